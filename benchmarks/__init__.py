@@ -1,0 +1,1 @@
+"""Measurements of speed and timing, which the tests leave alone."""

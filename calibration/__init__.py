@@ -1,0 +1,1 @@
+"""Weighing, fitting and storing pump calibrations; priming and flushing."""

@@ -1,0 +1,1 @@
+"""Carries plans out against devices, and records all that happens."""

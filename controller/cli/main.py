@@ -1,0 +1,55 @@
+"""The entry point: gathers the commands, and turns errors into a message and an exit status."""
+
+import importlib
+import pkgutil
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from controller.cli import commands
+from devices.errors import DeviceError
+from labfiles.errors import BadInput, Refused
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pavctl {version('pavctl')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Pavlovian conditioning in an MRI scanner: cues, juice, pulses and pupil, all journalled."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 1 when a check failed or a run ended early, 2 on bad input."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a Windows pipe cannot encode every character
+            stream.reconfigure(errors="replace")
+    try:
+        build_app()(args=arguments, prog_name="pavctl")
+    except (BadInput, Refused, DeviceError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, BadInput) else 1)
+    except OSError as error:
+        print(
+            f"Error: {error.filename or 'a file'}: {error.strerror or error}. Close any program "
+            "that has it open, check free space and permissions, and run the command again.",
+            file=sys.stderr,
+        )
+        sys.exit(1)

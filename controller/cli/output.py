@@ -1,0 +1,33 @@
+"""What all commands share when they print."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import msgspec
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+# Markup is off so that typed text, such as a note or a path, is never taken for a style.
+out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def print_json(result: object) -> None:
+    """NaN becomes null; paths and NumPy values become plain ones."""
+    encoded = msgspec.json.encode(
+        result, enc_hook=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
+    )
+    print(msgspec.json.format(encoded, indent=2).decode())
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        made.add_column(heading, overflow="fold")
+    for row in rows:
+        made.add_row(*(str(cell) for cell in row))
+    return made

@@ -1,0 +1,1 @@
+"""Performs a plan's steps on time."""

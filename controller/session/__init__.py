@@ -1,0 +1,1 @@
+"""A rig, its running workers, and a participant's visit on them."""

@@ -1,0 +1,108 @@
+"""The one clock. Nothing else in pavctl reads the time or sleeps.
+
+A clock also runs tasks, and they take turns: a task keeps its turn until it waits through the
+clock, a port or the bus. Code between two waits therefore needs no lock, and behaves the same
+on threads in real time as under `VirtualClock`.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from typing import Protocol
+
+NEVER = math.inf
+SPIN_S = 0.002
+
+
+class Signal(Protocol):
+    """Lets one task sleep until another has news. Waiters re-check their own condition."""
+
+    def wait(self, deadline: float = NEVER) -> None: ...
+    def notify(self) -> None: ...
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """Monotonic seconds, the same in every process."""
+
+    def sleep_until(self, deadline: float, *, precise: bool = False) -> None:
+        """Wait. `precise` spends the last 2 ms spinning."""
+
+    def signal(self) -> Signal: ...
+
+    def spawn(self, task: Callable[[], object], name: str) -> None: ...
+
+    def blocking(self) -> AbstractContextManager[None]:
+        """Let other tasks run during a call that may block, such as a disk write."""
+
+
+def sleep(clock: Clock, duration_s: float) -> None:
+    clock.sleep_until(clock.now() + duration_s)
+
+
+def wait_for(
+    clock: Clock, signal: Signal, condition: Callable[[], object], deadline: float = NEVER
+) -> bool:
+    """Wait until `condition` holds; False if the deadline came first."""
+    while not condition():
+        if clock.now() >= deadline:
+            return False
+        signal.wait(deadline)
+    return True
+
+
+def wall_time() -> datetime:
+    """The local date and time: for labels only, since it can jump."""
+    return datetime.now().astimezone()
+
+
+class RealClock:
+    """Real time, with a thread per task. The thread that makes it has the first turn."""
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._turn.acquire()
+
+    def now(self) -> float:
+        return time.perf_counter()
+
+    def sleep_until(self, deadline: float, *, precise: bool = False) -> None:
+        wake = deadline - SPIN_S if precise else deadline
+        with self.blocking():
+            while (left_s := wake - time.perf_counter()) > 0:
+                time.sleep(min(left_s, 60))
+            while time.perf_counter() < deadline:
+                pass
+
+    def signal(self) -> Signal:
+        return _ThreadSignal(threading.Condition(self._turn))
+
+    def spawn(self, task: Callable[[], object], name: str) -> None:
+        def take_turns() -> None:
+            with self._turn:
+                task()
+
+        threading.Thread(target=take_turns, name=name, daemon=True).start()
+
+    @contextmanager
+    def blocking(self) -> Iterator[None]:
+        self._turn.release()
+        try:
+            yield
+        finally:
+            self._turn.acquire()
+
+
+class _ThreadSignal:
+    def __init__(self, condition: threading.Condition) -> None:
+        self._condition = condition
+
+    def wait(self, deadline: float = NEVER) -> None:
+        # Windows cannot interrupt a lock wait, so wake now and then for Ctrl-C.
+        self._condition.wait(min(max(deadline - time.perf_counter(), 0), 0.25))
+
+    def notify(self) -> None:
+        self._condition.notify_all()

@@ -1,0 +1,1 @@
+"""Syringe pumps, and the gate that every drop passes."""

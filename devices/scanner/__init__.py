@@ -1,0 +1,1 @@
+"""Scanner pulses and response buttons."""

@@ -1,0 +1,1 @@
+"""The EyeLink eye tracker."""

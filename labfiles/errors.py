@@ -1,0 +1,23 @@
+"""The errors that a user is meant to read."""
+
+import importlib
+from types import ModuleType
+
+
+class BadInput(Exception):
+    """Something typed or saved cannot be used. The message names the cause and the remedy."""
+
+
+class Refused(Exception):
+    """A sound request that cannot be granted now. The message says what must happen first."""
+
+
+def need_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which command installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise BadInput(
+            f"This needs pavctl's '{extra}' extra ({error}). "
+            f'In the pavctl folder, run: pip install ".[{extra}]"'
+        ) from error

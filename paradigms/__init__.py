@@ -1,0 +1,1 @@
+"""Experiments as plans: generators of steps that touch nothing."""

@@ -1,0 +1,55 @@
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from controller.cli.main import main
+from devices.virtual_clock import VirtualClock
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def clock():
+    clock = VirtualClock()
+    yield clock
+    clock.end()
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def pavctl(capsys):
+    """Runs the command in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Result(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def xvfb():
+    """The name of a fresh X display."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("Xvfb is not installed")
+    ours, theirs = os.pipe()
+    command = ["Xvfb", "-displayfd", str(theirs), "-screen", "0", "1280x720x24", "-noreset"]
+    server = subprocess.Popen([*command, "-nolisten", "tcp"], pass_fds=[theirs])
+    os.close(theirs)
+    with os.fdopen(ours) as pipe:
+        yield ":" + pipe.readline().strip()
+    server.terminate()
+    server.wait()
