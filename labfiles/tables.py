@@ -1,0 +1,163 @@
+"""The one reader for tables as labs save them: CSV, TSV or xlsx, from any locale.
+
+    for row in read_table(path, ["name", "mass_g"]):
+        row["name"], row.number("mass_g", unit="g", low=0), row.row_number
+
+Headings are compared by `heading_key`, so `Mass (g)` is `mass_g`. Cells stay text as typed.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from labfiles.errors import BadInput
+from labfiles.grids import MAX_ROWS, Grid, Stored, read_grids
+from labfiles.numbers import decimal_marks, parse_number
+
+_HEADER_WITHIN_ROWS = 100
+_MISSING = {"", "n/a", "na", "nan", "#n/a", "null", "none", "-", "–"}
+
+
+@dataclass
+class _Sheet:
+    """What the rows of one table share."""
+
+    name: str
+    columns: list[str]
+    required: list[str]
+    cells: list[list[str]] = field(default_factory=list)
+    _marks: dict[str, set[str]] = field(default_factory=dict)
+
+    def marks(self, column: str) -> set[str]:
+        """The decimal marks in this column, or failing that in the required ones."""
+        return self._marks_in(column) or set().union(*map(self._marks_in, self.required))
+
+    def _marks_in(self, column: str) -> set[str]:
+        if column not in self._marks:
+            index = self.columns.index(column)
+            texts = {row[index] for row in self.cells if not isinstance(row[index], Stored)}
+            self._marks[column] = decimal_marks(texts)
+        return self._marks[column]
+
+
+@dataclass(frozen=True)
+class Row:
+    row_number: int  # as an editor or spreadsheet shows it
+    cells: dict[str, str]  # by heading key, in the file's order
+    _sheet: _Sheet = field(repr=False, compare=False)
+
+    def __getitem__(self, column: str) -> str:
+        """The cell's text; empty if the table has no such column."""
+        return self.cells.get(heading_key(column), "")
+
+    def is_missing(self, column: str) -> bool:
+        """Whether the cell is empty, or says `n/a` or the like."""
+        return self[column].casefold() in _MISSING
+
+    def number(
+        self, column: str, *, unit: str = "", low: float = -math.inf, high: float = math.inf
+    ) -> float:
+        """The cell as a finite number in `unit`, from `low` to `high`."""
+        text = self[column]
+        if not text:
+            raise self.error(column, "the cell is empty. Fill it in, or delete the row.")
+        marks = {"."} if isinstance(text, Stored) else self._sheet.marks(heading_key(column))
+        try:
+            value = parse_number(text, unit, marks)
+        except BadInput as error:
+            raise self.error(column, str(error)) from None
+        if not low <= value <= high:
+            bound = f"at least {low:g}" if value < low else f"at most {high:g}"
+            limit = f"{bound} {unit}".strip()
+            raise self.error(column, f"{text!r} is impossible: it must be {limit}. Correct it.")
+        return value
+
+    def error(self, column: str, problem: str) -> BadInput:
+        """An error to raise, which names the file, this row and the column."""
+        return BadInput(f"{self._sheet.name}, row {self.row_number}, column {column}: {problem}")
+
+
+def heading_key(heading: str) -> str:
+    """A heading without its case, spacing and brackets."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", heading).casefold()).strip("_")
+
+
+def read_table(path: Path, required_columns: Iterable[str], *, limit_mb: float = 20) -> list[Row]:
+    """The rows below the first one that holds all the required headings. Blank rows are dropped."""
+    required = [heading_key(column) for column in required_columns]
+    found: list[tuple[Grid, list[str]]] = []
+    nearest: list[str] = []
+    for grid in read_grids(path, limit_mb):
+        headings = _best_header(grid, required)
+        if headings and not _lacking(headings, required):
+            found.append((grid, headings))
+        nearest = max(nearest, headings, key=lambda row: (-len(_lacking(row, required)), len(row)))
+    if not found:
+        raise _no_header(path, nearest, required)
+    if len(found) > 1 and found[0][0].sheet:
+        names = " and ".join(repr(grid.sheet) for grid, _ in found)
+        raise BadInput(f"{path}: sheets {names} each hold such a table. Save one of them alone.")
+    return _rows(path, *found[0], required)
+
+
+def _lacking(headings: Sequence[str], required: Sequence[str]) -> list[str]:
+    keys = {_squashed(heading) for heading in headings}
+    return [column for column in required if _squashed(column) not in keys]
+
+
+def _squashed(heading: str) -> str:
+    return heading_key(heading).replace("_", "")
+
+
+def _best_header(grid: Grid, required: Sequence[str]) -> list[str]:
+    """Read up to the header and return it; without one, the row that came nearest."""
+    best: list[str] = []
+    filled = (cells for _, cells in grid.lines if any(cells))
+    try:
+        for cells in islice(filled, _HEADER_WITHIN_ROWS):
+            if not (lacking := _lacking(cells, required)):
+                return cells
+            if not best or len(lacking) < len(_lacking(best, required)):
+                best = cells
+    except BadInput:  # split at the wrong separator, a sound file can look broken
+        pass
+    return best
+
+
+def _no_header(path: Path, nearest: Sequence[str], required: Sequence[str]) -> BadInput:
+    remedy = f"It needs a row with the headings {', '.join(required)}."
+    if not nearest:
+        return BadInput(f"{path} holds no table. {remedy}")
+    lacking = " or ".join(_lacking(nearest, required))
+    return BadInput(f"{path} has no column {lacking} (found: {', '.join(nearest):.120}). {remedy}")
+
+
+def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> list[Row]:
+    spelt = {_squashed(column): column for column in required}
+    columns = [spelt.get(_squashed(heading), heading_key(heading)) for heading in headings]
+    sheet = _Sheet(f"{path}, sheet {grid.sheet!r}" if grid.sheet else str(path), columns, required)
+    for column in required:
+        if columns.count(column) > 1:
+            raise BadInput(f"{sheet.name} has two columns called {column}. Rename one.")
+    places = {column: columns.index(column) for column in columns if column}
+    rows: list[Row] = []
+    for number, cells in grid.lines:
+        remark = bool(cells) and cells[0].startswith("# ") and not grid.sheet
+        if not any(cells) or cells == headings or remark:
+            continue
+        if grid.separator and any(cells[len(columns) :]):
+            hint = "Save it with semicolons if its numbers have decimal commas, or give"
+            raise BadInput(
+                f"{sheet.name}, row {number}, column {len(columns) + 1}: there are more cells "
+                f"than headings. {hint if grid.separator == ',' else 'Give'} each column a heading."
+            )
+        if len(rows) == MAX_ROWS:
+            raise BadInput(f"{sheet.name} has over {MAX_ROWS} rows. Is it the right file?")
+        cells += [""] * (len(columns) - len(cells))
+        sheet.cells.append(cells)
+        rows.append(Row(number, {column: cells[at] for column, at in places.items()}, sheet))
+    return rows

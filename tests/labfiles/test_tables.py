@@ -1,0 +1,75 @@
+import openpyxl
+import pytest
+
+from labfiles.errors import BadInput
+from labfiles.tables import read_table
+
+CLEAN = "id,mass_g\n010,0.75\n011,1.125\n"
+RIGHT = [("010", 0.75), ("011", 1.125)]
+
+
+def read(path):
+    rows = read_table(path, ["id", "mass_g"])
+    return [(row["id"], row.number("mass_g", unit="g", low=0)) for row in rows]
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "table.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+        CLEAN.replace(",", "   "),
+        "sep=;\nid;mass_g\n010;0,75\n011;1,125",
+        'id,mass_g\n010,"0,75"\n011,"1,125"',
+        "Wägung, März; 20 °C\n\nID;Mass (g);\n;;\n010;0,75 g;\n\n011;1125 mg;\n".encode("cp1252"),
+        'note,MassG,id\n"two\nlines",0.75,010\n# a remark\nnote,MassG,id\n,1.125,011\n',
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(saved, content):
+    assert read(saved(content)) == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "holds no table"),
+        ("id;weight\n1;2", r"no column mass_g \(found: id, weight\)"),
+        ("id,mass_g,Mass g\n1,2,3", "two columns called mass_g"),
+        ("Title\n\nid,mass_g\n1,-2", "row 4, column mass_g: '-2' is impossible"),
+        ("id,mass_g\n1,0.7\n2", "row 3, column mass_g: the cell is empty"),
+        ('id,mass_g\n1,0.7\n2,"1,234"', "row 3, column mass_g: '1,234' is ambiguous"),
+        ("id,mass_g\n1,0,75", "row 2, column 3: .* decimal commas"),
+        ('id,mass_g,note\n1,2,"open\n3,4,\n', "row 2: a quote"),
+        ('id,mass_g,note\n1,2,"\n3,4,"\n', "row 2: a quote"),
+        (b"PK\x03\x04 cut short", "cannot be read as a workbook"),
+        (b"\xd0\xcf\x11\xe0", "old or locked Excel"),
+    ],
+)
+def test_a_refusal_names_the_place_and_the_cause(saved, content, message):
+    with pytest.raises(BadInput, match=message):
+        read(saved(content))
+
+
+def test_a_workbook_is_searched_for_the_one_sheet_with_the_table(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "table.xlsx"
+    sheet = book.create_sheet("Weights")
+    for row in (["Title"], [], ["ID", "Mass [g]"], ["010", "0,75 g"], ["011", 1.125]):
+        sheet.append(row)
+    book.save(path)
+    assert read(path) == RIGHT
+    assert [row.row_number for row in read_table(path, ["id"])] == [4, 5]
+    book.copy_worksheet(sheet)
+    book.save(path)
+    with pytest.raises(BadInput, match="each hold such a table"):
+        read(path)
