@@ -1,0 +1,216 @@
+"""Calibrations and weigh-checks as they are stored: numbered files that are never overwritten.
+
+`folder` is always the rig's state folder. A line's files are in `calibrations/LINE/` below it.
+"""
+
+import json
+from collections.abc import Iterator
+from datetime import date, datetime
+from pathlib import Path
+from typing import ClassVar, Literal, TypeVar
+from urllib.parse import quote, unquote
+
+from pydantic import Field
+
+from labfiles.errors import BadInput
+from labfiles.saving import save
+from labfiles.settings import Settings, check_format, validate
+from labfiles.text import read_text
+
+FORMAT = 1
+MAX_AGE_DAYS = 30
+MAX_LAG_S = 1.0
+_RATE_MATCH = 0.05  # as a fraction; tubing stretches more at a higher rate
+_DIAMETER_MATCH_MM = 0.02
+
+Stage = Literal["fit", "verify"]
+
+
+class Setup(Settings):
+    """What was weighed. A calibration holds only while these stay the same."""
+
+    line: str
+    pump: str
+    diameter_mm: float = Field(gt=0)
+    tubing_ml: float = Field(0.0, ge=0)
+    liquid: str
+    dose_ml: float = Field(gt=0)
+    rate_ml_min: float = Field(gt=0)
+    density_g_ml: float = Field(ge=0.5, le=2)
+    temperature_c: float | None = None  # set when the density is water's at this temperature
+    simulated: bool = False
+
+
+class Tolerance(Settings):
+    bias_percent: float = Field(2.0, gt=0, le=20)
+    cv_percent: float = Field(3.0, gt=0, le=20)
+
+
+class Weighing(Settings):
+    stage: Stage  # "fit" doses are uncorrected; "verify" doses are corrected
+    target_ml: float
+    mass_g: float
+    discarded: bool = False  # redone, and kept only for the record
+
+
+class Record(Setup):
+    """Weighed doses, and the verdict on the corrected ones."""
+
+    prefix: ClassVar[str]
+
+    format: int = FORMAT
+    number: int = 0  # from 1 for each line, given by `store`
+    made: datetime
+    operator: str = ""
+    balance: str = ""
+    tolerance: Tolerance = Tolerance()
+    weighings: tuple[Weighing, ...] = ()
+    passed: bool
+    reasons: tuple[str, ...] = ()  # why it failed
+    mean_ml: float | None = None
+    bias_percent: float | None = None
+    cv_percent: float | None = None
+
+
+class Calibration(Record):
+    """delivered = slope × commanded + intercept_ml"""
+
+    prefix: ClassVar[str] = "calibration"
+
+    slope: float
+    intercept_ml: float
+    lag_s: float = Field(0.0, ge=0, le=MAX_LAG_S)  # from the command to liquid at the tip
+
+    def commanded_ml(self, wanted_ml: float) -> float:
+        """What to ask of the pump so that `wanted_ml` comes out."""
+        return (wanted_ml - self.intercept_ml) / self.slope
+
+
+class WeighCheck(Record):
+    """A few corrected doses, to show that a calibration still holds."""
+
+    prefix: ClassVar[str] = "check"
+
+    calibration: int  # its number
+
+
+R = TypeVar("R", bound=Record)
+S = TypeVar("S", bound=Settings)
+
+
+def line_folder(folder: Path, line: str) -> Path:
+    return folder / "calibrations" / quote(line, safe=" ").replace(".", "%2E")
+
+
+def lines(folder: Path) -> list[str]:
+    """The lines that have a calibration."""
+    found = folder.glob(f"calibrations/*/{Calibration.prefix}-*.json")
+    return sorted({unquote(path.parent.name) for path in found})
+
+
+def path_of(folder: Path, record: Record) -> Path:
+    return line_folder(folder, record.line) / f"{record.prefix}-{record.number:04d}.json"
+
+
+def store(folder: Path, record: R) -> R:
+    """Save the record under the line's next number, and return it with that number."""
+    from filelock import FileLock
+
+    place = line_folder(folder, record.line)
+    place.mkdir(parents=True, exist_ok=True)
+    with FileLock(place / ".lock", timeout=10):
+        last = max(_files(place, record.prefix), default=0)
+        record = record.model_copy(update={"number": last + 1})
+        save(path_of(folder, record), record.model_dump_json(indent=1) + "\n", durable=True)
+    return record
+
+
+def load(model: type[S], path: Path) -> S:
+    """Read one of this package's files."""
+    remedy = "Restore it from a backup, or move it out of that folder."
+    try:
+        data = json.loads(read_text(path))
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict):
+        raise BadInput(f"{path} is damaged. {remedy}")
+    check_format(data.get("format"), FORMAT, path)
+    try:
+        return validate(model, data, f"{path} is damaged")
+    except BadInput as error:
+        raise BadInput(f"{error} {remedy}") from None
+
+
+def history(folder: Path, line: str, kind: type[R]) -> Iterator[R]:
+    """Newest first, read only as far as it is asked for."""
+    for _, path in sorted(_files(line_folder(folder, line), kind.prefix).items(), reverse=True):
+        yield load(kind, path)
+
+
+def _files(place: Path, prefix: str) -> dict[int, Path]:
+    numbered = {path.stem.removeprefix(f"{prefix}-"): path for path in place.glob("*.json")}
+    return {int(number): path for number, path in numbered.items() if number.isdecimal()}
+
+
+def current(folder: Path, line: str) -> Calibration | None:
+    """The one that runs apply: the newest that passed."""
+    return next((made for made in history(folder, line, Calibration) if made.passed), None)
+
+
+def differences(
+    made: Setup, *, pump: str, diameter_mm: float, liquid: str, rate_ml_min: float | None
+) -> list[str]:
+    """How the line as it is now differs from the one that was weighed."""
+    found = []
+    if pump.casefold() != made.pump.casefold():
+        found.append(f"another pump ({made.pump}, not {pump})")
+    if abs(diameter_mm - made.diameter_mm) > _DIAMETER_MATCH_MM:
+        found.append(f"another syringe ({made.diameter_mm:g} mm, not {diameter_mm:g} mm)")
+    if liquid.casefold() != made.liquid.casefold():
+        found.append(f"another liquid ({made.liquid}, not {liquid})")
+    if rate_ml_min is not None and abs(rate_ml_min / made.rate_ml_min - 1) > _RATE_MATCH:
+        found.append(f"another rate ({made.rate_ml_min:.4g} ml/min, not {rate_ml_min:.4g})")
+    return found
+
+
+def concerns(
+    folder: Path,
+    line: str,
+    *,
+    pump: str,
+    diameter_mm: float,
+    liquid: str,
+    rate_ml_min: float | None,
+    today: date,
+    max_age_days: int = MAX_AGE_DAYS,
+) -> list[tuple[str, str]]:
+    """What preflight should flag, as (problem, fix). No rate means that any will do."""
+    again = f"Run: pavctl calibrate pump {line}"
+    try:
+        newest = next(history(folder, line, Calibration), None)
+        applied = current(folder, line)
+        check = next(history(folder, line, WeighCheck), None)
+    except BadInput as error:
+        return [(f"A calibration record of line {line} cannot be read.", str(error))]
+    if newest is None:
+        return [(f"Line {line} has no calibration.", again)]
+    problems = []
+    if not newest.passed:
+        instead = f"the one of {applied.made:%Y-%m-%d}" if applied else "none"
+        problems.append(
+            f"The last calibration of line {line} failed, on {newest.made:%Y-%m-%d}. "
+            f"Runs apply {instead}."
+        )
+    if applied:
+        if (age_days := (today - applied.made.date()).days) > max_age_days:
+            problems.append(
+                f"The calibration of line {line} is {age_days} days old, "
+                f"and the limit is {max_age_days}."
+            )
+        changes = differences(
+            applied, pump=pump, diameter_mm=diameter_mm, liquid=liquid, rate_ml_min=rate_ml_min
+        )
+        problems += [f"Line {line} was calibrated for {change}." for change in changes]
+        if check and check.calibration == applied.number and not check.passed:
+            problems.append(f"Line {line} failed its last weigh-check, on {check.made:%Y-%m-%d}.")
+    return [(problem, again) for problem in problems]
