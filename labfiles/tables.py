@@ -29,6 +29,7 @@ class _Sheet:
     name: str
     columns: list[str]
     required: list[str]
+    separator: str
     cells: list[list[str]] = field(default_factory=list)
     _marks: dict[str, set[str]] = field(default_factory=dict)
 
@@ -66,6 +67,8 @@ class Row:
         if not text:
             raise self.error(column, "the cell is empty. Fill it in, or delete the row.")
         marks = {"."} if isinstance(text, Stored) else self._sheet.marks(heading_key(column))
+        if not marks and "," in text and self._sheet.separator == ";":
+            marks = {","}  # spreadsheets turn to semicolons where the comma is the decimal mark
         try:
             value = parse_number(text, unit, marks)
         except BadInput as error:
@@ -139,7 +142,8 @@ def _no_header(path: Path, nearest: Sequence[str], required: Sequence[str]) -> B
 def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> list[Row]:
     spelt = {_squashed(column): column for column in required}
     columns = [spelt.get(_squashed(heading), heading_key(heading)) for heading in headings]
-    sheet = _Sheet(f"{path}, sheet {grid.sheet!r}" if grid.sheet else str(path), columns, required)
+    name = f"{path}, sheet {grid.sheet!r}" if grid.sheet else str(path)
+    sheet = _Sheet(name, columns, required, grid.separator)
     for column in required:
         if columns.count(column) > 1:
             raise BadInput(f"{sheet.name} has two columns called {column}. Rename one.")
@@ -148,6 +152,8 @@ def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> l
     for number, cells in grid.lines:
         remark = bool(cells) and cells[0].startswith("# ") and not grid.sheet
         if not any(cells) or cells == headings or remark:
+            continue
+        if not rows and _repeats_units(cells, columns):
             continue
         if grid.separator and any(cells[len(columns) :]):
             hint = "Save it with semicolons if its numbers have decimal commas, or give"
@@ -161,3 +167,9 @@ def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> l
         sheet.cells.append(cells)
         rows.append(Row(number, {column: cells[at] for column, at in places.items()}, sheet))
     return rows
+
+
+def _repeats_units(cells: Sequence[str], columns: Sequence[str]) -> bool:
+    """Whether the row only says again the units that end the headings, as `g` below `mass_g`."""
+    filled = [(cell, column) for cell, column in zip(cells, columns, strict=False) if cell]
+    return len(filled) > 1 and all(name.endswith(f"_{heading_key(cell)}") for cell, name in filled)

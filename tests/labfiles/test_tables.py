@@ -31,6 +31,7 @@ def saved(tmp_path):
         CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace(",", "   "),
         "sep=;\nid;mass_g\n010;0,75\n011;1,125",
+        "id;mass_g;age_s\n;(g);s\n010;750 mg\n011;1,125",
         'id,mass_g\n010,"0,75"\n011,"1,125"',
         "Wägung, März; 20 °C\n\nID;Mass (g);\n;;\n010;0,75 g;\n\n011;1125 mg;\n".encode("cp1252"),
         'note,MassG,id\n"two\nlines",0.75,010\n# a remark\nnote,MassG,id\n,1.125,011\n',
