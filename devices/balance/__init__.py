@@ -1,0 +1,1 @@
+"""Serial balances: one driver, three dialects, and an emulator for each."""
