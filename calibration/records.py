@@ -32,7 +32,7 @@ class Setup(Settings):
     line: str
     pump: str
     diameter_mm: float = Field(gt=0)
-    tubing_ml: float = Field(0.0, ge=0)
+    tubing_ml: float = Field(default=0.0, ge=0)
     liquid: str
     dose_ml: float = Field(gt=0)
     rate_ml_min: float = Field(gt=0)
@@ -42,12 +42,13 @@ class Setup(Settings):
 
 
 class Tolerance(Settings):
-    bias_percent: float = Field(2.0, gt=0, le=20)
-    cv_percent: float = Field(3.0, gt=0, le=20)
+    bias_percent: float = Field(default=2.0, gt=0, le=20)
+    cv_percent: float = Field(default=3.0, gt=0, le=20)
 
 
 class Weighing(Settings):
     stage: Stage  # "fit" doses are uncorrected; "verify" doses are corrected
+    dose: int  # its place in the series, from 1
     target_ml: float
     mass_g: float
     discarded: bool = False  # redone, and kept only for the record
@@ -79,7 +80,7 @@ class Calibration(Record):
 
     slope: float
     intercept_ml: float
-    lag_s: float = Field(0.0, ge=0, le=MAX_LAG_S)  # from the command to liquid at the tip
+    lag_s: float = Field(default=0.0, ge=0, le=MAX_LAG_S)  # from the command to liquid at the tip
 
     def commanded_ml(self, wanted_ml: float) -> float:
         """What to ask of the pump so that `wanted_ml` comes out."""

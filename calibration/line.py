@@ -1,0 +1,95 @@
+"""What the bench is handed: one gated, journalled line, a person, and perhaps a balance."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from labfiles.errors import BadInput
+from labfiles.numbers import parse_number
+
+
+@dataclass(frozen=True)
+class Correction:
+    """delivered = slope × commanded + intercept_ml"""
+
+    slope: float = 1.0
+    intercept_ml: float = 0.0
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A line's entry in the rig's ledger."""
+
+    left_ml: float
+    tubing_ml: float
+    primed: bool
+
+
+class Line(Protocol):
+    """Calls that move liquid return when it has moved, and raise if the gate or pump objects."""
+
+    name: str
+    capacity_ml: float
+    step_ml: float  # the most that one `push` may move
+
+    def contents(self) -> Contents: ...
+
+    def refill(self, volume_ml: float) -> None:
+        """Note what the syringe now holds. The line then counts as not primed."""
+
+    def push(self, volume_ml: float) -> None:
+        """Move liquid through the tubing, to prime or flush it."""
+
+    def set_primed(self, primed: bool) -> None: ...
+
+    def dose(self, volume_ml: float, correction: Correction) -> None:
+        """Give one dose as a run would, but with this correction."""
+
+
+class Scale(Protocol):
+    title: str
+
+    def tare(self) -> None: ...
+    def weigh(self) -> float: ...
+
+
+class Operator(Protocol):
+    def say(self, text: str) -> None: ...
+
+    def ask(self, question: str) -> str:
+        """The answer as typed. Empty means the default."""
+
+
+def confirm(operator: Operator, question: str, *, default: bool) -> bool:
+    while True:
+        answer = operator.ask(f"{question} [{'Y/n' if default else 'y/N'}]").strip().lower()
+        if answer in ("", "y", "yes", "n", "no"):
+            return answer.startswith("y") if answer else default
+        operator.say("Answer y or n.")
+
+
+def typed_number(text: str, unit: str, option: str = "") -> float:
+    """At the bench nothing runs into thousands, so either mark is a decimal mark."""
+    try:
+        return parse_number(text, unit, marks="," if "," in text else ".")
+    except BadInput as error:
+        raise BadInput(f"{option} {error}".strip()) from None
+
+
+def ask_number(
+    operator: Operator,
+    question: str,
+    unit: str,
+    low: float,
+    high: float,
+    default: float | None = None,
+) -> float:
+    while True:
+        answer = operator.ask(question if default is None else f"{question} [{default:g}]")
+        if default is not None and not answer.strip():
+            return default
+        try:
+            if low <= (value := typed_number(answer, unit)) <= high:
+                return value
+            operator.say(f"Give a number from {low:g} to {high:g} {unit}.")
+        except BadInput as error:
+            operator.say(str(error))
