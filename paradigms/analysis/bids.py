@@ -1,0 +1,76 @@
+"""BIDS file names, and the sidecars that apply to a file."""
+
+import json
+import math
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from labfiles.errors import BadInput
+from labfiles.text import read_text
+
+
+def entities(path: Path) -> dict[str, str]:
+    """The key-value pairs of a file name, such as {"sub": "01", "run": "2"}."""
+    pairs = (part.partition("-") for part in path.name.partition(".")[0].split("_"))
+    return {key: value for key, dash, value in pairs if dash}
+
+
+def suffix(path: Path) -> str:
+    return path.name.partition(".")[0].rpartition("_")[2]
+
+
+def run_number(path: Path) -> int | None:
+    run = entities(path).get("run", "")
+    return int(run) if run.isdecimal() else None
+
+
+def is_unfinished(path: Path) -> bool:
+    return re.search(r"attempt\d+$", entities(path).get("acq", "")) is not None
+
+
+def by_run(paths: Iterable[Path], remedy: str = "Move one of them away.") -> dict[int, Path]:
+    """One file per run, in order. A name without a run is run 1."""
+    found: dict[int, Path] = {}
+    for path in paths:
+        number = run_number(path)
+        run = 1 if number is None else number
+        if run in found:
+            raise BadInput(f"{found[run]} and {path} both hold run {run}. {remedy}")
+        found[run] = path
+    return dict(sorted(found.items()))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid JSON ({error}). Mend it in an editor.") from None
+    if not isinstance(content, dict):
+        raise BadInput(f"{path} must hold one JSON object, in braces. Is it the right file?")
+    return content
+
+
+def sidecar(path: Path, root: Path) -> dict[str, Any]:
+    """The file's metadata by BIDS inheritance: what is nearer and more specific wins."""
+    folders = [folder for folder in reversed(path.parents) if folder.is_relative_to(root)]
+    own = entities(path).items()
+    merged: dict[str, Any] = {}
+    for folder in folders or [path.parent]:
+        for found in sorted(folder.glob("*.json"), key=lambda name: len(entities(name))):
+            inherited = entities(found) and suffix(found) == suffix(path)
+            beside = found.stem == path.name.removesuffix(".gz").rpartition(".")[0]
+            if (beside or inherited) and entities(found).items() <= own and found.name[0] != ".":
+                merged |= read_json(found)
+    return merged
+
+
+def number(metadata: dict[str, Any], key: str, path: Path) -> float | None:
+    """A sidecar's numeric field, or None where it has none."""
+    value = metadata.get(key)
+    if value is None:
+        return None
+    if type(value) not in (int, float) or not math.isfinite(value):
+        raise BadInput(f"The sidecar of {path} has {key} = {value!r}. Write a plain number.")
+    return float(value)

@@ -1,0 +1,73 @@
+"""Event-locked pupil responses, relative to a baseline and corrected for gaze position."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from paradigms.analysis.eye import Array, Recording
+
+RATE_HZ = 50
+MIN_MEASURED = 0.5
+_TRIALS_FOR_GAZE = 12
+
+
+@dataclass(frozen=True)
+class PupilMethod:
+    blink_pad_s: float = 0.15
+    longest_gap_s: float = 1.0
+    baseline_s: float = 0.5
+    window_s: tuple[float, float] | None = None
+    gaze_correction: bool = True
+
+
+def epoch_times_s(baseline_s: float, end_s: float) -> Array:
+    """The same grid for every recording, with a point at the onset."""
+    return np.arange(-np.ceil(baseline_s * RATE_HZ), np.ceil(end_s * RATE_HZ) + 1) / RATE_HZ
+
+
+def epochs(recording: Recording, onsets_s: ArrayLike, times_s: Array) -> Array:
+    """Trial × time × (pupil, gaze x, gaze y, 1 if measured)."""
+    wanted_s = np.asarray(onsets_s, float)[:, None] + times_s
+    sample_s = recording.start_s + np.arange(len(recording.measured)) / recording.rate_hz
+    signals = [np.interp(wanted_s, sample_s, one, np.nan, np.nan) for one in recording.signals.T]
+    return np.stack([*signals, np.interp(wanted_s, sample_s, recording.measured, 0, 0)], axis=-1)
+
+
+def mean_of_known(values: Array, axis: int) -> Array:
+    """NaN, without a warning, where nothing is known."""
+    known = np.isfinite(values)
+    count = known.sum(axis=axis)
+    return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
+
+
+def percent_change(cut: Array, times_s: Array) -> Array:
+    """Trial × time, against each trial's mean before the onset."""
+    pupil = cut[..., 0]
+    return 100 * (pupil / mean_of_known(pupil[:, times_s < 0], 1)[:, None] - 1)
+
+
+def gaze_effect(change: Array, cut: Array, times_s: Array, conditions: ArrayLike) -> Array | None:
+    """The part of `change` that is due to where the eye pointed; None if it cannot be told.
+
+    A camera sees a turned pupil as smaller, which is close to quadratic in gaze position. The
+    eye turns just when a cue dilates it, so a fit over time would take the response for the
+    artefact. This fit compares only trials of one condition at one moment.
+    """
+    gaze = cut[..., 1:3]
+    known = np.isfinite(change) & np.isfinite(gaze).all(axis=-1)
+    if known.any(axis=1).sum() < _TRIALS_FOR_GAZE:
+        return None
+    x, y = np.moveaxis((gaze - gaze[known].mean(axis=0)) / (gaze[known].std() or 1), -1, 0)
+    terms = np.stack([x, y, x * x, y * y, x * y], axis=-1)
+    terms -= mean_of_known(terms[:, times_s < 0], 1)[:, None]
+    both = np.where(known[..., None], np.dstack([terms, change]), np.nan)
+    labels = pd.factorize(np.asarray(conditions))[0]
+    for label in set(labels):
+        both[labels == label] -= mean_of_known(both[labels == label], 0)
+    rows = both[np.isfinite(both).all(axis=-1)]
+    effect: Array = terms @ np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0]
+    # What all trials share is left in: with every cue equally far out, it cannot be estimated.
+    effect[~known] = np.nan
+    return np.nan_to_num(effect - mean_of_known(effect, 0))

@@ -1,0 +1,129 @@
+"""What an analysis hands back, and how that is kept on disk."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import pandas as pd
+from matplotlib.figure import Figure
+
+from labfiles.errors import BadInput
+from labfiles.saving import save
+from labfiles.settings import check_format
+from paradigms.analysis.bids import read_json
+from paradigms.analysis.dataset import Dataset
+
+if TYPE_CHECKING:
+    from paradigms.analysis.statistics import Finding
+
+FORMAT = 1
+INDEX = "results.json"
+
+
+@dataclass
+class Results:
+    summary: dict[str, Any] = field(default_factory=dict)
+    """Headline values and settings: the top level of the JSON."""
+    findings: "list[Finding]" = field(default_factory=list)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """Saved as NAME.tsv."""
+    shown: Sequence[str] = ()
+    """The tables to print as well."""
+    figures: dict[str, Figure] = field(default_factory=dict)
+    """Saved as NAME.png and NAME.svg."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    """Who or what was left out, and why."""
+
+
+def analysis_folder(dataset: Dataset, analysis: str) -> Path:
+    return dataset.root / "derivatives" / "pavctl-analysis" / f"{dataset.task}-{analysis}"
+
+
+def results_folder(dataset: Dataset, analysis: str, out: Path | None) -> Path:
+    """Where results go. Refuses a folder in which they could replace someone else's files."""
+    if out is None:
+        alone = dataset.narrowed and len(dataset.subjects) == 1
+        who = f"sub-{dataset.subjects[0]}" if alone else "subset" if dataset.narrowed else "group"
+        return analysis_folder(dataset, analysis) / who
+    if out.exists() and not out.is_dir():
+        raise BadInput(f"--out {out} is a file. Give a folder.")
+    if (out / INDEX).exists():
+        if read_json(out / INDEX).get("analysis") != analysis:
+            raise BadInput(f"{out} holds the results of another analysis. Choose another --out.")
+    elif any(path.is_file() and path.name[0] != "." for path in out.glob("*")):
+        raise BadInput(f"{out} holds other files. Give --out a new or empty folder.")
+    return out
+
+
+def index_of(results: Results, dataset: Dataset, analysis: str) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "pavctl": version("pavctl"),
+        "analysis": analysis,
+        "task": dataset.task,
+        "simulated": dataset.simulated,
+        **results.summary,
+        "statistics": [asdict(finding) for finding in results.findings],
+        "notes": results.notes,
+    }
+
+
+def save_results(
+    results: Results, dataset: Dataset, analysis: str, out: Path | None = None
+) -> dict[str, Any]:
+    """Write everything, in place of this analysis's earlier results. Returns the index."""
+    folder = results_folder(dataset, analysis, out)
+    files = _render(results, dataset.simulated)
+    index = index_of(results, dataset, analysis) | {"files": sorted(files)}
+    if (folder / INDEX).exists():
+        earlier = read_json(folder / INDEX)
+        check_format(earlier.get("format"), FORMAT, folder / INDEX)
+        for path in folder.iterdir():
+            if path.name in earlier.get("files", ()) and path.name not in files:
+                path.unlink()
+    # The index goes first, so that a folder left half written is still known to be ours.
+    save(folder / INDEX, msgspec.json.format(msgspec.json.encode(index, enc_hook=_plain)) + b"\n")
+    for name, content in files.items():
+        save(folder / name, content)
+    if out is None:
+        _describe(folder.parents[1])
+    return index | {"folder": str(folder)}
+
+
+def _render(results: Results, simulated: bool) -> dict[str, bytes]:
+    files = dict(results.files)
+    tables = dict(results.tables)
+    if results.findings:
+        tables["statistics"] = pd.DataFrame(results.findings)
+    for name, table in tables.items():
+        marked = table.assign(simulated=1) if simulated else table
+        files[f"{name}.tsv"] = marked.to_csv(
+            sep="\t", index=False, na_rep="n/a", float_format="%.6g", lineterminator="\n"
+        ).encode()
+    for name, figure in results.figures.items():
+        if simulated:
+            figure.supxlabel("Simulated data", x=0.995, ha="right", color="firebrick", size=9)
+        for kind in ("png", "svg"):
+            figure.savefig(picture := io.BytesIO(), format=kind, dpi=150)
+            files[f"{name}.{kind}"] = picture.getvalue()
+    return files
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def _describe(derivative: Path) -> None:
+    description = {
+        "Name": "pavctl analyses",
+        "BIDSVersion": "1.11.1",
+        "DatasetType": "derivative",
+        "GeneratedBy": [{"Name": "pavctl", "Version": version("pavctl")}],
+    }
+    content = msgspec.json.format(msgspec.json.encode(description)) + b"\n"
+    save(derivative / "dataset_description.json", content)

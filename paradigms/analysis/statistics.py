@@ -1,0 +1,126 @@
+"""The tests that the analyses report, each as one row of the same table."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import nan
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from scipy import stats
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One test. `p` is two-sided, and NaN stands for what the data cannot give."""
+
+    name: str
+    method: str
+    n: int
+    estimate: float = nan
+    null: float = 0.0
+    """The estimate's value if there is no effect."""
+    ci_low: float = nan
+    ci_high: float = nan
+    t: float = nan
+    df: float = nan
+    p: float = nan
+    p_corrected: float = nan
+
+
+def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:
+    known = _known(values)
+    found = Finding(name, "t test", len(known), float(known.mean()) if len(known) else nan, null)
+    return _with_t(found, stats.sem(known), len(known) - 1) if len(known) > 1 else found
+
+
+def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
+    """Welch's test of `first` minus `second`."""
+    one, other = _known(first), _known(second)
+    difference = float(one.mean() - other.mean()) if len(one) and len(other) else nan
+    found = Finding(name, "Welch's t test", len(one) + len(other), difference)
+    if min(len(one), len(other)) < 2 or np.ptp(one) + np.ptp(other) == 0:
+        return found
+    a, b = one.var(ddof=1) / len(one), other.var(ddof=1) / len(other)
+    df = (a + b) ** 2 / (a**2 / (len(one) - 1) + b**2 / (len(other) - 1))
+    return _with_t(found, np.sqrt(a + b), df)
+
+
+def binomial(name: str, hits: int, n: int) -> Finding:
+    """A count of two-choice answers against guessing."""
+    test = stats.binomtest(hits, n)
+    low, high = (float(n * share) for share in test.proportion_ci())
+    return Finding(name, "binomial test", n, hits, n / 2, low, high, p=float(test.pvalue))
+
+
+def correlation(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
+    pairs = np.array([first, second], float)
+    x, y = pairs[:, np.isfinite(pairs).all(axis=0)]
+    if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-12:
+        return Finding(name, "Pearson's r", len(x))
+    test = stats.pearsonr(x, y)
+    r, df = float(test.statistic), len(x) - 2
+    low, high = map(float, test.confidence_interval())
+    t = r * (df / (1 - r * r)) ** 0.5 if abs(r) < 1 else nan
+    return Finding(name, "Pearson's r", len(x), r, 0.0, low, high, t, df, float(test.pvalue))
+
+
+def mixed_model(
+    data: pd.DataFrame, outcome: str, predictors: Sequence[str], names: dict[str, str]
+) -> list[Finding]:
+    """Fit by REML with a random intercept per `subject`; report the terms that `names` names.
+
+    The intercept's term is "intercept". Degrees of freedom are nlme's for a predictor that
+    varies within people, since the normal approximation is too bold for a small group.
+    """
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    data = data.dropna(subset=[outcome, *predictors])
+    design = data[list(predictors)].astype(float).assign(intercept=1.0)
+    people = data["subject"].nunique()
+    df = len(data) - people - len(predictors)
+    found = {term: Finding(name, "mixed model", len(data)) for term, name in names.items()}
+    if people < 2 or df < 1 or np.linalg.matrix_rank(design) < design.shape[1]:
+        return list(found.values())
+    values = data[outcome].astype(float)
+    plain = pd.Series(np.linalg.lstsq(design, values)[0], design.columns)
+    if (values - design @ plain).groupby(data["subject"]).std().max() < 1e-9:  # no noise to test
+        return [replace(found[term], estimate=float(plain[term])) for term in names]
+    with warnings.catch_warnings():
+        # People who do not differ put the variance on its boundary, which is a sound fit, and
+        # one that Powell's method reaches where the gradient methods give up.
+        warnings.simplefilter("ignore")
+        fit = MixedLM(values, design, data["subject"]).fit(method="powell")
+    # Generalised least squares at the fitted variances: the Hessian is singular on the boundary.
+    ratio = float(fit.cov_re.iloc[0, 0] / fit.scale)
+    groups = design.groupby(data["subject"])
+    shrink = 1 - (1 + ratio * groups["intercept"].transform("size")) ** -0.5
+    whitened = (design - groups.transform("mean").mul(shrink, axis=0)).to_numpy()
+    errors = np.sqrt(fit.scale * np.diag(np.linalg.inv(whitened.T @ whitened)))
+    error = dict(zip(design.columns, errors, strict=True))
+    return [
+        _with_t(replace(found[term], estimate=float(fit.fe_params[term])), error[term], df)
+        for term in names
+    ]
+
+
+def bonferroni(findings: Sequence[Finding]) -> list[Finding]:
+    return [
+        replace(one, p_corrected=float(np.minimum(one.p * len(findings), 1))) for one in findings
+    ]
+
+
+def _known(values: ArrayLike) -> NDArray[np.float64]:
+    array = np.asarray(values, np.float64)
+    return array[np.isfinite(array)]
+
+
+def _with_t(found: Finding, error: float, df: float) -> Finding:
+    if not error > 1e-12:
+        return found
+    t = float((found.estimate - found.null) / error)
+    margin = float(stats.t.ppf(0.975, df) * error)
+    low, high = found.estimate - margin, found.estimate + margin
+    p = float(2 * stats.t.sf(abs(t), df))
+    return replace(found, ci_low=low, ci_high=high, t=t, df=float(df), p=p)

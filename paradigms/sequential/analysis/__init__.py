@@ -1,0 +1,1 @@
+"""The statistics and decoding of Pauli et al. (2019), from a BIDS dataset."""

@@ -1,0 +1,186 @@
+"""Cross-decoding as a searchlight, with the group test and its clusters."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import ndimage
+
+from labfiles.errors import BadInput
+from labfiles.saving import save
+from paradigms.analysis import images, maps
+from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.glm import Array
+from paradigms.analysis.images import Grid, Mask
+from paradigms.analysis.results import Results
+from paradigms.analysis.searchlight import ball, searchlight
+from paradigms.sequential.analysis import decode_figures
+from paradigms.sequential.analysis.decode import Images, Person, correlations, prepare, settings_of
+from paradigms.sequential.analysis.folds import CHANCE, DECODERS, mean_accuracies
+from paradigms.sequential.analysis.patterns import Model
+from paradigms.sequential.analysis.scores import learning_scores
+
+# Raise this when the same input would give another map, so that kept maps are made anew.
+_METHOD = 1
+_CLUSTER_COLUMNS = ["cluster", "voxels", "x_mm", "y_mm", "z_mm", "t", "p", "p_corrected"]
+
+
+@dataclass(frozen=True)
+class Search:
+    radius_voxels: float = 3
+    fwhm_mm: float = 5.4
+    correction: maps.Correction = "fdr"
+    permutations: int = 5000
+
+
+def as_searchlight(
+    dataset: Dataset,
+    bold: Images,
+    masks: Sequence[Path],
+    model: Model,
+    search: Search,
+    kept: Path,
+    jobs: int,
+) -> Results:
+    """Each person's maps go to the folder `kept` as they are made, and are not made twice."""
+    results = Results()
+    people = prepare(dataset, bold, model, results.notes)
+    grid = people[0].grid
+    for person in people:
+        if not person.grid.matches(grid):
+            raise BadInput(
+                f"The images of sub-{person.subject} and sub-{people[0].subject} are on different "
+                "grids. A group map needs a template space: choose one with --space."
+            )
+    regions = images.read_regions(masks, grid, results.notes).values()
+    centres = np.any(list(regions), axis=0) if masks else np.ones(grid.shape, bool)
+    files = [_maps_of(dataset, one, centres, search.radius_voxels, kept, jobs) for one in people]
+    means, views, clusters = {}, {}, []
+    for decoder in dataset.progress(list(DECODERS), "Smoothing and testing the maps"):
+        raw = (images.open_image(paths[decoder], 3).get_fdata() for paths in files)
+        each = np.array([maps.smooth(values, grid, search.fwhm_mm) for values in raw])
+        mean = each.mean(axis=0)
+        if np.isnan(mean).all():
+            raise BadInput("No voxel has signal in everyone. Are the images in one space?")
+        means[decoder] = float(np.nanmean(mean))
+        volumes, outline = {"accuracy": mean}, np.zeros(grid.shape, bool)
+        if len(people) > 1:
+            test = maps.above_chance(
+                each - CHANCE, grid, search.correction, search.permutations, jobs
+            )
+            volumes |= {"t": test.t, "p": test.p, "p_corrected": test.p_corrected}
+            outline = test.p_corrected < maps.ALPHA
+            clusters += _clusters(dataset, people, decoder, each, test, results)
+        views[decoder] = mean, outline
+        mark = "Simulated data" if dataset.simulated else ""
+        for name, values in volumes.items():
+            results.files[f"{decoder}_{name}.nii.gz"] = maps.nifti_bytes(values, grid, mark)
+    results.tables["peaks"] = _peaks(views, grid)
+    results.shown = ["peaks"]
+    if len(people) > 1:
+        results.tables["clusters"] = pd.DataFrame(clusters, columns=_CLUSTER_COLUMNS)
+        results.shown = ["peaks", "clusters"] if clusters else ["peaks"]
+        if not clusters:
+            results.notes.append(f"No voxel survives correction ({search.correction.upper()}).")
+    results.figures["maps"] = decode_figures.slices(views, grid)
+    results.summary = {
+        **means,
+        "peaks": results.tables["peaks"].to_dict("records"),
+        "clusters": clusters,
+        "subjects": [
+            {"subject": one.subject, **paths} for one, paths in zip(people, files, strict=True)
+        ],
+        "settings": settings_of(people, model) | vars(search),
+    }
+    return results
+
+
+def _maps_of(
+    dataset: Dataset, person: Person, centres: Mask, radius_voxels: float, kept: Path, jobs: int
+) -> dict[str, Path]:
+    voxels = ndimage.binary_dilation(centres, ball(radius_voxels))
+    for brain in filter(None, (images.brain_mask(run.bold) for run in person.runs)):
+        voxels &= np.any(list(images.read_regions([brain], person.grid, []).values()), axis=0)
+    mark = "Simulated data " * dataset.simulated + _fingerprint(
+        person, centres, voxels, radius_voxels
+    )
+    paths = {name: kept / f"sub-{person.subject}_{name}.nii.gz" for name in DECODERS}
+    if all(_mark_of(path) == mark for path in paths.values()):
+        return paths
+    patterns, voxels = person.patterns(dataset, voxels)
+    if not (centres & voxels).any():
+        raise BadInput(f"sub-{person.subject} has no signal inside the mask. Is it in their space?")
+    score = partial(mean_accuracies, folds=person.folds)
+    found = searchlight(
+        patterns,
+        voxels,
+        centres & voxels,
+        radius_voxels,
+        score,
+        jobs,
+        lambda parts: dataset.progress(parts, f"Searchlight of sub-{person.subject}"),
+    )
+    for place, path in enumerate(paths.values()):
+        save(path, maps.nifti_bytes(found[..., place], person.grid, mark))
+    return paths
+
+
+def _fingerprint(person: Person, centres: Mask, voxels: Mask, radius_voxels: float) -> str:
+    """Of all that a map depends on. An image counts by its name, size and time of change."""
+    digest = hashlib.sha256(f"{_METHOD} {radius_voxels:g}".encode())
+    digest.update(centres.tobytes() + voxels.tobytes())
+    for run in person.runs:
+        status = run.bold.stat()
+        digest.update(f"{run.bold.name} {status.st_size} {status.st_mtime_ns}".encode())
+        # Rounded, since the last bits differ from one processor to another.
+        digest.update(
+            run.samples.to_csv().encode() + np.abs(run.weights).sum(axis=1).round(5).tobytes()
+        )
+    return digest.hexdigest()[:32]
+
+
+def _mark_of(path: Path) -> str:
+    try:
+        return str(images.open_image(path, 3).header["descrip"].item().decode())
+    except BadInput:
+        return ""
+
+
+def _peaks(views: dict[str, tuple[Array, Mask]], grid: Grid) -> pd.DataFrame:
+    rows = [
+        (decoder, np.nanmean(mean), np.nanmax(mean), *maps.peak_mm(mean, grid).round(1))
+        for decoder, (mean, _) in views.items()
+    ]
+    return pd.DataFrame(rows, columns=["decoder", "mean", "peak", "x_mm", "y_mm", "z_mm"])
+
+
+def _clusters(
+    dataset: Dataset,
+    people: Sequence[Person],
+    decoder: str,
+    each: Array,
+    test: maps.GroupMap,
+    results: Results,
+) -> list[dict[str, object]]:
+    """Describe the clusters, and add their median accuracies and correlations to `results`."""
+    rows, medians = [], []
+    for number, cluster in enumerate(test.clusters(), 1):
+        name = f"{decoder}-{number}"
+        peak_mm = maps.peak_mm(np.where(cluster, test.t, np.nan), people[0].grid).round(1)
+        best = test.t[cluster].max(), test.p[cluster].min(), test.p_corrected[cluster].min()
+        rows.append(
+            dict(zip(_CLUSTER_COLUMNS, (name, cluster.sum(), *peak_mm, *best), strict=True))
+        )
+        medians += [
+            {"subject": person.subject, "region": name, decoder: np.median(values[cluster])}
+            for person, values in zip(people, each, strict=True)
+        ]
+    if medians:
+        table = pd.DataFrame(medians).join(learning_scores(dataset), on="subject")
+        results.tables[f"{decoder}_cluster_medians"] = table
+        results.findings += correlations(table, [decoder])
+    return rows
