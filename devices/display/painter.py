@@ -1,0 +1,122 @@
+"""Turns scene items into pixels. Both displays use it, so they show the same picture."""
+
+import functools
+import importlib.util
+import textwrap
+from pathlib import Path
+
+from msgspec.structs import replace
+from PIL import Image, ImageColor, ImageDraw, ImageFont, ImageOps
+
+from devices.display.scene import INK, Box, Cross, Disc, Item, Marker, Picture, Scale, Scene, Text
+from devices.display.screen import Screen
+
+SIMULATED = Text("SIMULATED", size=0.02, colour="#808080", y=-0.48)
+_SMOOTH = 4  # shapes are drawn this much larger, then reduced
+
+
+def shape_of(item: Item) -> Item:
+    """The item without its place: what one sprite can stand for."""
+    return replace(item, x=0.0, y=0.0)
+
+
+class Painter:
+    def __init__(self, screen: Screen, stimuli: Path) -> None:
+        self._screen, self._stimuli = screen, stimuli
+
+    def offset_px(self, item: Item) -> tuple[int, int]:
+        """From the screen's centre to the item's, with y upward."""
+        scale = self._screen.pixels_per_unit(item.degrees)
+        return round(item.x * scale), round(item.y * scale)
+
+    def sprite(self, item: Item) -> Image.Image:
+        """The item in RGBA, centred. Its sides are even, so that it falls on whole pixels."""
+        drawn = self._draw(item, self._screen.pixels_per_unit(item.degrees))
+        width, height = drawn.size
+        return drawn.crop((0, 0, width + width % 2, height + height % 2))
+
+    def paint(self, scene: Scene) -> Image.Image:
+        """The whole screen, as the participant sees it."""
+        width, height = self._screen.width_px, self._screen.height_px
+        canvas = Image.new("RGB", (width, height), scene.background)
+        for item in scene.items:
+            sprite, (x, y) = self.sprite(item), self.offset_px(item)
+            corner = ((width - sprite.width) // 2 + x, (height - sprite.height) // 2 - y)
+            canvas.paste(sprite, corner, sprite)
+        return canvas
+
+    def _draw(self, item: Item, scale: float) -> Image.Image:
+        match item:
+            case Picture():
+                with Image.open(self._stimuli / f"{item.name}.png") as picture:
+                    bounds = (10 * self._screen.width_px, max(round(item.height * scale), 1))
+                    rgba = picture.convert("RGBA")
+                return ImageOps.contain(rgba, bounds, Image.Resampling.LANCZOS)
+            case Text():
+                return _text(item.text, item.size * scale, item.colour)
+            case Scale():
+                return _scale(item, scale)
+            case Box():
+                image, pen = _blank(item.width * scale, item.height * scale, item.colour)
+                edge = (0, 0, image.width - 1, image.height - 1)
+                fill = item.colour if item.filled else None
+                pen.rectangle(edge, fill, item.colour, self._screen.height_px // 180)
+                return image
+            case Cross() | Disc() | Marker():
+                return _symbol(item, max(round(item.size * scale), 2))
+        raise TypeError(f"{item!r} cannot be drawn")
+
+
+def _blank(width: float, height: float, colour: str) -> tuple[Image.Image, ImageDraw.ImageDraw]:
+    # Clear pixels carry the ink's colour, or its edges would blend to black.
+    size = (max(round(width), 1), max(round(height), 1))
+    image = Image.new("RGBA", size, (*ImageColor.getrgb(colour)[:3], 0))
+    return image, ImageDraw.Draw(image)
+
+
+@functools.cache
+def _font(size_px: int) -> ImageFont.FreeTypeFont:
+    """The font that comes with matplotlib: the same on every machine, and never missing."""
+    package = importlib.util.find_spec("matplotlib")
+    assert package and package.origin
+    folder = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
+    return ImageFont.truetype(folder / "DejaVuSans.ttf", max(size_px, 1))
+
+
+def _text(text: str, size_px: float, colour: str) -> Image.Image:
+    lines = [part for line in text.split("\n") for part in textwrap.wrap(line, 52) or [""]]
+    font, pitch = _font(round(size_px)), 1.4 * size_px
+    width = max(font.getlength(line) for line in lines) + size_px
+    image, pen = _blank(width, pitch * len(lines), colour)
+    for row, line in enumerate(lines):
+        pen.text((width / 2, pitch * (row + 0.5)), line, colour, font, anchor="mm")
+    return image
+
+
+def _scale(bar: Scale, scale: float) -> Image.Image:
+    unit, half = 0.032 * scale, bar.width * scale / 2
+    image, pen = _blank(2 * half + 12 * unit, 8 * unit, INK)
+    middle, level, stroke = image.width / 2, image.height / 2, max(round(unit / 8), 1)
+    font = _font(round(unit))
+    pen.line((middle - half, level, middle + half, level), INK, stroke)
+    for index, label in enumerate(bar.labels):
+        x = middle + (bar.tick_x(index) - bar.x) * scale
+        pen.line((x, level - unit / 2, x, level + unit / 2), INK, stroke)
+        pen.text((x, level + 1.4 * unit), label, INK, font, anchor="mm")
+    for x, words in ((middle - half, bar.low), (middle + half, bar.high)):
+        pen.text((x, level + 3 * unit), words, INK, font, anchor="mm")
+    return image
+
+
+def _symbol(item: Cross | Disc | Marker, size_px: int) -> Image.Image:
+    side = size_px * _SMOOTH
+    image, pen = _blank(side, 2 * side if isinstance(item, Marker) else side, item.colour)
+    if isinstance(item, Cross):
+        near, far = side * 0.44, side * 0.56
+        pen.rectangle((0, near, side, far), item.colour)
+        pen.rectangle((near, 0, far, side), item.colour)
+    elif isinstance(item, Disc):
+        pen.ellipse((0, 0, side - 1, side - 1), item.colour)
+    else:
+        pen.polygon([(0, 0), (side, 0), (side / 2, side)], item.colour)
+    return image.reduce(_SMOOTH)

@@ -1,0 +1,88 @@
+"""What is on the screen, as plain values: `Cross() + Picture("fractal-01", x=0.3)`.
+
+Places and sizes are in screen heights from the centre, with y upward, or in degrees of visual
+angle where an item says `degrees=True`. Colours are CSS colours.
+"""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+from msgspec import Struct
+
+DARK_GREY = "#404040"
+INK = "#c8c8c8"
+
+
+class Item(Struct, frozen=True, kw_only=True, tag=str.lower, omit_defaults=True):
+    x: float = 0.0
+    y: float = 0.0
+    degrees: bool = False
+
+    def __add__(self, other: Scene | Item) -> Scene:
+        return Scene() + self + other
+
+
+class Picture(Item, frozen=True):
+    name: str  # one of the paradigm's stimuli
+    height: float = 0.24
+
+
+class Text(Item, frozen=True):
+    text: str
+    size: float = 0.04
+    colour: str = INK
+
+
+class Cross(Item, frozen=True):
+    size: float = 0.04
+    colour: str = INK
+
+
+class Disc(Item, frozen=True):
+    size: float
+    colour: str = INK
+
+
+class Box(Item, frozen=True):
+    width: float
+    height: float
+    colour: str = INK
+    filled: bool = True
+
+
+class Scale(Item, frozen=True):
+    """A horizontal bar with one equidistant tick per label, and words under its ends."""
+
+    labels: tuple[str, ...]
+    low: str = ""
+    high: str = ""
+    width: float = 0.9
+
+    def tick_x(self, index: int) -> float:
+        return self.x + self.width * (index / (len(self.labels) - 1) - 0.5)
+
+
+class Marker(Item, frozen=True):
+    """A pointer whose tip is at its place."""
+
+    size: float = 0.04
+    colour: str = "#f0c040"
+
+
+AnyItem = Picture | Text | Cross | Disc | Box | Scale | Marker
+T = TypeVar("T", bound=Item)
+
+
+class Scene(Struct, frozen=True, omit_defaults=True):
+    """Items in drawing order. A sum keeps the background of its first term."""
+
+    items: tuple[AnyItem, ...] = ()
+    background: str = DARK_GREY
+
+    def __add__(self, other: Scene | Item) -> Scene:
+        more = other.items if isinstance(other, Scene) else (other,)
+        return Scene((*self.items, *more), self.background)  # type: ignore[arg-type]
+
+    def find(self, kind: type[T]) -> list[T]:
+        return [item for item in self.items if isinstance(item, kind)]

@@ -1,0 +1,52 @@
+"""The screen's description, and the interface of a display."""
+
+import math
+from typing import Annotated, Protocol
+
+from pydantic import Field
+
+from devices.display.scene import Scene
+from labfiles.settings import Settings
+
+
+class Screen(Settings):
+    """The `[screen]` table of a rig file."""
+
+    index: Annotated[int, Field(ge=0, le=15)] = 0
+    fullscreen: bool = True
+    width_px: Annotated[int, Field(ge=320, le=8192)] = 1280
+    height_px: Annotated[int, Field(ge=240, le=8192)] = 720
+    width_cm: Annotated[float, Field(ge=1, le=1000)] = 64.0
+    distance_cm: Annotated[float, Field(ge=1, le=2000)] = 100.0
+    refresh_hz: Annotated[float, Field(ge=24, le=1440)] = 60.0
+    mirror: bool = False  # the participant sees the screen flipped left to right
+    photodiode: bool = False  # a corner patch that changes at every flip
+    mock: bool = False  # no window
+
+    @property
+    def frame_s(self) -> float:
+        return 1 / self.refresh_hz
+
+    def pixels_per_unit(self, degrees: bool) -> float:
+        if not degrees:
+            return self.height_px
+        return self.distance_cm * math.tan(math.radians(1)) * self.width_px / self.width_cm
+
+
+class Display(Protocol):
+    lead_s: float  # call `flip` this long before the moment that the scene is due
+    poll_s: float  # call `stop_pressed` at least this often
+
+    def preload(self, scene: Scene) -> None:
+        """Do the slow part of drawing ahead of time."""
+
+    def draw(self, scene: Scene) -> None:
+        """Make the scene ready, unseen."""
+
+    def flip(self) -> float:
+        """Show what was drawn, and return when it appeared."""
+
+    def stop_pressed(self) -> bool:
+        """Attend to the window, and tell whether Escape was pressed in it."""
+
+    def close(self) -> None: ...

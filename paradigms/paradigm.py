@@ -1,0 +1,43 @@
+"""What an experiment supplies, and what it is given."""
+
+import random
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from PIL.Image import Image
+
+from labfiles.settings import Settings
+from paradigms.participant import Participant, Traits
+from paradigms.steps import Plan
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The only source of chance in a plan, so that it can be replayed."""
+
+    id: str
+    seed: int = 0
+
+    def rng(self, purpose: str) -> random.Random:
+        """A stream of its own for each purpose: changing one leaves the others alone."""
+        return random.Random(f"{self.id}/{self.seed}/{purpose}")
+
+    def group(self, groups: int) -> int:
+        """For counterbalancing: IDs that end in consecutive numbers take the groups in turn."""
+        digits = self.id[len(self.id.rstrip("0123456789")) :]
+        return (int(digits) if digits else zlib.crc32(self.id.encode())) % groups
+
+
+@dataclass(frozen=True)
+class Paradigm(Generic[S]):
+    name: str  # also the BIDS task label
+    settings: type[S]
+    plan: Callable[[S, Subject], Plan]
+    stimuli: Callable[[S], Mapping[str, Image]]
+    participant: Callable[[Traits, random.Random], Participant]
+    columns: Mapping[str, str] = field(default_factory=dict)  # what each column of ours means
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -1,0 +1,44 @@
+"""How well a run's events can be told apart in BOLD, before anyone is scanned."""
+
+import itertools
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from paradigms.steps import Phase, Run, Step, Timed
+
+_STEP_S = 0.05
+
+
+def correlations(walked: Iterable[tuple[float, float, Step]]) -> list[dict[str, float]]:
+    """Per scanner run, the correlation of each pair of events, keyed as `csd-csp`.
+
+    Each regressor is the event's boxcar, convolved with the canonical double-gamma response.
+    """
+    runs: list[list[tuple[float, float, Timed]]] = []
+    current: list[tuple[float, float, Timed]] = []
+    for onset_s, duration_s, step in walked:
+        if isinstance(step, Timed):
+            current.append((onset_s, duration_s, step))
+        elif isinstance(step, Phase):
+            current = []
+            if isinstance(step, Run) and step.tr_s:
+                runs.append(current)
+    return [_correlate(run) for run in runs]
+
+
+def _correlate(run: list[tuple[float, float, Timed]]) -> dict[str, float]:
+    length = round(sum(duration_s for _, duration_s, _ in run) / _STEP_S) + 1
+    boxcars = {step.event: np.zeros(length) for _, _, step in run if step.event}
+    for onset_s, duration_s, step in run:
+        if step.event:
+            start = round(onset_s / _STEP_S)
+            boxcars[step.event][start : start + max(round(duration_s / _STEP_S), 1)] = 1
+    t = np.arange(0, 32, _STEP_S)
+    response = np.exp(-t) * (t**5 / math.factorial(5) - t**15 / math.factorial(15) / 6)
+    bold = {name: np.convolve(boxcar, response)[:length] for name, boxcar in boxcars.items()}
+    return {
+        f"{a}-{b}": float(np.corrcoef(bold[a], bold[b])[0, 1])
+        for a, b in itertools.combinations(bold, 2)
+    }

@@ -1,0 +1,62 @@
+"""The experiment's pictures: the cues, and the two drops of the knowledge test."""
+
+import functools
+import math
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+from labfiles.errors import BadInput
+from paradigms.fractals import fractal
+from paradigms.luminance import equalise
+from paradigms.pictures import read_pictures
+from paradigms.sequential.design import JUICE, NEUTRAL
+from paradigms.sequential.settings import Sequential
+
+DROPS = {JUICE: "drop-juice", NEUTRAL: "drop-water"}
+
+
+def cue_names(settings: Sequential) -> list[str]:
+    """By number alone, so that a plan never has to look into a folder."""
+    kind = "image" if settings.images else "fractal"
+    return [f"{kind}-{number:02d}" for number in range(1, settings.fractals + 1)]
+
+
+def stimuli(settings: Sequential) -> dict[str, Image.Image]:
+    if settings.images:
+        cues = _own_cues(settings.images, settings)
+    else:
+        cues = [fractal(index) for index in range(settings.fractals)]
+    drops = {DROPS[JUICE]: _drop("#e08a1e"), DROPS[NEUTRAL]: _drop("#5aa9e6")}
+    return dict(zip(cue_names(settings), cues, strict=True)) | drops
+
+
+def _own_cues(folder: Path, settings: Sequential) -> list[Image.Image]:
+    pictures = read_pictures(folder)
+    if len(pictures) != settings.fractals:
+        raise BadInput(
+            f"{folder} holds {len(pictures)} pictures, and the protocol has fractals = "
+            f"{settings.fractals}. Change the folder or the setting."
+        )
+    for name in pictures if settings.equalise_images else ():
+        try:
+            pictures[name] = equalise(pictures[name])
+        except ValueError as error:
+            raise BadInput(
+                f"The picture {name} in {folder} cannot be equalised: {error}. "
+                "Replace it, or set equalise_images = false."
+            ) from None
+    return list(pictures.values())
+
+
+@functools.cache
+def _drop(colour: str) -> Image.Image:
+    image = Image.new("RGBA", (960, 960), colour + "00")
+    angles = [math.tau * step / 200 for step in range(200)]
+    outline = [
+        (480 + 400 * math.sin(a) * math.sin(a / 2) ** 1.4, 480 - 450 * math.cos(a)) for a in angles
+    ]
+    pen = ImageDraw.Draw(image)
+    pen.polygon(outline, colour)
+    pen.arc((270, 440, 690, 860), 110, 175, "#ffffff", 26)
+    return image.reduce(3)

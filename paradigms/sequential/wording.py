@@ -1,0 +1,51 @@
+"""All that the participant reads, and what the tables' columns mean."""
+
+TASK = (
+    "In every trial you will see one picture, then another, and then get a little liquid. "
+    "Both pictures tell you something about which liquid is coming.\n\n"
+    "Keep the liquid in your mouth until you see 'Swallow', and lie as still as you can. "
+    "You need not press anything. Number of scans: {runs}."
+)
+SCALES = (
+    "You will answer some questions on a scale.\n\n"
+    "Button 1 moves the marker left, and button 2 moves it right. Button 3 confirms your answer."
+)
+PICTURES = "Please tell us how much you like each picture right now. No answer is right or wrong."
+TEST = (
+    "One last task. A picture appears at the bottom. Which of the two above it usually came "
+    "after it? If that changed, answer for the last scan.\n\n"
+    "Button 1 chooses left, and button 2 right. Then bet on your answer: you win the bet if you "
+    "are right, and lose it if not. You can earn up to ${limit:.2f}."
+)
+SWALLOW = "Swallow"
+TASTE = "Please taste the {liquid}."
+LIKE_LIQUID = "How much do you like the {liquid}?"
+LIKE_PICTURE = "How much do you like this picture?"
+PREFER = "Which one would you rather have?"
+HUNGER = "How hungry are you?"
+THIRST = "How thirsty are you?"
+BET = "How much do you bet on your answer?"
+BONUS = "Thank you!\n\nYour bonus is ${bonus:.2f}."
+WATER = "water"  # what the participant calls the neutral liquid
+LIKING = ("strong dislike", "strong like")
+AMOUNT = ("not at all", "extremely")
+
+COLUMNS = {
+    "role": "The picture's part: D1, D2... are distal cues, X and Y proximal, S and T oddballs",
+    "location": "The cue's place on the ring, clockwise from 0 at the top",
+    "outcome": "In events, the liquid that the trial delivers. In ratings, the liquid that "
+    "the cue stands for (X and Y: in the last run)",
+    "oddball": "1 if an oddball replaced the proximal cue and reversed the outcome",
+    "item": "What was rated",
+    "rating": "The tick chosen, from dislike or 'not at all' (negative) upward",
+    "start": "The tick at which the marker started",
+    "chosen": "1 for the juice that was kept",
+    "response_time": "Seconds from the question to the final button press",
+    "question": "outcome: which liquid followed the probe; successor: which cue followed it",
+    "left": "The target on the left",
+    "right": "The target on the right",
+    "response": "The target chosen",
+    "correct": "1 if the target chosen was the right one",
+    "bet_usd": "The bet on the answer, in dollars",
+    "bonus_usd": "Won less lost bets so far, kept within the bonus's limits, in dollars",
+}
