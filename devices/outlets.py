@@ -97,7 +97,8 @@ class SocketOutlet:
                 return data
         except (OSError, ValueError):
             pass
-        self._hang_up()
+        if watched is self._client:  # a writer may have taken a new client meanwhile
+            self._hang_up()
         return b""
 
     def _hang_up(self) -> None:

@@ -10,6 +10,10 @@ from devices.ports import Port
 from devices.pumps.motor import Motor
 
 
+class Rejection(Exception):
+    """Raised inside an emulator, with the text of the pump's error reply."""
+
+
 class PumpEmulator(Protocol):
     """A pump's firmware as a state machine: bytes and time in, bytes out."""
 

@@ -19,6 +19,13 @@ class PumpAlarm(PumpError):
     """The pump reported a stall, a power cut or a time-out. It may not say so twice."""
 
 
+class CounterLost(PumpAlarm):
+    """The counter cannot tell what the last dose delivered, so the dose counts in full.
+
+    `read` raises it, also after `stop`, until the next `connect` or `load`.
+    """
+
+
 @dataclass(frozen=True)
 class Load:
     """A dose as the pump holds it, after rounding to its number format."""
@@ -66,9 +73,9 @@ def flow_ml_min(diameter_mm: float, speed_mm_min: float) -> float:
 def rate_refused(volume_ml: float, rate_ml_min: float, fastest_ml_min: float | None) -> PumpError:
     """The error for a rate outside the range of this pump and syringe."""
     message = f"The pump cannot do {rate_ml_min:.4g} ml/min with this syringe."
-    if fastest_ml_min and rate_ml_min > fastest_ml_min * 0.99:
+    if fastest_ml_min and rate_ml_min > fastest_ml_min:
         return PumpError(
-            f"{message} Its fastest is {fastest_ml_min:.1f} ml/min, so {volume_ml:.3g} ml takes "
+            f"{message} Its fastest is {fastest_ml_min:.3g} ml/min, so {volume_ml:.3g} ml takes "
             f"at least {60 * volume_ml / fastest_ml_min:.2f} s. "
             "Lower the protocol's rate, or fit a wider syringe."
         )

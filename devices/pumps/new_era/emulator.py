@@ -3,8 +3,9 @@
 import re
 
 from devices.clock import NEVER
+from devices.pumps.chain import Rejection
 from devices.pumps.motor import Motor
-from devices.pumps.new_era.firmware import Firmware, Refusal
+from devices.pumps.new_era.firmware import Firmware
 from devices.pumps.new_era.wire import ETX, STX, safe_frame
 
 _FRAME_GAP_S = 0.5
@@ -15,18 +16,20 @@ class NewEraEmulator:
 
     def __init__(self, address: int = 0, motor: Motor | None = None, model: str = "1000") -> None:
         self.address, self.motor = address, motor or Motor()
-        self.firmware = Firmware(self.motor, model)
+        self._firmware = Firmware(self.motor, model)
+        self._program = self._firmware.program
         self.watchdog_s = 0  # above 0 is safe mode
         self._bites_at = NEVER
         self._buffer = b""
         self._last_byte_at = 0.0
 
     def wake_at(self) -> float:
-        return min(self.motor.ends_at, self._bites_at)
+        return min(self._program.wake_at(), self._bites_at)
 
     def power_cycle(self, now: float) -> None:
+        self._catch_up(now)
         self._bites_at, self._buffer = NEVER, b""
-        self.firmware.power_cycle(now)
+        self._firmware.power_cycle(now)
 
     def exchange(self, data: bytes, now: float) -> bytes:
         replies = self._catch_up(now) if self.wake_at() <= now else b""
@@ -40,14 +43,14 @@ class NewEraEmulator:
         return replies
 
     def _catch_up(self, now: float) -> bytes:
-        before = self.firmware.alarm
-        self.firmware.advance(min(now, self._bites_at))
+        before = self._program.alarm
+        self._program.advance(min(now, self._bites_at))
         if self._bites_at <= now:
-            self.firmware.abort(self._bites_at, "T")
+            self._program.abort(self._bites_at, "T")
             self._bites_at = NEVER
         # Safe mode reports an alarm unasked, and that does not clear it.
-        raised = self.watchdog_s and self.firmware.alarm != before
-        return self._frame(f"A?{self.firmware.alarm}") if raised else b""
+        raised = self.watchdog_s and self._program.alarm != before
+        return self._frame(f"A?{self._program.alarm}") if raised else b""
 
     def _next_packet(self) -> tuple[bytes | None, bool] | None:
         """A whole packet's payload (None if its CRC is wrong), and whether it was framed."""
@@ -65,24 +68,27 @@ class NewEraEmulator:
 
     def _answer(self, payload: bytes | None, framed: bool, now: float) -> bytes:
         if payload is None:
-            return self._frame(self.firmware.status + "?COM") if self.address == 0 else b""
+            return self._frame(self._program.status + "?COM") if self.address == 0 else b""
         if self.watchdog_s and not framed:
             return b""
         text = re.sub(rb"[^!-~]", b"", payload).decode().upper()
         command = self._addressed_to_us(text)
         if command is None:
             return b""
-        if alarm := self.firmware.alarm:  # reporting it clears it, and the command is lost
-            self.firmware.alarm = ""
+        safe = None
+        if alarm := self._program.alarm:  # reporting it clears it, and the command is lost
+            self._program.alarm = ""
             body = f"A?{alarm}"
+            if re.fullmatch(r"SAF\d+", command):  # its sender listens for the new mode
+                safe = int(command[3:]) > 0
         else:
             try:
                 data = self._carry_out(command, now)
-            except Refusal as refusal:
-                data = str(refusal)
-            body = self.firmware.status + data
+            except Rejection as rejection:
+                data = str(rejection)
+            body = self._program.status + data
         self._bites_at = now + self.watchdog_s if self.watchdog_s else NEVER
-        return self._frame(body)
+        return self._frame(body, safe)
 
     def _addressed_to_us(self, text: str) -> str | None:
         if text.startswith("*"):
@@ -96,15 +102,16 @@ class NewEraEmulator:
     def _carry_out(self, command: str, now: float) -> str:
         link = re.fullmatch(r"(SAF|ADR)(\d*)(B\d+)?", command)
         if not link:
-            return self.firmware.carry_out(command, now)
+            return self._firmware.carry_out(command, now)
         attribute, highest = ("watchdog_s", 255) if link[1] == "SAF" else ("address", 99)
         if not link[2]:
             return str(getattr(self, attribute))
         if int(link[2]) > highest:
-            raise Refusal("?OOR")
+            raise Rejection("?OOR")
         setattr(self, attribute, int(link[2]))
         return ""
 
-    def _frame(self, body: str) -> bytes:
+    def _frame(self, body: str, safe: bool | None = None) -> bytes:
         payload = f"{self.address:02d}{body}".encode()
-        return safe_frame(payload) if self.watchdog_s else bytes([STX, *payload, ETX])
+        safe = self.watchdog_s > 0 if safe is None else safe
+        return safe_frame(payload) if safe else bytes([STX, *payload, ETX])

@@ -2,7 +2,8 @@
 
 import binascii
 import re
-from dataclasses import dataclass
+
+from devices.pumps.link import Reply
 
 STX, ETX = 2, 3
 RATE_UNITS_ML_MIN = {"MM": 1.0, "MH": 1 / 60, "UM": 1e-3, "UH": 1e-3 / 60}
@@ -24,14 +25,6 @@ def number(value: float) -> str:
         if len(text := f"{value:.{decimals}f}") <= 5:
             return text
     return f"{value:.0f}."
-
-
-@dataclass(frozen=True)
-class Reply:
-    address: int
-    status: str  # one letter, or an alarm such as "A?S"
-    data: str
-    checked: bool  # it came with a correct CRC
 
 
 class ReplyParser:

@@ -1,0 +1,1 @@
+"""Chemyx Fusion pumps. Experimental: little of their protocol is published."""
