@@ -13,9 +13,11 @@ from devices.ports import Port
 _SLICE_S = 0.25
 
 
-def open_outlet(clock: Clock, *, use_socket: bool = False) -> Port:
+def open_outlet(clock: Clock, *, use_socket: bool = False, tcp_port: int | None = None) -> Port:
     """The device's end of a new port. Clients open its `name` with pyserial."""
-    return SocketOutlet(clock) if use_socket or sys.platform == "win32" else PtyOutlet(clock)
+    if use_socket or tcp_port or sys.platform == "win32":
+        return SocketOutlet(clock, tcp_port or 0)
+    return PtyOutlet(clock)
 
 
 class PtyOutlet:
@@ -53,9 +55,17 @@ class PtyOutlet:
 
 
 class SocketOutlet:
-    def __init__(self, clock: Clock) -> None:
+    """Serves one client at a time, as a serial port does."""
+
+    def __init__(self, clock: Clock, tcp_port: int = 0) -> None:
         self._clock, self._closed = clock, False
-        self._server = socket.create_server(("127.0.0.1", 0))
+        try:
+            self._server = socket.create_server(("127.0.0.1", tcp_port))
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno else error
+            raise PortError(
+                f"TCP port {tcp_port} cannot be served ({reason}). Choose another."
+            ) from None
         self._client: socket.socket | None = None
         self.name = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
 
@@ -73,7 +83,9 @@ class SocketOutlet:
             self._attend(0)
         if self._client:
             try:
-                self._client.sendall(data)
+                self._client.send(data)
+            except BlockingIOError:
+                pass  # as on a wire, what nobody reads is lost
             except OSError:
                 self._hang_up()
 
@@ -91,6 +103,7 @@ class SocketOutlet:
             if watched is self._server:
                 if self._client is None:
                     self._client = self._server.accept()[0]
+                    self._client.setblocking(False)
                     self._client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 return b""
             if data := watched.recv(4096):

@@ -1,0 +1,128 @@
+"""`pavctl emulate`: a device on a port of its own, for rig files and scripts without hardware."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from labfiles.errors import BadInput
+
+Addresses = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--address",
+        metavar="N",
+        help="The pump's address; 0 if not given. Several (0,1,2) make a chain on the one port.",
+    ),
+]
+Socket = Annotated[
+    bool, typer.Option("--socket", help="Serve a loopback socket, as on Windows, not a pty.")
+]
+Listen = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        max=65535,
+        metavar="N",
+        help="Serve socket://127.0.0.1:N, so that the name is the same at every launch.",
+    ),
+]
+
+_PUMPS = {
+    "ultra": "A Harvard PHD Ultra or Pump 11 Elite, or a KD Scientific Legato.",
+    "model22": "A Harvard Model 22.",
+    "chemyx": "A Chemyx Fusion (experimental). Address 1 or 2 makes it a dual pump.",
+}
+
+
+def register(app: typer.Typer) -> None:
+    kinds = typer.Typer(
+        no_args_is_help=True,
+        subcommand_metavar="KIND [OPTIONS]",
+        help="Serve an emulated device until Ctrl-C. The first line printed is its port.",
+    )
+    kinds.command("new-era")(new_era)
+    for kind, summary in _PUMPS.items():
+        kinds.command(kind, help=summary)(_pump_command(kind))
+    kinds.command()(scanner)
+    app.add_typer(kinds, name="emulate")
+
+
+def new_era(
+    address: Addresses = None,
+    model: Annotated[str, typer.Option(help="1000, or the faster 1010 or 4000.")] = "1000",
+    socket: Socket = False,
+    listen: Listen = None,
+) -> None:
+    """A New Era NE-1000, in basic or safe mode as the client chooses."""
+    from functools import partial
+
+    from controller.cli.emulators import serve_pumps
+    from devices.pumps.new_era.emulator import NewEraEmulator
+    from devices.pumps.new_era.wire import TOP_SPEED_MM_MIN
+
+    number = model.upper().removeprefix("NE").removeprefix("-")
+    if number not in TOP_SPEED_MM_MIN:
+        raise BadInput(f"--model is '{model}'. Use one of {', '.join(TOP_SPEED_MM_MIN)}.")
+    emulator = partial(NewEraEmulator, model=number)
+    serve_pumps("new-era", _addresses(address), socket, listen, emulator)
+
+
+def _pump_command(kind: str) -> Callable[..., None]:
+    def command(address: Addresses = None, socket: Socket = False, listen: Listen = None) -> None:
+        from controller.cli.emulators import serve_pumps
+
+        serve_pumps(kind, _addresses(address), socket, listen)
+
+    return command
+
+
+def scanner(
+    tr: Annotated[float, typer.Option(help="Seconds between pulses.")] = 0.6,
+    volumes: Annotated[
+        int, typer.Option(min=1, max=100_000, help="Pulses in a scan. The default suits smoke.")
+    ] = 47,
+    delay: Annotated[
+        float | None,
+        typer.Option(
+            help="Quiet seconds before each scan's first pulse: 0 after Enter, 15 with --repeat."
+        ),
+    ] = None,
+    jitter_ms: Annotated[float, typer.Option(help="Standard deviation of each pulse.")] = 0.2,
+    drift_ppm: Annotated[float, typer.Option(help="How much longer its seconds are.")] = 0.0,
+    key: Annotated[str, typer.Option(help="The character that a pulse sends.")] = "5",
+    repeat: Annotated[
+        bool | None,
+        typer.Option(
+            "--repeat/--on-enter",
+            help="Scan again and again, or when Enter is pressed (the default in a terminal).",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the jitter.")] = 0,
+    socket: Socket = False,
+    listen: Listen = None,
+) -> None:
+    """A scanner's serial trigger box. Enter starts or aborts a scan; other keys are buttons."""
+    from controller.cli.emulators import Scans, serve_scanner
+
+    _require("--tr", tr, 0.01, 60)
+    _require("--delay", delay or 0, 0, 3600)
+    _require("--jitter-ms", jitter_ms, 0, 100 * tr)
+    _require("--drift-ppm", drift_ppm, -100_000, 100_000)
+    if len(key) != 1 or not "!" <= key <= "~":
+        raise BadInput(f"--key is '{key}'. Give one ASCII character, such as 5 or t.")
+    scans = Scans(tr, volumes, delay, jitter_ms / 1000, drift_ppm, key, repeat, seed)
+    serve_scanner(scans, socket, listen)
+
+
+def _require(option: str, value: float, lowest: float, highest: float) -> None:
+    if not lowest <= value <= highest:  # which NaN fails too, unlike Typer's own range check
+        raise BadInput(f"{option} is {value:g}. Give a number from {lowest:g} to {highest:g}.")
+
+
+def _addresses(given: list[str] | None) -> list[int]:
+    parts = ",".join(given or ["0"]).split(",")
+    for part in parts:
+        if not part.strip().isdecimal() or len(part) > 9:
+            raise BadInput(f"--address has '{part}'. Give whole numbers, such as 0 or 0,1,2.")
+    return [int(part) for part in parts]

@@ -1,0 +1,52 @@
+import sys
+
+import pytest
+
+from devices.clock import RealClock
+from devices.errors import PortError
+from devices.outlets import open_outlet
+from devices.ports import Framing, SerialPort
+
+EVERY_BYTE = bytes(range(256))
+
+
+def gather(clock, port, length):
+    data, deadline = b"", clock.now() + 10
+    while len(data) < length and clock.now() < deadline:
+        data += port.read(deadline)
+    return data
+
+
+@pytest.fixture(params=[False, True] if sys.platform != "win32" else [True], ids=str)
+def served(request):
+    clock = RealClock()
+    outlet = open_outlet(clock, use_socket=request.param)
+    yield clock, outlet
+    outlet.close()
+
+
+def test_clients_come_and_go_and_every_byte_passes_unchanged(served):
+    clock, outlet = served
+    for _ in range(2):
+        client = SerialPort(clock, outlet.name, Framing(9600))
+        client.write(EVERY_BYTE)
+        assert gather(clock, outlet, 256) == EVERY_BYTE
+        outlet.write(EVERY_BYTE)
+        assert gather(clock, client, 256) == EVERY_BYTE
+        client.close()
+
+
+def test_what_nobody_reads_never_blocks_the_emulator(served):
+    clock, outlet = served
+    client = SerialPort(clock, outlet.name, Framing(9600))
+    for _ in range(200):
+        outlet.write(EVERY_BYTE * 400)
+    assert outlet.read(0) == b""
+    client.close()
+
+
+def test_a_closed_outlet_ends_its_reader(served):
+    clock, outlet = served
+    outlet.close()
+    with pytest.raises(PortError):
+        outlet.read(clock.now() + 10)
