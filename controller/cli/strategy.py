@@ -1,0 +1,103 @@
+"""`pavctl analyze strategy`: the rule-to-memory models, from a dataset or from trial tables."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from controller.cli.output import JsonFlag, print_json
+from controller.cli.results import progress, publish, show
+from labfiles.errors import BadInput, need_extra
+
+if TYPE_CHECKING:
+    from paradigms.analysis.dataset import Dataset
+
+_TASK = "rulememory"
+
+
+def strategy(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="DIR | TABLE...", help="A dataset, or a trial table per person."),
+    ],
+    alpha: Annotated[float | None, Option(help="Fix the learning rate (0 to 1).")] = None,
+    weight: Annotated[
+        float | None, Option("--lambda", help="Fix the weight of uncertainty (0.01 to 100).")
+    ] = None,
+    gamma: Annotated[
+        float | None, Option(help="Fix position 5's first strength (0.2 to 1).")
+    ] = None,
+    subjects: Annotated[
+        list[str] | None,
+        Option("--subject", metavar="ID", help="Only this person of a dataset; repeat for more."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="FOLDER",
+            help="For the results. Default: in DIR/derivatives; for tables, only printed.",
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fit the models of rule and memory, and find where each cue changes strategy."""
+    need_extra("statsmodels", "analysis")
+    from paradigms.analysis.dataset import Dataset, open_dataset
+    from paradigms.analysis.results import index_of, results_folder
+    from paradigms.rulememory.strategy.report import analyze
+    from paradigms.rulememory.strategy.search import BOUNDS
+    from paradigms.rulememory.strategy.trials import read_trials
+
+    given = zip(BOUNDS, (alpha, weight, gamma), strict=True)
+    fixed = {name: value for name, value in given if value is not None}
+    for name, value in fixed.items():
+        low, high = BOUNDS[name]
+        if not low <= value <= high:
+            raise BadInput(f"--{name} is {value:g}. Give a number from {low:g} to {high:g}.")
+
+    whole = any(source.is_dir() for source in sources)
+    if whole and len(sources) > 1:
+        raise BadInput("Give one dataset folder, or only trial tables.")
+    if subjects and not whole:
+        raise BadInput("--subject picks people from a dataset. With tables, name only theirs.")
+    if whole:
+        dataset = open_dataset(sources[0], subjects or (), _TASK)
+        files, notes = _runs(dataset)
+    else:
+        files, notes = _named(sources), []
+        dataset = Dataset(sources[0], _TASK, tuple(files))
+    results_folder(dataset, "strategy", out)
+
+    results = analyze({name: read_trials(paths) for name, paths in files.items()}, fixed, progress)
+    results.notes += notes
+    if whole or out:
+        publish(results, dataset, "strategy", out, as_json)
+    elif as_json:
+        print_json(index_of(results, dataset, "strategy"))
+    else:
+        show(results)
+
+
+def _runs(dataset: "Dataset") -> tuple[dict[str, list[Path]], list[str]]:
+    files, notes = {}, []
+    for subject in dataset.subjects:
+        if runs := dataset.behaviour(subject, "run"):
+            files[f"sub-{subject}"] = list(runs.values())
+        else:
+            notes.append(f"sub-{subject} is left out, with no finished scanner run.")
+        if runs and dataset.files(subject, "events.tsv", unfinished=True):
+            notes.append(f"sub-{subject} also practised in an unfinished run, which is not fitted.")
+    if not files:
+        raise BadInput(f"{dataset.root} has no finished scanner run of {_TASK}. Finish a visit.")
+    return files, notes
+
+
+def _named(tables: list[Path]) -> dict[str, list[Path]]:
+    """People go by their file's name, or by its path where names are alike."""
+    for path, count in Counter(path.resolve() for path in tables).items():
+        if count > 1:
+            raise BadInput(f"{path} is given twice. Give each person's table once.")
+    alike = len({path.stem for path in tables}) < len(tables)
+    return {str(path) if alike else path.stem: [path] for path in tables}

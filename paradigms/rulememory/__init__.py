@@ -1,0 +1,1 @@
+"""From rule to memory with practice (Yang and Jiang 2025)."""

@@ -1,0 +1,57 @@
+"""The cost-benefit model of recall: from which position does a person work out the answer?
+
+Counting up from an earlier position costs a step each; jumping to a later one risks a weak
+memory. Practice strengthens a cue, until recalling it directly is the better deal.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+POSITIONS = 5
+GUESS = 1 / POSITIONS
+
+
+def entropy(strength: Floats) -> Floats:
+    """Of a belief that puts `strength` on the right task and shares the rest among the others."""
+    doubt = 1 - strength
+    spread = np.log(np.maximum(doubt, 1e-300) / (POSITIONS - 1))
+    return -(strength * np.log(strength) + doubt * spread)
+
+
+class Practice:
+    """One order of cues, such as A4, B1, A2, ready to be run under many parameters at once."""
+
+    def __init__(self, cues: Sequence[str]) -> None:
+        self.position = np.array([int(cue[1]) for cue in cues])
+        shown = {sequence: np.zeros(POSITIONS, int) for sequence in "AB"}
+        before = []
+        for cue, position in zip(cues, self.position, strict=True):
+            before.append(shown[cue[0]].copy())
+            shown[cue[0]][position - 1] += 1
+        # A strength depends only on how often its cue came before, so no trial waits for another.
+        self._before = np.array(before)
+        self._counts = np.arange(self._before.max() + 1)
+
+    def recall(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """For each row of (α, λ, γ) and each trial: the steps counted, and the entropy at the
+        position where counting starts."""
+        alpha, weight, gamma = parameters.T[:, :, None]
+        unlearned = (1 - alpha) ** self._counts
+        middle = entropy(1 - (1 - GUESS) * unlearned)
+        last = entropy(1 - (1 - gamma) * unlearned)
+
+        shape = (len(parameters), len(self.position))
+        start, doubt, value = np.ones(shape), np.zeros(shape), np.ones(shape)
+        for position in range(2, POSITIONS + 1):
+            here = (last if position == POSITIONS else middle)[:, self._before[:, position - 1]]
+            # The value is j - λH: the cued position is the same for every start j, and drops out.
+            offer = position - weight * here
+            better = (offer > value) & (self.position >= position)
+            value = np.where(better, offer, value)
+            doubt = np.where(better, here, doubt)
+            start = np.where(better, position, start)
+        return self.position - start, doubt

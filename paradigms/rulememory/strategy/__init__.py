@@ -1,0 +1,1 @@
+"""`pavctl analyze strategy`: when did each person stop counting and start remembering?"""

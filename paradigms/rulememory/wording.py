@@ -1,0 +1,38 @@
+"""What the participant reads, and what the tables' columns mean."""
+
+TRAINING = (
+    "You will learn two sequences of five items, A and B.\n\n"
+    "Study them for as long as you like. Then answer questions about their order "
+    "with buttons 1 to 6. This repeats until you know both well."
+)
+FIRST = "Sequence {sequence}: what comes first?"
+NEXT = "Sequence {sequence}: what comes next?"
+AGAIN = "You had {right} of {asked} right.\nPlease study the sequences once more."
+PASSED = "You had {right} of {asked} right.\nThe training is over."
+TEST = (
+    "In the scanner you will see a cue such as A4, which asks for the fourth item of "
+    "sequence A.\n\nPress that item's button as quickly and accurately as you can. "
+    "You have {deadline_s:g} seconds."
+)
+WRONG = "Wrong"
+TOO_SLOW = "Too slow"
+
+TRAINED = "Training is passed, with {accuracy:.0%} in round {rounds}. Set up the scanner."
+UNTRAINED = (
+    "Training was NOT passed: {accuracy:.0%} in round {rounds}, the last allowed. "
+    "Go on only if this participant is to be scanned all the same."
+)
+
+COLUMNS = {
+    "run": "The scanner run, from 1",
+    "round": "The round of training, from 1",
+    "cue": "The sequence and the position asked for, such as A4",
+    "sequence": "A or B",
+    "position": "In the sequence, from 1 to 5",
+    "item": "The task at that position",
+    "correct_key": "The button of that task, from 1 to 6",
+    "response": "The task chosen; n/a after a time-out",
+    "response_key": "The button pressed; n/a after a time-out",
+    "correct": "1 for a right answer; 0 for a wrong one or a time-out",
+    "passed": "1 if this round's accuracy passed the criterion",
+}
