@@ -11,14 +11,18 @@ from labfiles.errors import BadInput
 from labfiles.text import read_text
 
 
+def _stem(path: Path) -> str:
+    return path.name.partition(".")[0]
+
+
 def entities(path: Path) -> dict[str, str]:
     """The key-value pairs of a file name, such as {"sub": "01", "run": "2"}."""
-    pairs = (part.partition("-") for part in path.name.partition(".")[0].split("_"))
+    pairs = (part.partition("-") for part in _stem(path).split("_"))
     return {key: value for key, dash, value in pairs if dash}
 
 
 def suffix(path: Path) -> str:
-    return path.name.partition(".")[0].rpartition("_")[2]
+    return _stem(path).rpartition("_")[2]
 
 
 def run_number(path: Path) -> int | None:
@@ -59,9 +63,7 @@ def sidecar(path: Path, root: Path) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for folder in folders or [path.parent]:
         for found in sorted(folder.glob("*.json"), key=lambda name: len(entities(name))):
-            inherited = entities(found) and suffix(found) == suffix(path)
-            beside = found.stem == path.name.removesuffix(".gz").rpartition(".")[0]
-            if (beside or inherited) and entities(found).items() <= own and found.name[0] != ".":
+            if suffix(found) == suffix(path) and entities(found).items() <= own:
                 merged |= read_json(found)
     return merged
 

@@ -34,6 +34,16 @@ def regressors(times_s: Array, onsets_s: ArrayLike, durations_s: ArrayLike) -> A
     return design
 
 
+def misfit(times_s: Array, onsets_s: ArrayLike, durations_s: ArrayLike) -> Array:
+    """Time × 3: the ways in which these events' response may depart from an impulse's.
+
+    It may come sooner or later, be wider or narrower, or last as long as the event.
+    """
+    early, timely, late = (regressors(times_s + shift_s, onsets_s, 0) for shift_s in (1, 0, -1))
+    shapes = early - late, early - 2 * timely + late, regressors(times_s, onsets_s, durations_s)
+    return np.stack([shape.sum(axis=1) for shape in shapes], axis=1)
+
+
 def estimator(events: Array, confounds: Array, drop_volumes: int) -> Array:
     """The event × volume weights that give the estimates, free of a quadratic trend."""
     trend = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(events)), 2)

@@ -98,6 +98,8 @@ def draw_slices(
 ) -> AxesImage:
     """Three cuts through the map's peak, on the images' own grid, right on the right."""
     image = nibabel.as_closest_canonical(grid.image(np.stack([values, outline], axis=-1)))
+    known = np.isfinite(image.get_fdata()[..., 0])
+    image = image.slicer[ndimage.find_objects(ndimage.binary_dilation(known).astype(int))[0]]
     data = image.get_fdata()
     peak = np.unravel_index(np.nanargmax(data[..., 0]), data.shape[:3])
     place_mm = apply_affine(image.affine, peak)

@@ -33,6 +33,12 @@ Out = Annotated[
 _IMAGES, _MODEL, _SEARCHLIGHT = "Images", "Model", "Searchlight"
 
 
+class Response(StrEnum):
+    ONSETS = "onsets"
+    BOXCARS = "boxcars"
+    GUARDED = "guarded"
+
+
 class Correction(StrEnum):
     FDR = "fdr"
     TFCE = "tfce"
@@ -132,14 +138,14 @@ def decode(
     drop_volumes: Annotated[
         int, Option(min=0, help="Left out at the start of each run.", rich_help_panel=_MODEL)
     ] = 3,
-    boxcars: Annotated[
-        bool,
+    model: Annotated[
+        Response,
         Option(
-            "--boxcars",
-            help="Model each event's duration, not only its onset.",
+            case_sensitive=False,
+            help="Of the response. 'guarded' keeps the CSp from leaking into the CSd.",
             rich_help_panel=_MODEL,
         ),
-    ] = False,
+    ] = Response.ONSETS,
     confound: Annotated[
         list[str] | None,
         Option(
@@ -199,13 +205,13 @@ def decode(
         images = {subject: assign_bold(bold, subject, list(dataset.events(subject)))}
     else:
         images = find_bold(dataset, derivatives, space)
-    model = Model(tr, drop_volumes, boxcars, tuple(confound or ()))
+    glm = Model(tr, drop_volumes, model.value, tuple(confound or ()))
     if searchlight:
         search = Search(radius, fwhm, correction.value, permutations)
         kept = (out or analysis_folder(dataset, analysis)) / "maps"
-        results = as_searchlight(dataset, images, mask or [], model, search, kept, jobs)
+        results = as_searchlight(dataset, images, mask or [], glm, search, kept, jobs)
     else:
-        results = in_regions(dataset, images, mask or [], model, components)
+        results = in_regions(dataset, images, mask or [], glm, components)
     publish(results, dataset, analysis, out, as_json)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ _MIN_TRIALS = 2
 class Model:
     tr_s: float | None = None
     drop_volumes: int = 3
-    boxcars: bool = False
+    response: Literal["onsets", "boxcars", "guarded"] = "onsets"
     confounds: tuple[str, ...] = ()
 
 
@@ -51,7 +51,9 @@ def prepare_run(dataset: Dataset, run: int, table: Path, bold: Path, model: Mode
     _check_length(bold, volumes, tr_s, events, model)
     # Slice-time correction moves the volumes' times, and fMRIPrep says by how much.
     times_s = np.arange(volumes) * tr_s + (bids.number(metadata, "StartTime", bold) or 0.0)
-    design = glm.regressors(times_s, events["onset"], events["duration"].fillna(0) * model.boxcars)
+    design = glm.regressors(
+        times_s, events["onset"], events["duration"] * (model.response == "boxcars")
+    )
     confounds = images.read_confounds(bold, model.confounds, volumes)
     if len(events) + confounds.shape[1] + 3 >= volumes - model.drop_volumes:
         raise BadInput(
@@ -67,8 +69,20 @@ def prepare_run(dataset: Dataset, run: int, table: Path, bold: Path, model: Mode
     samples = cues[["trial", "outcome"]].assign(
         run=run, cue=cues["trial_type"], proximal=cues["trial"].map(trials["proximal"])
     )
-    weights = glm.estimator(design, confounds, model.drop_volumes)[decoded.to_numpy()]
-    return Run(bold, Grid.of(image), tr_s, samples, weights)
+    weights = glm.estimator(design, confounds, model.drop_volumes)
+    if model.response == "guarded":
+        # Only for the CSd: the guard would take from the CSp the very signal that is trained on.
+        guard = np.hstack([confounds, *_later_misfits(times_s, events)])
+        distal = (events["trial_type"] == "csd").to_numpy()
+        weights[distal] = glm.estimator(design, guard, model.drop_volumes)[distal]
+    return Run(bold, Grid.of(image), tr_s, samples, weights[decoded.to_numpy()])
+
+
+def _later_misfits(times_s: Array, events: pd.DataFrame) -> list[Array]:
+    """What the model misses of each CSp and each liquid would otherwise go to the CSd before it."""
+    later = events[events["trial_type"] != "csd"]
+    kind = later["role"].where(later["trial_type"] == "csp", later["outcome"])
+    return [glm.misfit(times_s, rows["onset"], rows["duration"]) for _, rows in later.groupby(kind)]
 
 
 def patterns_of(run: Run, voxels: Mask) -> Array:

@@ -41,7 +41,7 @@ def read_events(path: Path) -> pd.DataFrame:
     refuse_rows(path, repeated, "this trial already has such a cue. Check the trial numbers.")
     regular = cues[(cues["trial_type"] == "csp") & (cues["oddball"] == 0)]
     refuse_rows(path, ~regular["role"].isin(["X", "Y"]), "a CSp must be X, Y or an oddball.")
-    return events
+    return events.fillna({"duration": 0})
 
 
 def trials_of(events: pd.DataFrame) -> pd.DataFrame:
