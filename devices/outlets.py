@@ -35,8 +35,10 @@ class PtyOutlet:
     def read(self, deadline: float) -> bytes:
         while not self._closed:
             left_s = deadline - self._clock.now()
-            with suppress(OSError), self._clock.blocking():
-                if select.select([self._ours], [], [], min(max(left_s, 0), _SLICE_S))[0]:
+            with suppress(OSError):
+                with self._clock.blocking():
+                    ready = select.select([self._ours], [], [], min(max(left_s, 0), _SLICE_S))[0]
+                if ready and not self._closed:  # once closed, the number may be another file's
                     return os.read(self._ours, 4096)
             if left_s <= _SLICE_S:
                 return b""

@@ -1,8 +1,9 @@
 import sys
+from contextlib import closing, suppress
 
 import pytest
 
-from devices.clock import RealClock
+from devices.clock import NEVER, RealClock, sleep
 from devices.errors import PortError
 from devices.outlets import open_outlet
 from devices.ports import Framing, SerialPort
@@ -50,3 +51,23 @@ def test_a_closed_outlet_ends_its_reader(served):
     outlet.close()
     with pytest.raises(PortError):
         outlet.read(clock.now() + 10)
+
+
+def test_the_reader_of_a_closed_outlet_takes_nothing_from_the_next_one(served):
+    clock, first = served
+
+    def read_on():
+        with suppress(PortError):
+            while True:
+                first.read(NEVER)
+
+    clock.spawn(read_on, "reader")
+    sleep(clock, 0.05)
+    first.close()
+    with (
+        closing(open_outlet(clock)) as second,
+        closing(SerialPort(clock, second.name, Framing(9600))) as client,
+    ):
+        client.write(b"ours")
+        sleep(clock, 0.3)
+        assert gather(clock, second, 4) == b"ours"

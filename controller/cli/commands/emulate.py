@@ -38,6 +38,7 @@ _PUMPS = {
 def register(app: typer.Typer) -> None:
     kinds = typer.Typer(
         no_args_is_help=True,
+        options_metavar="",
         subcommand_metavar="KIND [OPTIONS]",
         help="Serve an emulated device until Ctrl-C. The first line printed is its port.",
     )

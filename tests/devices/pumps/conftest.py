@@ -47,7 +47,9 @@ class Bench:
         sleep(self.clock, duration_s)
 
     def finish(self, pump=None):
+        deadline = self.clock.now() + 100
         while (reading := (pump or self.pump).read()).running:
+            assert self.clock.now() < deadline, "The pump runs without end."
             self.wait(0.1)
         return reading
 

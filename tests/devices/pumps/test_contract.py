@@ -246,6 +246,15 @@ def test_any_one_bad_reply_leaves_the_dose_and_its_count_right(bench, fault):
     assert bench.pumped() == [0.5] + [0.75] * position
 
 
+def test_another_pumps_word_confirms_nothing(bench):
+    bench.connect().pump.load(2, 10)
+    bench.pump.start()
+    bench.chain.tamper = from_another_address(bench)
+    for step in (bench.pump.read, bench.pump.stop):
+        with pytest.raises(NoReply):
+            step()
+
+
 def test_a_lost_run_command_is_not_resent_nor_taken_for_a_dose(bench):
     bench.connect().dose()
     bench.pump.load(0.75, 25)

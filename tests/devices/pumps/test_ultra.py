@@ -107,3 +107,14 @@ def test_a_limit_switch_is_an_alarm(make_bench):
     bench.chain.tamper = lambda reply: reply.replace(b"\n:", b"\n>*")
     with pytest.raises(PumpAlarm, match="limit switch"):
         bench.finish()
+
+
+def test_the_loaded_target_outlasts_a_power_cut(make_bench):
+    bench = make_bench("ultra")
+    bench.tell("nvram off")
+    bench.connect().pump.load(0.75, 25)
+    bench.emulator.power_cycle(bench.clock.now())
+    bench.tell("irun")  # and the computer dies before it can notice
+    bench.wait(600)
+    bench.tell("")
+    assert bench.pumped() == [0.75]
