@@ -38,8 +38,7 @@ _PUMPS = {
 def register(app: typer.Typer) -> None:
     kinds = typer.Typer(
         no_args_is_help=True,
-        options_metavar="",
-        subcommand_metavar="KIND [OPTIONS]",
+        subcommand_metavar="KIND ...",
         help="Serve an emulated device until Ctrl-C. The first line printed is its port.",
     )
     kinds.command("new-era")(new_era)

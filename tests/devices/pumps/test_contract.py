@@ -202,7 +202,7 @@ def change_a_digit(bench):
 def from_another_address(bench):
     """A stranger's word that it is at rest with nothing pumped, in place of the reply."""
     stranger = bench.family.emulator(1 if bench.kind == "chemyx" else 7, Motor())
-    query = {"ultra": b"7ivolume\r", "model22": b"7VOL\r", "chemyx": b"1 pump status\r"}
+    query = {"ultra": b"7poll on\r7ivolume\r", "model22": b"7VOL\r", "chemyx": b"1 pump status\r"}
     said = stranger.exchange(query.get(bench.kind, b"7\r7DIS\r"), 0)
     assert said
     return lambda reply: said
