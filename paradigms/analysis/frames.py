@@ -37,7 +37,7 @@ def _cell(row: Row, column: str, kind: Kind) -> str | float:
         return row.number(column) if kind is float else str(row[column])
     for word in kind:
         if word.casefold() == row[column].casefold():
-            return kind[word] if isinstance(kind, Mapping) else word
+            return float(kind[word]) if isinstance(kind, Mapping) else word
     if isinstance(kind, Mapping) and row[column][0].isdigit():
         value = row.number(column)  # such as 1.0, from a table that also holds n/a
         if value in kind.values():

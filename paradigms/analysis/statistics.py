@@ -32,7 +32,7 @@ class Finding:
 def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:
     known = _known(values)
     found = Finding(name, "t test", len(known), float(known.mean()) if len(known) else nan, null)
-    return _with_t(found, stats.sem(known), len(known) - 1) if len(known) > 1 else found
+    return with_t(found, stats.sem(known), len(known) - 1) if len(known) > 1 else found
 
 
 def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
@@ -44,7 +44,7 @@ def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
         return found
     a, b = one.var(ddof=1) / len(one), other.var(ddof=1) / len(other)
     df = (a + b) ** 2 / (a**2 / (len(one) - 1) + b**2 / (len(other) - 1))
-    return _with_t(found, np.sqrt(a + b), df)
+    return with_t(found, np.sqrt(a + b), df)
 
 
 def binomial(name: str, hits: int, n: int) -> Finding:
@@ -100,7 +100,7 @@ def mixed_model(
     errors = np.sqrt(fit.scale * np.diag(np.linalg.inv(whitened.T @ whitened)))
     error = dict(zip(design.columns, errors, strict=True))
     return [
-        _with_t(replace(found[term], estimate=float(fit.fe_params[term])), error[term], df)
+        with_t(replace(found[term], estimate=float(fit.fe_params[term])), error[term], df)
         for term in names
     ]
 
@@ -116,7 +116,8 @@ def _known(values: ArrayLike) -> NDArray[np.float64]:
     return array[np.isfinite(array)]
 
 
-def _with_t(found: Finding, error: float, df: float) -> Finding:
+def with_t(found: Finding, error: float, df: float) -> Finding:
+    """Add the t test and interval that follow from the estimate's standard error."""
     if not error > 1e-12:
         return found
     t = float((found.estimate - found.null) / error)

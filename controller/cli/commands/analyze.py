@@ -212,6 +212,8 @@ def decode(
         results = as_searchlight(dataset, images, mask or [], glm, search, kept, jobs)
     else:
         results = in_regions(dataset, images, mask or [], glm, components)
+    if model is not Response.GUARDED:
+        results.notes.append("The CSp can leak into the CSd. Check an effect with --model guarded.")
     publish(results, dataset, analysis, out, as_json)
 
 

@@ -51,6 +51,7 @@ def _ratings(path: Path) -> pd.DataFrame:
     columns: dict[str, Kind] = {"item": str, "role": str, "outcome": OUTCOMES, "rating": float}
     # The baseline of a visit that ended there has no roles yet.
     table = read_frame(path, columns, optional=["role", "outcome"])
+    refuse_rows(path, table["item"] == "", "fill in the item, or delete the row.")
     refuse_rows(path, table["item"].duplicated(), "this item was rated already. Keep one row.")
     return table.assign(role=table["role"].map(str.upper)).set_index("item")
 

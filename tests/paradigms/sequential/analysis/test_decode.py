@@ -116,7 +116,7 @@ def test_named_images_and_a_spreadsheets_events_give_the_same(pavctl, one, masks
     command = ["analyze", "decode", root, "--subject", "1", "--mask", masks["identity"], "--json"]
     report = json.loads(pavctl(*command, *flags("--bold", bold[::-1])).out)
     assert (report["identity"], report["value"]) == (expected["identity"], expected["value"])
-    assert report["notes"] == ["sub-1: unfinished attempts are left out (1)."]
+    assert report["notes"][0] == "sub-1: unfinished attempts are left out (1)."
 
 
 @pytest.mark.parametrize("source", ["milliseconds", "sidecar", "events", "option"])
