@@ -4,7 +4,6 @@ import importlib
 import math
 from dataclasses import replace
 from enum import StrEnum
-from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +14,7 @@ from typer import Option
 
 from controller.cli.output import JsonFlag
 from controller.cli.results import progress, publish
+from controller.cli.strategy import strategy
 from labfiles.errors import BadInput, need_extra
 
 if TYPE_CHECKING:
@@ -46,11 +46,9 @@ class Correction(StrEnum):
 
 def register(app: typer.Typer) -> None:
     analyze = typer.Typer(no_args_is_help=True, help="The papers' statistics, from a BIDS dataset.")
-    for command in (behaviour, pupil, decode):
+    for command in (behaviour, pupil, decode, strategy):
         analyze.command()(command)
     analyze.command("behavior", hidden=True)(behaviour)
-    if find_spec("controller.cli.strategy"):
-        analyze.command()(importlib.import_module("controller.cli.strategy").strategy)
     app.add_typer(analyze, name="analyze")
 
 
