@@ -1,6 +1,7 @@
 """Byte streams to devices: the interface, and the real one on pyserial."""
 
 import errno
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Protocol
@@ -32,6 +33,9 @@ class Framing:
     data_bits: int = 8
     parity: str = "N"
     stop_bits: int = 1
+
+
+PortOpener = Callable[[str, Framing], Port]
 
 
 class SerialPort:

@@ -82,7 +82,7 @@ class Scene(Struct, frozen=True, omit_defaults=True):
 
     def __add__(self, other: Scene | Item) -> Scene:
         more = other.items if isinstance(other, Scene) else (other,)
-        return Scene((*self.items, *more), self.background)  # type: ignore[arg-type]
+        return Scene((*self.items, *more), self.background)
 
     def find(self, kind: type[T]) -> list[T]:
         return [item for item in self.items if isinstance(item, kind)]

@@ -1,0 +1,107 @@
+"""Liquid: orders to the pump worker, and its account of every dose."""
+
+from typing import Literal
+
+from controller.bus.messages.base import ENGINE, SESSION, TRACKER, Event, Message
+from devices.pumps.gate import Dose
+from devices.pumps.state import RigState
+
+Outcome = Literal["completed", "partial", "unknown", "dropped"]
+
+
+class Request(Message, tag="request"):
+    dose: Dose
+    due: float | None = None  # at the tip; None is as soon as possible
+    phase: int | None = None
+    trial: int | None = None
+
+
+class Lease(Message, tag="lease"):
+    """The sender still wants the doses that it has queued."""
+
+
+class Stop(Message, tag="stop"):
+    """The one order that needs no secret. With `reply_to`, the result is sent there too."""
+
+    reason: str
+    reply_to: str | None = None
+
+
+class GateOrder(Message, tag="gate_order"):
+    """Answered by a `GateState` with the same `order`."""
+
+    order: int
+    action: Literal["arm", "disarm", "reset", "mouthpiece_in", "mouthpiece_out", "ledger"]
+    line: str = ""
+    filled_ml: float | None = None
+    primed: bool = False
+
+
+class GateState(Event, tag="gate.state"):
+    to = (SESSION,)
+    state: RigState
+    armed: bool
+    total_ml: float
+    action: str | None = None
+    order: int | None = None
+    refusal: str | None = None
+
+
+class Connected(Event, tag="pump.connected"):
+    line: str
+    model: str
+
+
+class Stopped(Event, tag="gate.stop"):
+    to = (SESSION, ENGINE)
+    reason: str
+
+
+class PumpStopped(Event, tag="pump.stopped"):
+    to = (SESSION,)
+    line: str
+    confirmed: bool  # if not, its power must be cut
+    problem: str | None = None
+
+
+class Alarm(Event, tag="pump.alarm"):
+    to = (ENGINE,)
+    line: str
+    problem: str
+
+
+class Intent(Event, tag="dose.intent"):
+    """On disk before the run command. Without a `Done`, the dose is unknown and counts in full."""
+
+    durable = True
+    dose: Dose
+    due: float
+    commanded_ml: float
+    commanded_ml_min: float
+    counted_ml: float  # towards the visit's total
+    lag_s: float
+    phase: int | None
+    trial: int | None
+
+
+class Sent(Event, tag="dose.sent"):
+    """`t` is when the run command went out."""
+
+    to = (TRACKER,)
+    id: str
+    line: str
+
+
+class Acknowledged(Event, tag="dose.ack"):
+    id: str
+
+
+class Done(Event, tag="dose.done"):
+    """What the pump did. Whether the liquid reached the participant, it cannot tell."""
+
+    to = (ENGINE,)
+    id: str
+    line: str
+    outcome: Outcome
+    counter_ml: float | None = None
+    reason: str | None = None

@@ -1,0 +1,78 @@
+"""Starting, watching and ending workers, and the journal's own messages."""
+
+from typing import Any, Literal
+
+from controller.bus.messages.base import SESSION, Event, Message
+
+
+class Hello(Message, tag="hello"):
+    name: str
+    address: str
+    ports: dict[str, str] = {}  # the room's emulated ports: rig name to real name
+
+
+class Directory(Message, tag="directory"):
+    addresses: dict[str, str]
+    ports: dict[str, str]
+
+
+class Heartbeat(Message, tag="heartbeat"):
+    grace_s: float = 0.0  # the worker is about to block for up to this long
+
+
+class Quit(Message, tag="quit"):
+    pass
+
+
+class Stored(Message, tag="stored"):
+    """A durable event, and all before it from the same source, is on the disk."""
+
+    seq: int
+
+
+class DiskTrouble(Message, tag="disk_trouble"):
+    problem: str | None  # None once the journal has caught up again
+
+
+class Header(Event, tag="journal.header"):
+    """The first line of every journal."""
+
+    format: int
+    started: str
+    simulated: bool
+    rig: dict[str, Any]
+    calibrations: dict[str, Any]
+    software: dict[str, str]
+    continues: bool = False  # the previous journal's process died, and its launch goes on here
+    # The rest is None in a journal of bench work.
+    subject: str | None = None
+    seed: int | None = None
+    task: str | None = None
+    paradigm: str | None = None
+    settings: dict[str, Any] | None = None
+    columns: dict[str, str] = {}
+
+
+class Ready(Event, tag="worker.ready"):
+    to = (SESSION,)
+    worker: str
+
+
+class Failed(Event, tag="worker.failed"):
+    to = (SESSION,)
+    worker: str
+    problem: str
+    traceback: str | None = None
+
+
+class Closed(Event, tag="worker.closed"):
+    """A worker's last event."""
+
+    worker: str
+
+
+class Alert(Event, tag="alert"):
+    """For the operator: what is wrong, and what to do."""
+
+    level: Literal["warning", "error"]
+    text: str

@@ -1,0 +1,132 @@
+"""The course of a visit: phases, trials, what was shown and what was answered."""
+
+from controller.bus.messages.base import ROOM, TRACKER, Event, Message
+from devices.display.scene import Scene
+
+Columns = dict[str, str | int | float | None]
+
+
+class Perform(Message, tag="perform"):
+    """Orders the engine through one phase. It replays the plan up to there with `answers`."""
+
+    phase: int
+    attempt: int
+    first_trial: int
+    answers: list[tuple[int, int, list[tuple[int | None, float | None]]]]
+    volumes: int | None
+
+
+class Abort(Message, tag="abort"):
+    reason: str
+
+
+class LendScreen(Message, tag="lend_screen"):
+    """The engine closes its window for another process, or opens it again."""
+
+    lent: bool
+
+
+class ScreenLent(Event, tag="display.lent"):
+    lent: bool
+
+
+class PhaseStart(Event, tag="phase.start"):
+    to = (TRACKER,)
+    durable = True
+    phase: int  # its index in the plan
+    name: str
+    number: int | None
+    attempt: int
+    first_trial: int
+    is_run: bool
+    tr_s: float | None = None  # None unless the scanner keeps the time
+    volumes: int | None = None
+    skip_pulses: int = 0
+    edf: str | None = None
+
+
+class Armed(Event, tag="run.armed"):
+    """Pulses count from here on."""
+
+    to = (ROOM,)
+    run: int | None
+    tr_s: float | None
+    volumes: int | None
+
+
+class Began(Event, tag="phase.began"):
+    """`t` is time zero, as well as it was known then."""
+
+    to = (ROOM,)
+
+
+class PhaseEnd(Event, tag="phase.end"):
+    to = (TRACKER, ROOM)
+    durable = True
+    phase: int
+    problem: str | None = None  # why it ended early
+
+
+class PhaseSkipped(Event, tag="phase.skipped"):
+    """The operator gave up what was left of an interrupted phase."""
+
+    durable = True
+    phase: int
+
+
+class TrialStart(Event, tag="trial.start"):
+    to = (TRACKER,)
+    trial: int
+    columns: Columns
+
+
+class Flip(Event, tag="display.flip"):
+    """`t` is the actual flip, `due` the planned one, and `planned_s` that in scanner time."""
+
+    to = (TRACKER, ROOM)
+    scene: Scene
+    due: float
+    planned_s: float
+    duration_s: float | None  # None while it waits for an answer
+    trial: int
+    late: bool = False  # by more than a frame
+    event: str | None = None
+    columns: Columns = {}
+
+
+class DoseQueued(Event, tag="dose.queued"):
+    """The engine asked for a dose. The `dose.*` events with this id tell what came of it."""
+
+    id: str
+    liquid: str
+    volume_ml: float
+    planned_s: float
+    duration_s: float
+    trial: int
+    event: str | None = None
+    columns: Columns = {}
+
+
+class Answered(Event, tag="trial.answer"):
+    trial: int
+    key: int | None
+    rt_s: float | None
+
+
+class Recorded(Event, tag="trial.record"):
+    trial: int
+    columns: Columns
+
+
+class Note(Event, tag="operator.note"):
+    durable = True
+    text: str
+
+
+class Series(Event, tag="operator.series"):
+    """The scanner's series number of an attempt."""
+
+    durable = True
+    phase: int
+    attempt: int
+    series: int

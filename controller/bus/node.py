@@ -1,0 +1,110 @@
+"""A worker's place on the bus."""
+
+import hmac
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+
+from controller.bus.codec import decode, encode
+from controller.bus.messages.base import JOURNAL, SESSION, Event, Message
+from controller.bus.messages.doses import Stop
+from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat
+from controller.bus.wiring import Outbox, Wiring
+from devices.clock import NEVER, Clock
+
+HEARTBEAT_S = 1.0
+SECRET_BYTES = 32
+M = TypeVar("M", bound=Message)
+
+
+def without_secret(message: Message) -> bytes:
+    """How a program outside the launch sends STOP."""
+    return b"-" * SECRET_BYTES + encode(message)
+
+
+class Node:
+    """Every message starts with the launch's secret. All others but STOP are ignored."""
+
+    def __init__(self, name: str, source: str, clock: Clock, wiring: Wiring, secret: bytes) -> None:
+        self.name, self.source, self.clock, self.wiring = name, source, clock, wiring
+        self.inbox = wiring.inbox(name)
+        self.ports: dict[str, str] = {}
+        self.on_raw: Callable[[Message, bytes], object] | None = None
+        self._secret = secret
+        self._seq = 0
+        self._addresses: dict[str, str] = {}
+        self._outboxes: dict[str, Outbox] = {}
+        self._handlers: dict[type, list[Callable[[Any], object]]] = defaultdict(list)
+        self._next_beat = NEVER if name == SESSION else 0.0
+        self.on(Directory, self.learn)
+
+    def on(self, kind: type[M], handler: Callable[[M], object]) -> None:
+        self._handlers[kind].append(handler)
+
+    def learn(self, directory: Directory) -> None:
+        self.ports = directory.ports
+        for name, address in directory.addresses.items():
+            if self._addresses.get(name) != address:
+                self._addresses[name] = address
+                self._outboxes[name] = self.wiring.outbox(address)
+
+    def knows(self, name: str) -> bool:
+        return name in self._outboxes
+
+    def stamp(self, event: Event, t: float | None = None) -> bytes:
+        self._seq += 1
+        event.t, event.source = self.clock.now() if t is None else t, self.source
+        event.seq = self._seq
+        return encode(event)
+
+    def emit(self, event: Event, t: float | None = None) -> int:
+        """Publish what happened (at `t`, if not now), and return its sequence number."""
+        data = self.stamp(event, t)
+        for name in (*event.to, JOURNAL):
+            self.forward(name, data)
+        return self._seq
+
+    def warn(self, text: str) -> None:
+        self.emit(Alert("warning", text))
+
+    def send(self, name: str, message: Message, t: float | None = None) -> None:
+        message.t, message.source = self.clock.now() if t is None else t, self.source
+        self.forward(name, encode(message))
+
+    def forward(self, name: str, data: bytes) -> None:
+        if outbox := self._outboxes.get(name):  # a rig may lack that worker
+            outbox(self._secret + data)
+
+    def beat(self, grace_s: float = 0.0) -> None:
+        """Tell the session that this worker is alive, and how long it may now be silent."""
+        self._next_beat = self.clock.now() + (0 if grace_s else HEARTBEAT_S)
+        self.send(SESSION, Heartbeat(grace_s))
+
+    def attend(self, deadline: float = NEVER) -> bool:
+        """Handle one message; False if none came by the deadline. One task alone calls this."""
+        while True:
+            if self.clock.now() >= self._next_beat:
+                self.beat()
+            data = self.inbox.get(min(deadline, self._next_beat))
+            if data is not None:
+                self._dispatch(data)
+                return True
+            if deadline <= self._next_beat:
+                return False
+
+    def _dispatch(self, data: bytes) -> None:
+        trusted = hmac.compare_digest(data[:SECRET_BYTES], self._secret)
+        body = data[SECRET_BYTES:]
+        try:
+            message = decode(body)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            if trusted:
+                raise
+            return
+        if trusted and self.on_raw:
+            self.on_raw(message, body)
+        if trusted or isinstance(message, Stop):
+            for handler in self._handlers.get(type(message), ()):
+                handler(message)

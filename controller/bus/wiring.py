@@ -1,0 +1,148 @@
+"""ZMQ sockets: loopback TCP between processes, inproc in a rehearsal.
+
+Every worker pulls from one inbox, and anyone pushes to it. Queues have no limit, so a send
+never blocks or drops, even before its receiver is up.
+"""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import zmq
+
+from devices.clock import Clock
+
+LOOPBACK = "tcp://127.0.0.1:"
+_LINGER_MS = 500
+_LARGEST_MESSAGE = 64_000_000
+
+Outbox = Callable[[bytes], object]
+
+
+@dataclass(frozen=True)
+class Inbox:
+    address: str
+    get: Callable[[float], bytes | None]  # None at the deadline
+
+
+class Wiring(Protocol):
+    def inbox(self, name: str) -> Inbox: ...
+    def outbox(self, address: str) -> Outbox: ...
+
+    def hotline(self, address: str) -> Outbox:
+        """An outbox for a signal handler, or a thread that does not have the turn."""
+
+    def close(self) -> None: ...
+
+
+class _Sockets:
+    def __init__(self, clock: Clock, io_threads: int) -> None:
+        self._clock = clock
+        self._context = zmq.Context(io_threads)
+        self._sockets: list[zmq.Socket[bytes]] = []
+
+    def _socket(self, kind: int) -> zmq.Socket[bytes]:
+        socket: zmq.Socket[bytes] = self._context.socket(kind)
+        socket.hwm, socket.maxmsgsize, socket.reconnect_ivl = 0, _LARGEST_MESSAGE, 20
+        self._sockets.append(socket)
+        return socket
+
+
+class TcpWiring(_Sockets):
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock, io_threads=1)
+        self._closing = False
+        self._readers = 0
+        self._left = clock.signal()
+
+    def inbox(self, name: str) -> Inbox:
+        socket = self._socket(zmq.PULL)
+        port = socket.bind_to_random_port(LOOPBACK.removesuffix(":"))
+
+        def get(deadline: float) -> bytes | None:
+            self._readers += 1
+            try:
+                while not self._closing:
+                    left_s = min(max(deadline - self._clock.now(), 0), 0.1)
+                    with self._clock.blocking():
+                        if socket.poll(math.ceil(1000 * left_s)):
+                            return socket.recv()
+                    if self._clock.now() >= deadline:
+                        break
+                return None
+            finally:
+                self._readers -= 1
+                if self._closing:
+                    self._left.notify()
+
+        return Inbox(f"{LOOPBACK}{port}", get)
+
+    def outbox(self, address: str) -> Outbox:
+        if not (address.startswith(LOOPBACK) and address.removeprefix(LOOPBACK).isdigit()):
+            raise ValueError(f"{address} is not a port on this computer")
+        socket = self._socket(zmq.PUSH)
+        socket.connect(address)
+        return lambda data: self._closing or socket.send(data)
+
+    def hotline(self, address: str) -> Outbox:
+        send, lock = self.outbox(address), threading.RLock()
+
+        def send_alone(data: bytes) -> None:
+            with lock:
+                send(data)
+
+        return send_alone
+
+    def close(self) -> None:
+        self._closing = True
+        while self._readers:  # a socket must not be closed under a thread that polls it
+            self._left.wait()
+        for socket in self._sockets:
+            socket.close(_LINGER_MS)
+        self._context.term()
+
+
+class InprocWiring(_Sockets):
+    """One socket per inbox serves all senders, which keeps messages in the order sent."""
+
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(clock, io_threads=0)
+        self._outboxes: dict[str, Outbox] = {}
+
+    def inbox(self, name: str) -> Inbox:
+        address = f"inproc://{name}-{len(self._outboxes)}"
+        pull, push = self._socket(zmq.PULL), self._socket(zmq.PUSH)
+        pull.bind(address)
+        push.connect(address)
+        arrived, waiting = self._clock.signal(), 0
+
+        def send(data: bytes) -> None:
+            nonlocal waiting
+            push.send(data)
+            waiting += 1
+            arrived.notify()
+
+        def get(deadline: float) -> bytes | None:
+            nonlocal waiting
+            while not waiting:
+                if self._clock.now() >= deadline:
+                    return None
+                arrived.wait(deadline)
+            waiting -= 1
+            return pull.recv()
+
+        self._outboxes[address] = send
+        return Inbox(address, get)
+
+    def outbox(self, address: str) -> Outbox:
+        return self._outboxes[address]
+
+    def hotline(self, address: str) -> Outbox:
+        return lambda data: None  # virtual time has no urgency, and no other threads
+
+    def close(self) -> None:
+        for socket in self._sockets:
+            socket.close(0)
+        self._context.term()

@@ -1,0 +1,94 @@
+"""`pavctl plan`"""
+
+from collections import Counter
+from typing import Any
+
+import typer
+
+from controller.cli.options import Assignments, ProtocolName, Seed, SubjectId
+from controller.cli.output import JsonFlag, out, print_json, table
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(plan)
+
+
+def plan(
+    protocol: ProtocolName = "sequential",
+    subject: SubjectId = "01",
+    seed: Seed = 0,
+    assignments: Assignments = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
+    from controller.session.visit import check_subject
+    from labfiles.settings import parse_assignments
+    from paradigms.catalogue import load_protocol
+    from paradigms.paradigm import Subject
+    from paradigms.regressors import correlations
+    from paradigms.walk import dry_walk, outline
+
+    check_subject(subject)
+    chosen = load_protocol(protocol, parse_assignments(assignments or ()))
+    phases = outline(chosen.plan(Subject(subject, seed)))
+    per_run = iter(correlations(dry_walk(chosen.plan(Subject(subject, seed)))))
+    liquid_ml: Counter[str] = Counter()
+    for phase in phases:
+        liquid_ml.update(phase.liquid_ml)
+    report: dict[str, Any] = {
+        "paradigm": chosen.paradigm.name,
+        "duration_s": round(sum(phase.duration_s for phase in phases), 3),
+        "liquid_ml": {liquid: round(ml, 4) for liquid, ml in sorted(liquid_ml.items())},
+        "phases": [
+            {
+                "name": phase.title,
+                "duration_s": round(phase.duration_s, 3),
+                "exact": phase.exact,
+                "trials": phase.trials,
+                "tr_s": phase.tr_s,
+                "volumes": phase.volumes,
+                "liquid_ml": {k: round(ml, 4) for k, ml in sorted(phase.liquid_ml.items())},
+                "correlations": next(per_run) if phase.tr_s else {},
+            }
+            for phase in phases
+        ],
+        "settings": chosen.settings.model_dump(mode="json"),
+    }
+    if as_json:
+        print_json(report)
+    else:
+        _print(report)
+
+
+def _print(report: dict[str, Any]) -> None:
+    def minutes(duration_s: float) -> str:
+        return "{}:{:02d}".format(*divmod(round(duration_s), 60))
+
+    def liquids(amounts: dict[str, float]) -> str:
+        return ", ".join(f"{ml:g} ml {liquid}" for liquid, ml in amounts.items())
+
+    rows = [
+        (
+            phase["name"],
+            ("" if phase["exact"] else "~") + minutes(phase["duration_s"]),
+            phase["trials"] or "",
+            f"{phase['volumes']} at TR {phase['tr_s']:g} s" if phase["volumes"] else "",
+            liquids(phase["liquid_ml"]),
+        )
+        for phase in report["phases"]
+    ]
+    out.print(table(("Phase", "Min:s", "Trials", "Volumes", "Liquid"), rows))
+    out.print(
+        f"\nIn all about {minutes(report['duration_s'])} without breaks (~ depends on answers)."
+    )
+    if report["liquid_ml"]:
+        out.print(f"Liquid: {liquids(report['liquid_ml'])}, plus what fills the tubing.")
+    runs = [phase for phase in report["phases"] if phase["correlations"]]
+    if runs:
+        pairs = dict.fromkeys(pair for run in runs for pair in run["correlations"])
+        cells = [
+            (pair, *(f"{run['correlations'].get(pair, float('nan')):+.2f}" for run in runs))
+            for pair in pairs
+        ]
+        out.print()
+        out.print(table(("Regressor correlation", *(run["name"] for run in runs)), cells))

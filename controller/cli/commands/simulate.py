@@ -1,0 +1,45 @@
+"""`pavctl simulate`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from controller.cli.options import Assignments, OutFolder, ProtocolName, Seed, SubjectId
+from controller.cli.output import JsonFlag
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(simulate)
+
+
+def simulate(
+    subject: SubjectId,
+    out: OutFolder,
+    protocol: ProtocolName = "sequential",
+    seed: Seed = 0,
+    assignments: Assignments = None,
+    realtime: Annotated[
+        bool, typer.Option("--realtime", help="Run in real time, as separate processes.")
+    ] = False,
+    window: Annotated[
+        bool, typer.Option("--window", help="Show the participant's screen. Implies --realtime.")
+    ] = False,
+    rig: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Emulate this rig. No port is opened.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Rehearse a whole visit on mock devices, then export it.
+
+    Run again after an interruption, it goes on from the next trial.
+    """
+    from controller.cli.visiting import carry_out
+    from controller.session.conduct import SimulatedOperator
+    from controller.session.host import VirtualHost
+    from controller.session.processes import ProcessHost
+    from controller.session.simulation import prepare_simulation
+
+    visit = prepare_simulation(protocol, subject, out, seed, assignments or (), rig, window)
+    host = ProcessHost if realtime or window else VirtualHost
+    carry_out(visit, host, SimulatedOperator(), as_json)

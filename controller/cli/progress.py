@@ -1,0 +1,113 @@
+"""A visit's progress, printed by its own thread so that a blocked terminal holds up nothing."""
+
+import queue
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self
+
+from rich.table import Table
+
+from controller.bus.messages.base import Event
+from controller.bus.messages.doses import PumpStopped
+from controller.bus.messages.lifecycle import Alert
+from controller.bus.messages.visit import Armed, PhaseEnd
+from controller.cli.output import err, table
+from controller.session.session import Session
+from controller.session.summary import RunSummary
+
+_REFRESH_S = 0.2
+_CLEAR_LINE = "\r\x1b[K"
+
+
+class Progress:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._lines: queue.SimpleQueue[tuple[str, str] | None] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._print, daemon=True)
+        session.crew.listeners.append(self._hear)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lines.put(None)
+        self._thread.join(2)
+
+    def _hear(self, event: Event) -> None:
+        session = self._session
+        if isinstance(event, Alert):
+            style = "bold red" if event.level == "error" else "yellow"
+            self._lines.put((f"{event.level.capitalize()}: {event.text}", style))
+        elif isinstance(event, PumpStopped) and event.confirmed:
+            self._lines.put((f"Pump {event.line}: confirmed stopped.", ""))
+        elif isinstance(event, Armed) and event.volumes and not session.launch.rig.scanner.mock:
+            self._lines.put((f"ARMED. Start the scanner: {event.volumes} volumes.", "bold"))
+        elif isinstance(event, PhaseEnd):
+            place = f"[{event.phase + 1}/{len(session.visit.phases)}]"
+            outcome = f"ended early. {event.problem}" if event.problem else "done"
+            self._lines.put((f"{place} {session.history.attempts[-1].title}: {outcome}", ""))
+
+    def _print(self) -> None:
+        live, showing = (
+            err.is_terminal and not err.legacy_windows and not err.is_dumb_terminal,
+            False,
+        )
+        with suppress(OSError):
+            while True:
+                try:
+                    line = self._lines.get(timeout=_REFRESH_S)
+                except queue.Empty:
+                    line = ("", "")
+                if showing:
+                    err.file.write(_CLEAR_LINE)
+                if line and line[0]:
+                    err.print(line[0], style=line[1])
+                status = status_line(self._session) if live and line else ""
+                showing = bool(err.file.write(status[: err.width - 1]))
+                err.file.flush()
+                if line is None:
+                    return
+
+
+def status_line(session: Session) -> str:
+    attempt, phase = session.history.current, session.performing
+    if not (attempt and phase):
+        return ""
+    parts = [f"{session.state} {attempt.title}"]
+    if attempt.train:
+        parts.append(f"volume {max(attempt.train.volume, 0)}/{attempt.start.volumes}")
+    if phase.trials:
+        parts.append(f"trial {attempt.trial}/{phase.last_trial}")
+    if phase.doses:
+        given = sum(dose.outcome == "completed" for dose in list(attempt.doses))
+        parts.append(f"doses {given}/{len(phase.doses)}")
+    if attempt.recording:
+        gaze = session.gaze
+        fresh = gaze is not None and session.clock.now() - gaze.t < 2
+        parts.append(
+            "pupil " + ("no data" if not fresh else "ok" if gaze and gaze.pupil else "lost")
+        )
+    return "  ".join(parts)
+
+
+def run_table(runs: Sequence[RunSummary]) -> Table:
+    return table(
+        ("", "Trials", "Volumes", "Doses", "Late", "Worst onset", "Pupil"), map(_run_row, runs)
+    )
+
+
+def _run_row(run: RunSummary) -> list[object]:
+    volumes = f"{run.volumes_received}/{run.volumes_expected}" if run.volumes_expected else "-"
+    if run.time_zero_certain is False:
+        volumes += ", time zero uncertain"
+    return [
+        run.title + (f" (attempt {run.attempt})" if run.problem or run.attempt > 1 else ""),
+        run.trials,
+        volumes,
+        ", ".join(f"{count} {outcome}" for outcome, count in run.doses.items()) or "-",
+        run.late_frames,
+        "-" if run.worst_onset_error_ms is None else f"{run.worst_onset_error_ms:.1f} ms",
+        "-" if run.pupil_coverage is None else f"{run.pupil_coverage:.0%}",
+    ]

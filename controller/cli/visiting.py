@@ -1,0 +1,93 @@
+"""What `simulate` and `run` share: the visit, its export and the closing summary."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import typer
+
+from controller.cli.output import out, print_json
+from controller.cli.progress import Progress, run_table
+from controller.export.dataset import export
+from controller.session.conduct import Operator, conduct
+from controller.session.history import History
+from controller.session.host import Host
+from controller.session.session import Session
+from controller.session.summary import bonus_usd, summarise_runs
+from controller.session.visit import Visit
+from devices.clock import RealClock
+from labfiles.errors import Refused
+
+
+def carry_out(
+    visit: Visit, new_host: Callable[[], Host], operator: Operator, as_json: bool
+) -> None:
+    """Exits with 1 unless the visit is complete."""
+    problem, timing = None, {}
+    if not visit.complete:
+        stopwatch, session = RealClock(), Session(visit, new_host())
+        real_start, start = stopwatch.now(), session.clock.now()
+        with Progress(session), session, _stop_on_signals(session):
+            try:
+                if not conduct(session, operator):
+                    last = session.history.attempts[-1]
+                    problem = (
+                        f"{last.title.capitalize()} ended early. {last.end and last.end.problem}"
+                    )
+            except Refused as refusal:
+                problem = str(refusal)
+        timing = {"visit_s": session.clock.now() - start, "took_s": stopwatch.now() - real_start}
+    export(visit.out, visit.subject.id)
+    _sum_up(visit, problem, timing, as_json)
+    if problem:
+        raise typer.Exit(1)
+
+
+@contextmanager
+def _stop_on_signals(session: Session) -> Iterator[None]:
+    """Ctrl-C is STOP. So is being told to end, or losing the terminal."""
+    reasons = {"SIGINT": "Ctrl-C", "SIGTERM": "told to end", "SIGHUP": "the terminal closed"}
+    before = {}
+    if threading.current_thread() is threading.main_thread():
+        for name, reason in reasons.items():
+            if number := getattr(signal, name, None):
+                before[number] = signal.signal(number, lambda *_, why=reason: session.panic(why))
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _sum_up(visit: Visit, problem: str | None, timing: dict[str, float], as_json: bool) -> None:
+    history = History.read(visit.launch.folder)
+    runs, bonus, simulated = summarise_runs(history), bonus_usd(history), visit.launch.rig.simulated
+    if as_json:
+        print_json(
+            {
+                "subject": visit.subject.id, "out": visit.out, "simulated": simulated,
+                "complete": problem is None, "problem": problem, "runs": runs,
+                "total_ml": round(history.total_ml, 3), "bonus_usd": bonus, **timing,
+            }
+        )  # fmt: skip
+        return
+    state = "not finished" if problem else "complete" if timing else "was already complete"
+    out.print(
+        f"\n{'Simulated visit' if simulated else 'Visit'} of sub-{visit.subject.id}: {state}",
+        style="bold",
+    )
+    if runs:
+        out.print(run_table(runs))
+    out.print(
+        f"Liquid: {history.total_ml:.2f} ml."
+        + (f" Bonus: ${bonus:.2f}." if bonus is not None else "")
+    )
+    if timing and timing["visit_s"] > 2 * timing["took_s"]:
+        out.print(
+            f"{timing['visit_s'] / 60:.1f} min rehearsed in {timing['took_s']:.1f} s "
+            f"({timing['visit_s'] / timing['took_s']:.0f} times real time)."
+        )
+    out.print(f"Data: {visit.out / f'sub-{visit.subject.id}'}")
+    if problem:
+        out.print(f"{problem}\nRun the same command again to carry on.", style="bold red")

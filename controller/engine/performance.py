@@ -1,0 +1,174 @@
+"""One attempt at one phase: every step at its absolute deadline."""
+
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+
+from controller.bus.messages.inputs import Press
+from controller.bus.messages.visit import (
+    Answered,
+    Armed,
+    Began,
+    Flip,
+    Perform,
+    Recorded,
+    TrialStart,
+)
+from controller.bus.node import Node
+from controller.engine.dosing import Dosing
+from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace
+from controller.engine.schedule import Cue, Schedule
+from controller.engine.stage import GET_READY, Stage
+from devices.clock import NEVER
+from devices.display.scene import Scene
+from paradigms.steps import Answer, Ask, Deliver, Phase, Plan, Record, Run, Show, Trial
+
+# The bus is left this long before a flip, since its waits are only as fine as the system's timer.
+_LAST_WAIT_S = 0.02 if sys.platform == "win32" else 0.004
+_STALLED_S = 2.0
+_WATCH_S = 0.5
+_PRELOAD_SLACK_S = 0.1
+_LISTEN_ON_S = 30.0  # for a scanner that was set to more volumes than the run needs
+
+
+class Performance:
+    def __init__(
+        self,
+        node: Node,
+        stage: Stage,
+        order: Perform,
+        steps: Plan,
+        lines: Mapping[str, str],
+        skip_pulses: int | None,
+    ) -> None:
+        """`skip_pulses` is None on a rig without a scanner."""
+        self._node, self._clock, self._stage, self._order = node, node.clock, stage, order
+        phase = next(steps)
+        assert isinstance(phase, Phase)
+        self._phase, self._skip_pulses = phase, skip_pulses or 0
+        self._tr_s = phase.tr_s if isinstance(phase, Run) and skip_pulses is not None else None
+        self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
+        self.dosing = Dosing(node, order, lines)
+        self.pace: Pace = ClockPace(0)
+        self.presses: deque[Press] = deque(maxlen=64)
+        self._unloaded: deque[Scene] = deque()
+        self._prompt = True  # the next flip answers a pulse or a press, so it cannot be on time
+
+    def run(self) -> None:
+        self._read_ahead()
+        while self._unloaded:
+            self._stage.display.preload(self._unloaded.popleft())
+            self._node.attend(0)
+        self._begin()
+        schedule = self._schedule
+        while schedule.cues:
+            cue = schedule.cues.popleft()
+            if isinstance(cue.step, Deliver):
+                self._wait_for(cue.planned_s)
+                self._announce(cue.marks)
+                continue
+            shown_at = self._show(cue, cue.step.scene)
+            if isinstance(cue.step, Ask):
+                self._read_ahead(self._await_answer(cue, cue.step, shown_at))
+        blank = Scene(background=self._stage.scene.background)
+        self._show(Cue(Show(blank, 0), schedule.end_s, 0, 0, {}, schedule.marks), blank)
+        self._wind_down()
+
+    def _read_ahead(self, answer: Answer | None = None) -> None:
+        cues = self._schedule.read_ahead(answer)
+        self.dosing.expect(cues)
+        self._unloaded += [cue.step.scene for cue in cues if not isinstance(cue.step, Deliver)]
+
+    def _begin(self) -> None:
+        if isinstance(self._phase, Run):
+            if self._tr_s:
+                self._stage.rest(GET_READY)
+                self.pace = ScannerPace(self._node, self._tr_s, self._skip_pulses)
+            self._node.emit(Armed(self._phase.number, self._tr_s, self._order.volumes))
+        if isinstance(pace := self.pace, ScannerPace):
+            while pace.train.volume < 1:
+                self._stage.attend(self._clock.now() + _WATCH_S)
+                pace.check(self._clock.now())
+        else:
+            self.pace = ClockPace(self._clock.now())
+        self._node.emit(Began(), self.pace.timebase.zero)
+
+    def _show(self, cue: Cue, scene: Scene) -> float:
+        self._stage.display.draw(scene)
+        if not self._prompt:
+            self._wait_for(cue.planned_s, early_s=self._stage.display.lead_s)
+        shown_at, timebase = self._stage.flip(scene), self.pace.timebase
+        due = timebase.to_clock(cue.planned_s)
+        if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
+            self._schedule.delay(shown_at - due)
+            cue.planned_s, due = cue.planned_s + shown_at - due, shown_at
+        late, self._prompt = not self._prompt and shown_at > due + self._stage.frame_s, False
+        self._announce(cue.marks, shown_at)
+        flip = Flip(
+            scene, due, cue.planned_s, cue.duration_s, cue.trial, late, cue.step.event, cue.columns
+        )
+        self._node.emit(flip, shown_at)
+        return shown_at
+
+    def _announce(self, marks: Iterable[Trial | Record], t: float | None = None) -> None:
+        for mark in marks:
+            if isinstance(mark, Trial):
+                self._node.emit(TrialStart(mark.number, dict(mark.columns)), t)
+            else:
+                self._node.emit(Recorded(mark.trial, dict(mark.columns)), t)
+
+    def _await_answer(self, cue: Cue, ask: Ask, shown_at: float) -> Answer:
+        deadline = shown_at + (ask.timeout_s or NEVER)
+
+        def answering() -> Press | None:
+            valid = (
+                p for p in self.presses if shown_at <= p.t <= deadline and p.button in ask.keys
+            )
+            return next(valid, None)
+
+        self._attend_until(lambda: -NEVER if answering() else deadline)
+        press = answering()
+        answer = Answer(press.button, round(press.t - shown_at, 4)) if press else Answer()
+        self._node.emit(Answered(cue.trial, answer.key, answer.rt_s))
+        self._schedule.delay(answer.rt_s if answer.rt_s is not None else ask.timeout_s or 0)
+        self._prompt = True
+        return answer
+
+    def _wait_for(self, planned_s: float, early_s: float = 0.0) -> None:
+        def moment() -> float:  # it moves a little with every pulse
+            return self.pace.timebase.to_clock(planned_s) - early_s
+
+        self._attend_until(lambda: moment() - _LAST_WAIT_S)
+        if (behind_s := self._clock.now() - moment()) > _STALLED_S:
+            raise Interrupted(f"The stimulus computer stalled for {behind_s:.1f} s.")
+        self._clock.sleep_until(moment(), precise=True)
+        self._prompt = False
+
+    def _attend_until(self, deadline: Callable[[], float]) -> None:
+        """Use the time: hear the bus, watch the scanner, look after doses, load pictures."""
+        while True:
+            while self._node.attend(0):  # after a stall, catch up before judging anything
+                pass
+            now = self._clock.now()
+            trusted, until = self.pace.check(now), deadline()
+            if now > until + _STALLED_S:
+                return
+            again = self.dosing.attend(self.pace.timebase, trusted)
+            if now >= until:
+                return
+            if self._unloaded and until - now > _PRELOAD_SLACK_S:
+                self._stage.display.preload(self._unloaded.popleft())
+            else:
+                self._stage.attend(min(until, again, now + _WATCH_S))
+
+    def _wind_down(self) -> None:
+        """Hear the last dose out, and the pulses: only their final count can show a lost first."""
+        pace, give_up = self.pace, self._clock.now() + _LISTEN_ON_S
+
+        def scanning() -> bool:
+            return isinstance(pace, ScannerPace) and not pace.train.silent(self._clock.now())
+
+        while (self.dosing.open or scanning()) and self._clock.now() < give_up:
+            self._stage.attend(self._clock.now() + _WATCH_S / 5)
+        if scanning():
+            self._node.warn("The run is over and the scanner is still running. Stop it.")

@@ -1,0 +1,41 @@
+"""The display as the engine uses it: journalled, and with Escape live."""
+
+from controller.bus.messages.base import PUMPS, SESSION
+from controller.bus.messages.doses import Stop
+from controller.bus.messages.visit import Flip
+from controller.bus.node import Node
+from devices.display.scene import Scene, Text
+from devices.display.screen import Display
+
+PLEASE_WAIT = Text("Please wait.")
+GET_READY = Text("The scan is about to start.\nPlease lie still.")
+
+
+class Stage:
+    def __init__(self, node: Node, display: Display, frame_s: float) -> None:
+        self._node, self.display, self.frame_s = node, display, frame_s
+        self.scene = Scene()
+        self._poll_at = 0.0
+
+    def flip(self, scene: Scene) -> float:
+        self.scene = scene
+        return self.display.flip()
+
+    def rest(self, words: Text) -> None:
+        """Show a message that is no part of any plan."""
+        scene = Scene((words,), self.scene.background)
+        self.display.draw(scene)
+        shown_at = self.flip(scene)
+        self._node.emit(Flip(scene, shown_at, 0, None, 0), shown_at)
+
+    def poll(self) -> float:
+        """Attend to the window if that is due, and return when it next is."""
+        if (now := self._node.clock.now()) >= self._poll_at:
+            self._poll_at = now + self.display.poll_s
+            if self.display.stop_pressed():
+                for name in (PUMPS, SESSION):
+                    self._node.send(name, Stop("Escape on the stimulus keyboard"))
+        return self._poll_at
+
+    def attend(self, deadline: float) -> None:
+        self._node.attend(min(deadline, self.poll()))

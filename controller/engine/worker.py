@@ -1,0 +1,98 @@
+"""The worker that owns the screen, and performs one phase at a time."""
+
+from collections.abc import Callable, Mapping
+
+from controller.bus.messages.base import PUMPS
+from controller.bus.messages.doses import Alarm, Done, GateOrder, Stopped
+from controller.bus.messages.inputs import Press, Pulse
+from controller.bus.messages.visit import Abort, LendScreen, Perform, PhaseEnd, ScreenLent
+from controller.bus.node import Node
+from controller.bus.worker import Worker
+from controller.engine.pacing import Interrupted, ScannerPace
+from controller.engine.performance import Performance
+from controller.engine.stage import PLEASE_WAIT, Stage
+from devices.clock import NEVER
+from devices.display.screen import Display
+from paradigms.steps import Answer, Plan
+from paradigms.walk import resume
+
+_REOPEN_S = 60.0
+
+
+class Engine(Worker):
+    """Each phase starts from a fresh plan and a replay, so resuming is no special case."""
+
+    def __init__(
+        self,
+        node: Node,
+        new_plan: Callable[[], Plan],
+        open_display: Callable[[], Display],
+        frame_s: float,
+        lines: Mapping[str, str],
+        skip_pulses: int | None,
+    ) -> None:
+        super().__init__(node)
+        self._new_plan, self._open_display, self._frame_s = new_plan, open_display, frame_s
+        self._lines, self._skip_pulses = lines, skip_pulses
+        self._stage: Stage | None = None
+        self._current: Performance | None = None
+        node.on(Perform, self._perform)
+        node.on(LendScreen, self._lend)
+        node.on(Pulse, self._hear)
+        node.on(Press, self._pressed)
+        node.on(Done, self._dosed)
+        node.on(Abort, lambda abort: self._interrupt(abort.reason))
+        node.on(Stopped, lambda stop: self._interrupt(f"STOP: {stop.reason}."))
+        node.on(Alarm, lambda alarm: self._interrupt(f"Line {alarm.line}: {alarm.problem}"))
+
+    def open(self) -> None:
+        self._stage = Stage(self.node, self._open_display(), self._frame_s)
+        self._stage.rest(PLEASE_WAIT)
+
+    def tick(self) -> float:
+        return self._stage.poll() if self._stage else NEVER
+
+    def close(self) -> None:
+        if self._stage:
+            self._stage.display.close()
+
+    def _lend(self, order: LendScreen) -> None:
+        self.node.beat(grace_s=_REOPEN_S)
+        self.close()
+        self._stage = None
+        if not order.lent:
+            self.open()
+        self.node.emit(ScreenLent(order.lent))
+
+    def _hear(self, pulse: Pulse) -> None:
+        if self._current and isinstance(self._current.pace, ScannerPace):
+            self._current.pace.hear(pulse.t)
+
+    def _pressed(self, press: Press) -> None:
+        if self._current:
+            self._current.presses.append(press)
+
+    def _dosed(self, done: Done) -> None:
+        if self._current:
+            self._current.dosing.done(done)
+
+    def _interrupt(self, reason: str) -> None:
+        if self._current:
+            raise Interrupted(reason)
+
+    def _perform(self, order: Perform) -> None:
+        assert self._stage
+        answers = {(p, trial): [Answer(*a) for a in given] for p, trial, given in order.answers}
+        steps = resume(self._new_plan(), answers, order.phase, order.first_trial)
+        self._current = Performance(
+            self.node, self._stage, order, steps, self._lines, self._skip_pulses
+        )
+        problem = None
+        try:
+            self._current.run()
+        except Interrupted as interruption:
+            problem = str(interruption)
+        self._current = None
+        self.node.send(PUMPS, GateOrder(0, "disarm"))
+        self.node.emit(PhaseEnd(order.phase, problem))
+        self._stage.rest(PLEASE_WAIT)

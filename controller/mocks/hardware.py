@@ -1,0 +1,53 @@
+"""The emulated devices of a rig, each behind a port. They know nothing of the bus."""
+
+import random
+from collections.abc import Callable, Mapping
+
+from controller.mocks.settings import Mock
+from devices.clock import Clock
+from devices.ports import Framing, Port
+from devices.pumps.chain import Chain, PumpEmulator
+from devices.pumps.families import FAMILIES
+from devices.pumps.line import Line
+from devices.pumps.motor import Motor
+from devices.scanner.emulator import ScannerEmulator
+from devices.scanner.sources import Buttons, Scanner
+
+
+class Hardware:
+    """`make_port` gives the device's end of the port that the rig knows by that name."""
+
+    def __init__(
+        self,
+        clock: Clock,
+        lines: Mapping[str, Line],
+        scanner: Scanner,
+        buttons: Buttons,
+        mock: Mock,
+        seed: str,
+        make_port: Callable[[str, Framing], Port],
+    ) -> None:
+        self.ports: dict[str, Port] = {}
+        self.pumps: dict[str, PumpEmulator] = {}  # by line
+        self.chains: dict[str, Chain] = {}  # by port
+        self.scanner: ScannerEmulator | None = None
+        self.button_box: Port | None = None
+
+        def port(name: str, framing: Framing) -> Port:
+            if name not in self.ports:
+                self.ports[name] = make_port(name, framing)
+            return self.ports[name]
+
+        mocked = {name: line for name, line in lines.items() if line.mock}
+        for name, line in mocked.items():
+            motor = Motor(mock.pump_gain.get(name, 1), mock.pump_offset_ml.get(name, 0))
+            self.pumps[name] = FAMILIES[line.pump].emulator(line.address, motor)
+            chained = [self.pumps[n] for n in self.pumps if mocked[n].port == line.port]
+            self.chains[line.port] = Chain(clock, port(line.port, line.framing), chained)
+        if scanner.present and scanner.mock:
+            wire, rng = port(scanner.port, Framing(scanner.baud)), random.Random(f"{seed}/scanner")
+            self.scanner = ScannerEmulator(
+                clock, wire, rng, scanner.key, mock.jitter_ms / 1000, mock.drift_ppm
+            )
+        if buttons.present and buttons.mock:
+            self.button_box = port(buttons.port, Framing(buttons.baud))

@@ -1,0 +1,98 @@
+"""The worker that plays everyone but the operator: the radiographer and the participant."""
+
+import functools
+from collections.abc import Iterable, Mapping
+
+from controller.bus.messages.base import TRACKER, Event
+from controller.bus.messages.room import Glance, Pumped
+from controller.bus.messages.visit import Armed, Flip, PhaseEnd
+from controller.bus.node import Node
+from controller.bus.worker import Worker
+from controller.mocks.hardware import Hardware
+from controller.mocks.settings import Mock
+from devices.clock import NEVER
+from devices.display.scene import Picture, Scene
+from devices.pumps.line import Line
+from devices.pumps.motor import Stroke
+from devices.scanner.emulator import press
+from devices.scanner.sources import Buttons, Scanner
+from paradigms.participant import Participant, Reaction
+
+_RETRY_S = 3.0  # a person whose press did nothing presses again
+
+
+class Room(Worker):
+    def __init__(
+        self,
+        node: Node,
+        hardware: Hardware,
+        lines: Mapping[str, Line],
+        scanner: Scanner,
+        buttons: Buttons,
+        mock: Mock,
+        participant: Participant | None,
+    ) -> None:
+        super().__init__(node)
+        self._hardware, self._lines, self._mock = hardware, lines, mock
+        self._scanner, self._buttons, self._participant = scanner, buttons, participant
+        self._press_at, self._key = NEVER, 0
+        for name, pump in hardware.pumps.items():
+            pump.motor.on_stroke = functools.partial(self._pumped, name)
+        node.on(Flip, self._see)
+        node.on(Armed, self._start_scan)
+        node.on(PhaseEnd, self._end_scan)
+
+    def remember(self, earlier: Iterable[Event]) -> None:
+        """After a restart, the participant still knows what they saw and tasted."""
+        for event in earlier if self._participant else ():
+            if isinstance(event, Flip) and self._participant:
+                self._participant.see(event.scene)
+            elif isinstance(event, Pumped) and self._participant and event.line in self._lines:
+                self._participant.taste(self._lines[event.line].liquid)
+
+    def offered_ports(self) -> dict[str, str]:
+        return {name: port.name for name, port in self._hardware.ports.items()}
+
+    def tick(self) -> float:
+        if self.clock.now() >= self._press_at:
+            self._press_at += _RETRY_S
+            if self._hardware.button_box:
+                press(self._hardware.button_box, self._buttons.keys[self._key - 1].encode())
+        return self._press_at
+
+    def close(self) -> None:
+        self._end_scan(None)
+        for pump in self._hardware.pumps.values():
+            pump.motor.on_stroke = None
+
+    def _start_scan(self, armed: Armed) -> None:
+        if (scanner := self._hardware.scanner) and armed.tr_s and armed.volumes:
+            pulses = armed.volumes + self._scanner.skip_pulses
+            self.spawn(
+                functools.partial(scanner.scan, armed.tr_s, pulses, self._mock.dummy_s), "scan"
+            )
+
+    def _end_scan(self, _: PhaseEnd | None) -> None:
+        if self._hardware.scanner:
+            self._hardware.scanner.abort()
+
+    def _see(self, flip: Flip) -> None:
+        if self._participant:
+            reaction = self._participant.see(flip.scene)
+            self._key = reaction.key or 0
+            self._press_at = flip.t + reaction.after_s if reaction.key else NEVER
+            self._glance(_focus(flip.scene), reaction, flip.t)
+
+    def _pumped(self, line: str, stroke: Stroke) -> None:
+        self.node.emit(Pumped(line, stroke.start, stroke.travel_ml, stroke.liquid_ml), stroke.end)
+        if self._participant and stroke.liquid_ml > 0:
+            self._glance(None, self._participant.taste(self._lines[line].liquid), stroke.end)
+
+    def _glance(self, place: tuple[float, float] | None, reaction: Reaction, t: float) -> None:
+        self.node.send(TRACKER, Glance(place, reaction.arousal), t)
+
+
+def _focus(scene: Scene) -> tuple[float, float]:
+    """The eye goes to the newest picture, or else rests at the centre."""
+    places = [(item.x, item.y) for item in scene.find(Picture) if not item.degrees]
+    return places[-1] if places else (0.0, 0.0)

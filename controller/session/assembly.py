@@ -1,0 +1,121 @@
+"""Builds each worker from a launch. Real and virtual time differ only in the `Site`."""
+
+import random
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from controller.bus.journal import JournalFile, journals, next_journal, read_journal
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
+from controller.bus.messages.room import Glance
+from controller.bus.node import Node
+from controller.bus.scribe import Scribe
+from controller.bus.worker import Worker
+from controller.engine.worker import Engine
+from controller.mocks.hardware import Hardware
+from controller.mocks.room import Room
+from controller.session.launch import Launch, corrections
+from controller.workers.inputs import Inputs
+from controller.workers.pumps import Pumps
+from controller.workers.tracker import Tracking
+from devices.display.headless import HeadlessDisplay
+from devices.display.screen import Display
+from devices.display.window import WindowDisplay
+from devices.ports import PortOpener
+from devices.pumps.gate import Gate
+from devices.pumps.state import load_state
+from devices.tracker.eye import Eye
+from devices.tracker.eyelink import EyeLink
+from devices.tracker.standin import Pylink
+from labfiles.errors import need_extra
+from paradigms.catalogue import find_paradigm, restore_protocol
+
+
+class Site(Protocol):
+    """What lies below the drivers."""
+
+    def port_opener(self, node: Node) -> PortOpener: ...
+    def emulate(self, launch: Launch) -> Hardware: ...
+    def open_journal(self, path: Path) -> JournalFile: ...
+
+
+def build_worker(node: Node, launch: Launch, site: Site) -> Worker:
+    return _BUILDERS[node.name](node, launch, site)
+
+
+def _journal(node: Node, launch: Launch, site: Site) -> Worker:
+    header = launch.header(continues=node.source != node.name)
+    return Scribe(node, lambda: site.open_journal(next_journal(launch.folder)), header)
+
+
+def _pumps(node: Node, launch: Launch, site: Site) -> Worker:
+    rig, state = launch.rig, load_state(launch.state_folder)
+    applied = corrections(launch.calibrations)
+    gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, node.clock.now())
+    return Pumps(node, gate, rig.lines, launch.trials, site.port_opener(node), launch.state_folder)
+
+
+def _inputs(node: Node, launch: Launch, site: Site) -> Worker:
+    return Inputs(node, launch.rig.scanner, launch.rig.buttons, site.port_opener(node))
+
+
+def _tracker(node: Node, launch: Launch, site: Site) -> Worker:
+    rig = launch.rig
+
+    def connect() -> EyeLink:
+        pylink = _stand_in(node, launch) if rig.tracker.mock else need_extra("pylink", "eyelink")
+        return EyeLink(node.clock, pylink, rig.tracker, rig.screen)
+
+    return Tracking(node, rig.tracker, connect, launch.folder)
+
+
+def _stand_in(node: Node, launch: Launch) -> Any:
+    eye = Eye(launch.rig.screen, zlib.crc32(launch.seed.encode()), launch.mock.noise)
+
+    def follow(glance: Glance) -> None:
+        if glance.place:
+            eye.look(glance.t, *glance.place)
+        if glance.arousal:
+            eye.dilate(glance.t, glance.arousal)
+
+    node.on(Glance, follow)
+    return Pylink(node.clock, eye, launch.mock.tracker_drift_ppm)
+
+
+def _engine(node: Node, launch: Launch, site: Site) -> Worker:
+    rig, visit, stimuli = launch.rig, launch.visit, launch.folder / "stimuli"
+    assert visit
+    protocol = restore_protocol(visit.paradigm, visit.settings)
+
+    def open_display() -> Display:
+        if rig.screen.mock:
+            return HeadlessDisplay(node.clock, rig.screen, stimuli)
+        return WindowDisplay(node.clock, rig.screen, stimuli, rig.simulated)
+
+    skip_pulses = rig.scanner.skip_pulses if rig.scanner.present else None
+    return Engine(
+        node, lambda: protocol.plan(visit.subject), open_display,
+        rig.screen.frame_s, rig.line_of, skip_pulses,
+    )  # fmt: skip
+
+
+def _room(node: Node, launch: Launch, site: Site) -> Worker:
+    rig, participant = launch.rig, None
+    if launch.visit:
+        rng = random.Random(f"{launch.seed}/participant")
+        participant = find_paradigm(launch.visit.paradigm).participant(launch.mock, rng)
+    hardware = site.emulate(launch)
+    room = Room(node, hardware, rig.lines, rig.scanner, rig.buttons, launch.mock, participant)
+    room.remember(event for path in journals(launch.folder) for event in read_journal(path))
+    return room
+
+
+_BUILDERS: dict[str, Callable[[Node, Launch, Site], Worker]] = {
+    JOURNAL: _journal,
+    PUMPS: _pumps,
+    INPUTS: _inputs,
+    TRACKER: _tracker,
+    ENGINE: _engine,
+    ROOM: _room,
+}

@@ -1,0 +1,110 @@
+"""Stopping the pumps without the pump worker's help, or from outside the controller."""
+
+import functools
+import os
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from controller.bus.codec import decode
+from controller.bus.messages.doses import PumpStopped, Stop, Stopped
+from controller.bus.node import SECRET_BYTES, without_secret
+from controller.bus.wiring import TcpWiring
+from controller.session.occupancy import Occupancy, Occupant
+from devices.clock import Clock, RealClock, sleep, wait_for
+from devices.errors import DeviceError
+from devices.ports import Port, PortOpener, SerialPort
+from devices.pumps.families import FAMILIES
+from devices.pumps.line import Line
+from devices.pumps.state import RigState, encode_state, load_state, save_state
+from labfiles.errors import BadInput, Refused
+
+ANSWER_S = 0.75  # a pump worker that takes longer is killed
+CONFIRM_S = 3.0
+_NO_WORD = "Its port does not respond."
+
+StopResults = dict[str, str | None]  # by line: None if confirmed, or else the problem
+
+
+def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener) -> StopResults:
+    """Open every port at once, and stop each pump on it."""
+    results: StopResults = {}
+    finished: set[str] = set()
+    progress = clock.signal()
+
+    def stop_port(port_name: str) -> None:
+        port: Port | None = None
+        for name, line in lines.items():
+            if line.port == port_name:
+                try:
+                    port = port or open_port(line.port, line.framing)
+                    FAMILIES[line.pump].driver(clock, port, line.address).stop()
+                    results[name] = None
+                except DeviceError as error:
+                    results[name] = str(error)
+        if port:
+            port.close()
+        finished.add(port_name)
+        progress.notify()
+
+    ports = dict.fromkeys(line.port for line in lines.values())
+    for port_name in ports:
+        clock.spawn(functools.partial(stop_port, port_name), "stop")
+    wait_for(clock, progress, lambda: len(finished) == len(ports), clock.now() + CONFIRM_S)
+    return {name: results.get(name, _NO_WORD) for name in lines}
+
+
+def latch_stop(folder: Path, reason: str) -> RigState | None:
+    """Latch STOP in the stored state, while no pump worker holds it. None if that failed."""
+    with suppress(OSError, BadInput):
+        state = load_state(folder)
+        state.stopped = state.stopped or reason
+        save_state(folder, encode_state(state))
+        return state
+    return None
+
+
+def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResults:
+    """`pavctl pump stop`: through the running controller if there is one, and else directly."""
+    clock, occupancy = RealClock(), Occupancy(folder)
+    try:
+        occupancy.take()
+    except Refused:
+        if occupant := occupancy.occupant():
+            if occupant.pumps_pid is None:
+                raise Refused("That rehearsal runs in virtual time. Press Ctrl-C there.") from None
+            if (results := _ask(clock, occupant, lines, reason)) is not None:
+                return results
+            with suppress(OSError):
+                os.kill(occupant.pumps_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+            sleep(clock, 0.1)  # for the system to free its ports
+    except OSError:
+        pass  # a folder that cannot be written must not keep the pumps running
+    try:
+        real = {name: line for name, line in lines.items() if not line.mock}
+        results = stop_directly(clock, real, functools.partial(SerialPort, clock))
+        latch_stop(folder, reason)
+        return dict.fromkeys(lines) | results
+    finally:
+        occupancy.leave()
+
+
+def _ask(
+    clock: Clock, occupant: Occupant, lines: Mapping[str, Line], reason: str
+) -> StopResults | None:
+    wiring = TcpWiring(clock)
+    try:
+        inbox = wiring.inbox("stop")
+        wiring.outbox(occupant.pumps)(without_secret(Stop(reason, inbox.address)))
+        results: StopResults = {}
+        answered, deadline = False, clock.now() + ANSWER_S
+        while (not answered or len(results) < len(lines)) and (data := inbox.get(deadline)):
+            reply = decode(data[SECRET_BYTES:])
+            if isinstance(reply, Stopped):
+                answered, deadline = True, clock.now() + CONFIRM_S
+            elif isinstance(reply, PumpStopped):
+                results[reply.line] = reply.problem
+        return dict.fromkeys(lines, _NO_WORD) | results if answered else None
+    finally:
+        wiring.close()

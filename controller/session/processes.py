@@ -1,0 +1,124 @@
+"""The host in real time: every worker is a spawned process, on loopback TCP."""
+
+import ctypes
+import multiprocessing
+import os
+import signal
+import sys
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+from controller.bus.codec import encode
+from controller.bus.journal import JournalFile
+from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, TRACKER
+from controller.bus.messages.lifecycle import Quit
+from controller.bus.node import Node
+from controller.bus.wiring import TcpWiring
+from controller.mocks.hardware import Hardware
+from controller.session.assembly import build_worker
+from controller.session.host import Ticket
+from controller.session.launch import Launch
+from devices.clock import RealClock, sleep
+from devices.outlets import open_outlet
+from devices.ports import PortOpener, SerialPort
+
+_ORPHAN_LIMIT_S = 4.0
+_LAST_WORDS_S = 1.0  # these outlive the others, to stop for them and to record it
+_PR_SET_PDEATHSIG = 1
+
+
+class RealSite:
+    def __init__(self) -> None:
+        self.clock = RealClock()
+        self.wiring = TcpWiring(self.clock)
+
+    def port_opener(self, node: Node) -> PortOpener:
+        return lambda name, framing: SerialPort(self.clock, node.ports.get(name, name), framing)
+
+    def emulate(self, launch: Launch) -> Hardware:
+        rig = launch.rig
+        hardware = Hardware(
+            self.clock, rig.lines, rig.scanner, rig.buttons, launch.mock, launch.seed,
+            lambda name, framing: open_outlet(self.clock),
+        )  # fmt: skip
+        for chain in hardware.chains.values():
+            self.clock.spawn(chain.serve, "pump")
+        return hardware
+
+    def open_journal(self, path: Path) -> JournalFile:
+        return JournalFile(path)
+
+
+class ProcessHost(RealSite):
+    def __init__(self) -> None:
+        super().__init__()
+        self._processes: dict[str, BaseProcess] = {}
+
+    def start(self, ticket: Ticket, launch: Launch) -> None:
+        context = multiprocessing.get_context("spawn")
+        process = context.Process(
+            target=_live, args=(ticket, launch), name=ticket.source, daemon=True
+        )
+        process.start()
+        self._processes[ticket.name] = process
+
+    def alive(self, name: str) -> bool:
+        return name in self._processes and self._processes[name].is_alive()
+
+    def pid(self, name: str) -> int | None:
+        return self._processes[name].pid if name in self._processes else None
+
+    def kill(self, name: str) -> None:
+        if process := self._processes.pop(name, None):
+            process.kill()
+            with self.clock.blocking():
+                process.join(2)
+
+    def close(self) -> None:
+        for name in list(self._processes):
+            self.kill(name)
+        self.wiring.close()
+
+
+def _live(ticket: Ticket, launch: Launch) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the controller's to act on
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    # A terminal that stops reading must never hold up a worker, nor may one spoil --json.
+    for stream in (1, 2):
+        os.dup2(_log(launch.folder), stream)
+    sys.setswitchinterval(0.0005)
+    site = RealSite()
+    node = Node(ticket.name, ticket.source, site.clock, site.wiring, ticket.secret)
+    _die_with_controller(node, ticket.secret)
+    build_worker(node, launch, site).serve(ticket.session_address)
+    site.wiring.close()
+    os._exit(0)  # a library's clean-up may hang
+
+
+def _log(folder: Path) -> int:
+    """What libraries print is kept for whoever must find a fault."""
+    try:
+        return os.open(folder / "workers.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
+    except OSError:
+        return os.open(os.devnull, os.O_WRONLY)
+
+
+def _die_with_controller(node: Node, secret: bytes) -> None:
+    if node.name in (ENGINE, TRACKER) and sys.platform == "linux":
+        # These can hang in a library that keeps the GIL, where no thread of ours would run.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    tell_self = node.wiring.hotline(node.inbox.address)
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        with node.clock.blocking():
+            parent.join()
+        if node.name in (JOURNAL, ROOM):
+            sleep(node.clock, _LAST_WORDS_S)
+        tell_self(secret + encode(Quit()))
+        sleep(node.clock, _ORPHAN_LIMIT_S)
+        os._exit(1)
+
+    node.clock.spawn(watch, "orphan")

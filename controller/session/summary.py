@@ -1,0 +1,58 @@
+"""An attempt, and a visit, in the figures that an operator wants at once."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from controller.session.history import Attempt, History
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    title: str
+    attempt: int
+    problem: str | None
+    trials: int
+    volumes_expected: int | None
+    volumes_received: int | None
+    volumes_missed: list[int]
+    extra_pulses: int
+    time_zero_certain: bool | None  # None if the scan did not run to its end
+    drift_ppm: float | None
+    doses: dict[str, int]  # by outcome
+    late_frames: int
+    worst_onset_error_ms: float | None
+    pupil_coverage: float | None
+
+
+def summarise(attempt: Attempt) -> RunSummary:
+    start, train, eye = attempt.start, attempt.train, attempt.recording_end
+    timebase, errors_s = attempt.timebase(), attempt.onset_errors_s()
+    return RunSummary(
+        title=attempt.title,
+        attempt=start.attempt,
+        problem=attempt.end.problem if attempt.end else "The controller did not see it end.",
+        trials=max(attempt.trial - start.first_trial + 1, 0),
+        volumes_expected=start.volumes,
+        volumes_received=train.received if train else None,
+        volumes_missed=train.missed if train else [],
+        extra_pulses=train.extra if train else 0,
+        time_zero_certain=train.volume >= start.volumes
+        if train and start.volumes and attempt.completed
+        else None,
+        drift_ppm=round(timebase.drift_ppm, 1) if train and timebase else None,
+        doses=dict(Counter(dose.outcome for dose in attempt.doses)),
+        late_frames=sum(flip.late for flip in attempt.flips),
+        worst_onset_error_ms=round(1000 * max(map(abs, errors_s)), 2) if errors_s else None,
+        pupil_coverage=round(eye.with_pupil / eye.samples, 3) if eye and eye.samples else None,
+    )
+
+
+def summarise_runs(history: History) -> list[RunSummary]:
+    return [summarise(attempt) for attempt in history.attempts if attempt.start.is_run]
+
+
+def bonus_usd(history: History) -> float | None:
+    """The latest `bonus_usd` that the plan recorded: what the participant is to be paid."""
+    rows = (row for attempt in history.attempts for row in attempt.records.values())
+    amounts = [amount for row in rows if isinstance(amount := row.get("bonus_usd"), int | float)]
+    return float(amounts[-1]) if amounts else None

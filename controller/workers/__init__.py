@@ -1,0 +1,1 @@
+"""The workers that own the pumps, the inputs and the tracker."""

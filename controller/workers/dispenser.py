@@ -1,0 +1,257 @@
+"""The task that works one serial port's pumps. A port that hangs holds up no other."""
+
+from collections import deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Protocol
+
+from controller.bus.messages.doses import Acknowledged, Connected, Done, Intent, Request, Sent
+from controller.bus.node import Node
+from devices.clock import wait_for
+from devices.errors import DeviceError
+from devices.ports import Port, PortOpener
+from devices.pumps.families import FAMILIES
+from devices.pumps.gate import LATEST_S, Dose, Gate
+from devices.pumps.line import Line
+from devices.pumps.pump import Load, NoReply, Pump
+from labfiles.errors import Refused
+
+_KEEP_ALIVE_S = 1.0
+_QUIET_BEFORE_S = 0.9  # no other traffic this close to a run command
+_FINAL_WAIT_S = 0.02
+_POLL_S = 0.25
+_OVERRUN_S = 0.5
+_UNHURRIED_S = 3.0  # for a dose that has no set time
+
+
+class Keeper(Protocol):
+    """The pump worker, as its dispensers see it."""
+
+    node: Node
+    gate: Gate
+
+    def store(self, intent: Intent) -> Callable[[], bool]:
+        """Start writing the intent and the ledger. The result tells when both are on disk."""
+
+    def heard_at(self, source: str) -> float: ...
+    def changed(self) -> None: ...
+    def alarm(self, line: str, problem: str) -> None: ...
+    def stopped(self, line: str, problem: str | None) -> None: ...
+
+
+class Dispenser:
+    def __init__(self, keeper: Keeper, lines: Mapping[str, Line], open_port: PortOpener) -> None:
+        self._keeper, self.lines, self._open_port = keeper, lines, open_port
+        self._node, self._clock, self._gate = keeper.node, keeper.node.clock, keeper.gate
+        self.news = self._clock.signal()
+        self._port: Port | None = None
+        self._pumps: dict[str, Pump] = {}
+        self._polled_at: dict[str, float] = {}  # of the pumps that are in working order
+        self._doses: deque[Request] = deque()
+        self._chores: deque[Callable[[], object]] = deque()
+        self._stop_wanted = False
+        self._moving: str | None = None
+        self.busy = False  # with a dose
+
+    def queue(self, request: Request) -> None:
+        self._doses.append(request)
+        self.news.notify()
+
+    def do(self, chore: Callable[[], object]) -> None:
+        self._chores.append(chore)
+        self.news.notify()
+
+    def want_stop(self) -> None:
+        self._stop_wanted = True
+        self.news.notify()
+
+    def work(self) -> None:
+        while True:
+            if self._stop_wanted:
+                self._stop_all()
+            elif self._doses:
+                self.busy = True
+                self._dispense(self._doses.popleft())
+                self.busy = False
+            elif self._chores:
+                self._chores.popleft()()
+            elif (next_poll := self._keep_alive()) > self._clock.now() and not (
+                self._stop_wanted or self._doses or self._chores
+            ):
+                self.news.wait(next_poll)
+
+    def connect(self, trials: Mapping[str, list[Load]]) -> list[str]:
+        """Open the port afresh, set each pump up, and try its doses dry. Returns the problems."""
+        problems = []
+        self._close_port()
+        for name, line in self.lines.items():
+            try:
+                model = self._pump(name).connect(line.bore_mm)
+                for load in trials.get(name, ()):
+                    self._pump(name).load(load.volume_ml, load.rate_ml_min)
+            except DeviceError as error:
+                problems.append(f"Line {name}: {error}")
+            else:
+                self._polled_at[name] = self._clock.now()
+                self._node.emit(Connected(name, model))
+        return problems
+
+    def shut_down(self) -> None:
+        for name in self._polled_at:
+            with suppress(DeviceError):
+                self._pumps[name].stop()
+                self._pumps[name].release()
+        self._close_port()
+
+    def _pump(self, name: str) -> Pump:
+        if name not in self._pumps:
+            line = self.lines[name]
+            self._port = self._port or self._open_port(line.port, line.framing)
+            self._pumps[name] = FAMILIES[line.pump].driver(self._clock, self._port, line.address)
+        return self._pumps[name]
+
+    def _close_port(self) -> None:
+        if self._port:
+            self._port.close()
+        self._port, self._pumps, self._polled_at = None, {}, {}
+
+    def _stop_all(self) -> None:
+        self._stop_wanted = False
+        for name in sorted(self.lines, key=lambda name: name != self._moving):
+            try:
+                self._pump(name).stop()
+            except DeviceError as error:
+                self._fail(name, error)
+                self._keeper.stopped(name, str(error))
+            else:
+                self._keeper.stopped(name, None)
+
+    def _fail(self, name: str, problem: object) -> None:
+        self._polled_at.pop(name, None)
+        self._keeper.alarm(name, str(problem))
+
+    def _keep_alive(self) -> float:
+        """Poll the idle pumps: it feeds their watchdogs, and finds a fault before a dose does."""
+        for name in [name for name in self._polled_at if name != self._moving]:
+            if self._clock.now() >= self._polled_at[name] + _KEEP_ALIVE_S and not self._stop_wanted:
+                self._polled_at[name] = self._clock.now()
+                try:
+                    if self._pumps[name].read().running:
+                        self._keeper.alarm(name, "The pump was started from its keypad.")
+                except DeviceError as error:
+                    self._fail(name, error)
+        idle = (at for name, at in self._polled_at.items() if name != self._moving)
+        return min(idle, default=self._clock.now()) + _KEEP_ALIVE_S
+
+    def _wait(self, until: float, quiet_from: float) -> None:
+        """Sleep, but wake for STOP, and keep the other pumps alive."""
+        while not self._stop_wanted and (now := self._clock.now()) < until:
+            wake = min(until, self._keep_alive()) if now < quiet_from else until
+            if not self._stop_wanted:
+                self.news.wait(wake)
+
+    def _dispense(self, request: Request) -> None:
+        dose = request.dose
+        try:
+            load = self._prepare(request)
+        except (Refused, DeviceError) as error:
+            self._gate.refund(dose)
+            if isinstance(error, DeviceError):
+                self._fail(dose.line, error)
+            self._node.emit(Done(dose.id, dose.line, "dropped", reason=str(error)))
+        else:
+            self._moving = dose.line
+            self._node.emit(self._deliver(dose, load))
+            self._moving = None
+        self._keeper.changed()
+
+    def _prepare(self, request: Request) -> Load:
+        """All that comes before the run command, ending at the moment for it."""
+        dose, clock = request.dose, self._clock
+        wanted, lag_s = self._gate.admit(dose), self._gate.correction(dose).lag_s
+        if dose.line not in self._polled_at:
+            raise Refused(f"The pump of line {dose.line} is not set up. Reset the pumps.")
+        load = self._pumps[dose.line].load(wanted.volume_ml, wanted.rate_ml_min)
+        self._polled_at[dose.line] = clock.now()
+        due = clock.now() if request.due is None else request.due - lag_s
+        counted_ml = self._gate.counted_ml(dose, wanted)
+        on_disk = self._keeper.store(
+            Intent(
+                dose,
+                due,
+                load.volume_ml,
+                load.rate_ml_min,
+                counted_ml,
+                lag_s,
+                request.phase,
+                request.trial,
+            )
+        )
+        patience_s = _UNHURRIED_S if request.due is None else LATEST_S
+        wait_for(clock, self.news, lambda: on_disk() or self._stop_wanted, due + patience_s)
+        if not (on_disk() or self._stop_wanted):
+            raise Refused("Its intent was not on the disk in time.")
+        due = clock.now() if request.due is None else due
+        self._wait(due - _FINAL_WAIT_S, quiet_from=due - _QUIET_BEFORE_S)
+        if not self._stop_wanted:
+            clock.sleep_until(due, precise=True)
+        if self._stop_wanted:
+            raise Refused("The pumps were stopped.")
+        self._gate.release(dose, due, self._keeper.heard_at(request.source), clock.now())
+        return load
+
+    def _deliver(self, dose: Dose, load: Load) -> Done:
+        pump, started = self._pumps[dose.line], self._clock.now()
+        try:
+            try:
+                pump.start()
+            except NoReply:  # it may be running all the same: never resend, ask the counter
+                acknowledged = False
+            else:
+                acknowledged = True
+            finally:
+                self._node.emit(Sent(dose.id, dose.line), started)
+            if acknowledged:
+                self._node.emit(Acknowledged(dose.id))
+            counter_ml = self._follow(pump, started + load.duration_s)
+        except DeviceError as error:
+            self._fail(dose.line, error)
+            counter_ml = None
+            problem = str(error)
+        else:
+            problem = "The pumps were stopped."
+        if counter_ml is None:
+            counter_ml = self._salvage(pump)
+        elif not _agrees(counter_ml, load):
+            problem = f"The pump counted {counter_ml:.3f} ml of {load.volume_ml:.3f} ml."
+            self._keeper.alarm(dose.line, problem)
+        if counter_ml is not None and _agrees(counter_ml, load):
+            return Done(dose.id, dose.line, "completed", counter_ml)
+        # A counter at zero proves nothing: a power cut clears it.
+        short = counter_ml is not None and 0 < counter_ml < load.volume_ml
+        return Done(dose.id, dose.line, "partial" if short else "unknown", counter_ml, problem)
+
+    def _follow(self, pump: Pump, end: float) -> float | None:
+        """The counter once the pump has ended by itself; None if it was told to stop."""
+        while True:
+            now = self._clock.now()
+            self._wait(min(now + _POLL_S, max(end, now) + _FINAL_WAIT_S), quiet_from=end)
+            if self._stop_wanted:
+                return None
+            reading = pump.read()
+            if not reading.running:
+                return reading.counter_ml
+            if self._clock.now() > end + _OVERRUN_S:
+                raise DeviceError("The pump ran on past the end of its dose.")
+
+    def _salvage(self, pump: Pump) -> float | None:
+        """Stop all on this port, which discards the remainder, and see how far the dose got."""
+        self._stop_all()
+        try:
+            return pump.read().counter_ml
+        except DeviceError:
+            return None
+
+
+def _agrees(counter_ml: float, load: Load) -> bool:
+    return abs(counter_ml - load.volume_ml) <= max(0.01 * load.volume_ml, 0.0011)

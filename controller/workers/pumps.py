@@ -1,0 +1,225 @@
+"""The worker that holds the gate. Its main task touches no port or disk, so STOP is heard."""
+
+import functools
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from controller.bus.messages.doses import (
+    Alarm,
+    Done,
+    GateOrder,
+    GateState,
+    Intent,
+    Lease,
+    PumpStopped,
+    Request,
+    Stop,
+    Stopped,
+)
+from controller.bus.messages.lifecycle import Stored
+from controller.bus.node import Node, without_secret
+from controller.bus.wiring import Outbox
+from controller.bus.worker import Worker
+from controller.workers.dispenser import Dispenser
+from devices.clock import wait_for
+from devices.errors import DeviceError
+from devices.ports import PortOpener
+from devices.pumps.gate import Gate
+from devices.pumps.line import Line
+from devices.pumps.pump import Load
+from devices.pumps.state import encode_state, save_state
+from labfiles.errors import Refused
+
+CONNECT_S = 20.0
+_CLOSE_S = 2.0
+T = TypeVar("T")
+
+
+class Pumps(Worker):
+    """`trials` are the doses that each line will be asked for, to be tried dry beforehand."""
+
+    def __init__(
+        self,
+        node: Node,
+        gate: Gate,
+        lines: Mapping[str, Line],
+        trials: Mapping[str, list[Load]],
+        open_port: PortOpener,
+        state_folder: Path,
+    ) -> None:
+        super().__init__(node)
+        self.gate, self._trials, self._state_folder = gate, trials, state_folder
+        self._dispensers = [
+            Dispenser(self, {n: line for n, line in lines.items() if line.port == port}, open_port)
+            for port in dict.fromkeys(line.port for line in lines.values())
+        ]
+        self._heard_at: dict[str, float] = {}
+        self._stored_seq = self._changes = self._saved = self._stops = 0
+        self._progress = self.clock.signal()
+        self._outsider: Outbox | None = None
+        node.on(Stop, self._stop)
+        node.on(Request, self._request)
+        node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
+        node.on(Stored, self._stored)
+        node.on(GateOrder, self._order)
+
+    def open(self) -> None:
+        self.spawn(self._save_changes, "ledger")
+        for dispenser in self._dispensers:
+            self.spawn(dispenser.work, "port")
+        self._connect()
+        self.changed()
+
+    def close(self) -> None:
+        self.gate.disarm()
+        for dispenser in self._dispensers:
+            if dispenser.busy:
+                dispenser.want_stop()
+        self._on_every_port(Dispenser.shut_down, _CLOSE_S)
+        self._await_saved()
+
+    def store(self, intent: Intent) -> Callable[[], bool]:
+        seq = self.node.emit(intent)
+        self._changes = change = self._changes + 1
+        self._progress.notify()
+        return lambda: self._stored_seq >= seq and self._saved >= change
+
+    def heard_at(self, source: str) -> float:
+        return self._heard_at[source]
+
+    def changed(self, order: GateOrder | None = None, refusal: str | None = None) -> None:
+        self._changes += 1
+        self._progress.notify()
+        action, number = (order.action, order.order) if order else (None, None)
+        gate = self.gate
+        self.node.emit(GateState(gate.state, gate.armed, gate.total_ml, action, number, refusal))
+
+    def alarm(self, line: str, problem: str) -> None:
+        new = line not in self.gate.state.alarms
+        self.gate.alarm(line, problem)
+        if new:
+            self._halt_all()
+            self.node.emit(Alarm(line, problem))
+            self.changed()
+
+    def stopped(self, line: str, problem: str | None) -> None:
+        self.node.emit(result := PumpStopped(line, problem is None, problem))
+        if self._outsider:
+            self._outsider(without_secret(result))
+
+    def _halt_all(self) -> None:
+        self._stops += 1
+        for dispenser in self._dispensers:
+            dispenser.want_stop()
+
+    def _stop(self, stop: Stop) -> None:
+        self.gate.stop(reason := stop.reason[:200])
+        self._halt_all()
+        self.node.emit(stopped := Stopped(reason))
+        self.changed()
+        if stop.reply_to:
+            with suppress(ValueError, KeyError):
+                self._outsider = self.node.wiring.outbox(stop.reply_to)
+                self._outsider(without_secret(stopped))
+
+    def _request(self, request: Request) -> None:
+        self._heard_at[request.source] = request.t
+        dose = request.dose
+        for dispenser in self._dispensers:
+            if dose.line in dispenser.lines:
+                return dispenser.queue(request)
+        self.node.emit(Done(dose.id, dose.line, "dropped", reason="The rig has no such line."))
+
+    def _stored(self, stored: Stored) -> None:
+        self._stored_seq = stored.seq
+        self._wake_ports()
+
+    def _wake_ports(self) -> None:
+        for dispenser in self._dispensers:
+            dispenser.news.notify()
+
+    def _order(self, order: GateOrder) -> None:
+        if order.action == "reset":  # it talks to the pumps, and this task must stay free
+            self.spawn(functools.partial(self._carry_out, order), "reset")
+        else:
+            self._carry_out(order)
+
+    def _carry_out(self, order: GateOrder) -> None:
+        try:
+            match order.action:
+                case "arm":
+                    self.gate.arm()
+                case "disarm":
+                    self.gate.disarm()
+                case "mouthpiece_in" | "mouthpiece_out":
+                    if order.action == "mouthpiece_in" and any(d.busy for d in self._dispensers):
+                        raise Refused("A pump is running. Wait for it, or press STOP.")
+                    self.gate.set_mouthpiece(order.action == "mouthpiece_in")
+                case "ledger":
+                    self.gate.set_ledger(order.line, order.filled_ml, order.primed)
+                case "reset":
+                    self._reset()
+        except (Refused, DeviceError) as error:
+            self.changed(order, str(error))
+        else:
+            self.changed(order)
+
+    def _reset(self) -> None:
+        self.gate.check_reset()
+        stops = self._stops
+        self._connect()
+        if stops != self._stops:
+            raise Refused("The pumps were stopped again during the reset. Reset once more.")
+        self.gate.reset()
+
+    def _connect(self) -> None:
+        results = self._on_every_port(lambda port: port.connect(self._trials), CONNECT_S)
+        problems = [
+            problem
+            for port in self._dispensers
+            for problem in results.get(
+                port, [f"The port of {' and '.join(port.lines)} hangs. Replug it."]
+            )
+        ]
+        if problems:
+            raise DeviceError("\n".join(problems))
+
+    def _on_every_port(self, chore: Callable[[Dispenser], T], limit_s: float) -> dict[Dispenser, T]:
+        results: dict[Dispenser, T] = {}
+
+        def run(dispenser: Dispenser) -> None:
+            results[dispenser] = chore(dispenser)
+            self._progress.notify()
+
+        for dispenser in self._dispensers:
+            dispenser.do(functools.partial(run, dispenser))
+        deadline = self.clock.now() + limit_s
+        wait_for(
+            self.clock, self._progress, lambda: len(results) == len(self._dispensers), deadline
+        )
+        return results
+
+    def _await_saved(self) -> None:
+        deadline = self.clock.now() + _CLOSE_S
+        wait_for(self.clock, self._progress, lambda: self._saved == self._changes, deadline)
+
+    def _save_changes(self) -> None:
+        written, complained = b"", False
+        while True:
+            wait_for(self.clock, self._progress, lambda: self._saved < self._changes)
+            change, encoded = self._changes, encode_state(self.gate.state)
+            try:
+                if encoded != written:
+                    with self.clock.blocking():
+                        save_state(self._state_folder, encoded)
+            except OSError as error:
+                if not complained:
+                    self._stop(Stop(f"{error.filename} cannot be written: {error.strerror}"))
+                complained = True
+                self.clock.sleep_until(self.clock.now() + 0.5)
+            else:
+                written, self._saved, complained = encoded, change, False
+                self._progress.notify()
+                self._wake_ports()

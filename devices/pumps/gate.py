@@ -1,0 +1,223 @@
+"""The gate that every drop passes. It only decides: it has no clock, port or file."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec import Struct
+
+from devices.pumps.line import Limits, Line
+from devices.pumps.pump import Load
+from devices.pumps.state import Ledger, RigState
+from labfiles.errors import Refused
+
+LATEST_S = 0.05  # a dose that cannot start by then is dropped
+LEASE_S = 0.5  # a queued dose expires this long after its requester was last heard
+_SLACK = 1e-9
+
+Purpose = Literal["trial", "practice", "bench"]  # the first two go into a mouth
+
+
+class Dose(Struct, frozen=True):
+    id: str
+    line: str
+    volume_ml: float
+    rate_ml_min: float
+    purpose: Purpose
+    calibrated: bool = True  # False while a calibration is being measured
+
+    @property
+    def oral(self) -> bool:
+        return self.purpose != "bench"
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A line's calibration: delivered = slope × commanded + intercept."""
+
+    slope: float = 1.0
+    intercept_ml: float = 0.0
+    lag_s: float = 0.0
+
+    def command(self, volume_ml: float, rate_ml_min: float) -> Load:
+        """The rate is scaled with the volume, so that the dose still takes the same time."""
+        commanded_ml = (volume_ml - self.intercept_ml) / self.slope
+        return Load(commanded_ml, rate_ml_min * commanded_ml / volume_ml)
+
+
+def check_size(
+    limits: Limits, correction: Correction, volume_ml: float, rate_ml_min: float
+) -> Load:
+    """What to command for a dose. Neither that nor the dose as asked for may pass a limit."""
+    if not (0 < volume_ml < math.inf and 0 < rate_ml_min < math.inf):
+        raise Refused(f"A dose of {volume_ml:g} ml at {rate_ml_min:g} ml/min makes no sense.")
+    load = correction.command(volume_ml, rate_ml_min)
+    if not load.volume_ml > 0:
+        raise Refused(f"{volume_ml:g} ml is below what the line's calibration covers.")
+    for key, unit, asked, commanded in (
+        ("dose_ml", "ml", volume_ml, load.volume_ml),
+        ("rate_ml_min", "ml/min", rate_ml_min, load.rate_ml_min),
+    ):
+        if max(asked, commanded) > (limit := getattr(limits, key)) + _SLACK:
+            why = f" ({commanded:.4g} after calibration)" if commanded > asked else ""
+            raise Refused(
+                f"{asked:g} {unit}{why} is over the rig's limit of {limit:g} {unit} "
+                f"(limits.{key}). Ask for less."
+            )
+    return load
+
+
+class Gate:
+    """A dose is `admit`ted ahead of time, which counts it in full, and `release`d when due.
+
+    Only a dose that is known not to have been sent may be `refund`ed.
+    """
+
+    def __init__(
+        self,
+        limits: Limits,
+        lines: Mapping[str, Line],
+        corrections: Mapping[str, Correction],
+        state: RigState,
+        total_ml: float,
+        now: float,
+    ) -> None:
+        self.state, self.total_ml = state, total_ml
+        self.armed = False
+        self._limits, self._lines, self._corrections = limits, lines, corrections
+        self._seen: set[str] = set()
+        self._admitted: dict[str, tuple[Load, int]] = {}
+        self._halts = 0
+        # Who knows how recent the previous launch's last dose was.
+        self._last_oral_at = now if total_ml else -math.inf
+        for name in lines:
+            state.lines.setdefault(name, Ledger())
+
+    def correction(self, dose: Dose) -> Correction:
+        return self._corrections.get(dose.line, Correction()) if dose.calibrated else Correction()
+
+    def admit(self, dose: Dose) -> Load:
+        if dose.id in self._seen:
+            raise Refused("This dose was asked for before.")
+        self._seen.add(dose.id)
+        self._require_open(dose)
+        load = check_size(self._limits, self.correction(dose), dose.volume_ml, dose.rate_ml_min)
+        counted_ml, ledger = self.counted_ml(dose, load), self.state.lines[dose.line]
+        if self.total_ml + counted_ml > self._limits.total_ml + _SLACK and dose.oral:
+            raise Refused(
+                f"The visit has had {self.total_ml:.2f} ml, and this dose would pass its limit "
+                f"of {self._limits.total_ml:g} ml (limits.total_ml)."
+            )
+        if ledger.left_ml is not None:
+            if load.volume_ml > ledger.left_ml + _SLACK:
+                raise Refused(f"Line {dose.line} has only {ledger.left_ml:.2f} ml left. Refill it.")
+            ledger.left_ml = max(ledger.left_ml - load.volume_ml, 0)
+        self.total_ml += counted_ml
+        self._admitted[dose.id] = (load, self._halts)
+        return load
+
+    @staticmethod
+    def counted_ml(dose: Dose, load: Load) -> float:
+        """What a dose adds to the visit's total."""
+        return max(dose.volume_ml, load.volume_ml) if dose.oral else 0.0
+
+    def release(self, dose: Dose, due: float, heard_at: float, now: float) -> None:
+        """The last word before the run command, with no wait in between. Given once a dose."""
+        self._require_open(dose)
+        if dose.id not in self._admitted or self._admitted[dose.id][1] != self._halts:
+            raise Refused("The dose was queued before the pumps were stopped or disarmed.")
+        if now > due + LATEST_S:
+            raise Refused(f"It would have started {1000 * (now - due):.0f} ms late.")
+        if now > heard_at + LEASE_S:
+            raise Refused("The dose was not confirmed in time by the process that asked for it.")
+        if dose.oral:
+            if now - self._last_oral_at < self._limits.spacing_s - _SLACK:
+                raise Refused(
+                    f"The last dose was {now - self._last_oral_at:.1f} s ago, and the rig's "
+                    f"limit is {self._limits.spacing_s:g} s (limits.spacing_s). Wait."
+                )
+            self._last_oral_at = now
+        del self._admitted[dose.id]
+
+    def refund(self, dose: Dose) -> None:
+        if admitted := self._admitted.pop(dose.id, None):
+            self.total_ml -= self.counted_ml(dose, admitted[0])
+            if (ledger := self.state.lines[dose.line]).left_ml is not None:
+                ledger.left_ml += admitted[0].volume_ml
+
+    def arm(self) -> None:
+        self._require_unlatched()
+        self.armed = True
+
+    def disarm(self) -> None:
+        self.armed = False
+        self._halts += 1
+
+    def stop(self, reason: str) -> None:
+        self.disarm()
+        self.state.stopped = self.state.stopped or reason
+
+    def alarm(self, line: str, message: str) -> None:
+        self.disarm()
+        self.state.alarms.setdefault(line, message)
+        self.state.lines[line].primed = False
+
+    def check_reset(self) -> None:
+        """A blocked line may hold pressure, which must not be let out into a mouth."""
+        if self.state.alarms and self.state.mouthpiece_in:
+            raise Refused(
+                "A pump raised an alarm. Take the mouthpiece out and clear the line first."
+            )
+
+    def reset(self) -> None:
+        self.check_reset()
+        self.state.stopped, self.state.alarms = None, {}
+
+    def set_mouthpiece(self, inserted: bool) -> None:
+        if inserted != self.state.mouthpiece_in:
+            self.disarm()
+        self.state.mouthpiece_in = inserted
+
+    def set_ledger(self, line: str, filled_ml: float | None, primed: bool) -> None:
+        """Note a refill (with `filled_ml`), a prime or a flush."""
+        self._require_line(line)
+        if self.state.mouthpiece_in:
+            raise Refused("The mouthpiece is in. Take it out before working on a line.")
+        ledger = self.state.lines[line]
+        if filled_ml is not None:
+            if not 0 <= filled_ml <= (most_ml := self._lines[line].holds_ml or 500):
+                raise Refused(f"Line {line} holds 0 to {most_ml:g} ml, not {filled_ml:g} ml.")
+            self.disarm()
+            self._admitted.clear()  # or a refund would add to the new fill
+            ledger.left_ml = ledger.filled_ml = filled_ml
+        ledger.primed = primed
+
+    def _require_line(self, line: str) -> None:
+        if line not in self._lines:
+            raise Refused(f"There is no line '{line}'. The lines are: {', '.join(self._lines)}.")
+
+    def _require_unlatched(self) -> None:
+        if blocked := latch_message(self.state):
+            raise Refused(blocked)
+
+    def _require_open(self, dose: Dose) -> None:
+        self._require_line(dose.line)
+        self._require_unlatched()
+        if not dose.oral and self.state.mouthpiece_in:
+            raise Refused("The mouthpiece is in. Take it out before priming, flushing or weighing.")
+        if dose.oral and not self.state.mouthpiece_in:
+            raise Refused("The mouthpiece is out. Put it in first.")
+        if dose.oral and not self.state.lines[dose.line].primed:
+            raise Refused(f"Line {dose.line} is not primed. Take the mouthpiece out and prime it.")
+        if (dose.purpose == "trial") != self.armed:
+            raise Refused("A run is armed. Wait for its end." if self.armed else "No run is armed.")
+
+
+def latch_message(state: RigState) -> str | None:
+    """Why no liquid can flow, and what lifts that; None if nothing is latched."""
+    for line, alarm in state.alarms.items():
+        return f"Line {line}: {alarm} Take the mouthpiece out, clear the line, reset and prime."
+    if state.stopped:
+        return f"STOP is latched ({state.stopped}). Reset it to go on."
+    return None

@@ -1,0 +1,155 @@
+"""A stand-in for the pylink module: the calls that the driver makes, fed by a simulated eye."""
+
+import re
+from collections import deque
+from pathlib import Path
+
+import numpy as np
+
+from devices.clock import Clock
+from devices.tracker.eye import LATENCY_S, Eye
+
+_QUEUE_S = 4.0  # the link holds this much, then drops samples
+_LOST_DATA_EVENT = 0x3F
+
+
+class Pylink:
+    """Takes the module's place. The tracker's clock has its own origin and rate."""
+
+    SAMPLE_TYPE = 200
+    MISSING_DATA = -32768
+
+    def __init__(self, clock: Clock, eye: Eye, drift_ppm: float = 0.0) -> None:
+        self.clock, self.eye = clock, eye
+        self.reachable = True
+        self.files: dict[str, list[str]] = {}  # on the host computer: the messages of each
+        self._origin, self._ms_per_s = clock.now() - 7200, 1000 * (1 + drift_ppm / 1e6)
+
+    def EyeLink(self, trackeraddress: str | None) -> "Link":
+        self.require_link()
+        return Link(self)
+
+    def require_link(self) -> None:
+        if not self.reachable:
+            raise RuntimeError("Link terminated")
+
+    def to_tracker_ms(self, t: float) -> float:
+        return (t - self._origin) * self._ms_per_s
+
+    def to_clock(self, tracker_ms: np.ndarray) -> np.ndarray:
+        return np.asarray(tracker_ms / self._ms_per_s + self._origin)
+
+
+class Link:
+    def __init__(self, module: Pylink) -> None:
+        self._module = module
+        self._settings = {"sample_rate": "1000"}
+        self._file: list[str] | None = None
+        self._recording = False
+        self._queue: deque[tuple[float, tuple[float, float], float]] = deque()
+        self._next_ms = self._now_ms = 0.0
+        self._sample = Sample()
+
+    def sendCommand(self, command_text: str) -> int:
+        self._module.require_link()
+        key, _, value = command_text.partition("=")
+        self._settings[key.strip()] = value.strip()
+        return 0
+
+    def sendMessage(self, message_text: str) -> int:
+        tracker_ms = self.trackerTimeUsec() / 1000
+        if self._file is not None:
+            self._file.append(f"MSG\t{tracker_ms:.0f} {message_text}\n")
+        return 0
+
+    def trackerTimeUsec(self) -> float:
+        self._module.require_link()
+        return round(1000 * self._module.to_tracker_ms(self._module.clock.now()))
+
+    def openDataFile(self, filename: str) -> int:
+        if not re.fullmatch(r"[A-Za-z0-9_]{1,8}\.EDF", filename, re.IGNORECASE):
+            raise RuntimeError("Unexpected EOL")
+        self._file = self._module.files[filename] = []
+        return 0 if self._module.reachable else -1
+
+    def closeDataFile(self) -> int:
+        self._file = None
+        return 0
+
+    def receiveDataFile(self, src: str, dest: str) -> int:
+        """The file holds the messages as text. It is not in the real, closed format."""
+        self._module.require_link()
+        if src not in self._module.files:
+            raise RuntimeError("File not found")
+        return Path(dest).write_bytes(
+            "".join(["** SIMULATED\n", *self._module.files[src]]).encode()
+        )
+
+    def startRecording(
+        self, file_samples: int, file_events: int, link_samples: int, link_events: int
+    ) -> int:
+        if not self._module.reachable:
+            return -1
+        self._recording, self._next_ms = True, float(round(self.trackerTimeUsec() / 1000))
+        self._queue.clear()
+        return 0
+
+    def stopRecording(self) -> None:
+        self._recording = False
+
+    def setOfflineMode(self) -> None:
+        self._recording = False
+
+    def isRecording(self) -> int:
+        return 0 if self._recording and self._module.reachable else -1
+
+    def getNextData(self) -> int:
+        queue = self._queue
+        if not (queue and queue[0][0] <= self._now_ms) and (kind := self._catch_up()) != 200:
+            return kind
+        self._sample.row = queue.popleft()
+        return 200
+
+    def getFloatData(self) -> "Sample":
+        return self._sample
+
+    def close(self) -> None:
+        self._recording = False
+
+    def _catch_up(self) -> int:
+        if self.isRecording():
+            return 0
+        self._now_ms = self._module.to_tracker_ms(self._module.clock.now())
+        step_ms = 1000 / int(self._settings["sample_rate"])
+        if (behind_ms := self._now_ms - self._next_ms) > 1000 * _QUEUE_S:
+            self._next_ms += behind_ms // step_ms * step_ms
+            return _LOST_DATA_EVENT
+        if not self._queue and behind_ms >= 0:
+            times_ms = np.arange(self._next_ms, self._now_ms + 1000 * LATENCY_S, step_ms)
+            x, y, pupil = self._module.eye.sample(self._module.to_clock(times_ms))
+            x[pupil == 0] = y[pupil == 0] = self._module.MISSING_DATA
+            gaze = zip(x.tolist(), y.tolist(), strict=True)
+            self._queue.extend(zip(times_ms.tolist(), gaze, pupil.tolist(), strict=True))
+            self._next_ms = float(times_ms[-1]) + step_ms
+        return 200 if self._queue and self._queue[0][0] <= self._now_ms else 0
+
+
+class Sample:
+    """Serves as both pylink's Sample and its SampleData. Valid until the next one is read."""
+
+    __slots__ = ("row",)
+    row: tuple[float, tuple[float, float], float]
+
+    def getTime(self) -> float:
+        return self.row[0]
+
+    def getRightEye(self) -> "Sample":
+        return self
+
+    getLeftEye = getRightEye
+
+    def getGaze(self) -> tuple[float, float]:
+        return self.row[1]
+
+    def getPupilSize(self) -> float:
+        return self.row[2]
