@@ -79,7 +79,7 @@ def pupil(
     out: Out = None,
     window: Annotated[
         tuple[float, float] | None,
-        Option(metavar="FROM TO", help="Seconds after the cue to average. Default: 1 4."),
+        Option(metavar="FROM TO", help="Seconds after the cue to average. Default: 0.5 4."),
     ] = None,
     baseline: Annotated[float, Option(help="Seconds before the cue to compare with.")] = 0.5,
     blink_pad: Annotated[float, Option(help="Seconds to cut on each side of a blink.")] = 0.15,

@@ -21,7 +21,7 @@ PUPIL_EFFECT = "Pupil (%), CSd+ minus CSd-"
 _LABELS = {"juice": "CSd+ (juice)", "neutral": "CSd− (neutral)"}
 _COLOURS = (figures.ORANGE, figures.BLUE)
 _COLUMNS = ["subject", "run", "trial", "role", "location", "predicted", "oddball"]
-_LONGEST_WINDOW_S = 4.0
+_LATENCY_S, _LONGEST_WINDOW_S = 0.5, 4.0
 
 
 def analyze(dataset: Dataset, method: PupilMethod) -> Results:
@@ -77,9 +77,9 @@ def _trials(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
 
 
 def _default_window_s(trials: pd.DataFrame) -> tuple[float, float]:
-    """The last three quarters of a short CSd: 1 to 4 s in the paper's design."""
+    """From the start of a dilation to the end of a short CSd: 0.5 to 4 s in the paper's design."""
     end_s = max(min(_LONGEST_WINDOW_S, round(float(trials["length_s"].quantile(0.05)), 1)), 0.1)
-    return end_s / 4, end_s
+    return min(_LATENCY_S, end_s / 2), end_s
 
 
 def _curves(
