@@ -1,4 +1,4 @@
-"""Finding a protocol: a paradigm with its settings, by built-in name or from a file."""
+"""Finding a protocol: a paradigm with its settings, by name or from a file."""
 
 import importlib
 from collections.abc import Mapping
@@ -8,12 +8,19 @@ from typing import Any
 
 from labfiles.errors import BadInput
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
+from paradigms import plugins
 from paradigms.paradigm import Paradigm, Subject
+from paradigms.proofread import proofread
 from paradigms.steps import Plan
 
 FORMAT = 1
 DEFAULT = "sequential"
-BUILT_IN = {"sequential": "sequential", "smoke": "sequential"}  # protocol: paradigm
+BUILT_IN = {  # protocol: paradigm
+    "sequential": "sequential",
+    "smoke": "sequential",
+    "preconditioning": "preconditioning",
+    "rulememory": "rulememory",
+}
 
 
 @dataclass(frozen=True)
@@ -22,13 +29,32 @@ class Protocol:
     paradigm: Paradigm[Any]
     settings: Settings
 
+    @property
+    def code(self) -> str | None:
+        """The text of a lab's own paradigm file, to be kept with the data."""
+        return plugins.read_code(Path(self.source)) if _is_file(self.source) else None
+
     def plan(self, subject: Subject) -> Plan:
         return self.paradigm.plan(self.settings, subject)
 
 
+def protocol_names() -> list[str]:
+    return list(dict.fromkeys([*BUILT_IN, *plugins.installed()]))
+
+
+def _is_file(source: str) -> bool:
+    return source.lower().endswith(".py")
+
+
 def find_paradigm(source: str) -> Paradigm[Any]:
+    """By a built-in name, the path of a Python file, or the name of an entry point."""
+    if _is_file(source):
+        return plugins.from_file(Path(source))
+    if source not in BUILT_IN and source in plugins.installed():
+        return plugins.from_entry_point(source)
     if source not in BUILT_IN.values():
-        raise BadInput(f"There is no paradigm '{source}'. Use one of: {', '.join(BUILT_IN)}.")
+        names = ", ".join(protocol_names())
+        raise BadInput(f"There is no paradigm '{source}'. Give a .py file, or one of: {names}.")
     paradigm: Paradigm[Any] = importlib.import_module(f"paradigms.{source}.plan").PARADIGM
     return paradigm
 
@@ -40,19 +66,20 @@ def restore_protocol(source: str, settings: Mapping[str, Any]) -> Protocol:
 
 
 def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None) -> Protocol:
-    """A built-in protocol or a TOML file, with `changes` laid over it."""
+    """A protocol by name, a TOML file or a paradigm's Python file, with `changes` laid over it."""
     written: dict[str, Any] = {}
     where, base = f"Protocol {name}", name
-    if name.lower() not in BUILT_IN:
+    if name.lower() not in BUILT_IN and not _is_file(name) and name not in plugins.installed():
         if not (Path(name).suffix or Path(name).is_file()):
             raise BadInput(
-                f"There is no protocol '{name}'. Give {', '.join(BUILT_IN)} or a TOML file."
+                f"There is no protocol '{name}'. Give {', '.join(protocol_names())} or a TOML file."
             )
         where, written = name, read_toml(Path(name))
         check_format(written.pop("format", FORMAT), FORMAT, where)
-        base = str(written.pop("paradigm", DEFAULT))
+        base = str(written.pop("paradigm", DEFAULT)).strip()
+        base = str(Path(name).parent / base) if _is_file(base) else base
     base = base.lower() if base.lower() in BUILT_IN else base
-    source = BUILT_IN.get(base, base)
+    source = str(Path(base).resolve()) if _is_file(base) else BUILT_IN.get(base, base)
     paradigm = find_paradigm(source)
     values = merge(paradigm.presets.get(base, {}), written)
     if changes:
@@ -64,4 +91,7 @@ def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None)
         for key, value in settings
         if isinstance(value, Path)
     }
-    return Protocol(source, paradigm, settings.model_copy(update=paths))
+    settings = settings.model_copy(update=paths)
+    if base not in BUILT_IN:
+        proofread(paradigm, settings, base)
+    return Protocol(source, paradigm, settings)

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from PIL.Image import Image
 
 from labfiles.settings import Settings
-from paradigms.participant import Participant, Traits
+from paradigms.participant import Guesser, Participant, Traits
 from paradigms.steps import Plan
 
 S = TypeVar("S", bound=Settings)
@@ -37,7 +37,7 @@ class Paradigm(Generic[S]):
     name: str  # also the BIDS task label
     settings: type[S]
     plan: Callable[[S, Subject], Plan]
-    stimuli: Callable[[S], Mapping[str, Image]]
-    participant: Callable[[Traits, random.Random], Participant]
+    stimuli: Callable[[S], Mapping[str, Image]] = field(default=lambda _: {})
+    participant: Callable[[Traits, random.Random], Participant] = Guesser
     columns: Mapping[str, str] = field(default_factory=dict)  # what each column of ours means
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -1,5 +1,6 @@
 """The simulated participant's interface: they get the screen and the liquid, and nothing else."""
 
+import random
 from dataclasses import dataclass
 from typing import Annotated, Protocol
 
@@ -12,17 +13,36 @@ from labfiles.settings import Settings
 class Traits(Settings):
     learning_rate: Annotated[float, Field(ge=0, le=1)] = 0.25  # 0 is a non-learner
     noise: Annotated[float, Field(ge=0, le=10)] = 1.0
+    transfer: Annotated[float, Field(ge=0, le=1)] = 0.5  # of a cue's value to its associates
 
 
 @dataclass(frozen=True)
 class Reaction:
-    """`key` is pressed after `after_s`, unless the screen has changed by then."""
+    """`key` is pressed after `after_s`, unless the screen has changed by then.
+
+    `place`, from 0 to 1, is where a scale is clicked. Where keys are taken instead, it picks one.
+    """
 
     key: int | None = None
     after_s: float = 0.0
     arousal: float = 0.0  # the size of a pupil dilation; about 1 for a salient cue
+    place: float | None = None
+    committed: bool = False  # the key is pressed once, whatever the screen does meanwhile
 
 
 class Participant(Protocol):
     def see(self, scene: Scene) -> Reaction: ...
     def taste(self, liquid: str) -> Reaction: ...
+
+
+class Guesser:
+    """Stands in where a paradigm has no participant of its own: answers at random."""
+
+    def __init__(self, traits: Traits, rng: random.Random) -> None:
+        self._rng = rng
+
+    def see(self, scene: Scene) -> Reaction:
+        return Reaction(after_s=self._rng.uniform(0.4, 1.2), place=self._rng.random())
+
+    def taste(self, liquid: str) -> Reaction:
+        return Reaction(arousal=0.8)

@@ -13,20 +13,26 @@ _LONGEST_SIDE_PX = 1024
 
 def read_pictures(folder: Path) -> dict[str, Image.Image]:
     """The folder's pictures in RGBA, in order of name, under names that are safe in BIDS."""
+    return {name: read_picture(path) for name, path in picture_files(Path(folder)).items()}
+
+
+def picture_name(stem: str) -> str:
+    return re.sub(r"[^a-z0-9_]+", "-", stem.lower())
+
+
+def picture_files(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise BadInput(f"The picture folder {folder} does not exist. Correct the protocol.")
-    pictures: dict[str, Image.Image] = {}
+    files: dict[str, Path] = {}
     for path in sorted(folder.iterdir(), key=lambda path: path.name.lower()):
         if path.suffix.lower() not in SUFFIXES or path.name.startswith("."):
             continue
-        name = re.sub(r"[^a-z0-9_]+", "-", path.stem.lower())
-        if name in pictures:
+        if files.setdefault(picture_name(path.stem), path) != path:
             raise BadInput(f"{path} has nearly the same name as another picture. Rename one.")
-        pictures[name] = _read(path)
-    return pictures
+    return files
 
 
-def _read(path: Path) -> Image.Image:
+def read_picture(path: Path) -> Image.Image:
     try:
         with Image.open(path) as opened:
             upright = ImageOps.exif_transpose(opened)

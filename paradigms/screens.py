@@ -3,7 +3,9 @@
 from collections.abc import Generator
 from typing import Any
 
-from devices.display.scene import Marker, Scale, Scene, Text
+from msgspec.structs import replace
+
+from devices.display.scene import INK, Marker, Scale, Scene, Text
 from paradigms.steps import Answer, Ask, Plan, Step
 
 LEFT, RIGHT, CONFIRM = 1, 2, 3
@@ -12,8 +14,9 @@ GO_ON = Text("Press button 3 to go on.", size=0.03, y=-0.38)
 _SCALE_HELP = Text("1: left      2: right      3: confirm", size=0.025, colour="#909090", y=-0.43)
 
 
-def instruct(text: str) -> Plan:
-    yield Ask(Text(text, y=0.04) + GO_ON, (CONFIRM,), typical_s=8)
+def instruct(text: str, ground: Scene = BLANK, colour: str = INK) -> Plan:
+    scene = ground + Text(text, colour=colour, y=0.04) + replace(GO_ON, colour=colour)
+    yield Ask(scene, (CONFIRM,), typical_s=8)
 
 
 def rate(

@@ -4,7 +4,7 @@ from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from devices.display.scene import Scene
+from devices.display.scene import Item, Scale, Scene
 
 Cell = str | int | float | None
 
@@ -20,9 +20,14 @@ class Phase:
 
 @dataclass(frozen=True)
 class Run(Phase):
-    """A phase that the operator arms, with eye tracking. With a TR it keeps scanner time."""
+    """A phase that the operator arms, with eye tracking. With a TR it keeps scanner time.
+
+    Where answers decide a run's length, the scanner is set for `longest_s` and stopped by hand.
+    The default is the length with every `Ask` taking its whole time.
+    """
 
     tr_s: float | None = None
+    longest_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,23 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Show:
+class _Screen:
+    scene: Scene
+
+    def __post_init__(self) -> None:
+        if isinstance(self.scene, Item):  # so that a lone Cross() will do
+            object.__setattr__(self, "scene", Scene() + self.scene)
+
+
+@dataclass(frozen=True)
+class Preload(_Screen):
+    """Gets items ready that come just after an answer, where the engine cannot read ahead."""
+
+
+@dataclass(frozen=True)
+class Show(_Screen):
     """Shows a scene. With an `event` name it gets a row in the events table."""
 
-    scene: Scene
     duration_s: float
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
@@ -67,13 +85,12 @@ class Deliver:
 
 
 @dataclass(frozen=True)
-class Ask:
+class Ask(_Screen):
     """Shows a scene until one of `keys` (button numbers) is pressed, and yields an `Answer`.
 
     A dry walk answers with `expected`, or else the last key, after `typical_s`.
     """
 
-    scene: Scene
     keys: tuple[int, ...]
     timeout_s: float | None = None
     event: str | None = None
@@ -83,13 +100,44 @@ class Ask:
 
 
 @dataclass(frozen=True)
+class Point(_Screen):
+    """Shows a scene and a scale until the mouse clicks on that, and yields an `Answer`."""
+
+    scale: Scale
+    timeout_s: float | None = None
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    typical_s: float = 3.0
+
+
+@dataclass(frozen=True)
+class Listen:
+    """From the next timed step on, notes the first of `keys` without holding anything up."""
+
+    keys: tuple[int, ...]
+    expected: int | None = None
+
+
+@dataclass(frozen=True)
+class Collect:
+    """Ends a `Listen`, and yields its `Answer`.
+
+    It does so `EARLY_S` before the next step is due, which leaves time to draw that.
+    """
+
+    EARLY_S = 0.05
+
+
+@dataclass(frozen=True)
 class Answer:
-    """Both are None after a time-out, and in a trial that was skipped."""
+    """All are None after a time-out, and in a trial that was skipped."""
 
     key: int | None = None
     rt_s: float | None = None
+    place: float | None = None  # of a click: from 0 at the scale's left end to 1 at its right
 
 
-Timed = Show | Deliver | Ask
-Step = Phase | Trial | Record | Timed
+Timed = Show | Deliver | Ask | Point
+Question = Ask | Point | Collect
+Step = Phase | Trial | Record | Preload | Listen | Collect | Timed
 Plan = Generator[Step, Any, Any]

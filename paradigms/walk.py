@@ -2,11 +2,26 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from labfiles.errors import BadInput
-from paradigms.steps import Answer, Ask, Deliver, Phase, Plan, Run, Show, Step, Timed, Trial
+from paradigms.steps import (
+    Answer,
+    Ask,
+    Collect,
+    Deliver,
+    Listen,
+    Phase,
+    Plan,
+    Point,
+    Question,
+    Run,
+    Show,
+    Step,
+    Timed,
+    Trial,
+)
 
 Answers = Mapping[tuple[int, int], Sequence[Answer]]  # by phase index and trial number
 MOST_STEPS = 1_000_000
@@ -33,27 +48,44 @@ def resume(plan: Plan, answers: Answers, phase: int, first_trial: int = 1) -> Pl
             index, trial = (index, step.number) if isinstance(step, Trial) else (index + 1, 0)
             given = iter(answers.get((index, trial), ()))
         if 0 <= index < phase or (index == phase and 0 < trial < first_trial):
-            answer = next(given, Answer()) if isinstance(step, Ask) else None
+            answer = next(given, Answer()) if isinstance(step, Question) else None
         else:
             answer = yield step
 
 
 def dry_walk(plan: Plan) -> Iterator[tuple[float, float, Step]]:
     """Every step with its onset in its phase and its duration, given typical answers."""
-    onset_s, answer = 0.0, None
+    onset_s, answer, heard = 0.0, None, Answer()
     for _ in range(MOST_STEPS):
         if (step := advance(plan, answer)) is None:
             return
         duration_s, answer = 0.0, None
+        if isinstance(step, Ask | Listen) and not (isinstance(step.keys, Sequence) and step.keys):
+            raise BadInput(
+                f"The plan waits for the keys {step.keys!r}. Give a tuple, such as (1,)."
+            )
+        if isinstance(step, Deliver) and not step.rate_ml_min:
+            raise BadInput(f"The plan delivers {step.liquid} at 0 ml/min. Give it a rate.")
         if isinstance(step, Phase):
             onset_s = 0.0
         elif isinstance(step, Ask):
             duration_s = min(step.typical_s, step.timeout_s or math.inf)
             answer = Answer(step.expected or step.keys[-1], duration_s)
+        elif isinstance(step, Point):
+            duration_s = min(step.typical_s, step.timeout_s or math.inf)
+            answer = Answer(None, duration_s, 0.5)
+        elif isinstance(step, Listen):
+            heard = Answer(step.expected or step.keys[-1], 0.5)
+        elif isinstance(step, Collect):
+            answer, heard = heard, Answer()
         elif isinstance(step, Show | Deliver):
             duration_s = step.duration_s
-        if not isinstance(step, Step) or not 0 <= duration_s < math.inf:
-            raise BadInput(f"The plan yields {step!r:.80}, which is not a valid step.")
+        if isinstance(step, Generator):
+            raise BadInput(f"The plan yields {step!r:.80}. Write `yield from` there.")
+        if not (isinstance(step, Step) and type(duration_s) in (int, float)):
+            raise BadInput(f"The plan yields {step!r:.80}, which is no step of plain numbers.")
+        if not 0 <= duration_s < math.inf:
+            raise BadInput(f"The plan has a step of {duration_s} s. Give it a real duration.")
         yield onset_s, duration_s, step
         onset_s += duration_s
     raise BadInput(f"The plan has over {MOST_STEPS} steps. Does a loop never end?")
@@ -71,6 +103,7 @@ class Outline:
     buttons: int = 0
     doses: list[tuple[float, Deliver]] = field(default_factory=list)
     notice_s: float = math.inf  # the least time by which a dose is known in advance
+    spare_s: float = 0.0  # how much longer it is if every answer takes its whole time
 
     @property
     def title(self) -> str:
@@ -82,7 +115,11 @@ class Outline:
 
     @property
     def volumes(self) -> int | None:
-        return math.ceil(round(self.duration_s / self.tr_s, 6)) if self.tr_s else None
+        """To set on the scanner. Unless the length is `exact`, enough for the slowest answers."""
+        if not (isinstance(self.phase, Run) and self.tr_s):
+            return None
+        longest_s = self.phase.longest_s or self.duration_s + self.spare_s
+        return math.ceil(round(longest_s / self.tr_s, 6))
 
     @property
     def liquid_ml(self) -> dict[str, float]:
@@ -98,11 +135,11 @@ def outline(plan: Plan) -> list[Outline]:
     known_since_s = 0.0
     for onset_s, duration_s, step in dry_walk(plan):
         if isinstance(step, Phase):
-            phases.append(Outline(step))
+            phases.append(Outline(step, exact=not (isinstance(step, Run) and step.longest_s)))
         elif not phases:
             raise BadInput("A plan must yield a Phase or a Run before any other step.")
         current = phases[-1]
-        if isinstance(step, Phase | Ask):
+        if isinstance(step, Phase | Question):
             known_since_s = onset_s + duration_s
         if isinstance(step, Timed):
             current.duration_s = onset_s + duration_s
@@ -113,6 +150,9 @@ def outline(plan: Plan) -> list[Outline]:
         elif isinstance(step, Deliver):
             current.doses.append((onset_s, step))
             current.notice_s = min(current.notice_s, onset_s - known_since_s)
-        elif isinstance(step, Ask):
-            current.exact, current.buttons = False, max(current.buttons, *step.keys)
+        elif isinstance(step, Ask | Point):
+            current.exact = False
+            current.spare_s += (step.timeout_s or duration_s) - duration_s
+        if isinstance(step, Ask | Listen):
+            current.buttons = max(current.buttons, *step.keys)
     return phases

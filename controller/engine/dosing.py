@@ -56,6 +56,8 @@ class Dosing:
             self._node.warn(f"A dose of {done.line} was dropped. {done.reason}")
 
     def _ask(self, cue: Cue, step: Deliver, due: float) -> None:
+        if step.liquid not in self._lines:  # only some answers lead here, so no preflight saw it
+            raise Interrupted(f"The protocol gives {step.liquid}. Add a line with it to the rig.")
         self._asked += 1
         order = self._order
         name = f"{order.phase}.{order.attempt}.{self._asked}"

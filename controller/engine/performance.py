@@ -1,10 +1,8 @@
 """One attempt at one phase: every step at its absolute deadline."""
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 
-from controller.bus.messages.inputs import Press
 from controller.bus.messages.visit import (
     Answered,
     Armed,
@@ -12,22 +10,25 @@ from controller.bus.messages.visit import (
     Flip,
     Perform,
     Recorded,
+    RunOver,
     TrialStart,
 )
 from controller.bus.node import Node
 from controller.engine.dosing import Dosing
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace
+from controller.engine.responses import Responses
 from controller.engine.schedule import Cue, Schedule
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
-from devices.display.scene import Scene
-from paradigms.steps import Answer, Ask, Deliver, Phase, Plan, Record, Run, Show, Trial
+from devices.display.scene import Scale, Scene
+from paradigms.steps import Answer, Ask, Collect, Phase, Plan, Point, Record, Run, Show, Trial
 
 # The bus is left this long before a flip, since its waits are only as fine as the system's timer.
 _LAST_WAIT_S = 0.02 if sys.platform == "win32" else 0.004
 _STALLED_S = 2.0
 _WATCH_S = 0.5
 _PRELOAD_SLACK_S = 0.1
+_POINTER_ABOVE = 0.06
 _LISTEN_ON_S = 30.0  # for a scanner that was set to more volumes than the run needs
 
 
@@ -50,34 +51,40 @@ class Performance:
         self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
         self.dosing = Dosing(node, order, lines)
         self.pace: Pace = ClockPace(0)
-        self.presses: deque[Press] = deque(maxlen=64)
-        self._unloaded: deque[Scene] = deque()
+        self.responses = Responses()
+        self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when
+        self._open_ended = isinstance(phase, Run) and bool(phase.longest_s)
         self._prompt = True  # the next flip answers a pulse or a press, so it cannot be on time
 
     def run(self) -> None:
-        self._read_ahead()
-        while self._unloaded:
-            self._stage.display.preload(self._unloaded.popleft())
+        schedule = self._schedule
+        self.dosing.expect(schedule.read_ahead())
+        while schedule.unloaded:
+            self._stage.display.preload(schedule.unloaded.popleft())
             self._node.attend(0)
         self._begin()
-        schedule = self._schedule
         while schedule.cues:
-            cue = schedule.cues.popleft()
-            if isinstance(cue.step, Deliver):
-                self._wait_for(cue.planned_s)
-                self._announce(cue.marks)
-                continue
-            shown_at = self._show(cue, cue.step.scene)
-            if isinstance(cue.step, Ask):
-                self._read_ahead(self._await_answer(cue, cue.step, shown_at))
+            self._perform(schedule.cues.popleft())
         blank = Scene(background=self._stage.scene.background)
         self._show(Cue(Show(blank, 0), schedule.end_s, 0, 0, {}, schedule.marks), blank)
         self._wind_down()
 
-    def _read_ahead(self, answer: Answer | None = None) -> None:
-        cues = self._schedule.read_ahead(answer)
-        self.dosing.expect(cues)
-        self._unloaded += [cue.step.scene for cue in cues if not isinstance(cue.step, Deliver)]
+    def _perform(self, cue: Cue) -> None:
+        step = cue.step
+        if isinstance(step, Collect):
+            self._answered(cue, self._collect(cue))
+            return
+        if scene := cue.scene:
+            began_at = self._show(cue, scene, step.event)
+        else:
+            self._wait_for(cue.planned_s)
+            self._announce(cue.marks)
+            began_at = self.pace.timebase.to_clock(cue.planned_s)
+        if cue.listen:
+            self._listening = (cue.listen.keys, began_at)
+        if isinstance(step, Ask | Point):
+            self._open_ended = True
+            self._answered(cue, self._await_answer(step, began_at))
 
     def _begin(self) -> None:
         if isinstance(self._phase, Run):
@@ -93,7 +100,7 @@ class Performance:
             self.pace = ClockPace(self._clock.now())
         self._node.emit(Began(), self.pace.timebase.zero)
 
-    def _show(self, cue: Cue, scene: Scene) -> float:
+    def _show(self, cue: Cue, scene: Scene, event: str | None = None) -> float:
         self._stage.display.draw(scene)
         if not self._prompt:
             self._wait_for(cue.planned_s, early_s=self._stage.display.lead_s)
@@ -102,11 +109,15 @@ class Performance:
         if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
             self._schedule.delay(shown_at - due)
             cue.planned_s, due = cue.planned_s + shown_at - due, shown_at
+        elif not (isinstance(self._phase, Run) or self.dosing.open):
+            # Count frames from the last flip: on the clock alone, a monitor's 59.94 Hz would now
+            # and then take one from a brief picture.
+            self._schedule.delay(shown_at - due)
         late, self._prompt = not self._prompt and shown_at > due + self._stage.frame_s, False
         self._announce(cue.marks, shown_at)
-        flip = Flip(
-            scene, due, cue.planned_s, cue.duration_s, cue.trial, late, cue.step.event, cue.columns
-        )
+        flip = Flip(scene, due, cue.planned_s, cue.duration_s, cue.trial, late, event, cue.columns)
+        if heeded := cue.step if isinstance(cue.step, Ask) else cue.listen:
+            flip.keys = tuple(heeded.keys)
         self._node.emit(flip, shown_at)
         return shown_at
 
@@ -117,22 +128,33 @@ class Performance:
             else:
                 self._node.emit(Recorded(mark.trial, dict(mark.columns)), t)
 
-    def _await_answer(self, cue: Cue, ask: Ask, shown_at: float) -> Answer:
-        deadline = shown_at + (ask.timeout_s or NEVER)
+    def _await_answer(self, step: Ask | Point, shown_at: float) -> Answer:
+        deadline = shown_at + (step.timeout_s or NEVER)
+        wanted = step.scale if isinstance(step, Point) else step.keys
 
-        def answering() -> Press | None:
-            valid = (
-                p for p in self.presses if shown_at <= p.t <= deadline and p.button in ask.keys
-            )
-            return next(valid, None)
+        def given() -> Answer | None:
+            return self.responses.first(wanted, shown_at, deadline)
 
-        self._attend_until(lambda: -NEVER if answering() else deadline)
-        press = answering()
-        answer = Answer(press.button, round(press.t - shown_at, 4)) if press else Answer()
-        self._node.emit(Answered(cue.trial, answer.key, answer.rt_s))
-        self._schedule.delay(answer.rt_s if answer.rt_s is not None else ask.timeout_s or 0)
+        if isinstance(wanted, Scale):  # it starts off the scale, so a double click is not an answer
+            self._stage.display.show_pointer((wanted.x, wanted.y + _POINTER_ABOVE))
+        try:
+            self._attend_until(lambda: -NEVER if given() else deadline)
+        finally:
+            if isinstance(wanted, Scale):
+                self._stage.display.show_pointer(None)
+        answer = given() or Answer()
+        self._schedule.delay(answer.rt_s if answer.rt_s is not None else step.timeout_s or 0)
         self._prompt = True
         return answer
+
+    def _collect(self, cue: Cue) -> Answer:
+        self._attend_until(lambda: self.pace.timebase.to_clock(cue.planned_s) - Collect.EARLY_S)
+        (keys, since), self._listening = self._listening, ((), NEVER)
+        return self.responses.first(keys, since, NEVER) or Answer()
+
+    def _answered(self, cue: Cue, answer: Answer) -> None:
+        self._node.emit(Answered(cue.trial, answer.key, answer.rt_s, answer.place))
+        self.dosing.expect(self._schedule.read_ahead(answer))
 
     def _wait_for(self, planned_s: float, early_s: float = 0.0) -> None:
         def moment() -> float:  # it moves a little with every pulse
@@ -156,8 +178,8 @@ class Performance:
             again = self.dosing.attend(self.pace.timebase, trusted)
             if now >= until:
                 return
-            if self._unloaded and until - now > _PRELOAD_SLACK_S:
-                self._stage.display.preload(self._unloaded.popleft())
+            if self._schedule.unloaded and until - now > _PRELOAD_SLACK_S:
+                self._stage.display.preload(self._schedule.unloaded.popleft())
             else:
                 self._stage.attend(min(until, again, now + _WATCH_S))
 
@@ -168,6 +190,8 @@ class Performance:
         def scanning() -> bool:
             return isinstance(pace, ScannerPace) and not pace.train.silent(self._clock.now())
 
+        if self._open_ended and scanning():
+            self._node.emit(RunOver())
         while (self.dosing.open or scanning()) and self._clock.now() < give_up:
             self._stage.attend(self._clock.now() + _WATCH_S / 5)
         if scanning():

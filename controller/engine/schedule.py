@@ -3,7 +3,23 @@
 from collections import deque
 from dataclasses import dataclass
 
-from paradigms.steps import Answer, Ask, Cell, Deliver, Phase, Plan, Record, Show, Timed, Trial
+from devices.display.scene import Scene
+from paradigms.steps import (
+    Answer,
+    Cell,
+    Collect,
+    Deliver,
+    Listen,
+    Phase,
+    Plan,
+    Point,
+    Preload,
+    Question,
+    Record,
+    Show,
+    Timed,
+    Trial,
+)
 from paradigms.walk import advance
 
 
@@ -11,12 +27,21 @@ from paradigms.walk import advance
 class Cue:
     """A timed step at its place in the phase, with the marks that come just before it."""
 
-    step: Timed
+    step: Timed | Collect
     planned_s: float
     duration_s: float | None
     trial: int
     columns: dict[str, Cell]
     marks: list[Trial | Record]
+    listen: Listen | None = None
+
+    @property
+    def scene(self) -> Scene | None:
+        if isinstance(self.step, Deliver | Collect):
+            return None
+        return (
+            self.step.scene + self.step.scale if isinstance(self.step, Point) else self.step.scene
+        )
 
 
 class Schedule:
@@ -27,19 +52,29 @@ class Schedule:
         self.cues: deque[Cue] = deque()
         self.marks: list[Trial | Record] = []  # read, and not yet followed by a timed step
         self.end_s = 0.0
+        self.unloaded: deque[Scene] = deque()
         self._trial = Trial(0)
+        self._listen: Listen | None = None
 
     def read_ahead(self, answer: Answer | None = None) -> list[Cue]:
         new: list[Cue] = []
-        while not (new and isinstance(new[-1].step, Ask)):
+        while not (new and isinstance(new[-1].step, Question)):
             step, answer = advance(self._steps, answer), None
             if step is None or isinstance(step, Phase):
                 break
             if isinstance(step, Trial | Record):
                 self._trial = step if isinstance(step, Trial) else self._trial
                 self.marks.append(step)
+            elif isinstance(step, Preload):  # singly, so that each fits into a short pause
+                self.unloaded += [Scene((item,)) for item in step.scene.items]
+            elif isinstance(step, Listen):
+                self._listen = step
+            elif isinstance(step, Collect):
+                new.append(Cue(step, self.end_s, None, self._trial.number, {}, []))
+                self._listen = None
             else:
                 new.append(self._place(step))
+        self.unloaded += [scene for cue in new if (scene := cue.scene)]
         self.cues += new
         return new
 
@@ -54,6 +89,8 @@ class Schedule:
         if self._frame_s and duration_s and isinstance(step, Show):
             duration_s = max(round(duration_s / self._frame_s), 1) * self._frame_s
         columns = {**self._trial.columns, **step.columns}
-        cue = Cue(step, self.end_s, duration_s, self._trial.number, columns, self.marks)
-        self.end_s, self.marks = self.end_s + (duration_s or 0), []
+        cue = Cue(
+            step, self.end_s, duration_s, self._trial.number, columns, self.marks, self._listen
+        )
+        self.end_s, self.marks, self._listen = self.end_s + (duration_s or 0), [], None
         return cue

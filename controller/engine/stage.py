@@ -2,7 +2,7 @@
 
 from controller.bus.messages.base import PUMPS, SESSION
 from controller.bus.messages.doses import Stop
-from controller.bus.messages.visit import Flip
+from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from devices.display.scene import Scene, Text
 from devices.display.screen import Display
@@ -15,17 +15,18 @@ class Stage:
     def __init__(self, node: Node, display: Display, frame_s: float) -> None:
         self._node, self.display, self.frame_s = node, display, frame_s
         self.scene = Scene()
+        self._ground = self.scene.background  # the plan's latest
         self._poll_at = 0.0
 
     def flip(self, scene: Scene) -> float:
-        self.scene = scene
+        self.scene, self._ground = scene, scene.background
         return self.display.flip()
 
-    def rest(self, words: Text) -> None:
-        """Show a message that is no part of any plan."""
-        scene = Scene((words,), self.scene.background)
+    def rest(self, shown: Text | Scene) -> None:
+        """Show a message or a test card that is no part of any plan."""
+        scene = shown if isinstance(shown, Scene) else Scene((shown,), self._ground)
         self.display.draw(scene)
-        shown_at = self.flip(scene)
+        self.scene, shown_at = scene, self.display.flip()
         self._node.emit(Flip(scene, shown_at, 0, None, 0), shown_at)
 
     def poll(self) -> float:
@@ -35,6 +36,8 @@ class Stage:
             if self.display.stop_pressed():
                 for name in (PUMPS, SESSION):
                     self._node.send(name, Stop("Escape on the stimulus keyboard"))
+            for x, y in self.display.clicks():
+                self._node.emit(Click(round(x, 4), round(y, 4)), now)
         return self._poll_at
 
     def attend(self, deadline: float) -> None:

@@ -5,7 +5,15 @@ from collections.abc import Callable, Mapping
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.doses import Alarm, Done, GateOrder, Stopped
 from controller.bus.messages.inputs import Press, Pulse
-from controller.bus.messages.visit import Abort, LendScreen, Perform, PhaseEnd, ScreenLent
+from controller.bus.messages.visit import (
+    Abort,
+    Click,
+    LendScreen,
+    Perform,
+    PhaseEnd,
+    ScreenLent,
+    ShowScene,
+)
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.engine.pacing import Interrupted, ScannerPace
@@ -38,8 +46,10 @@ class Engine(Worker):
         self._current: Performance | None = None
         node.on(Perform, self._perform)
         node.on(LendScreen, self._lend)
+        node.on(ShowScene, self._show)
         node.on(Pulse, self._hear)
-        node.on(Press, self._pressed)
+        node.on(Press, self._responded)
+        node.on(Click, self._responded)
         node.on(Done, self._dosed)
         node.on(Abort, lambda abort: self._interrupt(abort.reason))
         node.on(Stopped, lambda stop: self._interrupt(f"STOP: {stop.reason}."))
@@ -64,13 +74,17 @@ class Engine(Worker):
             self.open()
         self.node.emit(ScreenLent(order.lent))
 
+    def _show(self, order: ShowScene) -> None:
+        if self._stage and not self._current:
+            self._stage.rest(order.scene or PLEASE_WAIT)
+
     def _hear(self, pulse: Pulse) -> None:
         if self._current and isinstance(self._current.pace, ScannerPace):
             self._current.pace.hear(pulse.t)
 
-    def _pressed(self, press: Press) -> None:
+    def _responded(self, response: Press | Click) -> None:
         if self._current:
-            self._current.presses.append(press)
+            self._current.responses.add(response)
 
     def _dosed(self, done: Done) -> None:
         if self._current:

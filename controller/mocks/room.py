@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 
 from controller.bus.messages.base import TRACKER, Event
 from controller.bus.messages.room import Glance, Pumped
-from controller.bus.messages.visit import Armed, Flip, PhaseEnd
+from controller.bus.messages.visit import Armed, Click, Flip, PhaseEnd, RunOver
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.mocks.hardware import Hardware
 from controller.mocks.settings import Mock
 from devices.clock import NEVER
-from devices.display.scene import Picture, Scene
+from devices.display.scene import Picture, Scale, Scene
 from devices.pumps.line import Line
 from devices.pumps.motor import Stroke
 from devices.scanner.emulator import press
@@ -35,11 +35,14 @@ class Room(Worker):
         super().__init__(node)
         self._hardware, self._lines, self._mock = hardware, lines, mock
         self._scanner, self._buttons, self._participant = scanner, buttons, participant
-        self._press_at, self._key = NEVER, 0
+        self._act_at = NEVER
+        self._act: int | tuple[float, float] = 0  # a button, or the place of a click
+        self._committed = False
         for name, pump in hardware.pumps.items():
             pump.motor.on_stroke = functools.partial(self._pumped, name)
         node.on(Flip, self._see)
         node.on(Armed, self._start_scan)
+        node.on(RunOver, self._end_scan)
         node.on(PhaseEnd, self._end_scan)
 
     def remember(self, earlier: Iterable[Event]) -> None:
@@ -54,11 +57,14 @@ class Room(Worker):
         return {name: port.name for name, port in self._hardware.ports.items()}
 
     def tick(self) -> float:
-        if self.clock.now() >= self._press_at:
-            self._press_at += _RETRY_S
-            if self._hardware.button_box:
-                press(self._hardware.button_box, self._buttons.keys[self._key - 1].encode())
-        return self._press_at
+        if self.clock.now() >= self._act_at:
+            self._act_at = NEVER if self._committed else self._act_at + _RETRY_S
+            self._committed = False
+            if isinstance(self._act, int) and self._hardware.button_box:
+                press(self._hardware.button_box, self._buttons.keys[self._act - 1].encode())
+            elif isinstance(self._act, tuple) and self._buttons.mock:
+                self.node.emit(Click(*self._act))
+        return self._act_at
 
     def close(self) -> None:
         self._end_scan(None)
@@ -72,15 +78,16 @@ class Room(Worker):
                 functools.partial(scanner.scan, armed.tr_s, pulses, self._mock.dummy_s), "scan"
             )
 
-    def _end_scan(self, _: PhaseEnd | None) -> None:
+    def _end_scan(self, _: PhaseEnd | RunOver | None) -> None:
         if self._hardware.scanner:
             self._hardware.scanner.abort()
 
     def _see(self, flip: Flip) -> None:
         if self._participant:
             reaction = self._participant.see(flip.scene)
-            self._key = reaction.key or 0
-            self._press_at = flip.t + reaction.after_s if reaction.key else NEVER
+            if (act := _act(reaction, flip)) or not self._committed:
+                self._act, self._committed = act, bool(act) and reaction.committed
+                self._act_at = flip.t + reaction.after_s if act else NEVER
             self._glance(_focus(flip.scene), reaction, flip.t)
 
     def _pumped(self, line: str, stroke: Stroke) -> None:
@@ -90,6 +97,15 @@ class Room(Worker):
 
     def _glance(self, place: tuple[float, float] | None, reaction: Reaction, t: float) -> None:
         self.node.send(TRACKER, Glance(place, reaction.arousal), t)
+
+
+def _act(reaction: Reaction, flip: Flip) -> int | tuple[float, float]:
+    if reaction.key or reaction.place is None:
+        return reaction.key or 0
+    if flip.keys:
+        return flip.keys[min(int(reaction.place * len(flip.keys)), len(flip.keys) - 1)]
+    scales = flip.scene.find(Scale) if flip.duration_s is None else []
+    return (scales[-1].x + (reaction.place - 0.5) * scales[-1].width, scales[-1].y) if scales else 0
 
 
 def _focus(scene: Scene) -> tuple[float, float]:

@@ -36,6 +36,12 @@ class HeadlessDisplay:
     def stop_pressed(self) -> bool:
         return False
 
+    def show_pointer(self, at: tuple[float, float] | None) -> None:
+        """There is no mouse. A simulated participant's clicks come over the bus."""
+
+    def clicks(self) -> list[tuple[float, float]]:
+        return []
+
     def screenshot(self) -> Image.Image:
         return self._painter.paint(self._shown)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PIL import Image, ImageColor, ImageDraw, ImageFont, ImageOps
 
-from devices.display.scene import INK, Box, Cross, Disc, Item, Marker, Picture, Scale, Scene, Text
+from devices.display.scene import Box, Cross, Disc, Item, Marker, Picture, Scale, Scene, Text
 from devices.display.screen import Screen
 
 SIMULATED = Text("SIMULATED", size=0.02, colour="#808080", y=-0.48)
@@ -95,16 +95,16 @@ def _text(text: str, size_px: float, colour: str) -> Image.Image:
 
 def _scale(bar: Scale, scale: float) -> Image.Image:
     unit, half = 0.032 * scale, bar.width * scale / 2
-    image, pen = _blank(2 * half + 12 * unit, 8 * unit, INK)
+    image, pen = _blank(2 * half + 12 * unit, 8 * unit, bar.colour)
     middle, level, stroke = image.width / 2, image.height / 2, max(round(unit / 8), 1)
     font = _font(round(unit))
-    pen.line((middle - half, level, middle + half, level), INK, stroke)
+    pen.line((middle - half, level, middle + half, level), bar.colour, stroke)
     for index, label in enumerate(bar.labels):
         x = middle + (bar.tick_x(index) - bar.x) * scale
-        pen.line((x, level - unit / 2, x, level + unit / 2), INK, stroke)
-        pen.text((x, level + 1.4 * unit), label, INK, font, anchor="mm")
+        pen.line((x, level - unit / 2, x, level + unit / 2), bar.colour, stroke)
+        pen.text((x, level + 1.4 * unit), label, bar.colour, font, anchor="mm")
     for x, words in ((middle - half, bar.low), (middle + half, bar.high)):
-        pen.text((x, level + 3 * unit), words, INK, font, anchor="mm")
+        pen.text((x, level + 3 * unit), words, bar.colour, font, anchor="mm")
     return image
 
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 DARK_GREY = "#404040"
 INK = "#c8c8c8"
+_REACH = 0.04  # how far from a scale a click still counts
 
 
 class Item(Struct, frozen=True, kw_only=True, tag=str.lower, omit_defaults=True):
@@ -58,6 +59,13 @@ class Scale(Item, frozen=True):
     low: str = ""
     high: str = ""
     width: float = 0.9
+    colour: str = INK
+
+    def place_of(self, x: float, y: float) -> float | None:
+        """From 0 to 1 along the bar; None for a point that is not on it, or nearly so."""
+        if abs(y - self.y) > _REACH or abs(x - self.x) > self.width / 2 + _REACH:
+            return None
+        return round(min(max((x - self.x) / self.width + 0.5, 0), 1), 4)
 
     def tick_x(self, index: int) -> float:
         return self.x + self.width * (index / (len(self.labels) - 1) - 0.5)

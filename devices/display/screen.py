@@ -49,4 +49,10 @@ class Display(Protocol):
     def stop_pressed(self) -> bool:
         """Attend to the window, and tell whether Escape was pressed in it."""
 
+    def show_pointer(self, at: tuple[float, float] | None) -> None:
+        """Put the mouse pointer there, in screen heights, or hide it."""
+
+    def clicks(self) -> list[tuple[float, float]]:
+        """Where the shown pointer was clicked, as of the latest `stop_pressed`."""
+
     def close(self) -> None: ...

@@ -56,6 +56,10 @@ class WindowDisplay:
         self.window = open_window(screen)
         self._visual = need_extra("psychopy.visual", "display")
         self._event = need_extra("psychopy.event", "display")
+        self._mouse = self._event.Mouse(win=self.window, visible=not screen.fullscreen)
+        self._clicks: list[tuple[float, float]] | None = None  # None while the pointer is away
+        # PsychoPy only tells whether a button is down now, and would miss a quick click.
+        self.window.winHandle.push_handlers(on_mouse_press=self._clicked)
         self.measured_frame_s = self._measure_frame_s()
         self.vsync = abs(self.measured_frame_s / screen.frame_s - 1) < 0.05
         # With vsync a flip waits for the next frame, so it is asked for half a frame early.
@@ -86,6 +90,19 @@ class WindowDisplay:
     def stop_pressed(self) -> bool:
         return "escape" in self._event.getKeys()
 
+    def show_pointer(self, at: tuple[float, float] | None) -> None:
+        self._clicks = [] if at else None
+        if at:
+            x_px, y_px = (self._screen.height_px * part for part in at)
+            self._mouse.setPos((-x_px if self._screen.mirror else x_px, y_px))
+        self._mouse.setVisible(bool(at) or not self._screen.fullscreen)
+
+    def clicks(self) -> list[tuple[float, float]]:
+        made = self._clicks or []
+        if made:
+            self._clicks = []
+        return made
+
     def drawn(self) -> Image.Image:
         """What the next flip will show."""
         frame: Image.Image = self.window.getMovieFrame("back")
@@ -94,6 +111,13 @@ class WindowDisplay:
 
     def close(self) -> None:
         self.window.close()
+
+    def _clicked(self, x: int, y: int, *_: int) -> None:
+        if self._clicks is not None:
+            width, height = self.window.winHandle.get_size()
+            across = (x + 0.5 - width / 2) / height
+            up = (y + 0.5) / height - 0.5
+            self._clicks.append((-across if self._screen.mirror else across, up))
 
     def _patch(self) -> tuple[Item, ...]:
         if not self._screen.photodiode:

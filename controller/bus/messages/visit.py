@@ -1,6 +1,8 @@
 """The course of a visit: phases, trials, what was shown and what was answered."""
 
-from controller.bus.messages.base import ROOM, TRACKER, Event, Message
+from typing import Any
+
+from controller.bus.messages.base import ENGINE, ROOM, TRACKER, Event, Message
 from devices.display.scene import Scene
 
 Columns = dict[str, str | int | float | None]
@@ -12,7 +14,7 @@ class Perform(Message, tag="perform"):
     phase: int
     attempt: int
     first_trial: int
-    answers: list[tuple[int, int, list[tuple[int | None, float | None]]]]
+    answers: list[tuple[int, int, list[tuple[Any, ...]]]]  # each Answer as a tuple
     volumes: int | None
 
 
@@ -24,6 +26,12 @@ class LendScreen(Message, tag="lend_screen"):
     """The engine closes its window for another process, or opens it again."""
 
     lent: bool
+
+
+class ShowScene(Message, tag="show_scene"):
+    """Between phases, the engine shows this, such as a test card. None is its usual screen."""
+
+    scene: Scene | None = None
 
 
 class ScreenLent(Event, tag="display.lent"):
@@ -60,6 +68,12 @@ class Began(Event, tag="phase.began"):
     to = (ROOM,)
 
 
+class RunOver(Event, tag="run.over"):
+    """A run whose length depends on the answers has shown all it has: stop the scanner now."""
+
+    to = (ROOM,)
+
+
 class PhaseEnd(Event, tag="phase.end"):
     to = (TRACKER, ROOM)
     durable = True
@@ -92,6 +106,15 @@ class Flip(Event, tag="display.flip"):
     late: bool = False  # by more than a frame
     event: str | None = None
     columns: Columns = {}
+    keys: tuple[int, ...] = ()  # that count from this flip on
+
+
+class Click(Event, tag="mouse.click"):
+    """In screen heights from the centre, as the participant sees it."""
+
+    to = (ENGINE,)
+    x: float
+    y: float
 
 
 class DoseQueued(Event, tag="dose.queued"):
@@ -111,6 +134,7 @@ class Answered(Event, tag="trial.answer"):
     trial: int
     key: int | None
     rt_s: float | None
+    place: float | None = None
 
 
 class Recorded(Event, tag="trial.record"):
