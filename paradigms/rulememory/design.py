@@ -49,3 +49,8 @@ def run_cues(settings: RuleMemory, subject: Subject, run: int) -> list[str]:
 def cue_interval_s(settings: RuleMemory, rt_s: float | None) -> float:
     """From one cue's onset to the next. Whole seconds keep the cues on the scanner's volumes."""
     return settings.after_timeout_s if rt_s is None else math.ceil(rt_s) + settings.pause_s
+
+
+def longest_run_s(settings: RuleMemory) -> float:
+    slowest_s = max(cue_interval_s(settings, rt_s) for rt_s in (None, settings.deadline_s))
+    return settings.lead_in_s + len(CUES) * settings.cue_repeats * slowest_s + settings.lead_out_s

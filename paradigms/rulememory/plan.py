@@ -10,6 +10,7 @@ from paradigms.rulememory.design import (
     Layout,
     cue_interval_s,
     layout_of,
+    longest_run_s,
     run_cues,
     training_round,
 )
@@ -27,7 +28,7 @@ def visit(settings: RuleMemory, subject: Subject) -> Plan:
     layout = layout_of(subject)
     brief = yield from train(settings, subject, layout)
     for run in range(1, settings.runs + 1):
-        yield Run("run", run, brief if run == 1 else "", settings.tr_s)
+        yield Run("run", run, brief if run == 1 else "", settings.tr_s, longest_run_s(settings))
         yield Show(CROSS, settings.lead_in_s)
         for number, cue in enumerate(run_cues(settings, subject, run), 1):
             yield from test(settings, layout, run, number, cue)
@@ -38,8 +39,12 @@ def test(settings: RuleMemory, layout: Layout, run: int, number: int, cue: str) 
     scene = screens.options(layout, settings.option_size) + Text(cue, 0.12, y=0.14)
     key = layout.key(cue)
     yield Trial(number, _about(layout, cue))
+    # A cue is practice even if the run breaks off before its answer, so its row comes first.
+    yield Record(
+        number, {"run": run, **_about(layout, cue), **dict.fromkeys(_score(layout, cue, Answer()))}
+    )
     answer = yield Ask(scene, KEYS, settings.deadline_s, "cue", expected=key, typical_s=2.5)
-    yield Record(number, {"run": run, **_about(layout, cue), **_score(layout, cue, answer)})
+    yield Record(number, _score(layout, cue, answer))
 
     taken_s = settings.deadline_s if answer.rt_s is None else answer.rt_s
     left_s = cue_interval_s(settings, answer.rt_s) - taken_s

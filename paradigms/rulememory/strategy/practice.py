@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from paradigms.analysis.statistics import Finding, _with_t
+from paradigms.analysis.statistics import Finding, with_t
 
 _TERMS = ("position", "run", "position × run")
 
@@ -39,7 +39,7 @@ def position_by_run(trials: pd.DataFrame, outcome: str, label: str) -> list[Find
     errors = np.sqrt(variance * np.diag(np.linalg.inv(information)))
     df = count - 1 if count > 1 else len(data) - 4
     return [
-        _with_t(Finding(one.name, method, one.n, float(beta)), error, df)
+        with_t(Finding(one.name, method, one.n, float(beta)), error, df)
         for one, beta, error in zip(found, betas, errors, strict=False)
     ]
 

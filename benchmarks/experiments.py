@@ -1,0 +1,139 @@
+"""How well the preconditioning and strategy analyses find what simulated people really did.
+
+python -m benchmarks.experiments transfer|recovery|search [COUNT]
+"""
+
+import sys
+import time
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import minimize
+
+from paradigms.catalogue import load_protocol
+from paradigms.paradigm import Subject
+from paradigms.participant import Participant, Traits
+from paradigms.preconditioning.analysis.bias import contests, permutation_test
+from paradigms.rulememory.strategy.models import MODELS, Person
+from paradigms.rulememory.strategy.search import BOUNDS, fit_all
+from paradigms.rulememory.strategy.transitions import find_transitions, slowing_test
+from paradigms.steps import Answer, Ask, Collect, Listen, Phase, Point, Record, Show
+from paradigms.walk import advance
+
+PEOPLE = 30
+Tables = dict[tuple[str, int | None], pd.DataFrame]
+
+
+def play(
+    name: str, subject: Subject, traits: Traits, until: str = "", **changes: Any
+) -> tuple[Tables, Participant]:
+    """A visit's behaviour tables, with the participant facing the plan directly: no devices."""
+    protocol = load_protocol(name, changes)
+    person = protocol.paradigm.participant(traits, subject.rng("participant"))
+    rows: dict[tuple[str, int | None], dict[int, dict[str, Any]]] = {}
+    plan, answer, heard = protocol.plan(subject), None, Answer()
+    while (step := advance(plan, answer)) is not None:
+        answer = None
+        if isinstance(step, Phase):
+            if step.name == until:
+                break
+            table = rows[step.name, step.number] = defaultdict(dict)
+        elif isinstance(step, Record):
+            table[step.trial] |= {"trial": step.trial, **step.columns}
+        elif isinstance(step, Listen | Collect):
+            answer, heard = heard if isinstance(step, Collect) else None, Answer()
+        elif isinstance(step, Show | Ask | Point):
+            reaction = person.see(
+                step.scene + step.scale if isinstance(step, Point) else step.scene
+            )
+            given = Answer(reaction.key, reaction.after_s, reaction.place)
+            if isinstance(step, Show):
+                heard = given if reaction.key else heard
+            else:
+                late = isinstance(step, Ask) and reaction.after_s > (step.timeout_s or np.inf)
+                answer = Answer() if late else given
+    return {phase: pd.DataFrame(table.values()) for phase, table in rows.items()}, person
+
+
+def decisions(subject: Subject, transfer: float) -> pd.DataFrame:
+    tables, _ = play("preconditioning", subject, Traits(transfer=transfer), until="memory")
+    return tables["decision", None].assign(subject=subject.id)
+
+
+def scanner_trials(subject: Subject) -> tuple[pd.DataFrame, dict[str, int]]:
+    """With each cue's true first memory trial."""
+    tables, person = play("rulememory", subject, Traits())
+    trials = pd.concat([table for (name, _), table in tables.items() if name == "run"])
+    return trials.astype({"correct": bool}).reset_index(drop=True), vars(person)["transitions"]
+
+
+def transfer(groups: int) -> pd.DataFrame:
+    """The share of groups with p < 0.05, without transfer and, in a tenth as many, with it."""
+    from paradigms.analysis.statistics import one_sample
+
+    found = []
+    for amount, count in ((0, groups), (Traits().transfer, groups // 10)):
+        for group in range(count):
+            people = [Subject(f"{amount}-{person}", group) for person in range(PEOPLE)]
+            rows = contests(pd.concat([decisions(person, amount) for person in people]))
+            for kind in ("s1", "new_view"):
+                own = rows[rows["learned"] & (rows["kind"] == kind)]
+                papers = one_sample("", own.groupby("subject")["bias"].mean(), 50)
+                positive = (papers.p < 0.05, permutation_test("", own, "bias").p < 0.05)
+                found.append((amount, kind, own["rate"].mean(), papers.estimate, *positive))
+            print(f"transfer {amount}: {group + 1} of {count}", file=sys.stderr)
+    columns = ["transfer", "kind", "raw_rate", "bias", "t_test_positive", "permutation_positive"]
+    return pd.DataFrame(found, columns=columns).groupby(["transfer", "kind"]).mean()
+
+
+def recovery(people: int) -> "pd.Series[Any]":
+    """How far fitted transition points lie from the true ones, in showings of their cue."""
+    pairs, everyone = [], []
+    for number in range(people):
+        trials, truth = scanner_trials(Subject(str(number)))
+        person = Person(trials)
+        everyone.append(find_transitions(trials, fit_all(person, {})["M0"].memory, person.kept))
+        for one in everyone[-1]:
+            shown = (trials["cue"] == one.cue).to_numpy()
+            ends = (truth.get(one.cue), one.trial)
+            pairs.append([shown[: (end or len(trials) + 1) - 1].sum() for end in ends])
+    true, fitted = np.array(pairs).T
+    slowing, _ = slowing_test(everyone)
+    return pd.Series(
+        {
+            "exact": np.mean(true == fitted),
+            "within_2": np.mean(np.abs(true - fitted) <= 2),
+            "r": np.corrcoef(true, fitted)[0, 1],
+            "slowing_s": slowing.estimate,
+            "slowing_p": slowing.p,
+        }
+    )
+
+
+def search(people: int) -> pd.DataFrame:
+    """M0's AIC less the best of 100 Nelder-Mead runs from random starts. Below 0 is better."""
+    rows = []
+    for number in range(people):
+        person, rng = Person(scanner_trials(Subject(str(number)))[0]), np.random.default_rng(number)
+        began_s = time.process_time()
+        ours = fit_all(person, {})["M0"]
+        taken_s = time.process_time() - began_s
+        starts = rng.uniform((0, -2, 0.2), (1, 2, 1), (100, 3))
+        starts[:, 1] = 10 ** starts[:, 1]
+        options = {"args": (person,), "method": "Nelder-Mead", "bounds": list(BOUNDS.values())}
+        best = min((minimize(_error, start, **options) for start in starts), key=lambda r: r.fun)
+        rows.append((ours.aic - person.fit(MODELS[0], best.x).aic, taken_s))
+        print(f"{number + 1} of {people}", file=sys.stderr)
+    return pd.DataFrame(rows, columns=["aic_difference", "seconds"]).describe()
+
+
+def _error(parameters: np.ndarray, person: Person) -> float:
+    return float(person.errors([MODELS[0]], parameters[None])[0, 0])
+
+
+if __name__ == "__main__":
+    jobs: dict[str, Any] = {"transfer": transfer, "recovery": recovery, "search": search}
+    count = int(sys.argv[2]) if sys.argv[2:] else 200 if sys.argv[1] == "transfer" else PEOPLE
+    print(jobs[sys.argv[1]](count).round(4).to_string())

@@ -1,0 +1,1 @@
+"""Sensory preconditioning with faces (Liashenko et al. 2020)."""

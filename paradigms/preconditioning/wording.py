@@ -1,0 +1,61 @@
+"""What the participant reads, and what the tables' columns mean."""
+
+LIKEABILITY = (
+    "You will see faces, one at a time.\n\n"
+    "With the mouse, click anywhere on the line below each to say how much you like it."
+)
+ANCHORS = ("I don't like it", "Neutral", "I really like it")
+ASSOCIATION = (
+    "Faces will now follow each other quickly. Keep your eyes on the blue dot.\n\n"
+    "Press button 1 at once whenever the very same picture comes twice in a row."
+)
+REWARD = (
+    "Each face will be followed by a coin or a white square.\n\n"
+    "Press button 1 for the coin, and button 2 for the square. Right answers earn real money. "
+    "You may notice that faces predict what follows."
+)
+DECISION = (
+    "You will see two faces at a time. Choose the one that is more likely to win: "
+    "button 1 for the left, button 2 for the right.\n\n"
+    "You will not be told the result, but good choices earn real money."
+)
+CHOOSE = "Which face is likely to win {currency}1?"
+MEMORY = (
+    "In the fast stream of faces, some always came in pairs.\n\n"
+    "You will see two faces, one after the other. Say whether they were such a pair."
+)
+WAS_PAIR = "Were these two a pair?\n\n1: yes        2: no"
+BREAK = "Take a short break.\nBlock {block} of {blocks} comes next."
+PAYOUT = "That was all. Thank you.\n\nYou have earned {amount}."
+
+PAY = "The participant has earned {amount}."
+STAND_INS = "This protocol shows stand-in heads, not real faces. For a study, set faces."
+
+COLUMNS = {
+    "face": "IDENTITY_VIEW. An identity called standinNN is a generated stand-in head",
+    "identity": "Whose face it is",
+    "view": "Degrees by which the head is turned: 0, 30 or 330",
+    "rating": "Likeability, from -1 to 1",
+    "role": "s1, s2 or new_view; n/a for a face that was not kept",
+    "pair": "From 1 to 6. In a decision, the rewarded one of the two rivals",
+    "sign": "plus if the pair's S2 is rewarded, or else minus",
+    "s1": "The pair's first face",
+    "s2": "The pair's second face",
+    "s1_view": "The view in which the pair's S1 was learned",
+    "repeated": "The face that came twice in a row, s1 or s2; n/a for neither",
+    "outcome": "coin or square",
+    "response_key": "The button pressed; n/a for none",
+    "correct": "1 for the right response. In the one-back task, for a hit or a correct rejection",
+    "kind": "Of a decision: s1, s2 or new_view. Of a memory probe: intact, new_view or repaired",
+    "plus_face": "The face that is rewarded, or was paired with one that is",
+    "minus_face": "Its rival",
+    "plus_side": "left or right",
+    "chose_plus": "1 if plus_face was chosen",
+    "first": "The face shown first",
+    "second": "The face shown second",
+    "said_pair": "1 if the two were called a pair",
+    "reward_accuracy": "The share of outcomes answered with the right button",
+    "decision_accuracy": "The share of decisions for plus_face",
+    "payout": "The money earned",
+    "currency": "Its sign",
+}
