@@ -1,6 +1,7 @@
 """The errors that a user is meant to read."""
 
 import importlib
+import sys
 from types import ModuleType
 
 
@@ -17,7 +18,9 @@ def need_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        too_new = extra != "analysis" and sys.version_info >= (3, 13)  # for PsychoPy
         raise BadInput(
             f"This needs pavctl's '{extra}' extra ({error}). "
             f'In the pavctl folder, run: pip install ".[{extra}]"'
+            + (" (with Python 3.11 or 3.12)" if too_new else "")
         ) from error

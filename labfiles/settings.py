@@ -38,7 +38,9 @@ S = TypeVar("S", bound=BaseModel)
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with keys in lower case."""
-    return parse_toml(read_text(path, limit_mb=1), str(path))
+    if not (text := read_text(path, limit_mb=1)).strip():
+        raise BadInput(f"{path} is empty. Was it saved? `pavctl init` writes files to start from.")
+    return parse_toml(text, str(path))
 
 
 def parse_toml(text: str, where: str) -> dict[str, Any]:

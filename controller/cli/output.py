@@ -1,5 +1,6 @@
 """What all commands share when they print."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
@@ -21,7 +22,7 @@ def print_json(result: object) -> None:
     encoded = msgspec.json.encode(
         result, enc_hook=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
     )
-    print(msgspec.json.format(encoded, indent=2).decode())
+    print(json.dumps(json.loads(encoded), indent=2))  # in ASCII, whatever the terminal takes
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

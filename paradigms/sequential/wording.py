@@ -4,7 +4,7 @@ TASK = (
     "In every trial you will see one picture, then another, and then get a little liquid. "
     "Both pictures tell you something about which liquid is coming.\n\n"
     "Keep the liquid in your mouth until you see 'Swallow', and lie as still as you can. "
-    "You need not press anything. Number of scans: {runs}."
+    "You need not press anything during a scan.\n\nScans to come: {runs}"
 )
 SCALES = (
     "You will answer some questions on a scale.\n\n"

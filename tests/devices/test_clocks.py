@@ -1,0 +1,52 @@
+import pytest
+
+from devices.clock import RealClock, sleep, wait_for
+
+
+def test_virtual_tasks_run_in_order_of_time_then_of_asking(clock):
+    start, seen = clock.now(), []
+    for name, delay_s in (("c", 2), ("a", 1), ("b", 1)):
+        clock.spawn(
+            lambda n=name, d=delay_s: (sleep(clock, d), seen.append((n, clock.now() - start))), name
+        )
+    sleep(clock, 3600)
+    assert seen == [("a", 1), ("b", 1), ("c", 2)]
+
+
+def test_a_frozen_group_wakes_late_and_an_ended_one_never(clock):
+    start, seen = clock.now(), []
+    for group in ("frozen", "ended"):
+        clock.spawn(
+            lambda g=group: (sleep(clock, 1), seen.append((g, clock.now() - start))), "t", group
+        )
+    sleep(clock, 0.5)
+    clock.freeze("frozen", start + 20)
+    clock.end("ended")
+    sleep(clock, 60)
+    assert seen == [("frozen", 20)]
+
+
+def test_a_virtual_tasks_error_reaches_the_caller(clock):
+    clock.spawn(lambda: 1 / 0, "broken")
+    with pytest.raises(ZeroDivisionError):
+        sleep(clock, 1)
+
+
+@pytest.mark.parametrize("kind", ["real", "virtual"])
+def test_tasks_take_turns_so_need_no_lock(kind, clock):
+    clock = RealClock() if kind == "real" else clock
+    finished, signal, shared = [], clock.signal(), [0]
+
+    def count():
+        for _ in range(5):
+            before = shared[0]
+            sum(range(200_000))  # long enough for a thread switch
+            shared[0] = before + 1
+            sleep(clock, 0)
+        finished.append(True)
+        signal.notify()
+
+    for _ in range(3):
+        clock.spawn(count, "count")
+    assert wait_for(clock, signal, lambda: len(finished) == 3, clock.now() + 60)
+    assert shared == [15]
