@@ -41,3 +41,4 @@ class Paradigm(Generic[S]):
     participant: Callable[[Traits, random.Random], Participant] = Guesser
     columns: Mapping[str, str] = field(default_factory=dict)  # what each column of ours means
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    methods: Callable[[S], str] | None = None  # a few sentences on the design, for the report

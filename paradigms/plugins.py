@@ -82,7 +82,11 @@ def _guarded(paradigm: object, where: str) -> Paradigm[Any]:
         with _blamed_on(where):
             return dict(paradigm.stimuli(settings))
 
-    return replace(paradigm, plan=plan, stimuli=stimuli)
+    def methods(settings: Settings) -> str:
+        with _blamed_on(where):
+            return str(paradigm.methods(settings)) if paradigm.methods else ""
+
+    return replace(paradigm, plan=plan, stimuli=stimuli, methods=methods)
 
 
 @contextmanager

@@ -96,7 +96,7 @@ class Room(Worker):
             self._glance(None, self._participant.taste(self._lines[line].liquid), stroke.end)
 
     def _glance(self, place: tuple[float, float] | None, reaction: Reaction, t: float) -> None:
-        self.node.send(TRACKER, Glance(place, reaction.arousal), t)
+        self.node.send(TRACKER, Glance(place, float(reaction.arousal)), t)
 
 
 def _act(reaction: Reaction, flip: Flip) -> int | tuple[float, float]:

@@ -29,7 +29,7 @@ def rate(settings: Preconditioning, faces: Sequence[Face]) -> Plan:
         answer = yield Point(GREY + picture, _SCALE, typical_s=4)
         rating = None if answer.place is None else round(2 * answer.place - 1, 3)
         ratings[face] += [] if rating is None else [rating]
-        about = {"face": face.name, **face._asdict(), "stim_file": f"{face.name}.png"}
+        about = {"item": face.name, **face._asdict(), "stim_file": f"{face.name}.png"}
         yield Record(number, about | {"rating": rating, "response_time": answer.rt_s})
     return ratings
 

@@ -164,4 +164,12 @@ def stimuli(settings: Preconditioning) -> dict[str, Image]:
     return face_pictures(settings) | {"coin": coin(), "square": white_square()}
 
 
-PARADIGM = Paradigm("preconditioning", Preconditioning, visit, stimuli, Associator, wording.COLUMNS)
+PARADIGM = Paradigm(
+    "preconditioning",
+    Preconditioning,
+    visit,
+    stimuli,
+    Associator,
+    wording.COLUMNS,
+    methods=wording.methods,
+)

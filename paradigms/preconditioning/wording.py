@@ -1,5 +1,7 @@
 """What the participant reads, and what the tables' columns mean."""
 
+from paradigms.preconditioning.settings import Preconditioning
+
 LIKEABILITY = (
     "You will see faces, one at a time.\n\n"
     "With the mouse, click anywhere on the line below each to say how much you like it."
@@ -32,7 +34,7 @@ PAY = "The participant has earned {amount}."
 STAND_INS = "This protocol shows stand-in heads, not real faces. For a study, set faces."
 
 COLUMNS = {
-    "face": "IDENTITY_VIEW. An identity called standinNN is a generated stand-in head",
+    "item": "IDENTITY_VIEW. An identity called standinNN is a generated stand-in head",
     "identity": "Whose face it is",
     "view": "Degrees by which the head is turned: 0, 30 or 330",
     "rating": "Likeability, from -1 to 1",
@@ -59,3 +61,18 @@ COLUMNS = {
     "payout": "The money earned",
     "currency": "Its sign",
 }
+
+
+def methods(settings: Preconditioning) -> str:
+    faces = "faces" if settings.faces else "generated stand-in heads"
+    decisions = 3 * (settings.s1_choices + settings.s2_choices + 2 * settings.new_view_choices)
+    return (
+        f"The design followed Liashenko et al. (2020). Of {settings.identities} {faces}, equal in "
+        "mean luminance, the 12 that the participant rated most neutral formed six pairs, S1 then "
+        f"S2. Each pair was shown {settings.pair_showings * settings.association_blocks} times "
+        f"during a one-back task, for {1000 * settings.face_s:g} ms a face. Each S2 was then shown "
+        f"{settings.s2_showings * settings.reward_blocks} times, and three of them were followed "
+        f"by a coin in {settings.coins} of {settings.s2_showings} trials. Last came {decisions} "
+        "choices between rewarded and unrewarded S2, their S1, and new views of those, a test of "
+        "memory for the pairs, and a second rating."
+    )

@@ -118,4 +118,6 @@ def stimuli(_: RuleMemory) -> dict[str, Image]:
     return {option: picture(option) for option in OPTIONS}
 
 
-PARADIGM = Paradigm("rulememory", RuleMemory, visit, stimuli, Strategist, wording.COLUMNS)
+PARADIGM = Paradigm(
+    "rulememory", RuleMemory, visit, stimuli, Strategist, wording.COLUMNS, methods=wording.methods
+)

@@ -1,5 +1,7 @@
 """What the participant reads, and what the tables' columns mean."""
 
+from paradigms.rulememory.settings import RuleMemory
+
 TRAINING = (
     "You will learn two sequences of five items, A and B.\n\n"
     "Study them for as long as you like. Then answer questions about their order "
@@ -36,3 +38,15 @@ COLUMNS = {
     "correct": "1 for a right answer; 0 for a wrong one or a time-out",
     "passed": "1 if this round's accuracy passed the criterion",
 }
+
+
+def methods(settings: RuleMemory) -> str:
+    return (
+        "The design followed Yang and Jiang (2025). The participant trained on two sequences of "
+        f"the same five tasks, to a criterion of over {settings.criterion:.0%} in a round. In "
+        f"{settings.runs} runs of {10 * settings.cue_repeats} trials, a cue then asked for the "
+        f"task at one position of one sequence, to be picked from six within "
+        f"{settings.deadline_s:g} s. The next cue came after the response time, rounded up to "
+        f"whole seconds, plus {settings.pause_s:g} s, or {settings.after_timeout_s:g} s after a "
+        "missed cue. Only errors and time-outs had feedback."
+    )

@@ -51,6 +51,7 @@ class PhaseStart(Event, tag="phase.start"):
     volumes: int | None = None
     skip_pulses: int = 0
     edf: str | None = None
+    later: list[str] | None = None  # titles of the phases still to come after it
 
 
 class Armed(Event, tag="run.armed"):

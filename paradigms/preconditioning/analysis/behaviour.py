@@ -22,7 +22,7 @@ _COLUMNS: Mapping[str, Mapping[str, Any]] = {
         **dict.fromkeys(("pair", "s1_view", "view", "chose_plus", "response_time"), float),
     },
     "memory": {"kind": str, "pair": float, "said_pair": float},
-    "likeability": {"face": str, "rating": float},
+    "likeability": {"item": str, "rating": float},
     "association": {"correct": float},
     "reward": {"correct": float},
 }
@@ -57,7 +57,7 @@ def analyze(dataset: Dataset, scores: Sequence[Path] = ()) -> Results:
         effects.exposure(tests, kept)
         memory = tables["memory"]
         effects.awareness(tests, rows, memory[memory["subject"].isin(kept.index)])
-        effects.likeability(tests, rows, tables["likeability"])
+        effects.likeability(tests, rows, tables["likeability"].rename(columns={"item": "face"}))
         for path in scores:
             tests.findings += correlate(path, rows, list(dataset.subjects), notes)
 

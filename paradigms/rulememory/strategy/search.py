@@ -15,7 +15,11 @@ from paradigms.rulememory.strategy.models import ALWAYS_RULE, MODELS, Fit, Perso
 BOUNDS = {"alpha": (0.0, 1.0), "lambda": (0.01, 100.0), "gamma": (GUESS, 1.0)}
 
 _FIRST_SWEEP = 12_000
-_PLACES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 2)
+# Each round: around how many places, and how widely. The last ones creep up to a plateau's edge.
+_ROUNDS = (
+    *((places, 1.0) for places in (64, 48, 32, 24, 16, 12, 8, 6)),
+    *((4, 0.3), (3, 0.1), (2, 0.03), (1, 0.005), (1, 0.001)),
+)
 _PER_ROUND = (1600, 400, 400, 400)  # M0 to M3; each model also gains from the others' candidates
 
 
@@ -32,14 +36,16 @@ def fit_all(person: Person, fixed: Mapping[str, float]) -> dict[str, Fit]:
     points[0] = (0, 1, 0)  # ALWAYS_RULE, so that M0 never fits worse than M4, which it contains
     points *= free
     errors = person.errors(choosing, parameters(points))
-    for places in _PLACES if free.any() else ():
+    for places, reach in _ROUNDS if free.any() else ():
         scattered = []
         for error, count in zip(errors, _PER_ROUND, strict=True):
             best = _best_places(points, error, places)
             centres = best[np.arange(count) % len(best)]
             # A plateau is often a thin sheet, so each axis gets a scale of its own.
             scale = 10 ** (rng.uniform(-2.7, -0.9, (count, 1)) + rng.uniform(-0.6, 0.4, (count, 3)))
-            scattered.append((centres + free * scale * rng.normal(size=(count, 3))).clip(0, 1))
+            scattered.append(
+                (centres + free * reach * scale * rng.normal(size=(count, 3))).clip(0, 1)
+            )
         new = np.concatenate(scattered)
         points = np.concatenate([points, new])
         errors = np.concatenate([errors, person.errors(choosing, parameters(new))], axis=1)
