@@ -12,7 +12,7 @@ OUTCOMES = ("juice", "neutral")
 _OTHER = {"juice": "neutral", "neutral": "juice"}
 _COLUMNS: dict[str, Kind] = {
     **dict.fromkeys(["onset", "duration", "trial", "location"], float),
-    **dict.fromkeys(["trial_type", "role", "stim_file"], str),
+    **dict.fromkeys(["trial_type", "role", "dose_status"], str),
     "outcome": OUTCOMES,
     "oddball": FLAG,
 }
@@ -20,7 +20,7 @@ _COLUMNS: dict[str, Kind] = {
 
 def read_events(path: Path) -> pd.DataFrame:
     """The csd, csp and us rows, with `outcome` and `oddball` on every one."""
-    events = read_frame(path, _COLUMNS, optional=["location", "stim_file"])
+    events = read_frame(path, _COLUMNS, optional=["location", "dose_status"])
     if not events.empty:
         events["trial_type"] = events["trial_type"].str.lower()
         events["role"] = events["role"].str.upper()
@@ -32,8 +32,8 @@ def read_events(path: Path) -> pd.DataFrame:
         differs = stated.notna() & events[column].notna() & (stated != events[column])
         refuse_rows(path, differs, f"{column} differs from the trial's earlier rows. Correct it.")
     is_cue = events["trial_type"].isin(["csd", "csp"])
-    # A dose has no onset if it was never given, and no trial if it was given by hand.
-    events = events[is_cue | ((events["trial_type"] == "us") & events["onset"].notna())]
+    given = events["onset"].notna() & (events["dose_status"] != "dropped")
+    events = events[is_cue | ((events["trial_type"] == "us") & given)]
     cues = events[events["trial_type"] != "us"]
     for column in ("onset", "trial", "role", "outcome", "oddball"):
         refuse_rows(path, cues[column].isna() | (cues[column] == ""), f"fill in the {column}.")

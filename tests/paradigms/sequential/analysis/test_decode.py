@@ -13,6 +13,7 @@ from paradigms.analysis.images import find_bold
 from paradigms.sequential.analysis import decode, decode_maps
 from paradigms.sequential.analysis.folds import training_runs
 from paradigms.sequential.analysis.patterns import Model
+from paradigms.sequential.analysis.trials import read_events
 
 SHORT = {"trials_per_run": 16, "iti_min_s": 3, "iti_max_s": 5}
 
@@ -247,3 +248,12 @@ def test_maps_are_kept_until_their_input_changes_and_jobs_change_nothing(one, li
     remade_ns, second = search(2)
     assert remade_ns != made_ns
     np.testing.assert_equal(first, second)
+
+
+def test_a_dose_that_was_never_sent_is_not_modelled(one):
+    path = next(one[0].rglob("*run-1_events.tsv"))
+    table = pd.read_csv(path, sep="\t")
+    table.loc[(table["trial_type"] == "us") & (table["trial"] == 2), "dose_status"] = "dropped"
+    table.to_csv(path, sep="\t", index=False)
+    counts = read_events(path)["trial_type"].value_counts()
+    assert counts.to_dict() == {"csd": 16, "csp": 16, "us": 15}
