@@ -77,5 +77,12 @@ def present(
 
 
 PARADIGM = Paradigm(
-    "sequential", Sequential, visit, stimuli, Learner, wording.COLUMNS, presets={"smoke": SMOKE}
+    "sequential",
+    Sequential,
+    visit,
+    stimuli,
+    Learner,
+    wording.COLUMNS,
+    presets={"smoke": SMOKE},
+    methods=wording.methods,
 )

@@ -1,4 +1,6 @@
-"""All that the participant reads, and what the tables' columns mean."""
+"""All that the participant reads, what the tables' columns mean, and the report's methods."""
+
+from paradigms.sequential.settings import Sequential
 
 TASK = (
     "In every trial you will see one picture, then another, and then get a little liquid. "
@@ -49,3 +51,26 @@ COLUMNS = {
     "bet_usd": "The bet on the answer, in dollars",
     "bonus_usd": "Won less lost bets so far, kept within the bonus's limits, in dollars",
 }
+
+
+def methods(s: Sequential) -> str:
+    return (
+        f"The sequential conditioning task (after Pauli et al. 2019) had {s.runs} "
+        f"run{'s' * (s.runs > 1)} of {s.trials_per_run} trials. After {s.fixation_s:g} s of "
+        f"fixation, a distal cue ({_span(s.distal_min_s, s.distal_max_s)}) and a proximal cue "
+        f"({_span(s.proximal_min_s, s.proximal_max_s)}) appeared at two of {s.places} places, and "
+        f"{s.volume_ml:g} ml of juice or neutral liquid was pumped at {s.rate_ml_min:g} ml/min "
+        f"while the proximal cue stayed on. A prompt to swallow came {s.hold_s:g} s later, then a "
+        f"blank of {_span(s.iti_min_s, s.iti_max_s)}."
+        + (
+            f" In {2 * s.oddballs_per_cue} trials of a run, an oddball replaced the proximal cue "
+            "and reversed the outcome."
+        )
+        * (s.oddballs_per_cue > 0)
+        + " Each run had two new distal cues, and the proximal cues swapped outcomes between runs."
+        * (s.runs > 1)
+    )
+
+
+def _span(low_s: float, high_s: float) -> str:
+    return f"{low_s:g} s" if low_s == high_s else f"{low_s:g} to {high_s:g} s"

@@ -72,7 +72,9 @@ def _print(report: dict[str, Any]) -> None:
             phase["name"],
             ("" if phase["exact"] else "~") + minutes(phase["duration_s"]),
             phase["trials"] or "",
-            f"{phase['volumes']} at TR {phase['tr_s']:g} s" if phase["volumes"] else "",
+            f"{'' if phase['exact'] else 'up to '}{phase['volumes']} at TR {phase['tr_s']:g} s"
+            if phase["volumes"]
+            else "",
             liquids(phase["liquid_ml"]),
         )
         for phase in report["phases"]
