@@ -1,10 +1,13 @@
 """Byte streams to devices: the interface, and the real one on pyserial."""
 
 import errno
+import os
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import serial
 from serial.tools import list_ports
@@ -25,6 +28,12 @@ class Port(Protocol):
 
     def write(self, data: bytes) -> None: ...
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class WithControlLines(Port, Protocol):
+    def level(self, line: str) -> bool:
+        """Whether `dsr`, `cts`, `cd` or `ri` is asserted."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +64,9 @@ class SerialPort:
                     write_timeout=_WRITE_TIMEOUT_S,
                     exclusive=True,
                 )
-        except (OSError, ValueError) as error:
+        except PortError:
+            raise
+        except Exception as error:  # a mistyped URL gives many kinds
             raise PortError(f"Port {name} {_why_not(error)}") from None
 
     def read(self, deadline: float) -> bytes:
@@ -67,7 +78,7 @@ class SerialPort:
                 while len(data) < 4096 and (waiting := self.serial.in_waiting):
                     data += self.serial.read(waiting)
                 return data
-        except (OSError, TypeError) as error:  # TypeError: closed under a reader
+        except (OSError, TypeError, ValueError, AttributeError) as error:  # or closed under us
             raise PortError(f"Port {self.name} was lost ({error}). Check its cable.") from None
 
     def write(self, data: bytes) -> None:
@@ -77,9 +88,38 @@ class SerialPort:
         except OSError as error:
             raise PortError(f"Port {self.name} takes no data ({error}). Check its cable.") from None
 
+    def level(self, line: str) -> bool:
+        try:
+            with self._clock.blocking():
+                return bool(getattr(self.serial, line))
+        except (OSError, TypeError) as error:
+            raise PortError(
+                f"Port {self.name} does not report its {line.upper()} line ({error}). "
+                "Check its cable, and that it is a real serial port."
+            ) from None
+
     def close(self) -> None:
         with suppress(OSError), self._clock.blocking():
             self.serial.close()
+
+
+def latency_ms(name: str, sysfs: Path = Path("/sys/bus/usb-serial/devices")) -> int | None:
+    """How long an FTDI adapter holds a short message back. None for other ports, or if unknown."""
+    with suppress(OSError, ValueError, PortError):
+        device = _locate(name)
+        if sys.platform == "win32":
+            import winreg
+
+            for port in list_ports.comports():
+                if port.device.upper() == device.upper() and port.vid and port.pid:
+                    adapter = f"VID_{port.vid:04X}+PID_{port.pid:04X}+{port.serial_number}"
+                    path = rf"SYSTEM\CurrentControlSet\Enum\FTDIBUS\{adapter}\0000"
+                    with winreg.OpenKey(
+                        winreg.HKEY_LOCAL_MACHINE, rf"{path}\Device Parameters"
+                    ) as key:
+                        return int(winreg.QueryValueEx(key, "LatencyTimer")[0])
+        return int((sysfs / Path(os.path.realpath(device)).name / "latency_timer").read_text())
+    return None
 
 
 def _locate(name: str) -> str:

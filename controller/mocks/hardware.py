@@ -11,7 +11,8 @@ from devices.pumps.families import FAMILIES
 from devices.pumps.line import Line
 from devices.pumps.motor import Motor
 from devices.scanner.emulator import ScannerEmulator
-from devices.scanner.sources import Buttons, Scanner
+from devices.scanner.sources import Buttons, Scanner, Source
+from devices.scanner.xid import XidEmulator
 
 
 class Hardware:
@@ -38,6 +39,13 @@ class Hardware:
                 self.ports[name] = make_port(name, framing)
             return self.ports[name]
 
+        def box(source: Source) -> Port:
+            wire = port(source.port, Framing(source.baud_rate))
+            if source.source == "xid" and not isinstance(wire, XidEmulator):
+                self.ports[source.port] = wire = XidEmulator(clock, wire)
+                clock.spawn(wire.serve, "xid")
+            return wire
+
         mocked = {name: line for name, line in lines.items() if line.mock}
         for name, line in mocked.items():
             motor = Motor(mock.pump_gain.get(name, 1), mock.pump_offset_ml.get(name, 0))
@@ -45,9 +53,9 @@ class Hardware:
             chained = [self.pumps[n] for n in self.pumps if mocked[n].port == line.port]
             self.chains[line.port] = Chain(clock, port(line.port, line.framing), chained)
         if scanner.present and scanner.mock:
-            wire, rng = port(scanner.port, Framing(scanner.baud)), random.Random(f"{seed}/scanner")
+            wire, rng = box(scanner), random.Random(f"{seed}/scanner")
             self.scanner = ScannerEmulator(
                 clock, wire, rng, scanner.key, mock.jitter_ms / 1000, mock.drift_ppm
             )
         if buttons.present and buttons.mock:
-            self.button_box = port(buttons.port, Framing(buttons.baud))
+            self.button_box = box(buttons)

@@ -1,20 +1,24 @@
 """A rig: the lab's hardware, as `rig.toml` describes it."""
 
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from devices.display.screen import Screen
+from devices.ports import USB_PREFIX
+from devices.pumps.families import FAMILIES
 from devices.pumps.line import Limits, Line
-from devices.scanner.sources import Buttons, Scanner
+from devices.scanner.sources import Buttons, Scanner, Source
 from devices.tracker.settings import Tracker
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
 
 FORMAT = 1
 _MOCK_PORT = "mock:"
+_NONE = {"scanner": 'source = "none"', "buttons": 'source = "none"', "tracker": 'kind = "none"'}
 
 
 class Rig(Settings):
@@ -32,37 +36,72 @@ class Rig(Settings):
     @property
     def simulated(self) -> bool:
         """One mock device marks all the data as simulated."""
-        others = (self.scanner.mock, self.buttons.mock, self.screen.mock, self.tracker.mock)
-        return any(others) or any(line.mock for line in self.lines.values())
+        others = (self.scanner, self.buttons, self.tracker)
+        mocked = any(device.mock and device.present for device in others)
+        return mocked or self.screen.mock or any(line.mock for line in self.lines.values())
 
     @property
     def line_of(self) -> dict[str, str]:
         """Each liquid's line."""
         return {line.liquid: name for name, line in self.lines.items()}
 
+    @property
+    def typed_keys(self) -> frozenset[str]:
+        """What a box that poses as a keyboard types into whichever window has the focus."""
+        return frozenset(key.lower() for box in self._keyboards() for key in box.characters)
+
+    @property
+    def shares_keyboard(self) -> bool:
+        """Whether keys that the operator types count as pulses or answers."""
+        return any(not box.device for box in self._keyboards())
+
+    def _keyboards(self) -> list[Source]:
+        return [box for box in (self.scanner, self.buttons) if box.source == "keyboard"]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _says_what_it_lacks(cls, tables: Any) -> Any:
+        if isinstance(tables, dict) and (lacking := [t for t in _NONE if t not in tables]):
+            raise ValueError(
+                ". ".join(
+                    f"[{table}] is missing. If the rig has none, add it with {_NONE[table]}"
+                    for table in lacking
+                )
+            )
+        return tables
+
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
         for name in self.lines:
             if not re.fullmatch(r"\w[\w .'-]{0,39}", name):
                 raise ValueError(f"name the line {name!r} with up to 40 letters and digits")
-        if self.scanner.present and self.buttons.present and self.scanner.key in self.buttons.keys:
-            raise ValueError(
-                f"the trigger key '{self.scanner.key}' is also in buttons.keys. Remove it there"
-            )
-        if len(set(self.buttons.keys)) < len(self.buttons.keys):
-            raise ValueError("buttons.keys has a key twice. Give each button its own")
+        _compare_boxes(self.scanner, self.buttons)
+        pump_ports = {line.port for line in self.lines.values() if line.port}
         for table, source in (("scanner", self.scanner), ("buttons", self.buttons)):
-            if source.present and not (source.port or source.mock):
-                raise ValueError(f'[{table}] needs a port, or source = "none"')
-            if source.present and source.port in (
-                line.port for line in self.lines.values() if line.port
-            ):
+            if source.on_port and source.port in pump_ports:
                 raise ValueError(f"[{table}] has the port of a pump. Correct one of them")
-        named = list(self.lines.items())
-        for index, (name, line) in enumerate(named):
-            for other_name, other in named[:index]:
-                _compare_lines(f"lines {other_name} and {name}", line, other)
+        for (name, line), (other_name, other) in itertools.combinations(self.lines.items(), 2):
+            _compare_lines(f"lines {name} and {other_name}", line, other)
         return self
+
+
+def _compare_boxes(scanner: Scanner, buttons: Buttons) -> None:
+    # A keyboard cannot tell the cases apart.
+    fold: Callable[[str], str] = str.lower if buttons.source == "keyboard" else str
+    keys = [fold(key) for key in buttons.keys]
+    if len(set(keys)) < len(keys):
+        raise ValueError("buttons.keys has a key twice. Give each button its own")
+    if not (scanner.present and buttons.present):
+        return
+    if scanner.source != "line" and fold(scanner.key) in keys:
+        raise ValueError(
+            f"the trigger key '{scanner.key}' is also in buttons.keys. Remove it there"
+        )
+    one_box = scanner.on_port and buttons.on_port and scanner.port and scanner.port == buttons.port
+    if one_box and (scanner.source, scanner.baud_rate) != (buttons.source, buttons.baud_rate):
+        raise ValueError(
+            "[scanner] and [buttons] share a port, so they need the same source and baud"
+        )
 
 
 def _compare_lines(both: str, line: Line, other: Line) -> None:
@@ -71,8 +110,8 @@ def _compare_lines(both: str, line: Line, other: Line) -> None:
     if line.port and line.port == other.port:
         if (line.pump, line.framing) != (other.pump, other.framing):
             raise ValueError(f"{both} share a port, so they need the same pump and baud")
-        if line.address == other.address:
-            raise ValueError(f"{both} share a port, so they need different addresses")
+        if objection := FAMILIES[line.pump].objection([line.address, other.address]):
+            raise ValueError(f"{both} share a port. {objection.removesuffix('.')}")
 
 
 def load_rig(path: Path) -> Rig:
@@ -85,11 +124,23 @@ def make_rig(tables: dict[str, Any], where: object) -> Rig:
     """Validate, then fill in each line's liquid, and put each mock on a port of its own kind."""
     tables = validate(Rig, tables, where).model_dump()
     for name, line in tables["lines"].items():
-        line["liquid"] = line["liquid"] or name
+        line["liquid"] = line["liquid"].strip() or name
+    for box in (tables["scanner"], tables["buttons"]):
+        if box["mock"] and box["source"] in ("keyboard", "line"):  # these have no bytes to emulate
+            box["source"] = "serial"
     for name, part in (*tables["lines"].items(), *((n, tables[n]) for n in ("scanner", "buttons"))):
+        part["port"] = _plain_port(part["port"])
         if part["mock"] and not part["port"].startswith(_MOCK_PORT):
             part["port"] = _MOCK_PORT + (part["port"] or name)
     return validate(Rig, tables, where)
+
+
+def _plain_port(port: str) -> str:
+    """One spelling for each port, so that devices that share it are seen to."""
+    port = port.strip()
+    if windows := re.fullmatch(r"com ?(\d+):?", port, re.IGNORECASE):
+        return f"COM{windows[1]}"
+    return USB_PREFIX + port[4:].strip().upper() if port.lower().startswith(USB_PREFIX) else port
 
 
 def state_folder(rig_file: Path) -> Path:
@@ -111,7 +162,7 @@ def mock_rig(
         liquid: {"pump": "new-era", "port": "pumps", "address": address, "syringe": "BD 60 ml"}
         for address, liquid in enumerate(sorted(liquids))
     }
-    keys = tuple("1234678900"[: min(max(buttons, 4), 9)])
+    keys = tuple("123467890-"[: max(buttons, 4)])
     usual = {"lines": lines, "scanner": box, "buttons": box | {"keys": keys}, "tracker": {}}
     tables = merge(like.model_dump() if like else usual, changes or {})
     mocks = {name: {"mock": True} for name in ("scanner", "buttons", "tracker")}

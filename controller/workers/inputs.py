@@ -1,18 +1,18 @@
 """The worker that stamps scanner pulses and button presses. It does nothing else, to be prompt."""
 
 import functools
-from collections.abc import Callable
 
-from controller.bus.messages.base import Event
-from controller.bus.messages.inputs import Press, Pulse, StrayKey
+from controller.bus.messages.base import PUMPS, SESSION
+from controller.bus.messages.doses import Stop
+from controller.bus.messages.inputs import HeedEscape, Press, Pulse, StrayKey
 from controller.bus.node import Node
 from controller.bus.worker import Worker
-from devices.errors import PortError
-from devices.ports import Framing, Port, PortOpener
-from devices.scanner.serial_box import read_characters
+from devices.errors import DeviceError
+from devices.ports import PortOpener
+from devices.scanner.listener import Heard, Listener, by_box
 from devices.scanner.sources import Buttons, Scanner
 
-Meanings = dict[str, Callable[[], Event]]
+_STRAYS_PER_S = 20  # a box in a streaming mode sends 800
 
 
 class Inputs(Worker):
@@ -20,33 +20,48 @@ class Inputs(Worker):
         self, node: Node, scanner: Scanner, buttons: Buttons, open_port: PortOpener
     ) -> None:
         super().__init__(node)
-        self._scanner, self._buttons, self._open_port = scanner, buttons, open_port
-        self._ports: list[Port] = []
-        self._closing = False
+        self._boxes, self._open_port = by_box(scanner, buttons), open_port
+        self._listeners: list[Listener] = []
+        self._heed_escape = True
+        self._stray_second = self._strays = 0
+        node.on(HeedEscape, lambda order: setattr(self, "_heed_escape", order.heed))
 
     def open(self) -> None:
-        boxes: dict[tuple[str, int], Meanings] = {}  # scanner and buttons often share one
-        if self._scanner.present:
-            boxes[self._scanner.port, self._scanner.baud] = {self._scanner.key: Pulse}
-        if self._buttons.present:
-            meanings = boxes.setdefault((self._buttons.port, self._buttons.baud), {})
-            for button, key in enumerate(self._buttons.keys, 1):
-                meanings[key] = functools.partial(Press, button)
-        for (name, baud), meanings in boxes.items():
-            self._ports.append(port := self._open_port(name, Framing(baud)))
-            self.spawn(functools.partial(self._listen, port, meanings), name)
+        problems = []
+        for sources in self._boxes:
+            try:
+                self._listeners.append(listener := Listener(self.clock, sources, self._open_port))
+            except DeviceError as error:
+                names = " and ".join(type(source).__name__.lower() for source in sources)
+                problems.append(f"{names.capitalize()}: {error}")
+            else:
+                self.spawn(functools.partial(self._listen, listener), "box")
+        if problems:
+            raise DeviceError("\n".join(problems))
 
     def close(self) -> None:
-        self._closing = True
-        for port in self._ports:
-            port.close()
+        for listener in self._listeners:
+            listener.close()
 
-    def _listen(self, port: Port, meanings: Meanings) -> None:
-        try:
-            for t, key in read_characters(self.clock, port):
-                if self._closing:
-                    return
-                self.node.emit(meanings[key]() if key in meanings else StrayKey(key), t)
-        except PortError:
-            if not self._closing:
-                raise
+    def _listen(self, listener: Listener) -> None:
+        for heard in listener.heard():
+            if heard.kind == "pulse":
+                self.node.emit(Pulse(), heard.t)
+            elif heard.kind == "button":
+                self.node.emit(Press(heard.button), heard.t)
+            elif heard.kind == "stray":
+                self._stray(heard)
+            elif self._heed_escape:
+                for name in (PUMPS, SESSION):
+                    self.node.send(name, Stop("Escape on the keyboard"))
+
+    def _stray(self, heard: Heard) -> None:
+        if not self._strays:
+            self.node.warn(
+                f"A box sent {heard.key!r}, which is no trigger or button in the rig file. "
+                "Check the box's mode and baud rate."
+            )
+        self._strays = self._strays + 1 if int(heard.t) == self._stray_second else 1
+        self._stray_second = int(heard.t)
+        if self._strays <= _STRAYS_PER_S:
+            self.node.emit(StrayKey(heard.key), heard.t)

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 SILENT_TRS = 3.5  # no pulse for this long means that the scanner has stopped
-_BOUNCE_S = 0.008
-_OFF_GRID = 0.3  # of a TR
-_USB_SLACK_S = 0.025  # an adapter may hold a byte back for 16 ms
+BOUNCE_S = 0.008
+OFF_GRID = 0.3  # of a TR
+USB_SLACK_S = 0.025  # an adapter may hold a byte back for 16 ms
+WRONG_TR = 0.002  # no two clocks differ by this fraction
 _JITTER_S = 0.001
 _LIKELY_DRIFT = 300e-6
 
@@ -61,6 +62,7 @@ class PulseTrain:
         self._slots: list[int] = []
         self._intervals: list[float] = []  # the first few, bounces aside
         self._last_heard: float | None = None
+        self._paced = False  # two pulses that got a number were one TR apart
         self._fit, self._fitted = Timebase(0), 0
         self.missed: list[int] = []
         self.extra = 0
@@ -69,19 +71,24 @@ class PulseTrain:
 
     def add(self, t: float) -> int | None:
         """The pulse's volume; below 1 if it is to be skipped, None if it is an extra one."""
-        if self._last_heard is None or t - self._last_heard > _BOUNCE_S:
+        if self._last_heard is None or t - self._last_heard > BOUNCE_S:
             if self._last_heard is not None and len(self._intervals) < 3:
                 self._intervals.append(t - self._last_heard)
             self._last_heard = t
         slot = 0
         if self.times:
             # From the recent pulses, of which one may have been stamped late.
-            place = (t - statistics.median(self._offsets(slice(-5, None)))) / self.tr_s
+            zero = statistics.median_low(self._offsets(slice(-5, None)))
+            place = (t - zero) / self.tr_s
             slot = round(place)
-            if slot <= self._slots[-1] or abs(place - slot) > _OFF_GRID:
+            if slot <= self._slots[-1] or abs(place - slot) > OFF_GRID:
                 self.extra += 1
+                early_s = zero - self._offsets(slice(-1, None))[0]
+                if early_s > USB_SLACK_S and abs(t - zero - self._slots[-1] * self.tr_s) < early_s:
+                    self.times[-1], self._fitted = t, 0  # the one before this was the stray
                 return None
             self.missed += range(max(self.volume, 0) + 1, slot - self._skip + 1)
+            self._paced = self._paced or self._fits(t - self.times[-1])
         self._slots.append(slot)
         self.times.append(t)
         return self.volume
@@ -113,30 +120,67 @@ class PulseTrain:
     def trusted(self, now: float) -> bool:
         """Whether the pulses so far bear out the TR. Liquid waits for this."""
         if not self._intervals:
-            return bool(self.times) and now < self.times[0] + self.tr_s + _USB_SLACK_S
-        return any(map(self._fits, self._intervals)) and not self.silent(now)
+            return bool(self.times) and now < self.times[0] + self.tr_s + USB_SLACK_S
+        in_step = now <= self.times[-1] + SILENT_TRS * self.tr_s
+        return in_step and self._paced and self._started_well() and not self._first_was_stray()
+
+    def fault(self) -> str | None:
+        """Why these pulses cannot keep a run's time, once that is plain."""
+        if interval_s := self.wrong_interval_s():
+            return (
+                f"Pulses come every {interval_s:.3f} s, and the protocol's TR is "
+                f"{self.tr_s:g} s. Set the scanner to that TR, with one pulse per volume."
+            )
+        astray = self._last_heard and self._last_heard > self.times[-1] + SILENT_TRS * self.tr_s
+        if self._first_was_stray() or (astray and len(self.times) == 1):
+            return (
+                "A stray pulse came just before the scan, so the run started too early. "
+                "Stop the scan, arm again, and keep off the trigger key."
+            )
+        if astray:
+            return (
+                f"The pulses fell out of step after volume {self.volume}. "
+                "Check whether the scan was restarted, and the trigger cable."
+            )
+        return None
 
     def wrong_interval_s(self) -> float | None:
         """The interval that the pulses keep, once it is plain that it is not the TR."""
         # One lost, stray or late pulse spoils two intervals at most.
-        if len(self._intervals) == 3 and not any(map(self._fits, self._intervals)):
+        if len(self._intervals) == 3 and not self._started_well():
             return statistics.median(self._intervals)
-        if len(self.times) >= 10:
-            early, late = self._offsets(slice(5)), self._offsets(slice(-5, None))
+        if (part := min(len(self.times) // 2, 5)) >= 3:
+            early, late = self._offsets(slice(part)), self._offsets(slice(-part, None))
             slip_s = statistics.median(late) - statistics.median(early)
-            span = self._slots[-3] - self._slots[2]
-            if abs(slip_s) > _USB_SLACK_S + 0.002 * span * self.tr_s:
+            span = statistics.median(self._slots[-part:]) - statistics.median(self._slots[:part])
+            steady = min(late) > max(early) or max(late) < min(early)
+            if steady and abs(slip_s) > USB_SLACK_S + WRONG_TR * span * self.tr_s:
                 return self.tr_s + slip_s / span
-            if len(self.missed) + self.extra > 0 and (gap := self._usual_gap()) > 1:
+            if part == 5 and self.missed and (gap := self._usual_gap()) > 1:
                 return gap * self.tr_s
         return None
+
+    def _started_well(self) -> bool:
+        """One of the first intervals is the TR, if a box's release is not counted as a pulse."""
+        pairs = itertools.pairwise(self._intervals)
+        doubled = (a + b for a, b in pairs if a < self.tr_s / 4 < b)
+        return any(map(self._fits, (*self._intervals, *doubled)))
+
+    def _first_was_stray(self) -> bool:
+        """The next two agree with each other, and a late stamp cannot explain the first."""
+        if len(self.times) < 3:
+            return False
+        first, second, third = self._offsets(slice(3))
+        apart = not self._fits(self.tr_s + second - first)
+        agree = abs(second - third) < USB_SLACK_S / 5
+        return apart and agree and (first < second or self._slots[1] > 1)
 
     def _usual_gap(self) -> int:
         recent = self._slots[-10:]
         return statistics.median_low(b - a for a, b in itertools.pairwise(recent))
 
     def _fits(self, interval_s: float) -> bool:
-        return abs(interval_s - self.tr_s) < _USB_SLACK_S + 0.01 * self.tr_s
+        return abs(interval_s - self.tr_s) < USB_SLACK_S + 0.01 * self.tr_s
 
     def _offsets(self, part: slice) -> list[float]:
         pairs = zip(self.times[part], self._slots[part], strict=True)
