@@ -12,7 +12,7 @@ class Cable:
     def __init__(self, clock: Clock, name: str, baud: int = 19200) -> None:
         self.clock, self.name, self.byte_s = clock, name, 10 / baud
         self.unplugged = False
-        self.hung = False  # the computer's writes never return
+        self.hung = False  # the computer's writes return only once their end is closed
         self.device = CableEnd(self)
 
     def plug(self) -> "CableEnd":
@@ -30,12 +30,17 @@ class Cable:
         if self.device.other:
             self.device.other.close()
 
+    def mend(self) -> None:
+        """Plug it in again. The computer must open it afresh."""
+        self.unplug()
+        self.unplugged = self.hung = False
+
 
 class CableEnd:
     """One end of a cable. Bytes take as long as they would at the baud rate."""
 
     def __init__(self, cable: Cable) -> None:
-        self.name, self._cable, self._clock = cable.name, cable, cable.clock
+        self.name, self.cable, self._clock = cable.name, cable, cable.clock
         self.other: CableEnd | None = None
         self._incoming: deque[tuple[float, bytes]] = deque()
         self._arrived = cable.clock.signal()
@@ -53,12 +58,13 @@ class CableEnd:
 
     def write(self, data: bytes) -> None:
         self._require_open()
-        if self._cable.hung and self is not self._cable.device:
-            self._clock.sleep_until(NEVER)
+        while self.cable.hung and self is not self.cable.device:
+            self._arrived.wait()
+            self._require_open()
         if self.other and not self.other._closed:
             queue = self.other._incoming
             start = max(self._clock.now(), queue[-1][0] if queue else 0)
-            queue.append((start + len(data) * self._cable.byte_s, data))
+            queue.append((start + len(data) * self.cable.byte_s, data))
             self.other._arrived.notify()
 
     def close(self) -> None:

@@ -1,9 +1,13 @@
 """The journal files: one per launch, one event per line, never rewritten."""
 
+import errno
 import os
 import re
+import tempfile
 from collections.abc import Generator
+from contextlib import ExitStack
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -15,6 +19,7 @@ from labfiles.saving import sync_folder
 from labfiles.settings import check_format
 
 FORMAT = 1
+_RESERVE_BYTES = 1_000_000
 
 
 def journals(folder: Path) -> list[Path]:
@@ -35,21 +40,60 @@ class JournalFile:
     """Unbuffered, so that a killed process loses nothing that it had appended."""
 
     def __init__(self, path: Path, durable: bool = True) -> None:
-        self._durable = durable
+        self.path, self._durable = path, durable
+        self.pretend_full = False  # for a simulation: no space but the reserve
+        self._reserve: IO[bytes] | None = None
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("xb", buffering=0)
         sync_folder(path.parent)
 
     def append(self, data: bytes) -> int:
         """Returns how many bytes were taken, which on a filling disk may be fewer."""
+        if self._reserve:
+            self._require_space()
         return self._file.write(data)
 
     def sync(self) -> None:
         if self._durable:
             os.fsync(self._file.fileno())
 
+    def keep_reserve(self) -> None:
+        """Hold some of the disk, in a file that goes with this process however that ends."""
+        if self._reserve is None:
+            self._require_space()
+            with ExitStack() as unless_filled:
+                reserve = unless_filled.enter_context(tempfile.TemporaryFile(dir=self.path.parent))
+                reserve.write(os.urandom(_RESERVE_BYTES))  # zeros might be compressed away
+                reserve.flush()
+                unless_filled.pop_all()
+            self._reserve = reserve
+
+    def spend_reserve(self) -> None:
+        """Make room on a full disk for the record of how the run ended."""
+        if self._reserve:
+            self._reserve.close()
+            self._reserve = None
+
     def close(self) -> None:
+        self.spend_reserve()
         self._file.close()
+
+    def _require_space(self) -> None:
+        if self.pretend_full:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def written_before(path: Path) -> dict[str, int]:
+    """The last `seq` of each source in the journals of the launch that `path` continues."""
+    last: dict[str, int] = {}
+    for earlier in reversed([p for p in journals(path.parent) if _number(p) < _number(path)]):
+        first_of_launch = False
+        for event in read_journal(earlier):
+            first_of_launch |= isinstance(event, Header) and not event.continues
+            last[event.source] = max(event.seq, last.get(event.source, 0))
+        if first_of_launch:
+            break
+    return last
 
 
 def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Event, None, None]:
@@ -77,7 +121,7 @@ def _header(path: Path, line: bytes) -> Header | None:
     try:
         check_format(msgspec.json.decode(line, type=dict).get("format"), FORMAT, path)
         return msgspec.json.decode(line, type=Header)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         if not line.endswith(b"\n"):
             return None
         raise BadInput(

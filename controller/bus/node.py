@@ -1,7 +1,7 @@
 """A worker's place on the bus."""
 
 import hmac
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,12 +10,13 @@ import msgspec
 from controller.bus.codec import decode, encode
 from controller.bus.messages.base import JOURNAL, SESSION, Event, Message
 from controller.bus.messages.doses import Stop
-from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat
+from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat, Stored
 from controller.bus.wiring import Outbox, Wiring
 from devices.clock import NEVER, Clock
 
 HEARTBEAT_S = 1.0
 SECRET_BYTES = 32
+_BACKLOG = 4096  # events; far more than a worker emits while the journal is restarted
 M = TypeVar("M", bound=Message)
 
 
@@ -32,13 +33,16 @@ class Node:
         self.inbox = wiring.inbox(name)
         self.ports: dict[str, str] = {}
         self.on_raw: Callable[[Message, bytes], object] | None = None
+        self.stored_seq = 0  # our events up to this one are on the disk
         self._secret = secret
+        self._backlog: deque[bytes] = deque(maxlen=_BACKLOG)
         self._seq = 0
         self._addresses: dict[str, str] = {}
         self._outboxes: dict[str, Outbox] = {}
         self._handlers: dict[type, list[Callable[[Any], object]]] = defaultdict(list)
         self._next_beat = NEVER if name == SESSION else 0.0
         self.on(Directory, self.learn)
+        self.on(Stored, self._stored)
 
     def on(self, kind: type[M], handler: Callable[[M], object]) -> None:
         self._handlers[kind].append(handler)
@@ -49,6 +53,9 @@ class Node:
             if self._addresses.get(name) != address:
                 self._addresses[name] = address
                 self._outboxes[name] = self.wiring.outbox(address)
+                if name == JOURNAL:  # a new one keeps those that its predecessor did not write
+                    for data in self._backlog:
+                        self.forward(JOURNAL, data)
 
     def knows(self, name: str) -> bool:
         return name in self._outboxes
@@ -61,10 +68,21 @@ class Node:
 
     def emit(self, event: Event, t: float | None = None) -> int:
         """Publish what happened (at `t`, if not now), and return its sequence number."""
-        data = self.stamp(event, t)
-        for name in (*event.to, JOURNAL):
+        data = self.journal(event, t)
+        for name in event.to:
             self.forward(name, data)
         return self._seq
+
+    def journal(self, event: Event, t: float | None = None) -> bytes:
+        """Send an event to the journal alone."""
+        self._backlog.append(data := self.stamp(event, t))
+        self.forward(JOURNAL, data)
+        return data
+
+    def pass_on(self, event: Event) -> None:
+        """Send a journalled event to the workers that its class names."""
+        for name in event.to:
+            self.forward(name, encode(event))
 
     def warn(self, text: str) -> None:
         self.emit(Alert("warning", text))
@@ -93,6 +111,10 @@ class Node:
                 return True
             if deadline <= self._next_beat:
                 return False
+
+    def _stored(self, stored: Stored) -> None:
+        if stored.of == self.source:
+            self.stored_seq = max(self.stored_seq, stored.seq)
 
     def _dispatch(self, data: bytes) -> None:
         trusted = hmac.compare_digest(data[:SECRET_BYTES], self._secret)

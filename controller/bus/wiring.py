@@ -82,8 +82,11 @@ class TcpWiring(_Sockets):
     def outbox(self, address: str) -> Outbox:
         if not (address.startswith(LOOPBACK) and address.removeprefix(LOOPBACK).isdigit()):
             raise ValueError(f"{address} is not a port on this computer")
-        socket = self._socket(zmq.PUSH)
-        socket.connect(address)
+        try:
+            socket = self._socket(zmq.PUSH)
+            socket.connect(address)
+        except zmq.ZMQError as error:
+            raise ValueError(f"{address} cannot be reached: {error}") from None
         return lambda data: self._closing or socket.send(data)
 
     def hotline(self, address: str) -> Outbox:

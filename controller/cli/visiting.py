@@ -2,32 +2,38 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
 
 from controller.cli.output import out, print_json
 from controller.cli.progress import Progress, run_table
-from controller.export.dataset import export
+from controller.export.dataset import export, report_path
 from controller.session.conduct import Operator, conduct
+from controller.session.faults import Fault, schedule
 from controller.session.history import History
 from controller.session.host import Host
 from controller.session.session import Session
 from controller.session.summary import bonus_usd, summarise_runs
 from controller.session.visit import Visit
 from devices.clock import RealClock
-from labfiles.errors import Refused
+from labfiles.errors import BadInput, Refused
 
 
 def carry_out(
-    visit: Visit, new_host: Callable[[], Host], operator: Operator, as_json: bool
+    visit: Visit,
+    new_host: Callable[[], Host],
+    operator: Operator,
+    as_json: bool,
+    faults: Sequence[Fault] = (),
 ) -> None:
     """Exits with 1 unless the visit is complete."""
     problem, timing = None, {}
     if not visit.complete:
         stopwatch, session = RealClock(), Session(visit, new_host())
         real_start, start = stopwatch.now(), session.clock.now()
+        schedule(session, faults)
         with Progress(session), session, _stop_on_signals(session):
             try:
                 if not conduct(session, operator):
@@ -38,10 +44,21 @@ def carry_out(
             except Refused as refusal:
                 problem = str(refusal)
         timing = {"visit_s": session.clock.now() - start, "took_s": stopwatch.now() - real_start}
-    export(visit.out, visit.subject.id)
-    _sum_up(visit, problem, timing, as_json)
-    if problem:
+    unexported = _export(visit)
+    _sum_up(visit, problem, unexported, timing, as_json)
+    if problem or unexported:
         raise typer.Exit(1)
+
+
+def _export(visit: Visit) -> str | None:
+    """What could not be written. The journals are safe, so the summary is still due."""
+    try:
+        export(visit.out, visit.subject.id)
+    except (BadInput, Refused) as error:
+        return str(error)
+    except OSError as error:
+        return f"The export failed ({error}). Free some disk space, then run `pavctl export`."
+    return None
 
 
 @contextmanager
@@ -60,15 +77,23 @@ def _stop_on_signals(session: Session) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def _sum_up(visit: Visit, problem: str | None, timing: dict[str, float], as_json: bool) -> None:
+def _sum_up(
+    visit: Visit,
+    problem: str | None,
+    unexported: str | None,
+    timing: dict[str, float],
+    as_json: bool,
+) -> None:
     history = History.read(visit.launch.folder)
     runs, bonus, simulated = summarise_runs(history), bonus_usd(history), visit.launch.rig.simulated
+    report = report_path(visit.out, visit.subject.id)
     if as_json:
         print_json(
             {
                 "subject": visit.subject.id, "out": visit.out, "simulated": simulated,
                 "complete": problem is None, "problem": problem, "runs": runs,
                 "total_ml": round(history.total_ml, 3), "bonus_usd": bonus, **timing,
+                "report": report if report.exists() else None, "export_problem": unexported,
             }
         )  # fmt: skip
         return
@@ -89,5 +114,9 @@ def _sum_up(visit: Visit, problem: str | None, timing: dict[str, float], as_json
             f"({timing['visit_s'] / timing['took_s']:.0f} times real time)."
         )
     out.print(f"Data: {visit.out / f'sub-{visit.subject.id}'}")
+    if report.exists():
+        out.print(f"Report: {report}")
+    if unexported:
+        out.print(unexported, style="bold red")
     if problem:
         out.print(f"{problem}\nRun the same command again to carry on.", style="bold red")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from controller.bus.messages.base import JOURNAL, PUMPS, SESSION, Event, Message
 from controller.bus.messages.lifecycle import (
+    Alert,
     Closed,
     Directory,
     Failed,
@@ -14,6 +15,7 @@ from controller.bus.messages.lifecycle import (
     Hello,
     Quit,
     Ready,
+    Stored,
 )
 from controller.bus.node import SECRET_BYTES, Node
 from controller.session.host import Host, Ticket
@@ -23,7 +25,8 @@ from devices.clock import NEVER, wait_for
 HUNG_S = 5.0
 _START_S = 90.0  # importing PsychoPy on a cold disk
 _WATCH_S = 0.25
-_CLOSE_S = 6.0
+_CLOSE_S = 9.0
+_STORE_S = 3.0
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Health:
     address: str | None = None
     ready: bool = False
     closed: bool = False
+    ending: str | None = None  # why it is being killed
     problem: str | None = None
 
 
@@ -50,16 +54,26 @@ class Crew:
         self.changed = self.clock.signal()
         self._ports: dict[str, str] = {}
         self._starts: Counter[str] = Counter()
-        self._closing = self._closed = False
+        self._relayed: dict[str, int] = {}  # by source: the last seq that the journal passed on
+        self._broken: list[object] = []  # listeners that the operator has been told about
+        self.closing = self.closed = False
         self.node.on_raw = self._hear
         self.node.on(Hello, self._hello)
         self.node.on(Heartbeat, self._heartbeat)
+        self.node.on(Stored, lambda _: self.changed.notify())
         self.clock.spawn(self._listen, "listen")
 
     def emit(self, event: Event) -> int:
         seq = self.node.emit(event)
         self._hear(event, b"")
         return seq
+
+    def record(self, event: Event) -> bool:
+        """Journal a durable event, and wait until it is on the disk. No worker is told of it."""
+        self.node.journal(event)
+        self._hear(event, b"")
+        self.wait(lambda: self.node.stored_seq >= event.seq or not self.working(JOURNAL), _STORE_S)
+        return self.node.stored_seq >= event.seq
 
     def wait(self, condition: Callable[[], object], limit_s: float = NEVER) -> bool:
         return wait_for(self.clock, self.changed, condition, self.clock.now() + limit_s)
@@ -70,8 +84,11 @@ class Crew:
     def start(self, names: list[str], launch: Launch) -> dict[str, str]:
         """Start (or restart) these workers, and return the problems of all that fail."""
         for name in names:
+            if old := self.health.get(name):
+                old.problem = old.problem or f"The {name} process is being restarted."
             self.host.kill(name)
-            self._starts[name] += 1
+            if not (old and name == JOURNAL and old.source == name and not old.ready):
+                self._starts[name] += 1  # a first journal that never opened has no sequel
             source = name if self._starts[name] == 1 else f"{name}#{self._starts[name]}"
             self.host.start(Ticket(name, source, self.node.inbox.address, self.secret), launch)
             self.health[name] = Health(source, self.clock.now() + _START_S)
@@ -85,23 +102,35 @@ class Crew:
         return {name: health.problem for name, health in started.items() if health.problem}
 
     def fail(self, name: str, problem: str) -> None:
+        """End a worker, and then tell of it: whoever hears can open its ports."""
+        health = self.health[name]
+        health.ending = health.ending or problem
         self.host.kill(name)
-        if not self.health[name].problem:
-            self.emit(Failed(name, problem))
+        if not health.problem:
+            self.emit(Failed(name, health.ending))
+
+    def abandon(self, problem: str) -> None:
+        """Kill every worker without a word, as a crash does."""
+        self.closing = True
+        for name, health in self.health.items():
+            health.problem = problem
+            self.host.kill(name)
+        self.changed.notify()
 
     def close(self) -> None:
         """Pumps first, whatever else hangs. The journal last, once it has everyone's last word."""
-        self._closing = True
         try:
-            self._dismiss([PUMPS])
-            self._dismiss([name for name in self.health if name not in (PUMPS, JOURNAL)])
+            self.dismiss([PUMPS])
+            self.dismiss([name for name in self.health if name not in (PUMPS, JOURNAL)])
             self.emit(Closed(SESSION))
-            self._dismiss([JOURNAL])
+            self.dismiss([JOURNAL])
         finally:
-            self._closed = True
+            self.closed = True
             self.host.close()
 
-    def _dismiss(self, names: list[str]) -> None:
+    def dismiss(self, names: list[str]) -> None:
+        """Have these workers close, and wait for that. From here on, none counts as lost."""
+        self.closing = True
         names = [name for name in names if name in self.health and self.node.knows(name)]
         for name in names:
             self.node.send(name, Quit())
@@ -119,13 +148,13 @@ class Crew:
         return not self.health[name].problem and self.host.alive(JOURNAL)
 
     def _listen(self) -> None:
-        while not self._closed:
+        while not self.closed:
             watch_at = self.clock.now() + _WATCH_S
             # An empty inbox first: if this process was the one held up, nobody else is to blame.
-            while not self._closed and (self.node.attend(watch_at) or self.node.attend(0)):
+            while not self.closed and (self.node.attend(watch_at) or self.node.attend(0)):
                 if self.clock.now() > watch_at + HUNG_S:
                     break
-            if not self._closing:
+            if not self.closing:
                 self._watch()
 
     def _watch(self) -> None:
@@ -155,6 +184,10 @@ class Crew:
     def _hear(self, message: Message, _: bytes) -> None:
         if not isinstance(message, Event):
             return
+        if message.source != SESSION and SESSION not in message.to:
+            if message.seq <= self._relayed.get(message.source, 0):  # again, by a new journal
+                return
+            self._relayed[message.source] = message.seq
         lost = None
         if isinstance(message, Ready) and (health := self._sender(message)):
             health.ready, health.silent_at = True, self.clock.now() + HUNG_S
@@ -164,8 +197,17 @@ class Crew:
             health = self.health[message.worker]
             lost = message.worker if health.ready and not health.problem else None
             health.problem = health.problem or message.problem
-        for listener in self.listeners:
-            listener(message)
-        if lost and not self._closing:
+        for listener in tuple(self.listeners):
+            self._tell(listener, message)
+        if lost and not self.closing:
             self.on_failure(lost)
         self.changed.notify()
+
+    def _tell(self, listener: Callable[[Event], object], event: Event) -> None:
+        """A fault in one view must not end the task that watches the workers."""
+        try:
+            listener(event)
+        except Exception as error:
+            if listener not in self._broken:
+                self._broken.append(listener)
+                self.emit(Alert("error", f"Unexpected error in the controller: {error!r}."))

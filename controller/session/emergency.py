@@ -10,10 +10,10 @@ from pathlib import Path
 from controller.bus.codec import decode
 from controller.bus.messages.doses import PumpStopped, Stop, Stopped
 from controller.bus.node import SECRET_BYTES, without_secret
-from controller.bus.wiring import TcpWiring
+from controller.bus.wiring import LOOPBACK, TcpWiring
 from controller.session.occupancy import Occupancy, Occupant
 from devices.clock import Clock, RealClock, sleep, wait_for
-from devices.errors import DeviceError
+from devices.errors import DeviceError, PortError
 from devices.ports import Port, PortOpener, SerialPort
 from devices.pumps.families import FAMILIES
 from devices.pumps.line import Line
@@ -21,8 +21,9 @@ from devices.pumps.state import RigState, encode_state, load_state, save_state
 from labfiles.errors import BadInput, Refused
 
 ANSWER_S = 0.75  # a pump worker that takes longer is killed
-CONFIRM_S = 3.0
-_NO_WORD = "Its port does not respond."
+CONFIRM_S = 4.0
+_BUSY_S = 1.5
+NO_WORD = "Its port does not respond."
 
 StopResults = dict[str, str | None]  # by line: None if confirmed, or else the problem
 
@@ -33,12 +34,23 @@ def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener
     finished: set[str] = set()
     progress = clock.signal()
 
+    def open_patiently(line: Line) -> Port:
+        """A killed process takes a moment to free its port, and another STOP may have it."""
+        give_up = clock.now() + _BUSY_S
+        while True:
+            try:
+                return open_port(line.port, line.framing)
+            except PortError:
+                if clock.now() >= give_up:
+                    raise
+                sleep(clock, 0.02)
+
     def stop_port(port_name: str) -> None:
         port: Port | None = None
         for name, line in lines.items():
             if line.port == port_name:
                 try:
-                    port = port or open_port(line.port, line.framing)
+                    port = port or open_patiently(line)
                     FAMILIES[line.pump].driver(clock, port, line.address).stop()
                     results[name] = None
                 except DeviceError as error:
@@ -52,38 +64,44 @@ def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener
     for port_name in ports:
         clock.spawn(functools.partial(stop_port, port_name), "stop")
     wait_for(clock, progress, lambda: len(finished) == len(ports), clock.now() + CONFIRM_S)
-    return {name: results.get(name, _NO_WORD) for name in lines}
+    return {name: results.get(name, NO_WORD) for name in lines}
 
 
-def latch_stop(folder: Path, reason: str) -> RigState | None:
-    """Latch STOP in the stored state, while no pump worker holds it. None if that failed."""
+def latch_stop(folder: Path, reason: str, known: RigState | None = None) -> RigState:
+    """Latch STOP in the stored state, while no pump worker holds it.
+
+    `known` is that worker's last word, whose alarms may not have reached the disk.
+    """
+    state = known or RigState()
     with suppress(OSError, BadInput):
         state = load_state(folder)
+        for line, alarm in known.alarms.items() if known else ():
+            state.latch_alarm(line, alarm)
         state.stopped = state.stopped or reason
         save_state(folder, encode_state(state))
-        return state
-    return None
+    state.stopped = state.stopped or reason
+    return state
 
 
 def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResults:
     """`pavctl pump stop`: through the running controller if there is one, and else directly."""
-    clock, occupancy = RealClock(), Occupancy(folder)
+    clock, occupancy, served = RealClock(), Occupancy(folder), {}
     try:
         occupancy.take()
     except Refused:
         if occupant := occupancy.occupant():
-            if occupant.pumps_pid is None:
+            if not occupant.pumps.startswith(LOOPBACK):
                 raise Refused("That rehearsal runs in virtual time. Press Ctrl-C there.") from None
             if (results := _ask(clock, occupant, lines, reason)) is not None:
                 return results
-            with suppress(OSError):
-                os.kill(occupant.pumps_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
-            sleep(clock, 0.1)  # for the system to free its ports
+            served = occupant.ports
     except OSError:
         pass  # a folder that cannot be written must not keep the pumps running
     try:
-        real = {name: line for name, line in lines.items() if not line.mock}
-        results = stop_directly(clock, real, functools.partial(SerialPort, clock))
+        present = {n: line for n, line in lines.items() if not line.mock or line.port in served}
+        results = stop_directly(
+            clock, present, lambda name, framing: SerialPort(clock, served.get(name, name), framing)
+        )
         latch_stop(folder, reason)
         return dict.fromkeys(lines) | results
     finally:
@@ -93,6 +111,7 @@ def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResult
 def _ask(
     clock: Clock, occupant: Occupant, lines: Mapping[str, Line], reason: str
 ) -> StopResults | None:
+    """None if the pump worker did not answer. It has then been killed."""
     wiring = TcpWiring(clock)
     try:
         inbox = wiring.inbox("stop")
@@ -105,6 +124,12 @@ def _ask(
                 answered, deadline = True, clock.now() + CONFIRM_S
             elif isinstance(reply, PumpStopped):
                 results[reply.line] = reply.problem
-        return dict.fromkeys(lines, _NO_WORD) | results if answered else None
+        if answered:
+            return dict.fromkeys(lines, NO_WORD) | results
+        wiring.outbox(occupant.session)(without_secret(Stop(reason)))
+        if occupant.pumps_pid:
+            with suppress(OSError):
+                os.kill(occupant.pumps_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        return None
     finally:
         wiring.close()

@@ -39,11 +39,20 @@ class DoseRecord:
     @property
     def outcome(self) -> str:
         """Without an intent on disk nothing was sent. With one and no more, it may have been."""
-        return self.done.outcome if self.done else "unknown" if self.intent else "dropped"
+        if self.done:
+            return self.done.outcome
+        return "unknown" if self.intent or self.sent else "dropped"
 
     @property
     def counted_ml(self) -> float:
-        return self.intent.counted_ml if self.intent and self.outcome != "dropped" else 0.0
+        """Its part of the visit's total: in full, and more if the pump ran on."""
+        if self.outcome == "dropped" or (self.intent and not self.intent.dose.oral):
+            return 0.0
+        counter_ml = (self.done and self.done.counter_ml) or 0.0
+        if not self.intent:  # that line of the journal is damaged
+            return max(self.queued.volume_ml, counter_ml) if self.queued else 0.0
+        excess_ml = counter_ml - self.intent.commanded_ml if self.outcome == "unknown" else 0.0
+        return self.intent.counted_ml + max(excess_ml, 0)
 
 
 @dataclass
@@ -90,6 +99,7 @@ class Attempt:
 
 class History:
     def __init__(self) -> None:
+        self.files: list[str] = []  # the journals that were read
         self.headers: list[Header] = []
         self.attempts: list[Attempt] = []
         self.doses: dict[str, DoseRecord] = {}
@@ -108,6 +118,7 @@ class History:
         history = cls()
         for path in journals(folder):
             damaged: list[int] = []
+            history.files.append(path.name)
             for event in read_journal(path, damaged):
                 history.add(event)
             if damaged:
@@ -190,10 +201,10 @@ class History:
                 attempt.trial = max(attempt.trial, event.trial)
             case Answered():
                 given = self.answers.setdefault((start.phase, event.trial), [])
-                given.append(Answer(event.key, event.rt_s))
+                given.append(Answer(event.key, event.rt_s, event.place))
             case Recorded():
                 attempt.records[event.trial] = attempt.records.get(event.trial, {}) | event.columns
-            case PhaseEnd():
+            case PhaseEnd() if event.phase == start.phase:
                 attempt.end, self.current = event, None
                 if attempt.completed:
                     self.finished = start.phase + 1

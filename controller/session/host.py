@@ -41,6 +41,9 @@ class Host(Protocol):
     def kill(self, name: str) -> None:
         """End the worker at once. On return it holds no port."""
 
+    def freeze(self, name: str) -> None:
+        """For practice: the worker hangs until it is killed."""
+
     def port_opener(self, node: Node) -> PortOpener: ...
 
     def close(self) -> None:
@@ -103,6 +106,10 @@ class VirtualHost:
     def kill(self, name: str) -> None:
         if name in self.groups:
             self.clock.freeze(self.groups.pop(name))
+
+    def freeze(self, name: str) -> None:
+        if name in self.groups:
+            self.clock.freeze(self.groups[name])
 
     def port_opener(self, node: Node) -> PortOpener:
         return lambda name, framing: self.room.cables[name].plug()

@@ -30,6 +30,7 @@ class VisitSpec:
     task: str
     settings: dict[str, Any]
     columns: Mapping[str, str]
+    methods: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class Launch:
             header.subject, header.seed = visit.subject.id, visit.subject.seed
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
+            header.methods = visit.methods
         return header
 
 

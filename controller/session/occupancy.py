@@ -13,7 +13,8 @@ from labfiles.saving import save
 class Occupant(msgspec.Struct):
     pumps: str
     session: str
-    pumps_pid: int | None  # None in virtual time
+    pumps_pid: int | None  # None in virtual time, and once that process has ended
+    ports: dict[str, str] = {}  # where the emulated ones are served
 
 
 class Occupancy:
@@ -33,9 +34,10 @@ class Occupancy:
             ) from None
         self._note.unlink(missing_ok=True)
 
-    def advertise(self, pumps: str, session: str, pumps_pid: int | None) -> None:
+    def advertise(self, occupant: Occupant) -> None:
         with suppress(OSError):  # without it, `pump stop` says that it cannot reach the pumps
-            save(self._note, msgspec.json.encode(Occupant(pumps, session, pumps_pid)))
+            self._note.unlink(missing_ok=True)  # a stale pid may become another program's
+            save(self._note, msgspec.json.encode(occupant))
 
     def occupant(self) -> Occupant | None:
         """Who has the rig. Only to be believed while `take` is refused."""

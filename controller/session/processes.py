@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
 from devices.ports import PortOpener, SerialPort
 
+_DYING_S = 2.0
 _ORPHAN_LIMIT_S = 4.0
 _LAST_WORDS_S = 1.0  # these outlive the others, to stop for them and to record it
 _PR_SET_PDEATHSIG = 1
@@ -53,30 +55,44 @@ class ProcessHost(RealSite):
     def __init__(self) -> None:
         super().__init__()
         self._processes: dict[str, BaseProcess] = {}
+        # Linux takes the *thread* that starts a process for its parent, so that one must last.
+        self._parent = ThreadPoolExecutor(1, "parent")
 
     def start(self, ticket: Ticket, launch: Launch) -> None:
         context = multiprocessing.get_context("spawn")
         process = context.Process(
             target=_live, args=(ticket, launch), name=ticket.source, daemon=True
         )
-        process.start()
+        self._parent.submit(process.start).result()
         self._processes[ticket.name] = process
 
     def alive(self, name: str) -> bool:
         return name in self._processes and self._processes[name].is_alive()
 
     def pid(self, name: str) -> int | None:
-        return self._processes[name].pid if name in self._processes else None
+        return self._processes[name].pid if self.alive(name) else None
 
     def kill(self, name: str) -> None:
-        if process := self._processes.pop(name, None):
+        if process := self._processes.get(name):
             process.kill()
-            with self.clock.blocking():
-                process.join(2)
+            give_up = self.clock.now() + _DYING_S
+            while process.is_alive() and self.clock.now() < give_up:
+                sleep(self.clock, 0.005)
+            if self._processes.get(name) is process:
+                del self._processes[name]
+
+    def freeze(self, name: str) -> None:
+        if sys.platform == "win32":
+            if self.alive(name):
+                handle = ctypes.c_void_p(self._processes[name].sentinel)
+                ctypes.windll.ntdll.NtSuspendProcess(handle)
+        elif pid := self.pid(name):
+            os.kill(pid, signal.SIGSTOP)
 
     def close(self) -> None:
         for name in list(self._processes):
             self.kill(name)
+        self._parent.shutdown()
         self.wiring.close()
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from controller.bus.messages.base import ENGINE, JOURNAL, TRACKER, Event
+from controller.bus.journal import journals
+from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.eye import Gaze
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Failed
@@ -23,7 +24,7 @@ from controller.bus.messages.visit import (
     Series,
 )
 from controller.session import feasibility
-from controller.session.history import Attempt
+from controller.session.history import Attempt, History
 from controller.session.host import Host
 from controller.session.launch import corrections
 from controller.session.station import Station
@@ -60,7 +61,9 @@ class Session(Station):
 
     def open(self) -> dict[str, str]:
         """A tracker that fails is not among the problems: the operator is told, and may retry."""
-        self._occupancy.take()
+        self._occupy()
+        if [path.name for path in journals(self.launch.folder)] != self.history.files:
+            raise Refused("Another pavctl has worked on this visit meanwhile. Start again.")
         self.visit.store_stimuli()
         problems = super().open()
         self._listening_since = self.clock.now()
@@ -71,14 +74,24 @@ class Session(Station):
     def retry(self, name: str, total_ml: float | None = None) -> None:
         if self.history.current:
             raise Refused("Wait for the end of this phase, or press STOP.")
-        super().retry(name, self.history.total_ml)
+        total_ml = self.history.total_ml
+        if name == PUMPS:  # an intent may be on the disk, and have got no further
+            with self.clock.blocking():
+                total_ml = max(total_ml, History.read(self.launch.folder).total_ml)
+        super().retry(name, total_ml)
 
     def close(self) -> None:
-        if self.history.current:
-            self.stop("the controller was closed")
-            if not self.crew.wait(lambda: not self.history.current, _WIND_UP_S):
-                self._end_attempt("The controller was closed.")
-        super().close()
+        try:
+            if self.history.current:
+                self.stop("the controller was closed")
+                if not self.crew.wait(lambda: not self.history.current, _WIND_UP_S):
+                    self._end_attempt("The controller was closed.")
+        finally:
+            super().close()
+
+    def crash(self) -> None:
+        super().crash()
+        self._end_attempt("The controller crashed.")  # for those who watch: no journal hears it
 
     @property
     def state(self) -> State:
@@ -138,7 +151,7 @@ class Session(Station):
         if choice == "skip" and not (self.interrupted and isinstance(phase.phase, Run)):
             raise Refused("Only an interrupted run can be skipped.")
         if choice == "skip" or (first_trial > 1 and not phase.trials):
-            self.crew.emit(PhaseSkipped(self.history.finished))
+            self.crew.record(PhaseSkipped(self.history.finished))
             return
         self._beginning = True
         try:
@@ -149,7 +162,7 @@ class Session(Station):
                 raise Refused("\n".join(hindrances))
             if phase.doses:
                 self.arm()
-            self._perform(phase, first_trial)
+            self._perform(phases, first_trial)
         finally:
             self._beginning = False
 
@@ -209,32 +222,39 @@ class Session(Station):
                 first = max(attempt.start.first_trial, after, *(trial + 1 for trial in dosed))
         return first
 
-    def _perform(self, phase: Outline, first_trial: int) -> None:
-        rig, history, mark = self.launch.rig, self.history, phase.phase
+    def _perform(self, phases: list[Outline], first_trial: int) -> None:
+        rig, history, phase, mark = self.launch.rig, self.history, phases[0], phases[0].phase
         index, is_run = history.finished, isinstance(mark, Run)
         number = len(history.attempts_at(index)) + 1
         start = PhaseStart(index, mark.name, mark.number, number, first_trial, is_run)
+        start.later = [later.title for later in phases[1:]]
+        volumes = None
         if phase.tr_s and rig.scanner.present:
-            start.tr_s, start.volumes, start.skip_pulses = (
+            start.tr_s, start.skip_pulses, volumes = (
                 phase.tr_s,
-                phase.volumes,
                 rig.scanner.skip_pulses,
+                phase.volumes,
             )
+            start.volumes = volumes if phase.exact else None  # or else only an upper bound
         if is_run and self.crew.working(TRACKER):
             start.edf = self._edf_name(index, number)
         self.performing, heard = phase, self._stops_heard
-        self.crew.emit(start)
-        attempt = history.attempts[-1]
-        if start.edf:
-            self.crew.wait(lambda: attempt.recording, _TRACKER_START_S)
-        if heard != self._stops_heard or latch_message(self.gate.state):
+        # The attempt's number names its doses and its EDF, so it must outlive a power cut.
+        if not self.crew.record(start):
+            return self._end_attempt("The journal did not take its start.")
+        if attempt := history.current:
+            self.crew.node.pass_on(start)
+            if start.edf:
+                self.crew.wait(lambda: attempt.recording, _TRACKER_START_S)
+        stopped = heard != self._stops_heard or self._stopping or latch_message(self.gate.state)
+        if stopped or not self.crew.working(ENGINE):
             self._end_attempt("Stopped before it began.")
         elif history.current:
             answers = [
-                (p, trial, [(a.key, a.rt_s) for a in given])
+                (p, trial, [(a.key, a.rt_s, a.place) for a in given])
                 for (p, trial), given in history.answers.items()
             ]
-            self.crew.node.send(ENGINE, Perform(index, number, first_trial, answers, start.volumes))
+            self.crew.node.send(ENGINE, Perform(index, number, first_trial, answers, volumes))
 
     def _edf_name(self, phase: int, attempt: int) -> str:
         """Eight characters are too few for an ID, and the tracker's disk is shared by studies."""
@@ -255,9 +275,13 @@ class Session(Station):
         elif isinstance(event, Flip):
             self.scene = event.scene
         elif isinstance(event, Failed) and event.worker in (ENGINE, JOURNAL):
-            # The engine cannot say so itself, or its word would be lost with the journal.
-            self.clock.spawn(lambda: self._end_after_failure(event.problem), "end")
+            attempt = self.history.current
+            self.clock.spawn(lambda: self._end_after_failure(attempt, event), "end")
 
-    def _end_after_failure(self, problem: str) -> None:
-        self.crew.wait(lambda: self.crew.working(JOURNAL), 30)
-        self._end_attempt(problem)
+    def _end_after_failure(self, attempt: Attempt | None, failed: Failed) -> None:
+        """The engine cannot say so itself, or there may be no journal to pass its word on."""
+        self.crew.wait(lambda: not self._new_journal)
+        if failed.worker == JOURNAL:
+            self.crew.wait(lambda: self.history.current is not attempt, _WIND_UP_S)
+        if self.history.current is attempt:
+            self._end_attempt(failed.problem)

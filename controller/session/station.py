@@ -1,6 +1,7 @@
 """A running rig: its crew of workers, the gate's orders, single doses and STOP."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from types import TracebackType
 from typing import Literal, Self
@@ -8,6 +9,7 @@ from typing import Literal, Self
 from controller.bus.journal import next_journal
 from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import (
+    Alarm,
     Done,
     GateOrder,
     GateState,
@@ -22,11 +24,11 @@ from controller.bus.messages.visit import Abort
 from controller.bus.node import without_secret
 from controller.bus.wiring import Outbox
 from controller.session.crew import Crew
-from controller.session.emergency import ANSWER_S, CONFIRM_S, latch_stop, stop_directly
+from controller.session.emergency import ANSWER_S, CONFIRM_S, NO_WORD, latch_stop, stop_directly
 from controller.session.host import Host
 from controller.session.launch import Launch
-from controller.session.occupancy import Occupancy
-from controller.workers.pumps import CONNECT_S
+from controller.session.occupancy import Occupancy, Occupant
+from controller.workers.pumps import CONNECT_S, LONGEST_REASON
 from devices.errors import DeviceError
 from devices.pumps.gate import Dose, Purpose
 from devices.pumps.state import load_state
@@ -34,6 +36,8 @@ from labfiles.errors import Refused
 
 _ORDER_S = 5.0
 _LEASE_S = 0.1
+_NEW_JOURNAL_S = 30.0
+_CRASHED = "The controller crashed. Start it again."
 
 
 class Station:
@@ -46,17 +50,19 @@ class Station:
         self.gate = GateState(self.inherited, False, launch.total_ml)
         self.stops: dict[str, PumpStopped] = {}  # each line's answer to the latest STOP
         self.disk_trouble: str | None = None
+        self.crashed = False
         self._occupancy = Occupancy(launch.state_folder)
         self._orders, self._doses = itertools.count(1), itertools.count(1)
         self._answers: dict[int | str, Event | None] = {}
-        self._dose_prefix = next_journal(launch.folder).stem
+        self._dose_prefix = ""
+        self._stop_pending = self._ports_taken = self._new_journal = False
         self._stops_heard = self._stopping = 0
         self._panic: str | None = None
         self._hotline: Outbox = lambda data: None
         self.crew.listeners.append(self._hear)
         self.crew.on_failure, self.crew.on_watch = self._lost, self._watch
         self.crew.node.on(DiskTrouble, self._disk)
-        self.crew.node.on(Stop, lambda stop: self._stop_soon(stop.reason))
+        self.crew.node.on(Stop, lambda stop: self._stop_soon(stop.reason[:LONGEST_REASON]))
 
     def __enter__(self) -> Self:
         try:
@@ -74,24 +80,38 @@ class Station:
 
     def open(self) -> dict[str, str]:
         """Start every worker, and return the problems of all that fail."""
-        self.launch.folder.mkdir(parents=True, exist_ok=True)
-        self._occupancy.take()
+        self._occupy()
+        self._dose_prefix = next_journal(self.launch.folder).stem
         return self._start(self.launch.workers, self.launch)
 
     def retry(self, name: str, total_ml: float | None = None) -> None:
         """Start a worker afresh. New pumps need the visit's `total_ml` so far."""
         if name not in self.launch.workers:
             raise Refused(f"This rig has no {name}.")
+        self.crew.wait(lambda: not self._stopping)  # STOP may have the ports open
+        if self.crew.closing:
+            raise Refused(_CRASHED if self.crashed else "The controller is closed.")
         total_ml = max(total_ml or 0, self.gate.total_ml)
         if problems := self._start([name], replace(self.launch, total_ml=total_ml)):
             raise Refused(problems[name])
 
     def close(self) -> None:
+        crew = self.crew
         try:
-            self.crew.wait(lambda: not self._stopping, ANSWER_S + 2 * CONFIRM_S)
-            self.crew.close()
+            crew.wait(lambda: not self._stopping, ANSWER_S + 2 * CONFIRM_S)
+            crew.wait(lambda: not self._new_journal, _NEW_JOURNAL_S)
+            working = crew.working(PUMPS)
+            crew.dismiss([PUMPS])
+            if working and not crew.health[PUMPS].closed and crew.working(JOURNAL):
+                self.stop("the pumps process did not close")
+            crew.close()
         finally:
             self._occupancy.leave()
+
+    def crash(self) -> None:
+        """For practice: every worker dies unwarned, and this launch can only be closed."""
+        self.crashed = True
+        self.crew.abandon(_CRASHED)
 
     def alert(self, level: Literal["warning", "error"], text: str) -> None:
         self.crew.emit(Alert(level, text))
@@ -103,25 +123,17 @@ class Station:
 
     def stop(self, reason: str) -> dict[str, PumpStopped]:
         """STOP, whatever is stuck. A line that is not confirmed must have its power cut."""
-        crew, lines, heard = self.crew, self.launch.rig.lines, self._stops_heard
         self._stopping += 1
-        self.stops = {}
-        crew.node.send(PUMPS, Stop(reason))
-        crew.node.send(ENGINE, Abort(f"STOP: {reason}."))
-        if crew.working(PUMPS) and crew.wait(lambda: self._stops_heard > heard, ANSWER_S):
-            crew.wait(lambda: len(self.stops) == len(lines) or not crew.working(PUMPS), CONFIRM_S)
-        else:
-            crew.fail(PUMPS, "The pumps process did not answer STOP, and was ended.")
-        if self._stops_heard == heard or (not crew.working(PUMPS) and len(self.stops) < len(lines)):
-            self._stop_without_worker(reason)
-        for line in lines.keys() - self.stops.keys():
-            self._report_stop(line, "Its port does not respond.")
-        self._stopping -= 1
-        crew.changed.notify()
+        try:
+            self._stop(reason)
+        finally:
+            self._stopping -= 1
+            self.crew.changed.notify()
         return dict(self.stops)
 
     def reset(self) -> None:
         """Set the pumps up afresh, and lift STOP and the alarms."""
+        self.crew.wait(lambda: not self._stopping)
         self._order(GateOrder(0, "reset"), CONNECT_S + _ORDER_S)
         self.stops = {}
 
@@ -166,12 +178,28 @@ class Station:
             raise Refused(done.reason)
         return done
 
+    def _occupy(self) -> None:
+        try:
+            self._occupancy.take()
+            self.launch.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Refused(
+                f"{error.filename} cannot be written ({error.strerror}). "
+                "Check the folder's permissions and free space."
+            ) from None
+
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
         problems = self.crew.start(names, launch)
         if PUMPS in names and (address := self.crew.health[PUMPS].address):
             self._hotline = self.host.wiring.hotline(address)
-            self._occupancy.advertise(address, self.crew.node.inbox.address, self.host.pid(PUMPS))
+            self._advertise()
         return problems
+
+    def _advertise(self) -> None:
+        if (pumps := self.crew.health.get(PUMPS)) and pumps.address:
+            node = self.crew.node
+            occupant = Occupant(pumps.address, node.inbox.address, self.host.pid(PUMPS), node.ports)
+            self._occupancy.advertise(occupant)
 
     def _require_pumps(self) -> None:
         if not self.crew.working(PUMPS):
@@ -182,17 +210,45 @@ class Station:
         order.order = next(self._orders)
         self._answers[order.order] = None
         self.crew.node.send(PUMPS, order)
-        self.crew.wait(lambda: self._answers[order.order], limit_s)
+        self.crew.wait(lambda: self._answers[order.order] or not self.crew.working(PUMPS), limit_s)
         if not isinstance(answer := self._answers.pop(order.order), GateState):
             raise Refused("The pumps process did not answer. Press STOP, then start it again.")
         if answer.refusal:
             raise Refused(answer.refusal)
 
+    def _stop(self, reason: str) -> None:
+        crew, heard = self.crew, self._stops_heard
+        self.stops = {}
+        crew.node.send(PUMPS, Stop(reason))
+        crew.node.send(ENGINE, Abort(f"STOP: {reason}."))
+        crew.wait(lambda: self._stops_heard > heard or not crew.working(PUMPS), ANSWER_S)
+        if self._stops_heard == heard and PUMPS in crew.health:
+            crew.fail(PUMPS, "The pumps process did not answer STOP, and was ended.")
+        self._confirm(reason)
+
+    def _confirm(self, reason: str) -> None:
+        """See every line stopped, or tell the operator which is not."""
+        crew, lines = self.crew, self.launch.rig.lines
+        crew.wait(lambda: len(self.stops) == len(lines) or not crew.working(PUMPS), CONFIRM_S)
+        if not crew.working(PUMPS):
+            self._stop_without_worker(reason)
+        for line in lines:
+            if line not in self.stops:
+                self._report_stop(line, NO_WORD)
+
     def _stop_without_worker(self, reason: str) -> None:
-        open_port = self.host.port_opener(self.crew.node)
-        results = stop_directly(self.clock, self.launch.rig.lines, open_port)
-        state = latch_stop(self.launch.state_folder, reason) or self.gate.state
-        state.stopped = state.stopped or reason
+        if self._ports_taken:  # by another STOP, whose result will do for this one
+            self.crew.wait(lambda: not self._ports_taken)
+            return
+        self._ports_taken = True
+        try:
+            self.host.kill(PUMPS)  # half-working, it might still hold the ports
+            self._advertise()
+            open_port = self.host.port_opener(self.crew.node)
+            results = stop_directly(self.clock, self.launch.rig.lines, open_port)
+            state = latch_stop(self.launch.state_folder, reason, self.gate.state)
+        finally:
+            self._ports_taken = False
         self.crew.emit(Stopped(reason))
         self.crew.emit(GateState(state, False, self.gate.total_ml))
         for line, problem in results.items():
@@ -201,15 +257,30 @@ class Station:
     def _report_stop(self, line: str, problem: str | None) -> None:
         self.crew.emit(PumpStopped(line, problem is None, problem))
 
+    def _soon(self, stopping: Callable[[], object]) -> None:
+        """Stopping waits for messages, so the task that hears them must not do it."""
+        self._stopping += 1
+
+        def run() -> None:
+            try:
+                stopping()
+            finally:
+                self._stopping -= 1
+                self.crew.changed.notify()
+
+        self.clock.spawn(run, "stop")
+
     def _stop_soon(self, reason: str) -> None:
-        if not self._stopping:
-            self._stopping += 1
+        if not (self._stop_pending or self.crashed):
+            self._stop_pending = True
 
             def stop() -> None:
-                self._stopping -= 1
-                self.stop(reason)
+                try:
+                    self._stop(reason)
+                finally:
+                    self._stop_pending = False
 
-            self.clock.spawn(stop, "stop")
+            self._soon(stop)
 
     def _watch(self) -> None:
         if reason := self._panic:
@@ -220,7 +291,7 @@ class Station:
         self.disk_trouble = disk.problem
         if disk.problem:
             self.alert("error", disk.problem)
-            self._stop_soon("the journal cannot be written")
+            self._stop_soon("the disk is full, or cannot be written")
 
     def _lost(self, name: str) -> None:
         problem = self.crew.health[name].problem
@@ -228,11 +299,16 @@ class Station:
             self.alert("warning", f"{problem} The visit goes on without eye data.")
             return
         self.alert("error", f"{problem} Dosing has stopped.")
-        if name == PUMPS:  # half-working, it might still hold the ports
-            self.host.kill(PUMPS)
         self._stop_soon(f"the {name} process failed")
         if name == JOURNAL:
-            self.clock.spawn(lambda: self.crew.start([JOURNAL], self.launch), "journal")
+            self._new_journal = True
+            self.clock.spawn(self._restart_journal, "journal")
+
+    def _restart_journal(self) -> None:
+        self.disk_trouble = None  # the new one finds that out for itself
+        self.crew.start([JOURNAL], self.launch)
+        self._new_journal = False
+        self.crew.changed.notify()
 
     def _hear(self, event: Event) -> None:
         key: int | str | None = None
@@ -242,6 +318,9 @@ class Station:
             key = event.id
         elif isinstance(event, Stopped):
             self._stops_heard += 1
+        elif isinstance(event, Alarm) and not self._stopping:
+            self.stops, reason = {}, f"an alarm on line {event.line}"
+            self._soon(lambda: self._confirm(reason))
         elif isinstance(event, PumpStopped):
             before, self.stops[event.line] = self.stops.get(event.line), event
             if not event.confirmed and (before is None or before.confirmed):

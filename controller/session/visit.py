@@ -27,6 +27,8 @@ from paradigms.catalogue import Protocol, restore_protocol
 from paradigms.paradigm import Subject
 from paradigms.walk import Outline, outline, resume
 
+_CODE_FILE = "paradigm.py"  # the copy of a lab's own paradigm
+
 
 @dataclass(frozen=True)
 class Visit:
@@ -50,6 +52,8 @@ class Visit:
         for name, image in self.stimuli.items():
             image.save(png := io.BytesIO(), "PNG", compress_level=1)
             save(self.launch.folder / "stimuli" / f"{name}.png", png.getvalue())
+        if (code := self.protocol.code) is not None and not self.history.attempts:
+            save(self.launch.folder / _CODE_FILE, code)
 
 
 def check_subject(subject_id: str) -> None:
@@ -98,13 +102,16 @@ def prepare_visit(
     if problems := feasibility.obstacles(phases, rig, applied):
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
+    methods = paradigm.methods(protocol.settings) if paradigm.methods else ""
     launch = Launch(
         rig,
         folder,
         state_folder=rig_folder or kept / folder.name,  # so that simulations can run side by side
         calibrations=calibrations,
         mock=load_mock(kept, mock_changes),
-        visit=VisitSpec(subject, protocol.source, paradigm.name, settings, paradigm.columns),
+        visit=VisitSpec(
+            subject, protocol.source, paradigm.name, settings, paradigm.columns, methods
+        ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,
     )
@@ -133,6 +140,12 @@ def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
 
 
 def _check_same(header: Header, protocol: Protocol, subject: Subject, folder: Path) -> None:
+    copy = folder / _CODE_FILE
+    if protocol.code is not None and copy.exists() and copy.read_bytes() != protocol.code.encode():
+        raise BadInput(
+            f"{protocol.source} has changed since the visit of subject {subject.id} began. "
+            f"To carry on, restore it from {copy}. Or use another ID or folder."
+        )
     before: dict[str, Any] = {"paradigm": header.task, "seed": header.seed}
     now: dict[str, Any] = {"paradigm": protocol.paradigm.name, "seed": subject.seed}
     if before["paradigm"] == now["paradigm"]:

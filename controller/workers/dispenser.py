@@ -7,9 +7,10 @@ from typing import Protocol
 
 from controller.bus.messages.doses import Acknowledged, Connected, Done, Intent, Request, Sent
 from controller.bus.node import Node
+from controller.workers.watched_port import GaveWay, WatchedPort
 from devices.clock import wait_for
 from devices.errors import DeviceError
-from devices.ports import Port, PortOpener
+from devices.ports import PortOpener
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import LATEST_S, Dose, Gate
 from devices.pumps.line import Line
@@ -44,7 +45,7 @@ class Dispenser:
         self._keeper, self.lines, self._open_port = keeper, lines, open_port
         self._node, self._clock, self._gate = keeper.node, keeper.node.clock, keeper.gate
         self.news = self._clock.signal()
-        self._port: Port | None = None
+        self._port: WatchedPort | None = None
         self._pumps: dict[str, Pump] = {}
         self._polled_at: dict[str, float] = {}  # of the pumps that are in working order
         self._doses: deque[Request] = deque()
@@ -64,6 +65,15 @@ class Dispenser:
     def want_stop(self) -> None:
         self._stop_wanted = True
         self.news.notify()
+
+    def look_for_hang(self) -> None:
+        """Called by another task, twice a second. Closing the port may free this one."""
+        if (port := self._port) and port.has_just_hung():
+            for name in self.lines:
+                self._keeper.alarm(
+                    name, f"Port {port.name} hangs. Unplug it, and plug it in again."
+                )
+            self._clock.spawn(port.close, "close")
 
     def work(self) -> None:
         while True:
@@ -106,7 +116,7 @@ class Dispenser:
     def _pump(self, name: str) -> Pump:
         if name not in self._pumps:
             line = self.lines[name]
-            self._port = self._port or self._open_port(line.port, line.framing)
+            self._port = self._port or WatchedPort(self._open_port(line.port, line.framing))
             self._pumps[name] = FAMILIES[line.pump].driver(self._clock, self._port, line.address)
         return self._pumps[name]
 
@@ -117,6 +127,8 @@ class Dispenser:
 
     def _stop_all(self) -> None:
         self._stop_wanted = False
+        if self._port and self._port.lost:  # it may be back by now
+            self._close_port()
         for name in sorted(self.lines, key=lambda name: name != self._moving):
             try:
                 self._pump(name).stop()
@@ -135,13 +147,23 @@ class Dispenser:
         for name in [name for name in self._polled_at if name != self._moving]:
             if self._clock.now() >= self._polled_at[name] + _KEEP_ALIVE_S and not self._stop_wanted:
                 self._polled_at[name] = self._clock.now()
-                try:
-                    if self._pumps[name].read().running:
-                        self._keeper.alarm(name, "The pump was started from its keypad.")
-                except DeviceError as error:
-                    self._fail(name, error)
+                self._poll(name)
         idle = (at for name, at in self._polled_at.items() if name != self._moving)
         return min(idle, default=self._clock.now()) + _KEEP_ALIVE_S
+
+    def _poll(self, name: str) -> None:
+        """STOP does not wait for the retries of a silent pump."""
+        assert self._port
+        self._port.give_way = lambda: self._stop_wanted
+        try:
+            if self._pumps[name].read().running:
+                self._keeper.alarm(name, "The pump was started from its keypad.")
+        except GaveWay:
+            pass
+        except DeviceError as error:
+            self._fail(name, error)
+        finally:
+            self._port.give_way = None
 
     def _wait(self, until: float, quiet_from: float) -> None:
         """Sleep, but wake for STOP, and keep the other pumps alive."""
@@ -174,7 +196,7 @@ class Dispenser:
         load = self._pumps[dose.line].load(wanted.volume_ml, wanted.rate_ml_min)
         self._polled_at[dose.line] = clock.now()
         due = clock.now() if request.due is None else request.due - lag_s
-        counted_ml = self._gate.counted_ml(dose, wanted)
+        counted_ml = self._gate.amend(dose, load)
         on_disk = self._keeper.store(
             Intent(
                 dose,
@@ -227,6 +249,8 @@ class Dispenser:
             self._keeper.alarm(dose.line, problem)
         if counter_ml is not None and _agrees(counter_ml, load):
             return Done(dose.id, dose.line, "completed", counter_ml)
+        if counter_ml is not None and counter_ml > load.volume_ml:
+            self._gate.overran(dose, counter_ml - load.volume_ml)
         # A counter at zero proves nothing: a power cut clears it.
         short = counter_ml is not None and 0 < counter_ml < load.volume_ml
         return Done(dose.id, dose.line, "partial" if short else "unknown", counter_ml, problem)

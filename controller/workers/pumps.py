@@ -33,7 +33,10 @@ from devices.pumps.state import encode_state, save_state
 from labfiles.errors import Refused
 
 CONNECT_S = 20.0
-_CLOSE_S = 2.0
+LONGEST_REASON = 200
+_CLOSE_S = 5.0
+_SAVE_S = 2.0
+_LOOK_S = 0.5
 T = TypeVar("T")
 
 
@@ -56,13 +59,14 @@ class Pumps(Worker):
             for port in dict.fromkeys(line.port for line in lines.values())
         ]
         self._heard_at: dict[str, float] = {}
-        self._stored_seq = self._changes = self._saved = self._stops = 0
+        self._changes = self._saved = self._stops = 0
+        self._look_at = 0.0
         self._progress = self.clock.signal()
         self._outsider: Outbox | None = None
         node.on(Stop, self._stop)
         node.on(Request, self._request)
         node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
-        node.on(Stored, self._stored)
+        node.on(Stored, lambda _: self._wake_ports())
         node.on(GateOrder, self._order)
 
     def open(self) -> None:
@@ -71,6 +75,13 @@ class Pumps(Worker):
             self.spawn(dispenser.work, "port")
         self._connect()
         self.changed()
+
+    def tick(self) -> float:
+        if self.clock.now() >= self._look_at:
+            self._look_at = self.clock.now() + _LOOK_S
+            for dispenser in self._dispensers:
+                dispenser.look_for_hang()
+        return self._look_at
 
     def close(self) -> None:
         self.gate.disarm()
@@ -81,17 +92,14 @@ class Pumps(Worker):
         self._await_saved()
 
     def store(self, intent: Intent) -> Callable[[], bool]:
-        seq = self.node.emit(intent)
-        self._changes = change = self._changes + 1
-        self._progress.notify()
-        return lambda: self._stored_seq >= seq and self._saved >= change
+        seq, change = self.node.emit(intent), self._save()
+        return lambda: self.node.stored_seq >= seq and self._saved >= change
 
     def heard_at(self, source: str) -> float:
         return self._heard_at[source]
 
     def changed(self, order: GateOrder | None = None, refusal: str | None = None) -> None:
-        self._changes += 1
-        self._progress.notify()
+        self._save()
         action, number = (order.action, order.order) if order else (None, None)
         gate = self.gate
         self.node.emit(GateState(gate.state, gate.armed, gate.total_ml, action, number, refusal))
@@ -115,7 +123,7 @@ class Pumps(Worker):
             dispenser.want_stop()
 
     def _stop(self, stop: Stop) -> None:
-        self.gate.stop(reason := stop.reason[:200])
+        self.gate.stop(reason := stop.reason[:LONGEST_REASON])
         self._halt_all()
         self.node.emit(stopped := Stopped(reason))
         self.changed()
@@ -132,19 +140,15 @@ class Pumps(Worker):
                 return dispenser.queue(request)
         self.node.emit(Done(dose.id, dose.line, "dropped", reason="The rig has no such line."))
 
-    def _stored(self, stored: Stored) -> None:
-        self._stored_seq = stored.seq
-        self._wake_ports()
-
     def _wake_ports(self) -> None:
         for dispenser in self._dispensers:
             dispenser.news.notify()
 
     def _order(self, order: GateOrder) -> None:
-        if order.action == "reset":  # it talks to the pumps, and this task must stay free
-            self.spawn(functools.partial(self._carry_out, order), "reset")
-        else:
+        if order.action in ("arm", "disarm"):
             self._carry_out(order)
+        else:  # it waits for the pumps or the disk, and this task must stay free
+            self.spawn(functools.partial(self._carry_out, order), order.action)
 
     def _carry_out(self, order: GateOrder) -> None:
         try:
@@ -161,6 +165,8 @@ class Pumps(Worker):
                     self.gate.set_ledger(order.line, order.filled_ml, order.primed)
                 case "reset":
                     self._reset()
+            if order.action not in ("arm", "disarm") and not self._await_saved():
+                raise Refused(f"{self._state_folder} cannot be written. Free some disk space.")
         except (Refused, DeviceError) as error:
             self.changed(order, str(error))
         else:
@@ -201,9 +207,16 @@ class Pumps(Worker):
         )
         return results
 
-    def _await_saved(self) -> None:
-        deadline = self.clock.now() + _CLOSE_S
-        wait_for(self.clock, self._progress, lambda: self._saved == self._changes, deadline)
+    def _await_saved(self) -> bool:
+        """An order is answered only once a restart would remember it."""
+        change, deadline = self._save(), self.clock.now() + _SAVE_S
+        return wait_for(self.clock, self._progress, lambda: self._saved >= change, deadline)
+
+    def _save(self) -> int:
+        """Start writing the state. It is on the disk once `_saved` reaches the result."""
+        self._changes += 1
+        self._progress.notify()
+        return self._changes
 
     def _save_changes(self) -> None:
         written, complained = b"", False

@@ -55,9 +55,14 @@ def check_size(
     load = correction.command(volume_ml, rate_ml_min)
     if not load.volume_ml > 0:
         raise Refused(f"{volume_ml:g} ml is below what the line's calibration covers.")
+    _check_limits(limits, Load(volume_ml, rate_ml_min), load)
+    return load
+
+
+def _check_limits(limits: Limits, dose: Load, load: Load) -> None:
     for key, unit, asked, commanded in (
-        ("dose_ml", "ml", volume_ml, load.volume_ml),
-        ("rate_ml_min", "ml/min", rate_ml_min, load.rate_ml_min),
+        ("dose_ml", "ml", dose.volume_ml, load.volume_ml),
+        ("rate_ml_min", "ml/min", dose.rate_ml_min, load.rate_ml_min),
     ):
         if max(asked, commanded) > (limit := getattr(limits, key)) + _SLACK:
             why = f" ({commanded:.4g} after calibration)" if commanded > asked else ""
@@ -65,7 +70,6 @@ def check_size(
                 f"{asked:g} {unit}{why} is over the rig's limit of {limit:g} {unit} "
                 f"(limits.{key}). Ask for less."
             )
-    return load
 
 
 class Gate:
@@ -103,6 +107,24 @@ class Gate:
         self._seen.add(dose.id)
         self._require_open(dose)
         load = check_size(self._limits, self.correction(dose), dose.volume_ml, dose.rate_ml_min)
+        self._count(dose, load, self._halts)
+        return load
+
+    def amend(self, dose: Dose, load: Load) -> float:
+        """Limit and count the dose as the pump has rounded it. Returns its part of the total."""
+        halts = self._admitted[dose.id][1] if dose.id in self._admitted else -1
+        self.refund(dose)
+        _check_limits(self._limits, Load(dose.volume_ml, dose.rate_ml_min), load)
+        self._count(dose, load, halts)
+        return self.counted_ml(dose, load)
+
+    def overran(self, dose: Dose, excess_ml: float) -> None:
+        """Count what a pump gave beyond its dose."""
+        self.total_ml += excess_ml if dose.oral else 0
+        if (ledger := self.state.lines[dose.line]).left_ml is not None:
+            ledger.left_ml = max(ledger.left_ml - excess_ml, 0)
+
+    def _count(self, dose: Dose, load: Load, halts: int) -> None:
         counted_ml, ledger = self.counted_ml(dose, load), self.state.lines[dose.line]
         if self.total_ml + counted_ml > self._limits.total_ml + _SLACK and dose.oral:
             raise Refused(
@@ -114,8 +136,7 @@ class Gate:
                 raise Refused(f"Line {dose.line} has only {ledger.left_ml:.2f} ml left. Refill it.")
             ledger.left_ml = max(ledger.left_ml - load.volume_ml, 0)
         self.total_ml += counted_ml
-        self._admitted[dose.id] = (load, self._halts)
-        return load
+        self._admitted[dose.id] = (load, halts)
 
     @staticmethod
     def counted_ml(dose: Dose, load: Load) -> float:
@@ -160,8 +181,7 @@ class Gate:
 
     def alarm(self, line: str, message: str) -> None:
         self.disarm()
-        self.state.alarms.setdefault(line, message)
-        self.state.lines[line].primed = False
+        self.state.latch_alarm(line, message)
 
     def check_reset(self) -> None:
         """A blocked line may hold pressure, which must not be let out into a mouth."""

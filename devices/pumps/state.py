@@ -28,6 +28,10 @@ class RigState(msgspec.Struct):
     alarms: dict[str, str] = {}  # latched, by line
     lines: dict[str, Ledger] = {}
 
+    def latch_alarm(self, line: str, message: str) -> None:
+        self.alarms.setdefault(line, message)
+        self.lines.setdefault(line, Ledger()).primed = False
+
 
 def load_state(folder: Path) -> RigState:
     path = folder / FILE_NAME

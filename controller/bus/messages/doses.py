@@ -65,7 +65,7 @@ class PumpStopped(Event, tag="pump.stopped"):
 
 
 class Alarm(Event, tag="pump.alarm"):
-    to = (ENGINE,)
+    to = (SESSION, ENGINE)
     line: str
     problem: str
 

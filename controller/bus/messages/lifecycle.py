@@ -27,6 +27,7 @@ class Quit(Message, tag="quit"):
 class Stored(Message, tag="stored"):
     """A durable event, and all before it from the same source, is on the disk."""
 
+    of: str  # a restarted worker must not take its predecessor's receipt for its own
     seq: int
 
 
@@ -51,6 +52,7 @@ class Header(Event, tag="journal.header"):
     paradigm: str | None = None
     settings: dict[str, Any] | None = None
     columns: dict[str, str] = {}
+    methods: str = ""
 
 
 class Ready(Event, tag="worker.ready"):

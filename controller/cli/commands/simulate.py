@@ -28,6 +28,15 @@ def simulate(
     rig: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Emulate this rig. No port is opened.")
     ] = None,
+    fault: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME@RUN:SECONDS",
+            help="Strike a fault, once in the visit. Repeatable. NAME is pump-stall, "
+            "pump-reply-lost, pump-power-cut, port-unplugged, pulse-missed, pulse-doubled, "
+            "scanner-stops, tracker-lost, engine-freeze, disk-full or crash.",
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Rehearse a whole visit on mock devices, then export it.
@@ -36,10 +45,11 @@ def simulate(
     """
     from controller.cli.visiting import carry_out
     from controller.session.conduct import SimulatedOperator
+    from controller.session.faults import parse_faults
     from controller.session.host import VirtualHost
     from controller.session.processes import ProcessHost
     from controller.session.simulation import prepare_simulation
 
     visit = prepare_simulation(protocol, subject, out, seed, assignments or (), rig, window)
     host = ProcessHost if realtime or window else VirtualHost
-    carry_out(visit, host, SimulatedOperator(), as_json)
+    carry_out(visit, host, SimulatedOperator(), as_json, parse_faults(fault or (), visit))
