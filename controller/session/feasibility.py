@@ -84,6 +84,12 @@ def _input_obstacles(phases: Sequence[Outline], rig: Rig) -> Iterator[str]:
     needed = max((phase.buttons for phase in phases), default=0)
     if needed > (have := len(rig.buttons.keys) if rig.buttons.present else 0):
         yield f"The protocol needs {needed} buttons, and the rig has {have}. Add to buttons.keys."
+    if (height_deg := max((p.height_deg for p in phases), default=0)) > rig.screen.height_deg:
+        yield (
+            f"The protocol's pictures need {height_deg:.1f}° of height, and the screen has "
+            f"{rig.screen.height_deg:.1f}°. Check screen.width_cm and screen.distance_cm, "
+            "or make them smaller."
+        )
     for tr_s in {phase.tr_s for phase in phases if phase.tr_s}:
         if rig.scanner.present and rig.scanner.tr_s not in (None, tr_s):
             yield f"tr_s is {tr_s:g} in the protocol, {rig.scanner.tr_s:g} in the rig. Change one."

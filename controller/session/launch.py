@@ -83,7 +83,7 @@ class Launch:
 
 
 def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibration]:
-    found = {line: records.current(folder, line) for line in rig.lines}
+    found = {n: records.current(folder, n, mock=line.mock) for n, line in rig.lines.items()}
     return {line: record for line, record in found.items() if record}
 
 

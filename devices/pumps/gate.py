@@ -138,10 +138,11 @@ class Gate:
         self.total_ml += counted_ml
         self._admitted[dose.id] = (load, halts)
 
-    @staticmethod
-    def counted_ml(dose: Dose, load: Load) -> float:
-        """What a dose adds to the visit's total."""
-        return max(dose.volume_ml, load.volume_ml) if dose.oral else 0.0
+    def counted_ml(self, dose: Dose, load: Load) -> float:
+        """What a dose adds to the visit's total: the most of asked, commanded and expected."""
+        correction = self.correction(dose)
+        expected_ml = round(correction.slope * load.volume_ml + correction.intercept_ml, 9)
+        return max(dose.volume_ml, load.volume_ml, expected_ml) if dose.oral else 0.0
 
     def release(self, dose: Dose, due: float, heard_at: float, now: float) -> None:
         """The last word before the run command, with no wait in between. Given once a dose."""

@@ -1,0 +1,70 @@
+"""An operator who recovers from whatever happens, as the manual says, and makes random choices."""
+
+import random
+from contextlib import suppress
+
+from benchmarks.campaign.lab import Lab
+from controller.bus.messages.base import JOURNAL, PUMPS
+from controller.session.session import Choice, Session
+from devices.clock import sleep
+from devices.pumps.gate import latch_message
+from labfiles.errors import Refused
+
+FILL_ML = 20.0
+_CHOICES: tuple[Choice, ...] = ("continue", "continue", "repeat", "skip")
+
+
+class Staff:
+    def __init__(self, lab: Lab, rng: random.Random) -> None:
+        self._lab, self._rng = lab, rng
+        self.done = False
+
+    def operate(self, session: Session) -> None:
+        while session.upcoming():
+            try:
+                self._recover(session)
+                if session.crew.health[JOURNAL].problem:
+                    return
+                session.begin(self._rng.choice(_CHOICES) if session.interrupted else "continue")
+                session.await_end()
+            except Refused as refusal:
+                self._lab.note("refused", str(refusal))
+                if "limits.total_ml" in str(refusal):
+                    break
+                sleep(session.clock, 1)
+            if self._rng.random() < 0.1:
+                return  # and starts the program again
+        self.done = True
+
+    def _recover(self, session: Session) -> None:
+        lab = self._lab
+        for name in session.launch.workers:
+            if session.crew.health[name].problem and name != JOURNAL:
+                with suppress(Refused):
+                    session.retry(name)
+        state = session.gate.state
+        if latch_message(state):
+            if state.alarms:
+                self._mouthpiece(session, False)
+            lab.note("reset")
+            session.reset()
+        for line in session.launch.rig.lines:
+            ledger = session.gate.state.lines[line]
+            if ledger.left_ml is None or ledger.left_ml < 4:
+                self._mouthpiece(session, False)
+                lab.note("refill", line)
+                session.refill(line, FILL_ML)
+            if not session.gate.state.lines[line].primed:
+                self._mouthpiece(session, False)
+                if session.dose(line, 0.1, 20, "bench").outcome == "completed":
+                    session.set_primed(line, True)
+        if session.crew.working(PUMPS):
+            self._mouthpiece(session, True)
+
+    def _mouthpiece(self, session: Session, inserted: bool) -> None:
+        """It is taken out before the program is told, and put in after."""
+        if not inserted:
+            self._lab.note("mouthpiece-out")
+        session.set_mouthpiece(inserted)
+        if inserted:
+            self._lab.note("mouthpiece-in")
