@@ -11,7 +11,7 @@ from rich.table import Table
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
-from controller.bus.messages.visit import Armed, PhaseEnd
+from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import err, table
 from controller.session.session import Session
 from controller.session.summary import RunSummary
@@ -43,7 +43,10 @@ class Progress:
         elif isinstance(event, PumpStopped) and event.confirmed:
             self._lines.put((f"Pump {event.line}: confirmed stopped.", ""))
         elif isinstance(event, Armed) and event.volumes and not session.launch.rig.scanner.mock:
-            self._lines.put((f"ARMED. Start the scanner: {event.volumes} volumes.", "bold"))
+            most = "" if session.performing and session.performing.exact else "up to "
+            self._lines.put((f"ARMED. Start the scanner: {most}{event.volumes} volumes.", "bold"))
+        elif isinstance(event, RunOver) and not session.launch.rig.scanner.mock:
+            self._lines.put(("The run is over. Stop the scanner.", "bold"))
         elif isinstance(event, PhaseEnd):
             place = f"[{event.phase + 1}/{len(session.visit.phases)}]"
             outcome = f"ended early. {event.problem}" if event.problem else "done"
@@ -77,7 +80,8 @@ def status_line(session: Session) -> str:
         return ""
     parts = [f"{session.state} {attempt.title}"]
     if attempt.train:
-        parts.append(f"volume {max(attempt.train.volume, 0)}/{attempt.start.volumes}")
+        of = f"/{attempt.start.volumes}" if attempt.start.volumes else ""
+        parts.append(f"volume {max(attempt.train.volume, 0)}{of}")
     if phase.trials:
         parts.append(f"trial {attempt.trial}/{phase.last_trial}")
     if phase.doses:
@@ -99,7 +103,9 @@ def run_table(runs: Sequence[RunSummary]) -> Table:
 
 
 def _run_row(run: RunSummary) -> list[object]:
-    volumes = f"{run.volumes_received}/{run.volumes_expected}" if run.volumes_expected else "-"
+    volumes = "-" if run.volumes_received is None else str(run.volumes_received)
+    if run.volumes_received is not None and run.volumes_expected:
+        volumes += f"/{run.volumes_expected}"
     if run.time_zero_certain is False:
         volumes += ", time zero uncertain"
     return [

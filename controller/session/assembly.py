@@ -8,7 +8,9 @@ from typing import Any, Protocol
 
 from controller.bus.journal import JournalFile, journals, next_journal, read_journal
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
+from controller.bus.messages.eye import TrackerFault
 from controller.bus.messages.room import Glance
+from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.node import Node
 from controller.bus.scribe import Scribe
 from controller.bus.worker import Worker
@@ -26,9 +28,8 @@ from devices.ports import PortOpener
 from devices.pumps.gate import Gate
 from devices.pumps.state import load_state
 from devices.tracker.eye import Eye
-from devices.tracker.eyelink import EyeLink
-from devices.tracker.standin import Pylink
-from labfiles.errors import need_extra
+from devices.tracker.eyelink import EyeLink, load_pylink
+from devices.tracker.standin import HOST_DISK, Pylink
 from paradigms.catalogue import find_paradigm, restore_protocol
 
 
@@ -64,7 +65,7 @@ def _tracker(node: Node, launch: Launch, site: Site) -> Worker:
     rig = launch.rig
 
     def connect() -> EyeLink:
-        pylink = _stand_in(node, launch) if rig.tracker.mock else need_extra("pylink", "eyelink")
+        pylink = _stand_in(node, launch) if rig.tracker.mock else load_pylink()
         return EyeLink(node.clock, pylink, rig.tracker, rig.screen)
 
     return Tracking(node, rig.tracker, connect, launch.folder)
@@ -79,8 +80,19 @@ def _stand_in(node: Node, launch: Launch) -> Any:
         if glance.arousal:
             eye.dilate(glance.t, glance.arousal)
 
+    def suffer(fault: TrackerFault) -> None:
+        pylink.faults = set() if fault.what == "mend" else pylink.faults | {fault.what}
+
+    pylink = Pylink(node.clock, eye, launch.folder / HOST_DISK, launch.mock.tracker_drift_ppm)
     node.on(Glance, follow)
-    return Pylink(node.clock, eye, launch.mock.tracker_drift_ppm)
+    node.on(TrackerFault, suffer)
+    return pylink
+
+
+def measured(display: WindowDisplay) -> ScreenMeasured:
+    screens = len(display.window.winHandle.display.get_screens())
+    width_px, height_px = map(int, display.window.size)
+    return ScreenMeasured(screens, width_px, height_px, round(1 / display.measured_frame_s, 2))
 
 
 def _engine(node: Node, launch: Launch, site: Site) -> Worker:
@@ -91,7 +103,9 @@ def _engine(node: Node, launch: Launch, site: Site) -> Worker:
     def open_display() -> Display:
         if rig.screen.mock:
             return HeadlessDisplay(node.clock, rig.screen, stimuli)
-        return WindowDisplay(node.clock, rig.screen, stimuli, rig.simulated)
+        display = WindowDisplay(node.clock, rig.screen, stimuli, rig.simulated)
+        node.emit(measured(display))
+        return display
 
     skip_pulses = rig.scanner.skip_pulses if rig.scanner.present else None
     return Engine(

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from controller.session.history import Attempt, History
+from devices.scanner.audit import audit
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class RunSummary:
 
 
 def summarise(attempt: Attempt) -> RunSummary:
-    start, train, eye = attempt.start, attempt.train, attempt.recording_end
+    start, train = attempt.start, attempt.train
     timebase, errors_s = attempt.timebase(), attempt.onset_errors_s()
     return RunSummary(
         title=attempt.title,
@@ -43,8 +44,27 @@ def summarise(attempt: Attempt) -> RunSummary:
         doses=dict(Counter(dose.outcome for dose in attempt.doses)),
         late_frames=sum(flip.late for flip in attempt.flips),
         worst_onset_error_ms=round(1000 * max(map(abs, errors_s)), 2) if errors_s else None,
-        pupil_coverage=round(eye.with_pupil / eye.samples, 3) if eye and eye.samples else None,
+        pupil_coverage=_pupil_coverage(attempt),
     )
+
+
+def _pupil_coverage(attempt: Attempt) -> float | None:
+    """Of the samples that were due, so that a lost tracker counts against it."""
+    counts = attempt.recording_end or (attempt.syncs[-1] if attempt.syncs else None)
+    if not (attempt.recording and counts and counts.samples):
+        return None
+    end = attempt.end.t if attempt.end else counts.t
+    due = (end - attempt.recording.t) * attempt.recording.rate_hz
+    return round(counts.with_pupil / max(counts.samples, due), 3)
+
+
+def pulse_problems(attempt: Attempt) -> list[str]:
+    """What was off with the pulses of a run that came to its end."""
+    start, armed = attempt.start, attempt.armed
+    if not (start.tr_s and armed and attempt.completed):
+        return []
+    times = sorted(t for t in attempt.pulses if t >= armed.t)
+    return audit(times, start.tr_s, start.volumes, start.skip_pulses).problems
 
 
 def summarise_runs(history: History) -> list[RunSummary]:

@@ -1,7 +1,8 @@
 """The worker that records the eye during runs, and marks each event in the tracker's file."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,7 +10,18 @@ import numpy as np
 
 from controller.bus.messages.base import SESSION
 from controller.bus.messages.doses import Sent
-from controller.bus.messages.eye import Fetched, Gaze, RecordingEnd, RecordingStart, Sync
+from controller.bus.messages.eye import (
+    Calibrate,
+    Calibrated,
+    Fetch,
+    Fetched,
+    Fetching,
+    Gap,
+    Gaze,
+    RecordingEnd,
+    RecordingStart,
+    Sync,
+)
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.visit import Flip, PhaseEnd, PhaseStart, TrialStart
 from controller.bus.node import Node
@@ -23,7 +35,18 @@ from devices.tracker.settings import Tracker
 _DRAIN_S = 0.1
 _SYNC_S = 1.0
 _PUPIL_LOST_S = 10.0
-_TRANSFER_S = 60.0
+_OPEN_FILE_S = 10.0
+_SETUP_S = 3600.0
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DeviceError(
+            f"Eye samples cannot be written to {folder} ({error.strerror}). Free some disk space."
+        ) from None
 
 
 class Tracking(Worker):
@@ -34,10 +57,12 @@ class Tracking(Worker):
         self._settings, self._connect, self._folder = settings, connect, folder
         self._tracker: EyeLink | None = None
         self._file: BinaryIO | None = None
-        self._edf = ""
+        self._edf = self._calibration = ""
         self._in_trial = False
         self._samples = self._with_pupil = 0
-        self._drain_at = self._sync_at = self._pupil_at = NEVER
+        self._drain_at = self._sync_at = self._pupil_at = self._drained_at = NEVER
+        node.on(Calibrate, self._calibrate)
+        node.on(Fetch, lambda order: self._fetch(order.edf))
         node.on(PhaseStart, self._start)
         node.on(PhaseEnd, lambda _: self._stop())
         node.on(TrialStart, self._trial)
@@ -52,11 +77,16 @@ class Tracking(Worker):
         now = self.clock.now()
         if self._tracker and now >= self._drain_at:
             self._drain_at = now + _DRAIN_S
+            overflows = self._tracker.overflows
             self._keep(self._tracker.drain())
+            if self._tracker.overflows > overflows:
+                self.node.emit(Gap("The link's queue overflowed.", self._drained_at, now))
+                self.node.warn("Some eye samples did not reach this computer. The EDF has them.")
+            self._drained_at = now
             if now >= self._sync_at:
                 self._sync_at = now + _SYNC_S
                 t, tracker_ms = self._tracker.sync()
-                self.node.emit(Sync(tracker_ms), t)
+                self.node.emit(Sync(tracker_ms, self._samples, self._with_pupil), t)
         return self._drain_at
 
     def close(self) -> None:
@@ -66,23 +96,35 @@ class Tracking(Worker):
             if self._tracker:
                 self._tracker.close()
 
+    def _calibrate(self, _: Calibrate) -> None:
+        assert self._tracker
+        self.node.beat(grace_s=_SETUP_S)
+        verdict, message = self._tracker.calibrate()
+        self._calibration = f"CALIBRATION {verdict} {message}"
+        self.node.emit(Calibrated(verdict, message))
+
     def _start(self, phase: PhaseStart) -> None:
         if not (self._tracker and phase.edf):
             return
         self._edf, name = phase.edf, f"eye-{Path(phase.edf).stem}.samples"
-        self._file = (self._folder / name).open("xb", buffering=0)
-        self._file.write(SIGNATURE)
+        self.node.beat(grace_s=_OPEN_FILE_S)
         self._tracker.start(phase.edf)
+        self._samples = self._with_pupil = 0
+        with _writing(self._folder):
+            self._file = (self._folder / name).open("wb", buffering=0)
+            self._file.write(SIGNATURE)
         rate_hz, eye = self._settings.rate_hz, self._settings.eye
         self.node.emit(RecordingStart(phase.phase, phase.attempt, name, phase.edf, rate_hz, eye))
         self._mark(f"PAVCTL {phase.edf}", self.clock.now())
-        self._samples = self._with_pupil = 0
-        self._drain_at = self._sync_at = self._pupil_at = self.clock.now()
+        if self._calibration:
+            self._mark(self._calibration, self.clock.now())
+        self._drain_at = self._sync_at = self._pupil_at = self._drained_at = self.clock.now()
 
     def _stop(self) -> None:
         if not (self._tracker and self._file):
             return
         self._drain_at = NEVER
+        self.node.beat(grace_s=_OPEN_FILE_S)
         try:
             self._end_trial(self.clock.now())
             self._keep(self._tracker.stop())
@@ -90,13 +132,20 @@ class Tracking(Worker):
             self._file.close()
             self._file = None
             self.node.emit(RecordingEnd(self._samples, self._with_pupil))
-        self.node.beat(grace_s=_TRANSFER_S)
+        self._fetch(self._edf)
+
+    def _fetch(self, edf: str) -> None:
+        """It cannot be interrupted: a transfer that takes too long ends with this process."""
+        assert self._tracker
+        self.node.emit(Fetching(edf))
+        self.node.beat(grace_s=self._settings.transfer_s)
         try:
-            self._tracker.fetch(self._edf, self._folder / self._edf)
+            if not (self._folder / edf).exists():
+                self._tracker.fetch(edf, self._folder / edf)
         except DeviceError as error:
-            self.node.emit(Fetched(self._edf, str(error)))
+            self.node.emit(Fetched(edf, str(error)))
         else:
-            self.node.emit(Fetched(self._edf))
+            self.node.emit(Fetched(edf))
 
     def _trial(self, trial: TrialStart) -> None:
         self._end_trial(trial.t)
@@ -116,7 +165,8 @@ class Tracking(Worker):
 
     def _keep(self, samples: Samples) -> None:
         assert self._file
-        self._file.write(samples.tobytes())
+        with _writing(self._folder):
+            self._file.write(samples.tobytes())
         seen = len(samples) - int(np.count_nonzero(np.isnan(samples["pupil"])))
         self._samples, self._with_pupil = self._samples + len(samples), self._with_pupil + seen
         if len(samples):

@@ -1,0 +1,125 @@
+"""Printing checks, and the ones that need a person."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from controller.cli.output import err
+from controller.cli.prompts import Prompter
+from controller.cli.watching import Ears, listening
+from controller.session.errand import Errand
+from controller.session.occupancy import Occupancy
+from controller.session.preflight import Check
+from controller.session.preflight.probes import SCREEN_S
+from controller.session.preflight.result import finding
+from controller.session.preflight.screen import show_card, square_cm
+from controller.session.rig import Rig
+from devices.clock import Clock, RealClock
+from devices.errors import DeviceError
+from devices.scanner.listener import Heard
+
+SKIPPED = {"scanner": "a real pulse", "buttons": "each button", "screen": "the test card"}
+PULSE_S, BUTTON_S = 120.0, 20.0
+_STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
+
+
+def show_checks(checks: Sequence[Check], console: Console) -> None:
+    width = max((len(check.device) for check in checks), default=0)
+    for check in checks:
+        status = Text(check.status.upper(), _STYLES[check.status])
+        console.print(status + f"  {check.device:{width}}  {check.message}")
+        if check.fix:
+            console.print(f"{'':{width + 8}}{check.fix}", style="dim")
+
+
+def hands_on(rig: Rig, checks: Iterable[Check]) -> list[str]:
+    """The real devices that only a person can finish checking."""
+    failed = {check.device for check in checks if check.status == "fail"}
+    real = [n for n in ("scanner", "buttons") if (box := getattr(rig, n)).present and not box.mock]
+    return [name for name in (*real, *["screen"] * (not rig.screen.mock)) if name not in failed]
+
+
+def ask_operator(rig: Rig, state_folder: Path, devices: Iterable[str]) -> list[Check]:
+    clock, occupancy, checks = RealClock(), Occupancy(state_folder), list[Check]()
+    prompter = Prompter(clock, rig.typed_keys)
+    tests = {"scanner": try_pulse, "buttons": try_buttons, "screen": try_card}
+    occupancy.take()
+    try:
+        err.print()
+        for device in devices:
+            if prompter.choose(f"Test {SKIPPED[device]} now?", ("test", "skip"), "test") == "skip":
+                message = f"Not tested with {SKIPPED[device]}."
+                checks.append(Check(device, "warn", message, "Test it before a participant comes."))
+                continue
+            try:
+                for check in tests[device](clock, rig, prompter):
+                    checks.append(check)
+            except DeviceError as error:
+                checks.append(finding(device, "fail", error))
+    finally:
+        occupancy.leave()
+    return checks
+
+
+def try_pulse(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
+    with listening(clock, rig.scanner) as ears:
+        prompter.say(f"Start a scan, or have the box send a trigger. Waiting {PULSE_S:g} s...")
+        deadline, strays = clock.now() + PULSE_S, set()
+        while (heard := ears.next(deadline)) and heard.kind != "pulse" and heard.t < deadline:
+            if heard.key not in rig.buttons.keys and heard.key not in strays:
+                prompter.say(f"The box sent {heard.key!a}, not {rig.scanner.key!r}.")
+                strays.add(heard.key)
+                deadline = min(deadline, clock.now() + BUTTON_S / 4)
+    if heard and heard.kind == "pulse":
+        yield Check("scanner", "pass", "A pulse arrived.")
+    elif strays:
+        message = f"The box sent {''.join(sorted(strays))[:8]!a}, and never {rig.scanner.key!r}."
+        yield Check("scanner", "fail", message, "Set its mode and baud, or correct scanner.key.")
+    else:
+        message = f"{rig.scanner.port or 'The keyboard'} is silent: no pulse in {PULSE_S:g} s."
+        yield Check("scanner", "fail", message, "Check the trigger cable and the box's mode.")
+
+
+def try_buttons(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
+    with listening(clock, rig.buttons) as ears:
+        for button, key in enumerate(rig.buttons.keys, 1):
+            prompter.say(f"Press button {button}.")
+            heard = _next_press(ears, rig, button, clock.now() + BUTTON_S)
+            if not heard:
+                message = f"Button {button} sent nothing in {BUTTON_S:g} s."
+                yield Check("buttons", "fail", message, "Check its cable and the box's mode.")
+                return
+            if heard.button != button:
+                message = f"Button {button} sent {heard.key!a}, not {key!r}."
+                yield Check("buttons", "fail", message, "Correct buttons.keys, or the box's mode.")
+                return
+    yield Check("buttons", "pass", f"All {len(rig.buttons.keys)} work, in the right order.")
+
+
+def _next_press(ears: Ears, rig: Rig, button: int, deadline: float) -> Heard | None:
+    """Past the pulses of a scan that is still running, and a second press of the last button."""
+    while (heard := ears.next(deadline)) and heard.t < deadline:
+        pulse = rig.scanner.present and heard.key == rig.scanner.key and not heard.button
+        if not pulse and not 0 < heard.button == button - 1:
+            return heard
+    return None
+
+
+def try_card(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
+    questions = (
+        ("From the participant's place, does the text read normally?",
+         "The picture is flipped.", f"Set screen.mirror = {str(not rig.screen.mirror).lower()}."),
+        ("Is the whole frame in view?",
+         "The picture is cropped.", "Adjust the projector or the mirror."),
+        (f"Is the square {square_cm(rig.screen):.1f} cm wide and as high?",
+         "The picture has another size.", "Measure its whole width, for screen.width_cm."),
+    )  # fmt: skip
+    with Errand(clock, show_card, rig.screen) as errand:
+        errand.result(SCREEN_S, "No window opened. Check the screen and graphics driver.")
+        faults = [q for q in questions if prompter.choose(q[0], ("yes", "no"), "yes") == "no"]
+    for _, message, fix in faults:
+        yield Check("screen", "fail", message, fix)
+    if not faults:
+        yield Check("screen", "pass", "The test card looks right.")

@@ -1,0 +1,41 @@
+"""`pavctl run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from controller.cli.options import Assignments, OutFolder, ProtocolName, Seed, SubjectId
+from controller.cli.output import JsonFlag
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(run)
+
+
+def run(
+    subject: SubjectId,
+    out: OutFolder,
+    rig: Annotated[Path, typer.Option(metavar="FILE", help="The rig file.")],
+    protocol: ProtocolName = "sequential",
+    seed: Seed = 0,
+    assignments: Assignments = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Carry out a whole visit on a rig, then export it. Ctrl-C is STOP.
+
+    It asks before each phase, and Enter gives the usual answer. Run again after an
+    interruption, it carries on from there.
+    """
+    from controller.cli.operator import TerminalOperator
+    from controller.cli.visiting import carry_out
+    from controller.session.processes import ProcessHost
+    from controller.session.rig import load_rig, state_folder
+    from controller.session.visit import prepare_visit
+    from labfiles.settings import parse_assignments
+    from paradigms.catalogue import load_protocol
+    from paradigms.paradigm import Subject
+
+    planned = load_protocol(protocol, parse_assignments(assignments or ()))
+    visit = prepare_visit(planned, Subject(subject, seed), out, load_rig(rig), state_folder(rig))
+    carry_out(visit, ProcessHost, TerminalOperator(), as_json)

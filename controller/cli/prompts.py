@@ -1,0 +1,110 @@
+"""Questions in a terminal, into which a trigger box may be typing too."""
+
+import signal
+import sys
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from rich.console import RenderableType
+
+from controller.cli.output import err
+from devices.clock import Clock
+from labfiles.errors import Refused
+
+
+class Ended(Refused):
+    """Ctrl-C, or the end of input. Neither is ever taken for an answer."""
+
+
+class Prompter:
+    def __init__(self, clock: Clock, typed_keys: Collection[str] = ()) -> None:
+        self._clock, self._typed_keys = clock, set(typed_keys)
+        self.attended = bool(sys.stdin and sys.stdin.isatty())
+
+    def say(self, text: RenderableType, style: str = "") -> None:
+        with self._clock.blocking():  # a terminal can block
+            err.print(text, style=style)
+
+    def ask(self, question: str) -> str:
+        try:
+            with self._clock.blocking(), _interruptible():
+                if self.attended:
+                    _forget_typing()
+                err.print(question, end=" ", style="bold")
+                answer = sys.stdin.readline() if sys.stdin else ""
+        except KeyboardInterrupt:
+            self.say("")
+            raise Ended("Ended at a prompt. Nothing was started.") from None
+        except UnicodeDecodeError:
+            answer = "?\n"
+        except OSError:
+            answer = ""
+        if not (self.attended and answer):
+            self.say(answer.strip())
+        if not answer:
+            raise Ended("The input ended at a prompt. Nothing was started.")
+        return answer.strip()
+
+    def ask_digits(self, question: str) -> str:
+        """A box's keys cannot be told from typed ones, so an answer with any is read back."""
+        while self._typed_keys & set(answer := self.ask(question)):
+            if self.choose(f"Read as {answer}.", ("right", "again"), "right") == "right":
+                break
+        return answer
+
+    def choose(self, question: str, words: Sequence[str], default: str | None) -> str:
+        """A word or its start. A start that the box could have typed is not enough."""
+        shown = [f"Enter: {word}" if word == default else word for word in words]
+        while True:
+            answer = self.ask(f"{question} [{', '.join(shown)}]").lower()
+            if not answer and default:
+                return default
+            fitting = [word for word in words if answer and word.startswith(answer)]
+            if answer in words:
+                return answer
+            if len(fitting) == 1 and not self.box_could_type(answer):
+                return fitting[0]
+            if self.box_could_type(answer):
+                self.say("The trigger box may have typed that. Answer again, with a whole word.")
+            else:
+                self.say(f"Answer with one of: {', '.join(words)}.")
+
+    def box_could_type(self, answer: str) -> bool:
+        return bool(answer) and set(answer.lower()) <= self._typed_keys
+
+
+def _forget_typing() -> None:
+    """An Enter pressed during a run, or a box's keys, must not answer the next question."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """A visit's handlers send STOP and return, after which Python would read on."""
+    before: dict[int, Any] = {}
+
+    def interrupt(number: int, frame: object) -> None:
+        before[number](number, frame)
+        raise KeyboardInterrupt
+
+    try:
+        if threading.current_thread() is threading.main_thread():
+            for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+                if (number := getattr(signal, name, None)) and callable(signal.getsignal(number)):
+                    before[number] = signal.getsignal(number)
+                    signal.signal(number, interrupt)
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,137 @@
+"""Preflight of a rig that nothing else is using."""
+
+import functools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from controller.session import feasibility
+from controller.session.launch import corrections, current_calibrations
+from controller.session.occupancy import Occupancy
+from controller.session.preflight import paper, probes
+from controller.session.preflight.result import Check, finding, in_order
+from controller.session.rig import Rig
+from devices.clock import Clock, RealClock, wait_for
+from devices.errors import DeviceError
+from devices.ports import PortOpener, SerialPort
+from devices.pumps.pump import Load
+from devices.pumps.state import load_state
+from devices.scanner.listener import by_box
+from labfiles.errors import BadInput, Refused
+from paradigms.catalogue import Protocol
+from paradigms.paradigm import Subject
+from paradigms.walk import outline
+
+_PORT_S = 5.0  # for each device on it
+
+
+@dataclass(frozen=True)
+class Probe:
+    devices: list[str]
+    limit_s: float
+    run: Callable[[], Iterable[Check]]
+    port: str = ""
+
+
+def check_rig(
+    rig: Rig,
+    state_folder: Path,
+    protocol: Protocol | None = None,
+    only: Collection[str] | None = None,
+) -> list[Check]:
+    """Every device at once, or `only` those named. Raises `Refused` if the rig is in use."""
+    occupancy, clock = Occupancy(state_folder), RealClock()
+    occupancy.take()
+    try:
+        checks, loads = _on_paper(rig, state_folder, protocol)
+        checks = probe(clock, rig, loads, functools.partial(SerialPort, clock), only) + checks
+    finally:
+        occupancy.leave()
+    return in_order(check for check in checks if only is None or check.device in only)
+
+
+def _on_paper(
+    rig: Rig, folder: Path, protocol: Protocol | None
+) -> tuple[list[Check], dict[str, list[Load]]]:
+    phases = outline(protocol.plan(Subject("01", 0))) if protocol else []
+    checks = list(paper.described(rig, folder, phases))
+    loads: dict[str, list[Load]] = {}
+    try:
+        applied = corrections(current_calibrations(rig, folder))
+        checks += paper.feasible(rig, phases, applied) if protocol else []
+        try:
+            needed_ml = feasibility.drawn_ml(phases, rig, applied)
+            loads = feasibility.commands(phases, rig, applied)
+        except (KeyError, Refused):  # a missing liquid or a broken limit, both reported above
+            needed_ml = {}
+        checks += paper.ledger(rig, state := load_state(folder), needed_ml)
+        if state.mouthpiece_in:
+            fix = "If it is out, say so when the visit asks."
+            checks.append(Check("rig", "warn", "The mouthpiece is noted as in.", fix))
+    except BadInput as error:
+        checks.append(finding("rig", "fail", error))
+    return checks, loads
+
+
+def probe(
+    clock: Clock,
+    rig: Rig,
+    loads: Mapping[str, list[Load]],
+    open_port: PortOpener,
+    only: Collection[str] | None = None,
+) -> list[Check]:
+    """A device that hangs is reported as such, and holds up no other."""
+    wanted = [
+        one
+        for one in _probes(clock, rig, loads, open_port)
+        if only is None or set(one.devices) & set(only)
+    ]
+    found: list[Check] = []
+    finished: list[Probe] = []
+    progress, start = clock.signal(), clock.now()
+
+    def fail_the_rest(one: Probe, problem: object) -> None:
+        heard = {check.device for check in found}
+        found.extend(finding(name, "fail", problem) for name in one.devices if name not in heard)
+
+    def run(one: Probe) -> None:
+        try:
+            for check in one.run():
+                found.append(check)
+        except (DeviceError, BadInput) as error:
+            fail_the_rest(one, error)
+        finished.append(one)
+        progress.notify()
+
+    for one in wanted:
+        clock.spawn(functools.partial(run, one), "probe")
+    for one in wanted:
+        ended = functools.partial(finished.__contains__, one)
+        if not wait_for(clock, progress, ended, start + one.limit_s):
+            what = f"Port {one.port}" if one.port else "It"
+            fail_the_rest(one, f"{what} hangs. Unplug it, plug it in again, and check again.")
+    return list(found)
+
+
+def _probes(
+    clock: Clock, rig: Rig, loads: Mapping[str, list[Load]], open_port: PortOpener
+) -> Iterator[Probe]:
+    real = {name: line for name, line in rig.lines.items() if not line.mock}
+    for port in dict.fromkeys(line.port for line in real.values()):
+        lines = {name: line for name, line in real.items() if line.port == port}
+        limit_s = sum(_PORT_S + len(loads.get(name, ())) for name in lines)
+        run = functools.partial(probes.pumps, clock, lines, loads, open_port)
+        yield Probe([f"line {name}" for name in lines], limit_s, run, port)
+    for sources in by_box(*(s for s in (rig.scanner, rig.buttons) if not s.mock)):
+        names = [probes.name_of(source) for source in sources]
+        if sources[0].on_port:
+            run = functools.partial(probes.box, clock, sources, open_port)
+            yield Probe(names, _PORT_S, run, sources[0].port)
+        else:
+            run = functools.partial(probes.keyboards, clock, sources)
+            yield Probe(names, 2 * probes.LIBRARY_S, run)
+    if not rig.screen.mock:
+        yield Probe(["screen"], 2 * probes.SCREEN_S, lambda: probes.screen(clock, rig.screen))
+    if rig.tracker.present and not rig.tracker.mock:
+        run = functools.partial(probes.tracker, clock, rig.tracker, rig.screen)
+        yield Probe(["tracker"], 2 * probes.LIBRARY_S, run)
