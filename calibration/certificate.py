@@ -24,11 +24,10 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def certificate_path(folder: Path, made: Calibration) -> Path:
-    return path_of(folder, made).with_suffix(".html")
-
-
 def write_certificate(folder: Path, made: Calibration) -> Path:
+    """Beside the record, unless it is there already."""
+    if (path := path_of(folder, made).with_suffix(".html")).exists():
+        return path
     pages = Environment(
         loader=PackageLoader("calibration"), autoescape=True, undefined=StrictUndefined
     )
@@ -39,7 +38,6 @@ def write_certificate(folder: Path, made: Calibration) -> Path:
         stages={"fit": levels_of(made, "fit"), "verify": levels_of(made, "verify")},
         plots=_plots(made),
     )
-    path = certificate_path(folder, made)
     save(path, page)
     return path
 

@@ -50,13 +50,17 @@ def as_typed(density: str | None, temperature: str | None) -> Density | None:
     return Density(g_ml)
 
 
+def typical_g_ml(liquid: str) -> float:
+    """A guess from the liquid's name."""
+    return next((g_ml for word, g_ml in _TYPICAL_G_ML.items() if word in liquid.casefold()), 1.0)
+
+
 def ask_density(operator: Operator, liquid: str, before: Density | None) -> Density:
     """`before` is what the line's last calibration with this liquid used."""
     if liquid.casefold().split()[-1:] == ["water"] or (before and before.temperature_c is not None):
         usual_c = before.temperature_c if before and before.temperature_c is not None else ROOM_C
         return water(ask_number(operator, "Temperature of the water in °C:", "°C", 0, 40, usual_c))
-    typical = (g_ml for word, g_ml in _TYPICAL_G_ML.items() if word in liquid.casefold())
-    usual_g_ml = before.density_g_ml if before else next(typical, 1.0)
+    usual_g_ml = before.density_g_ml if before else typical_g_ml(liquid)
     question = f"Density of {liquid} in g/ml (water 1.00, apple juice 1.05):"
     return Density(ask_number(operator, question, "g/ml", LIGHTEST_G_ML, HEAVIEST_G_ML, usual_g_ml))
 

@@ -8,10 +8,11 @@ from typing import Any
 from calibration import records
 from calibration.draft import Draft, Series
 from calibration.fit import equation, fit, shortcomings, volumes
-from calibration.line import Correction, Line, Operator, Scale, confirm
+from calibration.line import Line, Operator, Scale, confirm
 from calibration.priming import make_ready
 from calibration.records import Calibration, Setup, Tolerance, WeighCheck
 from calibration.weighing import Weigher
+from devices.pumps.gate import Correction
 
 # Past these, the cause is a wrong syringe or a leak, which scaling must not hide.
 _SLOPES = (0.75, 1.25)
@@ -52,7 +53,8 @@ class Guide:
                 "and look for a leak or air."
             )
             verdict = {"passed": False, "reasons": (reason,)}
-        made = Calibration(**self._common(draft), **verdict, **vars(correction), lag_s=lag_s)
+        fitted = {"slope": found.slope, "intercept_ml": found.intercept_ml, "lag_s": lag_s}
+        made = Calibration(**self._common(draft), **verdict, **fitted)
         return self._store(draft, made)
 
     def check(self, setup: Setup, applied: Calibration, doses: int) -> WeighCheck:
@@ -77,7 +79,7 @@ class Guide:
         if draft.set_aside:
             self.operator.say(f"The earlier weights are kept in {draft.set_aside}")
         needed_ml = _SPARE * sum(slot.target_ml for slot in draft.pending())
-        make_ready(self.line, self.operator, needed_ml)
+        make_ready(self.line, self.operator, needed_ml, always_prime=series.corrects_by is None)
         weigher = Weigher(self.line, self.operator, self.scale, draft)
         weigher.begin()
         return draft, weigher

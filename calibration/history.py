@@ -23,11 +23,11 @@ class Entry:
     file: Path
 
 
-def entries(folder: Path, line: str) -> list[Entry]:
+def entries(folder: Path, line: str, *, mock: bool = False) -> list[Entry]:
     """Oldest first."""
     calibrations = list(records.history(folder, line, Calibration))[::-1]
     checks = list(records.history(folder, line, WeighCheck))[::-1]
-    applied = records.current(folder, line)
+    applied = records.current(folder, line, mock=mock)
     found, before = [], None
     for made in calibrations:
         found.append(_entry(folder, made, _drift(before, made), current=made == applied))

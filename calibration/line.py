@@ -1,37 +1,22 @@
 """What the bench is handed: one gated, journalled line, a person, and perhaps a balance."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
+from devices.pumps.gate import Correction
+from devices.pumps.state import Ledger
 from labfiles.errors import BadInput
 from labfiles.numbers import parse_number
-
-
-@dataclass(frozen=True)
-class Correction:
-    """delivered = slope × commanded + intercept_ml"""
-
-    slope: float = 1.0
-    intercept_ml: float = 0.0
-
-
-@dataclass(frozen=True)
-class Contents:
-    """A line's entry in the rig's ledger."""
-
-    left_ml: float
-    tubing_ml: float
-    primed: bool
 
 
 class Line(Protocol):
     """Calls that move liquid return when it has moved, and raise if the gate or pump objects."""
 
     name: str
-    capacity_ml: float
+    capacity_ml: float | None
+    tubing_ml: float
     step_ml: float  # the most that one `push` may move
 
-    def contents(self) -> Contents: ...
+    def ledger(self) -> Ledger: ...
 
     def refill(self, volume_ml: float) -> None:
         """Note what the syringe now holds. The line then counts as not primed."""
@@ -41,7 +26,7 @@ class Line(Protocol):
 
     def set_primed(self, primed: bool) -> None: ...
 
-    def dose(self, volume_ml: float, correction: Correction) -> None:
+    def dose(self, volume_ml: float, rate_ml_min: float, correction: Correction) -> None:
         """Give one dose as a run would, but with this correction."""
 
 
@@ -53,6 +38,8 @@ class Scale(Protocol):
 
 
 class Operator(Protocol):
+    unattended: bool  # every question takes its default
+
     def say(self, text: str) -> None: ...
 
     def ask(self, question: str) -> str:
@@ -83,6 +70,10 @@ def ask_number(
     high: float,
     default: float | None = None,
 ) -> float:
+    if operator.unattended and default is None:
+        raise BadInput(
+            f"A number is needed ({question.rstrip(':')}). Run this in a terminal, or give --ml."
+        )
     while True:
         answer = operator.ask(question if default is None else f"{question} [{default:g}]")
         if default is not None and not answer.strip():

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from pydantic import Field
 
@@ -32,6 +32,7 @@ class Setup(Settings):
     line: str
     pump: str
     diameter_mm: float = Field(gt=0)
+    tubing: str = ""
     tubing_ml: float = Field(default=0.0, ge=0)
     liquid: str
     dose_ml: float = Field(gt=0)
@@ -103,12 +104,6 @@ def line_folder(folder: Path, line: str) -> Path:
     return folder / "calibrations" / quote(line, safe=" ").replace(".", "%2E")
 
 
-def lines(folder: Path) -> list[str]:
-    """The lines that have a calibration."""
-    found = folder.glob(f"calibrations/*/{Calibration.prefix}-*.json")
-    return sorted({unquote(path.parent.name) for path in found})
-
-
 def path_of(folder: Path, record: Record) -> Path:
     return line_folder(folder, record.line) / f"{record.prefix}-{record.number:04d}.json"
 
@@ -153,9 +148,14 @@ def _files(place: Path, prefix: str) -> dict[int, Path]:
     return {int(number): path for number, path in numbered.items() if number.isdecimal()}
 
 
-def current(folder: Path, line: str) -> Calibration | None:
+def current(folder: Path, line: str, *, mock: bool = False) -> Calibration | None:
     """The one that runs apply: the newest that passed."""
-    return next((made for made in history(folder, line, Calibration) if made.passed), None)
+    return next((made for made in _eligible(folder, line, mock) if made.passed), None)
+
+
+def _eligible(folder: Path, line: str, mock: bool) -> Iterator[Calibration]:
+    """What was weighed on an emulator never counts for a real pump."""
+    return (made for made in history(folder, line, Calibration) if mock or not made.simulated)
 
 
 def differences(
@@ -183,13 +183,14 @@ def concerns(
     liquid: str,
     rate_ml_min: float | None,
     today: date,
+    mock: bool = False,
     max_age_days: int = MAX_AGE_DAYS,
 ) -> list[tuple[str, str]]:
     """What preflight should flag, as (problem, fix). No rate means that any will do."""
     again = f"Run: pavctl calibrate pump {line}"
     try:
-        newest = next(history(folder, line, Calibration), None)
-        applied = current(folder, line)
+        newest = next(_eligible(folder, line, mock), None)
+        applied = current(folder, line, mock=mock)
         check = next(history(folder, line, WeighCheck), None)
     except BadInput as error:
         return [(f"A calibration record of line {line} cannot be read.", str(error))]

@@ -5,9 +5,10 @@ import statistics
 
 from calibration.density import ml_per_g
 from calibration.draft import Draft, Slot
-from calibration.line import Correction, Line, Operator, Scale, typed_number
+from calibration.line import Line, Operator, Scale, typed_number
 from calibration.priming import make_ready
 from calibration.records import Stage
+from devices.pumps.gate import Correction
 from labfiles.errors import BadInput
 
 _FROM_TARGET = 0.25  # how far a first dose may lie from its target before it is queried
@@ -26,7 +27,8 @@ class Weigher:
     def begin(self) -> None:
         say = self._operator.say
         self._shown_g = 0.0
-        say("Stand a cup on the balance. Fix the tip just above it, where no drop stays hanging.")
+        if not self._operator.unattended:
+            say("\nStand a cup on the balance. Fix the tip above it, clear of cup and liquid.")
         if self._scale:
             self._operator.ask("Press Enter to start. The balance is tared and read for you.")
             self._scale.tare()
@@ -60,12 +62,13 @@ class Weigher:
 
     def _weigh(self, slot: Slot, correction: Correction) -> None:
         label = f"Dose {slot.dose} of {len(self._draft.series.slots())}, {slot.target_ml:g} ml"
-        if self._line.contents().left_ml < 1.5 * slot.target_ml:  # a correction may add to it
+        rate_ml_min, left_ml = self._draft.series.setup.rate_ml_min, self._line.ledger().left_ml
+        if left_ml is not None and left_ml < correction.command(slot.target_ml, 1).volume_ml + 0.01:
             still_ml = sum(pending.target_ml for pending in self._draft.pending())
-            make_ready(self._line, self._operator, still_ml + slot.target_ml)
+            make_ready(self._line, self._operator, still_ml + 2 * slot.target_ml)
             self.begin()
         before_g = self._scale.weigh() if self._scale else 0.0
-        self._line.dose(slot.target_ml, correction)
+        self._line.dose(slot.target_ml, rate_ml_min, correction)
         if self._scale:
             mass_g = round(self._scale.weigh() - before_g, 6)
             self._operator.say(f"{label}: {mass_g:.3f} g")
@@ -116,6 +119,9 @@ class Weigher:
         expected_g = self._expected_g(slot)[0]
         self._operator.say(f"{mass_g:g} g is implausible: about {expected_g:.3g} g was expected.")
         keepable = 0 <= mass_g <= 3 * expected_g
+        if self._operator.unattended:
+            self._draft.add(slot, mass_g)
+            return True
         choices = "Enter to repeat the dose" if self._scale else "Enter to type it again"
         choices += "" if self._scale else ", r to repeat the dose"
         choices += ", k to keep it" if keepable else ""

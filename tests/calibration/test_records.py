@@ -41,6 +41,13 @@ def test_a_failed_calibration_is_flagged_and_never_applied(tmp_path):
     assert "failed" in problems(tmp_path)[0]
 
 
+def test_a_calibration_of_an_emulator_never_counts_for_a_real_pump(tmp_path):
+    made = calibrate(tmp_path, simulated=True)
+    assert records.current(tmp_path, "juice", mock=True) == made
+    assert records.current(tmp_path, "juice") is None
+    assert problems(tmp_path) == ["Line juice has no calibration."]
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -98,7 +105,6 @@ def test_typed_text_stays_text_on_the_certificate_and_in_paths(tmp_path):
     made = calibrate(tmp_path, line="../a", operator="<b>x</b>", passed=False)
     path = write_certificate(tmp_path, made)
     assert path.resolve().parent.parent == tmp_path / "calibrations"
-    assert records.lines(tmp_path) == ["../a"]
     page = path.read_text(encoding="utf-8")
     assert "&lt;b&gt;x" in page
     assert "FAILED" in page

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from controller.cli.bench_options import LineName, RigFile, Simulate, SimulationFolder
+from controller.cli.options import Assignments
 from controller.cli.output import JsonFlag, out, print_json, table
 
 Density = Annotated[
@@ -13,12 +15,133 @@ Density = Annotated[
 Temperature = Annotated[
     str | None, typer.Option(metavar="°C", help="For water, in place of a density.")
 ]
+BalanceMake = Annotated[
+    str | None,
+    typer.Option(
+        "--balance",
+        metavar="MAKE",
+        help="mt-sics, sartorius or ohaus. Without one, you type the weights.",
+    ),
+]
+BalancePort = Annotated[str | None, typer.Option(metavar="PORT", help="Such as COM5.")]
+Signed = Annotated[str, typer.Option("--operator", metavar="NAME", help="For the record.")]
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Prove by weighing what a pump delivers.")
-    group.command()(fit)
+    for command in (pump, check, fit, show):
+        group.command()(command)
     app.add_typer(group, name="calibrate")
+
+
+def pump(
+    line: LineName,
+    rig: RigFile = None,
+    protocol: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="Whose dose and rate to calibrate for.")
+    ] = "sequential",
+    assignments: Assignments = None,
+    density: Density = None,
+    temperature: Temperature = None,
+    balance: BalanceMake = None,
+    balance_port: BalancePort = None,
+    volumes: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--volume", metavar="ML", help="Repeatable. Three around the dose if not given."
+        ),
+    ] = None,
+    doses: Annotated[int, typer.Option(min=2, max=30, help="At each volume, and to verify.")] = 10,
+    max_bias: Annotated[str, typer.Option(metavar="PERCENT", help="Of the mean dose.")] = "2",
+    max_cv: Annotated[str, typer.Option(metavar="PERCENT", help="Scatter between doses.")] = "3",
+    lag_ms: Annotated[
+        str | None, typer.Option(metavar="MS", help="Measured from command to liquid at the tip.")
+    ] = None,
+    signed: Signed = "",
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Prime, weigh, fit and verify one line, step by step. Ctrl-C is STOP.
+
+    Run again after an interruption, it goes on from the next dose.
+    """
+    from calibration.density import as_typed
+    from controller.cli import calibrating
+
+    wishes = calibrating.Wishes(
+        as_typed(density, temperature), volumes or [], doses, max_bias, max_cv, lag_ms
+    )
+    bench, phases = calibrating.bench_for(protocol, assignments or [], rig, simulate, folder)
+    place = calibrating.Workplace(bench, line, balance, balance_port, signed, as_json)
+    calibrating.calibrate(place, phases, wishes)
+
+
+def check(
+    line: LineName,
+    rig: RigFile = None,
+    balance: BalanceMake = None,
+    balance_port: BalancePort = None,
+    doses: Annotated[int, typer.Option(min=2, max=30)] = 3,
+    signed: Signed = "",
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """The daily weigh-check: a few doses, to see that the calibration still holds."""
+    from controller.cli import calibrating
+    from controller.cli.bench import find_bench
+
+    bench = find_bench(rig, simulate, folder)
+    calibrating.check(
+        calibrating.Workplace(bench, line, balance, balance_port, signed, as_json), doses
+    )
+
+
+def show(
+    line: Annotated[str | None, typer.Argument(metavar="[LINE]", help="All if not given.")] = None,
+    rig: RigFile = None,
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List each line's calibrations and weigh-checks, with the drift between them."""
+    from calibration.certificate import write_certificate
+    from calibration.history import entries
+    from controller.cli.bench import find_bench
+    from controller.session.bench import find_line
+    from controller.session.launch import current_calibrations
+
+    bench = find_bench(rig, simulate, folder)
+    lines = bench.rig.lines
+    names = [find_line(bench.rig, line)] if line else lines
+    found = {name: entries(bench.folder, name, mock=lines[name].mock) for name in names}
+    if as_json:
+        print_json({"lines": found})
+        return
+    applied = current_calibrations(bench.rig, bench.folder)
+    for name, history in found.items():
+        out.print(f"Line {name}", style="bold")
+        rows = [
+            [
+                f"{entry.made:%Y-%m-%d}",
+                f"{entry.kind} {entry.number}",
+                "in use" if entry.current else "passed" if entry.passed else "FAILED",
+                _shown(entry.slope, ".4f"),
+                _shown(entry.bias_percent, "+.2f"),
+                _shown(entry.cv_percent, ".2f"),
+                _shown(entry.drift_percent, "+.2f"),
+            ]
+            for entry in history
+        ]
+        if rows:
+            out.print(
+                table(["Date", "Record", "Result", "Slope", "Bias %", "CV %", "Drift %"], rows)
+            )
+        if name in applied:
+            out.print(f"Certificate: {write_certificate(bench.folder, applied[name])}\n")
+        else:
+            out.print(f"No calibration is in use. Run: pavctl calibrate pump {name}\n")
 
 
 def fit(

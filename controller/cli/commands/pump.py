@@ -1,0 +1,148 @@
+"""`pavctl pump`: fill, prime, flush and stop the lines, and know what is in them."""
+
+from typing import Annotated
+
+import typer
+
+from controller.cli.bench_options import LineName, RigFile, Simulate, SimulationFolder
+from controller.cli.output import JsonFlag, out, print_json, table
+
+Millilitres = Annotated[
+    str | None, typer.Option("--ml", metavar="N", help="In a terminal, asked for if not given.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Fill, prime, flush and stop the lines.")
+    for command in (status, refill, prime, flush, stop, reset):
+        group.command()(command)
+    app.add_typer(group, name="pump")
+
+
+def status(
+    rig: RigFile = None,
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show each line's ledger and calibration. Opens no port, so it is safe during a visit."""
+    from controller.cli.bench import find_bench
+    from controller.session.launch import current_calibrations
+    from devices.pumps.gate import latch_message
+    from devices.pumps.state import Ledger, load_state
+
+    bench = find_bench(rig, simulate, folder)
+    state, applied = load_state(bench.folder), current_calibrations(bench.rig, bench.folder)
+    lines, rows = {}, []
+    for name, line in bench.rig.lines.items():
+        ledger, made = state.lines.get(name, Ledger()), applied.get(name)
+        lines[name] = {
+            "liquid": line.liquid, "pump": line.pump, "simulated": line.mock,
+            "filled_ml": ledger.filled_ml, "left_ml": ledger.left_ml, "tubing_ml": line.tubing_ml,
+            "primed": ledger.primed, "alarm": state.alarms.get(name),
+            "calibrated": made and made.made,
+        }  # fmt: skip
+        known = ledger.left_ml is not None
+        rows.append(
+            [
+                name + (" (simulated)" if line.mock else ""),
+                f"{ledger.left_ml:.1f} of {ledger.filled_ml or 0:g} ml" if known else "unknown",
+                f"{line.tubing_ml:g} ml" if line.tubing_ml else "not given",
+                "no" if not ledger.primed else "yes" if known else "unknown",
+                f"{made.made:%Y-%m-%d}" if made else "no",
+            ]
+        )
+    if as_json:
+        print_json({"mouthpiece_in": state.mouthpiece_in, "stopped": state.stopped, "lines": lines})
+        return
+    out.print(table(["Line", "Left", "Tubing", "Primed", "Calibrated"], rows))
+    out.print(f"\nThe mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")
+    if blocked := latch_message(state):
+        out.print(f"{blocked} The command is: pavctl pump reset", style="bold red")
+
+
+def refill(
+    line: LineName,
+    ml: Millilitres = None,
+    rig: RigFile = None,
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+) -> None:
+    """Note what a syringe holds after filling it; full by default. The line then needs priming."""
+    from calibration import priming
+    from controller.cli.bench import at_line
+
+    with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
+        priming.refill(gated, terminal, volume_ml)
+    out.print(f"It needs priming: pavctl pump prime {gated.name}")
+
+
+def prime(
+    line: LineName,
+    ml: Millilitres = None,
+    rig: RigFile = None,
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+) -> None:
+    """Fill the tubing to its tip, in small steps. Ctrl-C is STOP."""
+    from calibration import priming
+    from controller.cli.bench import at_line
+
+    with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
+        priming.guide_priming(gated, terminal, volume_ml)
+
+
+def flush(
+    line: LineName,
+    ml: Millilitres = None,
+    rig: RigFile = None,
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+) -> None:
+    """Rinse the tubing with what the syringe holds; three times over by default. Ctrl-C is STOP."""
+    from calibration import priming
+    from controller.cli.bench import at_line
+
+    with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
+        if volume_ml is None:
+            volume_ml = priming.ask_volume(gated, terminal, "flush", priming.flush_ml(gated))
+        priming.flush(gated, volume_ml, terminal.say)
+
+
+def stop(rig: RigFile = None, folder: SimulationFolder = None, as_json: JsonFlag = False) -> None:
+    """STOP every pump now, whether or not pavctl is running. It stays latched until a reset."""
+    from controller.cli.stopping import stop_everything
+
+    results = stop_everything(rig, folder)
+    if as_json:
+        lines = {line: {"stopped": not why, "problem": why} for line, why in results.items()}
+        print_json({"stopped": not any(results.values()), "lines": lines})
+    elif not results:
+        out.print("There is no pump to stop.")
+    for line, why in () if as_json else results.items():
+        if why:
+            out.print(f"{line}: NOT confirmed stopped. Cut its power. {why}", style="bold red")
+        else:
+            out.print(f"{line}: stopped")
+    if any(results.values()):
+        raise typer.Exit(1)
+
+
+def reset(
+    mouthpiece_out: Annotated[
+        bool, typer.Option("--mouthpiece-out", help="You have seen that it is out of the mouth.")
+    ] = False,
+    rig: RigFile = None,
+    folder: SimulationFolder = None,
+) -> None:
+    """Set the pumps up afresh, and lift STOP and the alarms. Moves no liquid."""
+    from controller.cli.bench import Terminal, find_bench, opened
+
+    with opened(
+        find_bench(rig, False, folder), Terminal(unattended=True), pumping=False
+    ) as station:
+        if mouthpiece_out:
+            station.set_mouthpiece(False)
+        station.reset()
+        state = station.gate.state
+    out.print(f"The pumps are reset. The mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")

@@ -1,0 +1,43 @@
+"""`pavctl pump stop`. It loads little, since a pump may be running meanwhile."""
+
+from pathlib import Path
+
+from controller.bus.journal import journals, read_journal
+from controller.bus.messages.lifecycle import Header
+from controller.session.emergency import StopResults, stop_rig
+from controller.session.occupancy import Occupancy
+from controller.session.rig import load_rig, make_rig, state_folder
+from labfiles.errors import BadInput
+
+_REASON = "pavctl pump stop"
+
+
+def stop_everything(rig_file: Path | None, out: Path | None) -> StopResults:
+    try:
+        if out and not rig_file:
+            return _stop_simulations(out)
+        rig_file = rig_file or Path("rig.toml")
+        return stop_rig(load_rig(rig_file).lines, state_folder(rig_file), _REASON)
+    except BadInput as error:
+        raise BadInput(
+            f"NO pump was stopped: if one is running, cut its power. Then give --rig FILE.\n{error}"
+        ) from None
+
+
+def _stop_simulations(out: Path) -> StopResults:
+    """Each simulated visit has a rig of its own, which its journal describes."""
+    results: StopResults = {}
+    visits = [folder for folder in sorted(out.glob("sourcedata/sub-*")) if journals(folder)]
+    if not visits:
+        raise BadInput(f"{out} holds no simulated visit.")
+    for visit in visits:
+        header, kept = (
+            next(read_journal(journals(visit)[-1]), None),
+            visit.parent / "rig" / visit.name,
+        )
+        if not kept.is_dir():
+            raise BadInput(f"{visit} was recorded on a lab's rig, not in a simulation.")
+        if isinstance(header, Header) and Occupancy(kept).occupant():
+            stopped = stop_rig(make_rig(header.rig, visit).lines, kept, _REASON)
+            results |= {f"{visit.name} {line}": problem for line, problem in stopped.items()}
+    return results
