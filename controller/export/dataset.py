@@ -1,57 +1,140 @@
 """Rebuilds a BIDS dataset from its journals."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from controller.export.events import FIRST_COLUMNS, event_rows
-from controller.export.tsv import to_tsv
-from controller.session.history import History
-from controller.session.visit import subject_folders
-from labfiles.errors import BadInput
-from labfiles.saving import save
-from paradigms.steps import Cell
+from filelock import FileLock
+
+from controller.bus.messages.lifecycle import Header
+from controller.export import ownership, toplevel
+from controller.export.ownership import Owner
+from controller.export.source import Source
+from controller.export.stimuli import Stimuli
+from controller.export.subject import Subject
+from controller.session.visit import check_subject, first_header, subject_folders
+from labfiles.errors import BadInput, Refused
+
+
+@dataclass
+class Outcome:
+    files: list[Path] = field(default_factory=list)  # written, or found up to date
+    reports: list[Path] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    unwritten: list[str] = field(default_factory=list)
+
+    @property
+    def problems(self) -> list[str]:
+        return self.unreadable + self.unwritten
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            error = BadInput if self.unreadable else Refused
+            rest = ["Everything else was exported."] if self.files else []
+            raise error("\n".join(self.problems + rest))
+
+
+def report_path(out: Path, subject_id: str) -> Path:
+    return out / toplevel.DERIVATIVES / f"sub-{subject_id}.html"
 
 
 def export(out: Path, subject_id: str | None = None) -> list[Path]:
-    """Write the files of every subject, or of one, and return their paths."""
-    folders = subject_folders(out)
-    if not folders:
+    """Write the files of every subject, or of one, and return their paths.
+
+    It writes all that it can before it raises, naming each file that was in the way or damaged.
+    """
+    outcome = rebuild(out, subject_id)
+    outcome.raise_problems()
+    return outcome.files
+
+
+def visit_folders(out: Path, subject_id: str | None = None) -> dict[str, Path]:
+    """The visits that were asked for; at least one."""
+    if not (folders := subject_folders(out)):
         raise BadInput(
             f"{out} has no journals under sourcedata. Give the folder of a visit's --out."
         )
-    written = []
-    for name, folder in folders.items():
-        if subject_id in (None, name):
-            for relative, content in _files(History.read(folder), folder):
-                save(out / relative, content)
-                written.append(out / relative)
-    return written
+    if subject_id is None:
+        return folders
+    if (name := subject_id.removeprefix("sub-")) not in folders:
+        raise BadInput(f"{out} has no visit of '{name}'. It has: {', '.join(folders)}.")
+    return {name: folders[name]}
 
 
-def _files(history: History, folder: Path) -> Iterator[tuple[str, str | bytes]]:
-    if not history.headers:
-        return
-    header = history.headers[-1]
-    subject = f"sub-{header.subject}"
-    stem = f"{subject}_task-{header.task}"
-    name = f"{header.task}{' (simulated)' if header.simulated else ''}"
-    yield "dataset_description.json", json.dumps({"Name": name, "BIDSVersion": "1.11.1"}, indent=2)
-    for picture in sorted((folder / "stimuli").glob("*.png")):
-        yield f"stimuli/{picture.name}", picture.read_bytes()
-    tables: dict[str, dict[int, dict[str, Cell]]] = {}
-    for attempt in history.attempts:
-        start = attempt.start
-        run = f"_run-{start.number}" if start.number else ""
-        if start.is_run and attempt.began:
-            acq = "" if attempt.completed else f"_acq-attempt{start.attempt}"
-            yield (
-                f"{subject}/func/{stem}{acq}{run}_events.tsv",
-                to_tsv(event_rows(attempt), FIRST_COLUMNS),
+def rebuild(
+    out: Path,
+    subject_id: str | None = None,
+    progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+) -> Outcome:
+    outcome, wanted = Outcome(), visit_folders(out, subject_id)
+    (out / ownership.FOLDER).mkdir(exist_ok=True)
+    for folder in progress(list(wanted.values())):
+        try:
+            check_subject(folder.name.removeprefix("sub-"))
+            # Of two exports of one visit, the later must also read the journals later.
+            with _lock(out, folder.name):
+                _export_subject(out, folder, outcome)
+        except BadInput as error:
+            outcome.unreadable.append(f"{folder.name} was not exported. {error}")
+        except OSError as error:
+            outcome.unwritten.append(
+                f"{folder.name} was not exported. {error.filename}: {error.strerror}. "
+                "Check free space and permissions, and run `pavctl export` again."
             )
-        rows = tables.setdefault(f"{subject}/beh/{stem}_acq-{start.name}{run}_beh.tsv", {})
-        for trial, columns in attempt.records.items():
-            rows[trial] = rows.get(trial, {"trial": trial}) | columns
-    for path, rows in tables.items():
-        if rows:
-            yield path, to_tsv([rows[trial] for trial in sorted(rows)])
+    with _lock(out, "dataset"):
+        _export_shared(out, outcome)
+    outcome.files = list(dict.fromkeys(outcome.files))
+    return outcome
+
+
+def _lock(out: Path, name: str) -> FileLock:
+    return FileLock(out / ownership.FOLDER / f"{name}.lock")
+
+
+def _headers(out: Path) -> dict[Path, Header]:
+    """Of each visit that can be read, oldest first."""
+    headers = {}
+    for name, folder in subject_folders(out).items():
+        with suppress(BadInput, OSError):
+            check_subject(name)
+            if (header := first_header(folder)) and header.task:
+                headers[folder] = header
+    return dict(sorted(headers.items(), key=lambda visit: visit[1].started))
+
+
+def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
+    source = Source.open(folder)
+    if not (source.headers and source.header.task):
+        return
+    subject = Subject(source, Stimuli(out, folder, list(_headers(out))))
+    subject.build()
+    with _lock(out, "dataset"):
+        owner = Owner(out, folder.name)
+        # What can no longer be rebuilt may be the only copy.
+        owner.write(subject.files, prune=not subject.unreadable)
+    outcome.files += owner.written
+    outcome.reports += [path for path in owner.written if path.suffix == ".html"]
+    outcome.unreadable += subject.unreadable
+    outcome.unwritten += owner.problems + [
+        f"{path} is left as it is, since pavctl did not write it or it was changed since. "
+        "To have it rebuilt, move it away and run `pavctl export` again."
+        for path in owner.foreign
+    ]
+
+
+def _export_shared(out: Path, outcome: Outcome) -> None:
+    """The lab's own description, README and participants are welcome, so they are no problem."""
+    if not (headers := {folder.name: header for folder, header in _headers(out).items()}):
+        return
+    owner, table = Owner(out, "dataset"), out / toplevel.PARTICIPANTS
+    owner.write(toplevel.dataset_files(out, headers), prune=True)
+    outcome.files += owner.written
+    outcome.unwritten += owner.problems
+    if table in owner.foreign:
+        try:
+            toplevel.enlist(table, [name for name in toplevel.participants(out) if name in headers])
+        except BadInput as error:
+            outcome.unwritten.append(str(error))
+        except OSError as error:
+            outcome.unwritten.append(ownership.explain(table, error))

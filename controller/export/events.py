@@ -1,6 +1,8 @@
 """An attempt's events table, in scanner time."""
 
-from controller.export.tsv import Row
+from controller.bus.messages.visit import Columns, Flip
+from controller.export.sidecars import presentation, task_metadata
+from controller.export.source import Source
 from controller.session.history import Attempt, DoseRecord
 from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
@@ -8,50 +10,88 @@ from devices.scanner.pulses import Timebase
 FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 
 
-def event_rows(attempt: Attempt) -> list[Row]:
-    if (timebase := attempt.timebase()) is None:
-        return []
+def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     doses = [row for dose in attempt.doses if (row := _dose_row(dose, timebase))]
     # A screen's event lasts until the next step: another screen, or a delivery.
-    steps = [(f.planned_s, timebase.to_scanner(f.t), f) for f in attempt.flips]
-    steps += [(row["planned_onset"], row["onset"], None) for row in doses]  # type: ignore[misc]
+    steps: list[tuple[float, float, Flip | None]] = [
+        (flip.planned_s, timebase.to_scanner(flip.t), flip) for flip in attempt.flips
+    ]
+    steps += [(float(d["planned_onset"] or 0), float(d["onset"] or 0), None) for d in doses]
     steps.sort(key=lambda step: step[0])
-    cut_s = timebase.to_scanner(attempt.end.t) if attempt.end else None
-    rows = [row for row in doses if row["trial_type"]]
+    cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
+    asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
+    rows = list(doses)
     for index, (planned_s, onset_s, flip) in enumerate(steps):
         if not (flip and flip.event):
             continue
-        ends = [step[1] for step in steps[index + 1 : index + 2]] + (
-            [] if cut_s is None else [cut_s]
-        )
+        ends = [step[1] for step in steps[index + 1 : index + 2]] + cut_s
+        duration_s = max(min(ends) - onset_s, 0.0) if ends else None
         pictures = flip.scene.find(Picture)
-        rows.append(
-            {
-                "onset": onset_s,
-                "duration": max(min(ends) - onset_s, 0) if ends else None,
-                "trial_type": flip.event,
-                "trial": flip.trial or None,
-                "planned_onset": planned_s,
-                "stim_file": f"{pictures[0].name}.png" if pictures else None,
-                **flip.columns,
-            }
-        )
+        # A model of the images needs the answer beside its question.
+        answer = attempt.records.get(flip.trial, {}) if asked.get(flip.trial) is flip else {}
+        columns: Columns = {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None}
+        columns |= answer | flip.columns
+        rows.append(_row(onset_s, duration_s, flip.event, flip.trial, planned_s, columns))
     return sorted(rows, key=lambda row: float(row["onset"] or 0))
 
 
-def _dose_row(dose: DoseRecord, timebase: Timebase) -> Row | None:
+def _row(
+    onset_s: float, duration_s: float | None, event: str, trial: int, planned_s: float, own: Columns
+) -> Columns:
+    row: Columns = {
+        "onset": round(onset_s, 4),
+        "duration": None if duration_s is None else round(duration_s, 4),
+        "trial_type": event,
+        "trial": trial or None,
+        "planned_onset": round(planned_s, 4),
+    }
+    return row | {f"task_{name}" if name in row else name: value for name, value in own.items()}
+
+
+def dose_onset_s(dose: DoseRecord, timebase: Timebase) -> float | None:
+    if not (dose.sent and dose.intent):
+        return None
+    return round(timebase.to_scanner(dose.sent.t + dose.intent.lag_s), 4)
+
+
+def dose_columns(dose: DoseRecord) -> Columns:
+    asked = dose.queued or (dose.intent and dose.intent.dose)
+    return {
+        "volume_ml": asked.volume_ml if asked else None,
+        "counter_ml": dose.done.counter_ml if dose.done else None,
+        "dose_status": dose.outcome,
+        "commanded_ml": round(dose.intent.commanded_ml, 4) if dose.intent else None,
+    }
+
+
+def _dose_row(dose: DoseRecord, timebase: Timebase) -> Columns | None:
     """A dose that was not seen to be sent stands at its planned time; a dropped one lasts 0 s."""
     if (queued := dose.queued) is None:
         return None
-    sent_at = dose.sent.t + dose.intent.lag_s if dose.sent and dose.intent else None
+    share = 0.0 if dose.outcome == "dropped" else 1.0
+    if dose.outcome == "partial" and dose.intent and dose.done and dose.done.counter_ml is not None:
+        share = min(dose.done.counter_ml / dose.intent.commanded_ml, 1.0)
+    onset_s = dose_onset_s(dose, timebase)
+    return _row(
+        queued.planned_s if onset_s is None else onset_s,
+        share * queued.duration_s,
+        queued.event or "dose",
+        queued.trial,
+        queued.planned_s,
+        queued.columns | dose_columns(dose),
+    )
+
+
+def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:
+    """Every key is always there: an unfinished attempt would inherit its run's otherwise."""
+    start, train = attempt.start, attempt.train
+    timing = {"RepetitionTime": start.tr_s, "SeriesNumber": attempt.series or "n/a"}
     return {
-        "onset": queued.planned_s if sent_at is None else timebase.to_scanner(sent_at),
-        "duration": 0.0 if dose.outcome == "dropped" else queued.duration_s,
-        "trial_type": queued.event,
-        "trial": queued.trial or None,
-        "planned_onset": queued.planned_s,
-        **queued.columns,
-        "volume_ml": queued.volume_ml,
-        "counter_ml": dose.done.counter_ml if dose.done else None,
-        "dose_status": dose.outcome,
+        **task_metadata(source, attempt),
+        "Attempt": start.attempt,
+        "Completed": attempt.completed,
+        "FirstTrial": start.first_trial,
+        "TimeZero": "The first stored volume" if train else "The first screen of the phase",
+        **(timing if train else {}),
+        "StimulusPresentation": presentation(source, attempt),
     }

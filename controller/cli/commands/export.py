@@ -1,11 +1,14 @@
 """`pavctl export`"""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from controller.cli.output import JsonFlag, out, print_json
+from controller.cli.output import JsonFlag, err, out, print_json
+
+_MOST_REPORTS_NAMED = 3
 
 
 def register(app: typer.Typer) -> None:
@@ -14,13 +17,35 @@ def register(app: typer.Typer) -> None:
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The dataset.")],
+    subject: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only this participant.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Rebuild the BIDS files from the journals."""
-    from controller.export import dataset
+    """Rebuild the BIDS files and the reports from the journals.
 
-    written = dataset.export(folder)
+    A file that pavctl did not write, or that was changed since, is never overwritten.
+    """
+    from controller.export.dataset import rebuild
+
+    outcome = rebuild(folder, subject, _progress)
+    reports = outcome.reports
     if as_json:
-        print_json({"files": written})
-    else:
-        out.print(f"Exported {len(written)} files to {folder}.")
+        print_json({"files": outcome.files, "reports": reports, "problems": outcome.problems})
+    elif outcome.files:
+        out.print(f"Exported {len(outcome.files)} files to {folder}.")
+        if len(reports) > _MOST_REPORTS_NAMED:
+            out.print(f"{len(reports)} reports: {reports[0].parent}")
+        else:
+            for report in reports:
+                out.print(f"Report: {report}")
+    elif not outcome.problems:
+        out.print(f"The journals in {folder} hold nothing to export yet.")
+    outcome.raise_problems()
+
+
+def _progress(folders: Sequence[Path]) -> Iterator[Path]:
+    for number, folder in enumerate(folders, 1):
+        if len(folders) > 1:
+            err.print(f"[{number}/{len(folders)}] {folder.name}")
+        yield folder

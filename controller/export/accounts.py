@@ -1,0 +1,88 @@
+"""Two tables that span the visit: every attempt at a phase, and every dose."""
+
+from controller.bus.messages.visit import Columns
+from controller.export.events import dose_columns, dose_onset_s
+from controller.export.names import Names
+from controller.export.sidecars import table_files
+from controller.export.source import Source
+from controller.export.tsv import Files
+from controller.session.history import Attempt
+
+_PHASE = {
+    "phase": "The phase's name",
+    "number": "Its number, for a phase that comes several times",
+    "attempt": "From 1 for each phase",
+}
+_ATTEMPTS = _PHASE | {
+    "status": "completed, unfinished, or not_begun",
+    "series": "The scanner's series number, as the operator typed it",
+    "first_trial": "The trial at which it started",
+    "last_trial": "The last trial that was begun",
+    "volumes_planned": "Volumes that the run needs",
+    "volumes_heard": "Volumes whose pulse arrived",
+    "files": "How the names of its events, pulses and eye files begin",
+    "tracker_file": "The name of its file on the tracker",
+    "problem": "Why it ended early",
+}
+_DOSES = _PHASE | {
+    "purpose": "trial, or why the operator gave it",
+    "line": "The rig's line",
+    "reason": "Why it was not completed",
+}
+
+
+def attempt_status(attempt: Attempt) -> str:
+    return "completed" if attempt.completed else "unfinished" if attempt.began else "not_begun"
+
+
+def account_files(source: Source, names: Names, stem: str) -> Files:
+    attempts: list[Columns] = [
+        {
+            **_phase(attempt),
+            "status": attempt_status(attempt),
+            "series": attempt.series,
+            "first_trial": attempt.start.first_trial if attempt.trial else None,
+            "last_trial": attempt.trial or None,
+            "volumes_planned": attempt.start.volumes,
+            "volumes_heard": attempt.train.received if attempt.train else None,
+            "files": names.timeline(attempt) if attempt.start.is_run and attempt.began else None,
+            "tracker_file": attempt.start.edf,
+            "problem": attempt.end.problem if attempt.end else None,
+        }
+        for attempt in source.attempts
+    ]
+    files = table_files(source, f"{stem}_attempts", attempts, list(_ATTEMPTS), None, _ATTEMPTS)
+    if doses := dose_rows(source):
+        files |= table_files(source, f"{stem}_doses", doses, (), None, _DOSES)
+    return files
+
+
+def dose_rows(source: Source) -> list[Columns]:
+    """Those of the plan, and those that the operator gave."""
+    planned_in = {id(dose): attempt for attempt in source.attempts for dose in attempt.doses}
+    rows: list[Columns] = []
+    for name, dose in source.doses.items():
+        context, intent, done = source.dose_context.get(name), dose.intent, dose.done
+        attempt = planned_in.get(id(dose), context.attempt if context else None)
+        timebase = source.timebase(attempt) if attempt else None
+        asked = dose.queued or intent
+        rows.append(
+            {
+                **_phase(attempt),
+                "trial": asked.trial or None if asked else None,
+                "purpose": intent.dose.purpose if intent else "trial" if dose.queued else None,
+                "line": intent.dose.line if intent else done.line if done else None,
+                "onset": dose_onset_s(dose, timebase) if timebase else None,
+                "planned_onset": round(dose.queued.planned_s, 4) if dose.queued else None,
+                **dose_columns(dose),
+                "reason": done.reason if done else None,
+            }
+        )
+    return rows
+
+
+def _phase(attempt: Attempt | None) -> Columns:
+    if attempt is None:
+        return dict.fromkeys(_PHASE)
+    start = attempt.start
+    return {"phase": start.name, "number": start.number, "attempt": start.attempt}

@@ -1,0 +1,104 @@
+"""Writing into a dataset that others write in too: only what export wrote is ever replaced."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from controller.export.tsv import Files
+from labfiles.saving import save
+from labfiles.settings import check_format
+
+FOLDER = ".pavctl"
+FORMAT = 1
+
+
+class Manifest(msgspec.Struct):
+    format: int = FORMAT
+    files: dict[str, list[str]] = {}  # SHA-256; two of them while a file is being replaced
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def explain(path: Path, error: OSError) -> str:
+    return (
+        f"{path} could not be written ({error.strerror or error}). Close any program that has "
+        "it open, check free space and permissions, and run `pavctl export` again."
+    )
+
+
+class Owner:
+    """The files of one participant, or those that all share. Hold the dataset's lock."""
+
+    def __init__(self, out: Path, name: str) -> None:
+        self._out, self._path = out, out / FOLDER / f"{name}.json"
+        try:
+            self._stored = msgspec.json.decode(self._path.read_bytes(), type=Manifest)
+        except (FileNotFoundError, msgspec.DecodeError):
+            self._stored = Manifest()  # a file that is already right is taken on again
+        check_format(self._stored.format, FORMAT, self._path)
+        self.written: list[Path] = []  # or found up to date
+        self.foreign: list[Path] = []  # in the way, and left alone
+        self.problems: list[str] = []
+
+    def write(self, files: Files, *, prune: bool) -> None:
+        """With `prune`, files of an earlier export that are not among these are removed."""
+        before = self._stored.files
+        digests = {name: _digest(content) for name, content in files.items()}
+        # Announced first, so that a crash cannot leave a file of ours that we do not know.
+        known = before | {n: sorted({*before.get(n, ()), digests[n]}) for n in files}
+        self._store(known)
+        for name, content in files.items():
+            path = self._out / name
+            try:
+                found = _present(path)
+                if found is not None and found not in known[name]:
+                    self.foreign.append(path)
+                    known[name] = before.get(name, known[name])
+                    continue
+                if found != digests[name]:
+                    save(path, content)
+                known[name] = [digests[name]]
+                self.written.append(path)
+            except OSError as error:
+                self.problems.append(explain(path, error))
+        for name in sorted(known.keys() - files.keys()) if prune and not self.problems else ():
+            if self._remove(name, known[name]):
+                del known[name]
+        self._store(known)
+
+    def _remove(self, name: str, ours: list[str]) -> bool:
+        path = self._out / name
+        # Another participant's tables may name a picture.
+        if name.startswith("stimuli/") and name.count("/") == 1:
+            return False
+        try:
+            if path.resolve().is_relative_to(self._out.resolve()) and _present(path) in ours:
+                path.unlink()
+                with suppress(OSError):
+                    path.parent.rmdir()
+        except OSError as error:
+            self.problems.append(
+                f"{path} is out of date, and could not be removed ({error.strerror}). "
+                "Close any program that has it open, and run `pavctl export` again."
+            )
+            return False
+        return True
+
+    def _store(self, files: dict[str, list[str]]) -> None:
+        manifest = Manifest(FORMAT, dict(sorted(files.items())))
+        if manifest != self._stored:
+            save(self._path, msgspec.json.format(msgspec.json.encode(manifest)), durable=True)
+            self._stored = manifest
+
+
+def _present(path: Path) -> str | None:
+    """None if there is nothing to lose. A power cut can leave a new file empty."""
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return "a link to a file that is elsewhere" if path.is_symlink() else None
+    return _digest(content) if content else None

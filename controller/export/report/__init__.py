@@ -1,0 +1,1 @@
+"""The one page that says whether a visit was good."""

@@ -1,0 +1,122 @@
+"""Ratings and scores of any paradigm, found by the names of their columns."""
+
+import base64
+import io
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from PIL import Image
+
+from controller.bus.messages.visit import Columns
+from controller.export.behaviour import Answers
+from controller.export.report.wording import signed
+
+_MOST_ITEMS = 30
+_THUMBNAIL_PX = 56
+
+
+@dataclass(frozen=True)
+class Score:
+    phase: str
+    trials: int
+    correct: str
+    ratings: str
+    response_time: str
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    role: str
+    picture: str  # a data address, or empty
+
+
+@dataclass
+class RatingGrid:
+    """Items across, and the phases in which they were rated down."""
+
+    items: list[Item]
+    rows: list[tuple[str, list[float | None]]] = field(default_factory=list)
+
+    def cell(self, value: float | None) -> tuple[str, str]:
+        """Its text and its colour."""
+        if value is None:
+            return "–", "none"
+        known = [v for _, values in self.rows for v in values if v is not None]
+        strength = 0.5 * abs(value) / (max(map(abs, known)) or 1)
+        hue = "0 114 178" if value > 0 else "213 94 0"
+        text = f"{value:.3g}" if min(known) >= 0 else signed(value, 0 if value % 1 == 0 else 1)
+        return text, f"rgb({hue} / {strength:.2f})"
+
+
+def _numbers(rows: Sequence[Columns], name: str) -> list[float]:
+    values = (row.get(name) for row in rows)
+    return [value for value in values if isinstance(value, int | float) and math.isfinite(value)]
+
+
+def scores(tables: Sequence[Answers]) -> list[Score]:
+    found = []
+    for table in tables:
+        correct, ratings, times_s = (
+            _numbers(table.rows, name) for name in ("correct", "rating", "response_time")
+        )
+        right = sum(map(bool, correct))
+        span = " to ".join(f"{end(ratings):.3g}" for end in (min, max)) if ratings else ""
+        found.append(
+            Score(
+                table.attempt.title,
+                len(table.rows),
+                f"{right} of {len(correct)} ({right / len(correct):.0%})" if correct else "",
+                f"{statistics.mean(ratings):.2f} ({span})".replace("-", "−") if ratings else "",
+                f"{statistics.median(times_s):.2f} s" if times_s else "",
+            )
+        )
+    return found
+
+
+def earnings(tables: Sequence[Answers]) -> str | None:
+    """The last `bonus_usd`, or `payout` with its `currency`."""
+    for row in reversed([row for table in tables for row in table.rows]):
+        for name, currency in (("bonus_usd", "$"), ("payout", row.get("currency") or "")):
+            if amount := _numbers([row], name):
+                return f"{currency}{amount[0]:.2f}"
+    return None
+
+
+def in_grid(table: Answers) -> bool:
+    """Whether it rates a few items, each once."""
+    items = [row["item"] for row in table.rows if row.get("item") is not None]
+    return bool(_numbers(table.rows, "rating")) and 0 < len(items) == len(set(items)) <= _MOST_ITEMS
+
+
+def rating_grids(tables: Sequence[Answers], stimuli: Path) -> list[RatingGrid]:
+    grids: list[RatingGrid] = []
+    for table in filter(in_grid, tables):
+        rows = {str(row["item"]): row for row in table.rows if row.get("item") is not None}
+        grid = next((g for g in grids if rows.keys() <= {item.name for item in g.items}), None)
+        if grid is None:
+            items = [
+                Item(name, str(row.get("role") or ""), _thumbnail(stimuli, row.get("stim_file")))
+                for name, row in rows.items()
+            ]
+            if any(item.picture for item in items):  # they were shown in random order
+                items.sort(key=lambda item: (not item.role, len(item.role), item.role, item.name))
+            grids.append(grid := RatingGrid(items))
+        rated = (_numbers([rows.get(item.name, {})], "rating") for item in grid.items)
+        grid.rows.append((table.attempt.title, [one[0] if one else None for one in rated]))
+    return grids
+
+
+def _thumbnail(stimuli: Path, name: object) -> str:
+    if not isinstance(name, str) or Path(name).name != name:
+        return ""
+    try:
+        with Image.open(stimuli / name) as picture:
+            picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+            picture.convert("RGBA").save(png := io.BytesIO(), "PNG")
+    except OSError:
+        return ""
+    return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

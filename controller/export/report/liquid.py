@@ -1,0 +1,134 @@
+"""The report's account of the doses, and of the calibrations that they were given under."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from calibration.records import MAX_AGE_DAYS
+from controller.export.report.wording import count, numbered, sentence, signed
+from controller.export.source import Source
+from controller.session.history import Attempt, DoseRecord
+
+_COUNTER_TOLERANCE = 0.02
+_LATE_S = 0.02
+
+
+@dataclass(frozen=True)
+class LineTotal:
+    line: str
+    outcomes: Counter[str]
+    commanded_ml: float
+    counter_ml: float
+    worst_onset_ms: float | None
+
+
+def _line_of(dose: DoseRecord) -> str:
+    if dose.intent:
+        return dose.intent.dose.line
+    return dose.done.line if dose.done else dose.queued.liquid if dose.queued else "unknown"
+
+
+def _late_s(dose: DoseRecord) -> float | None:
+    if not (dose.sent and dose.intent and dose.queued):
+        return None
+    return dose.sent.t + dose.intent.lag_s - dose.intent.due
+
+
+def by_line(source: Source) -> dict[str, list[DoseRecord]]:
+    """Every dose for the mouth. Priming and weighing are left out."""
+    lines = defaultdict(list)
+    for dose in source.doses.values():
+        if not dose.intent or dose.intent.dose.oral:
+            lines[_line_of(dose)].append(dose)
+    return dict(sorted(lines.items()))
+
+
+def totals(source: Source) -> list[LineTotal]:
+    return [
+        LineTotal(
+            line,
+            Counter(dose.outcome for dose in doses),
+            sum(d.intent.commanded_ml for d in doses if d.intent and d.outcome != "dropped"),
+            sum(d.done.counter_ml or 0 for d in doses if d.done),
+            max((1000 * abs(s) for d in doses if (s := _late_s(d)) is not None), default=None),
+        )
+        for line, doses in by_line(source).items()
+    ]
+
+
+def dose_faults(source: Source, attempt: Attempt | None) -> Iterator[tuple[bool, str]]:
+    """Of one attempt, or of the time between phases."""
+    doses = list(attempt.doses) if attempt else []
+    planned = {id(dose) for one in source.attempts for dose in one.doses}
+    for name, context in source.dose_context.items():
+        dose = source.doses[name]
+        if context.attempt is attempt and id(dose) not in planned and dose.intent:
+            doses += [dose] * dose.intent.dose.oral
+    dropped, late = defaultdict(list), []
+    for dose in doses:
+        asked, intent, done = dose.queued or dose.intent, dose.intent, dose.done
+        trial = (asked and asked.trial) or 0
+        which = f"The {_line_of(dose)} dose" + (f" of trial {trial}" if trial else "")
+        reason = f" {sentence(done.reason)}" if done and done.reason else ""
+        if dose.outcome == "dropped":
+            dropped[reason].append(trial)
+        elif dose.outcome == "unknown":
+            yield True, f"{which} may or may not have been pumped, and counts in full.{reason}"
+        elif intent and done and done.counter_ml is not None:
+            share = done.counter_ml / intent.commanded_ml
+            if dose.outcome == "partial" or abs(share - 1) > _COUNTER_TOLERANCE:
+                amounts = f"{done.counter_ml:.2f} of {intent.commanded_ml:.2f} ml"
+                yield True, f"{which} was {dose.outcome}: the pump counted {amounts}.{reason}"
+        elif dose.outcome == "partial":
+            yield True, f"{which} was partial.{reason}"
+        if attempt and intent and id(dose) not in planned:
+            yield (
+                True,
+                f"The operator gave {intent.dose.volume_ml:g} ml from line {_line_of(dose)}.",
+            )
+        if (_late_s(dose) or 0) > _LATE_S:
+            late.append(trial)
+    for reason, trials in dropped.items():
+        where = f" ({numbered('trial', trials)})" if all(trials) else ""
+        yield bool(attempt), f"{count(len(trials), 'dose')} not given{where}.{reason}"
+    if late:
+        where = f" ({numbered('trial', late)})" if all(late) else ""
+        yield False, f"{count(len(late), 'dose')} over {1000 * _LATE_S:.0f} ms late{where}."
+
+
+def calibration_faults(source: Source) -> Iterator[tuple[bool, str]]:
+    """An emulated pump needs no calibration."""
+    for name, context in source.dose_context.items():
+        dose, launch = source.doses[name], context.launch
+        line = _line_of(dose)
+        if not (dose.intent and dose.intent.dose.oral) or launch.rig["lines"][line]["mock"]:
+            continue
+        if not (record := launch.calibrations.get(line)):
+            yield False, f"Line {line} had no calibration: its volumes are the pump's own."
+            continue
+        made, started = (datetime.fromisoformat(t).date() for t in (record["made"], launch.started))
+        if (age_days := (started - made).days) > MAX_AGE_DAYS:
+            yield False, f"The calibration of line {line} was {age_days} days old."
+
+
+def calibration_rows(source: Source) -> list[tuple[str, ...]]:
+    """Line, pump, syringe, record, correction and check; each set-up once."""
+    rows = []
+    for launch in source.launches:
+        for name, line in launch.rig["lines"].items():
+            if name not in by_line(source):
+                continue
+            pump = line["pump"] + (" (emulated)" if line["mock"] else "")
+            syringe = f"{line['diameter_mm']:g} mm" if line["diameter_mm"] else line["syringe"]
+            applied: tuple[str, ...] = ("none", "none", "–")
+            if made := launch.calibrations.get(name):
+                lag = f", lag {1000 * made['lag_s']:.0f} ms" if made["lag_s"] else ""
+                bias, scatter = made["bias_percent"], made["cv_percent"]
+                applied = (
+                    f"no. {made['number']}, {made['made'][:10]}",
+                    f"{made['slope']:.4f} × commanded {signed(made['intercept_ml'], 4)} ml{lag}",
+                    "–" if None in (bias, scatter) else f"{signed(bias, 2)}%, CV {scatter:.2f}%",
+                )
+            rows.append((name, pump, syringe, *applied))
+    return list(dict.fromkeys(rows))

@@ -1,0 +1,110 @@
+"""A methods paragraph with this visit's own values."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from controller.bus.messages.doses import Connected
+from controller.export.report import liquid
+from controller.export.report.timelines import Timeline
+from controller.export.report.wording import count, listing, signed
+from controller.export.source import Source
+
+
+def paragraph(source: Source, timelines: Sequence[Timeline]) -> str:
+    opening = "This visit was simulated on mock devices." if source.simulated else ""
+    parts = [
+        opening,
+        source.header.methods,
+        *_screen(source, timelines),
+        *_scanner(timelines),
+        *_liquid(source),
+        *_eye(timelines),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _span(values: Sequence[str]) -> str:
+    """From values that are in order."""
+    return values[0] if values[0] == values[-1] else f"{values[0]} to {values[-1]}"
+
+
+def _screen(source: Source, timelines: Sequence[Timeline]) -> Iterator[str]:
+    if not source.attempts:
+        return
+    screen, software = source.screen_of(source.attempts[-1]), source.header.software
+    drawn = f" and PsychoPy {software['psychopy']}" if "psychopy" in software else ""
+    yield (
+        f"Stimuli were presented with pavctl {software.get('pavctl', '')}"
+        f"{'' if screen.mock else drawn} on a screen of {screen.width_px} × {screen.height_px} "
+        f"pixels at {screen.refresh_hz:g} Hz, {screen.width_cm:g} cm wide and "
+        f"{screen.distance_cm:g} cm from the eye{', seen in a mirror' if screen.mirror else ''}."
+    )
+    if errors_ms := [abs(error) for line in timelines for _, error in line.errors_ms]:
+        yield (
+            f"Logged onsets differed from the planned ones by a median of "
+            f"{statistics.median(errors_ms):.1f} ms (at most {max(errors_ms):.1f} ms)."
+        )
+
+
+def _scanner(timelines: Sequence[Timeline]) -> Iterator[str]:
+    scans = [(line, train) for line in timelines if (train := line.attempt.train)]
+    done = [(line, train) for line, train in scans if line.attempt.completed]
+    if done:
+        volumes = _span([f"{n:,}" for n in sorted(train.volume for _, train in done)])
+        tr_s = _span([f"{s:g}" for s in sorted(train.tr_s for _, train in done)])
+        drift = _span([signed(ppm) for ppm in sorted(line.timebase.drift_ppm for line, _ in done)])
+        yield (
+            f"The participant completed {count(len(done), 'scanner run')} of {volumes} volumes "
+            f"(TR {tr_s} s). Onsets were referred to the first stored volume by a robust line "
+            f"through the scanner's pulses, which corrected a clock drift of {drift} ppm."
+        )
+    if cut := len(scans) - len(done):
+        yield f"{count(cut, 'scan')} ended early."
+
+
+def _liquid(source: Source) -> Iterator[str]:
+    lines = liquid.by_line(source)
+    planned = [dose for doses in lines.values() for dose in doses if dose.queued]
+    if not (sizes := [dose.intent.dose for dose in planned if dose.intent]):
+        return
+    models = sorted(
+        {e.model for e in source.others if isinstance(e, Connected) and e.line in lines}
+    )
+    volume = _span([f"{ml:g}" for ml in sorted(size.volume_ml for size in sizes)])
+    rate = _span([f"{rate:g}" for rate in sorted(size.rate_ml_min for size in sizes)])
+    yield (
+        f"Liquids were given in doses of {volume} ml at {rate} ml/min by syringe pumps"
+        + (f" ({listing(models)})." if models else ".")
+    )
+    outcomes = Counter(dose.outcome for dose in planned)
+    others = listing(f"{n} {name}" for name, n in sorted(outcomes.items()) if name != "completed")
+    yield (
+        f"By their own counters, the pumps completed {outcomes['completed']} of "
+        f"{count(len(planned), 'dose')}{f' ({others})' if others else ''}."
+    )
+    weighed = {
+        line: f"{line}: bias {signed(made['bias_percent'], 1)}%, CV {made['cv_percent']:.1f}%"
+        for line, made in source.header.calibrations.items()
+        if line in lines and None not in (made["bias_percent"], made["cv_percent"])
+    }
+    if weighed:
+        yield f"Volumes were calibrated by weight ({'; '.join(weighed.values())})."
+
+
+def pupil_coverage(timelines: Sequence[Timeline]) -> float | None:
+    """Over all runs, also those in which the tracker was down."""
+    runs = [line for line in timelines if line.attempt.start.is_run]
+    seen_s = [line.pupil.coverage * line.end_s for line in runs if line.pupil]
+    return sum(seen_s) / (sum(line.end_s for line in runs) or 1) if seen_s else None
+
+
+def _eye(timelines: Sequence[Timeline]) -> Iterator[str]:
+    if not (pupil := next((line.pupil for line in timelines if line.pupil), None)):
+        return
+    seen = pupil_coverage(timelines)
+    yield (
+        f"Gaze and pupil {pupil.measure} of the {pupil.eye} eye were recorded at "
+        f"{pupil.rate_hz:,} Hz with an EyeLink (SR Research), whose clock was fitted to the "
+        f"stimulus computer's; a pupil was recorded for {seen:.0%} of the time in runs."
+    )

@@ -1,0 +1,144 @@
+"""Puts the report together: one HTML file, with no script and nothing to fetch."""
+
+import functools
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from controller.bus.messages.lifecycle import Alert
+from controller.bus.messages.visit import Note
+from controller.export.behaviour import Answers
+from controller.export.report import answers, deviations, figures, liquid, methods
+from controller.export.report.timelines import Timeline
+from controller.export.report.wording import count, minutes, signed
+from controller.export.source import Source
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    off: bool = False  # not as planned
+
+
+@functools.cache
+def _template() -> Template:
+    loader = PackageLoader("controller.export.report", ".")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return environment.get_template("page.html")
+
+
+def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answers]) -> str:
+    found = deviations.find(source, timelines)
+    tables = [table for table in tables if not table.superseded]
+    last, context = source.log[-1]
+    start, end = source.log[0][1].wall_time(source.launches[0].t), context.wall_time(last.t)
+    same_day = start.date() == end.date()
+    return _template().render(
+        source=source,
+        when=f"{start:%Y-%m-%d, %H:%M} to {end:{'%H:%M' if same_day else '%Y-%m-%d, %H:%M'}}",
+        verdict=_verdict(source, found),
+        key_figures=_key_figures(source, timelines, tables),
+        deviations=found,
+        notes=_log(source, Note),
+        alerts=_log(source, Alert),
+        runs=_run_table(source, timelines),
+        pulses=figures.pulses(timelines),
+        onsets=figures.onsets(source, timelines),
+        totals=liquid.totals(source),
+        doses=figures.doses(liquid.by_line(source)),
+        calibrations=liquid.calibration_rows(source),
+        coverage=figures.coverage(timelines),
+        responses=figures.responses(timelines),
+        grids=answers.rating_grids(tables, source.folder / "stimuli"),
+        scores=answers.scores([table for table in tables if not answers.in_grid(table)]),
+        methods=methods.paragraph(source, timelines),
+    )
+
+
+def _verdict(source: Source, found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
+    """Its style, its headline and a sentence."""
+    serious = sum(deviation.serious for deviation in found)
+    tally = f"{count(len(found), 'deviation')}, {serious or 'none'} of them serious."
+    if deviations.phases_left(source):
+        return "bad", "Incomplete visit", tally
+    if serious:
+        return "bad", "Complete, with serious deviations", f"{tally} Read them before you analyse."
+    if found:
+        return "fair", "Good visit, with minor deviations", count(len(found), "deviation") + "."
+    return "good", "Good visit", "Every phase was completed, with no deviation."
+
+
+def _key_figures(
+    source: Source, timelines: Sequence[Timeline], tables: Sequence[Answers]
+) -> list[tuple[str, str]]:
+    done = {attempt.start.phase for attempt in source.attempts if attempt.completed}
+    last = source.attempts[-1].start if source.attempts else None
+    phases = last.phase + 1 + len(last.later or ()) if last else 0
+    found = [(f"{len(done)} of {phases}", "phases completed")] if phases else []
+    if trains := [line.attempt.train for line in timelines if line.attempt.train]:
+        heard, spanned = sum(t.received for t in trains), sum(max(t.volume, 0) for t in trains)
+        found.append((f"{heard:,} of {spanned:,}", "pulses heard"))
+    if errors_ms := [abs(error) for line in timelines for _, error in line.errors_ms]:
+        found.append((f"{max(errors_ms):.1f} ms", "worst onset error"))
+    if doses := [dose for doses in liquid.by_line(source).values() for dose in doses]:
+        whole = sum(dose.outcome == "completed" for dose in doses)
+        found.append((f"{whole} of {len(doses)}", f"doses, {source.total_ml:.1f} ml"))
+    if (seen := methods.pupil_coverage(timelines)) is not None:
+        found.append((f"{seen:.0%}", "pupil coverage"))
+    if earned := answers.earnings(tables):
+        found.append((earned, "earned"))
+    return found
+
+
+def _log(source: Source, kind: type[Note] | type[Alert]) -> list[tuple[str, str, str]]:
+    return [
+        (
+            f"{context.wall_time(event.t):%H:%M:%S}",
+            source.name_of(context.attempt) if context.attempt else "between phases",
+            event.text,
+        )
+        for event, context in source.log
+        if isinstance(event, kind)
+    ]
+
+
+def _run_table(source: Source, timelines: Sequence[Timeline]) -> list[list[Cell]]:
+    """Headings, then the rows. A column that no run has is left out."""
+    rows = [_run_row(source, line) for line in timelines]
+    headings = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    cells = [[row[name] or Cell("–") for name in headings] for row in rows]
+    return [list(map(Cell, headings)), *cells] if rows else []
+
+
+def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
+    attempt, train, pupil, start = line.attempt, line.attempt.train, line.pupil, line.attempt.start
+    errors_ms = [abs(error) for _, error in line.errors_ms]
+    whole = sum(dose.outcome == "completed" for dose in attempt.doses)
+    late = sum(flip.late for flip in attempt.flips)
+    row: dict[str, Cell | None] = {
+        "Phase": Cell(line.name, not attempt.completed),
+        "Series": Cell(str(attempt.series)) if attempt.series else None,
+        "Length": Cell(minutes(line.end_s)),
+        "Trials": Cell(f"{start.first_trial}–{attempt.trial}") if attempt.trial else None,
+        **dict.fromkeys(["Pulses", "Drift", "Onset error, median / worst"]),
+        "Late frames": Cell(str(late), late > 0),
+        **dict.fromkeys(["Doses", "Pupil"]),
+    }
+    if train:
+        planned = start.volumes or train.volume
+        row["Pulses"] = Cell(f"{train.received:,} of {planned:,}", train.received != planned)
+        row["Drift"] = Cell(f"{signed(line.timebase.drift_ppm)} ppm")
+    if errors_ms:
+        row["Onset error, median / worst"] = Cell(
+            f"{statistics.median(errors_ms):.1f} / {max(errors_ms):.1f} ms",
+            max(errors_ms) > 2000 * source.screen_of(attempt).frame_s,
+        )
+    if attempt.doses:
+        row["Doses"] = Cell(f"{whole} of {len(attempt.doses)}", whole < len(attempt.doses))
+    if pupil:
+        row["Pupil"] = Cell(f"{pupil.coverage:.0%}", pupil.coverage < deviations.LOW_COVERAGE)
+    return row

@@ -1,0 +1,86 @@
+"""What the report keeps of each run: its events, and its pupil boiled down from the samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from controller.bus.messages.visit import Columns
+from controller.export.eye import Mask, Trace, last_heard
+from controller.export.tsv import Array
+from controller.session.history import Attempt
+from devices.scanner.pulses import Timebase
+
+EPOCH_S = np.arange(-10, 81) / 20
+_BLINK_PAD_S = 0.1
+_SHORTEST_GAP_S = 0.1
+
+
+@dataclass(frozen=True)
+class Pupil:
+    eye: str
+    rate_hz: int
+    measure: str
+    coverage: float  # the share of the run with a pupil
+    gaps_s: list[tuple[float, float]]  # onset and duration
+    seen_by_second: Array
+    epochs: Array  # event × EPOCH_S, in percent of the half second before
+    imported: list[str]
+
+
+@dataclass(frozen=True)
+class Timeline:
+    name: str
+    attempt: Attempt
+    timebase: Timebase
+    events: list[Columns]
+    pupil: Pupil | None
+
+    @property
+    def end_s(self) -> float:
+        return max(self.timebase.to_scanner(last_heard(self.attempt)), 0.0)
+
+    @cached_property
+    def errors_ms(self) -> list[tuple[float, float]]:
+        """Each named screen's planned onset in seconds, and by how much its flip missed that."""
+        named = [(flip.planned_s, flip.t) for flip in self.attempt.flips if flip.event]
+        return [(due_s, 1000 * (self.timebase.to_scanner(t) - due_s)) for due_s, t in named]
+
+
+def pupil_of(trace: Trace, attempt: Attempt, events: Sequence[Columns]) -> Pupil:
+    times_s, seen = trace.times_s, np.isfinite(trace.pupil)
+    end_s = max(trace.clock.to_scanner.to_scanner(last_heard(attempt)), 1 / trace.rate_hz)
+    in_run = (times_s >= 0) & (times_s <= end_s)
+    seconds = times_s[in_run].astype(np.intp)
+    by_second = np.bincount(seconds, seen[in_run]) / np.maximum(np.bincount(seconds), 1)
+    gaps_s = trace.spans_s(in_run & ~trace.sampled)
+    if trace.start_s > 0:
+        gaps_s.insert(0, (0.0, trace.start_s))
+    return Pupil(
+        trace.eye,
+        trace.nominal_hz,
+        trace.pupil_measure,
+        min(float(seen[in_run].sum()) / (end_s * trace.rate_hz), 1.0),
+        [gap for gap in gaps_s if gap[1] >= _SHORTEST_GAP_S],
+        by_second,
+        _epochs(trace, seen, np.array([row["onset"] for row in events], dtype=np.float64)),
+        trace.imported,
+    )
+
+
+def _epochs(trace: Trace, seen: Mask, onsets_s: Array) -> Array:
+    """Nothing is interpolated, and the lid's movement around a blink is left out."""
+    rows = np.rint((onsets_s[:, None] + EPOCH_S - trace.start_s) * trace.rate_hz).astype(np.intp)
+    pad, lost, last = round(_BLINK_PAD_S * trace.rate_hz), np.cumsum(~seen), len(seen) - 1
+    clear = lost[np.clip(rows + pad, 0, last)] == lost[np.clip(rows - pad, 0, last)]
+    usable = clear & (rows >= 0) & (rows <= last)
+    cut = np.where(usable, trace.pupil[np.clip(rows, 0, last)], np.nan)
+    change: Array = 100 * (cut / mean_of_known(cut[:, EPOCH_S <= 0].T)[:, None] - 1)
+    return change
+
+
+def mean_of_known(values: Array) -> Array:
+    """Of each column; NaN, without a warning, where nothing is known."""
+    count = np.isfinite(values).sum(axis=0)
+    return np.where(count > 0, np.nansum(values, axis=0) / np.maximum(count, 1), np.nan)

@@ -1,0 +1,46 @@
+"""Numbers and lists, as the report words them."""
+
+from collections.abc import Iterable, Sequence
+
+_MOST_NAMED = 12
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def signed(value: float, decimals: int = 0) -> str:
+    rounded = round(value, decimals)
+    return f"{rounded:+.{decimals}f}".replace("-", "−") if rounded else f"{0:.{decimals}f}"
+
+
+def listing(items: Iterable[str]) -> str:
+    *first, last = list(items) or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def numbered(noun: str, numbers: Iterable[int]) -> str:
+    """Such as "volumes 3, 7–9 and 12"."""
+    ordered = sorted(set(numbers))
+    spans: list[list[int]] = []
+    for number in ordered:
+        if spans and number == spans[-1][1] + 1:
+            spans[-1][1] = number
+        else:
+            spans.append([number, number])
+    named = [str(low) if low == high else f"{low}–{high}" for low, high in spans]
+    return f"{noun}{'s' * (len(ordered) > 1)} {some(named)}"
+
+
+def some(items: Sequence[str]) -> str:
+    more = ["more"] if len(items) > _MOST_NAMED else []
+    return listing([*items[:_MOST_NAMED], *more])
+
+
+def minutes(seconds: float) -> str:
+    return f"{round(seconds) // 60}:{round(seconds) % 60:02d}"
+
+
+def sentence(text: str) -> str:
+    text = text.strip()
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "!", "?")) else ".")

@@ -1,0 +1,77 @@
+"""All the files of one participant, made in memory."""
+
+from dataclasses import dataclass, field
+
+from controller.export.accounts import account_files
+from controller.export.behaviour import answer_tables
+from controller.export.events import FIRST_COLUMNS, event_metadata, event_rows
+from controller.export.eye import Trace, eye_traces
+from controller.export.names import Names
+from controller.export.physio import eye_files, pulse_files
+from controller.export.report.page import render
+from controller.export.report.timelines import Timeline, pupil_of
+from controller.export.sidecars import table_files, task_metadata
+from controller.export.source import Source
+from controller.export.stimuli import Stimuli
+from controller.export.toplevel import DERIVATIVES
+from controller.export.tsv import Files
+from controller.session.history import Attempt
+from labfiles.errors import BadInput
+
+
+@dataclass
+class Subject:
+    source: Source
+    stimuli: Stimuli
+    files: Files = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)  # in sourcedata, each with its remedy
+
+    def build(self) -> None:
+        source, names = self.source, Names(self.source)
+        timelines = [line for a in source.attempts if (line := self._timeline(a, names))]
+        tables = answer_tables(source)
+        for table in tables:
+            stem = names.behaviour(table.attempt.start, table.superseded)
+            rows = self.stimuli.place(table.rows)
+            metadata = task_metadata(source, table.attempt)
+            self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
+        self.files |= self.stimuli.files
+        derived = f"{DERIVATIVES}/{source.subject}"
+        self.files |= account_files(source, names, f"{derived}/{source.subject}")
+        self.files[f"{derived}.html"] = render(source, timelines, tables).encode()
+
+    def _timeline(self, attempt: Attempt, names: Names) -> Timeline | None:
+        source, stem = self.source, names.timeline(attempt)
+        if not (attempt.began and (timebase := source.timebase(attempt))):
+            return None
+        events = event_rows(attempt, timebase)
+        # Outside a run, a taste alone does not make a time line; the table of doses has it.
+        if not (attempt.start.is_run or any(flip.event for flip in attempt.flips)):
+            return None
+        rows, metadata = self.stimuli.place(events), event_metadata(source, attempt)
+        self.files |= table_files(source, f"{stem}_events", rows, FIRST_COLUMNS, metadata)
+        if attempt.train and attempt.train.times:
+            self.files |= pulse_files(source, f"{stem}_recording-trigger", attempt.train, timebase)
+        traces = self._traces(attempt)
+        for number, trace in enumerate(traces, 1):
+            self.files |= eye_files(source, f"{stem}_recording-eye{number}", trace, events)
+        pupil = pupil_of(traces[0], attempt, events) if traces else None
+        return Timeline(source.name_of(attempt), attempt, timebase, events, pupil)
+
+    def _traces(self, attempt: Attempt) -> list[Trace]:
+        if attempt.recording is None:
+            return []
+        path = self.source.folder / attempt.recording.samples
+        try:
+            traces = eye_traces(self.source, attempt)
+            if not traces:
+                path.stat()
+            return traces
+        except BadInput as error:
+            self.unreadable.append(str(error))
+        except OSError as error:
+            self.unreadable.append(
+                f"{path} cannot be read ({error.strerror}). Restore it from a copy, or fill "
+                f"{attempt.title} from {attempt.recording.edf} with `pavctl eye import`."
+            )
+        return []

@@ -1,0 +1,23 @@
+"""Opening a tracker's file by what is in it, whatever it is called."""
+
+from pathlib import Path
+
+from devices.tracker.files.asc import read_asc
+from devices.tracker.files.edf import SIGNATURE, read_edf
+from devices.tracker.files.recording import Recording
+from labfiles.errors import BadInput
+
+
+def read_tracker_file(path: Path) -> Recording:
+    if not path.is_file():
+        what = "is not a file" if path.exists() else "does not exist"
+        raise BadInput(f"{path} {what}. Give the name of an EDF or ASC file.")
+    try:
+        with path.open("rb") as file:
+            head = file.read(len(SIGNATURE))
+        return read_edf(path) if head == SIGNATURE else read_asc(path)
+    except OSError as error:
+        raise BadInput(
+            f"{path} cannot be read ({error.strerror}). "
+            "Close any program that has it open, and check its permissions."
+        ) from None
