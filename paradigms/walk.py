@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from devices.display.scene import Picture
 from labfiles.errors import BadInput
 from paradigms.steps import (
     Answer,
@@ -104,6 +105,7 @@ class Outline:
     doses: list[tuple[float, Deliver]] = field(default_factory=list)
     notice_s: float = math.inf  # the least time by which a dose is known in advance
     spare_s: float = 0.0  # how much longer it is if every answer takes its whole time
+    height_deg: float = 0.0  # of a screen that holds every picture sized in degrees
 
     @property
     def title(self) -> str:
@@ -153,6 +155,9 @@ def outline(plan: Plan) -> list[Outline]:
         elif isinstance(step, Ask | Point):
             current.exact = False
             current.spare_s += (step.timeout_s or duration_s) - duration_s
+        for item in step.scene.items if isinstance(step, Show | Ask | Point) else ():
+            if item.degrees and isinstance(item, Picture):
+                current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
         if isinstance(step, Ask | Listen):
             current.buttons = max(current.buttons, *step.keys)
     return phases

@@ -23,7 +23,7 @@ class ScannerPace:
     def __init__(self, node: Node, tr_s: float, skip: int) -> None:
         self._node, self._armed_at = node, node.clock.now()
         self.train = PulseTrain(tr_s, skip)
-        self._wrong_interval_s: float | None = None
+        self._fault: str | None = None
 
     @property
     def timebase(self) -> Timebase:
@@ -34,18 +34,15 @@ class ScannerPace:
             return
         known = len(self.train.missed)
         self.train.add(t)
-        self._wrong_interval_s = self._wrong_interval_s or self.train.wrong_interval_s()
+        self._fault = self._fault or self.train.fault()
         if (missed := self.train.missed[known:]) and self.train.trusted(t):
             self._node.warn(
                 f"No pulse came for volume {', '.join(map(str, missed))}. Timing is unaffected."
             )
 
     def check(self, now: float) -> bool:
-        if self._wrong_interval_s:
-            raise Interrupted(
-                f"Pulses come every {self._wrong_interval_s:.3f} s, and the protocol's TR is "
-                f"{self.train.tr_s:g} s. Set the scanner to that TR, with one pulse per volume."
-            )
+        if self._fault:
+            raise Interrupted(self._fault)
         if self.train.silent(now):
             raise Interrupted(
                 f"The scanner's pulses stopped after volume {self.train.volume}. "

@@ -4,11 +4,14 @@ import functools
 from collections.abc import Iterable, Mapping
 
 from controller.bus.messages.base import TRACKER, Event
+from controller.bus.messages.faults import Struck
 from controller.bus.messages.room import Glance, Pumped
-from controller.bus.messages.visit import Armed, Click, Flip, PhaseEnd, RunOver
+from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.mocks.hardware import Hardware
+from controller.mocks.radiographer import Radiographer
+from controller.mocks.saboteur import Saboteur
 from controller.mocks.settings import Mock
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
@@ -33,17 +36,17 @@ class Room(Worker):
         participant: Participant | None,
     ) -> None:
         super().__init__(node)
-        self._hardware, self._lines, self._mock = hardware, lines, mock
-        self._scanner, self._buttons, self._participant = scanner, buttons, participant
+        self._hardware, self._lines = hardware, lines
+        self._buttons, self._participant = buttons, participant
         self._act_at = NEVER
         self._act: int | tuple[float, float] = 0  # a button, or the place of a click
         self._committed = False
         for name, pump in hardware.pumps.items():
             pump.motor.on_stroke = functools.partial(self._pumped, name)
         node.on(Flip, self._see)
-        node.on(Armed, self._start_scan)
-        node.on(RunOver, self._end_scan)
-        node.on(PhaseEnd, self._end_scan)
+        self._radiographer = Radiographer(self, hardware, scanner.skip_pulses, mock)
+        saboteur = Saboteur(node.clock, hardware)
+        node.on(Struck, lambda fault: saboteur.strike(fault.name))
 
     def remember(self, earlier: Iterable[Event]) -> None:
         """After a restart, the participant still knows what they saw and tasted."""
@@ -67,20 +70,9 @@ class Room(Worker):
         return self._act_at
 
     def close(self) -> None:
-        self._end_scan(None)
+        self._radiographer.end_scan()
         for pump in self._hardware.pumps.values():
             pump.motor.on_stroke = None
-
-    def _start_scan(self, armed: Armed) -> None:
-        if (scanner := self._hardware.scanner) and armed.tr_s and armed.volumes:
-            pulses = armed.volumes + self._scanner.skip_pulses
-            self.spawn(
-                functools.partial(scanner.scan, armed.tr_s, pulses, self._mock.dummy_s), "scan"
-            )
-
-    def _end_scan(self, _: PhaseEnd | RunOver | None) -> None:
-        if self._hardware.scanner:
-            self._hardware.scanner.abort()
 
     def _see(self, flip: Flip) -> None:
         if self._participant:

@@ -11,7 +11,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont, ImageOps
 from devices.display.scene import Box, Cross, Disc, Item, Marker, Picture, Scale, Scene, Text
 from devices.display.screen import Screen
 
-SIMULATED = Text("SIMULATED", size=0.02, colour="#808080", y=-0.48)
+SIMULATED = Text("SIMULATED", size=0.02, colour="#d09040", y=-0.48)
 _SMOOTH = 4  # shapes are drawn this much larger, then reduced
 
 

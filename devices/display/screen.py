@@ -27,6 +27,10 @@ class Screen(Settings):
     def frame_s(self) -> float:
         return 1 / self.refresh_hz
 
+    @property
+    def height_deg(self) -> float:
+        return self.height_px / self.pixels_per_unit(degrees=True)
+
     def pixels_per_unit(self, degrees: bool) -> float:
         if not degrees:
             return self.height_px

@@ -106,6 +106,7 @@ def decide(settings: Preconditioning, number: int, choice: Choice) -> Plan:
     rivals = portrait(settings, choice.plus, x_deg), portrait(settings, choice.minus, -x_deg)
     scene = sum(sorted(rivals, key=lambda picture: picture.x), GREY)
     scene += Text(wording.CHOOSE.format(currency=settings.currency), colour=INK, y=0.43)
+    scene += Text(wording.SIDES, 0.03, INK, y=-0.42)
     yield Trial(number)
     yield Show(GREY + dot(settings), settings.gap_s)
     answer = yield Ask(scene, (LEFT, RIGHT), event="choice", typical_s=3)

@@ -22,6 +22,7 @@ DECISION = (
     "You will not be told the result, but good choices earn real money."
 )
 CHOOSE = "Which face is likely to win {currency}1?"
+SIDES = "1: left        2: right"
 MEMORY = (
     "In the fast stream of faces, some always came in pairs.\n\n"
     "You will see two faces, one after the other. Say whether they were such a pair."

@@ -15,11 +15,8 @@ from paradigms.rulememory.strategy.models import ALWAYS_RULE, MODELS, Fit, Perso
 BOUNDS = {"alpha": (0.0, 1.0), "lambda": (0.01, 100.0), "gamma": (GUESS, 1.0)}
 
 _FIRST_SWEEP = 12_000
-# Each round: around how many places, and how widely. The last ones creep up to a plateau's edge.
-_ROUNDS = (
-    *((places, 1.0) for places in (64, 48, 32, 24, 16, 12, 8, 6)),
-    *((4, 0.3), (3, 0.1), (2, 0.03), (1, 0.005), (1, 0.001)),
-)
+_PLACES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 2)
+_LAST_STEPS = 40
 _PER_ROUND = (1600, 400, 400, 400)  # M0 to M3; each model also gains from the others' candidates
 
 
@@ -36,17 +33,14 @@ def fit_all(person: Person, fixed: Mapping[str, float]) -> dict[str, Fit]:
     points[0] = (0, 1, 0)  # ALWAYS_RULE, so that M0 never fits worse than M4, which it contains
     points *= free
     errors = person.errors(choosing, parameters(points))
-    for places, reach in _ROUNDS if free.any() else ():
-        scattered = []
-        for error, count in zip(errors, _PER_ROUND, strict=True):
-            best = _best_places(points, error, places)
-            centres = best[np.arange(count) % len(best)]
-            # A plateau is often a thin sheet, so each axis gets a scale of its own.
-            scale = 10 ** (rng.uniform(-2.7, -0.9, (count, 1)) + rng.uniform(-0.6, 0.4, (count, 3)))
-            scattered.append(
-                (centres + free * reach * scale * rng.normal(size=(count, 3))).clip(0, 1)
-            )
-        new = np.concatenate(scattered)
+    for turn in range(len(_PLACES) + _LAST_STEPS if free.any() else 0):
+        proposals = [
+            _scatter(_best_places(points, error, _PLACES[turn]), count, rng)
+            if turn < len(_PLACES)
+            else _follow_ridge(points[np.argpartition(error, 15)[:15]], count // 16, rng)
+            for error, count in zip(errors, _PER_ROUND, strict=True)
+        ]
+        new = free * np.concatenate(proposals).clip(0, 1)
         points = np.concatenate([points, new])
         errors = np.concatenate([errors, person.errors(choosing, parameters(new))], axis=1)
 
@@ -70,3 +64,15 @@ def _best_places(points: Floats, error: Floats, count: int) -> Floats:
     cells = (points[order] * 14).astype(int) @ [1, 15, 225]
     firsts = np.sort(np.unique(cells, return_index=True)[1])
     return points[order[firsts[:count]]]
+
+
+def _scatter(centres: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """A plateau is often a thin sheet, so each axis gets a scale of its own."""
+    scale = 10 ** (rng.uniform(-2.7, -0.9, (count, 1)) + rng.uniform(-0.6, 0.4, (count, 3)))
+    return centres[np.arange(count) % len(centres)] + scale * rng.normal(size=(count, 3))
+
+
+def _follow_ridge(best: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """The best points lie along a plateau's edge, so their differences are steps along it."""
+    start, towards, away = best[rng.integers(len(best), size=(3, count))]
+    return np.asarray(start + 2 ** rng.uniform(-2, 2, (count, 1)) * (towards - away))
