@@ -102,7 +102,7 @@ def _rate(
     yield Show(BLANK, settings.gap_s)
     index, taken_s = yield from rate(scene, Scale(labels, *ends, y=-0.18), start)
     rating = None if index is None else values[index]
-    picture = {"stim_file": f"{shown.name}.png" for shown in scene.find(Picture)}
+    picture = {"stim_file": f"{item}.png"} if scene.find(Picture) else {}
     row = {"rating": rating, "start": values[start], "response_time": taken_s}
     yield Record(trial, {"item": item, **picture, **row})
     return rating or 0

@@ -1,0 +1,1 @@
+"""pavctl beside the usual PsychoPy recipe and the machine's limit."""

@@ -1,0 +1,63 @@
+"""How much the bus carries, and how rehearsals scale."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from benchmarks.timing import trials
+from controller.bus.journal import journals, read_journal
+from controller.bus.messages.base import JOURNAL
+from controller.bus.messages.inputs import Press
+from controller.session.conduct import SimulatedOperator, conduct
+from controller.session.crew import Crew
+from controller.session.host import VirtualHost
+from controller.session.launch import Launch
+from controller.session.processes import ProcessHost
+from controller.session.rig import mock_rig
+from controller.session.session import Session
+from controller.session.simulation import prepare_simulation
+
+
+def bus_throughput(folder: Path, count: int) -> dict[str, float]:
+    """From the first event sent until the journal's process has synced the last and ended."""
+    folder.mkdir()
+    crew = Crew(ProcessHost())
+    crew.start([JOURNAL], Launch(mock_rig(), folder, folder))
+    began = time.perf_counter()
+    for _ in range(count):
+        crew.node.emit(Press(1))
+    crew.close()
+    took_s = time.perf_counter() - began
+    kept = sum(isinstance(event, Press) for event in read_journal(journals(folder)[0]))
+    return {"events_per_s": round(kept / took_s), "sent": count, "lost": count - kept}
+
+
+def rehearsal(folder: Path, *assignments: str) -> dict[str, Any]:
+    """In a fresh process, so that its memory is its own."""
+    command = [sys.executable, "-m", __name__, str(folder), *assignments]
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, check=True, cwd=Path(__file__).parents[2]
+    )
+    return dict(json.loads(done.stdout))
+
+
+def _rehearse(out: Path, assignments: list[str]) -> None:
+    began = time.perf_counter()
+    visit = prepare_simulation("sequential", trials.SUBJECT.id, out, assignments=assignments)
+    with Session(visit, VirtualHost()) as session:
+        start = session.clock.now()
+        if not conduct(session, SimulatedOperator()):
+            sys.exit("The rehearsal ended early.")
+        visit_s = session.clock.now() - start
+    took_s = time.perf_counter() - began
+    figures = {"visit_s": visit_s, "took_s": took_s, "times_real_time": visit_s / took_s}
+    figures["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+
+
+if __name__ == "__main__":
+    _rehearse(Path(sys.argv[1]), sys.argv[2:])

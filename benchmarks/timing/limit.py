@@ -1,0 +1,69 @@
+"""The limit: a bare process that does one thing, at the priority that pavctl does it with."""
+
+import gc
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
+from controller.session.priority import hasten
+
+
+def stamp(port: str, count: int) -> list[float]:
+    fd, stamps = os.open(port, os.O_RDONLY | os.O_NOCTTY), list[float]()
+    while len(stamps) < count:
+        data = os.read(fd, 64)
+        stamps += [time.perf_counter()] * len(data)
+    return stamps
+
+
+def dose(port: str, times: list[float]) -> None:
+    fd = os.open(port, os.O_RDWR | os.O_NOCTTY)
+    for due in times:
+        time.sleep(max(due - 0.002 - time.perf_counter(), 0))
+        while time.perf_counter() < due:
+            pass
+        os.write(fd, b"0RUN\r")
+        os.read(fd, 64)
+
+
+def stop(port: str) -> None:
+    fd = os.open(port, os.O_RDWR | os.O_NOCTTY)
+    signal.signal(signal.SIGINT, lambda *_: os.write(fd, b"0STP\r"))
+    print("ready", flush=True)
+    while True:
+        os.read(fd, 64)
+
+
+def log(times: list[float]) -> list[float]:
+    """The least that gets an event out of a process: one write of ready bytes to a socket."""
+    ours, theirs = socket.socketpair()
+    costs = []
+    for due in times:
+        time.sleep(max(due - time.perf_counter(), 0))
+        before = time.perf_counter()
+        ours.send(b"x" * 200)
+        costs.append(time.perf_counter() - before)
+        theirs.recv(200)
+    return costs
+
+
+def main(job: str, port: str, result: Path) -> None:
+    gc.disable()
+    hasten({"stamp": INPUTS, "log": ENGINE}.get(job, PUMPS))
+    if job == "stop":
+        stop(port)
+    print("ready", flush=True)
+    times = json.loads(input())
+    if job == "dose":
+        dose(port, times)
+    else:
+        result.write_text(json.dumps(stamp(port, len(times)) if job == "stamp" else log(times)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

@@ -1,0 +1,68 @@
+"""From Ctrl-C to the stop command at a running pump, with the engine frozen.
+
+The peer has no figure: it reads Escape in its frame loop, so when that freezes it never stops.
+"""
+
+import os
+import random
+import signal
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.timing import trials
+from benchmarks.timing.children import above_all, child, first_line
+from benchmarks.timing.wires import Wires, serve
+from controller.bus.messages.base import ENGINE
+from controller.cli.signals import stop_signals
+from controller.session.processes import ProcessHost
+from controller.session.rig import load_rig, state_folder
+from controller.session.session import Session
+from controller.session.visit import prepare_visit
+
+
+def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
+    ours, bare = wires = [Wires(), Wires()]
+    trials.write_rig(rig := folder / "stop.toml", ours.scanner_port, ours.pump_port, window=False)
+    times: dict[str, list[float]] = {"pavctl": [], "limit": []}
+    rng = random.Random(0)
+
+    def press(pid: int, wire: Wires) -> float:
+        serve(wires, time.perf_counter() + rng.uniform(0.02, 0.06))
+        known, pressed = len(wire.stops), time.perf_counter()
+        os.kill(pid, signal.SIGINT)
+        if not serve(wires, pressed + 10, lambda: len(wire.stops) > known):
+            raise RuntimeError("No stop command came.")
+        return wire.stops[known] - pressed
+
+    with child("stopping", rig) as controller, child("limit", "stop", bare.pump_port, "-") as limit:
+        engine = int(first_line(controller, wires))
+        first_line(limit, wires)
+        with above_all():
+            for number in range(count):
+                serve(wires, time.perf_counter() + 30, lambda: len(ours.runs) > number)  # noqa: B023
+                os.kill(engine, signal.SIGSTOP)
+                times["limit"].append(press(limit.pid, bare))
+                times["pavctl"].append(press(controller.pid, ours))
+                os.kill(engine, signal.SIGCONT)
+    return times
+
+
+def _dose_until_killed(rig: Path) -> None:
+    """The controller as `pavctl run` sets it up, but resetting after each STOP."""
+    out = rig.parent / "stop-data"
+    visit = prepare_visit(
+        trials.protocol(10), trials.SUBJECT, out, load_rig(rig), state_folder(rig)
+    )
+    with Session(visit, host := ProcessHost()) as session, stop_signals(session.panic):
+        session.set_mouthpiece(True)
+        print(host.pid(ENGINE), flush=True)
+        while True:
+            session.dose("juice", 0.2, 2, "practice")
+            session.clock.sleep_until(session.clock.now() + 0.3)  # the session's own STOP follows
+            session.await_end()
+            session.reset()
+
+
+if __name__ == "__main__":
+    _dose_until_killed(Path(sys.argv[1]))
