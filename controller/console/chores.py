@@ -1,0 +1,34 @@
+"""Slow work beside a clock's tasks, and its failures in words for the operator."""
+
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from devices.clock import Clock, sleep
+from devices.errors import DeviceError
+from labfiles.errors import BadInput, Refused
+
+T = TypeVar("T")
+
+
+def aside(clock: Clock, work: Callable[[], T]) -> T:
+    """On a thread, since even `clock.blocking()` would hold up virtual time, and the page."""
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(work)
+        while not result.done():
+            sleep(clock, 0.02)
+    return result.result()
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, BadInput | Refused | DeviceError):
+        return str(error)
+    if isinstance(error, OSError):
+        return (
+            f"{error.filename or 'A file'}: {error.strerror or error}. Close any program that has "
+            "it open, check free space and permissions, and try again."
+        )
+    where = traceback.extract_tb(error.__traceback__)[-1]
+    return f"Unexpected error in {Path(where.filename).name}, line {where.lineno}: {error!r}"

@@ -1,0 +1,151 @@
+"""All that a page may ask for. On the wire: `{"do": "prime", "line": "juice"}`."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, Struct
+
+WHY_STOP = "pressed on the console"
+Typed = Annotated[str, Meta(max_length=200)]  # as the operator typed it, numbers too
+
+
+class Command(Struct, tag_field="do", forbid_unknown_fields=True, frozen=True):
+    # What the page shows meanwhile. Commands that have this run one at a time.
+    doing: ClassVar[str] = ""
+
+
+class Stop(Command, tag="stop", frozen=True):
+    pass
+
+
+class Check(Command, tag="check", frozen=True):
+    doing = "Checking the rig"
+
+
+class Open(Command, tag="open", frozen=True):
+    doing = "Preparing the visit"
+    subject: Typed
+    protocol: str | None = None  # the first on offer
+
+
+class Resume(Command, tag="resume", frozen=True):
+    doing = "Preparing the visit"
+    subject: Typed
+
+
+class Close(Command, tag="close", frozen=True):
+    doing = "Closing the visit"
+
+
+class Export(Command, tag="export", frozen=True):
+    doing = "Exporting"
+
+
+class Begin(Command, tag="begin", frozen=True):
+    doing = "Getting ready"
+    turn: str  # from the view, so that a second click or page cannot start a further phase
+    choice: Literal["repeat", "continue", "skip"] = "continue"
+
+
+class Disarm(Command, tag="disarm", frozen=True):
+    pass
+
+
+class Reset(Command, tag="reset", frozen=True):
+    doing = "Resetting the pumps"
+
+
+class Retry(Command, tag="retry", frozen=True):
+    doing = "Restarting a device"
+    worker: Typed
+
+
+class Mouthpiece(Command, tag="mouthpiece", frozen=True):
+    doing = "Noting the mouthpiece"
+    inserted: bool
+
+
+class LineWork(Command, frozen=True):
+    line: Typed
+
+
+class Refill(LineWork, tag="refill", frozen=True):
+    doing = "Noting the refill"
+    ml: Typed
+
+
+class Prime(LineWork, tag="prime", frozen=True):
+    doing = "Priming"
+
+
+class Flush(LineWork, tag="flush", frozen=True):
+    doing = "Flushing"
+
+
+class NameTip(LineWork, tag="tip", frozen=True):
+    doing = "Noting the liquid"
+    liquid: Typed
+
+
+class Dispense(LineWork, tag="dispense", frozen=True):
+    doing = "Dispensing to weigh"
+
+
+class Weigh(LineWork, tag="weigh", frozen=True):
+    doing = "Noting the weight"
+    grams: Typed
+
+
+class Practice(LineWork, tag="practice", frozen=True):
+    doing = "Giving a practice dose"
+
+
+class ShowCard(Command, tag="card", frozen=True):
+    doing = "Changing the screen"
+    shown: bool
+
+
+class Calibrate(Command, tag="calibrate", frozen=True):
+    doing = "Calibrating the tracker"
+
+
+class FetchEdfs(Command, tag="fetch", frozen=True):
+    doing = "Fetching EDFs"
+
+
+class Note(Command, tag="note", frozen=True):
+    text: str
+
+
+class Series(Command, tag="series", frozen=True):
+    number: Typed
+
+
+class Seen(Command, tag="seen", frozen=True):
+    entry: int
+
+
+class Training(Command, frozen=True):
+    """Only with `--simulate`."""
+
+
+class StartScanner(Training, tag="scanner", frozen=True):
+    pass
+
+
+class PressButtons(Training, tag="buttons", frozen=True):
+    pass
+
+
+class Strike(Training, tag="fault", frozen=True):
+    name: Typed
+
+
+class Speed(Training, tag="speed", frozen=True):
+    times: Literal[1, 4, 16, 64]
+
+
+AnyCommand = (
+    Stop | Check | Open | Resume | Close | Export | Begin | Disarm | Reset | Retry | Mouthpiece
+    | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
+    | FetchEdfs | Note | Series | Seen | StartScanner | PressButtons | Strike | Speed
+)  # fmt: skip

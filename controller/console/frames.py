@@ -1,0 +1,33 @@
+"""What the controller and the web process tell each other, as JSON on a private pipe."""
+
+from msgspec import Raw, Struct
+
+from controller.console.commands import AnyCommand
+from devices.display.scene import Scene
+
+
+class Order(Struct):
+    secret: str
+    number: int
+    t: float  # clock seconds
+    command: AnyCommand
+
+
+class Reply(Struct, tag=True):
+    number: int
+    refusal: str | None = None
+    message: str | None = None
+
+
+class Shown(Struct, frozen=True):
+    """What the participant's screen shows, with all that it takes to paint it."""
+
+    scene: Scene
+    screen: str  # its settings, as JSON
+    stimuli: str
+
+
+class Update(Struct, tag=True):
+    view: Raw  # passed on to the pages as it is
+    shown: Shown | None = None
+    pumps: str | None = None  # where STOP reaches the pump worker, if it has a process

@@ -1,0 +1,213 @@
+"""The console between visits: the rig's preflight, the visits so far, and opening one."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from controller.bus.journal import journals
+from controller.console import commands
+from controller.console.checks import check_rows
+from controller.console.chores import aside, explain
+from controller.console.frames import Update
+from controller.console.options import Options
+from controller.export.dataset import export, report_path
+from controller.session.emergency import StopResults, stop_directly, stop_rig
+from controller.session.history import History
+from controller.session.occupancy import Occupancy
+from controller.session.preflight import Check, check_rig
+from controller.session.rig import Rig, make_rig, mock_rig, state_folder
+from controller.session.simulation import prepare_simulation
+from controller.session.visit import (
+    Visit,
+    check_subject,
+    prepare_visit,
+    subject_folders,
+)
+from devices.clock import Clock, RealClock, sleep
+from devices.ports import SerialPort
+from labfiles.errors import Refused
+from labfiles.settings import parse_assignments
+from paradigms.catalogue import load_protocol, restore_protocol
+from paradigms.paradigm import Subject
+from paradigms.walk import outline, resume
+
+Notice = tuple[str, str]  # level and text
+_EMULATED = Check("rig", "pass", "Every device is emulated, and is checked when a visit opens.")
+
+
+def stop_at_start(rig: Rig, folder: Path) -> StopResults:
+    """Whatever the last program left running. Refused if another controller has the rig."""
+    clock, occupancy = RealClock(), Occupancy(folder)
+    occupancy.take()
+    try:
+        real = {name: line for name, line in rig.lines.items() if not line.mock}
+        return stop_directly(clock, real, functools.partial(SerialPort, clock))
+    finally:
+        occupancy.leave()
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A visit that the dataset holds."""
+
+    subject: str
+    started: str = ""
+    about: str = ""
+    complete: bool = False
+    problem: str | None = None
+
+
+class Lobby:
+    speed = 1.0
+
+    def __init__(
+        self, options: Options, notice: Notice | None = None, to_export: str | None = None
+    ) -> None:
+        self.clock: Clock = RealClock()
+        self.chosen: Visit | None = None
+        self.stops: StopResults = {}
+        self._options, self._notice, self._to_export = options, notice, to_export
+        self._real = None if options.training else options.rig
+        self._folder = options.rig_file and state_folder(options.rig_file)
+        self._checks: list[Check] = []
+        self._checking = False
+        self._visits: list[dict[str, Any]] = []
+
+    @property
+    def done(self) -> bool:
+        return self.chosen is not None
+
+    def enter(self) -> None:
+        if self._to_export:
+            try:
+                aside(self.clock, lambda: export(self._options.out, self._to_export))
+            except Exception as error:
+                self._notice = ("failed", f"{explain(error)}\nThe journal has all the data.")
+        self._check()
+
+    def leave(self) -> None:
+        """It holds nothing."""
+
+    def carry_out(self, command: commands.AnyCommand) -> None:
+        match command:
+            case commands.Check():
+                self.stops = {}
+                self._check()
+            case commands.Open(subject, protocol):
+                self.chosen = aside(self.clock, lambda: self._new(subject.strip(), protocol))
+            case commands.Resume(subject):
+                self.chosen = aside(self.clock, lambda: self._resumed(subject))
+            case _:
+                raise Refused("No visit is open.")
+
+    def stop(self) -> None:
+        if not ((rig := self._real) and (folder := self._folder)):
+            self._notice = ("info", "STOP was heard. No visit is open, so no pump is running.")
+            return
+        while self._checking:  # it has the ports, and moves no liquid
+            sleep(self.clock, 0.02)
+        try:
+            self.stops = aside(self.clock, lambda: stop_rig(rig.lines, folder, commands.WHY_STOP))
+        except Exception as error:
+            self._notice = ("failed", explain(error))
+
+    def update(self, common: dict[str, Any]) -> Update:
+        lobby = {
+            "out": str(self._options.out.resolve()),
+            "protocols": list(self._options.protocols),
+            "visits": self._visits,
+            "checks": check_rows(self._checks, self._options.training),
+            "notice": self._notice,
+            "stops": [
+                {"line": line, "confirmed": problem is None, "problem": problem}
+                for line, problem in self.stops.items()
+            ],
+        }
+        unfinished = any(not visit["complete"] for visit in self._visits)
+        headline = f"Enter the participant's ID{', or carry on a visit' if unfinished else ''}."
+        view = common | {"state": "NO VISIT", "headline": headline, "lobby": lobby}
+        return Update(msgspec.Raw(msgspec.json.encode(view)))
+
+    def _check(self) -> None:
+        self._visits = aside(self.clock, self._list_visits)
+        if not ((rig := self._real) and (folder := self._folder)):
+            self._checks = [_EMULATED]
+            return
+        self._checking = True
+        try:
+            self._checks = aside(self.clock, lambda: check_rig(rig, folder))
+        except Exception as error:
+            self._checks = [Check("rig", "fail", explain(error))]
+        finally:
+            self._checking = False
+
+    def _list_visits(self) -> list[dict[str, Any]]:
+        out = self._options.out
+        found = (_earlier(subject, folder) for subject, folder in subject_folders(out).items())
+        return [
+            vars(visit) | {"report": report_path(out, visit.subject).is_file()}
+            for visit in sorted(filter(None, found), key=lambda v: v.started, reverse=True)
+        ]
+
+    def _new(self, subject_id: str, label: str | None) -> Visit:
+        options = self._options
+        label = label or next(iter(options.protocols))
+        check_subject(subject_id)
+        if label not in options.protocols:
+            raise Refused(f"Choose one of these protocols: {', '.join(options.protocols)}.")
+        # A slip of the finger must not add one participant's runs to another's visit.
+        if (folder := subject_folders(options.out).get(subject_id)) and _earlier(
+            subject_id, folder
+        ):
+            raise Refused(
+                f"sub-{subject_id} already has a visit. Open it from the list, or enter another ID."
+            )
+        name = options.protocols[label]
+        if self._real:
+            protocol = load_protocol(name, parse_assignments(options.assignments))
+            subject = Subject(subject_id, options.seed)
+            return prepare_visit(protocol, subject, options.out, self._real, self._folder)
+        assignments = [*options.assignments, "mock.start_button=true"]
+        return prepare_simulation(
+            name, subject_id, options.out, options.seed, assignments, options.rig_file
+        )
+
+    def _resumed(self, subject_id: str) -> Visit:
+        """With the settings and seed that it began with, whatever the console was started with."""
+        out, folder = self._options.out, subject_folders(self._options.out).get(subject_id)
+        if not (folder and (headers := History.read(folder).headers)):
+            raise Refused(f"{out} has no visit of sub-{subject_id}. Choose one from the list.")
+        header = headers[-1]
+        protocol = restore_protocol(header.paradigm or "", header.settings or {})
+        subject = Subject(subject_id, header.seed or 0)
+        if self._real:
+            return prepare_visit(protocol, subject, out, self._real, self._folder)
+        rig = mock_rig(like=make_rig(header.rig, f"The rig of sub-{subject_id}"))
+        mock = parse_assignments(self._options.assignments).get("mock", {})
+        return prepare_visit(protocol, subject, out, rig, None, mock | {"start_button": True})
+
+
+def _earlier(subject_id: str, folder: Path) -> Earlier | None:
+    """None if no phase was ever begun."""
+    return _read_earlier(subject_id, folder, sum(path.stat().st_size for path in journals(folder)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _read_earlier(subject_id: str, folder: Path, journalled_bytes: int) -> Earlier | None:
+    """Journals only grow, so their size tells whether they must be read again."""
+    try:
+        history = History.read(folder)
+        if not history.attempts:
+            return None
+        header, started = history.headers[-1], history.headers[0].started
+        protocol = restore_protocol(header.paradigm or "", header.settings or {})
+        plan = protocol.plan(Subject(subject_id, header.seed or 0))
+        left = outline(resume(plan, history.answers, history.finished))
+    except Exception as error:  # one visit's trouble must not hide the others
+        return Earlier(subject_id, problem=explain(error))
+    about = [started[:16].replace("T", " "), header.task or ""]
+    about += [f"next: {left[0].title}"] if left else []
+    return Earlier(subject_id, started, " · ".join(about), complete=not left)

@@ -1,0 +1,97 @@
+// The link to the controller: views arrive on a WebSocket, and commands go out as POSTs.
+
+import { h, morph } from "./dom.js";
+import { frame } from "./frame.js";
+import { guardKeys } from "./keys.js";
+import { page } from "./parts.js";
+
+const STALE_MS = 2500;
+const UNSENT_STOP = "STOP did not reach the controller. Press Ctrl-C in its terminal, or cut the pumps' power.";
+let heardAt = performance.now();
+
+function draw() {
+  morph(document.getElementById("app"), h("div", { id: "app" }, frame()));
+  document.title = `${page.stale ? "NO CONTACT" : page.view?.state ?? "Connecting"} · pavctl`;
+}
+
+function listen() {
+  const socket = new WebSocket(new URL("live", location.href.replace(/^http/, "ws")));
+  let drawing = false;
+  socket.onmessage = ({ data }) => {
+    const view = JSON.parse(data);
+    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null });
+    if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
+    Object.assign(page, { view, stale: false });
+    heardAt = performance.now();
+    // A page that has fallen behind draws the newest view alone.
+    if (!drawing) requestAnimationFrame(() => { drawing = false; draw(); });
+    drawing = true;
+  };
+  socket.onclose = () => setTimeout(listen, 500);
+}
+
+async function post(command, signal) {
+  const response = await fetch("command", { method: "POST", body: JSON.stringify(command), signal });
+  return response.json();
+}
+
+async function stop() {
+  document.getElementById("stop").animate({ filter: ["brightness(1.8)", "none"] }, 400);
+  try {
+    await post({ do: "stop" }, AbortSignal.timeout(2000));
+    page.answer = null;
+  } catch {
+    page.answer = { level: "error", text: UNSENT_STOP };
+  }
+  draw();
+}
+
+/** True if it was done. */
+async function send(command, { anytime }) {
+  const waits = anytime === undefined;
+  if (page.stale || (waits && page.asking)) return false;
+  Object.assign(page, { answer: null, faults: false, confirming: null, asking: page.asking || waits });
+  draw();
+  const { refusal, message } = await post(command).catch(() => ({
+    refusal: "The controller did not answer. See what the page shows before you try again.",
+  }));
+  if (waits) page.asking = false;
+  if (refusal || message) page.answer = { level: refusal ? "warning" : "info", text: refusal ?? message };
+  draw();
+  return !refusal;
+}
+
+// STOP acts on the press, so a hand that slips off before the release has still stopped.
+document.getElementById("stop").addEventListener("pointerdown", stop);
+document.getElementById("stop").addEventListener("click", (event) => event.detail || stop());
+
+addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (!button) return;
+  if (event.detail > 0) button.blur(); // or a later Enter would press it again
+  if (event.detail > 1) return event.preventDefault(); // by now another button may lie here
+  if (button.dataset.command) send(JSON.parse(button.dataset.command), button.dataset);
+  if (button.dataset.set) {
+    Object.assign(page, JSON.parse(button.dataset.set));
+    draw();
+  }
+});
+
+addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const fields = [...form.querySelectorAll("[name]")].map(({ name, value }) => [name, value]);
+  const command = { ...JSON.parse(form.dataset.form), ...Object.fromEntries(fields) };
+  if (await send(command, form.dataset)) form.reset();
+});
+
+setInterval(() => {
+  if (!page.stale && performance.now() - heardAt > STALE_MS) {
+    page.stale = true;
+    draw();
+  }
+}, 250);
+
+guardKeys(stop, draw);
+listen();
+draw();

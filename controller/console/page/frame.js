@@ -1,0 +1,86 @@
+// The whole page: the state on top, the visit on the left, the work in the middle.
+
+import { h } from "./dom.js";
+import { live } from "./live.js";
+import { lobby } from "./lobby.js";
+import { nextCard } from "./next.js";
+import { act, capital, mark, minutes, page, panel, set, underWay } from "./parts.js";
+import { tabs } from "./setup.js";
+import { side } from "./side.js";
+
+const SIGNS = { ARMED: "◆", RUNNING: "▶", STOPPED: "■", FINISHED: "✓", "NO CONTACT": "✕" };
+
+export function frame() {
+  const { view } = page;
+  if (!view) return header();
+  const { visit } = view;
+  return [
+    header(),
+    h("main", { class: `${visit ? "visit" : "lobby"} ${page.stale ? "stale" : ""}`, "data-key": !!visit },
+      visit ? [course(visit), h("div.work", work(visit)), side(visit)] : view.lobby && lobby(view.lobby)),
+    footer(view),
+    answer(),
+  ];
+}
+
+function work(visit) {
+  return underWay() && visit.live ? live(visit) : [nextCard(visit), tabs(visit)];
+}
+
+function header() {
+  const { view, stale } = page;
+  const state = stale ? "NO CONTACT" : view?.state ?? "CONNECTING";
+  const line = stale
+    ? "The controller is silent, and all below is old. A run may still be going on. Look at its terminal."
+    : view?.busy ? `${view.busy}…` : view?.headline;
+  return h("header", { "data-state": state },
+    h("div.state", h("span.sign", { "aria-hidden": "true" }, SIGNS[state] ?? "○"), h("h1", { id: "state", "aria-live": "assertive" }, state)),
+    h("p.headline", { class: view?.busy && !stale && "busy" }, line),
+    view && h("div.who",
+      h("strong", view.visit ? `sub-${view.visit.subject}` : "pavctl"),
+      view.simulated ? h("span.badge", "SIMULATED") : h("span", view.rig)));
+}
+
+function course(visit) {
+  const signs = { done: "✓", skipped: "–", current: "▸", later: "" };
+  return panel("course", `Visit · ${visit.task}`,
+    h("ol", visit.phases.map((phase) =>
+      h("li", { class: `${phase.status} ${phase.is_run ? "run" : ""}` },
+        h("span.sign", signs[phase.status]),
+        h("span.name", capital(phase.title)),
+        h("span.about", phase.status === "skipped" ? "skipped"
+          : phase.volumes ? `${phase.exact ? "" : "≤ "}${phase.volumes} vol`
+          : `${phase.exact ? "" : "~"}${minutes(phase.duration_s)}`)))),
+    page.confirming === "close"
+      ? h("div.leave", h("p.hint", "It can be carried on later."),
+        h("div.row", act("Leave", { do: "close" }), set("Stay", { confirming: null })))
+      : page.view.state !== "FINISHED" &&
+        h("div.leave", set("Leave this visit…", { confirming: "close" }, { kind: "quiet", off: underWay() })));
+}
+
+function footer({ training, visit, state }) {
+  if (!training || !visit) return null;
+  const train = (label, command, more) => act(label, command, { anytime: true, ...more });
+  const armed = state === "ARMED" && training.can_scan;
+  return h("footer",
+    h("span.label", "Training rig"),
+    train("Start the scanner", { do: "scanner" }, { off: !armed, kind: armed && "primary" }),
+    train("Press the buttons", { do: "buttons" }, { off: underWay() || !visit.buttons.length }),
+    h("div.menu",
+      set("Faults ▴", { faults: !page.faults }, { pressed: page.faults }),
+      page.faults && h("div.faults", training.faults.map(([name, text]) =>
+        train([h("strong", name), h("span", text)], { do: "fault", name })))),
+    h("span.label.push", "Speed"),
+    h("div.switch", [1, 4, 16, 64].map((times) =>
+      train(`${times}×`, { do: "speed", times }, { pressed: training.speed === times }))));
+}
+
+function answer() {
+  const kept = page.swallowed && {
+    level: "warning",
+    text: `“${page.swallowed}” was kept out, since the box may have typed it. Use the buttons by the field.`,
+  };
+  const shown = page.answer?.level === "error" ? page.answer : kept || page.answer;
+  return shown && h("div.answer", { id: "answer", class: shown.level, role: "alert" },
+    mark(shown.level), h("p", shown.text), set("OK", { answer: null, swallowed: null }));
+}

@@ -1,0 +1,88 @@
+// The card that says what to do now: begin the next phase, recover from a stop, or wrap up.
+
+import { h } from "./dom.js";
+import { act, capital, figure, mark, minutes, ml, page, panel, set, status, stopList } from "./parts.js";
+
+export function nextCard(visit) {
+  if (page.view.state === "STARTING") return panel("next", "Next", h("p.brief", "The devices are being started."));
+  if (page.view.state === "STOPPED") return recovery(visit);
+  if (!visit.next) return wrapUp(visit);
+  return visit.next.interrupted ? interrupted(visit) : upcoming(visit);
+}
+
+const begin = (visit, choice) => ({ do: "begin", turn: visit.turn, choice });
+const hindrances = (texts) => texts.length > 0 && h("div.hindrances", texts.map((text) => status("warning", text)));
+const volumes = (way) => `${way.exact ? "" : "up to "}${way.volumes}`;
+
+function upcoming(visit) {
+  const { title, is_run, brief, ways: { continue: way } } = visit.next;
+  const liquids = Object.entries(way.liquid_ml);
+  return panel("next", "Next",
+    h("div.lead",
+      h("h3", capital(title)),
+      act(`${is_run ? "Arm" : "Start"} ${title}`, begin(visit, "continue"), { kind: "primary large", off: way.hindrances.length })),
+    brief && h("p.brief", brief),
+    h("div.figures",
+      way.volumes && figure("Set on the scanner", volumes(way), `volumes, TR ${way.tr_s} s`),
+      figure("Takes", `${way.exact ? "" : "~"}${minutes(way.duration_s)}`),
+      way.trials > 0 && figure("Trials", way.trials),
+      liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml"))),
+    hindrances(way.hindrances));
+}
+
+function interrupted(visit) {
+  const { title, interrupted: why, ways } = visit.next;
+  const option = (name, text, button) => h("div.option", h("strong", name), h("span", text), button);
+  const arm = (label, choice) => act(label, begin(visit, choice), { kind: "primary", off: ways[choice].hindrances.length });
+  const setting = (way) => way.volumes && [" Set ", h("b", `${volumes(way)} volumes`), "."];
+  const onward = ways.continue.trials > 0;
+  return panel("next", "Interrupted",
+    h("div.lead", h("h3", `${capital(title)} ended early`), h("p.why", why)),
+    h("div.options",
+      option("Repeat it", ["From the start.", setting(ways.repeat)], arm("Arm to repeat", "repeat")),
+      onward && option("Go on", [`From trial ${ways.continue.first_trial}.`, setting(ways.continue)], arm("Arm to go on", "continue")),
+      option("Skip it", "What was recorded is kept.", page.confirming === "skip"
+        ? h("div.row", act("Skip for good", begin(visit, "skip")), set("Keep", { confirming: null }))
+        : set("Skip…", { confirming: "skip" }))),
+    hindrances([...new Set([...ways.repeat.hindrances, ...(onward ? ways.continue.hindrances : [])])]));
+}
+
+const step = (level, text, ...controls) => h("li", mark(level), h("span", text), h("div.row", controls));
+const mouthpieceOut = (visit) => step(visit.mouthpiece_in ? "todo" : "ok", "Take the mouthpiece out.",
+  visit.mouthpiece_in && act("It is out", { do: "mouthpiece", inserted: false }, { kind: "primary" }));
+
+function recovery(visit) {
+  const alarms = visit.lines.filter((line) => line.alarm);
+  const lost = [...new Set(visit.checks.filter((c) => c.status === "failed" && c.worker).map((c) => c.worker))];
+  const blocked = alarms.length > 0 && visit.mouthpiece_in;
+  return panel("next stopped", "Recover",
+    alarms.map((line) => h("p.cause", `Line ${line.name}: ${line.alarm}`)),
+    visit.stopped && h("p.cause", { class: alarms.length > 0 && "second" }, `STOP: ${visit.stopped}.`),
+    h("div.stops", stopList(visit.stops)),
+    h("ol.steps",
+      step("todo", "Check on the participant, and stop the scanner."),
+      lost.map((worker) => step("todo", "Mend what Preflight lists below.", act(`Restart the ${worker}`, { do: "retry", worker }, { kind: "primary" }))),
+      alarms.length > 0 && mouthpieceOut(visit),
+      step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset the pumps. Nothing starts by itself.",
+        act("Reset", { do: "reset" }, { kind: !blocked && !lost.length && "primary", off: blocked }))));
+}
+
+function wrapUp(visit) {
+  const unflushed = visit.lines.filter((line) => line.primed);
+  return panel("next", "Wrap up",
+    h("div.lead", h("h3", "The visit is complete"),
+      visit.bonus_usd != null && figure("Bonus to pay", `$${visit.bonus_usd.toFixed(2)}`, null, { id: "bonus" })),
+    h("ol.steps",
+      visit.lines.length > 0 && [
+        mouthpieceOut(visit),
+        step(unflushed.length ? "todo" : "ok", "Load water, and flush each line.",
+          unflushed.map(({ name }) => act(`Flush ${name}`, { do: "flush", line: name }, { off: visit.mouthpiece_in }))),
+      ],
+      visit.tracker && (visit.edfs.length
+        ? step("warning", `Still on the tracker: ${visit.edfs.join(", ")}`, act("Fetch", { do: "fetch" }))
+        : step("ok", "No EDF is outstanding.")),
+      step(visit.exported ? "ok" : "todo", "Write the BIDS folder and the report.",
+        visit.exported && h("a.button", { href: `report/${visit.subject}`, target: "_blank" }, "Open the report"),
+        act(visit.exported ? "Export again" : "Export", { do: "export" }, { kind: !visit.exported && "primary" })),
+      step("todo", "Free the rig for the next participant.", act("Close the visit", { do: "close" }))));
+}

@@ -1,0 +1,44 @@
+// Always in view during a visit: the liquid, and the log with its alerts and notes.
+
+import { h } from "./dom.js";
+import { act, field, form, mark, ml, panel, percent, status, typingLocked, underWay } from "./parts.js";
+
+const PRESETS = ["Moved", "Coughed", "Eyes closed", "Spoke"];
+
+export const side = (visit) => h("div.side", visit.lines.length > 0 && liquid(visit), log(visit));
+
+function liquid(visit) {
+  const mouthpiece = (label, inserted) =>
+    act(label, { do: "mouthpiece", inserted }, { pressed: visit.mouthpiece_in === inserted, off: underWay() });
+  return panel("liquid", ["Syringes", h("span.legend", `given ${ml(visit.total_ml)} of ${visit.limit_ml} ml allowed`)],
+    h("div.syringes", visit.lines.map((line) => syringe(line, visit))),
+    h("div.row.spread", h("strong", "Mouthpiece"), h("div.switch", { id: "mouthpiece" }, mouthpiece("Out", false), mouthpiece("In", true))));
+}
+
+function syringe({ name, left_ml, holds_ml, needed_ml, primed, alarm }, visit) {
+  const share = (volume) => percent(volume / (holds_ml || 1));
+  const short = left_ml != null && left_ml < needed_ml - 0.005;
+  return h("div.syringe",
+    h("div.row.spread", h("strong", name),
+      left_ml == null ? h("span.hint", "fill not entered") : h("span.left", ml(left_ml), h("small", " ml"))),
+    h("svg", h("rect.track", { width: "100%", height: "100%", rx: 3 }),
+      h("rect.fill", { class: short && "short", width: share(left_ml ?? 0), height: "100%", rx: 3 }),
+      needed_ml > 0 && h("line.need", { x1: share(needed_ml), x2: share(needed_ml), y1: -3, y2: 13 })),
+    h("div.row.spread",
+      h("span.hint", needed_ml > 0 ? `${ml(needed_ml)} ml still needed` : "no more needed"),
+      alarm ? status("failed", "alarm") : !primed && visit.next ? status("warning", "not primed") : short && status("warning", "will run short")));
+}
+
+function log(visit) {
+  const unseen = visit.log.filter((entry) => !entry.seen).length;
+  const placeholder = typingLocked() ? "Typing is locked: the box is a keyboard." : "Add a note";
+  return panel("log", ["Alerts and notes", unseen > 0 && h("span.count", `${unseen} new`)],
+    h("ol", { "aria-live": "polite" }, visit.log.map(({ id, time, where, level, text, seen }) =>
+      h("li", { "data-key": id, class: `${level} ${seen ? "" : "unseen"}` },
+        mark(level),
+        h("div", h("p", text), h("span.hint", [time, where].filter(Boolean).join(" · "))),
+        !seen && act("Seen", { do: "seen", entry: id }, { anytime: true })))),
+    underWay() && h("div.presets", PRESETS.map((text) => act(text, { do: "note", text }, { anytime: true }))),
+    form({ do: "note" }, field("text", "Note", { tag: "textarea", rows: 2, maxlength: 2000, placeholder }),
+      "Add", { anytime: true, off: typingLocked() }));
+}

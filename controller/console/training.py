@@ -1,0 +1,53 @@
+"""The training rig: a scanner's start button, faults to strike, and time that can be hurried."""
+
+from typing import Any
+
+from controller.console import commands
+from controller.session.faults import FAULTS, start_scan, strike
+from controller.session.history import Attempt
+from controller.session.host import VirtualHost
+from controller.session.session import Session
+from controller.session.visit import Visit
+from devices.clock import sleep
+from devices.scanner.emulator import press
+from labfiles.errors import Refused
+
+_BETWEEN_PRESSES_S = 0.4
+
+
+class Trainer:
+    def __init__(self, visit: Visit) -> None:
+        self._host = VirtualHost()
+        self.session = Session(visit, self._host)
+        self.speed = 1
+        self._scanned: Attempt | None = None
+
+    def keep_pace(self) -> None:
+        """From now: time that was lost to slow work is not made up for in a rush."""
+        self._host.clock.pace(self.speed)
+
+    def carry_out(self, command: commands.Training) -> None:
+        session = self.session
+        match command:
+            case commands.StartScanner():
+                start_scan(session)
+                self._scanned = session.history.current
+            case commands.Strike(name):
+                strike(session, name)
+            case commands.Speed(times):
+                self.speed = times
+            case commands.PressButtons():
+                hardware = self._host.room.hardware
+                if session.history.current or not (hardware and hardware.button_box):
+                    raise Refused("Buttons are tested between phases, on a rig that has some.")
+                for key in session.launch.rig.buttons.keys:
+                    press(hardware.button_box, key.encode())
+                    sleep(session.clock, _BETWEEN_PRESSES_S)
+
+    def describe(self) -> dict[str, Any]:
+        attempt = self.session.history.current
+        return {
+            "speed": self.speed,
+            "faults": list(FAULTS.items()),
+            "can_scan": bool(attempt and attempt.train) and attempt is not self._scanned,
+        }

@@ -1,0 +1,205 @@
+"""An open visit as plain values. The page draws these, and works nothing out for itself."""
+
+import zlib
+from typing import Any
+
+import msgspec
+
+from controller.console.checks import check_rows
+from controller.console.live import live_view
+from controller.console.watch import Watch
+from controller.session import feasibility
+from controller.session.eye import outstanding_edfs
+from controller.session.launch import corrections
+from controller.session.preflight import review
+from controller.session.session import Choice, Session
+from controller.session.summary import bonus_usd, summarise
+from controller.session.tips import confirmed_tips
+from devices.pumps.state import Ledger
+from paradigms.steps import Deliver, Run
+from paradigms.walk import Outline
+
+_LIT_S = 0.6
+_REVIEW_S = 1.0
+
+
+def turn(session: Session) -> str:
+    """It changes whenever a phase begins, ends or is skipped."""
+    history = session.history
+    return f"{session.visit.subject.id}/{history.finished}/{len(history.attempts)}"
+
+
+def usual_dose(session: Session, line: str) -> Deliver | None:
+    """The protocol's first dose from this line."""
+    line_of = session.launch.rig.line_of
+    doses = (dose for phase in session.visit.phases for _, dose in phase.doses)
+    return next((dose for dose in doses if line_of.get(dose.liquid) == line), None)
+
+
+class VisitView:
+    """Walking the plan and going through the history are slow, so they are done sparingly."""
+
+    def __init__(self, session: Session, watch: Watch, training: bool) -> None:
+        self._session, self._watch, self._training = session, watch, training
+        self._usual = {line: usual_dose(session, line) for line in session.launch.rig.lines}
+        self._walked: tuple[str, bool] | None = None
+        self._ahead: list[Outline] = []
+        self._ways: dict[Choice, Outline] = {}
+        self._reviewed: dict[str, Any] = {}
+        self._review_at = 0.0
+
+    def renew(self) -> None:
+        self._review_at = 0.0
+
+    def describe(self, speed: float) -> dict[str, Any]:
+        session, watch, now = self._session, self._watch, self._session.clock.now()
+        rig, state = session.launch.rig, session.gate.state
+        self._walk()
+        if now >= self._review_at:
+            self._reviewed, self._review_at = self._review(), now + _REVIEW_S * speed
+        buttons = range(1, len(rig.buttons.keys) + 1) if rig.buttons.present else ()
+        return self._reviewed | {
+            "subject": session.visit.subject.id,
+            "task": session.visit.protocol.paradigm.name,
+            "turn": turn(session),
+            "phases": self._phases(),
+            "next": self._next(),
+            "live": live_view(session, watch),
+            "screen": zlib.crc32(msgspec.json.encode(session.scene)),
+            "stopped": state.stopped,
+            "stops": [
+                {"line": stop.line, "confirmed": stop.confirmed, "problem": stop.problem}
+                for stop in session.stops.values()
+            ],
+            "mouthpiece_in": state.mouthpiece_in,
+            "total_ml": session.gate.total_ml,
+            "limit_ml": rig.limits.total_ml,
+            "lines": self._lines(),
+            "tracker": rig.tracker.present,
+            "buttons": [
+                {"count": watch.presses[n], "lit": now < watch.pressed_at.get(n, 0) + _LIT_S}
+                for n in buttons
+            ],
+            "stray": watch.stray,
+            "pulses": watch.pulses if rig.scanner.present else None,
+            "pulsing": now < session.last_pulse_at + _LIT_S * speed,
+            "log": sorted(watch.log, key=lambda entry: (entry.seen, -entry.id)),
+        }
+
+    def headline(self) -> str:
+        """What the state means for the operator, in one line."""
+        session, attempt = self._session, self._session.history.current
+        if unconfirmed := [line for line, stop in session.stops.items() if not stop.confirmed]:
+            return f"Cut the power of pump {' and '.join(unconfirmed)}: NOT confirmed stopped."
+        if attempt and self._watch.run_over:
+            return "The run is over. Stop the scanner."
+        if attempt and attempt.start.tr_s and not attempt.began:
+            advice = "Start the scanner." if attempt.armed else "Do not start the scanner yet."
+            return f"{attempt.title.capitalize()}. {advice}"
+        if attempt:
+            again = f", attempt {attempt.start.attempt}" if attempt.start.attempt > 1 else ""
+            return attempt.title.capitalize() + again
+        if session.state == "STOPPED":
+            return "No liquid can flow until the pumps are reset."
+        if not self._ahead:
+            return "Every phase is done. Wrap up below."
+        if "repeat" in self._ways:
+            return f"Repeat {self._ahead[0].title}, go on with it, or skip it."
+        return f"Next: {self._ahead[0].title}. Nothing starts by itself."
+
+    def _walk(self) -> None:
+        session = self._session
+        if self._walked == (key := (turn(session), session.history.current is None)):
+            return
+        self._walked = key
+        self.renew()
+        if session.history.current and session.performing and self._ahead:
+            self._ahead[0] = session.performing
+            return
+        self._ahead = session.upcoming()
+        self._ways = {"continue": self._ahead[0]} if self._ahead else {}
+        if session.interrupted and self._ahead and isinstance(self._ahead[0].phase, Run):
+            self._ways["repeat"] = session.upcoming("repeat")[0]
+
+    def _review(self) -> dict[str, Any]:
+        history = self._session.history
+        if history.current and self._reviewed:  # none of it is in view during a phase
+            return self._reviewed
+        ended = (a for a in history.attempts if a.start.is_run and a.began)
+        return {
+            "checks": check_rows(review(self._session), self._training),
+            "runs": [vars(summarise(attempt)) | {"series": attempt.series} for attempt in ended],
+            "tips": sorted(confirmed_tips(history)),
+            "edfs": outstanding_edfs(history),
+            "bonus_usd": bonus_usd(history),
+        }
+
+    def _phases(self) -> list[dict[str, Any]]:
+        history, scanned = self._session.history, self._session.launch.rig.scanner.present
+        rows = []
+        for index, phase in enumerate(
+            [*self._session.visit.phases[: history.finished], *self._ahead]
+        ):
+            status = "current" if index == history.finished else "later"
+            if index < history.finished:
+                status = "skipped" if index in history.skipped else "done"
+            rows.append(
+                {
+                    "title": phase.title,
+                    "status": status,
+                    "is_run": isinstance(phase.phase, Run),
+                    "exact": phase.exact,
+                    "duration_s": phase.duration_s,
+                    "volumes": phase.volumes if scanned else None,
+                }
+            )
+        return rows
+
+    def _next(self) -> dict[str, Any] | None:
+        if not self._ahead:
+            return None
+        phase, broken = self._ahead[0], self._session.interrupted
+        why = broken.end.problem if broken and broken.end else "The controller was restarted."
+        return {
+            "title": phase.title,
+            "is_run": isinstance(phase.phase, Run),
+            "brief": phase.phase.brief,
+            "interrupted": why if broken and "repeat" in self._ways else None,
+            "ways": {choice: self._way(way) for choice, way in self._ways.items()},
+        }
+
+    def _way(self, phase: Outline) -> dict[str, Any]:
+        session = self._session
+        return {
+            "exact": phase.exact,
+            "duration_s": phase.duration_s,
+            "volumes": phase.volumes if session.launch.rig.scanner.present else None,
+            "tr_s": phase.tr_s,
+            "trials": phase.trials,
+            "first_trial": phase.last_trial - phase.trials + 1,
+            "liquid_ml": dict(sorted(phase.liquid_ml.items())),
+            "hindrances": [] if session.history.current else list(session.hindrances(phase)),
+        }
+
+    def _lines(self) -> list[dict[str, Any]]:
+        session = self._session
+        rig, state, current = session.launch.rig, session.gate.state, session.history.current
+        needed = feasibility.drawn_ml(self._ahead, rig, corrections(session.launch.calibrations))
+        for dose in current.doses if current else ():  # these are off the ledger already
+            if dose.intent and dose.outcome != "dropped":
+                line = dose.intent.dose.line
+                needed[line] = max(needed.get(line, 0) - dose.intent.commanded_ml, 0)
+        return [
+            {
+                "name": name,
+                "liquid": line.liquid,
+                "left_ml": ledger.left_ml,
+                "holds_ml": line.holds_ml or ledger.filled_ml,
+                "needed_ml": round(needed.get(name, 0), 2),
+                "primed": ledger.primed,
+                "alarm": state.alarms.get(name),
+                "dose_ml": usual.volume_ml if (usual := self._usual[name]) else None,
+            }
+            for name, line in rig.lines.items()
+            for ledger in [state.lines.get(name, Ledger())]
+        ]
