@@ -34,7 +34,9 @@ class Learner:
         if pictures and scene.find(Cross):
             self._cues.append(pictures[0].name)
             return Reaction(arousal=0.7 + 0.3 * self._value[pictures[0].name] + self._noise(0.2))
-        self._cues.clear()
+        # The cue goes as the dose ends, so the taste may come just after it, under the cross.
+        if not scene.find(Cross):
+            self._cues.clear()
         return Reaction()
 
     def taste(self, liquid: str) -> Reaction:
