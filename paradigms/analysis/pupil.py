@@ -1,16 +1,14 @@
-"""Event-locked pupil responses, relative to a baseline and corrected for gaze position."""
+"""Event-locked pupil responses, relative to a baseline."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from paradigms.analysis.eye import Array, Recording
 
 RATE_HZ = 50
 MIN_MEASURED = 0.5
-_TRIALS_FOR_GAZE = 12
 
 
 @dataclass(frozen=True)
@@ -46,28 +44,3 @@ def percent_change(cut: Array, times_s: Array) -> Array:
     """Trial × time, against each trial's mean before the onset."""
     pupil = cut[..., 0]
     return 100 * (pupil / mean_of_known(pupil[:, times_s < 0], 1)[:, None] - 1)
-
-
-def gaze_effect(change: Array, cut: Array, times_s: Array, conditions: ArrayLike) -> Array | None:
-    """The part of `change` that is due to where the eye pointed; None if it cannot be told.
-
-    A camera sees a turned pupil as smaller, which is close to quadratic in gaze position. The
-    eye turns just when a cue dilates it, so a fit over time would take the response for the
-    artefact. This fit compares only trials of one condition at one moment.
-    """
-    gaze = cut[..., 1:3]
-    known = np.isfinite(change) & np.isfinite(gaze).all(axis=-1)
-    if known.any(axis=1).sum() < _TRIALS_FOR_GAZE:
-        return None
-    x, y = np.moveaxis((gaze - gaze[known].mean(axis=0)) / (gaze[known].std() or 1), -1, 0)
-    terms = np.stack([x, y, x * x, y * y, x * y], axis=-1)
-    terms -= mean_of_known(terms[:, times_s < 0], 1)[:, None]
-    both = np.where(known[..., None], np.dstack([terms, change]), np.nan)
-    labels = pd.factorize(np.asarray(conditions))[0]
-    for label in set(labels):
-        both[labels == label] -= mean_of_known(both[labels == label], 0)
-    rows = both[np.isfinite(both).all(axis=-1)]
-    effect: Array = terms @ np.linalg.lstsq(rows[:, :-1], rows[:, -1])[0]
-    # What all trials share is left in: with every cue equally far out, it cannot be estimated.
-    effect[~known] = np.nan
-    return np.nan_to_num(effect - mean_of_known(effect, 0))

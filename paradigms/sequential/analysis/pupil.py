@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from labfiles.errors import BadInput
-from paradigms.analysis import bids, figures, pupil, statistics
+from paradigms.analysis import bids, figures, gaze, pupil, statistics
 from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.eye import Array, clean, read_recording
 from paradigms.analysis.pupil import MIN_MEASURED, PupilMethod, mean_of_known
@@ -95,17 +95,19 @@ def _curves(
     eyes = _epochs(dataset, trials, times_s, method, notes)
     during = times_s < trials["length_s"].to_numpy()[:, None]
     changes = []
-    for cut in eyes:
+    for cut, steady in eyes:
         measured = np.where(during, cut[..., 3], np.nan)
         shares = [mean_of_known(measured[:, part], 1) for part in (times_s < 0, window)]
         usable = during & (np.min(shares, axis=0) >= MIN_MEASURED)[:, None]
         change = np.where(usable, pupil.percent_change(cut, times_s), np.nan)
         if method.gaze_correction and usable.any():
-            effect = pupil.gaze_effect(change, cut, times_s, trials["predicted"])
+            effect = gaze.between_trials(change, cut, times_s, trials["predicted"])
             if effect is None:
                 notes.append(f"sub-{subject}: too few trials with gaze to correct for it.")
             else:
                 change -= effect
+            shared = np.where(np.isfinite(change), pupil.percent_change(steady, times_s), np.nan)
+            change -= np.nan_to_num(mean_of_known(shared, 0))
         changes.append(change)
     curves = mean_of_known(np.reshape(changes, (len(eyes), *during.shape)), 0)
     kept = int(np.isfinite(curves).any(axis=1).sum())
@@ -117,21 +119,24 @@ def _curves(
 def _epochs(
     dataset: Dataset, trials: pd.DataFrame, times_s: Array, method: PupilMethod, notes: list[str]
 ) -> list[Array]:
-    """For each eye recorded, trial × time × signal."""
+    """For each eye recorded, the epochs as measured and those of an unchanging pupil."""
     subject = trials["subject"].iloc[0]
     files = defaultdict(list)
     for path in dataset.files(subject, "recording-eye*_physio.tsv.gz"):
         files[bids.entities(path)["recording"]].append(path)
     eyes, unrecorded = [], set(trials["run"])
     for paths in files.values():
-        eyes.append(np.full((len(trials), len(times_s), 4), np.nan))
+        eyes.append(np.full((2, len(trials), len(times_s), 4), np.nan))
         for run, path in bids.by_run(paths).items():
             unrecorded.discard(run)
             own = (trials["run"] == run).to_numpy()
             recording = clean(
                 read_recording(path, dataset.root), method.blink_pad_s, method.longest_gap_s
             )
-            eyes[-1][own] = pupil.epochs(recording, trials["onset"][own], times_s)
+            for cut, one in zip(
+                eyes[-1], (recording, gaze.across_saccades(recording)), strict=True
+            ):
+                cut[own] = pupil.epochs(one, trials["onset"][own], times_s)
     if unrecorded:
         which = f" of run {', '.join(map(str, sorted(unrecorded)))}" if eyes else ""
         notes.append(f"sub-{subject} has no eye recording{which}.")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from labfiles.errors import BadInput
-from paradigms.analysis import pupil
+from paradigms.analysis import gaze, pupil
 from paradigms.analysis.eye import Recording, clean, read_recording
 
 
@@ -67,7 +67,7 @@ def test_gaze_correction_removes_a_false_effect_and_keeps_a_true_one(true_percen
     size = 1 + np.outer(3 + true_percent * plus, times_s > 0.2) / 100
     cut = np.dstack([size * np.sqrt(np.cos(np.hypot(x - 600, y - 200) / 2000)), x, y])
     raw = pupil.percent_change(cut, times_s)
-    corrected = raw - pupil.gaze_effect(raw, cut, times_s, plus)
+    corrected = raw - gaze.between_trials(raw, cut, times_s, plus)
     assert raw[plus, -1].mean() - raw[~plus, -1].mean() > true_percent + 1
     difference = corrected[plus, -1].mean() - corrected[~plus, -1].mean()
     assert difference == pytest.approx(true_percent, abs=0.05)

@@ -92,6 +92,7 @@ def test_a_planted_dilation_keeps_its_size_and_time_in_both_eyes_and_on_oddballs
     curves = course.pivot_table("change_percent", "time_s", "predicted")
     difference = (curves["juice"] - curves["neutral"]).rolling(25, center=True).mean()
     assert difference.max() == pytest.approx(4.9, abs=0.25)
+    assert curves["neutral"].abs().mean() < 0.15  # though the eye turned to every cue
     assert difference.idxmax() == pytest.approx(1.5, abs=0.08)
 
 
@@ -103,3 +104,15 @@ def test_a_task_without_the_analysis_and_a_missing_extra_are_explained(
     assert "no pupil analysis for the task 'stroop'" in pavctl("analyze", "pupil", tmp_path).err
     monkeypatch.setitem(sys.modules, "statsmodels", None)
     assert 'pip install ".[analysis]"' in pavctl("analyze", "behaviour", tmp_path).err
+
+
+def test_a_rehearsed_visit_is_analysed_as_exported(pavctl, tmp_path):
+    changes = BRISK | {"runs": 1, "trials_per_run": 16, "fractals": 6, "mock.noise": 0}
+    options = [part for key, value in changes.items() for part in ("--set", f"{key}={value}")]
+    assert pavctl("simulate", "--subject", "01", "--out", tmp_path, *options).code == 0
+    dataset = open_dataset(tmp_path)
+    assert dataset.simulated
+    (scores,) = behaviour.analyze(dataset).summary["subjects"]
+    assert scores["test_score"] == scores["questions"] == 8
+    (dilation,) = pupil.analyze(dataset, PupilMethod()).summary["subjects"]
+    assert dilation["juice_percent"] > dilation["neutral_percent"] > 0
