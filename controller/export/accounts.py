@@ -20,7 +20,8 @@ _ATTEMPTS = _PHASE | {
     "last_trial": "The last trial that was begun",
     "volumes_planned": "Volumes that the run needs",
     "volumes_heard": "Volumes whose pulse arrived",
-    "files": "How the names of its events, pulses and eye files begin",
+    "events": "A run's events table",
+    "recordings": "How the paths of its pulses and eye data begin",
     "tracker_file": "The name of its file on the tracker",
     "problem": "Why it ended early",
 }
@@ -31,21 +32,27 @@ _DOSES = _PHASE | {
 }
 
 
-def attempt_status(attempt: Attempt) -> str:
+def _status(attempt: Attempt) -> str:
     return "completed" if attempt.completed else "unfinished" if attempt.began else "not_begun"
 
 
-def account_files(source: Source, names: Names, stem: str) -> Files:
+def _is_scan(attempt: Attempt) -> bool:
+    return attempt.start.is_run and attempt.began is not None
+
+
+def account_files(source: Source, names: Names) -> Files:
+    stem = f"{names.derived}/{source.subject}"
     attempts: list[Columns] = [
         {
             **_phase(attempt),
-            "status": attempt_status(attempt),
+            "status": _status(attempt),
             "series": attempt.series,
             "first_trial": attempt.start.first_trial if attempt.trial else None,
             "last_trial": attempt.trial or None,
             "volumes_planned": attempt.start.volumes,
             "volumes_heard": attempt.train.received if attempt.train else None,
-            "files": names.timeline(attempt) if attempt.start.is_run and attempt.began else None,
+            "events": f"{names.events(attempt)}_events.tsv" if _is_scan(attempt) else None,
+            "recordings": names.recordings(attempt) if _is_scan(attempt) else None,
             "tracker_file": attempt.start.edf,
             "problem": attempt.end.problem if attempt.end else None,
         }

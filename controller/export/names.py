@@ -4,6 +4,7 @@ import re
 
 from controller.bus.messages.visit import PhaseStart
 from controller.export.source import Source
+from controller.export.toplevel import DERIVATIVES
 from controller.session.history import Attempt
 
 
@@ -16,30 +17,42 @@ class Names:
 
     def __init__(self, source: Source) -> None:
         self.task = label(source.header.task or "") or "task"
-        self._subject = source.subject
-        self._phases: dict[int, str] = {}
-        self._runs: dict[int, str] = {}
+        self.derived = f"{DERIVATIVES}/{source.subject}"
+        self._source, self._subject = source, source.subject
+        self._labels: dict[int, str] = {}
+        starts = {a.start.phase: a.start for a in source.attempts}.values()
         taken: set[tuple[str, int | None]] = set()
-        for start in {a.start.phase: a.start for a in source.attempts}.values():
+        for start in starts:
             acq = label(start.name) or "phase"
             if (acq.lower(), start.number or None) in taken:
                 acq += f"phase{start.phase + 1}"
-            self._phases[start.phase] = acq
+            self._labels[start.phase] = acq
             taken.add((acq.lower(), start.number or None))
-            if start.is_run:  # named like its images, unless an earlier run has its number
-                self._runs[start.phase] = acq if ("", start.number or None) in taken else ""
-                taken.add(("", start.number or None))
+        # Runs are named like their images, by number alone, if that tells them apart.
+        numbers = [start.number for start in starts if start.is_run]
+        self._by_number = len(numbers) < 2 or (all(numbers) and len(set(numbers)) == len(numbers))
 
-    def timeline(self, attempt: Attempt) -> str:
-        """For events, pulses and the eye."""
+    def events(self, attempt: Attempt) -> str:
         start = attempt.start
-        folder, acq = ("func", self._runs) if start.is_run else ("beh", self._phases)
-        unfinished = "" if attempt.completed else f"attempt{start.attempt}"
-        return self._stem(folder, acq[start.phase] + unfinished, start)
+        acq = "" if start.is_run and self._by_number else self._labels[start.phase]
+        acq += "" if attempt.completed else f"attempt{start.attempt}"
+        return self._stem("func" if start.is_run else "beh", acq, start)
+
+    def recordings(self, attempt: Attempt) -> str:
+        """Beside the events, unless BIDS would forbid that.
+
+        An `acq-attempt1_run-3` recording inherits `run-3_events.tsv` as well as its own table,
+        and two in one folder are an error.
+        """
+        stem, rivals = self.events(attempt), self._source.attempts
+        others = (self.events(a) for a in rivals if a is not attempt and a.start.is_run and a.began)
+        if any(set(other.split("_")) < set(stem.split("_")) for other in others):
+            return f"{DERIVATIVES}/{stem}"
+        return stem
 
     def behaviour(self, start: PhaseStart, superseded: bool = False) -> str:
         attempt = f"attempt{start.attempt}" if superseded else ""
-        return self._stem("beh", self._phases[start.phase] + attempt, start)
+        return self._stem("beh", self._labels[start.phase] + attempt, start)
 
     def _stem(self, folder: str, acq: str, start: PhaseStart) -> str:
         entities = {"task": self.task, "acq": acq, "run": start.number}

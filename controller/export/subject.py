@@ -13,7 +13,6 @@ from controller.export.report.timelines import Timeline, pupil_of
 from controller.export.sidecars import table_files, task_metadata
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
-from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
 from controller.session.history import Attempt
 from labfiles.errors import BadInput
@@ -36,12 +35,11 @@ class Subject:
             metadata = task_metadata(source, table.attempt)
             self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
         self.files |= self.stimuli.files
-        derived = f"{DERIVATIVES}/{source.subject}"
-        self.files |= account_files(source, names, f"{derived}/{source.subject}")
-        self.files[f"{derived}.html"] = render(source, timelines, tables).encode()
+        self.files |= account_files(source, names)
+        self.files[f"{names.derived}.html"] = render(source, timelines, tables).encode()
 
     def _timeline(self, attempt: Attempt, names: Names) -> Timeline | None:
-        source, stem = self.source, names.timeline(attempt)
+        source, stem = self.source, names.events(attempt)
         if not (attempt.began and (timebase := source.timebase(attempt))):
             return None
         events = event_rows(attempt, timebase)
@@ -50,6 +48,7 @@ class Subject:
             return None
         rows, metadata = self.stimuli.place(events), event_metadata(source, attempt)
         self.files |= table_files(source, f"{stem}_events", rows, FIRST_COLUMNS, metadata)
+        stem = names.recordings(attempt)
         if attempt.train and attempt.train.times:
             self.files |= pulse_files(source, f"{stem}_recording-trigger", attempt.train, timebase)
         traces = self._traces(attempt)

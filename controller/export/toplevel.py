@@ -26,8 +26,9 @@ _README = """\
 | `derivatives/pavctl/` | Each participant's report, and tables of all attempts and doses |
 | `sourcedata/` | The journals, from which `pavctl export` rebuilds all of the above |
 
-A name with `attemptK` in it belongs to an attempt that ended early. Each table's columns are
-described in the JSON file beside it.
+A name with `attemptK` in it belongs to an attempt that ended early. Once its run is
+completed, its pulses and eye data are in `derivatives/pavctl/`. Each table's columns are described
+in the JSON file beside it.
 
 Journals and reports hold dates and the operator's notes: read them before you share them.
 """  # noqa: E501

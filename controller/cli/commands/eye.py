@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from controller.cli.eye_fetch import fetch
 from controller.cli.options import OutFolder
 from controller.cli.output import JsonFlag, err, out, print_json
 
@@ -16,6 +17,7 @@ def register(app: typer.Typer) -> None:
     eye = typer.Typer(help="The eye tracker's own files.", no_args_is_help=True)
     eye.command()(inspect)
     eye.command("import")(import_file)
+    eye.command()(fetch)
     app.add_typer(eye, name="eye")
 
 

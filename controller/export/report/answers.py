@@ -12,7 +12,6 @@ from PIL import Image
 
 from controller.bus.messages.visit import Columns
 from controller.export.behaviour import Answers
-from controller.export.report.wording import signed
 
 _MOST_ITEMS = 30
 _THUMBNAIL_PX = 56
@@ -48,8 +47,7 @@ class RatingGrid:
         known = [v for _, values in self.rows for v in values if v is not None]
         strength = 0.5 * abs(value) / (max(map(abs, known)) or 1)
         hue = "0 114 178" if value > 0 else "213 94 0"
-        text = f"{value:.3g}" if min(known) >= 0 else signed(value, 0 if value % 1 == 0 else 1)
-        return text, f"rgb({hue} / {strength:.2f})"
+        return f"{value:.3g}".replace("-", "−"), f"rgb({hue} / {strength:.2f})"
 
 
 def _numbers(rows: Sequence[Columns], name: str) -> list[float]:
@@ -64,7 +62,9 @@ def scores(tables: Sequence[Answers]) -> list[Score]:
             _numbers(table.rows, name) for name in ("correct", "rating", "response_time")
         )
         right = sum(map(bool, correct))
-        span = " to ".join(f"{end(ratings):.3g}" for end in (min, max)) if ratings else ""
+        if not (correct or ratings or times_s):
+            continue
+        span = " to ".join(f"{round(end(ratings), 2):g}" for end in (min, max)) if ratings else ""
         found.append(
             Score(
                 table.attempt.title,

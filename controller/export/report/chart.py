@@ -42,7 +42,7 @@ class Chart:
             self._text(_LEFT - 4, at + 3, f"{tick:g}".replace("-", "−"), "end")
         for tick in _ticks(*self._x, min(width // 36, 10)):
             self._path(f"M{self._across(tick):.1f} {floor}v3", "axis")
-            self._text(self._across(tick), floor + 12, f"{tick:g}", "middle")
+            self._text(self._across(tick), floor + 12, f"{tick:g}".replace("-", "−"), "middle")
         self._text((_LEFT + width - _RIGHT) / 2, floor + 23, x_label, "middle")
 
     def dots(self, x: ArrayLike, y: ArrayLike, style: str) -> None:

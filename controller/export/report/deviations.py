@@ -1,12 +1,15 @@
 """Everything in a visit that did not go as planned."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from controller.bus.messages.doses import Alarm, PumpStopped, Stopped
-from controller.bus.messages.faults import Struck
+from controller.bus.messages.eye import Calibrated, Gap
 from controller.bus.messages.inputs import StrayKey
 from controller.bus.messages.lifecycle import Alert, Failed
+from controller.bus.messages.tips import TipNamed
+from controller.bus.messages.visit import PhaseEnd
 from controller.export.report.liquid import calibration_faults, dose_faults
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, listing, minutes, numbered, sentence, some
@@ -17,7 +20,7 @@ Found = Iterator[tuple[bool, str]]  # whether it is serious, and what it is
 LOW_COVERAGE = 0.8
 _UNUSABLE_COVERAGE = 0.5
 _ODD_DRIFT_PPM = 500
-_VISIT = "visit"
+_ECHO_S = 1.0  # a STOP this soon after a phase broke off is part of that
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,14 @@ def phases_left(source: Source) -> list[str]:
 
 def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
     """In the order of the visit."""
-    found = [Deviation(serious, _VISIT, text) for serious, text in _of_visit(source)]
+    found = [Deviation(serious, "visit", text) for serious, text in _of_visit(source)]
     lines = {id(line.attempt): line for line in timelines}
     for attempt in source.attempts:
         own = [*_ending(source, attempt), *dose_faults(source, attempt)]
         if line := lines.get(id(attempt)):
             own += [*_pulses(line), *_frames(source, line), *_eye(source, line)]
         own += _incidents(source, attempt, [text for _, text in own])
+        own.sort(key=lambda one: not one[0])
         found += [Deviation(serious, source.name_of(attempt), text) for serious, text in own]
     between = [*dose_faults(source, None)]
     between += _incidents(source, None, [deviation.text for deviation in found], alerts=True)
@@ -77,7 +81,7 @@ def _ending(source: Source, attempt: Attempt) -> Found:
     start = attempt.start
     if attempt.completed:
         if start.is_run and start.first_trial > 1:
-            yield True, f"Went on from trial {start.first_trial}, so it lacks the earlier ones."
+            yield False, f"Went on from trial {start.first_trial}, so it lacks the earlier ones."
         return
     why = (attempt.end and attempt.end.problem) or "the controller died, or lost power."
     if not attempt.began:
@@ -108,7 +112,11 @@ def _pulses(line: Timeline) -> Found:
         )
         yield True, short
     if attempt.completed and planned and train.volume > planned:
-        yield False, f"The scanner ran for {train.volume} volumes, and the run needs {planned}."
+        long = (
+            f"Time zero is uncertain: the pulses span {train.volume} volumes, not {planned}. Either "
+            "the scan ran on, or it sends pulses before its first stored volume. Count the images."
+        )
+        yield True, long
     if abs(drift := line.timebase.drift_ppm) > _ODD_DRIFT_PPM and line.end_s > 60:
         yield False, f"The pulses are {drift:+.0f} ppm off the TR. Check tr_s against the images."
 
@@ -156,7 +164,10 @@ def _incidents(
     """What the lines in `said` do not cover. An alert mostly echoes one of them."""
     found, strays = [], []
     alerts = alerts or not said
+    ended_early_at = -math.inf
     for event, context in source.log:
+        if isinstance(event, PhaseEnd) and event.problem:
+            ended_early_at = event.t
         if context.attempt is not attempt:
             continue
         match event:
@@ -164,12 +175,18 @@ def _incidents(
                 serious, lead, core = True, f"Pump alarm on line {event.line}: ", event.problem
             case PumpStopped(confirmed=False):
                 serious, lead, core = True, "", f"The {event.line} pump did not confirm STOP"
-            case Stopped():
+            case Stopped() if not 0 <= event.t - ended_early_at < _ECHO_S:
                 serious, lead, core = False, "STOP: ", event.reason
             case Failed():
-                serious, lead, core = False, f"The {event.worker} process failed: ", event.problem
-            case Struck():
-                serious, lead, core = False, "", f"A fault was simulated: {event.name}"
+                named = event.worker in event.problem
+                serious, lead, core = False, "" if named else f"{event.worker}: ", event.problem
+            case Gap():
+                serious, lead, core = False, "Eye samples were lost. ", event.reason
+            case Calibrated() if event.verdict != "good":
+                serious, lead, core = False, "", event.words
+            case TipNamed(matches=False):
+                core = f"{event.liquid} came out of line {event.line}, against the rig file"
+                serious, lead = True, "The operator found that "
             case Alert() if alerts:
                 serious, lead, core = False, "", event.text
             case StrayKey():

@@ -60,7 +60,9 @@ def _scanner(timelines: Sequence[Timeline]) -> Iterator[str]:
             f"through the scanner's pulses, which corrected a clock drift of {drift} ppm."
         )
     if cut := len(scans) - len(done):
-        yield f"{count(cut, 'scan')} ended early."
+        split = sum(line.attempt.start.first_trial > 1 for line, _ in done)
+        rest = f", so {count(split, 'run')} went on in a further scan from the next trial"
+        yield f"{count(cut, 'scan')} ended early{rest if split else ''}."
 
 
 def _liquid(source: Source) -> Iterator[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Note
 from controller.export.behaviour import Answers
@@ -14,6 +15,7 @@ from controller.export.report import answers, deviations, figures, liquid, metho
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, signed
 from controller.export.source import Source
+from controller.session.eye import last_calibration
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
         verdict=_verdict(source, found),
         key_figures=_key_figures(source, timelines, tables),
         deviations=found,
+        faults=[e.planned or e.name for e, _ in source.log if isinstance(e, Struck)],
+        eye_calibration=last_calibration(source),
         notes=_log(source, Note),
         alerts=_log(source, Alert),
         runs=_run_table(source, timelines),
