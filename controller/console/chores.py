@@ -1,5 +1,6 @@
 """Slow work beside a clock's tasks, and its failures in words for the operator."""
 
+import re
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,9 +23,15 @@ def aside(clock: Clock, work: Callable[[], T]) -> T:
     return result.result()
 
 
+def for_the_page(remedy: str) -> str:
+    """No other command can have the rig while a visit is open, and the page has these controls."""
+    remedy = re.sub(r"then run: pavctl pump refill .*", "and enter the volume under Lines.", remedy)
+    return re.sub(r"Run: pavctl pump prime .*", "Prime it under Lines.", remedy)
+
+
 def explain(error: Exception) -> str:
     if isinstance(error, BadInput | Refused | DeviceError):
-        return str(error)
+        return for_the_page(str(error))
     if isinstance(error, OSError):
         return (
             f"{error.filename or 'A file'}: {error.strerror or error}. Close any program that has "

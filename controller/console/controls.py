@@ -36,6 +36,7 @@ class Controls:
         self._view = VisitView(self.session, self._watch, options.training)
         self._card = card(visit.launch.rig.screen)
         self._weighing: dict[str, float] = {}  # what each line dispensed to be weighed
+        self._flushed: set[str] = set()
         self._opened = self._closing = self._exported = False
 
     @property
@@ -81,7 +82,11 @@ class Controls:
 
     def update(self, common: dict[str, Any]) -> Update:
         session, launch = self.session, self.session.launch
+        screen = launch.rig.screen.model_dump_json()
+        shown = Shown(session.scene, screen, str(launch.folder / "stimuli"))
         visit = self._view.describe(self.speed) | {
+            "screen": shown.key,
+            "flushed": sorted(self._flushed),
             "card": session.scene == self._card,
             "weighing": list(self._weighing),
             "exported": self._exported,
@@ -96,7 +101,7 @@ class Controls:
         pumps = session.crew.health.get(PUMPS)
         return Update(
             msgspec.Raw(msgspec.json.encode(view)),
-            Shown(session.scene, launch.rig.screen.model_dump_json(), f"{launch.folder}/stimuli"),
+            shown,
             pumps.address if pumps and session.host.pid(PUMPS) else None,
         )
 
@@ -172,9 +177,11 @@ class Controls:
                 self._weighing.pop(line, None)
             case commands.Prime():
                 self._weighing.pop(line, None)
+                self._flushed.discard(line)
                 bench.prime(session, line)
             case commands.Flush():
                 bench.flush(session, line)
+                self._flushed.add(line)
             case commands.NameTip():
                 tips.name_tip(session, line, command.liquid)
             case commands.Dispense():

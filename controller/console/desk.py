@@ -24,7 +24,10 @@ class Place(Protocol):
     """The lobby, or an open visit."""
 
     clock: Clock
-    speed: float  # of its clock, against real time
+
+    @property
+    def speed(self) -> float:
+        """Of its clock, against real time."""
 
     @property
     def done(self) -> bool: ...

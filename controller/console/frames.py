@@ -1,5 +1,8 @@
 """What the controller and the web process tell each other, as JSON on a private pipe."""
 
+import zlib
+
+import msgspec
 from msgspec import Raw, Struct
 
 from controller.console.commands import AnyCommand
@@ -25,6 +28,10 @@ class Shown(Struct, frozen=True):
     scene: Scene
     screen: str  # its settings, as JSON
     stimuli: str
+
+    @property
+    def key(self) -> int:
+        return zlib.crc32(msgspec.json.encode(self))
 
 
 class Update(Struct, tag=True):

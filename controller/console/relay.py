@@ -14,7 +14,7 @@ from controller.bus.messages import doses
 from controller.bus.node import without_secret
 from controller.bus.wiring import Outbox, TcpWiring
 from controller.console.commands import WHY_STOP, AnyCommand, Stop
-from controller.console.frames import Order, Reply, Update
+from controller.console.frames import Order, Reply, Shown, Update
 from devices.clock import RealClock
 
 _MOST_A_SECOND = 20
@@ -26,6 +26,8 @@ class Relay:
 
     def __init__(self, pipe: Connection, secret: str) -> None:
         self.latest: Update | None = None
+        # A page asks for the scene of the view that it draws, which may not be the latest.
+        self.scenes: deque[Shown] = deque(maxlen=32)
         self._pipe, self._secret, self._clock = pipe, secret, RealClock()
         self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
         self._numbers = itertools.count(os.getpid() << 20)  # not those of a server that died
@@ -69,6 +71,8 @@ class Relay:
             return
         if frame.pumps != (self.latest and self.latest.pumps):
             self._dial(frame.pumps)
+        if frame.shown and frame.shown not in self.scenes:
+            self.scenes.append(frame.shown)
         self.latest, news, self._news = frame, self._news, asyncio.Event()
         news.set()
 

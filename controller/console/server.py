@@ -68,12 +68,12 @@ def build_app(relay: Relay, reports: Path) -> FastAPI:
     async def view() -> Response:
         return Response(bytes((await relay.newer_than(None)).view), media_type="application/json")
 
-    @app.get("/mirror.png")
-    async def mirror() -> Response:
-        async with easel:  # off the loop and one at a time, so that STOP is not kept waiting
-            if relay.latest and relay.latest.shown:
+    @app.get("/mirror/{key}.png")
+    async def mirror(key: int) -> Response:
+        if shown := next((scene for scene in relay.scenes if scene.key == key), None):
+            async with easel:  # off the loop and one at a time, so that STOP is not kept waiting
                 with suppress(OSError):
-                    png = await asyncio.to_thread(paint_png, relay.latest.shown)
+                    png = await asyncio.to_thread(paint_png, shown)
                     return Response(png, media_type="image/png")
         return PlainTextResponse("There is no screen to show.", 404)
 

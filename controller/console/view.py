@@ -1,9 +1,6 @@
 """An open visit as plain values. The page draws these, and works nothing out for itself."""
 
-import zlib
 from typing import Any
-
-import msgspec
 
 from controller.console.checks import check_rows
 from controller.console.live import live_view
@@ -65,7 +62,6 @@ class VisitView:
             "phases": self._phases(),
             "next": self._next(),
             "live": live_view(session, watch),
-            "screen": zlib.crc32(msgspec.json.encode(session.scene)),
             "stopped": state.stopped,
             "stops": [
                 {"line": stop.line, "confirmed": stop.confirmed, "problem": stop.problem}

@@ -80,6 +80,8 @@ class Watch:
             case Sent():
                 self.marks.append((event.t, event.line, True, 0))
             case PhaseStart():
+                for entry in self.log:  # whoever goes on has dealt with them
+                    entry.seen = True
                 self.gazes.clear()
                 self.marks.clear()
                 self.pupil_at, self.run_over = event.t, False

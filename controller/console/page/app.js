@@ -8,21 +8,28 @@ import { page } from "./parts.js";
 const STALE_MS = 2500;
 const UNSENT_STOP = "STOP did not reach the controller. Press Ctrl-C in its terminal, or cut the pumps' power.";
 let heardAt = performance.now();
+let shownTurn;
 
 function draw() {
   morph(document.getElementById("app"), h("div", { id: "app" }, frame()));
+  if (shownTurn !== page.view?.visit?.turn) {
+    shownTurn = page.view?.visit?.turn;
+    document.querySelector(".course .current")?.scrollIntoView({ block: "nearest" });
+  }
+  document.querySelector("#stop small").textContent = document.hasFocus() ? "Esc" : "Esc needs this window";
   document.title = `${page.stale ? "NO CONTACT" : page.view?.state ?? "Connecting"} · pavctl`;
 }
 
 function listen() {
   const socket = new WebSocket(new URL("live", location.href.replace(/^http/, "ws")));
-  let drawing = false;
+  let before, drawing = false;
   socket.onmessage = ({ data }) => {
-    const view = JSON.parse(data);
+    heardAt = performance.now();
+    if (data === before && !page.stale) return;
+    const view = JSON.parse((before = data));
     if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null });
     if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
     Object.assign(page, { view, stale: false });
-    heardAt = performance.now();
     // A page that has fallen behind draws the newest view alone.
     if (!drawing) requestAnimationFrame(() => { drawing = false; draw(); });
     drawing = true;
@@ -92,6 +99,8 @@ setInterval(() => {
   }
 }, 250);
 
+addEventListener("focus", draw);
+addEventListener("blur", draw);
 guardKeys(stop, draw);
 listen();
 draw();

@@ -49,6 +49,7 @@ function course(visit) {
         h("span.sign", signs[phase.status]),
         h("span.name", capital(phase.title)),
         h("span.about", phase.status === "skipped" ? "skipped"
+          : phase.status === "current" && visit.next.interrupted ? "interrupted"
           : phase.volumes ? `${phase.exact ? "" : "≤ "}${phase.volumes} vol`
           : `${phase.exact ? "" : "~"}${minutes(phase.duration_s)}`)))),
     page.confirming === "close"

@@ -38,7 +38,7 @@ function counters(visit, run) {
 export function mirror({ screen }, gaze) {
   const [x, y] = (gaze ?? []).map(percent);
   return h("div.mirror", h("div.glass",
-    h("img", { src: `mirror.png?${screen}`, alt: "The participant's screen" }),
+    h("img", { src: `mirror/${screen}.png`, alt: "The participant's screen" }),
     gaze && h("svg", h("circle.halo", { cx: x, cy: y, r: 9 }), h("circle.gaze", { cx: x, cy: y, r: 9 }))));
 }
 

@@ -11,8 +11,16 @@ export function nextCard(visit) {
 }
 
 const begin = (visit, choice) => ({ do: "begin", turn: visit.turn, choice });
-const hindrances = (texts) => texts.length > 0 && h("div.hindrances", texts.map((text) => status("warning", text)));
 const volumes = (way) => `${way.exact ? "" : "up to "}${way.volumes}`;
+
+function hindrances(visit, texts) {
+  // A run may go without the tracker, but nobody should find that out afterwards.
+  const blind = visit.next.is_run && visit.checks.some((check) => check.worker === "tracker");
+  return (texts.length > 0 || blind) && h("div.hindrances",
+    texts.map((text) => status("warning", text)),
+    blind && h("div.row.spread", status("warning", "The eye tracker is down, so this run would have no eye data."),
+      act("Restart the tracker", { do: "retry", worker: "tracker" })));
+}
 
 function upcoming(visit) {
   const { title, is_run, brief, ways: { continue: way } } = visit.next;
@@ -27,14 +35,14 @@ function upcoming(visit) {
       figure("Takes", `${way.exact ? "" : "~"}${minutes(way.duration_s)}`),
       way.trials > 0 && figure("Trials", way.trials),
       liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml"))),
-    hindrances(way.hindrances));
+    hindrances(visit, way.hindrances));
 }
 
 function interrupted(visit) {
   const { title, interrupted: why, ways } = visit.next;
   const option = (name, text, button) => h("div.option", h("strong", name), h("span", text), button);
   const arm = (label, choice) => act(label, begin(visit, choice), { kind: "primary", off: ways[choice].hindrances.length });
-  const setting = (way) => way.volumes && [" Set ", h("b", `${volumes(way)} volumes`), "."];
+  const setting = (way) => way.volumes && h("b", `Set ${volumes(way)} volumes.`);
   const onward = ways.continue.trials > 0;
   return panel("next", "Interrupted",
     h("div.lead", h("h3", `${capital(title)} ended early`), h("p.why", why)),
@@ -44,7 +52,7 @@ function interrupted(visit) {
       option("Skip it", "What was recorded is kept.", page.confirming === "skip"
         ? h("div.row", act("Skip for good", begin(visit, "skip")), set("Keep", { confirming: null }))
         : set("Skip…", { confirming: "skip" }))),
-    hindrances([...new Set([...ways.repeat.hindrances, ...(onward ? ways.continue.hindrances : [])])]));
+    hindrances(visit, [...new Set([...ways.repeat.hindrances, ...(onward ? ways.continue.hindrances : [])])]));
 }
 
 const step = (level, text, ...controls) => h("li", mark(level), h("span", text), h("div.row", controls));
@@ -60,7 +68,7 @@ function recovery(visit) {
     visit.stopped && h("p.cause", { class: alarms.length > 0 && "second" }, `STOP: ${visit.stopped}.`),
     h("div.stops", stopList(visit.stops)),
     h("ol.steps",
-      step("todo", "Check on the participant, and stop the scanner."),
+      step("todo", "Check on the participant. Stop the scanner if it is running."),
       lost.map((worker) => step("todo", "Mend what Preflight lists below.", act(`Restart the ${worker}`, { do: "retry", worker }, { kind: "primary" }))),
       alarms.length > 0 && mouthpieceOut(visit),
       step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset the pumps. Nothing starts by itself.",
@@ -68,14 +76,14 @@ function recovery(visit) {
 }
 
 function wrapUp(visit) {
-  const unflushed = visit.lines.filter((line) => line.primed);
+  const unflushed = visit.lines.filter((line) => !visit.flushed.includes(line.name));
   return panel("next", "Wrap up",
     h("div.lead", h("h3", "The visit is complete"),
       visit.bonus_usd != null && figure("Bonus to pay", `$${visit.bonus_usd.toFixed(2)}`, null, { id: "bonus" })),
     h("ol.steps",
       visit.lines.length > 0 && [
         mouthpieceOut(visit),
-        step(unflushed.length ? "todo" : "ok", "Load water, and flush each line.",
+        step(unflushed.length ? "todo" : "ok", "Load water under Lines, and flush each line.",
           unflushed.map(({ name }) => act(`Flush ${name}`, { do: "flush", line: name }, { off: visit.mouthpiece_in }))),
       ],
       visit.tracker && (visit.edfs.length
