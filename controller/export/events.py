@@ -45,7 +45,7 @@ def _row(
         "trial": trial or None,
         "planned_onset": round(planned_s, 4),
     }
-    return row | {f"task_{name}" if name in row else name: value for name, value in own.items()}
+    return own | row
 
 
 def dose_onset_s(dose: DoseRecord, timebase: Timebase) -> float | None:

@@ -1,4 +1,4 @@
-"""BIDS file names for a visit's phases, whatever a paradigm calls them."""
+"""BIDS file names for a visit's phases."""
 
 import re
 
@@ -8,7 +8,7 @@ from controller.export.toplevel import DERIVATIVES
 from controller.session.history import Attempt
 
 
-def label(text: str) -> str:
+def _label(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "", text)
 
 
@@ -16,25 +16,15 @@ class Names:
     """Each stem is a path from the top of the dataset, up to the suffix."""
 
     def __init__(self, source: Source) -> None:
-        self.task = label(source.header.task or "") or "task"
         self.derived = f"{DERIVATIVES}/{source.subject}"
         self._source, self._subject = source, source.subject
-        self._labels: dict[int, str] = {}
-        starts = {a.start.phase: a.start for a in source.attempts}.values()
-        taken: set[tuple[str, int | None]] = set()
-        for start in starts:
-            acq = label(start.name) or "phase"
-            if (acq.lower(), start.number or None) in taken:
-                acq += f"phase{start.phase + 1}"
-            self._labels[start.phase] = acq
-            taken.add((acq.lower(), start.number or None))
-        # Runs are named like their images, by number alone, if that tells them apart.
-        numbers = [start.number for start in starts if start.is_run]
-        self._by_number = len(numbers) < 2 or (all(numbers) and len(set(numbers)) == len(numbers))
+        # Runs are named like their images, by number alone, if each has one.
+        numbers = {a.start.number for a in source.attempts if a.start.is_run}
+        self._by_number = len(numbers) < 2 or all(numbers)
 
     def events(self, attempt: Attempt) -> str:
         start = attempt.start
-        acq = "" if start.is_run and self._by_number else self._labels[start.phase]
+        acq = "" if start.is_run and self._by_number else _label(start.name)
         acq += "" if attempt.completed else f"attempt{start.attempt}"
         return self._stem("func" if start.is_run else "beh", acq, start)
 
@@ -52,9 +42,9 @@ class Names:
 
     def behaviour(self, start: PhaseStart, superseded: bool = False) -> str:
         attempt = f"attempt{start.attempt}" if superseded else ""
-        return self._stem("beh", self._labels[start.phase] + attempt, start)
+        return self._stem("beh", _label(start.name) + attempt, start)
 
     def _stem(self, folder: str, acq: str, start: PhaseStart) -> str:
-        entities = {"task": self.task, "acq": acq, "run": start.number}
+        entities = {"task": _label(self._source.header.task or ""), "acq": acq, "run": start.number}
         name = "".join(f"_{key}-{value}" for key, value in entities.items() if value)
         return f"{self._subject}/{folder}/{self._subject}{name}"

@@ -113,8 +113,8 @@ def _pulses(line: Timeline) -> Found:
         yield True, short
     if attempt.completed and planned and train.volume > planned:
         long = (
-            f"Time zero is uncertain: the pulses span {train.volume} volumes, not {planned}. Either "
-            "the scan ran on, or it sends pulses before its first stored volume. Count the images."
+            f"Time zero is uncertain: the pulses span {train.volume} volumes, not {planned}. "
+            "The scan ran on, or it sent pulses before its first stored volume. Count the images."
         )
         yield True, long
     if abs(drift := line.timebase.drift_ppm) > _ODD_DRIFT_PPM and line.end_s > 60:

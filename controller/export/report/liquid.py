@@ -124,10 +124,13 @@ def calibration_rows(source: Source) -> list[tuple[str, ...]]:
             applied: tuple[str, ...] = ("none", "none", "–")
             if made := launch.calibrations.get(name):
                 lag = f", lag {1000 * made['lag_s']:.0f} ms" if made["lag_s"] else ""
+                offset = (
+                    f"{'−' if made['intercept_ml'] < 0 else '+'} {abs(made['intercept_ml']):.4f}"
+                )
                 bias, scatter = made["bias_percent"], made["cv_percent"]
                 applied = (
                     f"no. {made['number']}, {made['made'][:10]}",
-                    f"{made['slope']:.4f} × commanded {signed(made['intercept_ml'], 4)} ml{lag}",
+                    f"{made['slope']:.4f} × commanded {offset} ml{lag}",
                     "–" if None in (bias, scatter) else f"{signed(bias, 2)}%, CV {scatter:.2f}%",
                 )
             rows.append((name, pump, syringe, *applied))

@@ -73,7 +73,7 @@ class _Parser:
                 f"{self._path} has rows of numbers, and no START line to say which eye they are "
                 "of. Give an EyeLink's EDF file, or convert it to ASC with events as well."
             )
-        if not whole and len(words) < self._width:
+        if not whole and len(words) < (self._width or 2 + 3 * len(self._eyes)):
             raise ValueError("cut short, perhaps inside a number")
         needed = words[: 1 + 3 * len(self._eyes)]
         try:

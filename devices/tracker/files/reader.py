@@ -14,8 +14,13 @@ def read_tracker_file(path: Path) -> Recording:
         raise BadInput(f"{path} {what}. Give the name of an EDF or ASC file.")
     try:
         with path.open("rb") as file:
-            head = file.read(len(SIGNATURE))
-        return read_edf(path) if head == SIGNATURE else read_asc(path)
+            head = file.read(20)
+        if head.startswith(b"** SIMULATED"):
+            raise BadInput(
+                f"{path} is the simulated tracker's, which keeps messages and no samples. "
+                "Give a real tracker's file."
+            )
+        return read_edf(path) if head.startswith(SIGNATURE) else read_asc(path)
     except OSError as error:
         raise BadInput(
             f"{path} cannot be read ({error.strerror}). "
