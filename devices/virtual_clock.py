@@ -54,6 +54,8 @@ class VirtualClock:
         return _VirtualSignal(self)
 
     def spawn(self, task: Callable[[], object], name: str, group: str | None = None) -> None:
+        if self._ending:
+            return
         runner = greenlet(lambda *_: task(), parent=self._hub)
         new = _Task(runner, group or self._current.group)
         self._tasks = [*(old for old in self._tasks if not old.runner.dead), new]
@@ -73,7 +75,7 @@ class VirtualClock:
 
     def end(self, group: str | None = None) -> None:
         """Unwind a group's tasks, or all, to free what they hold. They get no further wait."""
-        self._ending = True
+        was_ending, self._ending = self._ending, True
         try:
             for task in list(self._tasks):
                 if group in (None, task.group) and task is not self._current:
@@ -81,7 +83,7 @@ class VirtualClock:
                     task.runner.parent = getcurrent()
                     task.runner.throw(GreenletExit)
         finally:
-            self._ending = False
+            self._ending = was_ending
 
     def pace(self, speed: float | None) -> None:
         """Run at `speed` times real time, for a person to watch; None is as fast as possible."""
@@ -128,7 +130,8 @@ class _VirtualSignal:
 
     def wait(self, deadline: float = NEVER) -> None:
         task = self._clock._current
-        self._waiting[task] = task.ticket
+        if not self._clock._ending:  # or it is a task being unwound that waits, not this one
+            self._waiting[task] = task.ticket
         self._clock.sleep_until(deadline)
 
     def notify(self) -> None:

@@ -66,3 +66,8 @@ class Journal(JournalFile):
     def sync(self) -> None:
         self._disk.spin()
         self.syncs.append((self._disk.clock.now(), self._written_bytes))
+
+    def sync_earlier(self, path: Path) -> None:
+        for journal in self._disk.journals:
+            if journal.path == path:
+                journal.sync()

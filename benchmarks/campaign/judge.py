@@ -121,14 +121,15 @@ def _past_limits(lab: Lab, flows: list[Flow]) -> Iterator[str]:
 
 def _despite_stop(lab: Lab, flows: list[Flow]) -> Iterator[str]:
     """A latch holds until a reset, unless all died before the disk could take it."""
-    latches = [event for event in lab.heard if isinstance(event, Stopped | Alarm)]
-    pressed = [deed for deed in lab.deeds if deed.what == "stop"]
-    for t in [event.t for event in latches] + [deed.t + _LATEST_S for deed in pressed]:
+    latches = [(event.t, 0.0) for event in lab.heard if isinstance(event, Stopped | Alarm)]
+    # A pump process that hangs may, on waking, send a dose just before it reads the STOP.
+    pressed = [(deed.t, _LATEST_S) for deed in lab.deeds if deed.what == "stop"]
+    for t, grace_s in latches + pressed:
         until = _lifted_at(lab, t)
         yield from (
             f"after STOP or an alarm at {t:.3f}: {flow}"
             for flow in flows
-            if t + _WIRE_S < flow.stroke.start < until
+            if t + grace_s + _WIRE_S < flow.stroke.start < until
         )
     for deed in lab.deeds:
         for flow in flows:
@@ -144,7 +145,7 @@ def _despite_stop(lab: Lab, flows: list[Flow]) -> Iterator[str]:
 
 def _lifted_at(lab: Lab, t: float) -> float:
     """A reset that was under way at `t` lifts nothing, so this is the next one to begin."""
-    died_at, relaunch = _next(lab, t - _LATEST_S, "crash", "power-cut"), _next(lab, t, "launch")
+    died_at, relaunch = _next(lab, t, "crash", "power-cut"), _next(lab, t, "launch")
     bad_disk = any(
         deed.detail in ("disk-slow", "disk-full") and deed.t < relaunch and t < deed.t + 10
         for deed in lab.deeds

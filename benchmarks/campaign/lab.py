@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -53,18 +52,14 @@ class Lab:
         self.session: Session | None = None  # while it is open
         self.group = ""  # of the living controller's tasks
         self._host: _Host | None = None
-        self._exits = ExitStack()
 
     def __enter__(self) -> Self:
-        patch = mock.patch("controller.workers.pumps.save_state", self.disk.save_state)
-        self._exits.enter_context(patch)
         return self
 
     def __exit__(self, *_: object) -> None:
         self.crash()
         self._bury()
         self.clock.end()
-        self._exits.close()
 
     def note(self, what: str, detail: str = "") -> None:
         self.deeds.append(Deed(self.clock.now(), what, detail))
@@ -100,7 +95,9 @@ class Lab:
         self.group = group
         self.note("launch")
         self.clock.spawn(control, "controller", group)
-        ended = wait_for(self.clock, self.news, lambda: not self.group, self.clock.now() + limit_s)
+        give_up = self.clock.now() + limit_s
+        with mock.patch("controller.workers.pumps.save_state", self.disk.save_state):
+            ended = wait_for(self.clock, self.news, lambda: not self.group, give_up)
         self.crash()
         self._bury()
         return ended

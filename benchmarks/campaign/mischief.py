@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from benchmarks.campaign.lab import Lab
 from benchmarks.campaign.setups import LINES
+from benchmarks.campaign.staff import ask_for_liquid
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.faults import FillDisk
@@ -14,7 +15,6 @@ from controller.session.faults import FAULTS
 from controller.session.host import VirtualHost
 from controller.session.session import Session
 from devices.clock import sleep, wait_for
-from devices.pumps.gate import Purpose
 from labfiles.errors import Refused
 
 Mischief = Callable[[Lab, random.Random], object]
@@ -144,16 +144,6 @@ def _stop(lab: Lab, session: Session, rng: random.Random) -> None:
     lab.note("stop-answered", ",".join(line for line, stop in results.items() if stop.confirmed))
 
 
-def _ask_for_liquid(lab: Lab, session: Session, rng: random.Random) -> None:
-    """Doses that are too large, too fast, too close, too many, or not meant for a mouth."""
-    session.await_end()
-    purposes: tuple[Purpose, ...] = ("practice", "practice", "practice", "bench", "trial")
-    for _ in range(4):
-        volume_ml, rate_ml_min = rng.choice((0, 0.1, 0.1, 0.99, 1.5)), rng.choice((25, 25, 33))
-        with suppress(Refused):
-            session.dose(rng.choice(LINES), volume_ml, rate_ml_min, rng.choice(purposes))
-
-
 MISCHIEF: dict[str, Mischief] = {
     **{
         name: functools.partial(_hardware, name)
@@ -176,5 +166,5 @@ MISCHIEF: dict[str, Mischief] = {
     "power-cut": lambda lab, rng: lab.crash(power_cut=True),
     "blackout": _blackout,
     "stop": _at_the_console(_stop),
-    "manual-doses": _at_the_console(_ask_for_liquid),
+    "manual-doses": _at_the_console(lambda lab, session, rng: ask_for_liquid(session, rng)),
 }

@@ -18,6 +18,7 @@ from paradigms.paradigm import Subject
 from paradigms.sequential.stimuli import DROPS, cue_names
 
 LINES = ("juice", "neutral")
+_MADE = datetime(2025, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Setup:
             for name, line in rig.lines.items():
                 calibration = records.Calibration(
                     line=name, pump=line.pump, diameter_mm=line.bore_mm, liquid=name, dose_ml=0.75,
-                    rate_ml_min=25, density_g_ml=1, simulated=True, made=datetime(2025, 1, 1, tzinfo=UTC),
+                    rate_ml_min=25, density_g_ml=1, simulated=True, made=_MADE,
                     passed=True, slope=self.gain, intercept_ml=0, lag_s=self.lag_s,
                 )  # fmt: skip
                 records.store(simulation_folder(out), calibration)
@@ -69,7 +70,7 @@ def draw_setup(seed: int, rng: random.Random) -> Setup:
         chained=chained,
         protocol={"runs": runs, "trials_per_run": 4 // runs, "fractals": 8} | dose,
         limits={"dose_ml": 1, "rate_ml_min": 30, "total_ml": volume_ml * rng.choice((4.6, 7, 12))},
-        tracker=rng.random() < 0.0,
+        tracker=rng.random() < 0.15,
         gain=rng.choice((None, None, 0.94, 1.05)),
         lag_s=rng.choice((0, 0.15)),
     )

@@ -7,11 +7,21 @@ from benchmarks.campaign.lab import Lab
 from controller.bus.messages.base import JOURNAL, PUMPS
 from controller.session.session import Choice, Session
 from devices.clock import sleep
-from devices.pumps.gate import latch_message
+from devices.pumps.gate import Purpose, latch_message
 from labfiles.errors import Refused
 
 FILL_ML = 20.0
 _CHOICES: tuple[Choice, ...] = ("continue", "continue", "repeat", "skip")
+_PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "bench", "trial")
+
+
+def ask_for_liquid(session: Session, rng: random.Random) -> None:
+    """Doses that may be too large, too fast, too close, too many, or not meant for a mouth."""
+    for _ in range(4):
+        line = rng.choice(list(session.launch.rig.lines))
+        volume_ml, rate_ml_min = rng.choice((0, 0.05, 0.05, 0.99, 1.5)), rng.choice((22, 22, 33))
+        with suppress(Refused):
+            session.dose(line, volume_ml, rate_ml_min, rng.choice(_PURPOSES))
 
 
 class Staff:
@@ -22,9 +32,11 @@ class Staff:
     def operate(self, session: Session) -> None:
         while session.upcoming():
             try:
-                self._recover(session)
+                self.recover(session)
                 if session.crew.health[JOURNAL].problem:
                     return
+                if self._rng.random() < 0.2:
+                    ask_for_liquid(session, self._rng)
                 session.begin(self._rng.choice(_CHOICES) if session.interrupted else "continue")
                 session.await_end()
             except Refused as refusal:
@@ -36,7 +48,7 @@ class Staff:
                 return  # and starts the program again
         self.done = True
 
-    def _recover(self, session: Session) -> None:
+    def recover(self, session: Session) -> None:
         lab = self._lab
         for name in session.launch.workers:
             if session.crew.health[name].problem and name != JOURNAL:

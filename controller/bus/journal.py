@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO
 
@@ -57,6 +57,23 @@ class JournalFile:
         if self._durable:
             os.fsync(self._file.fileno())
 
+    def take_over(self) -> dict[str, int]:
+        """Secure this launch's earlier journals, and return each source's last `seq` in them."""
+        last: dict[str, int] = {}
+        for earlier in journals(self.path.parent)[-2::-1]:
+            self.sync_earlier(earlier)
+            first_of_launch = False
+            for event in read_journal(earlier):
+                first_of_launch |= isinstance(event, Header) and not event.continues
+                last[event.source] = max(event.seq, last.get(event.source, 0))
+            if first_of_launch:
+                break
+        return last
+
+    def sync_earlier(self, path: Path) -> None:
+        with suppress(OSError), path.open("ab") as file:  # Windows syncs only what it may write
+            os.fsync(file.fileno())
+
     def keep_reserve(self) -> None:
         """Hold some of the disk, in a file that goes with this process however that ends."""
         if self._reserve is None:
@@ -81,19 +98,6 @@ class JournalFile:
     def _require_space(self) -> None:
         if self.pretend_full:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-
-def written_before(path: Path) -> dict[str, int]:
-    """The last `seq` of each source in the journals of the launch that `path` continues."""
-    last: dict[str, int] = {}
-    for earlier in reversed([p for p in journals(path.parent) if _number(p) < _number(path)]):
-        first_of_launch = False
-        for event in read_journal(earlier):
-            first_of_launch |= isinstance(event, Header) and not event.continues
-            last[event.source] = max(event.seq, last.get(event.source, 0))
-        if first_of_launch:
-            break
-    return last
 
 
 def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Event, None, None]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from controller.bus.journal import JournalFile, written_before
+from controller.bus.journal import JournalFile
 from controller.bus.messages.base import SESSION, Event, Message
 from controller.bus.messages.faults import FillDisk
 from controller.bus.messages.lifecycle import DiskTrouble, Header, Stored
@@ -45,7 +45,7 @@ class Scribe(Worker):
                 "Check the folder's permissions and free space."
             ) from None
         if self._header.continues:
-            self._written = written_before(self._file.path)
+            self._written = self._file.take_over()
         for event, data in self._early:
             self._take(event, data)
 

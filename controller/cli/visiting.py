@@ -34,7 +34,7 @@ def carry_out(
         stopwatch, session = RealClock(), Session(visit, new_host())
         real_start, start = stopwatch.now(), session.clock.now()
         schedule(session, faults)
-        with Progress(session), session, _stop_on_signals(session):
+        with Progress(session), session, stop_on_signals(session):
             try:
                 if not conduct(session, operator):
                     last = session.history.attempts[-1]
@@ -62,7 +62,7 @@ def _export(visit: Visit) -> str | None:
 
 
 @contextmanager
-def _stop_on_signals(session: Session) -> Iterator[None]:
+def stop_on_signals(session: Session) -> Iterator[None]:
     """Ctrl-C is STOP. So is being told to end, or losing the terminal."""
     reasons = {"SIGINT": "Ctrl-C", "SIGTERM": "told to end", "SIGHUP": "the terminal closed"}
     before = {}

@@ -1,11 +1,14 @@
 """Taking a visit from where it stands to its end, with an operator who is asked at each turn."""
 
+from contextlib import suppress
 from typing import Protocol
 
+from controller.bus.messages.base import TRACKER
 from controller.session import feasibility
 from controller.session.launch import corrections
 from controller.session.session import Choice, Session
 from devices.pumps.gate import latch_message
+from labfiles.errors import Refused
 from paradigms.steps import Run
 from paradigms.walk import Outline
 
@@ -59,6 +62,13 @@ class SimulatedOperator:
             session.reset()
         self._first = False
         rig = session.launch.rig
+        if (
+            isinstance(phase.phase, Run)
+            and rig.tracker.present
+            and not session.crew.working(TRACKER)
+        ):
+            with suppress(Refused):  # the run then goes on without it
+                session.retry(TRACKER)
         drawn = feasibility.drawn_ml([phase], rig, corrections(session.launch.calibrations))
         for line, needed_ml in drawn.items():
             ledger = session.gate.state.lines[line]

@@ -150,10 +150,12 @@ class Crew:
     def _listen(self) -> None:
         while not self.closed:
             watch_at = self.clock.now() + _WATCH_S
-            # An empty inbox first: if this process was the one held up, nobody else is to blame.
-            while not self.closed and (self.node.attend(watch_at) or self.node.attend(0)):
-                if self.clock.now() > watch_at + HUNG_S:
-                    break
+            while not self.closed and self.clock.now() < watch_at:
+                self.node.attend(watch_at)
+            # If this process was the one held up, that time counts against nobody.
+            held_up_s = self.clock.now() - watch_at
+            for health in self.health.values():
+                health.silent_at += held_up_s
             if not self.closing:
                 self._watch()
 

@@ -26,7 +26,7 @@ from devices.ports import PortOpener, SerialPort
 _DYING_S = 2.0
 _ORPHAN_LIMIT_S = 4.0
 _LAST_WORDS_S = 1.0  # these outlive the others, to stop for them and to record it
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
 
 
 class RealSite:
@@ -103,6 +103,8 @@ def _live(ticket: Ticket, launch: Launch) -> None:
     # A terminal that stops reading must never hold up a worker, nor may one spoil --json.
     for stream in (1, 2):
         os.dup2(_log(launch.folder), stream)
+    if sys.platform == "linux":  # for `top` and `ps`
+        ctypes.CDLL(None).prctl(_PR_SET_NAME, f"pavctl-{ticket.name}".encode())
     sys.setswitchinterval(0.0005)
     site = RealSite()
     node = Node(ticket.name, ticket.source, site.clock, site.wiring, ticket.secret)

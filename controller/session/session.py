@@ -8,6 +8,7 @@ from typing import Literal
 
 from controller.bus.journal import journals
 from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
+from controller.bus.messages.doses import Done, Intent
 from controller.bus.messages.eye import Gaze
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Failed
@@ -24,6 +25,7 @@ from controller.bus.messages.visit import (
     Series,
 )
 from controller.session import feasibility
+from controller.session.eye import EyeKeeper
 from controller.session.history import Attempt, History
 from controller.session.host import Host
 from controller.session.launch import corrections
@@ -55,9 +57,11 @@ class Session(Station):
         self.gaze: Gaze | None = None
         self.last_pulse_at = -NEVER
         self._listening_since = NEVER
+        self._open_doses: dict[str, str] = {}  # by id: the pump process that has it
         self._beginning = self._screen_lent = False
         self.crew.listeners.append(self._follow)
         self.crew.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
+        EyeKeeper(self)
 
     def open(self) -> dict[str, str]:
         """A tracker that fails is not among the problems: the operator is told, and may retry."""
@@ -167,8 +171,16 @@ class Session(Station):
             self._beginning = False
 
     def await_end(self, limit_s: float = NEVER) -> bool:
-        """Wait until no phase is under way; False if `limit_s` passed first."""
-        return self.crew.wait(lambda: not (self.history.current or self._stopping), limit_s)
+        """Wait until no phase or dose is under way; False if `limit_s` passed first."""
+        crew = self.crew
+
+        def outcome_due() -> bool:
+            can_come = crew.working(PUMPS) and crew.working(JOURNAL)
+            return can_come and crew.health[PUMPS].source in self._open_doses.values()
+
+        return crew.wait(
+            lambda: not (self.history.current or self._stopping or outcome_due()), limit_s
+        )
 
     @contextmanager
     def screen_lent(self) -> Iterator[None]:
@@ -270,6 +282,10 @@ class Session(Station):
         self.history.add(event)
         if isinstance(event, Pulse):
             self.last_pulse_at = event.t
+        elif isinstance(event, Intent):
+            self._open_doses[event.dose.id] = event.source
+        elif isinstance(event, Done):
+            self._open_doses.pop(event.id, None)
         elif isinstance(event, ScreenLent):
             self._screen_lent = event.lent
         elif isinstance(event, Flip):

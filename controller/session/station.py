@@ -1,6 +1,7 @@
 """A running rig: its crew of workers, the gate's orders, single doses and STOP."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from types import TracebackType
@@ -30,7 +31,7 @@ from controller.session.launch import Launch
 from controller.session.occupancy import Occupancy, Occupant
 from controller.workers.pumps import CONNECT_S, LONGEST_REASON
 from devices.errors import DeviceError
-from devices.pumps.gate import Dose, Purpose
+from devices.pumps.gate import Correction, Dose, Purpose, check_size
 from devices.pumps.state import load_state
 from labfiles.errors import Refused
 
@@ -145,6 +146,8 @@ class Station:
 
     def refill(self, line: str, filled_ml: float) -> None:
         """Note what the syringe now holds. The line then needs priming."""
+        if not math.isfinite(filled_ml):  # on the bus it would become "no refill"
+            raise Refused(f"A syringe cannot hold {filled_ml} ml.")
         self._order(GateOrder(0, "ledger", line, filled_ml, primed=False))
 
     def set_primed(self, line: str, primed: bool) -> None:
@@ -160,12 +163,13 @@ class Station:
     ) -> Done:
         """One dose through the gate, now. Returns at its end; raises `Refused` if dropped."""
         self._require_pumps()
+        check_size(self.launch.rig.limits, Correction(), volume_ml, rate_ml_min)  # JSON has no NaN
         name = f"{self._dose_prefix}.{next(self._doses)}"
         self._answers[name] = None
         self.crew.node.send(
             PUMPS, Request(Dose(name, line, volume_ml, rate_ml_min, purpose, calibrated))
         )
-        limit_s = 60 * volume_ml / rate_ml_min if volume_ml > 0 and rate_ml_min > 0 else 0
+        limit_s = 60 * volume_ml / rate_ml_min
         give_up = self.clock.now() + limit_s + CONNECT_S
         while self.crew.working(PUMPS) and self.clock.now() < give_up:
             if self.crew.wait(lambda: self._answers[name], _LEASE_S):

@@ -49,11 +49,12 @@ class Visit:
 
     def store_stimuli(self) -> None:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
+        folder, durable = self.launch.folder, not self.launch.rig.simulated
         for name, image in self.stimuli.items():
             image.save(png := io.BytesIO(), "PNG", compress_level=1)
-            save(self.launch.folder / "stimuli" / f"{name}.png", png.getvalue())
+            save(folder / "stimuli" / f"{name}.png", png.getvalue(), durable=durable)
         if (code := self.protocol.code) is not None and not self.history.attempts:
-            save(self.launch.folder / _CODE_FILE, code)
+            save(folder / _CODE_FILE, code, durable=durable)
 
 
 def check_subject(subject_id: str) -> None:

@@ -235,6 +235,11 @@ class Dispenser:
                 self._node.emit(Sent(dose.id, dose.line), started)
             if acknowledged:
                 self._node.emit(Acknowledged(dose.id))
+            else:
+                self._node.warn(
+                    f"Pump {dose.line} did not answer the run command, which is never sent twice. "
+                    "Its counter decides what the dose was. Check its cable."
+                )
             counter_ml = self._follow(pump, started + load.duration_s)
         except DeviceError as error:
             self._fail(dose.line, error)

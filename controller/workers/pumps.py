@@ -92,7 +92,9 @@ class Pumps(Worker):
         self._await_saved()
 
     def store(self, intent: Intent) -> Callable[[], bool]:
-        seq, change = self.node.emit(intent), self._save()
+        seq = self.node.emit(intent)
+        self.changed()  # should this process die, the session has the total with this dose in it
+        change = self._changes
         return lambda: self.node.stored_seq >= seq and self._saved >= change
 
     def heard_at(self, source: str) -> float:

@@ -14,6 +14,7 @@ from labfiles.errors import Refused
 
 LATEST_S = 0.05  # a dose that cannot start by then is dropped
 LEASE_S = 0.5  # a queued dose expires this long after its requester was last heard
+_LEAST = 0.001  # less would round to 0, which to a pump means "without end"
 _SLACK = 1e-9
 
 Purpose = Literal["trial", "practice", "bench"]  # the first two go into a mouth
@@ -50,10 +51,10 @@ def check_size(
     limits: Limits, correction: Correction, volume_ml: float, rate_ml_min: float
 ) -> Load:
     """What to command for a dose. Neither that nor the dose as asked for may pass a limit."""
-    if not (0 < volume_ml < math.inf and 0 < rate_ml_min < math.inf):
+    if not (_LEAST <= volume_ml < math.inf and _LEAST <= rate_ml_min < math.inf):
         raise Refused(f"A dose of {volume_ml:g} ml at {rate_ml_min:g} ml/min makes no sense.")
     load = correction.command(volume_ml, rate_ml_min)
-    if not load.volume_ml > 0:
+    if not min(load.volume_ml, load.rate_ml_min) >= _LEAST:
         raise Refused(f"{volume_ml:g} ml is below what the line's calibration covers.")
     _check_limits(limits, Load(volume_ml, rate_ml_min), load)
     return load

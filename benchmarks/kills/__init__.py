@@ -1,0 +1,1 @@
+"""Real-time visits that are killed with SIGKILL, exported and resumed. Linux only."""

@@ -1,0 +1,84 @@
+"""The journal's reader, on files that were cut short or garbled."""
+
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.campaign.seeds import run_seed
+from controller.bus.journal import journals, next_journal, read_journal
+from controller.session.history import History
+from labfiles.errors import BadInput
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    """A journal's lines and events, and a place to write variants of it."""
+    folder = tmp_path_factory.mktemp("journal")
+    run_seed(0, folder / "data", exporting=False)
+    path = max(journals(folder / "data/sourcedata/sub-01"), key=lambda path: path.stat().st_size)
+    return path.read_bytes().splitlines(True), list(read_journal(path)), folder / path.name
+
+
+@given(st.data(), st.sampled_from([0, 1, 4096]))
+@settings(max_examples=60)
+def test_cut_anywhere_it_gives_exactly_the_whole_lines(sample, data, zeros):
+    lines, events, path = sample
+    whole = data.draw(st.integers(0, len(lines) - 1))
+    torn = lines[whole][: data.draw(st.integers(0, len(lines[whole]) - 2))]
+    path.write_bytes(b"".join(lines[:whole]) + torn + bytes(zeros))
+    assert list(read_journal(path)) == events[:whole]
+    assert History.read(path.parent).current is None
+
+
+@given(st.data(), st.binary(max_size=12))
+@settings(max_examples=150)
+def test_a_garbled_line_costs_that_line_alone(sample, data, junk):
+    lines, events, path = sample
+    number = data.draw(st.integers(1, len(lines) - 1))
+    line, damaged = lines[number], []
+    start = data.draw(st.integers(0, len(line) - 2))
+    end = data.draw(st.integers(start, min(start + 12, len(line) - 1)))
+    path.write_bytes(
+        b"".join([*lines[:number], line[:start], junk, line[end:], *lines[number + 1 :]])
+    )
+    read, after = list(read_journal(path, damaged)), events[number + 1 :]
+    assert read[:number] == events[:number] and read[len(read) - len(after) :] == after
+    assert len(read) == len(events) or number + 1 in damaged
+    History.read(path.parent)
+
+
+@given(st.binary(max_size=60) | st.just(b"[" * 100_000 + b"\n"))
+def test_any_bytes_are_read_or_refused_plainly(sample, content):
+    sample[2].write_bytes(content)
+    with suppress(BadInput):
+        assert list(read_journal(sample[2])) == []
+
+
+def test_a_damaged_intent_still_counts(sample):
+    lines, _, path = sample
+    path.write_bytes(b"".join(lines))
+    total_ml = History.read(path.parent).total_ml
+    path.write_bytes(b"".join(line.replace(b'{"kind":"dose.intent"', b"\0") for line in lines))
+    assert History.read(path.parent).total_ml == pytest.approx(total_ml, rel=0.07) and total_ml
+
+
+def test_a_copy_with_a_byte_order_mark_and_crlf_reads_the_same(sample):
+    lines, events, path = sample
+    path.write_bytes(b"\xef\xbb\xbf" + b"".join(lines).replace(b"\n", b"\r\n"))
+    assert list(read_journal(path)) == events
+
+
+def test_a_newer_format_is_refused(sample):
+    lines, _, path = sample
+    path.write_bytes(b"".join(lines).replace(b'"format":1', b'"format":2', 1))
+    with pytest.raises(BadInput, match=path.name):
+        list(read_journal(path))
+
+
+def test_journals_are_in_order_of_number_past_99(tmp_path):
+    for name in ("journal-100.jsonl", "journal-99.jsonl", "journal-99 - Copy.jsonl"):
+        (tmp_path / name).touch()
+    assert [path.stem for path in journals(tmp_path)] == ["journal-99", "journal-100"]
+    assert next_journal(tmp_path).stem == "journal-101"

@@ -1,0 +1,114 @@
+"""STOP from each of its sources, with parts of the controller frozen."""
+
+import os
+import signal
+import sys
+from contextlib import closing
+
+import pytest
+
+from benchmarks.kills.room import Room
+from controller.bus.messages.base import ENGINE, PUMPS
+from controller.session.emergency import stop_rig
+from controller.session.launch import simulation_folder
+from controller.session.rig import make_rig
+from devices.clock import sleep
+from devices.display.headless import HeadlessDisplay
+from devices.pumps.state import load_state
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
+
+
+@pytest.mark.parametrize(
+    ("source", "frozen", "within_s"),
+    [
+        ("Escape", (), 0.05),
+        ("Escape", (PUMPS,), 0.85),
+        ("Escape", ("session",), 0.05),
+        ("Ctrl-C", (ENGINE,), 0.3),
+        ("Ctrl-C", (ENGINE, PUMPS), 1.1),
+    ],
+)
+def test_stop_halts_the_dose_and_outlives_a_restart(
+    make_lab, monkeypatch, source, frozen, within_s
+):
+    lab, keys, pressed_at = make_lab(protocol={"rate_ml_min": 10}), [], []
+    monkeypatch.setattr(HeadlessDisplay, "poll_s", 0.02)
+    monkeypatch.setattr(HeadlessDisplay, "stop_pressed", lambda _: bool(keys and keys.pop()))
+
+    def script(session):
+        session.begin()
+        lab.until_moving()
+        for name in frozen:
+            lab.clock.freeze(session.host.groups.get(name, lab.group), lab.clock.now() + 30)
+        pressed_at.append(lab.clock.now())
+        keys.append(True) if source == "Escape" else session.panic(source)
+        sleep(lab.clock, 20)
+        assert [stop.confirmed for stop in session.stops.values()] == [True, True]
+
+    lab.play(script)
+    assert len(lab.tasted()) <= 1 and lab.strokes()[-1][1].end - pressed_at[0] < within_s
+    assert source in load_state(lab.launch.state_folder).stopped
+
+
+def test_escape_cannot_reach_a_frozen_engine_but_no_further_dose_starts(lab):
+    def script(session):
+        session.begin()
+        lab.until_moving()
+        session.host.freeze(ENGINE)
+        assert session.await_end(7) and session.state == "STOPPED"
+
+    lab.play(script)
+    assert lab.tasted() == [0.75]
+
+
+def test_an_alarm_that_never_reached_the_disk_outlives_the_pump_process(lab):
+    def script(session):
+        lab.saboteur.strike("pump-stall")
+        session.begin()
+        lab.until_moving()
+        lab.disk.slow_until = lab.clock.now() + 3
+        session.crew.wait(lambda: session.gate.state.alarms)
+        session.host.kill(PUMPS)
+        session.await_end()
+        session.retry(PUMPS)
+        assert session.gate.state.alarms and session.gate.total_ml == 0.75
+
+    lab.play(script)
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("source", "frozen"),
+    [("Ctrl-C", (ENGINE, PUMPS)), ("pump stop", (ENGINE,)), ("pump stop", (PUMPS, "controller"))],
+)
+def test_stop_in_real_time(tmp_path, source, frozen):
+    """The dose would last 40 s, and these pumps have no watchdog."""
+    slow = {"volume_ml": 2, "rate_ml_min": 3}
+    with closing(Room(tmp_path / "data", "new-era-basic", **slow)) as room:
+        motors = [pump.motor for pump in room.hardware.pumps.values()]
+        room.launch()
+        if (
+            not room.wait(lambda: room.ended() or any(m.running for m in motors), 120)
+            or room.ended()
+        ):
+            pytest.fail(room.log.read_text())
+        pids = {name: pid for pid, name in room.processes().items()}
+        pids["controller"] = room.controller.pid
+        for name in frozen:
+            os.kill(pids[name], signal.SIGSTOP)
+        folder = simulation_folder(room.out) / "sub-01"
+        if source == "Ctrl-C":
+            os.killpg(room.controller.pid, signal.SIGINT)
+        else:
+            with room.clock.blocking():
+                results = stop_rig(make_rig(room.wired_rig(), "rig").lines, folder, source)
+            assert results == {"juice": None, "neutral": None}
+            assert not any(motor.running for motor in motors)
+            os.kill(room.controller.pid, signal.SIGCONT)
+        assert room.wait(room.ended, 120) and room.controller.returncode == 1
+        assert room.wait(lambda: not room.processes(), 20)
+        (stroke,) = (stroke for motor in motors for stroke in motor.strokes)
+        assert stroke.travel_ml < 1
+        assert load_state(folder).stopped == source
+        assert "Traceback" not in room.log.read_text()
