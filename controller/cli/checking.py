@@ -34,6 +34,11 @@ def show_checks(checks: Sequence[Check], console: Console) -> None:
             console.print(f"{'':{width + 8}}{check.fix}", style="dim")
 
 
+def tell(check: Check) -> None:
+    """As progress: a missing port is named at once, however long the screen takes."""
+    err.print(f"  {check.device}: {check.message if check.status == 'fail' else 'answers'}")
+
+
 def hands_on(rig: Rig, checks: Iterable[Check]) -> list[str]:
     """The real devices that only a person can finish checking."""
     failed = {check.device for check in checks if check.status == "fail"}

@@ -80,6 +80,8 @@ class _Desk:
     def prepare(self, phase: Outline) -> None:
         session, is_run = self._session, isinstance(phase.phase, Run)
         self._prompter.say(f"\nNext: {self._describe(phase)}", "bold")
+        if phase.phase.brief:
+            self._prompter.say(phase.phase.brief, "bold")
         go = "arm" if is_run and self._rig.scanner.present else "start"
         while True:
             self._restart_lost_workers()

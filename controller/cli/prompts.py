@@ -56,9 +56,10 @@ class Prompter:
 
     def choose(self, question: str, words: Sequence[str], default: str | None) -> str:
         """A word or its start. A start that the box could have typed is not enough."""
-        shown = [f"Enter: {word}" if word == default else word for word in words]
+        others = ", ".join(word for word in words if word != default)
+        hint = "; or ".join(filter(None, (default and f"Enter: {default}", others)))
         while True:
-            answer = self.ask(f"{question} [{', '.join(shown)}]").lower()
+            answer = self.ask(f"{question} [{hint}]").lower()
             if not answer and default:
                 return default
             fitting = [word for word in words if answer and word.startswith(answer)]

@@ -131,13 +131,12 @@ class PulseTrain:
                 f"Pulses come every {interval_s:.3f} s, and the protocol's TR is "
                 f"{self.tr_s:g} s. Set the scanner to that TR, with one pulse per volume."
             )
-        astray = self._last_heard and self._last_heard > self.times[-1] + SILENT_TRS * self.tr_s
-        if self._first_was_stray() or (astray and len(self.times) == 1):
+        if self._first_was_stray() or (self._astray() and len(self.times) == 1):
             return (
                 "A stray pulse came just before the scan, so the run started too early. "
                 "Stop the scan, arm again, and keep off the trigger key."
             )
-        if astray:
+        if self._astray():
             return (
                 f"The pulses fell out of step after volume {self.volume}. "
                 "Check whether the scan was restarted, and the trigger cable."
@@ -147,7 +146,7 @@ class PulseTrain:
     def wrong_interval_s(self) -> float | None:
         """The interval that the pulses keep, once it is plain that it is not the TR."""
         # One lost, stray or late pulse spoils two intervals at most.
-        if len(self._intervals) == 3 and not self._started_well():
+        if (len(self._intervals) == 3 or self._astray()) and not self._started_well():
             return statistics.median(self._intervals)
         if (part := min(len(self.times) // 2, 5)) >= 3:
             early, late = self._offsets(slice(part)), self._offsets(slice(-part, None))
@@ -159,6 +158,11 @@ class PulseTrain:
             if part == 5 and self.missed and (gap := self._usual_gap()) > 1:
                 return gap * self.tr_s
         return None
+
+    def _astray(self) -> bool:
+        """Pulses still come, and for some time none has had a place."""
+        latest = self._last_heard
+        return latest is not None and latest > self.times[-1] + SILENT_TRS * self.tr_s
 
     def _started_well(self) -> bool:
         """One of the first intervals is the TR, if a box's release is not counted as a pulse."""

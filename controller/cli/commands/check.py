@@ -33,7 +33,7 @@ def check(
 
     Exits with 1 if a check fails. Warnings alone give 0.
     """
-    from controller.cli.checking import SKIPPED, ask_operator, hands_on, show_checks
+    from controller.cli.checking import SKIPPED, ask_operator, hands_on, show_checks, tell
     from controller.session.preflight import check_rig
     from controller.session.rig import load_rig, state_folder
     from labfiles.settings import parse_assignments
@@ -43,13 +43,14 @@ def check(
     changes = parse_assignments(assignments or ())
     planned = load_protocol(protocol or DEFAULT, changes) if protocol or changes else None
     err.print("Checking every device...")
-    checks = check_rig(described, folder, planned)
+    checks = check_rig(described, folder, planned, on_check=tell)
     if timing:
         from controller.session.fitness import timing_checks
 
         err.print("Measuring this computer's timing...")
-        checks += timing_checks()
+        checks += timing_checks(described.screen, rig.resolve().parent)
     if not as_json:
+        err.print()
         show_checks(checks, out)
     skipped = hands_on(described, checks)
     if skipped and interactive and not as_json and sys.stdin and sys.stdin.isatty():

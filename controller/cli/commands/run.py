@@ -29,6 +29,7 @@ def run(
     """
     from controller.cli.operator import TerminalOperator
     from controller.cli.visiting import carry_out
+    from controller.session.preflight.idle import require_ports
     from controller.session.processes import ProcessHost
     from controller.session.rig import load_rig, state_folder
     from controller.session.visit import prepare_visit
@@ -38,4 +39,6 @@ def run(
 
     planned = load_protocol(protocol, parse_assignments(assignments or ()))
     visit = prepare_visit(planned, Subject(subject, seed), out, load_rig(rig), state_folder(rig))
+    if not visit.complete:
+        require_ports(visit.launch.rig, visit.launch.state_folder)
     carry_out(visit, ProcessHost, TerminalOperator(), as_json)

@@ -38,16 +38,31 @@ def check_rig(
     state_folder: Path,
     protocol: Protocol | None = None,
     only: Collection[str] | None = None,
+    on_check: Callable[[Check], object] = lambda check: None,
 ) -> list[Check]:
-    """Every device at once, or `only` those named. Raises `Refused` if the rig is in use."""
+    """Every device at once, or `only` those named. Raises `Refused` if the rig is in use.
+
+    `on_check` hears of each device as it answers, since a window takes a while to open.
+    """
     occupancy, clock = Occupancy(state_folder), RealClock()
     occupancy.take()
     try:
         checks, loads = _on_paper(rig, state_folder, protocol)
-        checks = probe(clock, rig, loads, functools.partial(SerialPort, clock), only) + checks
+        open_port = functools.partial(SerialPort, clock)
+        checks = probe(clock, rig, loads, open_port, only, on_check) + checks
     finally:
         occupancy.leave()
     return in_order(check for check in checks if only is None or check.device in only)
+
+
+def require_ports(rig: Rig, state_folder: Path) -> None:
+    """Stop the pumps, and name every port at fault, before a launch spends time on a window."""
+    boxes = [name for name in ("scanner", "buttons") if getattr(rig, name).on_port]
+    checks = check_rig(rig, state_folder, only=[*boxes, *(f"line {name}" for name in rig.lines)])
+    if failed := [check for check in checks if check.status == "fail"]:
+        raise DeviceError(
+            "\n".join(f"{c.device.capitalize()}: {c.message} {c.fix}" for c in failed)
+        )
 
 
 def _on_paper(
@@ -79,6 +94,7 @@ def probe(
     loads: Mapping[str, list[Load]],
     open_port: PortOpener,
     only: Collection[str] | None = None,
+    on_check: Callable[[Check], object] = lambda check: None,
 ) -> list[Check]:
     """A device that hangs is reported as such, and holds up no other."""
     wanted = [
@@ -90,14 +106,20 @@ def probe(
     finished: list[Probe] = []
     progress, start = clock.signal(), clock.now()
 
+    def note(check: Check) -> None:
+        found.append(check)
+        on_check(check)
+
     def fail_the_rest(one: Probe, problem: object) -> None:
         heard = {check.device for check in found}
-        found.extend(finding(name, "fail", problem) for name in one.devices if name not in heard)
+        for name in one.devices:
+            if name not in heard:
+                note(finding(name, "fail", problem))
 
     def run(one: Probe) -> None:
         try:
             for check in one.run():
-                found.append(check)
+                note(check)
         except (DeviceError, BadInput) as error:
             fail_the_rest(one, error)
         finished.append(one)

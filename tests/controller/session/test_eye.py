@@ -1,0 +1,139 @@
+"""The tracker in a visit: calibrated, lost, and slow to give up its files."""
+
+import json
+import re
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from controller.bus.messages.base import TRACKER
+from controller.bus.messages.eye import Calibrated, Gap, TrackerFault
+from controller.bus.messages.visit import ScreenLent
+from controller.session import eye
+from controller.session.conduct import SimulatedOperator
+from controller.session.history import History
+from controller.session.host import VirtualHost
+from controller.session.session import Session
+from controller.session.simulation import prepare_simulation
+from controller.session.summary import summarise
+from devices.clock import sleep
+from devices.tracker.samples import read_samples
+from labfiles.errors import Refused
+
+
+@contextmanager
+def visit(out, subject="01"):
+    changes = ["runs=2", "trials_per_run=2", "fractals=8", "rig.tracker.rate_hz=250"]
+    with Session(prepare_simulation("smoke", subject, out, 0, changes), VirtualHost()) as session:
+        yield session
+
+
+@pytest.fixture
+def session(tmp_path):
+    with visit(tmp_path) as session:
+        yield session
+
+
+def strike(session, what):
+    session.crew.node.send(TRACKER, TrackerFault(what))
+
+
+def perform(session, then=None, after_s=0):
+    SimulatedOperator().prepare(session, session.upcoming()[0])
+    session.begin()
+    if then:
+        sleep(session.clock, after_s)
+        then()
+    session.await_end()
+    sleep(session.clock, 0.5)
+    return session.history.attempts[-1]
+
+
+def told(session, words):
+    return any(words in alert.text for alert in session.history.alerts)
+
+
+def test_a_calibration_borrows_the_screen_and_is_journalled_and_put_in_the_edf(session):
+    assert "good" in eye.calibrate_tracker(session)
+    attempt, folder = perform(session), session.launch.folder
+    events = [e for e in History.read(folder).others if isinstance(e, ScreenLent | Calibrated)]
+    assert [getattr(event, "lent", "calibrated") for event in events] == [True, "calibrated", False]
+    text = (folder / attempt.start.edf).read_text()
+    for message in (f"PAVCTL {attempt.start.edf}", "CALIBRATION good", "TRIALID 2", "!V TRIAL_VAR"):
+        assert message in text
+    assert (text.count("PULSE"), text.count("TRIAL_RESULT 0")) == (attempt.start.volumes, 2)
+
+
+def test_stop_ends_a_calibration_and_gives_the_screen_back(session):
+    session.clock.spawn(lambda: (sleep(session.clock, 0.2), session.stop("test")), "stop")
+    with pytest.raises(Refused, match="STOP ended"):
+        eye.calibrate_tracker(session)
+    session.reset()
+    assert "good" in eye.calibrate_tracker(session)
+    assert perform(session).completed
+
+
+def test_every_attempt_of_similar_ids_has_its_own_legal_edf_name(tmp_path):
+    names = []
+    for subject in ("LongParticipantName01", "LongParticipantName02"):
+        with visit(tmp_path, subject) as session:
+            names += [perform(session, session.disarm, 1).start.edf for _ in range(2)]
+    assert len(set(names)) == 4
+    assert all(re.fullmatch(r"[A-Z0-9_]{1,8}\.EDF", name) for name in names)
+
+
+@pytest.mark.parametrize("how", ["link", "crash", "hang"])
+def test_a_lost_tracker_leaves_a_marked_gap_and_can_be_retried(session, how):
+    lose = {
+        "link": lambda: strike(session, "link_drop"),
+        "crash": lambda: session.host.kill(TRACKER),
+        "hang": lambda: session.host.freeze(TRACKER),
+    }[how]
+    attempt = perform(session, lose, 8)
+    (gap,) = (event for event in attempt.others if isinstance(event, Gap))
+    assert [dose.outcome for dose in attempt.doses] == ["completed"] * 2
+    assert (gap.since - attempt.armed.t, gap.until) == (pytest.approx(7.5, abs=0.6), None)
+    assert summarise(attempt).pupil_coverage < 0.45
+    assert told(session, "goes on without eye data")
+    assert eye.outstanding_edfs(session.history) == [attempt.start.edf]
+    assert eye.fetch_edfs(session) == []
+    assert summarise(perform(session)).pupil_coverage > 0.8
+
+
+def test_a_hanging_transfer_costs_the_next_run_neither_time_nor_data(session):
+    strike(session, "transfer_hang")
+    first, second = perform(session), perform(session)
+    assert second.armed.t - second.start.t <= 2
+    assert second.recording.t < second.began.t
+    assert eye.outstanding_edfs(session.history) == [first.start.edf]
+    assert not (session.launch.folder / first.start.edf).exists()
+
+
+def test_a_hanging_transfer_times_out(session):
+    strike(session, "transfer_hang")
+    edf = perform(session).start.edf
+    sleep(session.clock, 70)
+    assert told(session, f"{edf} is still on the tracker")
+    assert session.crew.working(TRACKER)
+
+
+def test_a_file_that_was_cut_short_is_fetched_after_the_visit(tmp_path, pavctl):
+    with visit(tmp_path) as session:
+        strike(session, "transfer_cut")
+        edf = perform(session).start.edf
+        assert eye.fetch_edfs(session) == [edf]
+    result = pavctl("eye", "fetch", tmp_path, "--json")
+    assert (result.code, json.loads(result.out)["fetched"][0]["edf"]) == (0, edf)
+    assert "TRIAL_RESULT" in (session.launch.folder / edf).read_text()
+    assert "No EDF outstanding" in pavctl("eye", "fetch", tmp_path).out
+
+
+def test_no_pupil_for_10_s_is_told_and_never_stored_as_zero(session):
+    attempt = perform(session, lambda: strike(session, "eye_closed"), 2)
+    (alert,) = attempt.alerts
+    assert "No pupil for 10 s" in alert.text
+    assert alert.t - attempt.armed.t == pytest.approx(12, abs=0.5)
+    pupil = read_samples(session.launch.folder / attempt.recording.samples)["pupil"]
+    assert np.isnan(pupil[-1000:]).all()
+    assert session.gaze.pupil is None

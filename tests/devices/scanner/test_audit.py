@@ -1,0 +1,155 @@
+import json
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from devices.scanner.audit import audit
+
+
+def scan(volumes=150, tr_s=2.0, start=0.0, lost=(), jitter_s=0.0003):
+    rng = random.Random(2)
+    times = {n: start + (n - 1) * tr_s + rng.gauss(0, jitter_s) for n in range(1, volumes + 1)}
+    return [t for n, t in times.items() if n not in lost]
+
+
+@pytest.mark.parametrize("start", [0, -40, 1234.5, 1_798_192_491.103])
+@pytest.mark.parametrize("drift_ppm", [0, 100, -250])
+def test_a_whole_scan_from_any_origin(start, drift_ppm):
+    found = audit(scan(tr_s=2 * (1 + drift_ppm / 1e6), start=start), 2, 150)
+    assert (found.received, found.missed, found.extra, found.problems) == (150, [], 0, [])
+    assert found.time_zero_certain is True
+    assert found.drift_ppm == pytest.approx(drift_ppm, abs=1)
+    assert found.tr_measured == pytest.approx(2 * (1 + drift_ppm / 1e6), abs=2e-6)
+
+
+@pytest.mark.parametrize(
+    ("lost", "missed", "certain"),
+    [
+        ([75], [75], True),
+        ([2], [2], True),
+        ([2, 3, 4, 149], [2, 3, 4, 149], True),
+        (list(range(40, 110)), list(range(40, 110)), True),
+        ([1], [], False),
+        ([150], [], False),
+        ([1, 76], [75], False),
+    ],
+)
+def test_lost_pulses(lost, missed, certain):
+    found = audit(scan(lost=lost), 2, 150)
+    assert (found.received, found.missed, found.extra) == (150 - len(lost), missed, 0)
+    assert found.time_zero_certain is certain
+    assert found.problems
+
+
+@pytest.mark.parametrize("after_s", [0, 0.003, 0.05, 0.4, 1.0, 1.9])
+@pytest.mark.parametrize("which", [slice(0, 1), slice(75, 76), slice(149, 150), slice(0, None, 3)])
+def test_doubled_pulses_count_once(after_s, which):
+    doubles = [t + after_s for t in scan()[which]]
+    found = audit(sorted(scan() + doubles), 2, 150)
+    assert (found.received, found.missed, found.extra) == (150, [], len(doubles))
+    assert found.time_zero_certain is True
+    assert found.drift_ppm == pytest.approx(0, abs=1)
+
+
+@pytest.mark.parametrize("after_s", [0.003, 0.05, 0.3])
+def test_every_pulse_doubled(after_s):
+    found = audit(sorted(scan() + scan(start=after_s)), 2, 150)
+    assert (found.received, found.extra, round(found.tr_measured, 4)) == (150, 150, 2)
+
+
+@pytest.mark.parametrize("before", [[-0.7], [-2.4], [-31.1], [-3.7], scan(12, 0.5, -60.2)])
+def test_strays_before_the_scan_do_not_become_its_first_volume(before):
+    found = audit(before + scan(), 2, 150)
+    assert found.time_zero_certain is True
+    assert (found.received, found.missed, found.extra) == (150, [], len(before))
+
+
+@pytest.mark.parametrize(("slices", "apart_s"), [(30, 2 / 30), (36, 0.05), (2, 1)])
+def test_a_pulse_per_slice(slices, apart_s):
+    found = audit([t + n * apart_s for t in scan() for n in range(slices)], 2, 150)
+    assert (found.received, found.extra) == (150, 150 * (slices - 1))
+    assert found.tr_measured == pytest.approx(apart_s, abs=1e-4)
+    assert "per slice" in found.problems[0]
+
+
+@pytest.mark.parametrize("real_s", [0.6, 1, 1.5, 1.98, 2.005, 2.1, 2.5, 3, 4])
+@pytest.mark.parametrize("lost", [[], [70]])
+def test_another_tr_is_measured_and_not_called_drift(real_s, lost):
+    found = audit(scan(tr_s=real_s, lost=lost), 2, 150)
+    assert found.tr_measured == pytest.approx(real_s, abs=1e-5)
+    assert (found.missed, found.extra, found.drift_ppm) == (lost, 0, None)
+    assert f"every {real_s:g} s" in found.problems[0]
+
+
+def test_more_volumes_than_were_set():
+    found = audit(scan(153), 2, 150)
+    assert (found.received, found.extra, found.time_zero_certain) == (150, 3, False)
+    assert audit(scan(153), 2, 150, skip=3).problems == []
+
+
+def test_stamps_from_a_drawing_loop_are_good_enough():
+    frames = [-(-t * 60 // 1) / 60 for t in scan(tr_s=0.6 * 1.00005, start=0.004)]
+    assert audit(frames, 0.6, 150).problems == []
+
+
+@settings(max_examples=60)
+@given(
+    tr_s=st.sampled_from([0.4, 0.6, 2, 3]),
+    lost=st.sets(st.integers(2, 59), max_size=12),
+    strays=st.lists(st.tuples(st.integers(0, 59), st.floats(0.35, 0.8)), max_size=5),
+)
+def test_any_mix_of_lost_and_stray_pulses(tr_s, lost, strays):
+    times = scan(60, tr_s, lost=lost) + [(n + part) * tr_s for n, part in strays]
+    found = audit(sorted(times), tr_s, 60)
+    assert (found.missed, found.extra, found.time_zero_certain) == (sorted(lost), len(strays), True)
+
+
+@settings(max_examples=100)
+@given(st.lists(st.floats(0, 1e4), max_size=12))
+def test_every_pulse_is_received_or_extra(times):
+    found = audit(sorted(times), 2, 10)
+    assert found.received + found.extra == len(times)
+
+
+LINES = [f"{t:.3f}" for t in scan(10, start=12.345, lost=[4], jitter_s=0)]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\n".join(LINES).encode(),
+        "\r\n".join(["Run 1, März", "", "time (s)", *LINES, "", ""]).encode("cp1252"),
+        "\r\n".join(["sep=;", *(f"{line.replace('.', ',')};" for line in LINES)]).encode("utf-16"),
+        "\n".join(["# pulses", *(f' "{line} s" ' for line in LINES)]).encode("utf-8-sig"),
+    ],
+)
+def test_the_command_reads_files_as_labs_save_them(pavctl, tmp_path, saved):
+    (file := tmp_path / "pulses.txt").write_bytes(saved)
+    result = pavctl("scanner", "audit", file, "--tr", 2, "--volumes", 10, "--json")
+    found = json.loads(result.out)
+    assert len(found.pop("problems")) == result.code == 1
+    assert found == {
+        "received": 9, "missed": [4], "extra": 0,
+        "tr_measured": 2, "drift_ppm": 0, "time_zero_certain": True,
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "holds no times"),
+        ("nan\n2\n4", "line 1"),
+        ("0\n2\nlost\n6", "line 3"),
+        ("0\n2\n4\n0\n2", "line 4: 0 is earlier"),
+        ("1\t0.0\n2\t2.0", "2 columns"),
+        ("0\n2000\n4000", "milliseconds"),
+        ("0\n1e300", "too large"),
+    ],
+)
+def test_the_command_refuses_what_it_would_misread(pavctl, tmp_path, text, cause):
+    (file := tmp_path / "pulses.txt").write_text(text)
+    result = pavctl("scanner", "audit", file, "--tr", 2, "--volumes", 10)
+    assert (result.code, result.out) == (2, "")
+    assert cause in result.err
