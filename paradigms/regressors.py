@@ -25,10 +25,12 @@ def correlations(walked: Iterable[tuple[float, float, Step]]) -> list[dict[str, 
             current = []
             if isinstance(step, Run) and step.tr_s:
                 runs.append(current)
-    return [_correlate(run) for run in runs]
+    # One order for all runs, so that a pair has the same key in each.
+    events = list(dict.fromkeys(step.event for run in runs for _, _, step in run if step.event))
+    return [_correlate(run, events) for run in runs]
 
 
-def _correlate(run: list[tuple[float, float, Timed]]) -> dict[str, float]:
+def _correlate(run: list[tuple[float, float, Timed]], events: list[str]) -> dict[str, float]:
     length = round(sum(duration_s for _, duration_s, _ in run) / _STEP_S) + 1
     boxcars = {step.event: np.zeros(length) for _, _, step in run if step.event}
     for onset_s, duration_s, step in run:
@@ -40,5 +42,5 @@ def _correlate(run: list[tuple[float, float, Timed]]) -> dict[str, float]:
     bold = {name: np.convolve(boxcar, response)[:length] for name, boxcar in boxcars.items()}
     return {
         f"{a}-{b}": float(np.corrcoef(bold[a], bold[b])[0, 1])
-        for a, b in itertools.combinations(bold, 2)
+        for a, b in itertools.combinations(sorted(bold, key=events.index), 2)
     }

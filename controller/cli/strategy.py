@@ -2,7 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -10,9 +10,6 @@ from typer import Option
 from controller.cli.output import JsonFlag, print_json
 from controller.cli.results import progress, publish, show
 from labfiles.errors import BadInput, need_extra
-
-if TYPE_CHECKING:
-    from paradigms.analysis.dataset import Dataset
 
 _TASK = "rulememory"
 
@@ -43,12 +40,12 @@ def strategy(
     as_json: JsonFlag = False,
 ) -> None:
     """Fit the models of rule and memory, and find where each cue changes strategy."""
-    need_extra("statsmodels", "analysis")
+    need_extra("scipy", "analysis")
     from paradigms.analysis.dataset import Dataset, open_dataset
     from paradigms.analysis.results import index_of, results_folder
+    from paradigms.rulememory.analysis.trials import read_trials, run_tables
     from paradigms.rulememory.strategy.report import analyze
     from paradigms.rulememory.strategy.search import BOUNDS
-    from paradigms.rulememory.strategy.trials import read_trials
 
     given = zip(BOUNDS, (alpha, weight, gamma), strict=True)
     fixed = {name: value for name, value in given if value is not None}
@@ -64,7 +61,7 @@ def strategy(
         raise BadInput("--subject picks people from a dataset. With tables, name only theirs.")
     if whole:
         dataset = open_dataset(sources[0], subjects or (), _TASK)
-        files, notes = _runs(dataset)
+        files, notes = run_tables(dataset)
     else:
         files, notes = _named(sources), []
         dataset = Dataset(sources[0], _TASK, tuple(files))
@@ -78,20 +75,6 @@ def strategy(
         print_json(index_of(results, dataset, "strategy"))
     else:
         show(results)
-
-
-def _runs(dataset: "Dataset") -> tuple[dict[str, list[Path]], list[str]]:
-    files, notes = {}, []
-    for subject in dataset.subjects:
-        if runs := dataset.behaviour(subject, "run"):
-            files[f"sub-{subject}"] = list(runs.values())
-        else:
-            notes.append(f"sub-{subject} is left out, with no finished scanner run.")
-        if runs and dataset.files(subject, "events.tsv", unfinished=True):
-            notes.append(f"sub-{subject} also practised in an unfinished run, which is not fitted.")
-    if not files:
-        raise BadInput(f"{dataset.root} has no finished scanner run of {_TASK}. Finish a visit.")
-    return files, notes
 
 
 def _named(tables: list[Path]) -> dict[str, list[Path]]:

@@ -124,6 +124,7 @@ def decide(settings: Preconditioning, number: int, choice: Choice) -> Plan:
             "response_key": answer.key,
             "response_time": answer.rt_s,
             "chose_plus": answer.key and int(chose_plus),
+            "correct": int(chose_plus),
         },
     )
     return chose_plus
@@ -138,7 +139,10 @@ def remember(settings: Preconditioning, number: int, probe: Probe) -> Plan:
     answer = yield Ask(GREY + Text(wording.WAS_PAIR, colour=INK), (LEFT, RIGHT), typical_s=1.3)
     row = _about(probe.pair) | {"kind": probe.kind}
     row |= {"first": probe.first.name, "second": probe.second.name, "response_time": answer.rt_s}
-    yield Record(number, row | {"said_pair": answer.key and int(answer.key == LEFT)})
+    said_pair = answer.key and int(answer.key == LEFT)
+    # Whether a new view of S1 makes "the same pair" is what the test asks, so it is not scored.
+    correct = None if probe.kind == "new_view" else int(said_pair == (probe.kind == "intact"))
+    yield Record(number, row | {"said_pair": said_pair, "correct": correct})
 
 
 def pay(settings: Preconditioning, keys: Sequence[bool], choices: Sequence[bool]) -> Plan:

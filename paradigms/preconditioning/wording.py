@@ -48,7 +48,7 @@ COLUMNS = {
     "repeated": "The face that came twice in a row, s1 or s2; n/a for neither",
     "outcome": "coin or square",
     "response_key": "The button pressed; n/a for none",
-    "correct": "1 for the right response. In the one-back task, for a hit or a correct rejection",
+    "correct": "1 for the right key, a one-back hit or correct rejection, or a choice of plus_face",
     "kind": "Of a decision: s1, s2 or new_view. Of a memory probe: intact, new_view or repaired",
     "plus_face": "The face that is rewarded, or was paired with one that is",
     "minus_face": "Its rival",

@@ -27,6 +27,7 @@ class Strategist:
         self._known: dict[str, str] = {}  # cue: task
         self._asked: str | None = None
         self._cues: list[str] = []
+        self._counted = 0  # trials by the rule, which gets quicker with use
         self.transitions: dict[str, int] = {}
         """Each cue's first trial from memory: the truth that an analysis should recover."""
 
@@ -73,7 +74,9 @@ class Strategist:
         steps, doubt = (row[0, -1] for row in Practice(self._cues).recall(self._parameters))
         if steps == 0 and cue[1] != "1":
             self.transitions.setdefault(cue, len(self._cues))
-        effort_s = float(0.35 * steps if steps else 1.8 * doubt)
+        self._counted += bool(steps)
+        step_s = max(0.5 - 0.002 * self._counted, 0.15)
+        effort_s = float(step_s * steps if steps else 1.8 * doubt)
         rt_s = self._base_s - 0.2 * math.log(len(self._cues)) + effort_s
         rt_s *= math.exp(self._rng.gauss(0, 0.12 * self._traits.noise))
         if self._rng.random() < 0.004 * self._traits.noise:

@@ -54,6 +54,13 @@ def test_the_documented_example_runs_as_written(pavctl, tmp_path, monkeypatch):
     assert refused.code == 2 and "limit" in refused.err
 
 
+def test_the_examples_runs_are_alike_on_paper(pavctl, tmp_path):
+    (file := tmp_path / "delay.py").write_text(EXAMPLE, encoding="utf-8")
+    runs = json.loads(pavctl("plan", file, "--set", "runs=6", "--json").out)["phases"]
+    assert {run["volumes"] for run in runs} == {366}
+    assert len({tuple(run["correlations"]) for run in runs}) == 1
+
+
 def test_a_visit_keeps_the_file_and_resumes_only_with_it(pavctl, tmp_path):
     (file := tmp_path / "delay.py").write_text(EXAMPLE, encoding="utf-8")
     visit = ("simulate", file, "--subject", "01", "--out", tmp_path / "out", "--set", "runs=1")

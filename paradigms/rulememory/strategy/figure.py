@@ -31,5 +31,6 @@ def draw(trials: pd.DataFrame, models: pd.DataFrame, slowing_s: float, chance_s:
     slowing.hist(chance_s, 40, color="0.7", label="Random points")
     slowing.axvline(slowing_s, color=ORANGE, label="Fitted points")
     slowing.set(xlabel="Slowing at the transition (s)", yticks=[])
+    slowing.margins(x=0.1, y=0.25)
     slowing.legend(frameon=False, fontsize=8)
     return figure

@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from paradigms.rulememory.analysis.trials import usable
 from paradigms.rulememory.recall import GUESS, Floats, Practice
 
 TERMS = ("cost", "strength", "rule", "memory", "rule_practice")
-RT_RANGE_S = (0.3, 10.0)
-OUTLIER_SD = 3
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,6 @@ class Fit:
     aic: float
     rule: NDArray[np.bool_]
     memory: NDArray[np.bool_]
-
-
-def usable(trials: pd.DataFrame) -> NDArray[np.bool_]:
-    """Correct trials of a plausible speed, in general and for their position."""
-    rt_s = trials["response_time"].where(trials["correct"])
-    by_position = rt_s.groupby(trials["cue"].str[1])
-    far = (rt_s - by_position.transform("median")).abs() > OUTLIER_SD * by_position.transform("std")
-    return np.asarray(rt_s.between(*RT_RANGE_S) & ~far)
 
 
 class Person:

@@ -10,9 +10,10 @@ from scipy import stats
 from labfiles.errors import BadInput
 from paradigms.analysis.results import Results
 from paradigms.analysis.statistics import one_sample
+from paradigms.rulememory.analysis.practice import practice_effects
+from paradigms.rulememory.analysis.trials import labelled, usable
 from paradigms.rulememory.strategy.figure import draw
-from paradigms.rulememory.strategy.models import MODELS, Fit, Person, usable
-from paradigms.rulememory.strategy.practice import position_by_run
+from paradigms.rulememory.strategy.models import MODELS, Fit, Person
 from paradigms.rulememory.strategy.search import BOUNDS, fit_all
 from paradigms.rulememory.strategy.transitions import find_transitions, slowing_test
 
@@ -61,8 +62,7 @@ def analyze(
     slowing_s = points_table.groupby("participant")["slowing_s"].mean()
     findings = [one_sample(label, people[column]) for column, label in _BETAS.items()]
     findings += [one_sample("Slowing at the transition (s)", slowing_s), slowing]
-    findings += position_by_run(trials, "usable_rt_s", "RT (s)")
-    findings += position_by_run(trials, "error", "Errors")
+    findings += practice_effects(trials)
     by_cue = points_table.pivot(index="participant", columns="cue", values="trial").loc[enough]
     return Results(
         summary={
@@ -103,16 +103,10 @@ def _describe(name: str, person: Person, fits: Mapping[str, Fit]) -> dict[str, A
 
 
 def _label(name: str, trials: pd.DataFrame, person: Person, fit: Fit) -> pd.DataFrame:
-    labelled = trials.assign(
-        correct=trials["correct"].astype(int),
-        error=1 - trials["correct"],
-        position=person.practice.position,
-        usable_rt_s=trials["response_time"].where(person.kept),
+    return labelled(name, trials).assign(
         strategy=np.select([fit.rule, fit.memory], ["rule", "memory"], "first"),
         cost=person.practice.recall(fit.parameters[None])[0][0].astype(int),
     )
-    labelled.insert(0, "participant", name)
-    return labelled
 
 
 def _compare(people: pd.DataFrame, fixed_count: int) -> pd.DataFrame:

@@ -9,13 +9,13 @@ import pytest
 
 from labfiles.errors import BadInput
 from paradigms.paradigm import Subject
+from paradigms.rulememory.analysis.practice import position_by_run
+from paradigms.rulememory.analysis.trials import COLUMNS, read_trials, usable
 from paradigms.rulememory.design import layout_of, run_cues
 from paradigms.rulememory.settings import RuleMemory
-from paradigms.rulememory.strategy.models import MODELS, Person, usable
-from paradigms.rulememory.strategy.practice import position_by_run
+from paradigms.rulememory.strategy.models import MODELS, Person
 from paradigms.rulememory.strategy.search import fit_all
 from paradigms.rulememory.strategy.transitions import Transition, find_transitions, slowing_test
-from paradigms.rulememory.strategy.trials import COLUMNS, read_trials
 
 
 def by_the_book(cues, alpha, weight, gamma):
@@ -170,6 +170,17 @@ def test_position_by_run_matches_a_t_test_of_each_persons_slopes():
     assert interaction.estimate == pytest.approx(statistics.mean(slopes), abs=0.01)
     t = statistics.mean(slopes) / statistics.stdev(slopes) * 10**0.5
     assert (interaction.t, interaction.df) == (pytest.approx(t, rel=0.08), 9)
+
+
+def test_people_who_do_not_differ_get_the_plain_regressions_interval():
+    rng = np.random.default_rng(0)
+    cells = [(one, p, r) for one in range(8) for p in (1, 2, 3, 4) for r in range(1, 7)] * 8
+    data = pd.DataFrame(cells, columns=["participant", "position", "run"])
+    data["error"] = rng.random(len(data)) < 0.05
+    pooled = position_by_run(data.assign(participant=0), "error", "")
+    for mixed, plain in zip(position_by_run(data, "error", ""), pooled, strict=True):
+        assert mixed.estimate == pytest.approx(plain.estimate)
+        assert 0.6 < mixed.t / plain.t < 1.02
 
 
 def test_a_table_reads_the_same_however_a_lab_saved_it(tmp_path):

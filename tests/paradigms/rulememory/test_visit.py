@@ -36,6 +36,8 @@ def test_cues_follow_the_responses_and_a_broken_run_still_fits(pavctl, tmp_path)
     (person,) = printed["participants"]
     assert person["rule_trials"] + person["memory_trials"] == 64
     assert printed["simulated"] and "strategy.png" in printed["files"]
+    plain = json.loads(pavctl("analyze", "behaviour", tmp_path, "--json").out)
+    assert plain["statistics"] == printed["statistics"][-6:]
 
 
 def test_the_scanner_is_set_for_the_slowest_run(pavctl):

@@ -4,14 +4,34 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from labfiles.errors import BadInput
 from labfiles.tables import Row, read_table
+from paradigms.analysis.dataset import Dataset
 
 COLUMNS = ("run", "trial", "cue", "response_time", "correct", "correct_key")
 MOST_TRIALS = 5000
+RT_RANGE_S = (0.3, 10.0)
+OUTLIER_SD = 3
 _YES, _NO = ("true", "yes", "wahr", "vrai"), ("false", "no", "falsch", "faux")
+
+
+def run_tables(dataset: Dataset) -> tuple[dict[str, list[Path]], list[str]]:
+    """Each person's tables of scanner runs, and notes on who is not whole."""
+    files, notes = {}, []
+    for subject in dataset.subjects:
+        if runs := dataset.behaviour(subject, "run"):
+            files[f"sub-{subject}"] = list(runs.values())
+        else:
+            notes.append(f"sub-{subject} is left out, with no scanner run.")
+        if runs and dataset.files(subject, "events.tsv", unfinished=True):
+            notes.append(f"sub-{subject} had a run interrupted. A repeated trial counts only once.")
+    if not files:
+        raise BadInput(f"Nobody in {dataset.root} has reached a scanner run. Finish a visit.")
+    return files, notes
 
 
 def read_trials(paths: Sequence[Path]) -> pd.DataFrame:
@@ -27,6 +47,26 @@ def read_trials(paths: Sequence[Path]) -> pd.DataFrame:
     if (keys := trials["correct_key"].nunique()) > 10:
         raise BadInput(f"{paths[0]}: correct_key has {keys} values for 10 cues. Check the column.")
     return trials
+
+
+def usable(trials: pd.DataFrame) -> NDArray[np.bool_]:
+    """Correct trials of a plausible speed, in general and for their position."""
+    rt_s = trials["response_time"].where(trials["correct"])
+    by_position = rt_s.groupby(trials["cue"].str[1])
+    far = (rt_s - by_position.transform("median")).abs() > OUTLIER_SD * by_position.transform("std")
+    return np.asarray(rt_s.between(*RT_RANGE_S) & ~far)
+
+
+def labelled(name: str, trials: pd.DataFrame) -> pd.DataFrame:
+    """With the columns that the group's tests and figures use."""
+    more = trials.assign(
+        correct=trials["correct"].astype(int),
+        error=1 - trials["correct"],
+        position=trials["cue"].str[1].astype(int),
+        usable_rt_s=trials["response_time"].where(usable(trials)),
+    )
+    more.insert(0, "participant", name)
+    return more
 
 
 def _trial(row: Row) -> tuple[int, int, str, float, bool, str]:

@@ -1,0 +1,1 @@
+"""The statistics of the rule-to-memory experiment that need no model."""
