@@ -12,7 +12,7 @@ from controller.export import ownership, toplevel
 from controller.export.ownership import Owner
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
-from controller.export.subject import Subject
+from controller.export.subject import NONSENSE, Subject, explain_nonsense
 from controller.session.visit import check_subject, first_header, subject_folders
 from labfiles.errors import BadInput, Refused
 
@@ -82,6 +82,8 @@ def rebuild(
                 f"{folder.name} was not exported. {error.filename}: {error.strerror}. "
                 "Check free space and permissions, and run `pavctl export` again."
             )
+        except NONSENSE as error:
+            outcome.unreadable.append(f"{folder.name} was not exported. {explain_nonsense(error)}")
     with _lock(out, "dataset"):
         _export_shared(out, outcome)
     outcome.files = list(dict.fromkeys(outcome.files))

@@ -14,6 +14,7 @@ from devices.tracker.files.recording import EyeEvent, spread_repeats
 from devices.tracker.samples import SAMPLE, Samples, read_samples
 
 Mask = NDArray[np.bool_]
+_LONGEST_S = 6 * 3600  # so that a damaged time cannot ask for endless rows
 _MARGIN_S = 60.0  # a stamp further than this from its run is damage, or another block's
 
 
@@ -69,8 +70,10 @@ class Trace:
 def last_heard(attempt: Attempt) -> float:
     """The clock at the attempt's last screen, which is blank if it ran to its end."""
     if not attempt.completed and attempt.end:
-        return attempt.end.t
-    return attempt.flips[-1].t if attempt.flips else attempt.start.t
+        t = attempt.end.t
+    else:
+        t = attempt.flips[-1].t if attempt.flips else attempt.start.t
+    return min(t, attempt.start.t + _LONGEST_S)
 
 
 def tracker_clock(source: Source, attempt: Attempt) -> TrackerClock | None:

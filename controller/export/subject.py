@@ -17,6 +17,16 @@ from controller.export.tsv import Files
 from controller.session.history import Attempt
 from labfiles.errors import BadInput
 
+# What a line that is damaged, and still parses, can lead to.
+NONSENSE = (ArithmeticError, LookupError, MemoryError, TypeError, ValueError)
+
+
+def explain_nonsense(error: Exception) -> str:
+    return (
+        f"Its journals hold a value that makes no sense ({error!r}). Restore them from a copy. "
+        "If they are undamaged, this is a bug in pavctl: please report it."
+    )
+
 
 @dataclass
 class Subject:
@@ -36,7 +46,10 @@ class Subject:
             self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
         self.files |= self.stimuli.files
         self.files |= account_files(source, names)
-        self.files[f"{names.derived}.html"] = render(source, timelines, tables).encode()
+        try:
+            self.files[f"{names.derived}.html"] = render(source, timelines, tables).encode()
+        except NONSENSE as error:
+            self.unreadable.append(f"{source.subject} got no report. {explain_nonsense(error)}")
 
     def _timeline(self, attempt: Attempt, names: Names) -> Timeline | None:
         source, stem = self.source, names.events(attempt)

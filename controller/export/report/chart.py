@@ -11,8 +11,8 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 34, 10, 18, 27
 _LETTER_WIDTH = 5.6
 
 
-def _ticks(low: float, high: float, most: int) -> list[float]:
-    rough = (high - low) / most
+def _ticks(low: float, high: float, most: int, finest: float = 0) -> list[float]:
+    rough = max((high - low) / most, finest)
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
     return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
@@ -40,7 +40,7 @@ class Chart:
             at = self._down(tick)
             self._path(f"M{_LEFT} {at:.1f}H{width - _RIGHT}", "grid" if tick else "axis")
             self._text(_LEFT - 4, at + 3, f"{tick:g}".replace("-", "−"), "end")
-        for tick in _ticks(*self._x, min(width // 36, 10)):
+        for tick in _ticks(*self._x, min(width // 36, 10), finest=1):
             self._path(f"M{self._across(tick):.1f} {floor}v3", "axis")
             self._text(self._across(tick), floor + 12, f"{tick:g}".replace("-", "−"), "middle")
         self._text((_LEFT + width - _RIGHT) / 2, floor + 23, x_label, "middle")

@@ -1,6 +1,7 @@
 """Puts the report together: one HTML file, with no script and nothing to fetch."""
 
 import functools
+import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,12 +37,12 @@ def _template() -> Template:
 def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answers]) -> str:
     found = deviations.find(source, timelines)
     tables = [table for table in tables if not table.superseded]
-    last, context = source.log[-1]
-    start, end = source.log[0][1].wall_time(source.launches[0].t), context.wall_time(last.t)
-    same_day = start.date() == end.date()
+    launches = source.launches
+    last_at = {id(context.launch): event.t for event, context in source.log}
+    length_s = sum(last_at[id(launch)] - launch.t for launch in launches)
     return _template().render(
         source=source,
-        when=f"{start:%Y-%m-%d, %H:%M} to {end:{'%H:%M' if same_day else '%Y-%m-%d, %H:%M'}}",
+        when=f"{launches[0].started[:16].replace('T', ' ')} · {math.ceil(length_s / 60)} min",
         verdict=_verdict(source, found),
         key_figures=_key_figures(source, timelines, tables),
         deviations=found,

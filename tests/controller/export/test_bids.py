@@ -27,8 +27,9 @@ def plan(settings, subject):
             yield Trial(number)
             answer = yield Ask(Scene() + Text("?"), (1, 2), 2, event="probe")
             yield Record(number, {"correct": 1, "response_time": answer.rt_s})
+            yield Show(Cross(), 1)
             yield Deliver("water", 0.1)
-            yield Show(Cross(), 3)
+            yield Show(Cross(), 2)
 
 PARADIGM = Paradigm("own", Few, plan, lambda _: {}, columns={"said": "What was said"})
 """

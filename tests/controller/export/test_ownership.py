@@ -136,6 +136,17 @@ def test_a_damaged_journal_does_not_block_the_others(smoke, pavctl, first_line, 
     assert len(smoke.rows("sub-02_*_events.tsv")) == 20
 
 
+@pytest.mark.parametrize(
+    ("word", "lost"), [(b'"screen"', "sub-01 was not exported"), (b'"syringe"', "got no report")]
+)
+def test_a_garbled_value_loses_no_more_than_it_must(smoke, pavctl, word, lost):
+    add_subject(smoke, "02")
+    smoke.journal().write_bytes(smoke.journal().read_bytes().replace(word, b'"x"'))
+    result = pavctl("export", smoke.root)
+    assert result.code == 2 and lost in result.err
+    assert "Good visit" in smoke.report("02").text
+
+
 def test_a_lost_eye_file_is_named_and_its_export_is_kept(smoke, pavctl):
     before = set(smoke.exported())
     (samples := smoke.one("eye-*.samples")).unlink()
