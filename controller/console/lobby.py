@@ -70,7 +70,6 @@ class Lobby:
         self.chosen: Visit | None = None
         self.stops: StopResults = {}
         self._options, self._notice, self._to_export = options, notice, to_export
-        self._real = None if options.training else options.rig
         self._folder = options.rig_file and state_folder(options.rig_file)
         self._checks: list[Check] = []
         self._checking = False
@@ -79,6 +78,10 @@ class Lobby:
     @property
     def done(self) -> bool:
         return self.chosen is not None
+
+    @property
+    def _real(self) -> Rig | None:
+        return None if self._options.training else self._options.rig
 
     def enter(self) -> None:
         if self._to_export:
@@ -94,6 +97,7 @@ class Lobby:
     def carry_out(self, command: commands.AnyCommand) -> None:
         match command:
             case commands.Check():
+                self._options.reread_rig()
                 self.stops = {}
                 self._check()
             case commands.Open(subject, protocol):
@@ -128,6 +132,8 @@ class Lobby:
         }
         unfinished = any(not visit["complete"] for visit in self._visits)
         headline = f"Enter the participant's ID{', or carry on a visit' if unfinished else ''}."
+        if silent := [line for line, problem in self.stops.items() if problem]:
+            headline = f"Pump {' and '.join(silent)} did not answer. If it moves, cut its power."
         view = common | {"state": "NO VISIT", "headline": headline, "lobby": lobby}
         return Update(msgspec.Raw(msgspec.json.encode(view)))
 
@@ -156,6 +162,7 @@ class Lobby:
         options = self._options
         label = label or next(iter(options.protocols))
         check_subject(subject_id)
+        options.reread_rig()
         if label not in options.protocols:
             raise Refused(f"Choose one of these protocols: {', '.join(options.protocols)}.")
         # A slip of the finger must not add one participant's runs to another's visit.
@@ -180,6 +187,7 @@ class Lobby:
         out, folder = self._options.out, subject_folders(self._options.out).get(subject_id)
         if not (folder and (headers := History.read(folder).headers)):
             raise Refused(f"{out} has no visit of sub-{subject_id}. Choose one from the list.")
+        self._options.reread_rig()
         header = headers[-1]
         protocol = restore_protocol(header.paradigm or "", header.settings or {})
         subject = Subject(subject_id, header.seed or 0)

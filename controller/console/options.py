@@ -10,7 +10,7 @@ from labfiles.settings import parse_assignments
 from paradigms.catalogue import load_protocol, protocol_names
 
 
-@dataclass(frozen=True)
+@dataclass
 class Options:
     out: Path
     protocols: dict[str, str]  # on offer, by label. A protocol may be code, so no page names one
@@ -19,6 +19,11 @@ class Options:
     training: bool  # every device is emulated, in virtual time
     seed: int
     assignments: Sequence[str]
+
+    def reread_rig(self) -> None:
+        """Between visits, so that a port can be corrected without a restart."""
+        if self.rig_file:
+            self.rig = load_rig(self.rig_file)
 
 
 def settle_options(

@@ -1,7 +1,7 @@
 """`pavctl console`"""
 
-import signal
 import threading
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +9,8 @@ import typer
 
 from controller.cli.options import Assignments, Seed
 from controller.cli.output import err
+from controller.cli.signals import stop_signals
 from labfiles.errors import BadInput
-
-_SIGNALS = {"SIGINT": "Ctrl-C", "SIGTERM": "told to end", "SIGHUP": "the terminal closed"}
 
 
 def register(app: typer.Typer) -> None:
@@ -64,18 +63,13 @@ def console(
     if rig and options.rig and not simulate:
         lobby.stops = stop_at_start(options.rig, state_folder(rig))
     link = Link(port, report_path(options.out, "").parent)
-    try:
-        desk = Desk(link, options)
-        for name, reason in _SIGNALS.items():
-            if number := getattr(signal, name, None):
-                signal.signal(number, lambda *_, why=reason: desk.quit(why))
+    desk = Desk(link, options)
+    with closing(link), stop_signals(desk.quit):
         print(link.address, flush=True)
-        err.print("Open that address on this computer. Ctrl-C here stops the pumps and quits.")
+        err.print("Open that address on this computer. Keep this terminal open: Ctrl-C quits.")
         if not no_browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=(link.address,), daemon=True).start()
         last = desk.serve(lobby)
-    finally:
-        link.close()
     if last and last.to_export:
         err.print(f"Exporting sub-{last.to_export} to {options.out}")
         export(options.out, last.to_export)

@@ -24,6 +24,7 @@ export function frame() {
 }
 
 function work(visit) {
+  if (page.view.state === "STARTING") return panel("next", "Next", h("p.brief", "Each device is being connected and checked."));
   return underWay() && visit.live ? live(visit) : [nextCard(visit), tabs(visit)];
 }
 
@@ -43,7 +44,7 @@ function header() {
 
 function course(visit) {
   const signs = { done: "✓", skipped: "–", current: "▸", later: "" };
-  return panel("course", `Visit · ${visit.task}`,
+  return panel("course", visit.task,
     h("ol", visit.phases.map((phase) =>
       h("li", { class: `${phase.status} ${phase.is_run ? "run" : ""}` },
         h("span.sign", signs[phase.status]),

@@ -19,7 +19,7 @@ function counters(visit, run) {
   if (run.elapsed_s == null && run.volumes) {
     return panel("counters armed", null,
       h("div.figures",
-        figure("Set on the scanner", `${run.exact ? "" : "up to "}${run.volumes}`, `volumes, TR ${run.tr_s} s`),
+        figure("Set on the scanner", run.volumes, `volumes, TR ${run.tr_s} s`),
         figure("Waiting for the first pulse", minutes(run.armed_s))),
       act("Disarm", { do: "disarm" }, { anytime: true }));
   }

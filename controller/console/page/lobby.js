@@ -15,6 +15,8 @@ export function lobby({ protocols, visits, checks, stops, notice, out }) {
   const protocol = page.protocol ?? protocols[0];
   const unfinished = visits.filter((visit) => !visit.complete);
   const finished = visits.filter((visit) => visit.complete);
+  const day = panel("day", "A scan day", h("ol", DAY.map(([name, text]) => h("li", h("strong", name), h("span", text)))));
+  const roomy = checks.length < 3; // it goes in whichever column has the room
   return [
     h("div.column",
       notice && panel("notice", null, status(...notice)),
@@ -27,12 +29,13 @@ export function lobby({ protocols, visits, checks, stops, notice, out }) {
           [h("span.prefix", "sub-"), field("subject", "Participant ID", { maxlength: 36 })],
           "Open the visit", { kind: "primary" }),
         h("p.hint", "Data go to ", h("span.path", out))),
-      finished.length > 0 && panel("finished", "Finished visits", h("ul.visits", finished.map(visitRow)))),
+      finished.length > 0 && panel("finished", "Finished visits", h("ul.visits", finished.map(visitRow))),
+      !roomy && day),
     h("div.column",
       panel("preflight", ["Preflight", act("Check again", { do: "check" })],
         stops.length > 0 && h("div.stops", stopList(stops)),
         checkList(checks)),
-      panel("day", "A scan day", h("ol", DAY.map(([name, text]) => h("li", h("strong", name), h("span", text)))))),
+      roomy && day),
   ];
 }
 

@@ -3,15 +3,17 @@
 import { h } from "./dom.js";
 import { act, capital, figure, mark, minutes, ml, page, panel, set, status, stopList } from "./parts.js";
 
+const RETRIES = {
+  pumps: "Reconnect the pumps", inputs: "Reconnect the box", tracker: "Reconnect the tracker", engine: "Reopen the screen",
+};
+
 export function nextCard(visit) {
-  if (page.view.state === "STARTING") return panel("next", "Next", h("p.brief", "The devices are being started."));
   if (page.view.state === "STOPPED") return recovery(visit);
   if (!visit.next) return wrapUp(visit);
   return visit.next.interrupted ? interrupted(visit) : upcoming(visit);
 }
 
 const begin = (visit, choice) => ({ do: "begin", turn: visit.turn, choice });
-const volumes = (way) => `${way.exact ? "" : "up to "}${way.volumes}`;
 
 function hindrances(visit, texts) {
   // A run may go without the tracker, but nobody should find that out afterwards.
@@ -19,22 +21,24 @@ function hindrances(visit, texts) {
   return (texts.length > 0 || blind) && h("div.hindrances",
     texts.map((text) => status("warning", text)),
     blind && h("div.row.spread", status("warning", "The eye tracker is down, so this run would have no eye data."),
-      act("Restart the tracker", { do: "retry", worker: "tracker" })));
+      act(RETRIES.tracker, { do: "retry", worker: "tracker" })));
 }
 
 function upcoming(visit) {
   const { title, is_run, brief, ways: { continue: way } } = visit.next;
+  const label = way.first_trial > 1 && !is_run && way.trials ? `Go on from trial ${way.first_trial}` : `${is_run ? "Arm" : "Start"} ${title}`;
   const liquids = Object.entries(way.liquid_ml);
   return panel("next", "Next",
     h("div.lead",
       h("h3", capital(title)),
-      act(`${is_run ? "Arm" : "Start"} ${title}`, begin(visit, "continue"), { kind: "primary large", off: way.hindrances.length })),
+      act(label, begin(visit, "continue"), { kind: "primary large", off: way.hindrances.length })),
     brief && h("p.brief", brief),
     h("div.figures",
-      way.volumes && figure("Set on the scanner", volumes(way), `volumes, TR ${way.tr_s} s`),
+      way.volumes && figure("Set on the scanner", way.volumes, `volumes, TR ${way.tr_s} s`),
       figure("Takes", `${way.exact ? "" : "~"}${minutes(way.duration_s)}`),
       way.trials > 0 && figure("Trials", way.trials),
       liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml"))),
+    way.volumes && !way.exact && h("p.hint", "Its length depends on the answers. You will be told when to stop the scanner."),
     hindrances(visit, way.hindrances));
 }
 
@@ -42,7 +46,7 @@ function interrupted(visit) {
   const { title, interrupted: why, ways } = visit.next;
   const option = (name, text, button) => h("div.option", h("strong", name), h("span", text), button);
   const arm = (label, choice) => act(label, begin(visit, choice), { kind: "primary", off: ways[choice].hindrances.length });
-  const setting = (way) => way.volumes && h("b", `Set ${volumes(way)} volumes.`);
+  const setting = (way) => way.volumes && h("b", `Set ${way.volumes} volumes.`);
   const onward = ways.continue.trials > 0;
   return panel("next", "Interrupted",
     h("div.lead", h("h3", `${capital(title)} ended early`), h("p.why", why)),
@@ -69,7 +73,7 @@ function recovery(visit) {
     h("div.stops", stopList(visit.stops)),
     h("ol.steps",
       step("todo", "Check on the participant. Stop the scanner if it is running."),
-      lost.map((worker) => step("todo", "Mend what Preflight lists below.", act(`Restart the ${worker}`, { do: "retry", worker }, { kind: "primary" }))),
+      lost.map((worker) => step("todo", "Mend what Preflight lists below.", act(RETRIES[worker] ?? "Retry", { do: "retry", worker }, { kind: "primary" }))),
       alarms.length > 0 && mouthpieceOut(visit),
       step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset the pumps. Nothing starts by itself.",
         act("Reset", { do: "reset" }, { kind: !blocked && !lost.length && "primary", off: blocked }))));

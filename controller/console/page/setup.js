@@ -10,10 +10,11 @@ export function tabs(visit) {
   const worst = ["failed", "warning"].find((level) => visit.checks.some((check) => check.status === level));
   const unready = visit.next && visit.lines.some((line) => !line.primed);
   const flags = { Preflight: worst, Lines: unready && "warning" };
-  const usual = worst === "failed" ? "Preflight" : !visit.runs.length ? "Preflight" : unready ? "Lines" : "Runs";
+  const usual = worst === "failed" || !visit.runs.length ? "Preflight" : unready ? "Lines" : "Runs";
+  const names = Object.keys(TABS).filter((tab) => tab !== "Lines" || visit.lines.length);
   const open = page.tab ?? usual;
   return h("section.panel.tabs", { "data-key": "tabs" },
-    h("nav", Object.keys(TABS).map((tab) => set([tab, flags[tab] && mark(flags[tab])], { tab }, { pressed: tab === open }))),
+    h("nav", names.map((tab) => set([tab, flags[tab] && mark(flags[tab])], { tab }, { pressed: tab === open }))),
     h("div.sheet", { "data-key": open }, TABS[open](visit)));
 }
 
@@ -23,7 +24,6 @@ function preflight(visit) {
 }
 
 function lines(visit) {
-  if (!visit.lines.length) return h("p.hint", "This rig has no pumps.");
   const off = visit.mouthpiece_in || page.view.state === "STOPPED";
   return [
     visit.mouthpiece_in && h("p", status("info", "Take the mouthpiece out to work on a line.")),
@@ -83,7 +83,7 @@ function runRow(run, latest) {
     h("td", received == null ? "–" : expected ? `${received} of ${expected}` : received,
       missed.length > 0 && flag(missed.length > 3 ? `${missed.length} pulses lost` : `no pulse ${missed.join(", ")}`),
       run.time_zero_certain === false && flag("time zero uncertain")),
-    h("td", `${completed} completed`, Object.entries(others).map(([outcome, count]) => flag(`${count} ${outcome}`))),
+    h("td", Object.keys(run.doses).length ? `${completed} completed` : "–", Object.entries(others).map(([outcome, count]) => flag(`${count} ${outcome}`))),
     h("td", run.late_frames ? flag(run.late_frames) : 0),
     h("td", pupil == null ? "–" : `${Math.floor(100 * pupil)}%`),
     h("td", latest

@@ -101,10 +101,12 @@ def start_console(tmp_path):
 @pytest.fixture(scope="module")
 def idle_console(tmp_path_factory):
     """A training rig with a visit open, on which `prime` would move liquid."""
-    console = Console(tmp_path_factory.mktemp("console"), "smoke", "--simulate")
+    long_flush = "rig.lines.juice.tubing_ml=12"
+    out = tmp_path_factory.mktemp("console")
+    console = Console(out, "smoke", "--simulate", "--set", long_flush)
     try:
         console.open("01")
-        console.do("refill", line="juice", ml="50")
+        console.do("refill", line="juice", ml="60")
         yield console
     finally:
         console.kill()

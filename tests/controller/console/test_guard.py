@@ -1,12 +1,13 @@
 """Whatever lacks the token, or comes from elsewhere, is refused and moves no liquid."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-PRIME = json.dumps({"do": "prime", "line": "juice"})
+PRIME = json.dumps({"do": "prime", "line": "neutral"})
 PATHS = ["", "app.js", "view", "mirror/1.png", "report/01", "docs"]
 
 
@@ -110,3 +111,18 @@ def test_a_viewer_gets_the_whole_view_and_cannot_command(console):
         with pytest.raises(ConnectionClosed):
             for _ in range(300):
                 viewer.recv(30)
+
+
+def test_stop_overtakes_a_slow_command_and_a_flood(idle_console):
+    console, seen = idle_console, json.dumps({"do": "seen", "entry": 1})
+    sent = len(console.events("dose.sent"))
+    with ThreadPoolExecutor(40) as pool:
+        flushing = pool.submit(console.ask, "flush", line="juice")
+        console.poll(lambda: len(console.events("dose.sent")) > sent)
+        assert "Flushing. Wait" in console.ask("prime", line="neutral")
+        flood = [pool.submit(console.request, console.root + "command", seen) for _ in range(200)]
+        console.do("stop")
+        assert flushing.result()
+    assert {answer.result()[0] for answer in flood} <= {200, 409}
+    assert all(stop["confirmed"] for stop in console.reach("STOPPED")["visit"]["stops"])
+    console.do("reset")

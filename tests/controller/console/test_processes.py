@@ -69,7 +69,8 @@ def test_a_run_outlives_its_server_and_stop_outlives_the_controller(
     start_console, rig_file, pavctl
 ):
     console = start_console("smoke", "--rig", rig_file, "--set", "lead_in_s=600")
-    console.open("01")
+    rig_file.write_text('name = "Bay 2"' + RIG)
+    assert console.open("01")["rig"] == "Bay 2"  # a correction needs no restart
     assert "training rig" in console.ask("speed", times=4)
     second = pavctl("console", "--rig", rig_file, "--no-browser")
     assert (second.code, second.out) == (1, "")
