@@ -9,7 +9,7 @@ export function live(visit) {
     counters(visit, run),
     h("div.eyes",
       panel("screen", "Participant's screen", mirror(visit, run.eye?.gaze)),
-      run.is_run && panel("pupil", ["Pupil", eyeStatus(run.eye)], run.eye && trace(run.eye))),
+      run.is_run && visit.tracker && panel("pupil", ["Pupil", eyeStatus(run.eye)], run.eye && trace(run.eye))),
     timeline(run),
   ];
 }
@@ -43,7 +43,7 @@ export function mirror({ screen }, gaze) {
 }
 
 function eyeStatus(eye) {
-  if (!eye) return status("info", "not recorded");
+  if (!eye) return status("warning", "not recorded");
   if (eye.silent_s != null) return status("failed", `no data for ${Math.round(eye.silent_s)} s`);
   return eye.lost_s > 1 ? status("warning", `lost for ${Math.round(eye.lost_s)} s`) : status("ok", "tracking");
 }
