@@ -74,8 +74,10 @@ def ask_number(
         raise BadInput(
             f"A number is needed ({question.rstrip(':')}). Run this in a terminal, or give --ml."
         )
+    if default is not None:
+        question = f"{question.rstrip(':')} [{default:g}]:"
     while True:
-        answer = operator.ask(question if default is None else f"{question} [{default:g}]")
+        answer = operator.ask(question)
         if default is not None and not answer.strip():
             return default
         try:

@@ -31,6 +31,7 @@ class Setup(Settings):
 
     line: str
     pump: str
+    syringe: str = ""
     diameter_mm: float = Field(gt=0)
     tubing: str = ""
     tubing_ml: float = Field(default=0.0, ge=0)

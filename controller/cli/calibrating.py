@@ -78,7 +78,7 @@ class Workplace:
         return Setup(
             line=self.name, pump=line.pump, diameter_mm=line.bore_mm, tubing=line.tubing,
             tubing_ml=line.tubing_ml, liquid=line.liquid, dose_ml=dose_ml, rate_ml_min=rate_ml_min,
-            simulated=line.mock, **vars(density),
+            syringe=line.syringe or "", simulated=line.mock, **vars(density),
         )  # fmt: skip
 
     @contextmanager

@@ -39,8 +39,9 @@ def test_a_following_run_is_right_by_the_emulators_own_record(simulated, tmp_pat
     for dose in doses:
         assert dose["liquid_ml"] == pytest.approx(0.94 * dose["travel_ml"] + 0.02)
         assert dose["liquid_ml"] == pytest.approx(0.75, rel=0.005)
-    lags = {event["dose"]["line"]: event["lag_s"] for event in of_kind(journal, "dose.intent")}
-    assert lags == {"juice": 0.12, "neutral": 0}
+    # Trials are 6 s apart, and only the juice has a lag.
+    starts = {event["line"]: event["start"] for event in of_kind(journal, "emulator.pumped")}
+    assert (starts["neutral"] - starts["juice"]) % 6 == pytest.approx(0.12, abs=0.005)
 
 
 def test_the_history_shows_drift_and_a_lag_outlives_a_new_calibration(simulated, tmp_path):
