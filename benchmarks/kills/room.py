@@ -27,11 +27,13 @@ _LOOK_S = 0.005
 class Room:
     """During a scan a button is pressed 50 times a second, to show to when the journal is whole."""
 
-    def __init__(self, out: Path, family: str, **settings: float) -> None:
+    def __init__(self, out: Path, family: str, tracker: bool = True, **settings: float) -> None:
         self.protocol = SHORT | settings
         self.out, self.folder, self.clock = out, out / "sourcedata" / "sub-01", RealClock()
         lines = {"juice": {"pump": family, "address": 1}, "neutral": {"pump": family, "address": 2}}
-        self.rig = rig = mock_rig(changes={"lines": lines})
+        self.rig = rig = mock_rig(
+            changes={"lines": lines, "tracker": {"kind": "eyelink" if tracker else "none"}}
+        )
         self.hardware = Hardware(
             self.clock, rig.lines, rig.scanner, rig.buttons, Mock(), "",
             lambda name, framing: open_outlet(self.clock),

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 
 import typer
 
-from controller.cli.output import out, print_json
+from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
 from controller.export.dataset import export, report_path
 from controller.session.conduct import Operator, conduct
-from controller.session.faults import Fault, schedule
+from controller.session.faults import Fault, schedule, unstruck
 from controller.session.history import History
 from controller.session.host import Host
 from controller.session.session import Session
@@ -44,6 +44,8 @@ def carry_out(
             except Refused as refusal:
                 problem = str(refusal)
         timing = {"visit_s": session.clock.now() - start, "took_s": stopwatch.now() - real_start}
+    for fault in () if problem else unstruck(faults, visit.history):
+        err.print(f"--fault {fault} did not strike: that run was over by then.", style="yellow")
     unexported = _export(visit)
     _sum_up(visit, problem, unexported, timing, as_json)
     if problem or unexported:

@@ -10,7 +10,7 @@ from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, TRACKER, Event
 from controller.bus.messages.faults import FillDisk, StartScan, Struck
 from controller.bus.messages.visit import Began
 from controller.mocks.saboteur import MENDED_AFTER_S
-from controller.session.history import Attempt
+from controller.session.history import Attempt, History
 from controller.session.session import Session
 from controller.session.visit import Visit
 from devices.clock import sleep
@@ -88,8 +88,7 @@ def schedule(session: Session, faults: Sequence[Fault]) -> None:
 
     def strike_in_time(fault: Fault, attempt: Attempt, zero: float) -> None:
         session.clock.sleep_until(zero + fault.at_s)
-        struck = {event.planned for event in history.others if isinstance(event, Struck)}
-        if history.current is attempt and str(fault) not in struck:
+        if history.current is attempt and unstruck([fault], history):
             strike(session, fault.name, str(fault))
 
     def hear(event: Event) -> None:
@@ -103,6 +102,11 @@ def schedule(session: Session, faults: Sequence[Fault]) -> None:
 
     if faults:
         session.crew.listeners.append(hear)
+
+
+def unstruck(faults: Sequence[Fault], history: History) -> list[Fault]:
+    struck = {event.planned for event in history.others if isinstance(event, Struck)}
+    return [fault for fault in faults if str(fault) not in struck]
 
 
 def _parse(text: str, visit: Visit) -> Fault:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from controller.bus.journal import journals
 from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
-from controller.bus.messages.doses import Done, Intent
+from controller.bus.messages.doses import Done, GateOrder, Intent
 from controller.bus.messages.eye import Gaze
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Failed
@@ -127,8 +127,6 @@ class Session(Station):
             yield self.disk_trouble
         if latched := latch_message(state):
             yield latched
-        if phase.doses and not state.mouthpiece_in:
-            yield "The mouthpiece is out. Put it in."
         applied = corrections(self.launch.calibrations)
         for line, needed_ml in feasibility.drawn_ml([phase], rig, applied).items():
             ledger = state.lines.get(line)
@@ -142,6 +140,8 @@ class Session(Station):
         )
         if phase.doses and over_ml > 1e-9:
             yield f"This would pass the visit's limit (limits.total_ml) by {over_ml:.2f} ml."
+        if phase.doses and not state.mouthpiece_in:
+            yield "The mouthpiece is out. Put it in."
         if self.clock.now() < self.last_pulse_at + self._quiet_s(phase):
             yield "Scanner pulses are still arriving. Wait for that scan to end."
 
@@ -179,7 +179,7 @@ class Session(Station):
             return can_come and crew.health[PUMPS].source in self._open_doses.values()
 
         return crew.wait(
-            lambda: not (self.history.current or self._stopping or outcome_due()), limit_s
+            lambda: not (self.history.current or self._stopper.under_way or outcome_due()), limit_s
         )
 
     @contextmanager
@@ -250,7 +250,7 @@ class Session(Station):
             start.volumes = volumes if phase.exact else None  # or else only an upper bound
         if is_run and self.crew.working(TRACKER):
             start.edf = self._edf_name(index, number)
-        self.performing, heard = phase, self._stops_heard
+        self.performing, heard = phase, self._stopper.latched
         # The attempt's number names its doses and its EDF, so it must outlive a power cut.
         if not self.crew.record(start):
             return self._end_attempt("The journal did not take its start.")
@@ -258,7 +258,11 @@ class Session(Station):
             self.crew.node.pass_on(start)
             if start.edf:
                 self.crew.wait(lambda: attempt.recording, _TRACKER_START_S)
-        stopped = heard != self._stops_heard or self._stopping or latch_message(self.gate.state)
+        stopped = (
+            heard != self._stopper.latched
+            or self._stopper.under_way
+            or latch_message(self.gate.state)
+        )
         if stopped or not self.crew.working(ENGINE):
             self._end_attempt("Stopped before it began.")
         elif history.current:
@@ -276,6 +280,7 @@ class Session(Station):
 
     def _end_attempt(self, problem: str) -> None:
         if attempt := self.history.current:
+            self.crew.node.send(PUMPS, GateOrder(0, "disarm"))
             self.crew.emit(PhaseEnd(attempt.start.phase, problem))
 
     def _follow(self, event: Event) -> None:

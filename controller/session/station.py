@@ -2,34 +2,27 @@
 
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from types import TracebackType
 from typing import Literal, Self
 
 from controller.bus.journal import next_journal
-from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
+from controller.bus.messages.base import JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import (
-    Alarm,
     Done,
     GateOrder,
     GateState,
     Lease,
     PumpStopped,
     Request,
-    Stop,
-    Stopped,
 )
 from controller.bus.messages.lifecycle import Alert, DiskTrouble
-from controller.bus.messages.visit import Abort
-from controller.bus.node import without_secret
-from controller.bus.wiring import Outbox
 from controller.session.crew import Crew
-from controller.session.emergency import ANSWER_S, CONFIRM_S, NO_WORD, latch_stop, stop_directly
 from controller.session.host import Host
 from controller.session.launch import Launch
-from controller.session.occupancy import Occupancy, Occupant
-from controller.workers.pumps import CONNECT_S, LONGEST_REASON
+from controller.session.occupancy import Occupancy
+from controller.session.stopping import LONGEST_STOP_S, Stopper
+from controller.workers.pumps import CONNECT_S
 from devices.errors import DeviceError
 from devices.pumps.gate import Correction, Dose, Purpose, check_size
 from devices.pumps.state import load_state
@@ -49,21 +42,17 @@ class Station:
         self.crew = Crew(host)
         self.inherited = load_state(launch.state_folder)  # as the previous launch left it
         self.gate = GateState(self.inherited, False, launch.total_ml)
-        self.stops: dict[str, PumpStopped] = {}  # each line's answer to the latest STOP
         self.disk_trouble: str | None = None
         self.crashed = False
         self._occupancy = Occupancy(launch.state_folder)
         self._orders, self._doses = itertools.count(1), itertools.count(1)
         self._answers: dict[int | str, Event | None] = {}
         self._dose_prefix = ""
-        self._stop_pending = self._ports_taken = self._new_journal = False
-        self._stops_heard = self._stopping = 0
-        self._panic: str | None = None
-        self._hotline: Outbox = lambda data: None
+        self._new_journal = False
         self.crew.listeners.append(self._hear)
-        self.crew.on_failure, self.crew.on_watch = self._lost, self._watch
+        self._stopper = Stopper(self.crew, launch, self._occupancy, lambda: self.gate)
+        self.crew.on_failure = self._lost
         self.crew.node.on(DiskTrouble, self._disk)
-        self.crew.node.on(Stop, lambda stop: self._stop_soon(stop.reason[:LONGEST_REASON]))
 
     def __enter__(self) -> Self:
         try:
@@ -79,6 +68,11 @@ class Station:
     ) -> None:
         self.close()
 
+    @property
+    def stops(self) -> dict[str, PumpStopped]:
+        """Each line's answer to the latest STOP or alarm."""
+        return self._stopper.results
+
     def open(self) -> dict[str, str]:
         """Start every worker, and return the problems of all that fail."""
         self._occupy()
@@ -89,7 +83,7 @@ class Station:
         """Start a worker afresh. New pumps need the visit's `total_ml` so far."""
         if name not in self.launch.workers:
             raise Refused(f"This rig has no {name}.")
-        self.crew.wait(lambda: not self._stopping)  # STOP may have the ports open
+        self.crew.wait(lambda: not self._stopper.under_way)  # STOP may have the ports open
         if self.crew.closing:
             raise Refused(_CRASHED if self.crashed else "The controller is closed.")
         total_ml = max(total_ml or 0, self.gate.total_ml)
@@ -99,7 +93,7 @@ class Station:
     def close(self) -> None:
         crew = self.crew
         try:
-            crew.wait(lambda: not self._stopping, ANSWER_S + 2 * CONFIRM_S)
+            crew.wait(lambda: not self._stopper.under_way, LONGEST_STOP_S)
             crew.wait(lambda: not self._new_journal, _NEW_JOURNAL_S)
             working = crew.working(PUMPS)
             crew.dismiss([PUMPS])
@@ -119,24 +113,18 @@ class Station:
 
     def panic(self, reason: str) -> None:
         """STOP from a signal handler, or any other thread. It never waits."""
-        self._hotline(without_secret(Stop(reason)))
-        self._panic = reason
+        self._stopper.panic(reason)
 
     def stop(self, reason: str) -> dict[str, PumpStopped]:
         """STOP, whatever is stuck. A line that is not confirmed must have its power cut."""
-        self._stopping += 1
-        try:
-            self._stop(reason)
-        finally:
-            self._stopping -= 1
-            self.crew.changed.notify()
+        self._stopper.stop(reason)
         return dict(self.stops)
 
     def reset(self) -> None:
         """Set the pumps up afresh, and lift STOP and the alarms."""
-        self.crew.wait(lambda: not self._stopping)
+        self.crew.wait(lambda: not self._stopper.under_way)
         self._order(GateOrder(0, "reset"), CONNECT_S + _ORDER_S)
-        self.stops = {}
+        self.stops.clear()
 
     def arm(self) -> None:
         self._order(GateOrder(0, "arm"))
@@ -194,16 +182,9 @@ class Station:
 
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
         problems = self.crew.start(names, launch)
-        if PUMPS in names and (address := self.crew.health[PUMPS].address):
-            self._hotline = self.host.wiring.hotline(address)
-            self._advertise()
+        if PUMPS in names:
+            self._stopper.connect()
         return problems
-
-    def _advertise(self) -> None:
-        if (pumps := self.crew.health.get(PUMPS)) and pumps.address:
-            node = self.crew.node
-            occupant = Occupant(pumps.address, node.inbox.address, self.host.pid(PUMPS), node.ports)
-            self._occupancy.advertise(occupant)
 
     def _require_pumps(self) -> None:
         if not self.crew.working(PUMPS):
@@ -220,82 +201,11 @@ class Station:
         if answer.refusal:
             raise Refused(answer.refusal)
 
-    def _stop(self, reason: str) -> None:
-        crew, heard = self.crew, self._stops_heard
-        self.stops = {}
-        crew.node.send(PUMPS, Stop(reason))
-        crew.node.send(ENGINE, Abort(f"STOP: {reason}."))
-        crew.wait(lambda: self._stops_heard > heard or not crew.working(PUMPS), ANSWER_S)
-        if self._stops_heard == heard and PUMPS in crew.health:
-            crew.fail(PUMPS, "The pumps process did not answer STOP, and was ended.")
-        self._confirm(reason)
-
-    def _confirm(self, reason: str) -> None:
-        """See every line stopped, or tell the operator which is not."""
-        crew, lines = self.crew, self.launch.rig.lines
-        crew.wait(lambda: len(self.stops) == len(lines) or not crew.working(PUMPS), CONFIRM_S)
-        if not crew.working(PUMPS):
-            self._stop_without_worker(reason)
-        for line in lines:
-            if line not in self.stops:
-                self._report_stop(line, NO_WORD)
-
-    def _stop_without_worker(self, reason: str) -> None:
-        if self._ports_taken:  # by another STOP, whose result will do for this one
-            self.crew.wait(lambda: not self._ports_taken)
-            return
-        self._ports_taken = True
-        try:
-            self.host.kill(PUMPS)  # half-working, it might still hold the ports
-            self._advertise()
-            open_port = self.host.port_opener(self.crew.node)
-            results = stop_directly(self.clock, self.launch.rig.lines, open_port)
-            state = latch_stop(self.launch.state_folder, reason, self.gate.state)
-        finally:
-            self._ports_taken = False
-        self.crew.emit(Stopped(reason))
-        self.crew.emit(GateState(state, False, self.gate.total_ml))
-        for line, problem in results.items():
-            self._report_stop(line, problem)
-
-    def _report_stop(self, line: str, problem: str | None) -> None:
-        self.crew.emit(PumpStopped(line, problem is None, problem))
-
-    def _soon(self, stopping: Callable[[], object]) -> None:
-        """Stopping waits for messages, so the task that hears them must not do it."""
-        self._stopping += 1
-
-        def run() -> None:
-            try:
-                stopping()
-            finally:
-                self._stopping -= 1
-                self.crew.changed.notify()
-
-        self.clock.spawn(run, "stop")
-
-    def _stop_soon(self, reason: str) -> None:
-        if not (self._stop_pending or self.crashed):
-            self._stop_pending = True
-
-            def stop() -> None:
-                try:
-                    self._stop(reason)
-                finally:
-                    self._stop_pending = False
-
-            self._soon(stop)
-
-    def _watch(self) -> None:
-        if reason := self._panic:
-            self._panic = None
-            self._stop_soon(reason)
-
     def _disk(self, disk: DiskTrouble) -> None:
         self.disk_trouble = disk.problem
         if disk.problem:
             self.alert("error", disk.problem)
-            self._stop_soon("the disk is full, or cannot be written")
+            self._stopper.stop_soon("the disk is full, or cannot be written")
 
     def _lost(self, name: str) -> None:
         problem = self.crew.health[name].problem
@@ -303,7 +213,7 @@ class Station:
             self.alert("warning", f"{problem} The visit goes on without eye data.")
             return
         self.alert("error", f"{problem} Dosing has stopped.")
-        self._stop_soon(f"the {name} process failed")
+        self._stopper.stop_soon(f"the {name} process failed")
         if name == JOURNAL:
             self._new_journal = True
             self.clock.spawn(self._restart_journal, "journal")
@@ -320,14 +230,5 @@ class Station:
             self.gate, key = event, event.order
         elif isinstance(event, Done):
             key = event.id
-        elif isinstance(event, Stopped):
-            self._stops_heard += 1
-        elif isinstance(event, Alarm) and not self._stopping:
-            self.stops, reason = {}, f"an alarm on line {event.line}"
-            self._soon(lambda: self._confirm(reason))
-        elif isinstance(event, PumpStopped):
-            before, self.stops[event.line] = self.stops.get(event.line), event
-            if not event.confirmed and (before is None or before.confirmed):
-                self.alert("error", f"Pump {event.line} is NOT confirmed stopped: cut its power.")
         if key is not None and key in self._answers:
             self._answers[key] = event

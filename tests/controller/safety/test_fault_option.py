@@ -79,6 +79,14 @@ def test_a_fault_that_could_never_strike_is_refused_first(pavctl, tmp_path, type
     assert not out.exists()
 
 
+def test_a_fault_that_came_too_late_is_named(pavctl, tmp_path):
+    command = ("simulate", "smoke", "--subject", "01", "--out", tmp_path, *CHEAP)
+    both = ("--fault", "crash@1:15", "--fault", "Pulse_Missed@1:26")
+    assert pavctl(*command, *both).code == 1
+    again = pavctl(*command, *both)
+    assert again.code == 0 and "pulse-missed@1:26 did not strike" in again.err
+
+
 def test_with_a_start_button_the_scanner_waits_for_it(tmp_path):
     changes = ["fractals=6", "mock.start_button=true", "rig.tracker.kind=none"]
     visit = prepare_simulation("smoke", "01", tmp_path, assignments=changes)

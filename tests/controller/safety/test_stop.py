@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -10,11 +11,14 @@ import pytest
 from benchmarks.kills.room import Room
 from controller.bus.messages.base import ENGINE, PUMPS
 from controller.session.emergency import stop_rig
-from controller.session.launch import simulation_folder
-from controller.session.rig import make_rig
+from controller.session.launch import Launch, simulation_folder
+from controller.session.processes import ProcessHost
+from controller.session.rig import make_rig, mock_rig
+from controller.session.station import Station
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
 from devices.pumps.state import load_state
+from labfiles.errors import Refused
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 
@@ -80,12 +84,12 @@ def test_an_alarm_that_never_reached_the_disk_outlives_the_pump_process(lab):
 @on_linux
 @pytest.mark.parametrize(
     ("source", "frozen"),
-    [("Ctrl-C", (ENGINE, PUMPS)), ("pump stop", (ENGINE,)), ("pump stop", (PUMPS, "controller"))],
+    [("Ctrl-C", (ENGINE, PUMPS)), ("pump stop", (ENGINE, PUMPS, "controller"))],
 )
 def test_stop_in_real_time(tmp_path, source, frozen):
     """The dose would last 40 s, and these pumps have no watchdog."""
     slow = {"volume_ml": 2, "rate_ml_min": 3}
-    with closing(Room(tmp_path / "data", "new-era-basic", **slow)) as room:
+    with closing(Room(tmp_path / "data", "new-era-basic", tracker=False, **slow)) as room:
         motors = [pump.motor for pump in room.hardware.pumps.values()]
         room.launch()
         if (
@@ -112,3 +116,14 @@ def test_stop_in_real_time(tmp_path, source, frozen):
         assert stroke.travel_ml < 1
         assert load_state(folder).stopped == source
         assert "Traceback" not in room.log.read_text()
+
+
+def test_pump_stop_goes_through_a_controller_that_answers(tmp_path):
+    launch = Launch(mock_rig(), tmp_path / "log", tmp_path / "state")
+    with Station(launch, ProcessHost()) as station, ThreadPoolExecutor() as other_program:
+        stopping = other_program.submit(stop_rig, launch.rig.lines, launch.state_folder, "outside")
+        with station.clock.blocking():
+            assert stopping.result() == {"juice": None, "neutral": None}
+        assert station.crew.wait(lambda: station.gate.state.stopped == "outside", 20)
+        with pytest.raises(Refused, match=r"STOP is latched|did not answer STOP|died"):
+            station.dose("juice", 1, 20, "bench")
