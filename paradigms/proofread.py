@@ -13,7 +13,7 @@ from devices.display.scene import Picture, Scale, Scene
 from labfiles.errors import BadInput
 from labfiles.settings import Settings
 from paradigms.paradigm import Paradigm, Subject
-from paradigms.steps import Ask, Collect, Deliver, Listen, Phase, Point, Record, Run, Step, Trial
+from paradigms.steps import Ask, Collect, Deliver, Listen, Phase, Point, Run, Step, Trial
 from paradigms.walk import dry_walk, outline
 
 _OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
@@ -28,13 +28,20 @@ def proofread(paradigm: Paradigm[Any], settings: Settings, where: str) -> None:
     for subject in (Subject("01"), Subject("02")):
         first, second = (dry_walk(paradigm.plan(settings, subject)) for _ in range(2))
         walk = _Walk(pictures)
-        for one, other in zip_longest(first, second):
-            problem = next(walk.problems(one[2]), None) if one else None
-            if not problem and one != other:
-                problem = "two walks differ. Take all chance from subject.rng(), so it can resume."
-            if problem:
-                raise BadInput(f"{where}, {walk.place}: {problem}")
-        if not outline(paradigm.plan(settings, subject)):
+        try:
+            for one, other in zip_longest(first, second):
+                problem = next(walk.problems(one[2]), None) if one else None
+                if not problem and one != other:
+                    problem = "two walks differ. Take all chance from subject.rng()."
+                if problem:
+                    raise BadInput(f"{where}, {walk.place}: {problem}")
+            phases = outline(paradigm.plan(settings, subject))
+        except (TypeError, AttributeError, ValueError) as error:
+            raise BadInput(
+                f"{where}, {walk.place}: a step has an argument of the wrong kind ({error}). "
+                "Compare it with docs/paradigms.md."
+            ) from None
+        if not phases:
             raise BadInput(f"{where}: the plan is empty. Yield a Phase or a Run, then its steps.")
 
 
@@ -80,7 +87,7 @@ class _Walk:
             yield from self._scene(
                 step.scene + step.scale if isinstance(step, Point) else step.scene
             )
-        yield from _columns(getattr(step, "columns", {}), isinstance(step, Record))
+        yield from _columns(getattr(step, "columns", {}))
 
     def _enter(self, phase: Phase) -> Iterator[str]:
         self._phase, self._trial, self._listening = phase, 0, False
@@ -111,12 +118,12 @@ class _Walk:
             yield "a scale needs at least two labels."
 
 
-def _columns(columns: Any, recorded: bool) -> Iterator[str]:
+def _columns(columns: Any) -> Iterator[str]:
     if not isinstance(columns, Mapping):
         yield f"columns must be a dict, not {columns!r:.40}."
         return
     for name, cell in columns.items():
-        if not re.fullmatch(r"\w+", str(name)) or name in ({"trial"} if recorded else _OURS):
+        if not re.fullmatch(r"\w+", str(name)) or name in _OURS:
             yield f"{name!r} cannot be a column of yours. Choose another plain name."
         if type(cell) not in (str, int, float, type(None)) or cell in (math.inf, -math.inf):
             yield f"{name} is {cell!r:.40}. Make it a plain str, int, float or None."

@@ -130,6 +130,7 @@ def test_every_kind_of_answer_reaches_the_plan_and_is_replayed(pavctl, tmp_path)
         ("yield Ask(Cross(), 1)", "Give a tuple"),
         ("yield Ask(Cross(), ('y',), 2)", "button numbers"),
         ("yield Ask(Cross(), (1,))", "cannot wait for ever"),
+        ("yield Deliver('juice', '1')", "wrong kind"),
         ("yield Collect()", "Listen first"),
         ("yield Deliver('juice', 0)", "above 0"),
         ("yield Deliver('juice', 1, 0)", "0 ml/min"),

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 
-def test_a_whole_visit_on_a_monitor_that_is_not_quite_60_hz(pavctl, tmp_path):
+def test_a_whole_visit_on_a_monitor_that_is_not_quite_60_hz(pavctl, tmp_path, bids_errors):
     visit = ("--subject", "01", "--out", tmp_path, "--set", "rig.screen.refresh_hz=59.94")
     assert pavctl("simulate", "preconditioning", *visit).code == 0
     tables = {
@@ -47,3 +47,4 @@ def test_a_whole_visit_on_a_monitor_that_is_not_quite_60_hz(pavctl, tmp_path):
     )
     assert frames == {15: 156 + 84 + 4 * 84}
     assert not any(flip.get("late") for flip in flips)
+    assert bids_errors(tmp_path) == []

@@ -9,7 +9,7 @@ from paradigms.paradigm import Subject
 from paradigms.participant import Traits
 
 
-def test_cues_follow_the_responses_and_a_broken_run_still_fits(pavctl, tmp_path):
+def test_cues_follow_the_responses_and_a_broken_run_still_fits(pavctl, tmp_path, bids_errors):
     visit = ["simulate", "rulememory", "--subject", "01", "--out", tmp_path, "--set", "runs=2"]
     visit += ["--set", "mock.noise=3", "--set", "criterion=0.6", "--set", "deadline_s=4"]
     assert pavctl(*visit, "--fault", "scanner-stops@2:100").code == 1
@@ -38,6 +38,7 @@ def test_cues_follow_the_responses_and_a_broken_run_still_fits(pavctl, tmp_path)
     assert printed["simulated"] and "strategy.png" in printed["files"]
     plain = json.loads(pavctl("analyze", "behaviour", tmp_path, "--json").out)
     assert plain["statistics"] == printed["statistics"][-6:]
+    assert bids_errors(tmp_path) == []
 
 
 def test_the_scanner_is_set_for_the_slowest_run(pavctl):
