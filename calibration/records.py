@@ -184,14 +184,13 @@ def concerns(
     liquid: str,
     rate_ml_min: float | None,
     today: date,
-    mock: bool = False,
     max_age_days: int = MAX_AGE_DAYS,
 ) -> list[tuple[str, str]]:
-    """What preflight should flag, as (problem, fix). No rate means that any will do."""
+    """What preflight should flag of a real line, as (problem, fix). No rate means any."""
     again = f"Run: pavctl calibrate pump {line}"
     try:
-        newest = next(_eligible(folder, line, mock), None)
-        applied = current(folder, line, mock=mock)
+        newest = next(_eligible(folder, line, mock=False), None)
+        applied = current(folder, line)
         check = next(history(folder, line, WeighCheck), None)
     except BadInput as error:
         return [(f"A calibration record of line {line} cannot be read.", str(error))]
