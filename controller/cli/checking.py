@@ -54,7 +54,7 @@ def ask_operator(rig: Rig, state_folder: Path, devices: Iterable[str]) -> list[C
     try:
         err.print()
         for device in devices:
-            if prompter.choose(f"Test {SKIPPED[device]} now?", ("test", "skip"), "test") == "skip":
+            if prompter.choose(f"Next: {SKIPPED[device]}.", ("test", "skip"), "test") == "skip":
                 message = f"Not tested with {SKIPPED[device]}."
                 checks.append(Check(device, "warn", message, "Test it before a participant comes."))
                 continue

@@ -15,6 +15,7 @@ from devices.errors import DeviceError
 from labfiles.errors import BadInput
 
 T = TypeVar("T")
+START_S = 60.0  # for Python's own start, which a cold disk must not turn into a device's fault
 _PR_SET_PDEATHSIG = 1
 
 
@@ -44,7 +45,8 @@ class Errand(Generic[T]):
         """Raises `DeviceError` if the call failed, died or took too long."""
         problem, value = if_silent, None
         with self._clock.blocking(), suppress(EOFError, OSError):
-            if self._pipe.poll(limit_s):
+            started = self._pipe.poll(START_S) and self._pipe.recv()
+            if started and self._pipe.poll(limit_s):
                 problem, value = self._pipe.recv()
         if problem:
             raise DeviceError(problem)
@@ -57,6 +59,7 @@ def _carry_out(pipe: Connection, call: Callable[..., Any], arguments: tuple[obje
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    pipe.send(True)
     try:
         pipe.send((None, call(*arguments)))
     except (DeviceError, BadInput) as error:

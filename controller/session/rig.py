@@ -42,8 +42,9 @@ class Rig(Settings):
 
     @property
     def line_of(self) -> dict[str, str]:
-        """Each liquid's line."""
-        return {line.liquid: name for name, line in self.lines.items()}
+        """Each liquid's line. A rig's "Juice" also serves for a protocol's "juice"."""
+        as_written = {line.liquid: name for name, line in self.lines.items()}
+        return {liquid.lower(): name for liquid, name in as_written.items()} | as_written
 
     @property
     def typed_keys(self) -> frozenset[str]:
@@ -105,7 +106,7 @@ def _compare_boxes(scanner: Scanner, buttons: Buttons) -> None:
 
 
 def _compare_lines(both: str, line: Line, other: Line) -> None:
-    if line.liquid and line.liquid == other.liquid:
+    if line.liquid and line.liquid.lower() == other.liquid.lower():
         raise ValueError(f"{both} hold the same liquid. Give each its own name")
     if line.port and line.port == other.port:
         if (line.pump, line.framing) != (other.pump, other.framing):

@@ -11,25 +11,15 @@ from labfiles.text import read_text
 
 _LATEST_S = 1e11
 _WORDS = re.compile(r"[^\W\d]{2}|^[^\W\d]$")
-_NOT_A_TITLE = re.compile(r"[-+]?(nan|inf(inity)?|n/?a|null|none|[\d.,]+ ?(ms|sec|min))", re.I)
+_SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#N/A"
+_NO_TITLE = re.compile(
+    rf"[-+]?(nan|inf(inity)?|n/?a|null|none|[\d.,]+ ?(ms|sec|min))|{_SPREADSHEET_ERROR}", re.I
+)
+_COLUMNS = re.compile(r"[;\t|]|(?<=\d),(?= ?[^\d\s])")
 
 
 def read_times(path: Path, tr_s: float) -> list[float]:
-    cells: dict[int, str] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        parts = (
-            part.strip().strip(",").strip().strip('"').strip() for part in re.split("[;\t|]", line)
-        )
-        filled = [part for part in parts if part]
-        if not filled or filled[0].startswith("#"):
-            continue
-        if not cells and _WORDS.search(filled[0]) and not _NOT_A_TITLE.fullmatch(filled[0]):
-            continue  # a title, a header or Excel's "sep="
-        if len(filled) > 1:
-            raise BadInput(f"{path}, line {number} has {len(filled)} columns. Keep only the times.")
-        cells[number] = filled[0]
-    if not cells:
-        raise BadInput(f"{path} holds no times. Give one time in seconds on each line.")
+    title, cells = _split(path)
     # No scan has pulses thousands of seconds apart, so a lone mark is a decimal mark.
     marks = decimal_marks(cells.values()) or ("," if any("," in c for c in cells.values()) else ".")
     times: list[float] = []
@@ -46,6 +36,12 @@ def read_times(path: Path, tr_s: float) -> list[float]:
                 "Give one run's pulses in order, from a clock that does not jump."
             )
         times.append(t)
+    for digits in re.findall(r"\d+[.,]\d+", title):
+        if abs(times[0] - tr_s - float(digits.replace(",", "."))) < 0.05 * tr_s:
+            raise BadInput(
+                f"{path}: {title!r:.60} may be a title or the first pulse. "
+                "Leave the time alone on its line, or start the line with #."
+            )
     gaps = [b - a for a, b in itertools.pairwise(times) if b > a]
     if gaps and statistics.median(gaps) > 200 * tr_s:
         raise BadInput(
@@ -53,3 +49,26 @@ def read_times(path: Path, tr_s: float) -> list[float]:
             "If they are milliseconds, divide them by 1000."
         )
     return times
+
+
+def _split(path: Path) -> tuple[str, dict[int, str]]:
+    """The last line of text above the times, and each time as written, by line number."""
+    title, cells = "", dict[int, str]()
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        parts = (
+            part.strip().strip(",").strip().strip('"').strip() for part in _COLUMNS.split(line)
+        )
+        if not (filled := [part for part in parts if part]):
+            continue
+        if not _NO_TITLE.fullmatch(filled[0]):
+            if filled[0].startswith("#"):
+                continue
+            if not cells and _WORDS.search(filled[0]):  # or a header, or Excel's "sep="
+                title = filled[0]
+                continue
+        if len(filled) > 1:
+            raise BadInput(f"{path}, line {number} has {len(filled)} columns. Keep only the times.")
+        cells[number] = filled[0]
+    if not cells:
+        raise BadInput(f"{path} holds no times. Give one time in seconds on each line.")
+    return title, cells

@@ -11,7 +11,7 @@ from controller.session.occupancy import Occupancy
 from controller.session.preflight import paper, probes
 from controller.session.preflight.result import Check, finding, in_order
 from controller.session.rig import Rig
-from devices.clock import Clock, RealClock, wait_for
+from devices.clock import NEVER, Clock, RealClock, wait_for
 from devices.errors import DeviceError
 from devices.ports import PortOpener, SerialPort
 from devices.pumps.pump import Load
@@ -28,7 +28,7 @@ _PORT_S = 5.0  # for each device on it
 @dataclass(frozen=True)
 class Probe:
     devices: list[str]
-    limit_s: float
+    limit_s: float  # NEVER for an errand, which has its own
     run: Callable[[], Iterable[Check]]
     port: str = ""
 
@@ -122,6 +122,8 @@ def probe(
                 note(check)
         except (DeviceError, BadInput) as error:
             fail_the_rest(one, error)
+        except Exception as error:  # or its device would pass for want of a word
+            fail_the_rest(one, f"Unexpected error: {error!r}.")
         finished.append(one)
         progress.notify()
 
@@ -130,8 +132,9 @@ def probe(
     for one in wanted:
         ended = functools.partial(finished.__contains__, one)
         if not wait_for(clock, progress, ended, start + one.limit_s):
-            what = f"Port {one.port}" if one.port else "It"
-            fail_the_rest(one, f"{what} hangs. Unplug it, plug it in again, and check again.")
+            fail_the_rest(
+                one, f"Port {one.port} hangs. Unplug it, plug it in again, and check again."
+            )
     return list(found)
 
 
@@ -151,9 +154,9 @@ def _probes(
             yield Probe(names, _PORT_S, run, sources[0].port)
         else:
             run = functools.partial(probes.keyboards, clock, sources)
-            yield Probe(names, 2 * probes.LIBRARY_S, run)
+            yield Probe(names, NEVER, run)
     if not rig.screen.mock:
-        yield Probe(["screen"], 2 * probes.SCREEN_S, lambda: probes.screen(clock, rig.screen))
+        yield Probe(["screen"], NEVER, lambda: probes.screen(clock, rig.screen))
     if rig.tracker.present and not rig.tracker.mock:
         run = functools.partial(probes.tracker, clock, rig.tracker, rig.screen)
-        yield Probe(["tracker"], 2 * probes.LIBRARY_S, run)
+        yield Probe(["tracker"], NEVER, run)

@@ -61,7 +61,8 @@ def test_missing_busy_and_silent_ports_are_each_named(pavctl, tmp_path):
     ports = {"a": str(tmp_path / "gone"), "b": os.ttyname(ends[1]), "c": os.ttyname(ends[3])}
     ports |= {"d": "usb:NONESUCH", "e": "sockt://nowhere"}
     (tmp_path / "rig.toml").write_text(
-        'scanner.source = "none"\nbuttons.source = "none"\ntracker.kind = "none"\nscreen.mock = true\n'
+        'scanner.source = "none"\nbuttons.source = "none"\ntracker.kind = "none"\n'
+        "screen.mock = true\n"
         + "".join(
             f'lines.{name} = {{pump = "ultra", port = "{port}", syringe = "BD 60 ml"}}\n'
             for name, port in ports.items()

@@ -96,6 +96,10 @@ def test_a_mistake_is_refused_by_its_cause(lab, changes, cause):
         edited(lab, *changes)
 
 
+def test_a_liquid_may_have_capitals(lab):
+    assert edited(lab, ('liquid = "juice"', 'liquid = "Juice"')).line_of["juice"] == "juice"
+
+
 def test_one_mock_marks_the_data_as_simulated(lab):
     assert edited(lab, ("photodiode = false", "mock = true")).simulated
     assert mock_rig(like=load_rig(lab / "rig.toml")).scanner.source == "serial"
