@@ -31,6 +31,7 @@ def main(
     print(
         f"{failed} of {runs} failed. {sum(case.strokes for case in cases)} strokes were checked, "
         f"and {sum(case.realtime_resume for case in cases)} visits resumed in real time. "
+        f"{sum(case.retries for case in cases)} ended before their kill, and were tried again. "
         f"The longest loss was {1000 * max(case.lost_s for case in cases):.0f} ms."
     )
     if failed:

@@ -18,10 +18,12 @@ from controller.session.host import VirtualHost
 from devices.pumps.families import FAMILIES
 
 VICTIMS = ("all", "controller", "pumps", "journal", "engine", "all", "inputs", "tracker")
+_MOMENTS = ("dose", "run", "run", "start", "run", "dose", "run")
 MOST_LOST_S = 0.1
 _LAST_DOSE_S = 9.5
 _PATIENCE_S = 120.0
 _ORPHAN_S = 8.0
+_TRIES = 3
 
 
 @dataclass
@@ -32,22 +34,33 @@ class Case:
     realtime_resume: bool = False
     lost_s: float = 0.0  # how long before the kill the first missing event happened
     strokes: int = 0
+    retries: int = 0
     problems: list[str] = field(default_factory=list)
 
 
 def draw_case(seed: int) -> Case:
-    moment = random.Random(seed).choices(("start", "run", "dose"), (1, 6, 3))[0]
+    moment = _MOMENTS[seed % len(_MOMENTS)]
     return Case(
         seed, VICTIMS[seed % len(VICTIMS)], moment, realtime_resume=seed % 5 == seed // 5 % 5
     )
 
 
 def run_case(case: Case, out: Path) -> Case:
+    """On a loaded machine a run may end early by itself. That is no kill, so it is tried again."""
+    for attempt in range(_TRIES):
+        case.problems.clear()
+        if _try_case(case, out.with_name(f"{out.name}-{attempt}")):
+            break
+        case.retries += 1
+    return case
+
+
+def _try_case(case: Case, out: Path) -> bool:
     with closing(Room(out, list(FAMILIES)[case.seed % len(FAMILIES)])) as room:
         room.launch()
         if (killed_at := _kill(room, case)) is None:
             case.problems.append(f"ended before the kill: {room.log.read_text()[-400:]}")
-            return case
+            return False
         if not room.wait(room.ended, _PATIENCE_S):
             case.problems.append("the controller did not end")
         if not room.wait(lambda: not room.processes(), _ORPHAN_S):
@@ -61,7 +74,7 @@ def run_case(case: Case, out: Path) -> Case:
             case.problems += _check_resume(room, case)
         if "Traceback" in room.log.read_text():
             case.problems.append(f"a traceback: {room.log.read_text()[-800:]}")
-    return case
+    return True
 
 
 def _kill(room: Room, case: Case) -> float | None:
@@ -75,6 +88,7 @@ def _kill(room: Room, case: Case) -> float | None:
         return [pid for pid, name in room.processes().items() if name == case.victim]
 
     room.wait(lambda: room.ended() or room.events(), _PATIENCE_S)
+    room.wait(lambda: room.ended() or victims(), _PATIENCE_S)
     pids = victims()
     if case.moment == "dose":
         starts = rng.randint(1, 2)
@@ -86,7 +100,10 @@ def _kill(room: Room, case: Case) -> float | None:
     if room.ended() or not pids:
         return None
     killed_at = room.clock.now()
-    os.kill(pids[0], signal.SIGKILL)
+    try:
+        os.kill(pids[0], signal.SIGKILL)
+    except ProcessLookupError:
+        return None
     return killed_at
 
 

@@ -1,5 +1,8 @@
 """What goes wrong with liquid on a scan day, through the whole controller."""
 
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
 
 from benchmarks.campaign.setups import Setup
@@ -8,8 +11,10 @@ from controller.bus.messages.doses import GateOrder, Lease, Request
 from controller.bus.messages.eye import TrackerFault
 from controller.bus.node import without_secret
 from controller.export.dataset import export
-from devices.clock import NEVER, sleep
+from devices.clock import NEVER, RealClock, sleep
 from devices.display.headless import HeadlessDisplay
+from devices.outlets import open_outlet
+from devices.ports import Framing, SerialPort
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import Dose
 from labfiles.errors import BadInput, Refused
@@ -279,6 +284,20 @@ def test_arming_is_refused_with_the_millilitres_missing(lab):
         assert not session.gate.armed
 
     lab.play(script)
+
+
+def test_swapped_usb_adapters_still_lead_to_their_own_pumps(monkeypatch):
+    clock = RealClock()
+    with closing(open_outlet(clock)) as first, closing(open_outlet(clock)) as second:
+        for juice, neutral in ((first, second), (second, first)):
+            adapters = [
+                SimpleNamespace(device=neutral.name, serial_number="B2"),
+                SimpleNamespace(device=juice.name, serial_number="A1"),
+            ]
+            monkeypatch.setattr("serial.tools.list_ports.comports", adapters.copy)
+            with closing(SerialPort(clock, "usb:A1", Framing(19200))) as port:
+                port.write(b"?")
+                assert juice.read(clock.now() + 10) == b"?" and neutral.read(0) == b""
 
 
 def test_no_output_claims_that_liquid_was_received(lab):
