@@ -20,6 +20,11 @@ from devices.outlets import open_outlet
 from devices.scanner.emulator import press
 
 SHORT = {"trials_per_run": 2, "lead_in_s": 0.5, "lead_out_s": 0.5, "fractals": 6}
+_BARE: dict[str, Any] = {
+    "scanner": {"source": "none"},
+    "buttons": {"source": "none"},
+    "tracker": {"kind": "none"},
+}
 _PRESS_S = 0.02
 _LOOK_S = 0.005
 
@@ -27,13 +32,12 @@ _LOOK_S = 0.005
 class Room:
     """During a scan a button is pressed 50 times a second, to show to when the journal is whole."""
 
-    def __init__(self, out: Path, family: str, tracker: bool = True, **settings: float) -> None:
+    def __init__(self, out: Path, family: str, bare: bool = False, **settings: float) -> None:
+        """A `bare` rig has only the pumps and a screen. `settings` change the protocol."""
         self.protocol = SHORT | settings
         self.out, self.folder, self.clock = out, out / "sourcedata" / "sub-01", RealClock()
         lines = {"juice": {"pump": family, "address": 1}, "neutral": {"pump": family, "address": 2}}
-        self.rig = rig = mock_rig(
-            changes={"lines": lines, "tracker": {"kind": "eyelink" if tracker else "none"}}
-        )
+        self.rig = rig = mock_rig(changes={"lines": lines} | (_BARE if bare else {}))
         self.hardware = Hardware(
             self.clock, rig.lines, rig.scanner, rig.buttons, Mock(), "",
             lambda name, framing: open_outlet(self.clock),
@@ -51,7 +55,8 @@ class Room:
         """The rig as the controller knows it: real devices, on our ports."""
         rig = self.rig.model_dump(mode="json")
         for part in (*rig["lines"].values(), rig["scanner"], rig["buttons"]):
-            part["mock"], part["port"] = False, self.hardware.ports[part["port"]].name
+            if port := self.hardware.ports.get(part["port"]):
+                part["mock"], part["port"] = False, port.name
         return rig
 
     def launch(self) -> None:
@@ -103,8 +108,8 @@ class Room:
         return self.controller is None or self.controller.poll() is not None
 
     def end_scan(self) -> None:
-        assert self.hardware.scanner
-        self.hardware.scanner.abort()
+        if self.hardware.scanner:
+            self.hardware.scanner.abort()
         self.wait(lambda: not self._scanning, 2)
 
     def close(self) -> None:
@@ -119,7 +124,8 @@ class Room:
         sleep(self.clock, 0.3)  # for the emulators' tasks to end
 
     def _scan(self, armed: dict[str, Any]) -> None:
-        assert self.hardware.scanner
+        if not self.hardware.scanner:
+            return
         self._scanning = True
         self.clock.spawn(self._press, "buttons")
         self.hardware.scanner.scan(armed["tr_s"], armed["volumes"])

@@ -89,7 +89,7 @@ def test_an_alarm_that_never_reached_the_disk_outlives_the_pump_process(lab):
 def test_stop_in_real_time(tmp_path, source, frozen):
     """The dose would last 40 s, and these pumps have no watchdog."""
     slow = {"volume_ml": 2, "rate_ml_min": 3}
-    with closing(Room(tmp_path / "data", "new-era-basic", tracker=False, **slow)) as room:
+    with closing(Room(tmp_path / "data", "new-era-basic", bare=True, **slow)) as room:
         motors = [pump.motor for pump in room.hardware.pumps.values()]
         room.launch()
         if (
