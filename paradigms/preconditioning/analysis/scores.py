@@ -23,11 +23,15 @@ def correlate(
     per_person = key in _PERSON
     unit = "subject" if per_person else "plus_face"
     names = [_person(row[key], everyone) if per_person else _face(row[key]) for row in table]
+    seen: set[str] = set()
     for index, name in enumerate(names):
-        if name in names[:index]:
+        if not name:
+            raise table[index].error(key, "the cell is empty. Fill it in, or delete the row.")
+        if name in seen:
             raise table[index].error(key, f"{name!r} comes twice. Keep one row.")
+        seen.add(name)
     wanted = sorted(set(rows[unit]))
-    lacking = [name for name in wanted if name not in names]
+    lacking = [name for name in wanted if name not in seen]
     if lacking == wanted:
         raise BadInput(f"{path}: no {key} matches the dataset's, which are like {wanted[0]!r}.")
     if lacking:
