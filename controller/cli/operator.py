@@ -82,6 +82,7 @@ class _Desk:
         self._prompter.say(f"\nNext: {self._describe(phase)}", "bold")
         if phase.phase.brief:
             self._prompter.say(phase.phase.brief, "bold")
+        self._offered_calibration &= session.crew.working(TRACKER)  # a lost one is asked about anew
         go = "arm" if is_run and self._rig.scanner.present else "start"
         while True:
             self._restart_lost_workers()

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from devices.scanner.pulses import BOUNCE_S, OFF_GRID, USB_SLACK_S, WRONG_TR, fit_timebase
 
 Times = NDArray[np.float64]
+_ANCHORS = 5
 _MOST_NAMED = 12
 _MOST_VOLUMES = 1_000_000
 
@@ -127,12 +128,20 @@ def _period(times: Times, tr_s: float, volumes: int | None) -> tuple[float, floa
 
 
 def _number(times: Times, period_s: float, from_first: bool) -> dict[int, float]:
-    """Each pulse that marks a volume, by its place from 0. Works outward from a sound one."""
-    anchor, slack_s = 0, _slack_s(period_s)
+    """Each pulse that marks a volume, by its place from 0. Works outward from a sound one.
+
+    Two strays can make one look sound, so a few are tried, and the fullest numbering wins.
+    """
+    anchors = [0]
     if len(times) > 1 and not from_first:
         after_quiet = np.diff(times, prepend=-math.inf) > period_s / 2
-        sound = np.flatnonzero(after_quiet & (np.abs(_to_successor(times, period_s)) < slack_s))
-        anchor = int(sound[len(sound) // 2]) if len(sound) else 0
+        followed = np.abs(_to_successor(times, period_s)) < _slack_s(period_s)
+        sound = np.flatnonzero(after_quiet & followed).tolist()
+        anchors = sound[:: len(sound) // _ANCHORS + 1] or anchors
+    return max((_number_from(anchor, times, period_s) for anchor in anchors), key=len)
+
+
+def _number_from(anchor: int, times: Times, period_s: float) -> dict[int, float]:
     numbered = {0: float(times[anchor])}
     _follow(numbered, times[anchor + 1 :].tolist(), period_s)
     _follow(numbered, times[:anchor][::-1].tolist(), period_s)

@@ -15,6 +15,7 @@ BOUNCE_S = 0.008
 OFF_GRID = 0.3  # of a TR
 USB_SLACK_S = 0.025  # an adapter may hold a byte back for 16 ms
 WRONG_TR = 0.002  # no two clocks differ by this fraction
+_LONGEST_GAP = 10_000  # in TRs; a time beyond that is garbled
 _JITTER_S = 0.001
 _LIKELY_DRIFT = 300e-6
 
@@ -71,6 +72,9 @@ class PulseTrain:
 
     def add(self, t: float) -> int | None:
         """The pulse's volume; below 1 if it is to be skipped, None if it is an extra one."""
+        if self.times and not abs(t - self.times[-1]) < _LONGEST_GAP * self.tr_s:
+            self.extra += 1
+            return None
         if self._last_heard is None or t - self._last_heard > BOUNCE_S:
             if self._last_heard is not None and len(self._intervals) < 3:
                 self._intervals.append(t - self._last_heard)

@@ -6,13 +6,19 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 
 import pytest
 
+from controller.cli.output import err
+from controller.cli.progress import Progress
 from controller.cli.prompts import Prompter
+from controller.session.conduct import SimulatedOperator, conduct
 from controller.session.history import History
 from controller.session.host import VirtualHost
+from controller.session.session import Session
+from controller.session.simulation import prepare_simulation
 from devices.pumps.state import Ledger, RigState, encode_state, load_state, save_state
 
 PAVCTL = (sys.executable, "-m", "controller")
@@ -135,6 +141,19 @@ def test_after_stop_the_run_is_continued_repeated_or_skipped(run, monkeypatch, a
         assert run().code == 1
     result = run(("repeat the run", answer))
     assert (result.code, len(purposes(result.history))) == (0, doses)
+
+
+def test_a_blocked_terminal_holds_up_neither_a_run_nor_stop(tmp_path, monkeypatch):
+    blocked, released = threading.Event(), threading.Event()
+    monkeypatch.setattr(err, "print", lambda *_, **__: (blocked.set(), released.wait(60)))
+    visit = prepare_simulation("smoke", "01", tmp_path, 0, ["trials_per_run=2", "fractals=6"])
+    session = Session(visit, VirtualHost())
+    with Progress(session), session:
+        session.alert("warning", "This line sticks.")
+        assert blocked.wait(60)
+        assert conduct(session, SimulatedOperator())
+        assert [stop.confirmed for stop in session.stop("test").values()] == [True, True]
+        released.set()
 
 
 def test_what_a_keyboard_box_types_is_never_an_answer(clock, monkeypatch):

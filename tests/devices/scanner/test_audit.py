@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from devices.scanner.audit import audit
@@ -100,6 +100,7 @@ def test_stamps_from_a_drawing_loop_are_good_enough():
     lost=st.sets(st.integers(2, 59), max_size=12),
     strays=st.lists(st.tuples(st.integers(0, 59), st.floats(0.35, 0.8)), max_size=5),
 )
+@example(tr_s=0.4, lost=set(), strays=[(28, 0.6875), (29, 0.75)])
 def test_any_mix_of_lost_and_stray_pulses(tr_s, lost, strays):
     times = scan(60, tr_s, lost=lost) + [(n + part) * tr_s for n, part in strays]
     found = audit(sorted(times), tr_s, 60)

@@ -30,6 +30,13 @@ def test_a_lost_pulse_and_a_bounce_leave_later_numbers_right():
     assert (train.volume, train.received, train.missed, train.extra) == (300, 299, [150], 1)
 
 
+@pytest.mark.parametrize("garbled", [1e15, -1e15, float("inf"), float("nan")])
+def test_a_garbled_time_is_an_extra_pulse(garbled):
+    times = scan(20)
+    train = PulseTrain(TR, times=[*times[:9], garbled, *times[9:]])
+    assert (train.times, train.extra, train.fault()) == (times, 1, None)
+
+
 def test_skipped_pulses_come_before_time_zero():
     train = PulseTrain(TR, skip=3, times=scan(10))
     assert train.volume == 7
