@@ -11,6 +11,7 @@ from devices.pumps.gate import Purpose, latch_message
 from labfiles.errors import Refused
 
 FILL_ML = 20.0
+_LONGEST_RUN_S = 90.0
 _CHOICES: tuple[Choice, ...] = ("continue", "continue", "repeat", "skip")
 _PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "bench", "trial")
 
@@ -38,7 +39,9 @@ class Staff:
                 if self._rng.random() < 0.2:
                     ask_for_liquid(session, self._rng)
                 session.begin(self._rng.choice(_CHOICES) if session.interrupted else "continue")
-                session.await_end()
+                if not session.await_end(_LONGEST_RUN_S):  # the scan ended before its first pulse
+                    session.disarm()
+                    session.await_end()
             except Refused as refusal:
                 self._lab.note("refused", str(refusal))
                 if "limits.total_ml" in str(refusal):
