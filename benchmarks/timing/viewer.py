@@ -42,10 +42,10 @@ def main(address: str) -> None:
         order(do="begin", turn=json.loads(fetch("view"))["visit"]["turn"])
         print("ready", flush=True)
         mirrored_at = 0.0
-        while json.loads(live.recv())["state"] != "FINISHED":
+        while (view := json.loads(live.recv()))["state"] not in ("FINISHED", "STOPPED"):
             if time.perf_counter() > mirrored_at + 2:  # about as often as the real trials change
                 mirrored_at = time.perf_counter()
-                fetch("mirror.png")
+                fetch(f"mirror/{view['visit']['screen']}.png")
 
 
 if __name__ == "__main__":
