@@ -122,7 +122,10 @@ class Station:
 
     def reset(self) -> None:
         """Set the pumps up afresh, and lift STOP and the alarms."""
+        seen = self._stopper.latched, self.gate.state.alarms
         self.crew.wait(lambda: not self._stopper.under_way)
+        if seen != (self._stopper.latched, self.gate.state.alarms):  # the operator has not seen it
+            raise Refused("The pumps were stopped again during the reset. Reset once more.")
         self._order(GateOrder(0, "reset"), CONNECT_S + _ORDER_S)
         self.stops.clear()
 

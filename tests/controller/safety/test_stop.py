@@ -66,6 +66,21 @@ def test_escape_cannot_reach_a_frozen_engine_but_no_further_dose_starts(lab):
     assert lab.tasted() == [0.75]
 
 
+def test_a_reset_lifts_no_alarm_that_was_raised_after_it(lab):
+    def script(session):
+        session.set_mouthpiece(False)
+        lab.cable("juice").hung = True
+        lab.clock.spawn(lambda: session.stop("test"), "stop")
+        lab.clock.spawn(lambda: (session.crew.wait(lambda: session.stops), mend()), "mend")
+        sleep(lab.clock, 0.5)
+        with pytest.raises(Refused, match="Reset once more"):
+            session.reset()
+        assert session.gate.state.alarms
+
+    mend = lab.cable("juice").mend
+    lab.play(script)
+
+
 def test_an_alarm_that_never_reached_the_disk_outlives_the_pump_process(lab):
     def script(session):
         lab.saboteur.strike("pump-stall")
