@@ -8,8 +8,8 @@ on threads in real time as under `VirtualClock`.
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Protocol
 
@@ -65,6 +65,7 @@ class RealClock:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._turn.acquire()
+        self._out_of_turn = _OutOfTurn(self._turn)
 
     def now(self) -> float:
         return time.perf_counter()
@@ -87,13 +88,21 @@ class RealClock:
 
         threading.Thread(target=take_turns, name=name, daemon=True).start()
 
-    @contextmanager
-    def blocking(self) -> Iterator[None]:
+    def blocking(self) -> AbstractContextManager[None]:
+        return self._out_of_turn
+
+
+class _OutOfTurn:
+    """A class, since a generator would cost microseconds between a wake-up and its stamp."""
+
+    def __init__(self, turn: threading.Lock) -> None:
+        self._turn = turn
+
+    def __enter__(self) -> None:
         self._turn.release()
-        try:
-            yield
-        finally:
-            self._turn.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._turn.acquire()
 
 
 class _ThreadSignal:

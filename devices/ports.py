@@ -2,6 +2,7 @@
 
 import errno
 import os
+import select
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from devices.errors import PortError
 
 USB_PREFIX = "usb:"
 _READ_SLICE_S = 0.02  # fixed, since changing a timeout reconfigures the adapter
+_WATCH_S = 0.1
 _WRITE_TIMEOUT_S = 0.5
 
 
@@ -68,10 +70,18 @@ class SerialPort:
             raise
         except Exception as error:  # a mistyped URL gives many kinds
             raise PortError(f"Port {name} {_why_not(error)}") from None
+        # On POSIX a plain port is a file, and going round pyserial's loops saves time per byte.
+        plain = os.name == "posix" and type(self.serial) is serial.Serial
+        self._fd: int | None = self.serial.fileno() if plain else None
+        if plain:
+            with suppress(ValueError, OSError):  # sets an FTDI adapter's latency timer to 1 ms
+                self.serial.set_low_latency_mode(True)
 
     def read(self, deadline: float) -> bytes:
         try:
             with self._clock.blocking():
+                if self._fd is not None:
+                    return self._read_file(self._fd, deadline)
                 data = b""
                 while not data and self._clock.now() < deadline:
                     data = self.serial.read(1)
@@ -84,7 +94,11 @@ class SerialPort:
     def write(self, data: bytes) -> None:
         try:
             with self._clock.blocking():
-                self.serial.write(data)
+                if self._fd is not None and self.serial.is_open:
+                    with suppress(BlockingIOError):
+                        data = data[os.write(self._fd, data) :]
+                if data:
+                    self.serial.write(data)
         except OSError as error:
             raise PortError(f"Port {self.name} takes no data ({error}). Check its cable.") from None
 
@@ -101,6 +115,19 @@ class SerialPort:
     def close(self) -> None:
         with suppress(OSError), self._clock.blocking():
             self.serial.close()
+
+    def _read_file(self, fd: int, deadline: float) -> bytes:
+        while self.serial.is_open:
+            left_s = deadline - self._clock.now()
+            # Once the port is closed, its number may be another file's.
+            if select.select([fd], [], [], min(max(left_s, 0), _WATCH_S))[0] and self.serial.is_open:
+                with suppress(BlockingIOError):
+                    if data := os.read(fd, 4096):
+                        return data
+                    raise OSError("it was unplugged, or another program reads it")
+            if self._clock.now() >= deadline:
+                return b""
+        raise OSError("it was closed")
 
 
 def latency_ms(name: str, sysfs: Path = Path("/sys/bus/usb-serial/devices")) -> int | None:

@@ -73,4 +73,6 @@ def _escape_time(z: np.ndarray, power: int, c: complex, pull: complex) -> Pixels
 
 
 def _ranks(values: Pixels) -> Pixels:
-    return np.searchsorted(np.sort(values), values) / values.size
+    """The share of values below each."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts)[which] / values.size)

@@ -50,7 +50,7 @@ class Worker:
             problem = f"Unexpected error in the {self.node.name} process: {error!r}."
             self.node.emit(Failed(self.node.name, problem, traceback.format_exc()))
 
-    def serve(self, session_address: str) -> None:
+    def serve(self, session_address: str, when_open: Callable[[], object] = lambda: None) -> None:
         node = self.node
         node.on(Quit, _quit)
         node.learn(Directory({SESSION: session_address}, {}))
@@ -58,15 +58,16 @@ class Worker:
             node.send(SESSION, Hello(node.name, node.inbox.address, self.offered_ports()))
             while not node.knows(node.name):
                 node.attend()
-            self.guarded(self._work)
+            self.guarded(lambda: self._work(when_open))
         except Quitting:
             pass
         # Not in `finally`: a rehearsal unwinds killed workers, and those must do nothing more.
         self.guarded(self.close)
         self.finish()
 
-    def _work(self) -> None:
+    def _work(self, when_open: Callable[[], object]) -> None:
         self.open()
+        when_open()
         self.node.emit(Ready(self.node.name))
         while True:
             self.node.attend(self.tick())

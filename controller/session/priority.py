@@ -13,7 +13,10 @@ _HIGH_PRIORITY_CLASS = 0x80
 
 
 def hasten(worker: str) -> str:
-    """Raise this thread, and those that it starts, as far as is allowed. Returns how far."""
+    """Raise this thread as far as is allowed, and return how far.
+
+    Threads that it starts are raised too, except the engine's: those are a graphics driver's.
+    """
     if worker not in _REAL_TIME:
         return "normal"
     if sys.platform == "win32":
@@ -22,7 +25,8 @@ def hasten(worker: str) -> str:
         raised = ctypes.windll.kernel32.SetPriorityClass(this_process, _HIGH_PRIORITY_CLASS)
         return "high" if raised else "normal"
     with suppress(OSError, AttributeError):
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_REAL_TIME[worker]))
+        policy = os.SCHED_FIFO | (os.SCHED_RESET_ON_FORK if worker == ENGINE else 0)
+        os.sched_setscheduler(0, policy, os.sched_param(_REAL_TIME[worker]))
         return "real-time"
     with suppress(OSError):
         os.setpriority(os.PRIO_PROCESS, 0, -10)

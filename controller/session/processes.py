@@ -1,6 +1,7 @@
 """The host in real time: every worker is a spawned process, on loopback TCP."""
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -19,6 +20,7 @@ from controller.mocks.hardware import Hardware
 from controller.session.assembly import build_worker
 from controller.session.host import Ticket
 from controller.session.launch import Launch
+from controller.session.priority import hasten
 from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
 from devices.ports import PortOpener, SerialPort
@@ -106,12 +108,19 @@ def _live(ticket: Ticket, launch: Launch) -> None:
     if sys.platform == "linux":  # for `top` and `ps`
         ctypes.CDLL(None).prctl(_PR_SET_NAME, f"pavctl-{ticket.name}".encode())
     sys.setswitchinterval(0.0005)
+    if ticket.name != ENGINE:  # before any thread starts; the engine first has much to load
+        hasten(ticket.name)
     site = RealSite()
     node = Node(ticket.name, ticket.source, site.clock, site.wiring, ticket.secret)
     _die_with_controller(node, ticket.secret)
-    build_worker(node, launch, site).serve(ticket.session_address)
+    build_worker(node, launch, site).serve(ticket.session_address, lambda: _settle(ticket.name))
     site.wiring.close()
     os._exit(0)  # a library's clean-up may hang
+
+
+def _settle(name: str) -> None:
+    gc.freeze()  # a full collection would otherwise walk every imported object, mid-run
+    hasten(name)
 
 
 def _log(folder: Path) -> int:

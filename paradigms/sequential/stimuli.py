@@ -2,6 +2,7 @@
 
 import functools
 import math
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -26,7 +27,8 @@ def stimuli(settings: Sequential) -> dict[str, Image.Image]:
     if settings.images:
         cues = _own_cues(settings.images, settings)
     else:
-        cues = [fractal(index) for index in range(settings.fractals)]
+        with ThreadPoolExecutor(4) as pool:  # NumPy lets go of the GIL
+            cues = list(pool.map(fractal, range(settings.fractals)))
     drops = {DROPS[JUICE]: _drop("#e08a1e"), DROPS[NEUTRAL]: _drop("#5aa9e6")}
     return dict(zip(cue_names(settings), cues, strict=True)) | drops
 
