@@ -120,7 +120,10 @@ class SerialPort:
         while self.serial.is_open:
             left_s = deadline - self._clock.now()
             # Once the port is closed, its number may be another file's.
-            if select.select([fd], [], [], min(max(left_s, 0), _WATCH_S))[0] and self.serial.is_open:
+            if (
+                select.select([fd], [], [], min(max(left_s, 0), _WATCH_S))[0]
+                and self.serial.is_open
+            ):
                 with suppress(BlockingIOError):
                     if data := os.read(fd, 4096):
                         return data

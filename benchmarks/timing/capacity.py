@@ -1,7 +1,6 @@
 """How much the bus carries, and how rehearsals scale."""
 
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -55,8 +54,13 @@ def _rehearse(out: Path, assignments: list[str]) -> None:
         visit_s = session.clock.now() - start
     took_s = time.perf_counter() - began
     figures = {"visit_s": visit_s, "took_s": took_s, "times_real_time": visit_s / took_s}
-    figures["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    figures["peak_mb"] = _peak_kb() / 1024
     print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+
+
+def _peak_kb() -> int:
+    """Not `getrusage`, which starts at the parent's peak."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 if __name__ == "__main__":

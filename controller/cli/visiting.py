@@ -1,14 +1,12 @@
 """What `simulate` and `run` share: the visit, its export and the closing summary."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 
 import typer
 
 from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
+from controller.cli.signals import stop_signals
 from controller.export.dataset import export, report_path
 from controller.session.conduct import Operator, conduct
 from controller.session.faults import Fault, schedule, unstruck
@@ -34,7 +32,7 @@ def carry_out(
         stopwatch, session = RealClock(), Session(visit, new_host())
         real_start, start = stopwatch.now(), session.clock.now()
         schedule(session, faults)
-        with Progress(session), session, stop_on_signals(session):
+        with Progress(session), session, stop_signals(session.panic):
             try:
                 if not conduct(session, operator):
                     last = session.history.attempts[-1]
@@ -61,22 +59,6 @@ def _export(visit: Visit) -> str | None:
     except OSError as error:
         return f"The export failed ({error}). Free some disk space, then run `pavctl export`."
     return None
-
-
-@contextmanager
-def stop_on_signals(session: Session) -> Iterator[None]:
-    """Ctrl-C is STOP. So is being told to end, or losing the terminal."""
-    reasons = {"SIGINT": "Ctrl-C", "SIGTERM": "told to end", "SIGHUP": "the terminal closed"}
-    before = {}
-    if threading.current_thread() is threading.main_thread():
-        for name, reason in reasons.items():
-            if number := getattr(signal, name, None):
-                before[number] = signal.signal(number, lambda *_, why=reason: session.panic(why))
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _sum_up(

@@ -46,7 +46,8 @@ class ScannerPace:
         if self.train.silent(now):
             raise Interrupted(
                 f"The scanner's pulses stopped after volume {self.train.volume}. "
-                "Check the scanner and its trigger cable."
+                "Check the scanner and its trigger cable"
+                + (", and that its TR is the protocol's." if self.train.volume <= 1 else ".")
             )
         return self.train.trusted(now)
 

@@ -77,7 +77,10 @@ class Performance:
         if scene := cue.scene:
             began_at = self._show(cue, scene, step.event)
         else:
-            self._wait_for(cue.planned_s)
+            # Waking for a dose with nothing to say would only take a core from its command.
+            if cue.marks or cue.listen:
+                self._wait_for(cue.planned_s)
+            self._prompt = False
             self._announce(cue.marks)
             began_at = self.pace.timebase.to_clock(cue.planned_s)
         if cue.listen:

@@ -20,6 +20,7 @@ from labfiles.errors import Refused
 _KEEP_ALIVE_S = 1.0
 _QUIET_BEFORE_S = 0.9  # no other traffic this close to a run command
 _FINAL_WAIT_S = 0.02
+_LONGEST_LEAD_S = 0.0004
 _POLL_S = 0.25
 _OVERRUN_S = 0.5
 _UNHURRIED_S = 3.0  # for a dose that has no set time
@@ -53,6 +54,8 @@ class Dispenser:
         self._stop_wanted = False
         self._moving: str | None = None
         self.busy = False  # with a dose
+        # From waking to the write takes this computer a while, so it wakes that much earlier.
+        self._lead_s = self._woke_at = 0.0
 
     def queue(self, request: Request) -> None:
         self._doses.append(request)
@@ -116,7 +119,9 @@ class Dispenser:
     def _pump(self, name: str) -> Pump:
         if name not in self._pumps:
             line = self.lines[name]
-            self._port = self._port or WatchedPort(self._open_port(line.port, line.framing))
+            self._port = self._port or WatchedPort(
+                self._clock, self._open_port(line.port, line.framing)
+            )
             self._pumps[name] = FAMILIES[line.pump].driver(self._clock, self._port, line.address)
         return self._pumps[name]
 
@@ -216,7 +221,8 @@ class Dispenser:
         due = clock.now() if request.due is None else due
         self._wait(due - _FINAL_WAIT_S, quiet_from=due - _QUIET_BEFORE_S)
         if not self._stop_wanted:
-            clock.sleep_until(due, precise=True)
+            self._woke_at = max(due - self._lead_s, clock.now())
+            clock.sleep_until(self._woke_at, precise=True)
         if self._stop_wanted:
             raise Refused("The pumps were stopped.")
         self._gate.release(dose, due, self._keeper.heard_at(request.source), clock.now())
@@ -233,6 +239,7 @@ class Dispenser:
                 acknowledged = True
             finally:
                 self._node.emit(Sent(dose.id, dose.line), started)
+            self._learn_lead()
             if acknowledged:
                 self._node.emit(Acknowledged(dose.id))
             else:
@@ -259,6 +266,11 @@ class Dispenser:
         # A counter at zero proves nothing: a power cut clears it.
         short = counter_ml is not None and 0 < counter_ml < load.volume_ml
         return Done(dose.id, dose.line, "partial" if short else "unknown", counter_ml, problem)
+
+    def _learn_lead(self) -> None:
+        if self._port:
+            took_s = min(self._port.written_at - self._woke_at, _LONGEST_LEAD_S)
+            self._lead_s += (took_s - self._lead_s) / 4
 
     def _follow(self, pump: Pump, end: float) -> float | None:
         """The counter once the pump has ended by itself; None if it was told to stop."""

@@ -37,6 +37,7 @@ LONGEST_REASON = 200
 _CLOSE_S = 5.0
 _SAVE_S = 2.0
 _LOOK_S = 0.5
+_PORTS_FIRST_S = 0.0002  # the stop commands go out before anyone is told
 T = TypeVar("T")
 
 
@@ -127,7 +128,9 @@ class Pumps(Worker):
     def _stop(self, stop: Stop) -> None:
         self.gate.stop(reason := stop.reason[:LONGEST_REASON])
         self._halt_all()
-        self.node.emit(stopped := Stopped(reason))
+        heard_at = self.clock.now()
+        self.clock.sleep_until(heard_at + _PORTS_FIRST_S)
+        self.node.emit(stopped := Stopped(reason), heard_at)
         self.changed()
         if stop.reply_to:
             with suppress(ValueError, KeyError):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from devices.clock import Clock
 from devices.errors import PortError
 from devices.ports import Port
 
@@ -15,8 +16,9 @@ class GaveWay(Exception):
 
 
 class WatchedPort:
-    def __init__(self, port: Port) -> None:
-        self._port, self.name = port, port.name
+    def __init__(self, clock: Clock, port: Port) -> None:
+        self._clock, self._port, self.name = clock, port, port.name
+        self.written_at = 0.0  # when the latest command went out
         self.lost = False  # only opening it afresh can help
         self.give_way: Callable[[], bool] | None = None  # asked before each command
         self._looks: int | None = None  # at the call under way
@@ -27,6 +29,7 @@ class WatchedPort:
     def write(self, data: bytes) -> None:
         if self.give_way and self.give_way():
             raise GaveWay
+        self.written_at = self._clock.now()
         self._call(lambda: self._port.write(data))
 
     def close(self) -> None:

@@ -27,7 +27,7 @@ def stimuli(settings: Sequential) -> dict[str, Image.Image]:
     if settings.images:
         cues = _own_cues(settings.images, settings)
     else:
-        with ThreadPoolExecutor(4) as pool:  # NumPy lets go of the GIL
+        with ThreadPoolExecutor(2) as pool:  # NumPy lets go of the GIL
             cues = list(pool.map(fractal, range(settings.fractals)))
     drops = {DROPS[JUICE]: _drop("#e08a1e"), DROPS[NEUTRAL]: _drop("#5aa9e6")}
     return dict(zip(cue_names(settings), cues, strict=True)) | drops
