@@ -229,7 +229,7 @@ class Dispenser:
         return load
 
     def _deliver(self, dose: Dose, load: Load) -> Done:
-        pump, started = self._pumps[dose.line], self._clock.now()
+        pump, started = self._pumps[dose.line], self._clock.now() + self._lead_s
         try:
             try:
                 pump.start()

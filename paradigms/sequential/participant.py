@@ -31,7 +31,7 @@ class Learner:
             return Reaction(CONFIRM, self._rng.uniform(3, 8))
         if len(pictures) == 3:
             return self._choose(*(picture.name for picture in pictures))
-        if pictures and scene.find(Cross):
+        if scene.find(Cross) and len(pictures) > 0:
             self._cues.append(pictures[0].name)
             return Reaction(arousal=0.7 + 0.3 * self._value[pictures[0].name] + self._noise(0.2))
         # The cue goes as the dose ends, so the taste may come just after it, under the cross.
