@@ -41,8 +41,8 @@ def test_resuming_replays_answers_keeps_the_lead_in_and_skips_what_is_done():
     ("steps", "message"),
     [
         ([Show(BLANK, 1)], "Phase or a Run"),
-        ([Phase("a"), Show(BLANK, -1)], "not a valid step"),
-        ([Phase("a"), "hello"], "not a valid step"),
+        ([Phase("a"), Show(BLANK, -1)], "a step of -1 s"),
+        ([Phase("a"), "hello"], "'hello', which is no step"),
         ([Phase("a"), Trial(2), Trial(2)], "upward"),
     ],
 )

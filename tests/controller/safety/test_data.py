@@ -105,9 +105,10 @@ def test_a_full_disk_stops_dosing_with_a_plain_message_and_loses_nothing(lab, re
         sleep(lab.clock, 3)
         fill(session, True)
         session.await_end()
-        sleep(lab.clock, 20)
-        assert lab.tasted() == [0.75]
+        sleep(lab.clock, 1)  # and no longer: the emulated disk still takes a few bytes a try
         assert bool(lab.history().attempts[0].end) == reserve_helps
+        sleep(lab.clock, 19)
+        assert lab.tasted() == [0.75]
         with pytest.raises(Refused, match=r"No space left on device.*Free some disk space"):
             session.begin()
         fill(session, False)
