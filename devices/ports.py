@@ -18,7 +18,6 @@ from devices.errors import PortError
 
 USB_PREFIX = "usb:"
 _READ_SLICE_S = 0.02  # fixed, since changing a timeout reconfigures the adapter
-_WATCH_S = 0.1
 _WRITE_TIMEOUT_S = 0.5
 
 
@@ -121,7 +120,7 @@ class SerialPort:
             left_s = deadline - self._clock.now()
             # Once the port is closed, its number may be another file's.
             if (
-                select.select([fd], [], [], min(max(left_s, 0), _WATCH_S))[0]
+                select.select([fd], [], [], min(max(left_s, 0), _READ_SLICE_S))[0]
                 and self.serial.is_open
             ):
                 with suppress(BlockingIOError):
