@@ -74,14 +74,14 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.timing", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="under a minute, and so less exact")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.add_argument("--seconds", type=float, help="of the scan (default 960, or 12 if quick)")
+    parser.add_argument("--seconds", type=float, help="of the scan (default 960, or 10 if quick)")
     parser.add_argument("--plot", type=Path, metavar="PNG", help="also draw the errors")
     options = parser.parse_args()
     if options.seconds is not None and not 10 <= options.seconds <= 1200:
         parser.error("--seconds must be from 10 to 1200")
     if sys.platform != "linux" or not shutil.which("Xvfb"):
         parser.error("this needs Linux with Xvfb. Run scripts/test, which installs it")
-    scan_s = options.seconds or (12 if options.quick else 960)
+    scan_s = options.seconds or (10 if options.quick else 960)
     with tempfile.TemporaryDirectory() as folder:
         figures = measure(Path(folder), options.quick, scan_s, options.plot)
     (print_json if options.json else show)(figures)
