@@ -18,6 +18,7 @@ from controller.bus.node import Node
 from controller.bus.wiring import TcpWiring
 from controller.mocks.hardware import Hardware
 from controller.session.assembly import build_worker
+from controller.session.errand import die_with_parent
 from controller.session.host import Ticket
 from controller.session.launch import Launch
 from controller.session.priority import hasten
@@ -28,7 +29,7 @@ from devices.ports import PortOpener, SerialPort
 _DYING_S = 2.0
 _ORPHAN_LIMIT_S = 4.0
 _LAST_WORDS_S = 1.0  # these outlive the others, to stop for them and to record it
-_PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
+_PR_SET_NAME = 15
 
 
 class RealSite:
@@ -132,9 +133,9 @@ def _log(folder: Path) -> int:
 
 
 def _die_with_controller(node: Node, secret: bytes) -> None:
-    if node.name in (ENGINE, TRACKER) and sys.platform == "linux":
+    if node.name in (ENGINE, TRACKER):
         # These can hang in a library that keeps the GIL, where no thread of ours would run.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        die_with_parent()
     tell_self = node.wiring.hotline(node.inbox.address)
 
     def watch() -> None:
