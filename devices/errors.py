@@ -1,8 +1,10 @@
 """What drivers raise."""
 
+from labfiles.errors import ExplainedError
 
-class DeviceError(Exception):
-    """A device failed. The message names the cause and, where one is known, the remedy."""
+
+class DeviceError(ExplainedError):
+    """A device failed. The remedy is given where one is known."""
 
 
 class PortError(DeviceError):

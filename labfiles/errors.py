@@ -5,12 +5,20 @@ import sys
 from types import ModuleType
 
 
-class BadInput(Exception):
-    """Something typed or saved cannot be used. The message names the cause and the remedy."""
+class ExplainedError(Exception):
+    """An error with its cause and remedy as separate fields, so that no code need parse it."""
+
+    def __init__(self, cause: str = "", remedy: str = "") -> None:
+        super().__init__(f"{cause} {remedy}" if remedy else cause)
+        self.cause, self.remedy = cause, remedy
 
 
-class Refused(Exception):
-    """A sound request that cannot be granted now. The message says what must happen first."""
+class BadInput(ExplainedError):
+    """Something typed or saved cannot be used."""
+
+
+class Refused(ExplainedError):
+    """A sound request that cannot be granted now. The remedy says what must happen first."""
 
 
 def need_extra(module: str, extra: str) -> ModuleType:
@@ -20,7 +28,7 @@ def need_extra(module: str, extra: str) -> ModuleType:
     except ImportError as error:
         too_new = extra != "analysis" and sys.version_info >= (3, 13)  # for PsychoPy
         raise BadInput(
-            f"This needs pavctl's '{extra}' extra ({error}). "
+            f"This needs pavctl's '{extra}' extra ({error}).",
             f'In the pavctl folder, run: pip install ".[{extra}]"'
-            + (" (with Python 3.11 or 3.12)" if too_new else "")
+            + (" (with Python 3.11 or 3.12)" if too_new else ""),
         ) from error
