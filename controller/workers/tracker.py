@@ -45,7 +45,8 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise DeviceError(
-            f"Eye samples cannot be written to {folder} ({error.strerror}). Free some disk space."
+            f"Eye samples cannot be written to {folder} ({error.strerror}).",
+            "Free some disk space.",
         ) from None
 
 

@@ -38,8 +38,8 @@ def open_window(screen: Screen) -> Any:
         raise
     except Exception as error:  # pyglet raises many kinds, some of them on import
         raise DeviceError(
-            f"No window can be opened on screen {screen.index} ({error}). "
-            "Check that the screen is connected and, on Linux, that DISPLAY is set."
+            f"No window can be opened on screen {screen.index} ({error}).",
+            "Check that the screen is connected and, on Linux, that DISPLAY is set.",
         ) from None
 
 

@@ -28,12 +28,12 @@ def load_pylink() -> Any:
         pylink = importlib.import_module("pylink")
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "pylink":
-            raise DeviceError(f"SR Research's pylink is not installed. {install}") from None
+            raise DeviceError("SR Research's pylink is not installed.", install) from None
         pylink = None
     if not hasattr(pylink, "EyeLink"):
         raise DeviceError(
-            "The pylink that is installed is not SR Research's, or is damaged. "
-            f"Run: pip uninstall pylink pylink-square sr-research-pylink. {install}"
+            "The pylink that is installed is not SR Research's, or is damaged.",
+            f"Run: pip uninstall pylink pylink-square sr-research-pylink. {install}",
         )
     return pylink
 
@@ -44,8 +44,9 @@ def _doing(what: str) -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise DeviceError(
-            f"The eye tracker could not {what} ({error}). Check that its host computer is on "
-            "and running the tracker program, and its network cable."
+            f"The eye tracker could not {what} ({error}).",
+            "Check that its host computer is on and running the tracker program, "
+            "and its network cable.",
         ) from None
 
 
@@ -146,7 +147,7 @@ class EyeLink:
             partial.replace(destination)
         except OSError as error:
             raise DeviceError(
-                f"{destination} cannot be written ({error.strerror}). Free some disk space."
+                f"{destination} cannot be written ({error.strerror}).", "Free some disk space."
             ) from None
 
     def close(self) -> None:
@@ -174,6 +175,6 @@ class EyeLink:
         ):
             if self._link.sendCommand(command) and command.startswith("sample_rate"):
                 raise DeviceError(
-                    f"The eye tracker cannot sample at {self._settings.rate_hz} Hz. "
-                    "Lower tracker.rate_hz."
+                    f"The eye tracker cannot sample at {self._settings.rate_hz} Hz.",
+                    "Lower tracker.rate_hz.",
                 )

@@ -17,6 +17,6 @@ def read_samples(path: Path) -> Samples:
     """All whole records; a crash may have cut the last one short."""
     data = path.read_bytes()
     if not SIGNATURE.startswith(data[: len(SIGNATURE)]):
-        raise BadInput(f"{path} is not an eye file that this pavctl reads. Upgrade pavctl.")
+        raise BadInput(f"{path} is not an eye file that this pavctl reads.", "Upgrade pavctl.")
     body = memoryview(data)[len(SIGNATURE) :]
     return np.frombuffer(body, SAMPLE, len(body) // SAMPLE.itemsize)
