@@ -18,7 +18,7 @@ class Cable:
     def plug(self) -> "CableEnd":
         """Open the computer's end. An end opened earlier goes dead."""
         if self.unplugged:
-            raise PortError(f"Port {self.name} is missing. Plug it in.")
+            raise PortError(f"Port {self.name} is missing.", "Plug it in.")
         if self.device.other:
             self.device.other.close()
         end = self.device.other = CableEnd(self)
@@ -73,4 +73,4 @@ class CableEnd:
 
     def _require_open(self) -> None:
         if self._closed:
-            raise PortError(f"Port {self.name} was lost. Check its cable.")
+            raise PortError(f"Port {self.name} was lost.", "Check its cable.")

@@ -42,7 +42,7 @@ class PtyOutlet:
                     return os.read(self._ours, 4096)
             if left_s <= _SLICE_S:
                 return b""
-        raise PortError(f"Port {self.name} is closed.")
+        raise PortError(f"Port {self.name} is closed.", "Start the emulator again.")
 
     def write(self, data: bytes) -> None:
         if not self._closed:
@@ -66,7 +66,7 @@ class SocketOutlet:
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise PortError(
-                f"TCP port {tcp_port} cannot be served ({reason}). Choose another."
+                f"TCP port {tcp_port} cannot be served ({reason}).", "Choose another."
             ) from None
         self._client: socket.socket | None = None
         self.name = f"socket://127.0.0.1:{self._server.getsockname()[1]}"
@@ -78,7 +78,7 @@ class SocketOutlet:
                 return data
             if left_s <= 0:
                 return b""
-        raise PortError(f"Port {self.name} is closed.")
+        raise PortError(f"Port {self.name} is closed.", "Start the emulator again.")
 
     def write(self, data: bytes) -> None:
         if self._client is None and not self._closed:

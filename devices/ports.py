@@ -68,7 +68,7 @@ class SerialPort:
         except PortError:
             raise
         except Exception as error:  # a mistyped URL gives many kinds
-            raise PortError(f"Port {name} {_why_not(error)}") from None
+            raise _why_not(name, error) from None
         # On POSIX a plain port is a file, and going round pyserial's loops saves time per byte.
         plain = os.name == "posix" and type(self.serial) is serial.Serial
         self._fd: int | None = self.serial.fileno() if plain else None
@@ -88,7 +88,7 @@ class SerialPort:
                     data += self.serial.read(waiting)
                 return data
         except (OSError, TypeError, ValueError, AttributeError) as error:  # or closed under us
-            raise PortError(f"Port {self.name} was lost ({error}). Check its cable.") from None
+            raise PortError(f"Port {self.name} was lost ({error}).", "Check its cable.") from None
 
     def write(self, data: bytes) -> None:
         try:
@@ -99,7 +99,9 @@ class SerialPort:
                 if data:
                     self.serial.write(data)
         except OSError as error:
-            raise PortError(f"Port {self.name} takes no data ({error}). Check its cable.") from None
+            raise PortError(
+                f"Port {self.name} takes no data ({error}).", "Check its cable."
+            ) from None
 
     def level(self, line: str) -> bool:
         try:
@@ -107,8 +109,8 @@ class SerialPort:
                 return bool(getattr(self.serial, line))
         except (OSError, TypeError) as error:
             raise PortError(
-                f"Port {self.name} does not report its {line.upper()} line ({error}). "
-                "Check its cable, and that it is a real serial port."
+                f"Port {self.name} does not report its {line.upper()} line ({error}).",
+                "Check its cable, and that it is a real serial port.",
             ) from None
 
     def close(self) -> None:
@@ -159,8 +161,8 @@ def _locate(name: str) -> str:
     if len(found) == 1:
         return found[0]
     if found:
-        raise PortError(f"Port {name} fits {' and '.join(found)}. Give one of them by name.")
-    raise PortError(f"Port {name} is missing: no adapter has that serial number. {_present()}")
+        raise PortError(f"Port {name} fits {' and '.join(found)}.", "Give one of them by name.")
+    raise PortError(f"Port {name} is missing: no adapter has that serial number.", _present())
 
 
 def _present() -> str:
@@ -171,12 +173,17 @@ def _present() -> str:
     return f"Plug it in, or correct the port. Ports here: {', '.join(ports) or 'none'}."
 
 
-def _why_not(error: Exception) -> str:
+def _why_not(name: str, error: Exception) -> PortError:
     code, text = getattr(error, "errno", None), str(error)
     if code in (errno.EBUSY, errno.EAGAIN) or "Access is denied" in text:
-        return "is busy. Close the other program that uses it."
+        return PortError(f"Port {name} is busy.", "Close the other program that uses it.")
     if code == errno.EACCES:
-        return "may not be opened by this user. On Linux, join the 'dialout' group."
+        return PortError(
+            f"Port {name} may not be opened by this user.", "On Linux, join the 'dialout' group."
+        )
     if code == errno.ENOENT or "FileNotFoundError" in text:
-        return f"is missing. {_present()}"
-    return f"cannot be opened ({text}). Check the port's name, and that the device is on."
+        return PortError(f"Port {name} is missing.", _present())
+    return PortError(
+        f"Port {name} cannot be opened ({text}).",
+        "Check the port's name, and that the device is on.",
+    )

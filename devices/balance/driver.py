@@ -33,8 +33,8 @@ class Balance:
             reading = self._read()
             if reading.step_g > COARSEST_STEP_G * 1.01:
                 raise BalanceError(
-                    f"The balance reads in steps of {reading.step_g:g} g, too coarse for one dose. "
-                    f"Use one that shows {COARSEST_STEP_G:g} g or finer."
+                    f"The balance reads in steps of {reading.step_g:g} g, too coarse for one dose.",
+                    f"Use one that shows {COARSEST_STEP_G:g} g or finer.",
                 )
             masses_g = [*masses_g, reading.mass_g][-_AGREEING:] if reading.stable else []
             allowed_g = max(_AGREE_G, reading.step_g) * 1.01
@@ -42,8 +42,8 @@ class Balance:
                 return reading.mass_g
             sleep(self._clock, _POLL_S)
         raise BalanceError(
-            f"The balance did not settle within {SETTLE_WITHIN_S:g} s. Shield it from draughts, "
-            "and check that the tube neither drips nor pulls on the cup."
+            f"The balance did not settle within {SETTLE_WITHIN_S:g} s.",
+            "Shield it from draughts, and check that the tube neither drips nor pulls on the cup.",
         )
 
     def _read(self) -> Reading:
@@ -62,7 +62,7 @@ class Balance:
         framing = self._dialect.framing
         symptom = f"sends {heard!r}, which is no weight" if heard else "does not answer"
         raise BalanceError(
-            f"The balance on {self._port.name} {symptom}. Check that it is on and plugged in, and "
-            f"that it is a {self.title} set to {framing.baud} baud, "
-            f"{framing.data_bits}{framing.parity}{framing.stop_bits}."
+            f"The balance on {self._port.name} {symptom}.",
+            f"Check that it is on and plugged in, and that it is a {self.title} set to "
+            f"{framing.baud} baud, {framing.data_bits}{framing.parity}{framing.stop_bits}.",
         )

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from devices.pumps.pump import CounterLost, Load, NoReply, PumpAlarm, PumpError, Reading
 
-STALLED = "The pump stalled. Look for a kinked tube or an empty syringe."
+STALLED = "The pump stalled.", "Look for a kinked tube or an empty syringe."
+CHECK_SETTINGS = "Check its keypad, and its family in the rig file."
+_CHECK_POWER = "Check the pump's power supply and its cable."
 _SMALLEST_ML = 0.001  # the last digit in the coarsest number format
 
 
@@ -22,7 +24,8 @@ class OutOfRange(Refusal):
 class Observation(NamedTuple):
     running: bool
     counter_ml: float
-    fault: str = ""  # why the motor gave up. Some pumps go on showing it until the next run
+    # The cause and remedy, if the motor gave up. Some pumps show it until the next run.
+    fault: tuple[str, str] | None = None
 
 
 class Driver(ABC):
@@ -64,7 +67,9 @@ class Driver(ABC):
         self.stop()
         self._forget_dose()
         if not 0.1 <= diameter_mm <= 50:
-            raise PumpError(f"No pump takes a syringe {diameter_mm:g} mm wide. Check the rig file.")
+            raise PumpError(
+                f"No pump takes a syringe {diameter_mm:g} mm wide.", "Check the rig file."
+            )
         model = self._set_up(diameter_mm)
         self._connected = True
         return model
@@ -72,24 +77,25 @@ class Driver(ABC):
     def load(self, volume_ml: float, rate_ml_min: float) -> Load:
         self._loaded = False
         if not self._connected:
-            raise PumpError("The pump has not been set up. Reset, to connect to it.")
+            raise PumpError("The pump has not been set up.", "Reset, to connect to it.")
         if not (_SMALLEST_ML <= volume_ml < 1000 and _SMALLEST_ML <= rate_ml_min < 1000):
             raise PumpError(
-                f"The pump cannot be set to {volume_ml:g} ml at {rate_ml_min:g} ml/min. Both must "
-                f"be from {_SMALLEST_ML} to 999: a volume that rounds to 0 would pump without end."
+                f"The pump cannot be set to {volume_ml:g} ml at {rate_ml_min:g} ml/min.",
+                f"Both must be from {_SMALLEST_ML} to 999: "
+                "a volume that rounds to 0 would pump without end.",
             )
         if self._observe_surely().running:
-            raise PumpError("The pump is already moving. Stop it, and check its keypad.")
+            raise PumpError("The pump is already moving.", "Stop it, and check its keypad.")
         self._forget_dose()
         load = self._set_dose(volume_ml, rate_ml_min)
         if self._observe_surely()[:2] != (False, 0):
-            raise PumpError("The pump is moving, or did not zero its counter. Check its keypad.")
+            raise PumpError("The pump is moving, or did not zero its counter.", "Check its keypad.")
         self._loaded = True
         return load
 
     def start(self) -> None:
         if not self._loaded:
-            raise PumpError("No dose is loaded.")
+            raise PumpError("No dose is loaded.", "Load one before each start.")
         self._loaded = self._stopped = False
         self._seen = Observation(True, 0)
         self._started = self._open = True
@@ -98,12 +104,14 @@ class Driver(ABC):
     def read(self) -> Reading:
         running, counter_ml, fault = self._observe_surely()
         if fault and self._started and not self._stopped:
-            raise PumpAlarm(fault)
+            raise PumpAlarm(*fault)
         if self._started and not running and counter_ml == 0:
             # Most pumps do not report a power cut, so a zero cannot be taken for "no liquid".
             raise self._was_reset("The pump lost power, or never got the command to run.")
         if self._counter_lost:
-            raise CounterLost("The pump's counter does not show what the last dose delivered.")
+            raise CounterLost(
+                "The pump's counter does not show what the last dose delivered.", _CHECK_POWER
+            )
         if not running:
             self._open = False
         return Reading(running, counter_ml)
@@ -116,8 +124,11 @@ class Driver(ABC):
                 if self._halt():
                     return
             except (Refusal, PumpAlarm) as error:  # either may have swallowed the command
-                reason = f" {error}"
-        raise PumpError(f"The pump does not confirm that it has stopped.{reason}")
+                reason = f" {error.cause}"
+        raise PumpError(
+            f"The pump does not confirm that it has stopped.{reason}",
+            "If it is moving, switch it off.",
+        )
 
     def _observe_surely(self) -> Observation:
         """Few replies have a checksum, so whatever is news must be seen twice in a row."""
@@ -126,16 +137,16 @@ class Driver(ABC):
             self._seen = seen
             if seen == before or (seen.running and before.running):
                 return seen
-        raise NoReply("The pump's replies contradict each other. Check its cable.")
+        raise NoReply("The pump's replies contradict each other.", "Check its cable.")
 
     def _forget_dose(self) -> None:
         self._started = self._open = self._counter_lost = False
 
-    def _was_reset(self, message: str) -> PumpAlarm:
+    def _was_reset(self, cause: str) -> PumpAlarm:
         """The alarm for a pump whose counter has been wiped."""
         self._counter_lost |= self._open
         self._loaded = self._started = False
-        return (CounterLost if self._counter_lost else PumpAlarm)(message)
+        return (CounterLost if self._counter_lost else PumpAlarm)(cause, _CHECK_POWER)
 
 
 def ensure(name: str, wanted: float, get: Callable[[], float], put: Callable[[], object]) -> None:
@@ -146,7 +157,9 @@ def ensure(name: str, wanted: float, get: Callable[[], float], put: Callable[[],
         put()
         if same(held := get(), wanted):
             return
-    raise OutOfRange(f"The pump holds a {name} of {held:g} after being set to {wanted:g}.")
+    raise OutOfRange(
+        f"The pump holds a {name} of {held:g} after being set to {wanted:g}.", CHECK_SETTINGS
+    )
 
 
 def same(held: float, wanted: float) -> bool:
@@ -155,7 +168,7 @@ def same(held: float, wanted: float) -> bool:
 
 def require_diameter(get: Callable[[], float], diameter_mm: float) -> None:
     if not (same(get(), diameter_mm) or same(get(), diameter_mm)):  # once may be noise
-        raise PumpError("The diameter was changed on the pump. Reset, to set it up again.")
+        raise PumpError("The diameter was changed on the pump.", "Reset, to set it up again.")
 
 
 def find_fastest(refused_ml_min: float, put: Callable[[float], object]) -> float | None:

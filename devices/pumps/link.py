@@ -61,8 +61,8 @@ class Link:
                 break
         if reply is None:
             raise NoReply(
-                f"No reply from {self._pump_name} on {self._port.name}. "
-                "Check its power, cable, baud rate and address."
+                f"No reply from {self._pump_name} on {self._port.name}.",
+                "Check its power, cable, baud rate and address.",
             )
         return reply
 

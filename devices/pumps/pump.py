@@ -72,11 +72,11 @@ def flow_ml_min(diameter_mm: float, speed_mm_min: float) -> float:
 
 def rate_refused(volume_ml: float, rate_ml_min: float, fastest_ml_min: float | None) -> PumpError:
     """The error for a rate outside the range of this pump and syringe."""
-    message = f"The pump cannot do {rate_ml_min:.4g} ml/min with this syringe."
+    cause = f"The pump cannot do {rate_ml_min:.4g} ml/min with this syringe."
     if fastest_ml_min and rate_ml_min > fastest_ml_min:
         return PumpError(
-            f"{message} Its fastest is {fastest_ml_min:.3g} ml/min, so {volume_ml:.3g} ml takes "
-            f"at least {60 * volume_ml / fastest_ml_min:.2f} s. "
-            "Lower the protocol's rate, or fit a wider syringe."
+            f"{cause} Its fastest is {fastest_ml_min:.3g} ml/min, so {volume_ml:.3g} ml takes "
+            f"at least {60 * volume_ml / fastest_ml_min:.2f} s.",
+            "Lower the protocol's rate, or fit a wider syringe.",
         )
-    return PumpError(f"{message} Change the protocol's rate, or the syringe.")
+    return PumpError(cause, "Change the protocol's rate, or the syringe.")

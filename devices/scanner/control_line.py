@@ -14,7 +14,7 @@ _POLL_S = 0.0005
 class ControlLine:
     def __init__(self, clock: Clock, port: Port, scanner: Scanner) -> None:
         if not isinstance(port, WithControlLines):
-            raise PortError(f"Port {port.name} has no control lines. Use a real serial port.")
+            raise PortError(f"Port {port.name} has no control lines.", "Use a real serial port.")
         self._clock, self._port, self._scanner = clock, port, scanner
         self._level = port.level(scanner.line)
 

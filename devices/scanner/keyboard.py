@@ -49,7 +49,7 @@ class Keyboards:
     def __init__(self, clock: Clock, wanted: Iterable[str] = ()) -> None:
         self._clock, self._closed = clock, False
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
-            raise DeviceError("No keyboard can be read without an X display. Set DISPLAY.")
+            raise DeviceError("No keyboard can be read without an X display.", "Set DISPLAY.")
         with _reading():
             hid = need_extra("psychtoolbox.hid", "display")
             self._their_now = need_extra("psychtoolbox", "display").GetSecs
@@ -57,8 +57,9 @@ class Keyboards:
         for name in ("", *wanted):
             if not any(is_named(name, device) for device in self.names):
                 raise DeviceError(
-                    f"No keyboard is named '{name}'. Plug the box in, or correct device. "
-                    f"Keyboards here: {', '.join(self.names) or 'none'}."
+                    f"No keyboard is named '{name}'.",
+                    "Plug the box in, or correct device. "
+                    f"Keyboards here: {', '.join(self.names) or 'none'}.",
                 )
         with _reading():
             self._queues = [hid.Keyboard(index) for index in indices]
@@ -102,6 +103,6 @@ def _reading() -> Iterator[None]:
             raise
         # Psychtoolbox raises many built-in kinds, and prints the reason itself.
         raise DeviceError(
-            f"The keyboard cannot be read ({str(error).strip(': .')}). "
-            "Replug the box. On Linux, log in to an X11 session and not Wayland."
+            f"The keyboard cannot be read ({str(error).strip(': .')}).",
+            "Replug the box. On Linux, log in to an X11 session and not Wayland.",
         ) from None

@@ -27,26 +27,26 @@ def read_times(path: Path, tr_s: float) -> list[float]:
         try:
             t = parse_number(cell, "s", marks)
         except BadInput as error:
-            raise BadInput(f"{path}, line {number}: {error}") from None
+            raise BadInput(f"{path}, line {number}: {error.cause}", error.remedy) from None
         if abs(t) > _LATEST_S:
-            raise BadInput(f"{path}, line {number}: {cell} is too large. Give times in seconds.")
+            raise BadInput(f"{path}, line {number}: {cell} is too large.", "Give times in seconds.")
         if times and t < times[-1]:
             raise BadInput(
-                f"{path}, line {number}: {cell} is earlier than the time before it. "
-                "Give one run's pulses in order, from a clock that does not jump."
+                f"{path}, line {number}: {cell} is earlier than the time before it.",
+                "Give one run's pulses in order, from a clock that does not jump.",
             )
         times.append(t)
     for digits in re.findall(r"\d+[.,]\d+", title):
         if abs(times[0] - tr_s - float(digits.replace(",", "."))) < 0.05 * tr_s:
             raise BadInput(
-                f"{path}: {title!r:.60} may be a title or the first pulse. "
-                "Leave the time alone on its line, or start the line with #."
+                f"{path}: {title!r:.60} may be a title or the first pulse.",
+                "Leave the time alone on its line, or start the line with #.",
             )
     gaps = [b - a for a, b in itertools.pairwise(times) if b > a]
     if gaps and statistics.median(gaps) > 200 * tr_s:
         raise BadInput(
-            f"The times in {path} are {statistics.median(gaps):g} apart. "
-            "If they are milliseconds, divide them by 1000."
+            f"The times in {path} are {statistics.median(gaps):g} apart.",
+            "If they are milliseconds, divide them by 1000.",
         )
     return times
 
@@ -67,8 +67,10 @@ def _split(path: Path) -> tuple[str, dict[int, str]]:
                 title = filled[0]
                 continue
         if len(filled) > 1:
-            raise BadInput(f"{path}, line {number} has {len(filled)} columns. Keep only the times.")
+            raise BadInput(
+                f"{path}, line {number} has {len(filled)} columns.", "Keep only the times."
+            )
         cells[number] = filled[0]
     if not cells:
-        raise BadInput(f"{path} holds no times. Give one time in seconds on each line.")
+        raise BadInput(f"{path} holds no times.", "Give one time in seconds on each line.")
     return title, cells

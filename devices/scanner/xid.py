@@ -57,15 +57,15 @@ class XidBox:
         self._clock, self._port = clock, port
         if (mode := self._mode() or self._mode()) is None:
             raise DeviceError(
-                f"Port {port.name} is silent: no Cedrus box answers. "
-                "Switch the box on, and set baud to the box's own speed."
+                f"Port {port.name} is silent: no Cedrus box answers.",
+                "Switch the box on, and set baud to the box's own speed.",
             )
         if mode != b"0":
             port.write(_SET_XID_MODE)
             sleep(clock, 0.1)
             if self._mode() != b"0":
                 raise DeviceError(
-                    f"The Cedrus box on {port.name} stays out of XID mode. Set that on the box."
+                    f"The Cedrus box on {port.name} stays out of XID mode.", "Set that on the box."
                 )
 
     def strokes(self) -> Iterator[Stroke]:

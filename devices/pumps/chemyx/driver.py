@@ -8,6 +8,7 @@ from devices.clock import NEVER, Clock
 from devices.ports import Port
 from devices.pumps.chemyx.wire import ReplyParser
 from devices.pumps.driver import (
+    CHECK_SETTINGS,
     STALLED,
     Driver,
     Observation,
@@ -25,9 +26,9 @@ _NUMBER = r"-?\d+\.?\d*"
 _UNKNOWN = re.compile("not recognized|invalid|bad command", re.IGNORECASE)
 _STOPPED, _RUNNING, _PAUSED, _DELAYED, _STALLED, _ERROR = "012345"
 _FAULTS = {
-    _PAUSED: "The pump was paused on its screen.",
+    _PAUSED: ("The pump was paused on its screen.", "Keep off its screen during a run."),
     _STALLED: STALLED,
-    _ERROR: "The pump reports an error. Look at its screen.",
+    _ERROR: ("The pump reports an error.", "Look at its screen."),
 }
 _SHOWN_AS = {
     "units": "unit",
@@ -61,8 +62,8 @@ class Chemyx(Driver):
             self._ask("echo on", ".*")  # so that each reply says what it answers
         if not self._prefix and self._has_channels():
             raise PumpError(
-                "This Chemyx pump has two channels, and address 0 would start both. "
-                "Give the line's channel, 1 or 2, as its address in the rig file."
+                "This Chemyx pump has two channels, and address 0 would start both.",
+                "Give the line's channel, 1 or 2, as its address in the rig file.",
             )
         self._diameter_mm, self._stale_ml = round(diameter_mm, 3), None
         self._ensure("units", 0)
@@ -106,7 +107,9 @@ class Chemyx(Driver):
                 for name in wrong:
                     self._set(name, wanted[name])
                 held = self._parameters()
-        raise OutOfRange(f"The pump does not take a {wrong[0]} of {wanted[wrong[0]]:g}.")
+        raise OutOfRange(
+            f"The pump does not take a {wrong[0]} of {wanted[wrong[0]]:g}.", CHECK_SETTINGS
+        )
 
     def _run(self) -> None:
         # `start 0` picks basic mode whatever the screen shows. Old firmware has no such choice.
@@ -123,7 +126,7 @@ class Chemyx(Driver):
         if counter_ml == self._stale_ml:
             # It is too early for this to be the new dose, so the pump has yet to get going.
             starting = since_start_s >= 0 and status == _STOPPED and not self._stopped
-            return Observation(starting, 0.0, _FAULTS.get(status, ""))
+            return Observation(starting, 0.0, _FAULTS.get(status))
         too_much_ml = 1.05 * self._dose.volume_ml + 0.005
         if (
             running
@@ -132,8 +135,8 @@ class Chemyx(Driver):
             and self._dispensed_ml() > too_much_ml
         ):
             self.stop()
-            raise PumpAlarm("The pump went past its dose and was stopped. Put it in Basic Mode.")
-        return Observation(running, counter_ml, _FAULTS.get(status, ""))
+            raise PumpAlarm("The pump went past its dose and was stopped.", "Put it in Basic Mode.")
+        return Observation(running, counter_ml, _FAULTS.get(status))
 
     def _halt(self) -> bool:
         self._ask("stop", "Pump stop.*|")
@@ -185,6 +188,6 @@ class Chemyx(Driver):
 
         reply = self._link.ask(f"{command}\r".encode(), fits, refused, tries)
         if refused(reply):
-            hint = " A pump with one channel has address 0." if self._prefix else ""
-            raise Refusal(f"The pump does not know the command '{command}'.{hint}")
+            hint = "A pump with one channel has address 0." if self._prefix else CHECK_SETTINGS
+            raise Refusal(f"The pump does not know the command '{command}'.", hint)
         return text(reply)

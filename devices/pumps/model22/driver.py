@@ -5,6 +5,7 @@ import re
 from devices.clock import Clock
 from devices.ports import Port
 from devices.pumps.driver import (
+    CHECK_SETTINGS,
     STALLED,
     Driver,
     Observation,
@@ -50,7 +51,7 @@ class Model22(Driver):
             fastest = find_fastest(rate_ml_min, lambda trial: self._ask(f"MLM{_readable(trial):g}"))
             raise rate_refused(volume_ml, rate_ml_min, fastest and _readable(fastest)) from None
         if self._unit() != "ML/M":
-            raise Refusal("The pump does not keep its rate in ml/min. Check its keypad.")
+            raise Refusal("The pump does not keep its rate in ml/min.", "Check its keypad.")
         self._ensure("target volume", "TAR", "MLT", load.volume_ml)
         self._ask("CLV")  # the target is compared with the running total
         return load
@@ -58,11 +59,11 @@ class Model22(Driver):
     def _run(self) -> None:
         if self._ask("RUN", tries=1).status == "<":  # a Pump 11 keeps its last direction
             self.stop()
-            raise Refusal("The pump ran backwards and was stopped. Set it to infuse.")
+            raise Refusal("The pump ran backwards and was stopped.", "Set it to infuse.")
 
     def _observe(self) -> Observation:
         reply = self._ask("VOL", _NUMBER)
-        fault = STALLED if reply.status == "*" else ""
+        fault = STALLED if reply.status == "*" else None
         return Observation(reply.status in "<>", float(reply.data), fault)
 
     def _halt(self) -> bool:
@@ -85,9 +86,9 @@ class Model22(Driver):
         packet = f"{self._address or ''}{command}\r".encode()
         reply = self._link.ask(packet, fits, lambda reply: reply.data == "?", tries)
         if reply.data == "OOR":
-            raise OutOfRange(f"The pump refused {command} as out of range.")
+            raise OutOfRange(f"The pump refused {command} as out of range.", CHECK_SETTINGS)
         if reply.data == "?":
-            raise Refusal(f"The pump does not know {command}. Check its family in the rig file.")
+            raise Refusal(f"The pump does not know {command}.", "Check its family in the rig file.")
         return reply
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from devices.clock import Clock
 from devices.ports import Port
 from devices.pumps.driver import (
+    CHECK_SETTINGS,
     STALLED,
     Driver,
     Observation,
@@ -23,7 +24,10 @@ _NUMBER = r"\d{1,4}(?:\.\d{0,3})?"
 _COUNTERS = rf"I{_NUMBER}W{_NUMBER}[MU]L"
 _ALARMS = {
     "A?S": STALLED,
-    "A?T": "The pump's watchdog stopped it, because it heard nothing from the computer.",
+    "A?T": (
+        "The pump's watchdog stopped it, because it heard nothing from the computer.",
+        "Check its cable.",
+    ),
 }
 
 
@@ -79,7 +83,9 @@ class NewEra(Driver):
         reply = self._ask("DIS", _COUNTERS)
         if reply.status == "P":  # also how a stall looks when the reply with its alarm was lost
             self._loaded = False
-            raise PumpAlarm("The pump paused part-way: it stalled, or a key was pressed.")
+            raise PumpAlarm(
+                "The pump paused part-way: it stalled, or a key was pressed.", STALLED[1]
+            )
         infused = float(reply.data[1 : reply.data.index("W")])
         return Observation(reply.status != "S", infused * VOLUME_UNITS_ML[reply.data[-2:]])
 
@@ -103,7 +109,9 @@ class NewEra(Driver):
             self._ask(name + value.removesuffix("."))
             if _same(held := self._ask(name, ".+").data, value + unit):
                 return
-        raise PumpError(f"The pump holds {name} {held} after being set to {value}{unit}.")
+        raise PumpError(
+            f"The pump holds {name} {held} after being set to {value}{unit}.", CHECK_SETTINGS
+        )
 
     def _ask(self, command: str, expect: str = "", tries: int = TRIES) -> Reply:
         payload = f"{self._address}{command}".encode()
@@ -124,10 +132,11 @@ class NewEra(Driver):
             raise self._was_reset("The pump was reset or lost power.")
         if reply.status[0] == "A":
             self._loaded = False
-            raise PumpAlarm(_ALARMS.get(reply.status, f"The pump raised alarm {reply.status}."))
+            other = f"The pump raised alarm {reply.status}.", "Look that up in its manual."
+            raise PumpAlarm(*_ALARMS.get(reply.status, other))
         if reply.data.startswith("?"):
             error = OutOfRange if reply.data == "?OOR" else Refusal
-            raise error(f"The pump refused {command} with {reply.data}.")
+            raise error(f"The pump refused {command} with {reply.data}.", CHECK_SETTINGS)
         return reply
 
 

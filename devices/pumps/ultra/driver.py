@@ -6,6 +6,7 @@ from contextlib import suppress
 from devices.clock import Clock
 from devices.ports import Port
 from devices.pumps.driver import (
+    CHECK_SETTINGS,
     STALLED,
     Driver,
     Observation,
@@ -20,7 +21,7 @@ from devices.pumps.ultra.wire import QUANTITY, ReplyParser, quantity
 
 _VOLUME = r"\d+\.?\d* [munp]l"
 _RATE = _VOLUME + "/(?:hr|min|sec|[hms])"
-_LIMIT = "The pump reached its limit switch. Refill the syringe."
+_LIMIT = "The pump reached its limit switch.", "Refill the syringe."
 _FAULTS = {"*": STALLED, ">*": _LIMIT, "<*": _LIMIT}
 
 
@@ -74,7 +75,7 @@ class Ultra(Driver):
         if self._has_target_time():  # it would end the dose early
             self._ask("cttime")
             if self._has_target_time():
-                raise PumpError("The pump keeps a target time. Clear it on the pump's screen.")
+                raise PumpError("The pump keeps a target time.", "Clear it on the pump's screen.")
         self._ask("cvolume")  # the target is compared with the running total
         return load
 
@@ -84,7 +85,7 @@ class Ultra(Driver):
     def _observe(self) -> Observation:
         reply = self._ask("ivolume", _VOLUME)
         running = reply.status in (">", "<")
-        return Observation(running, quantity(reply.data), _FAULTS.get(reply.status, ""))
+        return Observation(running, quantity(reply.data), _FAULTS.get(reply.status))
 
     def _halt(self) -> bool:
         if self._address and not self._answered:
@@ -125,7 +126,9 @@ class Ultra(Driver):
             self._check_for_restart()
         if _is_error(reply):
             error = OutOfRange if reply.data.startswith("Argument") else Refusal
-            raise error(f"The pump refused '{command}': {' '.join(reply.data.split())}.")
+            raise error(
+                f"The pump refused '{command}': {' '.join(reply.data.split())}.", CHECK_SETTINGS
+            )
         return reply
 
     def _check_for_restart(self) -> None:
