@@ -10,6 +10,7 @@ from devices.pumps.pump import CounterLost, Load, NoReply, PumpAlarm, PumpError,
 STALLED = "The pump stalled.", "Look for a kinked tube or an empty syringe."
 CHECK_SETTINGS = "Check its keypad, and its family in the rig file."
 _CHECK_POWER = "Check the pump's power supply and its cable."
+_SWITCH_OFF = "If it is moving, switch it off."
 _SMALLEST_ML = 0.001  # the last digit in the coarsest number format
 
 
@@ -118,17 +119,14 @@ class Driver(ABC):
 
     def stop(self) -> None:
         self._loaded, self._stopped = False, True
-        reason = ""
+        reason, remedy = "", _SWITCH_OFF
         for _ in range(5):
             try:
                 if self._halt():
                     return
             except (Refusal, PumpAlarm) as error:  # either may have swallowed the command
-                reason = f" {error.cause}"
-        raise PumpError(
-            f"The pump does not confirm that it has stopped.{reason}",
-            "If it is moving, switch it off.",
-        )
+                reason, remedy = f" {error.cause}", f"{_SWITCH_OFF} {error.remedy}"
+        raise PumpError(f"The pump does not confirm that it has stopped.{reason}", remedy)
 
     def _observe_surely(self) -> Observation:
         """Few replies have a checksum, so whatever is news must be seen twice in a row."""
