@@ -15,7 +15,7 @@ from pydantic import Field
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import Settings, check_format, validate
-from labfiles.text import read_text
+from labfiles.text import read_bytes
 
 FORMAT = 1
 MAX_AGE_DAYS = 30
@@ -126,7 +126,7 @@ def load(model: type[S], path: Path) -> S:
     """Read one of this package's files."""
     remedy = "Restore it from a backup, or move it out of that folder."
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(read_bytes(path))
     except (ValueError, RecursionError):
         data = None
     if not isinstance(data, dict):

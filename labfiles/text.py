@@ -1,11 +1,11 @@
 """Text files, in whichever encoding an editor or spreadsheet chose."""
 
-import codecs
 from pathlib import Path
 
 from labfiles.errors import BadInput
 
 MEGABYTE = 1_000_000
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_bytes(path: Path, limit_mb: float = 20) -> bytes:
@@ -28,24 +28,20 @@ def read_bytes(path: Path, limit_mb: float = 20) -> bytes:
 
 
 def read_text(path: Path, limit_mb: float = 20) -> str:
-    """The file as text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
-    try:
-        text = _decode(read_bytes(path, limit_mb))
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise BadInput(f"{path} is not a text file. Save it as plain text (UTF-8).")
+    """A lab's file as text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
+    data = read_bytes(path, limit_mb)
+    if not (encoding := encoding_of(data)) or "\0" in (text := data.decode(encoding)):
+        raise BadInput(f"{path} is not a text file.", "Save it as plain text (UTF-8).")
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    # Without a mark, UTF-16 shows as a zero in every other byte.
-    for encoding, high_bytes in (("utf-16-le", data[1:200:2]), ("utf-16-be", data[0:200:2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return data.decode(encoding)
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252")
+def encoding_of(data: bytes) -> str | None:
+    """Which of the encodings that we promise these bytes are in, if any."""
+    from charset_normalizer import from_bytes
+
+    # By default the library samples the whole file and expects prose. It then takes some tables
+    # for noise, and some sound UTF-8 for Windows-1252.
+    found = from_bytes(
+        data, steps=1, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    return None if found is None else found.encoding

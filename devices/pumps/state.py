@@ -7,7 +7,7 @@ import msgspec
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import check_format
-from labfiles.text import read_text
+from labfiles.text import read_bytes
 
 FORMAT = 1
 FILE_NAME = "state.json"
@@ -38,10 +38,10 @@ def load_state(folder: Path) -> RigState:
     if not path.exists():
         return RigState()
     try:
-        stored = msgspec.json.decode(read_text(path), type=dict)
+        stored = msgspec.json.decode(read_bytes(path).decode("utf-8-sig"), type=dict)
         check_format(stored.get("format"), FORMAT, path)
         return msgspec.convert(stored, RigState)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadInput(
             f"{path} is damaged ({error}). Take the mouthpiece out, delete the file, "
             "then refill and prime each line."

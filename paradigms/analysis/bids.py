@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from labfiles.errors import BadInput
-from labfiles.text import read_text
+from labfiles.text import read_bytes
 
 
 def _stem(path: Path) -> str:
@@ -48,7 +48,7 @@ def by_run(paths: Iterable[Path], remedy: str = "Move one of them away.") -> dic
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(read_bytes(path))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path} is not valid JSON ({error}). Mend it in an editor.") from None
     if not isinstance(content, dict):

@@ -1,13 +1,15 @@
-"""BIDS tables as data frames, also after a spreadsheet has saved them."""
+"""Tables as data frames: those that pavctl or fMRIPrep wrote, and those from other software."""
 
+import io
 from collections.abc import Mapping, Sequence
-from math import nan
+from math import inf, nan
 from pathlib import Path
 
 import pandas as pd
 
 from labfiles.errors import BadInput
 from labfiles.tables import Row, read_table
+from labfiles.text import read_bytes
 
 Kind = type[float] | type[str] | tuple[str, ...] | Mapping[str, float]
 """A column holds numbers, text, one of some words, or words that stand for numbers."""
@@ -18,10 +20,37 @@ FLAG: Kind = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 def read_frame(
     path: Path, columns: Mapping[str, Kind], optional: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """These columns, indexed by row number. `n/a` is NaN among numbers and "" among text."""
+    """These columns of a table that a spreadsheet may have saved, indexed by row number.
+
+    `n/a` is NaN among numbers and "" among text.
+    """
     rows = read_table(path, [name for name in columns if name not in optional])
     cells = {name: [_cell(row, name, kind) for row in rows] for name, kind in columns.items()}
     return pd.DataFrame(cells, index=[row.row_number for row in rows])
+
+
+def read_tsv(path: Path, remedy: str) -> pd.DataFrame:
+    """A table that pavctl or fMRIPrep wrote, as text, indexed by row number."""
+    content = io.BytesIO(read_bytes(path, limit_mb=200))
+    try:
+        table = pd.read_csv(
+            content, sep="\t", dtype=str, header=None, na_filter=False, skip_blank_lines=False
+        )
+    except ValueError as error:
+        raise BadInput(f"{path} is not UTF-8 with tabs ({str(error).strip()}).", remedy) from None
+    table.index += 1
+    table.columns = pd.Index(table.iloc[0])
+    if table.columns.has_duplicates:
+        raise BadInput(f"{path} has two columns with the same heading.", remedy)
+    return table[table.ne("").any(axis=1)].iloc[1:]
+
+
+def numbers_in(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":
+    """A column of `read_tsv` as numbers, with NaN for `n/a`."""
+    values = pd.to_numeric(cells, errors="coerce").astype(float)
+    faulty = ~(values.abs() < inf) & ~cells.isin(["n/a", ""])
+    refuse_rows(path, faulty, f"{cells.name} is not a number. Correct it.")
+    return values
 
 
 def refuse_rows(path: Path, faulty: "pd.Series[bool]", problem: str) -> None:

@@ -16,9 +16,9 @@ from nilearn.image import resample_img
 from numpy.typing import NDArray
 
 from labfiles.errors import BadInput
-from labfiles.tables import heading_key, read_table
 from paradigms.analysis import bids
 from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.frames import numbers_in, read_tsv
 
 Mask = NDArray[np.bool_]
 MAX_REGIONS = 1000
@@ -192,16 +192,16 @@ def read_confounds(bold: Path, patterns: Sequence[str], volumes: int) -> NDArray
     if not patterns:
         return np.empty((volumes, 0))
     path = confounds_file(bold)
-    rows = read_table(path, [], limit_mb=200)
+    rows = read_tsv(path, "Give the file as fMRIPrep wrote it.")
     if len(rows) != volumes:
         raise BadInput(f"{path} has {len(rows)} rows for {volumes} volumes. Is it this run's?")
     names: list[str] = []
     for pattern in patterns:
-        matching = fnmatch.filter(rows[0].cells, pattern.lower())
+        matching = [name for name in rows.columns if fnmatch.fnmatch(name.lower(), pattern.lower())]
         # Only some runs have outliers, so only a plain name has to be there.
-        if not matching and not (set(pattern) & set("*?") and "outlier" in heading_key(pattern)):
+        if not matching and not (set(pattern) & set("*?") and "outlier" in pattern.lower()):
             raise BadInput(f"{path} has no column like '{pattern}'. Check --confound.")
         names += [name for name in matching if name not in names]
     # A derivative has no value at the first volume.
-    values = [[0 if row.is_missing(name) else row.number(name) for name in names] for row in rows]
-    return np.array(values, float)
+    values = [numbers_in(path, rows[name]).fillna(0) for name in names]
+    return np.array(values, float).reshape(len(names), volumes).T
