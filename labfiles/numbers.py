@@ -21,14 +21,20 @@ _UNITS: dict[str, dict[str, float]] = {
 }
 
 
-def parse_number(text: str, unit: str = "", marks: Collection[str] = ()) -> float:
-    """A finite number in `unit`, or BadInput. `marks` are the decimal marks of its neighbours."""
+def parse_number(
+    text: str, unit: str = "", marks: Collection[str] = (), implied: str = ""
+) -> float:
+    """A finite number in `unit`, or BadInput. `marks` are the decimal marks of its neighbours.
+
+    `implied` is taken as the unit of a bare number, if it is one that fits.
+    """
     shown = repr(text.strip()[:40])
     found = _NUMBER.fullmatch(_tidy(text))
     if not found:
         raise BadInput(f"{shown} is not a number. Write one such as 0.75 or 0,75.")
     sign, digits, exponent, suffix = found.groups("")
-    scale = {"": 1, unit.casefold(): 1, **_UNITS.get(unit.casefold(), {})}.get(suffix.casefold())
+    scales = {unit.casefold(): 1, **_UNITS.get(unit.casefold(), {})}
+    scale = scales.get(suffix.casefold()) if suffix else scales.get(implied, 1)
     if scale is None:
         remedy = f"Give it in {unit}." if unit else "Write the number alone."
         raise BadInput(f"{shown} ends in '{suffix}', which does not fit here. {remedy}")

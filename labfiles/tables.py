@@ -22,6 +22,10 @@ _HEADER_WITHIN_ROWS = 100
 _MISSING = {"", "n/a", "na", "nan", "#n/a", "null", "none", "-", "–"}
 
 
+class MissingHeadings(BadInput):
+    """No row of the file holds the headings that are needed."""
+
+
 @dataclass
 class _Sheet:
     """What the rows of one table share."""
@@ -62,7 +66,10 @@ class Row:
     def number(
         self, column: str, *, unit: str = "", low: float = -math.inf, high: float = math.inf
     ) -> float:
-        """The cell as a finite number in `unit`, from `low` to `high`."""
+        """The cell as a finite number in `unit`, from `low` to `high`.
+
+        A number without a unit has the one that ends its heading, as in `Mass (mg)`.
+        """
         text = self[column]
         if not text:
             raise self.error(column, "the cell is empty. Fill it in, or delete the row.")
@@ -70,7 +77,7 @@ class Row:
         if not marks and "," in text and self._sheet.separator == ";":
             marks = {","}  # spreadsheets turn to semicolons where the comma is the decimal mark
         try:
-            value = parse_number(text, unit, marks)
+            value = parse_number(text, unit, marks, heading_key(column).rpartition("_")[2])
         except BadInput as error:
             raise self.error(column, str(error)) from None
         if not low <= value <= high:
@@ -93,14 +100,16 @@ def read_table(path: Path, required_columns: Iterable[str], *, limit_mb: float =
     """The rows below the first one that holds all the required headings. Blank rows are dropped."""
     required = [heading_key(column) for column in required_columns]
     found: list[tuple[Grid, list[str]]] = []
-    nearest: list[str] = []
+    nearest: list[tuple[tuple[int, bool, int], list[str]]] = []
     for grid in read_grids(path, limit_mb):
         headings = _best_header(grid, required)
         if headings and not _lacking(headings, required):
             found.append((grid, headings))
-        nearest = max(nearest, headings, key=lambda row: (-len(_lacking(row, required)), len(row)))
+        # Headings often hold spaces, so any other separator that parts them is the likelier.
+        parted = len(headings) > 1 and grid.separator != " "
+        nearest.append(((-len(_lacking(headings, required)), parted, len(headings)), headings))
     if not found:
-        raise _no_header(path, nearest, required)
+        raise _no_header(path, max(nearest, default=((), []))[1], required)
     if len(found) > 1 and found[0][0].sheet:
         names = " and ".join(repr(grid.sheet) for grid, _ in found)
         raise BadInput(f"{path}: sheets {names} each hold such a table. Save one of them alone.")
@@ -119,13 +128,16 @@ def _squashed(heading: str) -> str:
 def _best_header(grid: Grid, required: Sequence[str]) -> list[str]:
     """Read up to the header and return it; without one, the row that came nearest."""
     best: list[str] = []
+    best_score = (0, 0)
     filled = (cells for _, cells in grid.lines if any(cells))
     try:
         for cells in islice(filled, _HEADER_WITHIN_ROWS):
             if not (lacking := _lacking(cells, required)):
                 return cells
-            if not best or len(lacking) < len(_lacking(best, required)):
-                best = cells
+            # Below a title come the headings, which are more cells and no numbers.
+            score = (-len(lacking), sum(cell[:1].isalpha() for cell in cells))
+            if not best or score > best_score:
+                best, best_score = cells, score
     except BadInput:  # split at the wrong separator, a sound file can look broken
         pass
     return best
@@ -134,9 +146,10 @@ def _best_header(grid: Grid, required: Sequence[str]) -> list[str]:
 def _no_header(path: Path, nearest: Sequence[str], required: Sequence[str]) -> BadInput:
     remedy = f"It needs a row with the headings {', '.join(required)}."
     if not nearest:
-        return BadInput(f"{path} holds no table. {remedy}")
+        return MissingHeadings(f"{path} holds no table.", remedy)
     lacking = " or ".join(_lacking(nearest, required))
-    return BadInput(f"{path} has no column {lacking} (found: {', '.join(nearest):.120}). {remedy}")
+    found = ", ".join(repr(name) if " " in name else name for name in nearest if name)
+    return MissingHeadings(f"{path} has no column {lacking} (found: {found:.200}).", remedy)
 
 
 def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> list[Row]:

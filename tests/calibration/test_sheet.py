@@ -106,3 +106,13 @@ def test_the_liquid_is_said_to_be_water_when_no_density_is_given(fit):
 )
 def test_an_impossible_liquid_is_refused(fit, options):
     assert fit(CLEAN, *options.split()).code == 2
+
+
+def test_a_labs_own_headings_are_named_and_can_be_chosen_with_their_units(fit):
+    rows = "".join(f"{ml * 1000:g}\t{g * 1000:g}\n" for ml, g in ROWS)
+    own = f"Pump two\nAsked for (µl)\tOn the balance [mg]\n{rows}"
+    refusal = " ".join(fit(own).err.split())
+    assert "'Asked for (µl)', 'On the balance [mg]'" in refusal and "--mass-column" in refusal
+    columns = ("--target-column", "asked for (µl)", "--mass-column", "On the balance [mg]")
+    chosen = fit(own, *columns, "--density", "1.05", "--json")
+    assert json.loads(chosen.out) == json.loads(fit(CLEAN).out)

@@ -149,6 +149,8 @@ def fit(
     density: Density = None,
     temperature: Temperature = None,
     as_json: JsonFlag = False,
+    target_column: Annotated[str, typer.Option(help="Heading of the volumes.")] = "target_ml",
+    mass_column: Annotated[str, typer.Option(help="Heading of the weights.")] = "mass_g",
 ) -> None:
     """Fit weights kept in a spreadsheet. Without a density, the liquid is taken as water."""
     from calibration.density import ROOM_C, as_typed, water
@@ -156,7 +158,7 @@ def fit(
     from calibration.sheet import fit_sheet
 
     liquid = as_typed(density, temperature) or water(ROOM_C)
-    found, warnings = fit_sheet(file, liquid.density_g_ml)
+    found, warnings = fit_sheet(file, liquid.density_g_ml, target_column, mass_column)
     if as_json:
         print_json({**vars(found), **vars(liquid), "warnings": warnings})
         return

@@ -1,44 +1,52 @@
 """ASC files, as SR Research's converter writes them and as labs then save them."""
 
+import gzip
 import io
 import math
+import zlib
 from array import array
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from devices.tracker.files.recording import EyeEvent, Recording, to_samples
 from labfiles.errors import BadInput
+from labfiles.text import encoding_of
 
 _EVENTS = {"BLINK": "blink", "FIX": "fixation", "SACC": "saccade"}
 _EYES = {"L": "left", "R": "right"}
 _RATES_HZ = (250, 500, 1000, 2000)
+_GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 4096
 
 
 def read_asc(path: Path) -> Recording:
-    """Line by line, since an hour of both eyes is several hundred megabytes."""
-    with path.open("rb") as file:
-        encoding = _encoding(file.read(200))
-        file.seek(0)
-        parser = _Parser(path)
-        for number, line in enumerate(io.TextIOWrapper(file, encoding, errors="replace"), 1):
-            try:
-                parser.take(line)
-            except (ValueError, IndexError, KeyError):
-                if line.endswith("\n"):
-                    parser.recording.unreadable_lines.append(number)
-                else:
-                    parser.recording.cut_short = True
+    """Line by line, since an hour of both eyes is several hundred megabytes. It may be gzipped."""
+    with path.open("rb") as stored:
+        parser, packed = _Parser(path), stored.peek(2).startswith(_GZIP)
+        file = gzip.GzipFile(fileobj=stored) if packed else stored
+        try:
+            head = file.peek(_HEAD_BYTES)[:_HEAD_BYTES]
+            # Only a message's text can be beyond ASCII, so a wrong byte there is let pass.
+            encoding = encoding_of(head[: len(head) // 2 * 2]) or "utf_8"
+            _read_lines(io.TextIOWrapper(file, encoding, errors="replace"), parser)
+        except EOFError:
+            parser.recording.cut_short = True
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise BadInput(f"{path} is a damaged archive ({error}).", "Copy it again.") from None
     return parser.finish()
 
 
-def _encoding(head: bytes) -> str:
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return "utf-16"
-    for encoding, high_bytes in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if high_bytes.count(0) > len(high_bytes) / 2:
-            return encoding
-    return "utf-8-sig"  # only a message's text can be in another
+def _read_lines(lines: Iterable[str], parser: "_Parser") -> None:
+    for number, line in enumerate(lines, 1):
+        try:
+            parser.take(line if number > 1 else line.lstrip("\ufeff"))
+        except (ValueError, IndexError, KeyError):
+            if line.endswith("\n"):
+                parser.recording.unreadable_lines.append(number)
+            else:
+                parser.recording.cut_short = True
 
 
 def _number(word: str) -> float:

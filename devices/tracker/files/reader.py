@@ -7,6 +7,8 @@ from devices.tracker.files.edf import SIGNATURE, read_edf
 from devices.tracker.files.recording import Recording
 from labfiles.errors import BadInput
 
+_ARCHIVES = (b"PK\x03\x04", b"BZh", b"\xfd7zXZ", b"7z\xbc\xaf")
+
 
 def read_tracker_file(path: Path) -> Recording:
     if not path.is_file():
@@ -20,6 +22,8 @@ def read_tracker_file(path: Path) -> Recording:
                 f"{path} is the simulated tracker's, which keeps messages and no samples. "
                 "Give a real tracker's file."
             )
+        if head.startswith(_ARCHIVES):
+            raise BadInput(f"{path} is an archive.", "Unpack it, and give the EDF or ASC file.")
         return read_edf(path) if head.startswith(SIGNATURE) else read_asc(path)
     except OSError as error:
         raise BadInput(

@@ -10,22 +10,12 @@ from matplotlib.figure import Figure
 from labfiles.errors import BadInput
 from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.figures import BLUE, GREEN, ORANGE, dots, panels
-from paradigms.analysis.frames import read_frame
 from paradigms.analysis.results import Results
 from paradigms.preconditioning.analysis import effects
 from paradigms.preconditioning.analysis.bias import KINDS, contests, permutation_test
 from paradigms.preconditioning.analysis.scores import correlate
+from paradigms.preconditioning.analysis.tables import read_tables
 
-_COLUMNS: Mapping[str, Mapping[str, Any]] = {
-    "decision": {
-        **dict.fromkeys(("kind", "plus_face", "minus_face"), str),
-        **dict.fromkeys(("pair", "s1_view", "view", "chose_plus", "response_time"), float),
-    },
-    "memory": {"kind": str, "pair": float, "said_pair": float},
-    "likeability": {"item": str, "rating": float},
-    "association": {"correct": float},
-    "reward": {"correct": float},
-}
 _BIASED = (
     "The paper's bias for S1 and new views is above 50 % even for a guesser, so its t test "
     "against 50 % overstates transfer. Rely on the permutation tests."
@@ -33,7 +23,7 @@ _BIASED = (
 
 
 def analyze(dataset: Dataset, scores: Sequence[Path] = ()) -> Results:
-    tables = {phase: _read(dataset, phase) for phase in _COLUMNS}
+    tables = read_tables(dataset)
     choices = tables["decision"].dropna(subset="chose_plus")
     if choices.empty:
         raise BadInput(f"Nobody in {dataset.root} has reached the decision phase. Finish a visit.")
@@ -81,18 +71,6 @@ def analyze(dataset: Dataset, scores: Sequence[Path] = ()) -> Results:
         figures={"decision_bias": _draw(kept, overview)},
         notes=notes,
     )
-
-
-def _read(dataset: Dataset, phase: str) -> pd.DataFrame:
-    columns = _COLUMNS[phase]
-    frames = [
-        read_frame(path, columns).assign(subject=subject, run=run)
-        for subject in dataset.subjects
-        for run, path in dataset.behaviour(subject, phase).items()
-    ]
-    types = {**columns, "subject": str, "run": int}
-    nothing = pd.DataFrame(columns=list(types)).astype(types)
-    return pd.concat(frames, ignore_index=True) if frames else nothing
 
 
 def _people(rows: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

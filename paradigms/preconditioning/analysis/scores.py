@@ -5,7 +5,7 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from labfiles.errors import BadInput
-from labfiles.tables import Row, read_table
+from labfiles.tables import MissingHeadings, Row, read_table
 from paradigms.analysis.statistics import Finding, correlation
 from paradigms.pictures import SUFFIXES, picture_name
 from paradigms.preconditioning.analysis.bias import KINDS
@@ -56,9 +56,7 @@ def _read(path: Path) -> tuple[str, list[Row]]:
     for key in (*_PERSON, *_PICTURE):
         try:
             return key, read_table(path, [key])
-        except BadInput as error:
-            if "It needs a row with the headings" not in str(error):
-                raise
+        except MissingHeadings as error:
             problems.append(error)
     raise BadInput(f"{problems[0]} For scores of pictures, head that column image.")
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -135,3 +136,37 @@ def test_a_faulty_table_of_scores_is_refused(group, tmp_path, text, complaint):
     (tmp_path / "scores.csv").write_text(text)
     with pytest.raises(BadInput, match=complaint):
         analyze(open_dataset(group, ["01", "02"]), [tmp_path / "scores.csv"])
+
+
+@pytest.fixture
+def decisions(group, tmp_path):
+    shutil.copytree(group / "sub-01", tmp_path / "sub-01")
+    path = next(tmp_path.glob("sub-01/beh/*decision*"))
+    return path, pd.read_csv(path, sep="\t")
+
+
+def test_the_case_of_a_word_in_a_table_does_not_matter(decisions, tmp_path):
+    path, table = decisions
+    before = analyze(open_dataset(tmp_path)).tables["contests"]
+    table.assign(kind=table["kind"].str.upper()).to_csv(path, sep="\t", index=False)
+    assert analyze(open_dataset(tmp_path)).tables["contests"].equals(before)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "complaint"),
+    [
+        ("chose_plus", 11, "chose_plus must be one of 0, 1"),
+        ("kind", "s3", "kind must be one of"),
+        ("view", 45, "view must be one of 0, 30, 330"),
+        ("response_time", -1, "response_time must be at least 0"),
+        ("response_time", "1,5", "response_time is not a number"),
+        ("trial", 2, "this trial comes twice"),
+    ],
+)
+def test_an_impossible_value_is_refused_by_row(decisions, tmp_path, column, value, complaint):
+    path, table = decisions
+    table = table.astype(object)
+    table.loc[4, column] = value
+    table.to_csv(path, sep="\t", index=False)
+    with pytest.raises(BadInput, match=f"row 6: {complaint}"):
+        analyze(open_dataset(tmp_path))

@@ -1,3 +1,4 @@
+import gzip
 import json
 from pathlib import Path
 
@@ -40,6 +41,8 @@ SAVED_AS = {
     "spaces and blank lines": lambda text: text.replace("\t", " ").replace("\n", "\n\n").encode(),
     "decimal commas": lambda text: text.replace(".0", ",0").replace(".5", ",5").encode(),
     "lower case": lambda text: text.lower().encode(),
+    "gzipped": lambda text: gzip.compress(text.encode()),
+    "gzipped utf-16": lambda text: gzip.compress(text.encode("utf-16")),
     "no last newline": lambda text: text.rstrip().encode(),
 }
 
@@ -107,6 +110,8 @@ def test_inspect_counts_and_names_a_damaged_line(pavctl, tmp_path):
         (bytes(range(256)), "no START line"),
         ("1000\t1\t2\t3\t...\n", "which eye"),
         ("START 1 LEFT\nSAMPLES HREF LEFT RATE 500\n", "not gaze"),
+        (b"PK\x03\x04", "Unpack it"),
+        (b"\x1f\x8b" + bytes(30), "damaged archive"),
         ("** SIMULATED\n", "simulated tracker"),
     ],
 )
@@ -135,3 +140,10 @@ def test_a_damaged_edf_is_refused(read):
     pytest.importorskip("eyelinkio")
     with pytest.raises(BadInput, match="damaged"):
         read(b"SR_RESEARCH_1000FILE\n" + bytes(range(256)))
+
+
+def test_an_archive_that_is_cut_short_gives_what_it_has(read):
+    rows = "".join(f"{2 * n}\t{n % 97}\t{n % 89}\t3\t...\n" for n in range(20_000))
+    packed = gzip.compress(f"START\t0\tLEFT\n{rows}END\n".encode())
+    found = read(packed[: len(packed) // 2])
+    assert found.cut_short and 8000 < found.rows < 12_000
