@@ -27,8 +27,8 @@ def instrument(folder: Path) -> None:
             (folder / "pavctl.log_calls").write_text("\n".join(map(str, costs)))
         return seq
 
-    window.open_window = lambda screen: monitor.attach(
-        open_window(screen), folder / "pavctl.frames"
+    window.open_window = lambda *settings, **more: monitor.attach(
+        open_window(*settings, **more), folder / "pavctl.frames"
     )
     Node.emit = timed_emit  # type: ignore[method-assign,assignment]
 

@@ -20,7 +20,7 @@ from controller.mocks.room import Room
 from controller.session.launch import Launch, corrections
 from controller.workers.inputs import Inputs
 from controller.workers.pumps import Pumps
-from controller.workers.tracker import Tracking
+from controller.workers.tracker import Tracking, journalled_calibration
 from devices.display.headless import HeadlessDisplay
 from devices.display.screen import Display
 from devices.display.window import WindowDisplay
@@ -62,13 +62,14 @@ def _inputs(node: Node, launch: Launch, site: Site) -> Worker:
 
 
 def _tracker(node: Node, launch: Launch, site: Site) -> Worker:
-    rig = launch.rig
+    rig, made = launch.rig, journalled_calibration(launch.folder)
+    settings = rig.tracker.model_copy(update={"eye": made.eye}) if made else rig.tracker
 
     def connect() -> EyeLink:
         pylink = _stand_in(node, launch) if rig.tracker.mock else load_pylink()
-        return EyeLink(node.clock, pylink, rig.tracker, rig.screen)
+        return EyeLink(node.clock, pylink, settings, rig.screen)
 
-    return Tracking(node, rig.tracker, connect, launch.folder)
+    return Tracking(node, settings, connect, launch.folder, made)
 
 
 def _stand_in(node: Node, launch: Launch) -> Any:

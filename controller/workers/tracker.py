@@ -3,16 +3,20 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
+from controller.bus.journal import journals, read_journal
 from controller.bus.messages.base import SESSION
 from controller.bus.messages.doses import Sent
 from controller.bus.messages.eye import (
     Calibrate,
     Calibrated,
+    CheckDrift,
+    DriftChecked,
     Fetch,
     Fetched,
     Fetching,
@@ -27,6 +31,7 @@ from controller.bus.messages.visit import Flip, PhaseEnd, PhaseStart, TrialStart
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from devices.clock import NEVER
+from devices.display.scene import DARK_GREY
 from devices.errors import DeviceError
 from devices.tracker.eyelink import EyeLink
 from devices.tracker.samples import SIGNATURE, Samples
@@ -50,29 +55,46 @@ def _writing(folder: Path) -> Iterator[None]:
         ) from None
 
 
+def journalled_calibration(folder: Path) -> Calibrated | None:
+    """The visit's last calibration that named its eye, for a worker that starts in mid-visit."""
+    events = (event for path in journals(folder) for event in read_journal(path))
+    made = [event for event in events if isinstance(event, Calibrated) and event.eye]
+    return made[-1] if made else None
+
+
 class Tracking(Worker):
     def __init__(
-        self, node: Node, settings: Tracker, connect: Callable[[], EyeLink], folder: Path
+        self,
+        node: Node,
+        settings: Tracker,
+        connect: Callable[[], EyeLink],
+        folder: Path,
+        calibration: Calibrated | None = None,
     ) -> None:
         super().__init__(node)
         self._settings, self._connect, self._folder = settings, connect, folder
         self._tracker: EyeLink | None = None
         self._file: BinaryIO | None = None
-        self._edf = self._calibration = ""
+        self._edf = ""
+        self._calibration = calibration
+        self._background = DARK_GREY  # of the participant's screen
         self._in_trial = False
         self._samples = self._with_pupil = 0
         self._drain_at = self._sync_at = self._pupil_at = self._drained_at = NEVER
         node.on(Calibrate, self._calibrate)
+        node.on(CheckDrift, self._check_drift)
         node.on(Fetch, lambda order: self._fetch(order.edf))
         node.on(PhaseStart, self._start)
         node.on(PhaseEnd, lambda _: self._stop())
         node.on(TrialStart, self._trial)
         node.on(Pulse, lambda pulse: self._mark("PULSE", pulse.t))
         node.on(Sent, lambda sent: self._mark(f"DOSE {sent.line}", sent.t))
-        node.on(Flip, lambda flip: self._mark(f"SHOW {flip.event or 'screen'}", flip.t))
+        node.on(Flip, self._shown)
 
     def open(self) -> None:
         self._tracker = self._connect()
+        for command in self._tracker.refused:
+            self.node.warn(f"The eye tracker did not take '{command}', and keeps its own setting.")
 
     def tick(self) -> float:
         now = self.clock.now()
@@ -100,9 +122,19 @@ class Tracking(Worker):
     def _calibrate(self, _: Calibrate) -> None:
         assert self._tracker
         self.node.beat(grace_s=_SETUP_S)
-        verdict, message = self._tracker.calibrate()
-        self._calibration = f"CALIBRATION {verdict} {message}"
-        self.node.emit(Calibrated(verdict, message))
+        self._tracker.set_up(self._background)
+        self.node.beat(grace_s=self._settings.transfer_s)
+        self._calibration = Calibrated(**asdict(self._tracker.read_set_up()))
+        self.node.emit(self._calibration)
+
+    def _check_drift(self, _: CheckDrift) -> None:
+        assert self._tracker
+        self.node.beat(grace_s=_SETUP_S)
+        self.node.emit(DriftChecked(self._tracker.check_drift(self._background)))
+
+    def _shown(self, flip: Flip) -> None:
+        self._background = flip.scene.background
+        self._mark(f"SHOW {flip.event or 'screen'}", flip.t)
 
     def _start(self, phase: PhaseStart) -> None:
         if not (self._tracker and phase.edf):
@@ -114,11 +146,20 @@ class Tracking(Worker):
         with _writing(self._folder):
             self._file = (self._folder / name).open("wb", buffering=0)
             self._file.write(SIGNATURE)
-        rate_hz, eye = self._settings.rate_hz, self._settings.eye
+        rate_hz, eye = self._tracker.rate_hz, self._tracker.eye
         self.node.emit(RecordingStart(phase.phase, phase.attempt, name, phase.edf, rate_hz, eye))
         self._mark(f"PAVCTL {phase.edf}", self.clock.now())
-        if self._calibration:
-            self._mark(self._calibration, self.clock.now())
+        if made := self._calibration:
+            self._mark(f"CALIBRATION {made.verdict} {made.message}", self.clock.now())
+            if made.eye and made.eye != eye:
+                self.node.warn(
+                    f"The tracker records the {eye} eye, but the {made.eye} was calibrated."
+                )
+        if rate_hz != self._settings.rate_hz:
+            self.node.warn(
+                f"The tracker was set to {rate_hz} Hz on its host, "
+                f"not the rig's {self._settings.rate_hz} Hz."
+            )
         self._drain_at = self._sync_at = self._pupil_at = self._drained_at = self.clock.now()
 
     def _stop(self) -> None:

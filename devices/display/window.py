@@ -17,7 +17,7 @@ _KEPT_SPRITES = 512
 _PATCH = 0.06  # side of the photodiode patch, in screen heights
 
 
-def open_window(screen: Screen) -> Any:
+def open_window(screen: Screen, background: str = DARK_GREY) -> Any:
     """A PsychoPy window in pixel units, mirrored if the screen is."""
     try:
         visual = need_extra("psychopy.visual", "display")
@@ -27,7 +27,7 @@ def open_window(screen: Screen) -> Any:
             screen=screen.index,
             fullscr=screen.fullscreen,
             units="pix",
-            color=_rgb(DARK_GREY),
+            color=_rgb(background),
             viewScale=(-1, 1) if screen.mirror else None,
             allowGUI=not screen.fullscreen,
             checkTiming=False,

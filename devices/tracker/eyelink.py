@@ -1,24 +1,29 @@
 """The EyeLink driver, on SR Research's pylink. pylink keeps the GIL: give it its own process."""
 
 import importlib
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from devices.clock import Clock, sleep
+from devices.display.scene import DARK_GREY
 from devices.display.screen import Screen
 from devices.errors import DeviceError
+from devices.tracker.configuration import PUPIL_DIAMETER, configure, corners
 from devices.tracker.graphics import setup_window
+from devices.tracker.results import Calibration, Verdict, read_calibration, read_drift_deg
 from devices.tracker.samples import SAMPLE, Samples
-from devices.tracker.settings import Tracker
+from devices.tracker.settings import Side, Tracker
+from labfiles.errors import missing_library
 
 _LONGEST_MESSAGE = 120
 _SETTLE_S = 0.1
-Verdict = Literal["good", "poor", "failed", "unfinished"]
-_VERDICTS: dict[int, Verdict] = {0: "good", 1: "poor", -1: "failed"}
+_SETUP_EDF = "PAV_CAL.EDF"  # open during set-up, and overwritten by the next
+_SIDES: dict[int, Side] = {0: "left", 1: "right"}  # 2 is both
 
 
 def load_pylink() -> Any:
@@ -29,6 +34,8 @@ def load_pylink() -> Any:
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "pylink":
             raise DeviceError("SR Research's pylink is not installed.", install) from None
+        if problem := missing_library(error):
+            raise DeviceError(problem.cause, problem.remedy) from None
         pylink = None
     if not hasattr(pylink, "EyeLink"):
         raise DeviceError(
@@ -58,21 +65,64 @@ class EyeLink:
         with _doing("be reached"):
             self._link = pylink.EyeLink(settings.address or None)
             self._link.setOfflineMode()
-            self._configure()
+            self.refused = configure(clock, self._link, settings, screen)
             self.version = str(self._link.getTrackerVersionString() or "The EyeLink")
         self.overflows = 0  # times that the link's queue dropped samples
+        # What is recorded. The operator can change both on the host, so `start` reads them back.
+        self.eye: Side = settings.eye
+        self.rate_hz: int = settings.rate_hz
+        self.calibration: Calibration | None = None
+        self._setup_message = ""
+        self._setup_filed = False
 
     def calibrate(self) -> tuple[Verdict, str]:
-        """The tracker's own set-up, until the operator leaves it. Gives its last result."""
-        pylink, link = self._pylink, self._link
+        """`set_up`, then the verdict and message of `read_set_up`."""
+        self.set_up()
+        found = self.read_set_up()
+        return found.verdict, found.message
+
+    def set_up(self, background: str = DARK_GREY) -> None:
+        """Run the tracker's own set-up, until the operator leaves it."""
+        link = self._link
         with _doing("be calibrated"):
             link.setOfflineMode()
-            with nullcontext() if self._settings.mock else setup_window(pylink, link, self._screen):
+            self._setup_filed = not link.openDataFile(_SETUP_EDF)
+            with self._targets(background):
                 link.doTrackerSetup()
+                self._setup_message = self._last_result()
             link.setOfflineMode()
-            self._configure()  # the operator may have changed the eye or the rate on the host
-            verdict = _VERDICTS.get(link.getCalibrationResult(), "unfinished")
-            return verdict, " ".join(str(link.getCalibrationMessage()).split())
+            link.closeDataFile()
+            link.sendCommand(PUPIL_DIAMETER)  # the operator can change it on the host
+
+    def read_set_up(self) -> Calibration:
+        """The last set-up's result. Grades and errors are only in its EDF, so that is fetched."""
+        edf = b""
+        if self._setup_filed:
+            with suppress(DeviceError, OSError), tempfile.TemporaryDirectory() as folder:
+                self.fetch(_SETUP_EDF, path := Path(folder, _SETUP_EDF))
+                edf = path.read_bytes()
+        self.calibration = read_calibration(edf, self._setup_message, self.eye)
+        self.eye = self.calibration.eye or self.eye
+        return self.calibration
+
+    def check_drift(self, background: str = DARK_GREY) -> float | None:
+        """Show a central target, and give how far from it the gaze is, in degrees.
+
+        None if the operator left the check, as they must when the host rejects the fixation.
+        """
+        centre = (self._screen.width_px // 2, self._screen.height_px // 2)
+        with _doing("check for drift"):
+            self._link.setOfflineMode()
+            with self._targets(background):
+                try:
+                    left_it = self._link.doDriftCorrect(*centre, 1, 0)  # drawn; no way to set-up
+                except RuntimeError:  # as pylink reports Escape
+                    if not self._link.isConnected():
+                        raise
+                    left_it = True
+                message = self._last_result()
+            self._link.setOfflineMode()
+        return None if left_it else read_drift_deg(message)
 
     def start(self, edf_name: str) -> None:
         with _doing("start recording"):
@@ -80,9 +130,13 @@ class EyeLink:
             if code := self._link.openDataFile(edf_name):
                 raise RuntimeError(f"error {code} on opening {edf_name}")
             self._link.setOfflineMode()
-            self._link.sendMessage(f"DISPLAY_COORDS {self._corners}")
+            self._link.sendMessage(f"DISPLAY_COORDS {corners(self._screen)}")
             if code := self._link.startRecording(1, 1, 1, 1):
                 raise RuntimeError(f"error {code}")
+            if self._link.waitForBlockStart(round(1000 * _SETTLE_S), 1, 0):
+                self.eye = _SIDES.get(self._link.eyeAvailable(), self.eye)
+                if (rate_hz := self._link.getSampleRate()) > 0:
+                    self.rate_hz = int(rate_hz)
         sleep(self._clock, _SETTLE_S)
 
     def mark(self, text: str, t: float) -> None:
@@ -105,7 +159,7 @@ class EyeLink:
         next_kind, take, sample_kind = (
             self._link.getNextData, self._link.getFloatData, self._pylink.SAMPLE_TYPE,
         )  # fmt: skip
-        right = self._settings.eye == "right"
+        right = self.eye == "right"
         with _doing("go on recording"):
             while kind := next_kind():
                 if kind == sample_kind:
@@ -140,6 +194,7 @@ class EyeLink:
         try:
             partial.unlink(missing_ok=True)  # or pylink picks another name
             with _doing(f"send {edf_name}"):
+                self._link.closeDataFile()  # a lost link may have left it open
                 size = self._link.receiveDataFile(edf_name, str(partial))
                 if size <= 0 or not partial.is_file() or partial.stat().st_size != size:
                     partial.unlink(missing_ok=True)
@@ -154,27 +209,11 @@ class EyeLink:
         with _doing("be closed"):
             self._link.close()
 
-    @property
-    def _corners(self) -> str:
-        return f"0 0 {self._screen.width_px - 1} {self._screen.height_px - 1}"
+    def _targets(self, background: str) -> AbstractContextManager[Any]:
+        if self._settings.mock:
+            return nullcontext()
+        return setup_window(self._pylink, self._link, self._screen, background)
 
-    def _configure(self) -> None:
-        """The tracker keeps its last user's settings, so all are sent every time."""
-        for command in (
-            f"screen_pixel_coords = {self._corners}",
-            f"sample_rate = {self._settings.rate_hz}",
-            "binocular_enabled = NO",
-            f"active_eye = {self._settings.eye.upper()}",
-            "pupil_size_diameter = YES",
-            "heuristic_filter = 1 2",
-            f"calibration_type = {self._settings.calibration.upper()}",
-            "file_event_filter = LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE,BUTTON,INPUT",
-            "file_sample_data = LEFT,RIGHT,GAZE,HREF,RAW,AREA,GAZERES,STATUS,INPUT",
-            "link_event_filter = LEFT,RIGHT,BLINK",
-            "link_sample_data = LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS",
-        ):
-            if self._link.sendCommand(command) and command.startswith("sample_rate"):
-                raise DeviceError(
-                    f"The eye tracker cannot sample at {self._settings.rate_hz} Hz.",
-                    "Lower tracker.rate_hz.",
-                )
+    def _last_result(self) -> str:
+        """Ask before any command, which would erase it. The result's code is already gone."""
+        return " ".join(str(self._link.getCalibrationMessage() or "").split())

@@ -1,7 +1,12 @@
-"""A stand-in for the pylink module: the calls that the driver makes, fed by a simulated eye."""
+"""A stand-in for the pylink module: the calls that the driver makes, fed by a simulated eye.
+
+It follows SR Research's eyelink.h and pylink's docstrings, what PsychoPy's EyeLink plugin notes of
+real trackers, and the messages in real EDF files.
+"""
 
 import re
 from collections import deque
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +15,26 @@ from devices.clock import NEVER, Clock, sleep
 from devices.tracker.eye import LATENCY_S, Eye
 
 _QUEUE_S = 4.0  # the link holds this much, then drops samples
+_NO_REPLY = 1000
+_RATES_HZ = ("250", "500", "1000", "2000")
 HOST_DISK = "simulated-tracker"  # its folder, beside the journal
+# The host keeps its last user's settings. PsychoPy's plugin leaves the eye locked.
+_LEFT_OVER = {
+    "sample_rate": "1000", "active_eye": "LEFT", "lock_active_eye": "YES",
+    "binocular_enabled": "NO", "calibration_type": "HV9",
+}  # fmt: skip
+# Whether these discard a calibration is unknown, so the stand-in assumes that they do.
+_DISCARDING = ("sample_rate", "active_eye", "binocular_enabled", "calibration_type")
+
+
+@dataclass
+class HostOperator:
+    """What the person at the host computer does during a set-up or a drift check."""
+
+    changes: dict[str, str] = field(default_factory=dict)  # to the settings, before calibrating
+    calibrates: bool = True
+    validation_deg: tuple[float, float] | None = (0.4, 0.7)  # average and largest error
+    drift_deg: float | None = 0.3  # None: they leave the check with Escape
 
 
 class Pylink:
@@ -24,6 +48,11 @@ class Pylink:
         self.clock, self.eye = clock, eye
         self.disk = disk  # the host computer's, which outlasts a connection
         self.faults: set[str] = set()
+        self.operator = HostOperator()
+        self.settings = dict(_LEFT_OVER)
+        self.rates_hz = _RATES_HZ  # another is ignored without an error
+        self.unknown_commands: set[str] = set()
+        self.calibrated = False
         self._origin, self._ms_per_s = clock.now() - 7200, 1000 * (1 + drift_ppm / 1e6)
 
     @property
@@ -52,10 +81,10 @@ class Pylink:
 class Link:
     def __init__(self, module: Pylink) -> None:
         self._module = module
-        self._settings = {"sample_rate": "1000"}
+        self._settings = module.settings
         self._file: Path | None = None
         self._messages: list[str] = []
-        self._calibrated = False
+        self._reply = self._calibration_message = ""
         self._recording = False
         self._queue: deque[tuple[float, tuple[float, float], float]] = deque()
         self._next_ms = self._now_ms = 0.0
@@ -64,8 +93,25 @@ class Link:
     def sendCommand(self, command_text: str) -> int:
         self._module.require_link()
         key, _, value = command_text.partition("=")
-        self._settings[key.strip()] = value.strip()
+        key, value, self._calibration_message = key.strip(), value.strip(), ""
+        if key in self._module.unknown_commands:
+            raise RuntimeError("Unknown command")
+        locked = key == "active_eye" and self._settings["lock_active_eye"] == "YES"
+        if not (locked or (key == "sample_rate" and value not in self._module.rates_hz)):
+            self._settings[key] = value
+            self._module.calibrated &= key not in _DISCARDING
         return 0
+
+    def readRequest(self, text: str) -> int:
+        self._module.require_link()
+        self._reply = self._settings.get(text, "Unknown Variable Name")
+        return 0
+
+    def readReply(self) -> str:
+        return self._reply
+
+    def isConnected(self) -> int:
+        return int(self._module.reachable)
 
     def sendMessage(self, message_text: str) -> int:
         tracker_ms = self.trackerTimeUsec() / 1000
@@ -108,15 +154,51 @@ class Link:
         return "The simulated EyeLink"
 
     def doTrackerSetup(self) -> None:
-        sleep(self._module.clock, 1)
-        self._module.require_link()
-        self._calibrated = True
+        module, operator = self._module, self._module.operator
+        sleep(module.clock, 1)
+        module.require_link()
+        self._settings |= operator.changes
+        if "right_eye_hidden" in module.faults:
+            self._settings["active_eye"] = "LEFT"
+        if not operator.calibrates:
+            return
+        module.calibrated = "eye_closed" not in module.faults
+        self._note("CALIBRATION", "  GOOD " if module.calibrated else "  FAILED ")
+        self._calibration_message = f"calibration_result: {0 if module.calibrated else -1}"
+        if module.calibrated and operator.validation_deg:
+            mean, worst = operator.validation_deg
+            fair = "FAIR" if mean < 1.5 and worst < 2 else "POOR"
+            grade = "GOOD" if mean < 1 and worst < 1.5 else fair
+            offset = "OFFSET 0.12 deg. 2.0,-1.0 pix."
+            self._note("VALIDATION", f"{grade} ERROR {mean:.2f} avg. {worst:.2f} max  {offset}")
+            self._calibration_message = "validation_result: 0.12 2.00 -1.00"
+
+    def doDriftCorrect(self, x: int, y: int, draw: int, allow_setup: int) -> int:
+        module = self._module
+        sleep(module.clock, 1)
+        module.require_link()
+        drift_deg = 1.6 if "head_moved" in module.faults else module.operator.drift_deg
+        if drift_deg is None or "eye_closed" in module.faults:
+            raise RuntimeError("Escape key pressed")
+        self._calibration_message = f"drift_correction: {drift_deg:.2f} {22 * drift_deg:.2f} 0.00"
+        return 0
 
     def getCalibrationResult(self) -> int:
-        return 1000 if not self._calibrated else -1 if "eye_closed" in self._module.faults else 0
+        """Reading the result resets it, and the set-up's own loop has read it."""
+        return _NO_REPLY
 
     def getCalibrationMessage(self) -> str:
-        return "simulated" if self._calibrated else ""
+        """It is lost with the next command."""
+        return self._calibration_message
+
+    def waitForBlockStart(self, timeout: int, samples: int, events: int) -> int:
+        return int(self._recording)
+
+    def eyeAvailable(self) -> int:
+        return ["LEFT", "RIGHT", "LEFTRIGHT"].index("".join(self._eyes)) if self._recording else -1
+
+    def getSampleRate(self) -> int:
+        return int(self._settings["sample_rate"]) if self._recording else Pylink.MISSING_DATA
 
     def startRecording(
         self, file_samples: int, file_events: int, link_samples: int, link_events: int
@@ -125,13 +207,14 @@ class Link:
             return -1
         self._recording, self._next_ms = True, float(round(self.trackerTimeUsec() / 1000))
         self._queue.clear()
+        self._sample.eyes = self._eyes
         return 0
 
     def stopRecording(self) -> None:
         self._recording = False
 
     def setOfflineMode(self) -> None:
-        self._recording = False
+        self._recording, self._calibration_message = False, ""
 
     def isRecording(self) -> int:
         return 0 if self._recording and self._module.reachable else -1
@@ -149,6 +232,16 @@ class Link:
     def close(self) -> None:
         self._module.hang_if("close_hang")
         self._recording = False
+
+    @property
+    def _eyes(self) -> tuple[str, ...]:
+        both = self._settings["binocular_enabled"] == "YES"
+        return ("LEFT", "RIGHT") if both else (self._settings["active_eye"],)
+
+    def _note(self, step: str, result: str) -> None:
+        kind, letters = self._settings["calibration_type"], "".join(eye[0] for eye in self._eyes)
+        for eye in self._eyes:
+            self.sendMessage(f"!CAL {step} {kind} {letters} {eye:5} {result}")
 
     def _stored(self, edf_name: str) -> Path:
         return self._module.disk / f"{Path(edf_name).stem}.txt"
@@ -176,16 +269,18 @@ class Link:
 class Sample:
     """Serves as both pylink's Sample and its SampleData. Valid until the next one is read."""
 
-    __slots__ = ("row",)
+    __slots__ = ("eyes", "row")
+    eyes: tuple[str, ...]
     row: tuple[float, tuple[float, float], float]
 
     def getTime(self) -> float:
         return self.row[0]
 
-    def getRightEye(self) -> "Sample":
-        return self
+    def getRightEye(self) -> "Sample | None":
+        return self if "RIGHT" in self.eyes else None
 
-    getLeftEye = getRightEye
+    def getLeftEye(self) -> "Sample | None":
+        return self if "LEFT" in self.eyes else None
 
     def getGaze(self) -> tuple[float, float]:
         return self.row[1]

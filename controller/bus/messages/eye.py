@@ -3,8 +3,10 @@
 from typing import Literal
 
 from controller.bus.messages.base import SESSION, Event, Message
+from devices.tracker.results import Verdict
+from devices.tracker.settings import Side
 
-Verdict = Literal["good", "poor", "failed", "unfinished"]
+GOOD_DRIFT_DEG = 1.0  # SR Research's limit for the average error of a good validation
 
 
 class RecordingStart(Event, tag="tracker.start"):
@@ -61,17 +63,53 @@ class Calibrated(Event, tag="tracker.calibration"):
     durable = True
     verdict: Verdict
     message: str
+    eye: Side | None = None
+    error_deg: float | None = None  # the validation's average; None if there was none
+    max_error_deg: float | None = None
 
     @property
     def words(self) -> str:
+        if self.error_deg is not None:
+            return (
+                f"The {self.eye} eye's validation is {self.verdict}: the error is "
+                f"{self.error_deg:.2f}° on average, and {self.max_error_deg:.2f}° at most."
+            )
+        if self.eye:
+            unchecked = ", and is not validated" if self.verdict == "good" else ""
+            state = "failed" if self.verdict == "failed" else f"is {self.verdict}"
+            return f"The {self.eye} eye's calibration {state}{unchecked}."
         detail = f" ({self.message})" if self.message else ""
         return f"The eye tracker's last calibration or validation: {self.verdict}{detail}."
+
+
+class CheckDrift(Message, tag="check_drift"):
+    """The screen is free: show a central target on it, and measure the gaze's offset."""
+
+
+class DriftChecked(Event, tag="tracker.drift"):
+    """`offset_deg` is None if no fixation was accepted."""
+
+    durable = True
+    offset_deg: float | None
+
+    @property
+    def good(self) -> bool:
+        return self.offset_deg is not None and self.offset_deg < GOOD_DRIFT_DEG
+
+    @property
+    def words(self) -> str:
+        if self.offset_deg is None:
+            return "The drift check ended without an accepted fixation."
+        return f"The drift check found the gaze {self.offset_deg:.2f}° from the target."
 
 
 class TrackerFault(Message, tag="tracker_fault"):
     """For the stand-in alone."""
 
-    what: Literal["link_drop", "transfer_hang", "transfer_cut", "eye_closed", "close_hang", "mend"]
+    what: Literal[
+        "link_drop", "transfer_hang", "transfer_cut", "eye_closed", "close_hang",
+        "right_eye_hidden", "head_moved", "mend",
+    ]  # fmt: skip
 
 
 class Gaze(Message, tag="gaze"):

@@ -65,6 +65,19 @@ def test_a_calibration_borrows_the_screen_and_is_journalled_and_put_in_the_edf(s
     assert (text.count("PULSE"), text.count("TRIAL_RESULT 0")) == (attempt.start.volumes, 2)
 
 
+def test_the_eye_that_was_calibrated_is_recorded_also_after_a_restart(session):
+    strike(session, "right_eye_hidden")
+    assert "left eye's validation is good: the error is 0.40°" in eye.calibrate_tracker(session)
+    first = perform(session)
+    session.host.kill(TRACKER)
+    sleep(session.clock, 5)
+    session.retry(TRACKER)
+    second = perform(session)
+    assert (first.recording.eye, second.recording.eye) == ("left", "left")
+    assert summarise(second).pupil_coverage > 0.8
+    assert "CALIBRATION good" in (session.launch.folder / second.start.edf).read_text()
+
+
 def test_stop_ends_a_calibration_and_gives_the_screen_back(session):
     session.clock.spawn(lambda: (sleep(session.clock, 0.2), session.stop("test")), "stop")
     with pytest.raises(Refused, match="STOP ended"):

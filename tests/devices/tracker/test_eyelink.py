@@ -13,7 +13,7 @@ import pytest
 from devices.clock import sleep
 from devices.display.screen import Screen
 from devices.errors import DeviceError
-from devices.tracker import eyelink, standin
+from devices.tracker import configuration, eyelink, standin
 from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.settings import Tracker
@@ -54,11 +54,13 @@ def test_the_stand_in_keeps_to_the_real_module(stand_in, tmp_path):
         assert getattr(standin.Pylink, name) == getattr(pylink, name)
     assert public(standin.Sample) <= set(dir(pylink.Sample)) | set(dir(pylink.tracker.SampleData))
     assert public(standin.Link) <= set(dir(pylink.EyeLink))
-    assert set(re.findall(r"\b_?link\.(\w+)", inspect.getsource(eyelink))) <= public(standin.Link)
+    source = inspect.getsource(eyelink) + inspect.getsource(configuration)
+    assert set(re.findall(r"\b_?link\.(\w+)\(", source)) <= public(standin.Link)
     # Most of the real calls have no signature to inspect, so each is made with the stand-in's.
     real, ours = pylink.EyeLink(None), stand_in.EyeLink(None)
     for name in sorted(
-        public(standin.Link) - {"doTrackerSetup", "close"}, key="receiveDataFile".__eq__
+        public(standin.Link) - {"doTrackerSetup", "doDriftCorrect", "close"},
+        key="receiveDataFile".__eq__,
     ):
         parameters = inspect.signature(getattr(ours, name)).parameters.values()
         arguments = [1 if p.annotation is int else "A.EDF" for p in parameters]
@@ -98,7 +100,9 @@ def look_then_leave(drawing):
     opened(drawing)
 
 pylink.openGraphicsEx = look_then_leave
-print("RESULT", eyelink.EyeLink(RealClock(), pylink, dummy, screen).calibrate()[0])
+tracker = eyelink.EyeLink(RealClock(), pylink, dummy, screen)
+print("RESULT", tracker.calibrate()[0], flush=True)
+print("DRIFT", tracker.check_drift())
 """
 
 
@@ -109,6 +113,7 @@ def test_set_up_opens_on_the_real_graphics_and_is_mirrored_like_the_stimuli(xvfb
     command = [sys.executable, "-c", CALIBRATE]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=90)
     assert "RESULT unfinished" in done.stdout, done.stderr
+    assert "DRIFT None" in done.stdout, done.stderr
     assert int(re.search(r"TARGET (\d+)", done.stdout)[1]) == pytest.approx(640 - 100, abs=2)
 
 
