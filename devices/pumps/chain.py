@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from devices.clock import NEVER, Clock
 from devices.errors import PortError
@@ -28,12 +28,22 @@ class PumpEmulator(Protocol):
     def power_cycle(self, now: float) -> None: ...
 
 
+@runtime_checkable
+class Channel(Protocol):
+    """An emulator of one channel of a pump, which answers some commands for the others too."""
+
+    def join(self, pumps: Sequence[PumpEmulator]) -> None: ...
+
+
 class Chain:
     """Every pump hears every byte. `tamper` may change, delay or drop what is sent back."""
 
     def __init__(self, clock: Clock, port: Port, pumps: Sequence[PumpEmulator]) -> None:
         self._clock, self.port, self.pumps = clock, port, pumps
         self.tamper: Callable[[bytes], bytes] | None = None
+        for pump in pumps:
+            if isinstance(pump, Channel):
+                pump.join(pumps)
 
     def serve(self) -> None:
         """Answer the port. Once it is gone, a dose under way still runs to its end."""

@@ -3,8 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
+from devices.errors import DeviceError
 from devices.pumps.pump import CounterLost, Load, NoReply, PumpAlarm, PumpError, Reading
 
 STALLED = "The pump stalled.", "Look for a kinked tube or an empty syringe."
@@ -32,7 +34,11 @@ class Observation(NamedTuple):
 class Driver(ABC):
     """Implements `Pump`. It trusts no setting that it has not read back."""
 
+    _overrun_remedy = "Check its mode on its keypad, and test it with water before using it again."
+
     def __init__(self) -> None:
+        self.cautions: list[tuple[str, str]] = []
+        self._dose = Load(math.inf, 1)
         self._connected = False
         self._loaded = False
         self._started = False  # a run command went out since the counter was zeroed
@@ -64,14 +70,18 @@ class Driver(ABC):
     def release(self) -> None: ...
 
     def connect(self, diameter_mm: float) -> str:
-        self._connected = False
-        self.stop()
+        self._connected, self.cautions = False, []
+        self.stop()  # a pump that may still be moving keeps its watchdog, so it is not released
         self._forget_dose()
-        if not 0.1 <= diameter_mm <= 50:
-            raise PumpError(
-                f"No pump takes a syringe {diameter_mm:g} mm wide.", "Check the rig file."
-            )
-        model = self._set_up(diameter_mm)
+        try:
+            if not 0.1 <= diameter_mm <= 50:
+                cause = f"No pump takes a syringe {diameter_mm:g} mm wide."
+                raise PumpError(cause, "Check the rig file.")
+            model = self._set_up(diameter_mm)
+        except DeviceError:
+            with suppress(DeviceError):
+                self.release()
+            raise
         self._connected = True
         return model
 
@@ -88,7 +98,7 @@ class Driver(ABC):
         if self._observe_surely().running:
             raise PumpError("The pump is already moving.", "Stop it, and check its keypad.")
         self._forget_dose()
-        load = self._set_dose(volume_ml, rate_ml_min)
+        load = self._dose = self._set_dose(volume_ml, rate_ml_min)
         if self._observe_surely()[:2] != (False, 0):
             raise PumpError("The pump is moving, or did not zero its counter.", "Check its keypad.")
         self._loaded = True
@@ -106,6 +116,11 @@ class Driver(ABC):
         running, counter_ml, fault = self._observe_surely()
         if fault and self._started and not self._stopped:
             raise PumpAlarm(*fault)
+        too_much_ml = 1.05 * self._dose.volume_ml + 0.005
+        overran = running and self._open and counter_ml > too_much_ml
+        if overran and self._observe().counter_ml > too_much_ml:  # once may be noise
+            self.stop()
+            raise PumpAlarm("The pump went past its dose and was stopped.", self._overrun_remedy)
         if self._started and not running and counter_ml == 0:
             # Most pumps do not report a power cut, so a zero cannot be taken for "no liquid".
             raise self._was_reset("The pump lost power, or never got the command to run.")

@@ -1,7 +1,8 @@
 """The pump families that a rig file can name."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 from devices.clock import Clock
 from devices.ports import Framing, Port
@@ -9,13 +10,16 @@ from devices.pumps.chain import PumpEmulator
 from devices.pumps.chemyx.driver import Chemyx
 from devices.pumps.chemyx.emulator import ChemyxEmulator
 from devices.pumps.model22.driver import Model22
-from devices.pumps.model22.emulator import Model22Emulator
+from devices.pumps.model22.emulator import Model22Emulator, Phd2000Emulator
 from devices.pumps.motor import Motor
 from devices.pumps.new_era.driver import NewEra
 from devices.pumps.new_era.emulator import NewEraEmulator
+from devices.pumps.new_era.wire import TOP_SPEED_MM_MIN
 from devices.pumps.pump import Pump
 from devices.pumps.ultra.driver import Ultra
 from devices.pumps.ultra.emulator import UltraEmulator
+
+MakeEmulator = Callable[[int, Motor], PumpEmulator]
 
 
 @dataclass(frozen=True)
@@ -24,9 +28,15 @@ class Family:
     framing: Framing
     addresses: range
     driver: Callable[[Clock, Port, int], Pump]
-    emulator: Callable[[int, Motor], PumpEmulator]
+    emulator: MakeEmulator  # of the first model
     experimental: bool = False
     lone_address: int | None = None  # a pump at this address cannot share its port
+    models: Mapping[str, MakeEmulator] = field(default_factory=dict)
+
+    def find_model(self, name: str) -> str | None:
+        """The key in `models`, whatever the name's case and spacing. `NE-4000` is `4000`."""
+        wanted = _squeezed(name).removeprefix("ne")
+        return next((model for model in self.models if _squeezed(model) == wanted), None)
 
     def objection(self, addresses: Sequence[int]) -> str:
         """Why pumps at these addresses cannot be on one port. Empty if they can."""
@@ -44,18 +54,63 @@ class Family:
         return ""
 
 
+def _squeezed(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
+
+
+def _dual_chemyx(address: int, motor: Motor) -> PumpEmulator:
+    return ChemyxEmulator(address or 1, motor)
+
+
+_NEW_ERA: dict[str, MakeEmulator] = {
+    **{number: partial(NewEraEmulator, model=number) for number in TOP_SPEED_MM_MIN},
+    "old-firmware": partial(NewEraEmulator, old_firmware=True),
+}
+
 FAMILIES = {
-    "new-era": Family("New Era", Framing(19200), range(100), NewEra, NewEraEmulator),
+    "new-era": Family(
+        "New Era", Framing(19200), range(100), NewEra, NewEraEmulator, models=_NEW_ERA
+    ),
     "new-era-basic": Family(
         "New Era, basic mode",
         Framing(19200),
         range(100),
-        lambda clock, port, address: NewEra(clock, port, address, safe_mode=False),
+        partial(NewEra, safe_mode=False),
         NewEraEmulator,
+        models=_NEW_ERA,
     ),
-    "ultra": Family("Ultra and Legato", Framing(115200), range(100), Ultra, UltraEmulator),
-    "model22": Family("Model 22", Framing(9600, stop_bits=2), range(10), Model22, Model22Emulator),
+    "ultra": Family(
+        "Ultra and Legato",
+        Framing(115200),
+        range(100),
+        Ultra,
+        UltraEmulator,
+        models={
+            "11-elite": UltraEmulator,
+            "in-method": partial(UltraEmulator, method="GRADIENT"),
+            "silent-chain": partial(UltraEmulator, silent_when_chained=True),
+        },
+    ),
+    "model22": Family(
+        "Model 22",
+        Framing(9600, stop_bits=2),
+        range(10),
+        Model22,
+        Model22Emulator,
+        models={"22": Model22Emulator, "phd-2000": Phd2000Emulator},
+    ),
     "chemyx": Family(
-        "Chemyx", Framing(9600), range(3), Chemyx, ChemyxEmulator, experimental=True, lone_address=0
+        "Chemyx",
+        Framing(9600),
+        range(3),
+        Chemyx,
+        ChemyxEmulator,
+        experimental=True,
+        lone_address=0,
+        models={
+            "fusion": ChemyxEmulator,
+            "dual": _dual_chemyx,
+            "old-firmware": partial(ChemyxEmulator, old_firmware=True),
+        },
     ),
 }

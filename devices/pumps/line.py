@@ -3,10 +3,12 @@
 from dataclasses import replace
 from typing import Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from devices.ports import Framing
+from devices.pumps.chain import PumpEmulator
 from devices.pumps.families import FAMILIES
+from devices.pumps.motor import Motor
 from devices.pumps.syringes import find_syringe
 from labfiles.settings import Settings
 
@@ -25,6 +27,7 @@ class Line(Settings):
 
     liquid: str = Field("", max_length=40)  # what plans call it; the line's name if not given
     pump: str
+    model: str = Field("", max_length=40, coerce_numbers_to_str=True)  # which one to emulate
     port: str = ""
     address: int = 0
     baud: int | None = Field(None, ge=300, le=921600)
@@ -48,12 +51,25 @@ class Line(Settings):
         usual = FAMILIES[self.pump].framing
         return replace(usual, baud=self.baud or usual.baud)
 
+    def emulator(self, motor: Motor) -> PumpEmulator:
+        family = FAMILIES[self.pump]
+        return family.models.get(self.model, family.emulator)(self.address, motor)
+
     @field_validator("pump")
     @classmethod
     def _known_family(cls, pump: str) -> str:
         if (family := "-".join(pump.lower().split())) not in FAMILIES:
             raise ValueError(f"use one of: {', '.join(FAMILIES)}")
         return family
+
+    @field_validator("model")
+    @classmethod
+    def _known_model(cls, model: str, info: ValidationInfo) -> str:
+        if not model or not (family := FAMILIES.get(info.data.get("pump", ""))):
+            return model
+        if not (known := family.find_model(model)):
+            raise ValueError(f"leave it out, or use one of: {', '.join(family.models)}")
+        return known
 
     @field_validator("syringe")
     @classmethod

@@ -1,7 +1,7 @@
 """One command and its reply, on a line that may lose, delay, split or garble replies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from devices.clock import Clock
@@ -18,6 +18,7 @@ class Reply:
     status: str  # the family's status letter, alarm or prompt
     data: str
     checked: bool = False  # it came with the family's seal: a correct CRC, or an XON
+    padded: bool = field(default=False, compare=False)  # with more line ends than the protocol has
 
 
 class Parser(Protocol):
@@ -35,9 +36,11 @@ class Link:
         parser: Callable[[], Parser],
         pump_name: str,
         timeout_s: float = 0.25,
+        advice: str = "",  # what else to try when the pump is silent
     ) -> None:
         self._clock, self._port, self._parser = clock, port, parser
         self._pump_name, self._timeout_s = pump_name, timeout_s
+        self._advice = advice
         self._owed = False  # an earlier reply may still be on its way
 
     def ask(
@@ -46,6 +49,7 @@ class Link:
         fits: Callable[[Reply], object],
         misheard: Callable[[Reply], object],
         tries: int = TRIES,
+        extra_s: float = 0.0,  # for a long reply
     ) -> Reply:
         """Only a command that is harmless to repeat may have more than one try.
 
@@ -55,21 +59,21 @@ class Link:
         for _ in range(tries):
             self._port.read(0)  # whatever is here already does not answer this command
             self._port.write(packet)
-            reply = self._await(fits)
+            reply = self._await(fits, self._timeout_s + extra_s)
             self._owed = reply is None
             if reply and not misheard(reply):
                 break
         if reply is None:
             raise NoReply(
                 f"No reply from {self._pump_name} on {self._port.name}.",
-                "Check its power, cable, baud rate and address.",
+                f"Check its power, cable, baud rate and address. {self._advice}".strip(),
             )
         return reply
 
-    def _await(self, fits: Callable[[Reply], object]) -> Reply | None:
+    def _await(self, fits: Callable[[Reply], object], timeout_s: float) -> Reply | None:
         parser, found, data = self._parser(), None, b""
         now = self._clock.now()
-        deadline = now + self._timeout_s
+        deadline = now + timeout_s
         while now < deadline:
             data = self._port.read(now + _QUIET_S if data else deadline)
             for reply in parser.feed(data):

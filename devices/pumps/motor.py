@@ -1,5 +1,6 @@
 """The mechanics under every pump emulator, and the record of what really left the syringe."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -25,6 +26,7 @@ class Motor:
     on_stroke: Callable[[Stroke], None] | None = None
     strokes: list[Stroke] = field(default_factory=list)
     stall_after: float | None = None  # the next stroke stalls at this fraction of its volume
+    detects_stalls: bool = True  # if not, it turns on to the end while no more liquid comes
     starts: int = 0
     running: bool = False
     stalled: bool = False  # the last stroke ended in a stall
@@ -32,15 +34,18 @@ class Motor:
     _start: float = 0.0
     _ml_s: float = 0.0
     _will_stall: bool = False
+    _blocked_at_ml: float = math.inf
 
     def run(self, now: float, rate_ml_min: float, volume_ml: float | None) -> None:
         """Start a stroke. A volume of None is without end; a negative rate withdraws."""
         self.halt(now)
         self.running, self.stalled, self._start, self._ml_s = True, False, now, rate_ml_min / 60
         self.starts += 1
-        self._will_stall = self.stall_after is not None
+        self._will_stall, self._blocked_at_ml = False, math.inf
         if self.stall_after is not None:
-            volume_ml, self.stall_after = (volume_ml or 1.0) * self.stall_after, None
+            self._blocked_at_ml, self.stall_after = (volume_ml or 1.0) * self.stall_after, None
+            if self.detects_stalls:
+                self._will_stall, volume_ml = True, self._blocked_at_ml
         endless = volume_ml is None or not rate_ml_min
         self.ends_at = NEVER if endless else now + (volume_ml or 0) / abs(self._ml_s)
 
@@ -53,7 +58,7 @@ class Motor:
         if not self.running:
             return 0.0
         travel_ml = self.travel_ml(now)
-        liquid_ml = travel_ml * self.gain
+        liquid_ml = min(travel_ml, self._blocked_at_ml) * self.gain
         if travel_ml > 0:
             liquid_ml = max(liquid_ml + self.offset_ml, 0)
         stroke = Stroke(self._start, min(now, self.ends_at), travel_ml, liquid_ml)

@@ -47,8 +47,13 @@ class Reading:
 class Pump(Protocol):
     """Every call ends within seconds, and fails with a `DeviceError`."""
 
+    cautions: list[tuple[str, str]]  # cause and remedy of each weakness that `connect` found
+
     def connect(self, diameter_mm: float) -> str:
-        """Stop the pump, set and read back all that affects a dose, and return its model."""
+        """Stop the pump, set and read back all that affects a dose, and return its model.
+
+        If that fails, a pump that has stopped is released.
+        """
 
     def load(self, volume_ml: float, rate_ml_min: float) -> Load:
         """Set and read back one finite dose, and zero the counter. Moves no liquid."""

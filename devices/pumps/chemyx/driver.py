@@ -19,9 +19,11 @@ from devices.pumps.driver import (
     same,
 )
 from devices.pumps.link import TRIES, Link, Reply
-from devices.pumps.pump import Load, PumpAlarm, PumpError, rate_refused
+from devices.pumps.pump import Load, PumpError, rate_refused
 
 _TIMEOUT_S = 0.5  # the maker's own client allows 0.4 s
+_LISTING_S = 0.3  # what the parameters of two channels take on top, at 9600 baud
+_BASIC_MODE = "Keep its screen in Basic Mode."
 _NUMBER = r"-?\d+\.?\d*"
 _UNKNOWN = re.compile("not recognized|invalid|bad command", re.IGNORECASE)
 _STOPPED, _RUNNING, _PAUSED, _DELAYED, _STALLED, _ERROR = "012345"
@@ -42,13 +44,15 @@ _SHOWN_AS = {
 class Chemyx(Driver):
     """A bare `start` runs both channels, so address 0 needs proof that there is only one."""
 
+    _overrun_remedy = _BASIC_MODE
+
     def __init__(self, clock: Clock, port: Port, address: int = 0) -> None:
         super().__init__()
         name = f"channel {address} of a Chemyx pump" if address else "a Chemyx pump"
         self._link = Link(clock, port, ReplyParser, name, _TIMEOUT_S)
         self._clock, self._prefix = clock, f"{address} " if address else ""
         self._status_command = "pump status"
-        self._diameter_mm, self._dose = 0.0, Load(math.inf, 1)
+        self._diameter_mm = 0.0
         # No command zeroes the counter: it shows the last dose until the next one starts.
         self._stale_ml: float | None = None
         self._acknowledged_at = NEVER
@@ -60,36 +64,42 @@ class Chemyx(Driver):
     def _set_up(self, diameter_mm: float) -> str:
         with suppress(Refusal):
             self._ask("echo on", ".*")  # so that each reply says what it answers
-        if not self._prefix and self._has_channels():
-            raise PumpError(
-                "This Chemyx pump has two channels, and address 0 would start both.",
-                "Give the line's channel, 1 or 2, as its address in the rig file.",
-            )
+        self._require_one_channel(self._status_command)
         self._diameter_mm, self._stale_ml = round(diameter_mm, 3), None
         self._ensure("units", 0)
         self._ensure("diameter", self._diameter_mm)
+        if self._status_command == "status":
+            cause = "With this firmware the screen decides whether a dose or a stored program runs."
+            self.cautions.append((cause, _BASIC_MODE))
         return f"Chemyx, channel {self._prefix.strip()}" if self._prefix else "Chemyx"
 
-    def _has_channels(self) -> bool:
-        try:
-            self._ask(f"1 {self._status_command}", r"\d")
-        except Refusal:  # on every try. Silence proves nothing, and raises
-            return False
-        return True
+    def _require_one_channel(self, *status_commands: str) -> None:
+        """At address 0, the pump must refuse a channel on every try. Silence proves nothing."""
+        for command in () if self._prefix else status_commands:
+            with suppress(Refusal):
+                self._ask(f"1 {command}", r"\d")
+                raise PumpError(
+                    "This Chemyx pump has two channels, and address 0 would start both.",
+                    "Give the line's channel, 1 or 2, as its address in the rig file.",
+                )
 
     def _set_dose(self, volume_ml: float, rate_ml_min: float) -> Load:
         status, counter_ml = self._last_seen
         if status != _STOPPED:  # from a pause, `start` would deliver the remainder
             self.stop()
             counter_ml = self._dispensed_ml()
-        load, held = Load(round(volume_ml, 3), round(rate_ml_min, 3)), self._parameters()
+        load = Load(round(volume_ml, 3), round(rate_ml_min, 3))
+        if load != self._dose:  # set before looking, so that the slow list is read only once
+            self._set("rate", load.rate_ml_min)
+            self._set("volume", load.volume_ml)
+        held = self._parameters()
         if not same(held["diameter"], self._diameter_mm):
             require_diameter(lambda: self._parameters()["diameter"], self._diameter_mm)
         if held["units"] != 0:
             self._ensure("units", 0)
             held, counter_ml = self._parameters(), self._dispensed_ml()
         self._set_all({"rate": load.rate_ml_min, "volume": load.volume_ml, "delay": 0}, held)
-        self._dose, self._acknowledged_at, self._stale_ml = load, NEVER, counter_ml
+        self._acknowledged_at, self._stale_ml = NEVER, counter_ml
         return load
 
     def _set_all(self, wanted: dict[str, float], held: dict[str, float]) -> None:
@@ -99,7 +109,8 @@ class Chemyx(Driver):
             if not wrong:
                 return
             if attempt and "rate" in wrong:  # a value out of range gets no error
-                limits = self._ask("read limit parameter", rf"{_NUMBER}(\s+{_NUMBER}){{3}}")
+                command = "read limit parameter" + (" 0" if self._prefix else "")  # 0 is basic mode
+                limits = self._ask(command, rf"{_NUMBER}(\s+{_NUMBER}){{3}}")
                 fastest, slowest = map(float, limits.split()[:2])
                 if not slowest <= wanted["rate"] <= fastest:
                     raise rate_refused(wanted["volume"], wanted["rate"], fastest)
@@ -127,15 +138,6 @@ class Chemyx(Driver):
             # It is too early for this to be the new dose, so the pump has yet to get going.
             starting = since_start_s >= 0 and status == _STOPPED and not self._stopped
             return Observation(starting, 0.0, _FAULTS.get(status))
-        too_much_ml = 1.05 * self._dose.volume_ml + 0.005
-        if (
-            running
-            and self._open
-            and counter_ml > too_much_ml
-            and self._dispensed_ml() > too_much_ml
-        ):
-            self.stop()
-            raise PumpAlarm("The pump went past its dose and was stopped.", "Put it in Basic Mode.")
         return Observation(running, counter_ml, _FAULTS.get(status))
 
     def _halt(self) -> bool:
@@ -151,7 +153,11 @@ class Chemyx(Driver):
             if self._connected:
                 raise
         other = "status" if self._status_command == "pump status" else "pump status"
-        status, self._status_command = self._ask(other, "[0-5]"), other
+        try:
+            status, self._status_command = self._ask(other, "[0-5]"), other
+        except Refusal:  # a dual pump may give no status without a channel
+            self._require_one_channel("pump status", "status")
+            raise
         return status
 
     def _dispensed_ml(self) -> float:
@@ -161,6 +167,9 @@ class Chemyx(Driver):
     def _parameters(self) -> dict[str, float]:
         """A list of steps, or a value that is missing, is NaN and so equals nothing."""
         text = self._ask("view parameter", r"(?s)(?=.*dia\w* = )(?=.*volume = ).*")
+        if self._prefix or "Pump 2" in text:  # a dual pump lists both channels, under headings
+            blocks = dict(re.findall(r"(?s)Pump (\d):(.*?)(?=Pump \d:|$)", text))
+            text = blocks.get(self._prefix.strip(), "") if len(blocks) == 2 else ""
         found = dict(re.findall(rf"(?m)^(unit|dia|rate|volume|delay)\w* = ({_NUMBER})$", text))
         return {name: float(found.get(shown, math.nan)) for name, shown in _SHOWN_AS.items()}
 
@@ -168,10 +177,12 @@ class Chemyx(Driver):
         ensure(name, value, lambda: self._parameters()[name], lambda: self._set(name, value))
 
     def _set(self, name: str, value: float) -> None:
-        self._ask(f"set {name} {value:g}", f"{name[:3]}.* = .*")
+        """To a value out of range, a dual pump answers with the echo alone."""
+        self._ask(f"set {name} {value:g}", f"{name[:3]}.* = .*|")
 
     def _ask(self, command: str, expect: str, tries: int = TRIES) -> str:
-        command = self._prefix + command
+        listing = command == "view parameter"  # which is for the whole pump
+        command = command if listing else self._prefix + command
 
         def text(reply: Reply) -> str:
             """Without our echo. Another command's echo stays in, and spoils the match."""
@@ -186,7 +197,7 @@ class Chemyx(Driver):
                 return False
             return refused(reply) or re.fullmatch(expect, text(reply))
 
-        reply = self._link.ask(f"{command}\r".encode(), fits, refused, tries)
+        reply = self._link.ask(f"{command}\r".encode(), fits, refused, tries, listing * _LISTING_S)
         if refused(reply):
             hint = "A pump with one channel has address 0." if self._prefix else CHECK_SETTINGS
             raise Refusal(f"The pump does not know the command '{command}'.", hint)

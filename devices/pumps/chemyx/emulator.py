@@ -1,9 +1,10 @@
 """A Chemyx Fusion at the level of bytes: a whole pump at address 0, else one channel of two."""
 
 import re
+from collections.abc import Sequence
 
 from devices.clock import NEVER
-from devices.pumps.chain import Rejection
+from devices.pumps.chain import PumpEmulator, Rejection
 from devices.pumps.line_emulator import LineEmulator
 from devices.pumps.motor import Motor
 from devices.pumps.pump import flow_ml_min
@@ -19,7 +20,7 @@ _HELP = (
 
 
 class ChemyxEmulator(LineEmulator):
-    """Both channels obey a command without a prefix, and channel 1 answers it.
+    """Both channels obey a command without a prefix, and one of them answers it.
 
     One value sets basic mode, and a list sets the steps of multi-step mode.
     """
@@ -30,12 +31,18 @@ class ChemyxEmulator(LineEmulator):
         super().__init__(address, motor)
         self.shows_multi_step = False  # the screen decides what a plain `start` runs
         self._old_firmware, self._echo = old_firmware, True
+        self._other: ChemyxEmulator | None = None  # a dual pump's other channel, if it is in use
         self._units, self._diameter_mm = 0, 14.43
         self._basic = {"volume": [1.0], "rate": [1.0], "delay": [0.0], "primerate": [1.0]}
         self._multi_step = dict(self._basic)
         self._status = _STOPPED
         self._steps: list[tuple[float, float, float]] = []  # still to do: delay_s, ml/min, ml
         self._delay_ends_at, self._elapsed_s, self._since = NEVER, 0.0, 0.0
+
+    def join(self, pumps: Sequence[PumpEmulator]) -> None:
+        for pump in pumps:
+            if isinstance(pump, ChemyxEmulator) and pump is not self:
+                self._other = pump
 
     def wake_at(self) -> float:
         return min(self.motor.ends_at, self._delay_ends_at)
@@ -47,17 +54,20 @@ class ChemyxEmulator(LineEmulator):
         self._echo, self._elapsed_s = True, 0.0
 
     def _answer(self, line: str, now: float) -> str:
-        command, answers = " ".join(line.split()), self.address < 2
+        command, answers = " ".join(line.split()), self.address < 2 or not self._other
         if self.address and command[:2] in ("1 ", "2 "):
             if int(command[0]) != self.address:
                 return ""
             command, answers = command[2:], True
+        elif self.address and command.endswith("status"):  # which needs a channel
+            return f"{line}\r\n{_UNKNOWN}\r\n>" if answers else ""
         echo = [line] if self._echo else []
         try:
             text = self._carry_out(command, now)
         except Rejection:
             text = _UNKNOWN
-        return "".join(f"{line}\r\n" for line in echo + text.splitlines()) + ">" if answers else ""
+        lines = echo + (re.split(r"\n(?!\r)", text) if text else [])
+        return "".join(f"{line}\r\n" for line in lines) + ">" if answers else ""
 
     def _carry_out(self, command: str, now: float) -> str:
         match command.split(" "):
@@ -71,12 +81,9 @@ class ChemyxEmulator(LineEmulator):
             case ["elapsed", "time"]:
                 elapsed_s = self._elapsed_s + (now - self._since if self._busy else 0)
                 return f"elapsed time = {elapsed_s / 60:.5f}"
-            case ["view", "parameter"]:
-                lines = [f"{name} = {_listed(values)}" for name, values in self._basic.items()]
-                return "\n".join(
-                    [f"unit = {self._units}", f"dia = {self._diameter_mm:.3f}", *lines]
-                )
-            case ["read", "limit", "parameter"]:
+            case ["view", "parameter", *_]:
+                return self._both_channels() if self.address else "\n".join(self._parameters())
+            case ["read", "limit", "parameter", *which] if which or not self.address:
                 limits = (*self._limits("rate")[::-1], *self._limits("volume")[::-1])
                 return " ".join(f"{limit:.4f}" for limit in limits)
             case ["start"]:
@@ -92,8 +99,8 @@ class ChemyxEmulator(LineEmulator):
                 return "Pump stop!"
             case ["set", name, *values]:
                 return self._set(name, "".join(values))
-            case ["hexw2", units, mode, diameter, volume, rate, delay, *start]:
-                signed = ("-" if mode == "1" else "") + volume
+            case ["hexw2", units, direction, diameter, volume, rate, delay, *start]:
+                signed = ("-" if direction == "1" else "") + volume
                 names = ("units", "diameter", "volume", "rate", "delay")
                 lines = list(map(self._set, names, (units, diameter, signed, rate, delay)))
                 return "\n".join(lines + ([self._start(False, now)] if start == ["start"] else []))
@@ -106,8 +113,24 @@ class ChemyxEmulator(LineEmulator):
                 return ""
         raise Rejection
 
+    def _parameters(self) -> list[str]:
+        shown = {name: _listed(values) for name, values in self._basic.items()}
+        third = "time = 0" if self.address else f"primerate = {shown['primerate']}"
+        return [
+            f"unit = {self._units}", f"dia = {self._diameter_mm:.3f}", f"rate = {shown['rate']}",
+            third, f"volume = {shown['volume']}", f"delay = {shown['delay']}",
+        ]  # fmt: skip
+
+    def _both_channels(self) -> str:
+        """A dual pump lists both, whichever was asked, and ends these lines in its own way."""
+        other = self._other or ChemyxEmulator(3 - self.address)
+        lines = [""]
+        for channel in (self, other) if self.address == 1 else (other, self):
+            lines += [f"Pump {channel.address}:", *channel._parameters()]
+        return " \n\r".join(lines)
+
     def _set(self, name: str, text: str) -> str:
-        """A value out of range is no error: the old one is kept and echoed."""
+        """A value out of range is no error. The old one is kept, and a single pump echoes it."""
         parts = text.removesuffix(",").split(",")
         if not all(re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", part) for part in parts):
             raise Rejection
@@ -125,6 +148,8 @@ class ChemyxEmulator(LineEmulator):
         lowest, highest = self._limits(name)
         if all(lowest <= (abs(v) if name == "volume" else v) <= highest for v in values):
             mode[name] = values
+        elif self.address:
+            return ""
         return f"{name} = {_listed(mode[name])}"
 
     def _limits(self, name: str) -> tuple[float, float]:

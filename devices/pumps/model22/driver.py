@@ -17,9 +17,10 @@ from devices.pumps.driver import (
 )
 from devices.pumps.link import TRIES, Link, Reply
 from devices.pumps.model22.wire import ReplyParser, rounded
-from devices.pumps.pump import Load, rate_refused
+from devices.pumps.pump import Load, PumpError, rate_refused
 
 _NUMBER = r"\d{0,4}\.\d{1,4}"
+_HEEDS_A_TARGET = re.compile(r"(?!.*PHD)\D*(11|22)(?!\d)", re.IGNORECASE)  # by its version
 
 
 class Model22(Driver):
@@ -35,10 +36,22 @@ class Model22(Driver):
         self._ask("KEY")
 
     def _set_up(self, diameter_mm: float) -> str:
-        version = self._ask("VER", ".+").data
+        version = self._known_version()
         self._diameter_mm = rounded(round(diameter_mm, 2))  # a Pump 11 drops a third decimal
         self._ensure("diameter", "DIA", "MMD", self._diameter_mm)
         return f"Model 22 protocol, {version}"
+
+    def _known_version(self) -> str:
+        """A PHD 2000 takes these commands too, and no command shows whether it heeds a target."""
+        for _ in range(2):  # once may be noise
+            reply = self._ask("VER", ".+")
+            if _HEEDS_A_TARGET.match(reply.data) and not reply.padded:
+                return reply.data
+        raise PumpError(
+            f"This pump ('{reply.data}') cannot be shown to end a dose by itself. A PHD 2000, for "
+            "one, ignores its target volume unless its keypad was put in Volume mode.",
+            "Use a Model 22, a Pump 11 or 11 Plus, or a pump of another family.",
+        )
 
     def _set_dose(self, volume_ml: float, rate_ml_min: float) -> Load:
         require_diameter(lambda: self._number("DIA"), self._diameter_mm)

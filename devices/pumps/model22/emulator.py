@@ -105,15 +105,38 @@ class Model22Emulator(LineEmulator):
     def _delivered_ml(self, now: float) -> float:
         return self._counter_ml(1, now) + self._counter_ml(-1, now)
 
+    def _left_ml(self, now: float) -> float | None:
+        return self._target_ml - self._delivered_ml(now) if self._target_ml else None
+
     def _follow_change(self, now: float) -> None:
         if self.motor.running:
             self._move(self._prompt, now)
 
     def _move(self, prompt: str, now: float) -> None:
         self._halt(now)
-        left_ml = self._target_ml - self._delivered_ml(now) if self._target_ml else None
+        left_ml = self._left_ml(now)
         self._prompt = ":"
         if self._rate and (left_ml is None or left_ml > 1e-9):
             rate_ml_min = self._rate * _RATE_UNITS[self._unit][1]
             self.motor.run(now, rate_ml_min if prompt == ">" else -rate_ml_min, left_ml)
             self._prompt = prompt
+
+
+class Phd2000Emulator(Model22Emulator):
+    """A PHD 2000 whose keypad is not in Volume mode: it shows a target volume, and ignores it.
+
+    Its replies have an extra carriage return, and `*` follows an ordinary stop. What it answers
+    to `VER` is not known, so it gives the answer that is hardest to tell from a Model 22's.
+    """
+
+    def _answer(self, line: str, now: float) -> str:
+        text, ending, prompt = super()._answer(line, now).rpartition("\r\n")
+        return f"{text}\r{ending}{prompt}" if ending else ""
+
+    def _carry_out(self, command: str, argument: str, now: float) -> str:
+        if command == "STP" and self.motor.running:
+            self._prompt = "*"
+        return super()._carry_out(command, argument, now)
+
+    def _left_ml(self, now: float) -> None:
+        return None

@@ -24,6 +24,7 @@ class ReplyParser:
         buffer, replies, end = self._buffer + data, [], 0
         for match in _REPLY.finditer(buffer):
             value, end = (match[1] or b"").decode().strip(), match.end()
-            replies.append(Reply(int(match[2] or 0), match[3].decode(), value))
+            padded = match[0].count(b"\r") > match[0].count(b"\n")
+            replies.append(Reply(int(match[2] or 0), match[3].decode(), value, padded=padded))
         self._buffer = buffer[end:][-_LONGEST_REPLY:]
         return replies

@@ -22,6 +22,10 @@ from devices.pumps.pump import Load, PumpAlarm, PumpError, rate_refused
 WATCHDOG_S = 5
 _NUMBER = r"\d{1,4}(?:\.\d{0,3})?"
 _COUNTERS = rf"I{_NUMBER}W{_NUMBER}[MU]L"
+_NO_STALL_ALARM = (
+    "This model may have no stall detection. A dose into a blocked tube would count as given.",
+    "Clamp the tube during a dose of water. If no alarm comes, check the flow before each run.",
+)
 _ALARMS = {
     "A?S": STALLED,
     "A?T": (
@@ -46,10 +50,13 @@ class NewEra(Driver):
 
     def _set_up(self, diameter_mm: float) -> str:
         self._set_watchdog(WATCHDOG_S if self._safe_mode else 0)
-        model = self._ask("VER", r"NE\w+V[\d.]+").data
+        model = self._ask("VER", r"\w.*V\d.*").data
         self._diameter_mm = float(number(diameter_mm))
         self._ensure("PF", "0")  # a returning power supply must not restart a dose
-        self._ensure("TRG", "OF")  # nor may noise on the TTL input start one
+        try:
+            self._ensure("TRG", "OF")  # nor may noise on the TTL input start one
+        except Refusal:  # old firmware cannot switch the input off, but can make it stop only
+            self._ensure("TRG", "SP")
         self._ensure("DIA", number(diameter_mm))
         # After phase 1 the pump goes on to phase 2, where another study's program may wait.
         for phase, function in (("2", "STP"), ("1", "RAT")):
@@ -57,6 +64,9 @@ class NewEra(Driver):
             self._ensure("FUN", function)
         with suppress(Refusal):  # old firmware lacks it; each dose reads the unit back
             self._ask("VOLML")
+        if re.match(r"NE5\d\dV", model):  # the series that is sold with and without it
+            self.cautions.append(_NO_STALL_ALARM)
+            return f"{model} (may have no stall detection)"
         return model
 
     def _set_dose(self, volume_ml: float, rate_ml_min: float) -> Load:

@@ -14,9 +14,16 @@ _FRAME_GAP_S = 0.5
 class NewEraEmulator:
     """Starts as just powered up, so its first reply is the reset alarm."""
 
-    def __init__(self, address: int = 0, motor: Motor | None = None, model: str = "1000") -> None:
+    def __init__(
+        self,
+        address: int = 0,
+        motor: Motor | None = None,
+        model: str = "1000",
+        old_firmware: bool = False,
+    ) -> None:
         self.address, self.motor = address, motor or Motor()
-        self._firmware = Firmware(self.motor, model)
+        self.motor.detects_stalls = model != "500"
+        self._firmware = Firmware(self.motor, model, old_firmware)
         self._program = self._firmware.program
         self.watchdog_s = 0  # above 0 is safe mode
         self._bites_at = NEVER

@@ -15,7 +15,10 @@ _SWITCHES = {"TRG": _TRIGGERS} | dict.fromkeys(("PF", "AL", "BP", "LN", "LOC"), 
 
 
 class Firmware:
-    def __init__(self, motor: Motor, model: str) -> None:
+    """The `old` one follows the manuals of 2010 and 2014: no `TRG OF`, and no `VOL ML`."""
+
+    def __init__(self, motor: Motor, model: str, old: bool = False) -> None:
+        self._old = old
         self.program = Program(motor, TOP_SPEED_MM_MIN[model])
         self._selected = 0
         self._switches = {name: options[0] for name, options in _SWITCHES.items()}
@@ -23,7 +26,7 @@ class Firmware:
             "DIA": self._diameter, "RAT": self._rate, "VOL": self._volume, "DIR": self._direction,
             "RUN": self._run, "STP": self._stop, "PUR": self._purge, "DIS": self._dispensed,
             "CLD": self._clear, "PHN": self._select, "FUN": self._function,
-            "VER": lambda *_: f"NE{model}V3.928",
+            "VER": lambda *_: f"NE{model}V{3.919 if old else 3.928}",
         }  # fmt: skip
 
     def carry_out(self, command: str, now: float) -> str:
@@ -35,7 +38,8 @@ class Firmware:
             if command == name:
                 return self._switches[name]
             if command.startswith(name):
-                self._changing(command[len(name) :] in options)
+                too_new = self._old and command == "TRGOF"
+                self._changing(command[len(name) :] in options and not too_new)
                 self._switches[name] = command[len(name) :]
                 return ""
         raise Rejection("?")
@@ -86,10 +90,11 @@ class Firmware:
     def _volume(self, argument: str, now: float) -> str:
         if not argument:
             return number(self._phase.volume) + self.program.unit
-        volume = self._phase.volume if argument in VOLUME_UNITS_ML else _value(argument)
+        is_unit = argument in VOLUME_UNITS_ML and not self._old
+        volume = self._phase.volume if is_unit else _value(argument)
         self._changing()
         self._phase.volume = volume
-        if argument in VOLUME_UNITS_ML:
+        if is_unit:
             self.program.unit_override = argument
         return ""
 

@@ -8,7 +8,7 @@ from devices.pumps.link import Reply
 STX, ETX = 2, 3
 RATE_UNITS_ML_MIN = {"MM": 1.0, "MH": 1 / 60, "UM": 1e-3, "UH": 1e-3 / 60}
 VOLUME_UNITS_ML = {"ML": 1.0, "UL": 1e-3}
-TOP_SPEED_MM_MIN = {"1000": 51.005, "1010": 183.7, "4000": 180.8}
+TOP_SPEED_MM_MIN = {"1000": 51.005, "1010": 183.7, "4000": 180.8, "500": 51.005}
 
 _REPLY = re.compile(rb"(\d\d)(A\?[A-Z]|[IWSPTUX])([ -~]*)")
 _LONGEST_REPLY = 40

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from devices.clock import Clock
+from devices.clock import Clock, sleep
 from devices.ports import Port
 from devices.pumps.driver import (
     CHECK_SETTINGS,
@@ -21,6 +21,8 @@ from devices.pumps.ultra.wire import QUANTITY, ReplyParser, quantity
 
 _VOLUME = r"\d+\.?\d* [munp]l"
 _RATE = _VOLUME + "/(?:hr|min|sec|[hms])"
+_LOAD_S = 0.25  # a driver for the Legato 110 waits 0.2 s after `load`
+_OWN_CABLE = "Give each pump its own cable, at address 0."
 _LIMIT = "The pump reached its limit switch.", "Refill the syringe."
 _FAULTS = {"*": STALLED, ">*": _LIMIT, "<*": _LIMIT}
 
@@ -33,8 +35,10 @@ class Ultra(Driver):
 
     def __init__(self, clock: Clock, port: Port, address: int = 0) -> None:
         super().__init__()
-        self._link = Link(clock, port, ReplyParser, f"an Ultra or Legato pump at address {address}")
-        self._address, self._diameter_mm = address, 0.0
+        name = f"an Ultra or Legato pump at address {address}"
+        advice = f"Some leave settings unanswered in a chain. {_OWN_CABLE}" if address else ""
+        self._link = Link(clock, port, ReplyParser, name, advice=advice)
+        self._clock, self._address, self._diameter_mm = clock, address, 0.0
         self._separator = ""  # between address and command: the manuals differ
         self._answered = False
         self._polling = False  # an XON follows every prompt, until the pump restarts
@@ -53,11 +57,26 @@ class Ultra(Driver):
         for command in ("nvram on", "load qs i"):
             with suppress(Refusal):
                 self._ask(command)
+        sleep(self._clock, _LOAD_S)
+        self._require_one_syringe()
         self._diameter_mm = round(diameter_mm, 3)
         put = f"diameter {self._diameter_mm:g}"
         ensure("diameter", self._diameter_mm, self._diameter, lambda: self._ask(put))
         self._ask("cttime")  # which also ends a ramp
+        if self._address:
+            cause = "Pumps of this family have been reported to answer unreliably in a chain."
+            self.cautions.append((cause, _OWN_CABLE))
         return version.data
+
+    def _require_one_syringe(self) -> None:
+        """With a higher syringe count, the pump shares each volume and rate between them."""
+        with suppress(Refusal):  # a model that holds one syringe
+            count = re.match(r"\d+", self._ask("gang", ".*").data)
+            if count and int(count[0]) > 1:
+                raise PumpError(
+                    f"The pump is set to share each dose between {count[0]} syringes.",
+                    "Set its syringe count to 1, and calibrate the line again.",
+                )
 
     def _set_dose(self, volume_ml: float, rate_ml_min: float) -> Load:
         require_diameter(self._diameter, self._diameter_mm)
@@ -92,7 +111,10 @@ class Ultra(Driver):
             self._find_separator()
         else:
             self._ask("stop")
-        return not self._observe().running
+        try:
+            return not self._observe().running
+        except Refusal:  # inside a stored method it shows no volume, but any prompt tells
+            return self._ask("ver", ".+").status not in (">", "<")
 
     def _find_separator(self) -> None:
         """Try the stop command in both forms, until one is understood."""

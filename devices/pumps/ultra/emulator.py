@@ -15,22 +15,33 @@ from devices.pumps.ultra.wire import XON
 _DIRECTIONS = {"i": 1, "w": -1}
 _NEED_QUICK_START = (
     "irun", "wrun", "rrun", "run", "irate", "wrate", "iramp", "wramp", "tvolume", "ctvolume",
-    "ttime", "cttime", "diameter", "svolume", "syrmanu",
+    "ttime", "cttime", "diameter", "svolume", "syrmanu", "gang", "ivolume", "wvolume", "cvolume",
+    "civolume", "cwvolume",
 )  # fmt: skip
 _NEED_REST = ("diameter", "svolume", "syrmanu", "load")
 _CHANGE_A_RUN = ("irate", "wrate", "tvolume", "ttime")
 _TICKS_PER_S = 56_000_000
+_LEAVE_METHOD_S = 0.2
 
 
 class UltraEmulator(LineEmulator):
     """A target is compared with the running total, and `*` shows until the next run.
 
-    A ramp runs at its mean rate, which gives the right volume and time.
+    A ramp runs at its mean rate, which gives the right volume and time. With a `method`, the pump
+    was left in that stored program, and takes 0.2 s to leave it. With `silent_when_chained`, a
+    pump whose address is not 0 sets and clears without a reply.
     """
 
-    def __init__(self, address: int = 0, motor: Motor | None = None) -> None:
+    def __init__(
+        self,
+        address: int = 0,
+        motor: Motor | None = None,
+        method: str = "",
+        silent_when_chained: bool = False,
+    ) -> None:
         super().__init__(address, motor)
-        self.settings = Settings()
+        self.settings = Settings(mode=method) if method else Settings()
+        self._silent_when_chained, self._quick_start_at = silent_when_chained, 0.0
         self.restarts_after_power_cut = False  # an option on the pump's screen
         self._stored: Settings | None = None  # what the memory holds while writing to it is off
         self._switches = {"poll": False, "echo": False}
@@ -65,7 +76,8 @@ class UltraEmulator(LineEmulator):
             "poll": partial(self._switch, "poll"), "echo": partial(self._switch, "echo"),
             "force": partial(settings.percentage, "force"),
             "dim": partial(settings.percentage, "dim"),
-            "load": settings.load, "diameter": settings.diameter, "svolume": settings.svolume,
+            "gang": settings.gang,
+            "load": self._load, "diameter": settings.diameter, "svolume": settings.svolume,
             "syrmanu": settings.syrmanu, "tvolume": settings.tvolume, "ctvolume": settings.ctvolume,
             "ttime": settings.ttime, "cttime": settings.cttime,
         }  # fmt: skip
@@ -90,6 +102,9 @@ class UltraEmulator(LineEmulator):
             text = self._carry_out(self._words.get(word, word), " ".join(argument.split()))
         except Rejection as rejection:
             text = str(rejection)
+        sets_or_clears = not text and (argument or word.startswith("c"))
+        if self._silent_when_chained and self.address and sets_or_clears:
+            return ""
         number = f"{self.address:02d}" if self.address or address else ""
         lines = "".join(f"\n{number and number + ':'}{line}\r" for line in text.splitlines())
         return f"{echo}{lines}\n{number}{self._prompt}{XON if self._switches['poll'] else ''}"
@@ -97,7 +112,8 @@ class UltraEmulator(LineEmulator):
     def _carry_out(self, name: str, argument: str) -> str:
         if name not in self._commands:
             raise bad_command("Unknown command")
-        if name in _NEED_QUICK_START and not self.settings.quick_start:
+        quick_start = self.settings.quick_start and self._now >= self._quick_start_at
+        if name in _NEED_QUICK_START and not quick_start:
             raise bad_command("Not applicable outside Quick Start")
         if argument and name in _NEED_REST and self.motor.running:
             raise bad_command("Not applicable while running")
@@ -108,6 +124,11 @@ class UltraEmulator(LineEmulator):
             elif self._prompt == "T*":
                 self._prompt = ":"
         return text
+
+    def _load(self, argument: str) -> str:
+        if argument and not self.settings.quick_start:
+            self._quick_start_at = self._now + _LEAVE_METHOD_S
+        return self.settings.load(argument)
 
     def _wake(self, now: float) -> str:
         self._halt(now)

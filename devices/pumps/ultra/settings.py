@@ -40,6 +40,7 @@ class Settings:
     mode: str = "iw"  # a Quick Start mode; anything else is the name of a stored method
     diameter_mm: float = 14.427
     syringe_ml: float = 10.0
+    syringes: int = 1
     maker: str = "Custom"
     rates_ml_min: dict[int, float] = field(default_factory=lambda: {1: 1.0, -1: 1.0})
     ramps: dict[int, tuple[float, float]] = field(default_factory=dict)
@@ -78,6 +79,12 @@ class Settings:
         if not argument:
             return shown(self.syringe_ml)
         self.syringe_ml = _quantity(argument, 1e-9, 1000)
+        return ""
+
+    def gang(self, argument: str) -> str:
+        if not argument:
+            return f"{self.syringes} syringes"
+        self.syringes = round(_number(argument, 1, 10))
         return ""
 
     def syrmanu(self, argument: str) -> str:

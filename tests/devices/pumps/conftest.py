@@ -16,6 +16,7 @@ class Bench:
     def __init__(self, clock, kind, addresses, emulator=None):
         self.clock, self.kind, self.family = clock, kind, FAMILIES[kind]
         self.address = addresses[0]
+        emulator = self.family.models.get(emulator, emulator)  # a model's name, or a class
         self.cable = Cable(clock, "the bench", self.family.framing.baud)
         self.emulators = [(emulator or self.family.emulator)(a, Motor()) for a in addresses]
         self.chain = Chain(clock, self.cable.device, self.emulators)
@@ -72,6 +73,8 @@ class Bench:
             line = f"{prefix}{command}".encode()
             packet = safe_frame(line) if self.kind.startswith("new-era") else line + b"\r"
             self.emulator.exchange(packet, self.clock.now())
+            if command.startswith("load"):
+                self.wait(0.2)
 
     def tamper_once(self, change):
         def tamper(reply):
@@ -86,9 +89,18 @@ def make_bench(clock):
     return lambda kind, addresses=(0,), emulator=None: Bench(clock, kind, addresses, emulator)
 
 
+# The models that are driven differently. Those that must be refused are in test_models.py.
+VARIANTS = [
+    ("new-era", (0,), "old-firmware"),
+    ("ultra", (0,), "in-method"),
+    ("chemyx", (1, 2), "dual"),
+]
+
+
 @pytest.fixture(
-    params=[(kind, addresses) for kind in FAMILIES for addresses in ((0,), (2, 1))],
-    ids=lambda param: f"{param[0]}-{'chained' if param[1][0] else 'alone'}",
+    params=[(kind, addresses, None) for kind in FAMILIES for addresses in ((0,), (2, 1))]
+    + VARIANTS,
+    ids=lambda param: f"{param[0]}-{param[2] or ('chained' if param[1][0] else 'alone')}",
 )
 def bench(request, make_bench):
     """Every family, alone and beside a neighbour that must never move."""

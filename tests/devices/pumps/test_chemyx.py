@@ -50,6 +50,7 @@ def test_start_resumes_after_pause_and_begins_afresh_after_stop():
 
 def test_a_bare_start_runs_both_channels_and_is_answered_once():
     channels = [ChemyxEmulator(1), ChemyxEmulator(2)]
+    channels[1].join(channels)
     assert "".join(ask(channel, "start") for channel in channels).count(">") == 1
     assert all(channel.motor.running for channel in channels)
 
@@ -72,11 +73,11 @@ def test_address_0_never_starts_a_dual_pump(make_bench, emulator, spoil):
     assert not any(b"start" in data for _, data in bench.sent)
 
 
-def test_every_command_to_a_dual_pump_names_its_channel(make_bench):
+def test_every_command_that_acts_on_a_dual_pump_names_its_channel(make_bench):
     bench = make_bench("chemyx", (2, 1))
     bench.pump.connect(26.59)
     bench.dose()
-    assert all(data.startswith(b"2 ") for _, data in bench.sent)
+    assert all(data.startswith((b"2 ", b"view parameter")) for _, data in bench.sent)
 
 
 def test_a_channel_on_a_single_pump_is_refused_with_the_remedy(make_bench):

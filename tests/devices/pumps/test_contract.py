@@ -19,7 +19,7 @@ STOP = re.compile(rb"STP|stop")
 FOREIGN = {
     "new-era": ["", "DIA 9", "VOL UL", "RAT 500 UH", "VOL 0", "DIR WDR", "PHN 2", "FUN RAT",
                 "RAT 100 UH", "VOL 0", "PHN 7", "PF 1", "TRG LE", "RUN", "SAF 60"],
-    "ultra": ["echo on", "nvram off", "diameter 4.7", "svolume 0.5 ml", "irate 3 u/h",
+    "ultra": ["load qs iw", "echo on", "nvram off", "diameter 4.7", "svolume 0.5 ml", "irate 3 u/h",
               "iramp 1 u/m 9 u/m 0.5", "load qs w", "wrun"],
     "model22": ["MMD 4.7", "ULH 25", "CLT", "REV"],
     "chemyx": ["echo off", "set units 3", "set diameter 4.7", "set volume 500,900", "set rate 25",

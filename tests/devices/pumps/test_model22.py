@@ -77,16 +77,6 @@ def test_a_pump_that_runs_backwards_is_stopped(make_bench):
     assert -0.01 < bench.pumped()[0] < 0
 
 
-def test_a_phd_2000s_extra_return_and_star_after_stop(make_bench):
-    bench = make_bench("model22")
-    bench.chain.tamper = lambda reply: reply.replace(b"\r\n:", b"\r\r\n*")
-    bench.connect().pump.load(0.75, 25)
-    bench.pump.start()
-    bench.wait(0.6)
-    bench.pump.stop()
-    assert bench.pump.read().counter_ml == approx(bench.pumped()[0], abs=0.001)
-
-
 def test_release_frees_the_keypad(make_bench):
     bench = make_bench("model22").connect()
     assert bench.emulator.keypad_locked

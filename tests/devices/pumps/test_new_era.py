@@ -1,7 +1,6 @@
 import pytest
 from pytest import approx
 
-from devices.pumps.chain import Rejection
 from devices.pumps.new_era.emulator import NewEraEmulator
 from devices.pumps.new_era.wire import ReplyParser, number, safe_frame
 
@@ -125,16 +124,7 @@ def test_safe_mode():
 
 
 def test_old_firmware_that_keeps_a_narrow_syringe_in_microlitres(make_bench):
-    bench = make_bench("new-era")
-    handlers = bench.emulator._firmware._handlers
-    volume = handlers["VOL"]
-
-    def without_units(argument, now):
-        if argument in ("ML", "UL"):
-            raise Rejection("?")
-        return volume(argument, now)
-
-    handlers["VOL"] = without_units
+    bench = make_bench("new-era", emulator="old-firmware")
     bench.pump.connect(12)
     assert bench.dose(0.75, 5).counter_ml == approx(0.75)
     assert bench.pumped() == [0.75]

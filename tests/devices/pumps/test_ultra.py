@@ -74,13 +74,6 @@ def test_an_address_and_colon_is_a_prompt_only_if_no_text_follows():
     assert parser.feed(b"750 ul\r\n02:\x11") == [Reply(2, ":", "750 ul", checked=True)]
 
 
-def test_a_pump_left_inside_a_method_is_brought_to_quick_start(make_bench):
-    bench = make_bench("ultra")
-    bench.emulator.settings.mode = "GRADIENT"
-    bench.connect().dose()
-    assert bench.pumped() == [0.75]
-
-
 def test_a_pump_that_needs_a_colon_after_its_address(make_bench):
     bench = make_bench("ultra", (3,))
     bench.mangle = lambda data: data if data.startswith(b"03:") else b"03?\r"
