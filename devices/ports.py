@@ -53,6 +53,7 @@ class SerialPort:
 
     def __init__(self, clock: Clock, name: str, framing: Framing) -> None:
         self._clock, self.name = clock, name
+        over_telnet = name.lower().startswith("rfc2217://")  # pyserial bounds those writes itself
         try:
             with clock.blocking():
                 self.serial = serial.serial_for_url(
@@ -62,7 +63,7 @@ class SerialPort:
                     parity=framing.parity,
                     stopbits=framing.stop_bits,
                     timeout=_READ_SLICE_S,
-                    write_timeout=_WRITE_TIMEOUT_S,
+                    write_timeout=None if over_telnet else _WRITE_TIMEOUT_S,
                     exclusive=True,
                 )
         except PortError:
@@ -73,7 +74,8 @@ class SerialPort:
         plain = os.name == "posix" and type(self.serial) is serial.Serial
         self._fd: int | None = self.serial.fileno() if plain else None
         if plain:
-            with suppress(ValueError, OSError):  # sets an FTDI adapter's latency timer to 1 ms
+            # This sets an FTDI adapter's latency timer to 1 ms. Only Linux has it.
+            with suppress(ValueError, OSError, NotImplementedError):
                 self.serial.set_low_latency_mode(True)
 
     def read(self, deadline: float) -> bytes:

@@ -1,1 +1,1 @@
-"""Serial balances: one driver, three dialects, and an emulator for each."""
+"""Serial balances: one driver, a dialect for each make, and their emulators."""

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from devices.errors import DeviceError
 from devices.ports import Framing
+from labfiles.errors import BadInput
 
 _VALUE = r"(?P<sign>[-+]?) *(?P<digits>\d+(?:[.,]\d+)?)"
 _GRAMS = {"g": 1.0, "mg": 1e-3, "kg": 1e3}
@@ -70,7 +71,8 @@ def _ohaus(line: str) -> Reading | None:
         raise BalanceError(*_REFUSED)
     if re.match(r"err", line, re.I):
         raise BalanceError(f"The balance shows '{line:.30}'.", "Check its pan and its load.")
-    if found := re.fullmatch(rf"{_VALUE} *(?P<unit>[a-zA-Z%]+) *(?P<moving>\??) *(N|NET|G)?", line):
+    legend = r"(N|NET|G|\d\d:\d\d:\d\d)?"  # a time, if it was left to print at intervals
+    if found := re.fullmatch(rf"{_VALUE} *(?P<unit>[a-zA-Z%]+) *(?P<moving>\??) *{legend}", line):
         return UNSETTLED if found["moving"] else _settled(found)
     return None
 
@@ -78,5 +80,27 @@ def _ohaus(line: str) -> Reading | None:
 DIALECTS = {
     "mt-sics": Dialect("Mettler Toledo (MT-SICS)", Framing(9600), b"SI", b"T", _mt_sics),
     "sartorius": Dialect("Sartorius (SBI)", Framing(9600, parity="O"), b"\x1bP", b"\x1bT", _sbi),
+    "sartorius-cp": Dialect("Sartorius CP", Framing(1200, 7, "O"), b"\x1bP", b"\x1bT", _sbi),
     "ohaus": Dialect("Ohaus", Framing(9600), b"IP", b"T", _ohaus),
+    "ohaus-scout-pro": Dialect(
+        "Ohaus Scout Pro or Scout II", Framing(2400, 7, "N", 2), b"P", b"T", _ohaus
+    ),
 }
+
+
+def find_dialect(typed: str) -> tuple[str, Dialect]:
+    """A make's name and dialect, from `ohaus`, or with the balance's own settings: `ohaus:2400`,
+    `mt-sics:2400:7E1`."""
+    make, _, settings = typed.strip().lower().partition(":")
+    found = re.fullmatch(r"(?:([1-9]\d{2,5})(?::([78])([neo])([12]))?)?", settings)
+    if make not in DIALECTS or not found:
+        raise BadInput(
+            f"--balance is '{typed}'.",
+            f"Use one of: {', '.join(DIALECTS)}. For other line settings, write ohaus:2400:7E1.",
+        )
+    framing = DIALECTS[make].framing
+    if found[2]:
+        framing = Framing(int(found[1]), int(found[2]), found[3].upper(), int(found[4]))
+    elif found[1]:
+        framing = replace(framing, baud=int(found[1]))
+    return make, replace(DIALECTS[make], framing=framing)

@@ -87,10 +87,23 @@ def _ohaus(pan: Pan, command: str, now: float) -> str | None:
     return f"{pan.net_g(now):11.{pan.decimals}f} {'g':>5} {moving} {net:>2}"
 
 
+def _scout_pro(pan: Pan, command: str, now: float) -> str | None:
+    """It has no `IP`, confirms nothing, and ignores what it does not know."""
+    if command == "T":
+        pan.tare()
+    if command != "P":
+        return None
+    if pan.overloaded:
+        return "Err 2"
+    return f"{pan.net_g(now):12.{pan.decimals}f} {'g':5} {' ' if pan.stable(now) else '?'} {'':10}"
+
+
 _FIRMWARE: dict[str, Callable[[Pan, str, float], str | None]] = {
     "mt-sics": _mt_sics,
     "sartorius": _sbi,
+    "sartorius-cp": _sbi,
     "ohaus": _ohaus,
+    "ohaus-scout-pro": _scout_pro,
 }
 
 

@@ -1,8 +1,13 @@
 """SerialPort on a pty, where it reads and writes the file itself."""
 
 import os
+import socket
+import threading
+from contextlib import closing
 
 import pytest
+import serial
+from serial import rfc2217
 
 from devices.clock import NEVER, RealClock, sleep
 from devices.errors import PortError
@@ -54,3 +59,29 @@ def test_a_port_that_takes_no_more_data_times_out(wire):
     _, port, _ = wire
     with pytest.raises(PortError, match="takes no data"):
         port.write(b"x" * 1_000_000)
+
+
+def test_a_system_without_a_low_latency_mode_still_opens_ports(monkeypatch, request):
+    from serial.serialposix import PlatformSpecificBase  # what pyserial uses on macOS
+
+    monkeypatch.setattr(
+        serial.Serial, "set_low_latency_mode", PlatformSpecificBase.set_low_latency_mode
+    )
+    _, port, device = request.getfixturevalue("wire")
+    port.write(b"0\r")
+    assert device.read(8) == b"0\r"
+
+
+def test_a_port_behind_an_rfc_2217_server():
+    def serve():
+        with server.accept()[0] as client, client.makefile("wb", buffering=0) as writer:
+            manager = rfc2217.PortManager(serial.serial_for_url("loop://"), writer)
+            while data := client.recv(1024):
+                client.sendall(b"".join(manager.filter(data)))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        clock, name = RealClock(), f"rfc2217://127.0.0.1:{server.getsockname()[1]}"
+        with closing(SerialPort(clock, name, Framing(19200))) as port:
+            port.write(b"5")
+            assert port.read(clock.now() + 10) == b"5"

@@ -2,11 +2,13 @@ from dataclasses import dataclass
 
 import pytest
 
-from devices.balance.dialects import DIALECTS, BalanceError
+from devices.balance.dialects import DIALECTS, BalanceError, find_dialect
 from devices.balance.driver import SETTLE_WITHIN_S, Balance
 from devices.balance.emulator import BalanceEmulator
 from devices.cable import Cable
 from devices.errors import PortError
+from devices.ports import Framing
+from labfiles.errors import BadInput
 
 
 @dataclass
@@ -18,7 +20,7 @@ class Bench:
 
 @pytest.fixture(params=DIALECTS)
 def bench(request, clock):
-    cable = Cable(clock, "COM9", 9600)
+    cable = Cable(clock, "COM9", DIALECTS[request.param].framing.baud)
     emulator = BalanceEmulator(clock, cable.device, request.param)
     clock.spawn(emulator.serve, "balance")
     return Bench(Balance(clock, cable.plug(), DIALECTS[request.param]), emulator, cable)
@@ -51,7 +53,7 @@ def test_lost_replies_and_stray_lines_are_passed_over(bench):
         (lambda e: setattr(e.pan, "load_g", 500), "overloaded|its load"),
         (lambda e: setattr(e.pan, "decimals", 1), "too coarse"),
         (lambda e: setattr(e, "tamper", lambda reply: b""), "COM9 does not answer"),
-        (lambda e: setattr(e, "tamper", lambda reply: b"\xf8\x80"), "no weight.*9600 baud"),
+        (lambda e: setattr(e, "tamper", lambda reply: b"\xf8\x80"), r"no weight.*\d+ baud"),
         (lambda e: setattr(e, "tamper", lambda r: r.replace(b" g", b" oz")), "Set it to grams"),
     ],
 )
@@ -83,8 +85,35 @@ def test_an_unplugged_balance_is_named(bench):
         ("ohaus", "      0.748     g    N", 0.748),
         ("ohaus", "    53.98 g     ", 53.98),
         ("ohaus", "      0.748     g ?  N", None),
+        ("ohaus-scout-pro", "      192.08 g   00:00:30", 192.08),
+        ("ohaus-scout-pro", "        0.01 g ?", None),
     ],
 )
 def test_lines_as_balances_send_them(dialect, line, mass_g):
     reading = DIALECTS[dialect].parse(line.strip())
     assert (reading.mass_g if reading.stable else None) == pytest.approx(mass_g)
+
+
+def test_a_scout_pro_ignores_the_newer_scouts_command(clock):
+    cable = Cable(clock, "COM9")
+    clock.spawn(BalanceEmulator(clock, cable.device, "ohaus-scout-pro").serve, "balance")
+    with pytest.raises(BalanceError, match="does not answer"):
+        Balance(clock, cable.plug(), DIALECTS["ohaus"]).weigh()
+
+
+@pytest.mark.parametrize(
+    ("typed", "framing"),
+    [
+        ("Sartorius-CP", Framing(1200, 7, "O")),
+        ("sartorius-cp:9600", Framing(9600, 7, "O")),
+        ("mt-sics:2400:7e1", Framing(2400, 7, "E", 1)),
+    ],
+)
+def test_a_balances_own_line_settings_can_follow_its_make(typed, framing):
+    assert find_dialect(typed)[1].framing == framing
+
+
+@pytest.mark.parametrize("typed", ["kern", "ohaus:fast", "ohaus:0", "ohaus:9600:9N1"])
+def test_an_unknown_make_or_setting_is_answered_with_the_choices(typed):
+    with pytest.raises(BadInput, match="ohaus-scout-pro"):
+        find_dialect(typed)
