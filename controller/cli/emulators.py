@@ -17,6 +17,7 @@ from devices.pumps.chain import Chain, PumpEmulator
 from devices.pumps.families import FAMILIES
 from devices.pumps.motor import Motor, Stroke
 from devices.scanner.emulator import ScannerEmulator, press
+from devices.scanner.xid_emulator import XidEmulator
 from labfiles.errors import BadInput
 
 _PAUSE_S = 15.0  # time to notice that one scan has ended, and to arm for the next
@@ -99,12 +100,15 @@ class Scans:
     key: str
     repeat: bool | None  # None: only when there is no terminal to press Enter in
     seed: int
+    model: str = ""  # of a Cedrus box; empty for one that sends characters
 
 
 def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
     host = _Host(use_socket, listen)
     clock, rng = host.clock, random.Random(scans.seed)
-    box = ScannerEmulator(clock, host.port, rng, scans.key, scans.jitter_s, scans.drift_ppm)
+    cedrus = XidEmulator(clock, host.port, model=scans.model) if scans.model else None
+    wire = cedrus or host.port
+    box = ScannerEmulator(clock, wire, rng, scans.key, scans.jitter_s, scans.drift_ppm)
     repeat = not _has_terminal() if scans.repeat is None else scans.repeat
     delay_s = scans.delay_s if scans.delay_s is not None else _PAUSE_S if repeat else 0.0
     number, scanning = 0, False
@@ -141,7 +145,7 @@ def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
             if typed == "\n":
                 start_or_abort()
             elif "!" <= typed <= "~":
-                press(host.port, typed.encode())
+                press(wire, typed.encode())
                 host.say(f"sent {typed}")
 
     def attend() -> None:  # reading is how a socket notices that its client has changed
@@ -153,7 +157,7 @@ def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
         f"{scans.volumes} volumes at a TR of {scans.tr_s:g} s, key {scans.key}. "
         "Enter starts or aborts a scan, digits press buttons, Ctrl-C ends it."
     )
-    clock.spawn(attend, "port")
+    clock.spawn(cedrus.serve if cedrus else attend, "port")
     if sys.stdin and (_has_terminal() or not sys.stdin.isatty()):
         clock.spawn(take_keys, "keys")
     if repeat:

@@ -7,12 +7,11 @@ from controller.mocks.settings import Mock
 from devices.clock import Clock
 from devices.ports import Framing, Port
 from devices.pumps.chain import Chain, PumpEmulator
-from devices.pumps.families import FAMILIES
 from devices.pumps.line import Line
 from devices.pumps.motor import Motor
 from devices.scanner.emulator import ScannerEmulator
 from devices.scanner.sources import Buttons, Scanner, Source
-from devices.scanner.xid import XidEmulator
+from devices.scanner.xid_emulator import XidEmulator
 
 
 class Hardware:
@@ -42,14 +41,17 @@ class Hardware:
         def box(source: Source) -> Port:
             wire = port(source.port, Framing(source.baud_rate))
             if source.source == "xid" and not isinstance(wire, XidEmulator):
-                self.ports[source.port] = wire = XidEmulator(clock, wire)
+                sharing = [one for one in (scanner, buttons) if one.port == source.port]
+                model = next((one.model for one in sharing if one.model), "lp-400")
+                trigger = scanner.key if scanner in sharing else ""
+                self.ports[source.port] = wire = XidEmulator(clock, wire, 0, model, trigger)
                 clock.spawn(wire.serve, "xid")
             return wire
 
         mocked = {name: line for name, line in lines.items() if line.mock}
         for name, line in mocked.items():
             motor = Motor(mock.pump_gain.get(name, 1), mock.pump_offset_ml.get(name, 0))
-            self.pumps[name] = FAMILIES[line.pump].emulator(line.address, motor)
+            self.pumps[name] = line.emulator(motor)
             chained = [self.pumps[n] for n in self.pumps if mocked[n].port == line.port]
             self.chains[line.port] = Chain(clock, port(line.port, line.framing), chained)
         if scanner.present and scanner.mock:

@@ -75,7 +75,11 @@ def _open(clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> Box
     first = sources[0]
     if not first.on_port:
         return Keyboards(clock, [source.device for source in sources])
-    driver: Callable[..., Box] = XidBox if first.source == "xid" else SerialBox
+    driver: Callable[..., Box] = SerialBox
+    if first.source == "xid":
+        trigger = next((source.key for source in sources if isinstance(source, Scanner)), "5")
+        keys = [key for source in sources for key in source.characters]
+        driver = functools.partial(XidBox, trigger=trigger, keys=keys)
     if isinstance(first, Scanner) and first.source == "line":
         driver = functools.partial(ControlLine, scanner=first)
     port = open_port(first.port, Framing(first.baud_rate))

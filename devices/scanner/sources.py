@@ -15,6 +15,7 @@ class Source(Settings):
     port: str = ""
     baud: int | None = Field(None, ge=300, le=921600)
     device: str = Field("", max_length=200)  # part of a keyboard's name; any keyboard if empty
+    model: Literal["", "lp-400", "3g"] = ""  # which Cedrus Lumina to emulate
     mock: bool = False
 
     @property
@@ -48,8 +49,8 @@ class Source(Settings):
             raise ValueError('give the port, or source = "keyboard" or "none"')
         if self.source == "keyboard" and self.port and not self.mock:
             raise ValueError('a keyboard has no port. Remove it, or write source = "serial"')
-        if self.source == "xid" and not set(self.characters) <= set("12345678"):
-            raise ValueError("an XID box numbers its keys 1 to 8")
+        if self.source == "xid" and not set(self.characters) <= set("12345678abcde"):
+            raise ValueError("an XID box numbers its keys 1 to 8, and a second pad's a to e")
         return self
 
 

@@ -1,37 +1,60 @@
-"""A Cedrus box in XID mode, such as the Lumina: its packets, its driver and its emulator.
+"""A Cedrus box in XID mode, such as the Lumina: its packets and its driver.
 
 A packet is `k`, a byte of key (bits 5-7), pressed (4) and port (0-3), and a 32-bit time in ms.
 """
 
 import re
 import struct
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
 
 from devices.clock import NEVER, Clock, sleep
-from devices.errors import DeviceError, PortError
+from devices.errors import DeviceError
 from devices.ports import Port
 from devices.scanner.box import Stroke
+from devices.scanner.xid_emulator import XidEmulator, packet
+
+__all__ = ["Parser", "XidBox", "XidEmulator", "packet"]
 
 _PACKET = struct.Struct("<cBI")
 _PRESSED, _UNUSED_PORTS = 0x10, 0x0C
 _ASK_MODE, _SET_XID_MODE = b"_c1", b"c10"
+_ASK_PRODUCT, _ASK_VERSION = b"_d2", b"_d4"
+_LUMINA, _RESPONSE_PADS = b"0", (b"2", b"5")  # the pads: the RB series and the Riponda
+_BETWEEN_BYTES_S = 0.002  # an XID 1 box needs about 1 ms, and USB sends once a millisecond
 _REPLY_S = 0.4
 _TORN_S = 0.05  # the rest of a packet comes sooner, even through a USB adapter
 
-
-def packet(key: int, pressed: bool, timer_ms: int, port: int = 0) -> bytes:
-    return _PACKET.pack(b"k", key % 8 << 5 | pressed * _PRESSED | port, timer_ms % 2**32)
+KeyNames = Callable[[int, int], str | None]  # from port and key; None for what is no button
 
 
 def _may_start_packet(data: bytes) -> bool:
     return data[:1] == b"k" and not (data[1:] and data[1] & _UNUSED_PORTS)
 
 
+def _numbered(port: int, key: int) -> str | None:
+    """An LP-400's keys, of which 5 is the trigger, or a response pad's. Other ports are sensors."""
+    return str(key) if port == 0 else None
+
+
+def _lumina_3g(trigger: str, keys: Collection[str]) -> KeyNames:
+    """Ports 0 and 1 are the pads, which count as one unless `keys` has a letter. Port 2 has the
+    light sensor and the trigger. A pad's fifth button is 6, since 5 is a pulse on every rig."""
+    second_pad = "abcde" if any(map(str.isalpha, keys)) else "12346"
+
+    def name(port: int, key: int) -> str | None:
+        if port > 1:
+            return trigger if (port, key) == (2, 4) else None
+        button = (second_pad if port else "12346")[key - 1 : key]
+        return button if button and button != trigger else "?"
+
+    return name
+
+
 class Parser:
     """Finds the presses in a stream that may be split anywhere, or noisy."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: KeyNames = _numbered) -> None:
+        self._name = name
         self._held, self._held_since = b"", 0.0
 
     def feed(self, data: bytes, t: float) -> list[Stroke]:
@@ -45,15 +68,20 @@ class Parser:
             elif len(data) - at < _PACKET.size:
                 break
             else:
-                if (info := data[at + 1]) & _PRESSED:
-                    strokes.append(Stroke(self._held_since if at < old else t, str(info >> 5 or 8)))
+                info = data[at + 1]
+                if info & _PRESSED and (key := self._name(info & 0x0F, info >> 5 or 8)):
+                    strokes.append(Stroke(self._held_since if at < old else t, key))
                 at += _PACKET.size
         self._held, self._held_since = data[at:], self._held_since if at < old else t
         return strokes
 
 
 class XidBox:
-    def __init__(self, clock: Clock, port: Port) -> None:
+    """Asks the box what it is. `trigger` and `keys` are the rig's names for what it sends."""
+
+    def __init__(
+        self, clock: Clock, port: Port, trigger: str = "5", keys: Collection[str] = ()
+    ) -> None:
         self._clock, self._port = clock, port
         if (mode := self._mode() or self._mode()) is None:
             raise DeviceError(
@@ -61,15 +89,24 @@ class XidBox:
                 "Switch the box on, and set baud to the box's own speed.",
             )
         if mode != b"0":
-            port.write(_SET_XID_MODE)
+            self._send(_SET_XID_MODE)
             sleep(clock, 0.1)
             if self._mode() != b"0":
                 raise DeviceError(
                     f"The Cedrus box on {port.name} stays out of XID mode.", "Set that on the box."
                 )
+        product, version = self._digit(_ASK_PRODUCT), self._digit(_ASK_VERSION)
+        if product not in (_LUMINA, *_RESPONSE_PADS) or version not in (b"1", b"2"):
+            raise DeviceError(
+                f"The Cedrus device on {port.name} is neither a Lumina nor a response pad, as "
+                "far as its answers tell.",
+                'Set it to send characters, and write source = "serial".',
+            )
+        is_3g = (product, version) == (_LUMINA, b"2")
+        self._name = _lumina_3g(trigger, keys) if is_3g else _numbered
 
     def strokes(self) -> Iterator[Stroke]:
-        parser = Parser()
+        parser = Parser(self._name)
         while True:
             data = self._port.read(NEVER)
             yield from parser.feed(data, self._clock.now())
@@ -78,41 +115,29 @@ class XidBox:
         self._port.close()
 
     def _mode(self) -> bytes | None:
+        return self._ask(_ASK_MODE, rb"_xid(\d)")
+
+    def _digit(self, query: bytes) -> bytes | None:
+        """An answer of one byte, which must come twice, since part of a packet can look like it."""
+        before = None
+        for _ in range(4):
+            answer = self._ask(query, rb"^(?:k.{5})*([^k])")
+            if answer and answer == before:
+                return answer
+            before = answer
+        return None
+
+    def _ask(self, query: bytes, answer: bytes) -> bytes | None:
         self._port.read(0)
-        self._port.write(_ASK_MODE)
+        self._send(query)
         reply, deadline = b"", self._clock.now() + _REPLY_S
         while self._clock.now() < deadline:
             reply += self._port.read(deadline)
-            if found := re.search(rb"_xid(\d)", reply):
+            if found := re.search(answer, reply, re.DOTALL):
                 return found[1]
         return None
 
-
-class XidEmulator:
-    """The box's end of a port. Writing a digit to it taps that key."""
-
-    def __init__(self, clock: Clock, port: Port, mode: int = 0) -> None:
-        self._clock, self._port, self.name, self.mode = clock, port, port.name, mode
-
-    def serve(self) -> None:
-        heard = b""
-        with suppress(PortError):
-            while True:
-                heard = heard[-2:] + self._port.read(NEVER)
-                for command in re.findall(rb"_c1|c1[0-3]", heard):
-                    if command == _ASK_MODE:
-                        self._port.write(b"_xid%d" % self.mode)
-                    else:
-                        self.mode = int(command[2:])
-                    heard = b""
-
-    def write(self, data: bytes) -> None:
-        key, now_ms = int(data), round(1000 * self._clock.now())
-        tap = packet(key, True, now_ms) + packet(key, False, now_ms + 2)
-        self._port.write(data if self.mode else tap)
-
-    def read(self, deadline: float) -> bytes:
-        return self._port.read(deadline)
-
-    def close(self) -> None:
-        self._port.close()
+    def _send(self, command: bytes) -> None:
+        for byte in command:
+            sleep(self._clock, _BETWEEN_BYTES_S)
+            self._port.write(bytes([byte]))

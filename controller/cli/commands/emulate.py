@@ -27,8 +27,12 @@ Listen = Annotated[
         help="Serve socket://127.0.0.1:N, so that the name is the same at every launch.",
     ),
 ]
+Model = Annotated[
+    str, typer.Option(metavar="NAME", help="Which of the family to emulate. `list` names them.")
+]
 
 _PUMPS = {
+    "new-era": "A New Era pump, in basic or safe mode as the client chooses.",
     "ultra": "A Harvard PHD Ultra or Pump 11 Elite, or a KD Scientific Legato.",
     "model22": "A Harvard Model 22.",
     "chemyx": "A Chemyx Fusion (experimental). Address 1 or 2 makes it a dual pump.",
@@ -41,40 +45,35 @@ def register(app: typer.Typer) -> None:
         subcommand_metavar="KIND ...",
         help="Serve an emulated device until Ctrl-C. The first line printed is its port.",
     )
-    kinds.command("new-era")(new_era)
     for kind, summary in _PUMPS.items():
         kinds.command(kind, help=summary)(_pump_command(kind))
     kinds.command()(scanner)
     app.add_typer(kinds, name="emulate")
 
 
-def new_era(
-    address: Addresses = None,
-    model: Annotated[str, typer.Option(help="1000, or the faster 1010 or 4000.")] = "1000",
-    socket: Socket = False,
-    listen: Listen = None,
-) -> None:
-    """A New Era NE-1000, in basic or safe mode as the client chooses."""
-    from functools import partial
-
-    from controller.cli.emulators import serve_pumps
-    from devices.pumps.new_era.emulator import NewEraEmulator
-    from devices.pumps.new_era.wire import TOP_SPEED_MM_MIN
-
-    number = model.upper().removeprefix("NE").removeprefix("-")
-    if number not in TOP_SPEED_MM_MIN:
-        raise BadInput(f"--model is '{model}'. Use one of {', '.join(TOP_SPEED_MM_MIN)}.")
-    emulator = partial(NewEraEmulator, model=number)
-    serve_pumps("new-era", _addresses(address), socket, listen, emulator)
-
-
 def _pump_command(kind: str) -> Callable[..., None]:
-    def command(address: Addresses = None, socket: Socket = False, listen: Listen = None) -> None:
+    def command(
+        address: Addresses = None, model: Model = "", socket: Socket = False, listen: Listen = None
+    ) -> None:
         from controller.cli.emulators import serve_pumps
+        from devices.pumps.families import FAMILIES
 
-        serve_pumps(kind, _addresses(address), socket, listen)
+        family = FAMILIES[kind]
+        if model == "list":
+            print("\n".join(family.models))
+            return
+        known = family.find_model(model)
+        if model and not known:
+            raise BadInput(f"--model is '{model}'.", f"Use one of {', '.join(family.models)}.")
+        addresses = _addresses(address)
+        if known == "dual" and addresses == [0]:
+            addresses = [1, 2]
+        serve_pumps(kind, addresses, socket, listen, family.models.get(known or ""))
 
     return command
+
+
+new_era = _pump_command("new-era")  # under the name that programs import
 
 
 def scanner(
@@ -101,28 +100,36 @@ def scanner(
     seed: Annotated[int, typer.Option(help="For the jitter.")] = 0,
     socket: Socket = False,
     listen: Listen = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="A Cedrus Lumina in XID mode: lp-400 or 3g.")
+    ] = "",
 ) -> None:
     """A scanner's serial trigger box. Enter starts or aborts a scan; other keys are buttons."""
     from controller.cli.emulators import Scans, serve_scanner
+    from devices.scanner.xid_emulator import MODELS
 
     _require("--tr", tr, 0.01, 60)
     _require("--delay", delay or 0, 0, 3600)
     _require("--jitter-ms", jitter_ms, 0, 100 * tr)
     _require("--drift-ppm", drift_ppm, -100_000, 100_000)
     if len(key) != 1 or not "!" <= key <= "~":
-        raise BadInput(f"--key is '{key}'. Give one ASCII character, such as 5 or t.")
-    scans = Scans(tr, volumes, delay, jitter_ms / 1000, drift_ppm, key, repeat, seed)
+        raise BadInput(f"--key is '{key}'.", "Give one ASCII character, such as 5 or t.")
+    if (model := model.lower()) and model not in MODELS:
+        raise BadInput(f"--model is '{model}'.", f"Use one of {', '.join(MODELS)}.")
+    if model and key != "5":
+        raise BadInput("A Cedrus box has a trigger key of its own.", "Leave out --key.")
+    scans = Scans(tr, volumes, delay, jitter_ms / 1000, drift_ppm, key, repeat, seed, model)
     serve_scanner(scans, socket, listen)
 
 
 def _require(option: str, value: float, lowest: float, highest: float) -> None:
     if not lowest <= value <= highest:  # which NaN fails too, unlike Typer's own range check
-        raise BadInput(f"{option} is {value:g}. Give a number from {lowest:g} to {highest:g}.")
+        raise BadInput(f"{option} is {value:g}.", f"Give a number from {lowest:g} to {highest:g}.")
 
 
 def _addresses(given: list[str] | None) -> list[int]:
     parts = ",".join(given or ["0"]).split(",")
     for part in parts:
         if not part.strip().isdecimal() or len(part) > 9:
-            raise BadInput(f"--address has '{part}'. Give whole numbers, such as 0 or 0,1,2.")
+            raise BadInput(f"--address has '{part}'.", "Give whole numbers, such as 0 or 0,1,2.")
     return [int(part) for part in parts]

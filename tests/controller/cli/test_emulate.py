@@ -4,6 +4,8 @@ import socket
 import subprocess
 import sys
 from contextlib import closing
+from functools import partial
+from itertools import islice
 
 import pytest
 import serial
@@ -12,6 +14,8 @@ from pytest import approx
 from devices.clock import RealClock, sleep
 from devices.ports import SerialPort
 from devices.pumps.families import FAMILIES
+from devices.scanner.listener import Listener
+from devices.scanner.sources import Scanner
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses ptys and POSIX signals")
 
@@ -42,7 +46,7 @@ def end(process, how=signal.SIGTERM):
     ("kind", "options", "address", "how"),
     [
         ("new-era", ["--address", "0,3", "--model", "NE-4000"], 3, signal.SIGINT),
-        ("ultra", ["--socket"], 0, signal.SIGTERM),
+        ("ultra", ["--socket", "--model", "in-method"], 0, signal.SIGTERM),
         ("model22", ["--address", "1", "--address", "2"], 2, signal.SIGTERM),
         ("chemyx", ["--address", "2"], 2, signal.SIGINT),
     ],
@@ -82,6 +86,19 @@ def test_without_a_terminal_scans_repeat(emulate):
     assert "scan 2 ended after 3 pulses" in process.stdout.read()
 
 
+def test_a_lumina_3g_gives_pulses_with_the_default_keys(emulate):
+    process, name = emulate("scanner", "--model", "3G", "--tr", 0.05, "--delay", 0.1)
+    clock = RealClock()
+    opener = partial(SerialPort, clock)
+    with closing(Listener(clock, [Scanner(source="xid", port=name)], opener)) as listener:
+        assert [one.kind for one in islice(listener.heard(), 3)] == ["pulse"] * 3
+    end(process)
+
+
+def test_the_models_are_listed(pavctl):
+    assert pavctl("emulate", "chemyx", "--model", "list").out == "fusion\ndual\nold-firmware\n"
+
+
 def test_in_a_terminal_enter_starts_a_scan_and_digits_are_buttons(emulate):
     import termios
 
@@ -109,6 +126,8 @@ def test_in_a_terminal_enter_starts_a_scan_and_digits_are_buttons(emulate):
         ("ultra --address one", "whole numbers"),
         ("chemyx --address 0,1", "cannot be chained"),
         ("new-era --model 9", "1000, 1010, 4000"),
+        ("model22 --model 44", "22, phd-2000"),
+        ("scanner --model 4g", "lp-400, 3g"),
         ("scanner --tr nan", "--tr is nan"),
         ("scanner --delay -1", "--delay is -1"),
         ("scanner --key 55", "one ASCII character"),

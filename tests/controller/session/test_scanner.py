@@ -143,8 +143,10 @@ def test_drift_moves_no_onset_and_is_reported(tmp_path):
     assert run.worst_onset_error_ms < 1000 / 60
 
 
-def test_a_cedrus_box_gives_pulses(tmp_path):
-    with visit(tmp_path, "rig.scanner.source=xid", "rig.buttons.source=xid") as session:
+@pytest.mark.parametrize("model", ["lp-400", "3g"])
+def test_a_cedrus_box_gives_pulses(tmp_path, model):
+    box = ["rig.scanner.source=xid", "rig.buttons.source=xid", f"rig.scanner.model={model}"]
+    with visit(tmp_path, *box) as session:
         assert summarise(scan(session)).volumes_received == VOLUMES
 
 

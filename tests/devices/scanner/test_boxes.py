@@ -84,6 +84,58 @@ def test_a_cedrus_box_is_put_in_xid_mode_and_its_releases_ignored(clock, mode):
     )
 
 
+def cedrus(clock, model, key="5", keys="1234", identity=None):
+    cable = Cable(clock, "box", 115200)
+    box = XidEmulator(clock, cable.device, model=model, trigger=key)
+    box.identity = identity or box.identity
+    clock.spawn(box.serve, "box")
+    sources = [Scanner(source="xid", port="box", key=key)]
+    sources.append(Buttons(source="xid", port="box", keys=[*keys]))
+    return box, lambda: listen(clock, sources, cable.plug())
+
+
+@pytest.mark.parametrize(
+    ("model", "rig", "taps", "meanings"),
+    [
+        ("lp-400", {}, [(0, 5), (0, 1), (0, 4)], ["pulse", 1, 4]),
+        ("3g", {}, [(2, 4), (0, 1), (0, 4), (1, 2)], ["pulse", 1, 4, 2]),
+        ("3g", {}, [(0, 5), (1, 5), (2, 3)], ["stray", "stray"]),  # fifth buttons; light sensor
+        ("3g", {"keys": "12346"}, [(0, 5), (2, 4)], [5, "pulse"]),
+        ("3g", {"keys": "12ab"}, [(0, 1), (1, 1), (1, 2)], [1, 3, 4]),
+        ("3g", {"key": "4", "keys": "123"}, [(2, 4), (0, 4)], ["pulse", "stray"]),
+        ("3g", {"identity": b"222"}, [(0, 3), (2, 3)], [3]),  # an RB-740 and its light sensor
+    ],
+)
+def test_a_cedrus_box_is_read_as_the_model_that_it_says_it_is(clock, model, rig, taps, meanings):
+    box, start = cedrus(clock, model, **rig)
+    heard = start()
+    for port, key in taps:
+        box.tap(port, key)
+    sleep(clock, 1)
+    assert [one.button or one.kind for one in heard] == meanings
+
+
+@pytest.mark.parametrize("every_s", [0.0031, 0.0047, 0.011])
+def test_pulses_that_cross_the_boxs_answers_do_not_change_its_model(clock, every_s):
+    box, start = cedrus(clock, "3g")
+
+    def scan():
+        while True:
+            box.tap(2, 4)
+            sleep(clock, every_s)
+
+    clock.spawn(scan, "scan")
+    heard = start()
+    sleep(clock, 0.2)
+    assert {one.kind for one in heard} == {"pulse"}
+
+
+@pytest.mark.parametrize("identity", [b"S12", b"0A7", b"4U2"])
+def test_a_cedrus_device_whose_keys_are_not_known_is_refused(clock, identity):
+    with pytest.raises(DeviceError, match="neither a Lumina nor a response pad"):
+        cedrus(clock, "3g", identity=identity)[1]()
+
+
 def test_a_silent_cedrus_port_is_named(clock):
     with pytest.raises(DeviceError, match="Port COM9 is silent"):
         listen(clock, [Scanner(source="xid", port="COM9")], Cable(clock, "COM9").plug())
