@@ -118,7 +118,7 @@ def _try_on_emulator(line: Line, loads: Iterable[Load]) -> None:
     """A real pump is asked the same when the visit starts."""
     clock, family = VirtualClock(), FAMILIES[line.pump]
     cable = Cable(clock, line.port)
-    clock.spawn(Chain(clock, cable.device, [family.emulator(line.address, Motor())]).serve, "pump")
+    clock.spawn(Chain(clock, cable.device, [line.emulator(Motor())]).serve, "pump")
     try:
         pump = family.driver(clock, cable.plug(), line.address)
         pump.connect(line.bore_mm)

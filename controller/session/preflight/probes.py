@@ -46,6 +46,7 @@ def pumps(
                     pump.stop()
                     pump.release()
             yield check
+            yield from (Check(f"line {name}", "warn", *caution) for caution in pump.cautions)
 
 
 def name_of(source: Source) -> str:
