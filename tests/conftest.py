@@ -41,15 +41,29 @@ def pavctl(capsys):
 
 
 @pytest.fixture(scope="session")
-def xvfb():
-    """The name of a fresh X display."""
+def start_xvfb():
+    """Gives the name of a fresh X display, with an X screen of each size."""
     if not shutil.which("Xvfb"):
         pytest.skip("Xvfb is not installed")
-    ours, theirs = os.pipe()
-    command = ["Xvfb", "-displayfd", str(theirs), "-screen", "0", "1280x720x24", "-noreset"]
-    server = subprocess.Popen([*command, "-nolisten", "tcp"], pass_fds=[theirs])
-    os.close(theirs)
-    with os.fdopen(ours) as pipe:
-        yield ":" + pipe.readline().strip()
-    server.terminate()
-    server.wait()
+    servers = []
+
+    def start(*sizes):
+        ours, theirs = os.pipe()
+        command = ["Xvfb", "-displayfd", str(theirs), "-noreset", "-nolisten", "tcp"]
+        for number, size in enumerate(sizes):
+            command += ["-screen", str(number), f"{size}x24"]
+        servers.append(subprocess.Popen(command, pass_fds=[theirs]))
+        os.close(theirs)
+        with os.fdopen(ours) as pipe:
+            return ":" + pipe.readline().strip()
+
+    yield start
+    for server in servers:
+        server.terminate()
+        server.wait()
+
+
+@pytest.fixture(scope="session")
+def xvfb(start_xvfb):
+    """The name of a fresh X display."""
+    return start_xvfb("1280x720")

@@ -24,7 +24,7 @@ from devices.display.screen import Display
 from paradigms.steps import Answer, Plan
 from paradigms.walk import resume
 
-_REOPEN_S = 60.0
+_RECHECK_S = 10.0
 
 
 class Engine(Worker):
@@ -67,11 +67,8 @@ class Engine(Worker):
             self._stage.display.close()
 
     def _lend(self, order: LendScreen) -> None:
-        self.node.beat(grace_s=_REOPEN_S)
-        self.close()
-        self._stage = None
-        if not order.lent:
-            self.open()
+        assert self._stage
+        self._stage.lend(order.lent)
         self.node.emit(ScreenLent(order.lent))
 
     def _show(self, order: ShowScene) -> None:
@@ -96,6 +93,8 @@ class Engine(Worker):
 
     def _perform(self, order: Perform) -> None:
         assert self._stage
+        self.node.beat(grace_s=_RECHECK_S)
+        self._stage.recheck()
         answers = {(p, trial): [Answer(*a) for a in given] for p, trial, given in order.answers}
         steps = resume(self._new_plan(), answers, order.phase, order.first_trial)
         self._current = Performance(

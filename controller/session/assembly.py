@@ -91,9 +91,7 @@ def _stand_in(node: Node, launch: Launch) -> Any:
 
 
 def measured(display: WindowDisplay) -> ScreenMeasured:
-    screens = len(display.window.winHandle.display.get_screens())
-    width_px, height_px = map(int, display.window.size)
-    return ScreenMeasured(screens, width_px, height_px, round(1 / display.measured_frame_s, 2))
+    return ScreenMeasured(*display.examine())
 
 
 def _engine(node: Node, launch: Launch, site: Site) -> Worker:
@@ -103,7 +101,7 @@ def _engine(node: Node, launch: Launch, site: Site) -> Worker:
 
     def open_display() -> Display:
         if rig.screen.mock:
-            return HeadlessDisplay(node.clock, rig.screen, stimuli)
+            return HeadlessDisplay(node.clock, rig.screen, stimuli, launch.mock.queued_swaps)
         display = WindowDisplay(node.clock, rig.screen, stimuli, rig.simulated)
         node.emit(measured(display))
         return display

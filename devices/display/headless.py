@@ -1,25 +1,32 @@
 """A display without a window. It keeps a monitor's frame grid, and paints only when asked."""
 
-import math
 from pathlib import Path
 
 from PIL import Image
 
 from devices.clock import NEVER, Clock
+from devices.display.monitor import SimulatedMonitor
 from devices.display.painter import Painter
 from devices.display.scene import Scene
-from devices.display.screen import Screen
+from devices.display.screen import Findings, Screen
+from devices.display.swaps import Swaps
 
 
 class HeadlessDisplay:
     poll_s = NEVER
+    findings: Findings | None = None
 
-    def __init__(self, clock: Clock, screen: Screen, stimuli: Path) -> None:
-        self._clock, self._frame_s = clock, screen.frame_s
+    def __init__(self, clock: Clock, screen: Screen, stimuli: Path, queued_swaps: int = 0) -> None:
         self._painter = Painter(screen, stimuli)
         self._drawn = self._shown = Scene()
-        self._frame = 0
-        self.lead_s = screen.frame_s / 2
+        self.monitor = SimulatedMonitor(clock, screen.frame_s, queued_swaps)
+        self.swaps = Swaps(clock, screen.frame_s, self.monitor.swap, lambda: None)
+        if queued_swaps:  # the plain monitor is spared the second that this takes
+            self.swaps.measure()
+        self.lead_s = self.swaps.lead_s
+
+    def recheck(self) -> None:
+        """Nothing changes here."""
 
     def preload(self, scene: Scene) -> None:
         """Nothing is slow here."""
@@ -28,10 +35,8 @@ class HeadlessDisplay:
         self._drawn = scene
 
     def flip(self) -> float:
-        self._frame = max(math.ceil(self._clock.now() / self._frame_s), self._frame + 1)
-        self._clock.sleep_until(self._frame * self._frame_s, precise=True)
-        self._shown = self._drawn
-        return self._clock.now()
+        shown_at, self._shown = self.swaps.flip(), self._drawn
+        return shown_at
 
     def stop_pressed(self) -> bool:
         return False

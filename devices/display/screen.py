@@ -1,7 +1,7 @@
 """The screen's description, and the interface of a display."""
 
 import math
-from typing import Annotated, Protocol
+from typing import Annotated, NamedTuple, Protocol
 
 from pydantic import Field
 
@@ -37,9 +37,30 @@ class Screen(Settings):
         return self.distance_cm * math.tan(math.radians(1)) * self.width_px / self.width_cm
 
 
+class Findings(NamedTuple):
+    """What an open window turned out to be."""
+
+    screens: int
+    width_px: int
+    height_px: int
+    flips_hz: float
+    landed_on: int | None  # the screen's index; None if it is on no single one
+    queued_swaps: int | None  # how many return before their picture appears; None if unknown
+
+
 class Display(Protocol):
-    lead_s: float  # call `flip` this long before the moment that the scene is due
     poll_s: float  # call `stop_pressed` at least this often
+    findings: Findings | None  # None without a window
+
+    @property
+    def lead_s(self) -> float:
+        """Call `flip` this long before the moment that the scene is due."""
+
+    def recheck(self) -> None:
+        """Renew `findings`, which a change of focus or of cables can alter.
+
+        The scene that was drawn last is shown meanwhile, for a third of a second.
+        """
 
     def preload(self, scene: Scene) -> None:
         """Do the slow part of drawing ahead of time."""

@@ -1,15 +1,18 @@
 """The participant's screen, in a PsychoPy window."""
 
-import statistics
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from PIL import Image, ImageColor
 
 from devices.clock import Clock
+from devices.display.desktop import landed_on, load_pyglet, screen_areas, window_area
 from devices.display.painter import SIMULATED, Painter, shape_of
 from devices.display.scene import DARK_GREY, Box, Item, Scene
-from devices.display.screen import Screen
+from devices.display.screen import Findings, Screen
+from devices.display.swaps import Swaps
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, need_extra
 
@@ -17,9 +20,24 @@ _KEPT_SPRITES = 512
 _PATCH = 0.06  # side of the photodiode patch, in screen heights
 
 
+@contextmanager
+def opening(where: str = "") -> Iterator[None]:
+    """Turn pyglet's many kinds of error, some of them raised on import, into one."""
+    try:
+        yield
+    except BadInput:
+        raise
+    except Exception as error:
+        raise DeviceError(
+            f"No window can be opened{where} ({error}).",
+            "Check that the screen is connected and, on Linux, that DISPLAY is set.",
+        ) from None
+
+
 def open_window(screen: Screen, background: str = DARK_GREY) -> Any:
     """A PsychoPy window in pixel units, mirrored if the screen is."""
-    try:
+    with opening(f" on screen {screen.index}"):
+        load_pyglet()
         visual = need_extra("psychopy.visual", "display")
         need_extra("psychopy.logging", "display").console.setLevel(50)
         return visual.Window(
@@ -34,13 +52,14 @@ def open_window(screen: Screen, background: str = DARK_GREY) -> Any:
             autoLog=False,
             title="pavctl",
         )
-    except BadInput:
-        raise
-    except Exception as error:  # pyglet raises many kinds, some of them on import
-        raise DeviceError(
-            f"No window can be opened on screen {screen.index} ({error}).",
-            "Check that the screen is connected and, on Linux, that DISPLAY is set.",
-        ) from None
+
+
+def placement(window: Any, screen: Screen) -> tuple[int, int | None]:
+    """How many screens there are, and which the window is on. None if it is on no single one."""
+    window.winHandle.dispatch_events()
+    areas = screen_areas()
+    found = landed_on(window_area(window.winHandle), areas, screen.index, screen.fullscreen)
+    return len(areas), found
 
 
 class WindowDisplay:
@@ -53,20 +72,40 @@ class WindowDisplay:
         self._sprites: dict[Item, Any] = {}
         self._background = DARK_GREY
         self._patch_lit = False
+        self._items: tuple[Item, ...] = ()
+        self._unshown = self._uncovered = False
         self.window = open_window(screen)
         self._visual = need_extra("psychopy.visual", "display")
         self._event = need_extra("psychopy.event", "display")
         self._mouse = self._event.Mouse(win=self.window, visible=not screen.fullscreen)
         self._clicks: list[tuple[float, float]] | None = None  # None while the pointer is away
         # PsychoPy only tells whether a button is down now, and would miss a quick click.
-        self.window.winHandle.push_handlers(on_mouse_press=self._clicked)
-        self.measured_frame_s = self._measure_frame_s()
-        self.vsync = abs(self.measured_frame_s / screen.frame_s - 1) < 0.05
-        # With vsync a flip waits for the next frame, so it is asked for half a frame early.
-        # Without, it only takes its own time.
-        self.lead_s = screen.frame_s / 2
-        if not self.vsync:
-            self.lead_s = min(self.measured_frame_s, self.lead_s)
+        self.window.winHandle.push_handlers(on_mouse_press=self._clicked, on_expose=self._exposed)
+        self.swaps = Swaps(clock, screen.frame_s, self._swap, self._redraw)
+        self.swaps.measure()
+        self.findings: Findings | None = self.examine()
+
+    @property
+    def measured_frame_s(self) -> float:
+        return self.swaps.frame_s
+
+    @property
+    def vsync(self) -> bool:
+        return self.swaps.vsync
+
+    @property
+    def lead_s(self) -> float:
+        return self.swaps.lead_s
+
+    def examine(self) -> Findings:
+        screens, found = placement(self.window, self._screen)
+        width_px, height_px = map(int, self.window.size)
+        flips_hz = round(1 / self.swaps.frame_s, 2)
+        return Findings(screens, width_px, height_px, flips_hz, found, self.swaps.queue)
+
+    def recheck(self) -> None:
+        self.swaps.measure_queue()
+        self.findings = self.examine()
 
     def preload(self, scene: Scene) -> None:
         for item in scene.items:
@@ -75,20 +114,22 @@ class WindowDisplay:
     def draw(self, scene: Scene) -> None:
         if scene.background != self._background:
             self._background, self.window.color = scene.background, _rgb(scene.background)
-        self.window.clearBuffer()
-        for item in (*scene.items, *self._overlay, *self._patch()):
-            sprite = self._sprite(item)
-            sprite.pos = self._painter.offset_px(item)
-            sprite.draw()
-        self._visual.window.GL.glFinish()  # so that none of the drawing is left for the flip
+        self._items = (*scene.items, *self._overlay, *self._patch())
+        self._redraw()
+        self._unshown = True
 
     def flip(self) -> float:
-        self.window.flip(clearBuffer=False)
         self._patch_lit = not self._patch_lit
-        return self._clock.now()
+        self._unshown = self._uncovered = False
+        return self.swaps.flip()
 
     def stop_pressed(self) -> bool:
-        return "escape" in self._event.getKeys()
+        keys = self._event.getKeys()
+        if self._uncovered and not self._unshown:  # another window has left its place blank
+            self._uncovered = False
+            self._redraw()
+            self._swap()
+        return "escape" in keys
 
     def show_pointer(self, at: tuple[float, float] | None) -> None:
         self._clicks = [] if at else None
@@ -111,6 +152,20 @@ class WindowDisplay:
 
     def close(self) -> None:
         self.window.close()
+
+    def _redraw(self) -> None:
+        self.window.clearBuffer()
+        for item in self._items:
+            sprite = self._sprite(item)
+            sprite.pos = self._painter.offset_px(item)
+            sprite.draw()
+        self._visual.window.GL.glFinish()  # so that none of the drawing is left for the swap
+
+    def _swap(self) -> None:
+        self.window.flip(clearBuffer=False)
+
+    def _exposed(self) -> None:
+        self._uncovered = True
 
     def _clicked(self, x: int, y: int, *_: int) -> None:
         if self._clicks is not None:
@@ -138,14 +193,6 @@ class WindowDisplay:
         if len(self._sprites) > _KEPT_SPRITES:
             del self._sprites[next(iter(self._sprites))]
         return sprite
-
-    def _measure_frame_s(self) -> float:
-        intervals, previous = [], self._clock.now()
-        for _ in range(30):
-            self.window.flip()
-            intervals.append(self._clock.now() - previous)
-            previous += intervals[-1]
-        return statistics.median(intervals)
 
 
 def _rgb(colour: str) -> list[float]:

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from devices.display.desktop import load_pyglet
 from devices.display.scene import DARK_GREY
 from devices.display.screen import Screen
-from devices.display.window import open_window
+from devices.display.window import open_window, opening, placement
+from devices.errors import DeviceError
 from labfiles.errors import need_extra
 
 
@@ -19,11 +21,19 @@ def setup_window(
     It is mirrored as the stimuli are, so gaze comes out in the participant's own view. It should
     have their background too, since a calibration holds best at the same pupil size.
     """
+    with opening():  # first, since it takes seconds, and a new window is black until it is flipped
+        load_pyglet()
+        module = need_extra("EyeLinkCoreGraphicsPsychoPy", "eyelink")
     window = open_window(screen, background)
     try:
-        module = need_extra("EyeLinkCoreGraphicsPsychoPy", "eyelink")
+        window.flip()
         graphics = module.EyeLinkCoreGraphicsPsychoPy(link, window, disableAudio=True)
         graphics.setCalibrationColors("white", window.color)
+        if placement(window, screen)[1] != screen.index:
+            raise DeviceError(
+                f"The eye tracker's window did not open on screen {screen.index}.",
+                "Check that the screen is on and the desktop extended to it, and screen.index.",
+            )
         window.winHandle.activate()
         pylink.openGraphicsEx(graphics)
         yield graphics

@@ -8,3 +8,6 @@ class ScreenMeasured(Event, tag="display.measured"):
     width_px: int
     height_px: int
     flips_hz: float
+    # Both are None if they could not be told, and in journals from before they were measured.
+    landed_on: int | None = None  # the index of the screen that the window is on
+    queued_swaps: int | None = None  # how many return before their picture appears

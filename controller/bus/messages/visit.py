@@ -23,7 +23,7 @@ class Abort(Message, tag="abort"):
 
 
 class LendScreen(Message, tag="lend_screen"):
-    """The engine closes its window for another process, or opens it again."""
+    """Another process puts a window over the engine's, or has closed it again."""
 
     lent: bool
 
