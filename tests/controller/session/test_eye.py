@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from controller.bus.messages.base import TRACKER
-from controller.bus.messages.eye import Calibrated, Gap, TrackerFault
+from controller.bus.messages.eye import Calibrated, CheckDrift, DriftChecked, Gap, TrackerFault
 from controller.bus.messages.visit import ScreenLent
 from controller.session import eye
 from controller.session.conduct import SimulatedOperator
@@ -76,6 +76,18 @@ def test_the_eye_that_was_calibrated_is_recorded_also_after_a_restart(session):
     assert (first.recording.eye, second.recording.eye) == ("left", "left")
     assert summarise(second).pupil_coverage > 0.8
     assert "CALIBRATION good" in (session.launch.folder / second.start.edf).read_text()
+
+
+@pytest.mark.parametrize(
+    ("fault", "offset_deg", "good"),
+    [("mend", 0.3, True), ("head_moved", 1.6, False), ("eye_closed", None, False)],
+)
+def test_a_drift_check_is_journalled(session, fault, offset_deg, good):
+    strike(session, fault)
+    session.crew.node.send(TRACKER, CheckDrift())
+    sleep(session.clock, 2)
+    (made,) = (e for e in History.read(session.launch.folder).others if isinstance(e, DriftChecked))
+    assert (made.offset_deg, made.good) == (offset_deg, good)
 
 
 def test_stop_ends_a_calibration_and_gives_the_screen_back(session):
