@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from controller.bus.messages.visit import Columns
+from controller.export.columns import set_apart
 from controller.session.history import Attempt, History
 
 
@@ -24,11 +25,13 @@ def answer_tables(history: History) -> list[Answers]:
                 tables.append(Answers(begun[index - 1], _in_order(rows), superseded=True))
             rows = kept
             for trial, columns in attempt.records.items():
-                rows[trial] = rows.get(trial, {"trial": trial}) | columns
+                rows[trial] = rows.get(trial, {}) | columns
         if rows:
             tables.append(Answers(begun[-1], _in_order(rows)))
     return tables
 
 
 def _in_order(rows: dict[int, Columns]) -> list[Columns]:
-    return [rows[trial] for trial in sorted(rows)]
+    trials = sorted(rows)
+    theirs = set_apart((rows[trial] for trial in trials), ("trial", "simulated"))
+    return [{"trial": trial} | row for trial, row in zip(trials, theirs, strict=True)]

@@ -1,6 +1,7 @@
 """An attempt's events table, in scanner time."""
 
-from controller.bus.messages.visit import Columns, Flip
+from controller.bus.messages.visit import Columns, DoseQueued, Flip
+from controller.export.columns import set_apart
 from controller.export.sidecars import presentation, task_metadata
 from controller.export.source import Source
 from controller.session.history import Attempt, DoseRecord
@@ -11,7 +12,8 @@ FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 
 
 def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
-    doses = [row for dose in attempt.doses if (row := _dose_row(dose, timebase))]
+    queued = [(dose, dose.queued) for dose in attempt.doses if dose.queued]
+    doses = [_dose_row(dose, asked, timebase) for dose, asked in queued]
     # A screen's event lasts until the next step: another screen, or a delivery.
     steps: list[tuple[float, float, Flip | None]] = [
         (flip.planned_s, timebase.to_scanner(flip.t), flip) for flip in attempt.flips
@@ -20,7 +22,7 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     steps.sort(key=lambda step: step[0])
     cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
     asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
-    rows = list(doses)
+    ours, theirs = list(doses), [dose.columns for _, dose in queued]
     for index, (planned_s, onset_s, flip) in enumerate(steps):
         if not (flip and flip.event):
             continue
@@ -29,23 +31,37 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
         pictures = flip.scene.find(Picture)
         # A model of the images needs the answer beside its question.
         answer = attempt.records.get(flip.trial, {}) if asked.get(flip.trial) is flip else {}
-        columns: Columns = {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None}
-        columns |= answer | flip.columns
-        rows.append(_row(onset_s, duration_s, flip.event, flip.trial, planned_s, columns))
-    return sorted(rows, key=lambda row: float(row["onset"] or 0))
+        row = _row(onset_s, duration_s, flip.event, flip.trial, planned_s)
+        ours.append(row | {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None})
+        theirs.append(answer | flip.columns)
+    return sorted(_joined(ours, theirs), key=lambda row: float(row["onset"] or 0))
+
+
+def _joined(ours: list[Columns], theirs: list[Columns]) -> list[Columns]:
+    """Each of our rows with the paradigm's columns for it. Neither overwrites the other."""
+    names = {"simulated", *(name for row in ours for name in row)}
+    # A paradigm may name the picture where we cannot, as in a scene with two.
+    pictures = ((a.get("stim_file"), b.get("stim_file")) for a, b in zip(ours, theirs, strict=True))
+    if not any(one and other and one != other for one, other in pictures):
+        names.discard("stim_file")
+    return [
+        {name: None for name in row if name == "stim_file"}  # for its place among the columns
+        | own
+        | {name: cell for name, cell in row.items() if cell is not None or name not in own}
+        for row, own in zip(ours, set_apart(theirs, names), strict=True)
+    ]
 
 
 def _row(
-    onset_s: float, duration_s: float | None, event: str, trial: int, planned_s: float, own: Columns
+    onset_s: float, duration_s: float | None, event: str, trial: int, planned_s: float
 ) -> Columns:
-    row: Columns = {
+    return {
         "onset": round(onset_s, 4),
         "duration": None if duration_s is None else round(duration_s, 4),
         "trial_type": event,
         "trial": trial or None,
         "planned_onset": round(planned_s, 4),
     }
-    return own | row
 
 
 def dose_onset_s(dose: DoseRecord, timebase: Timebase) -> float | None:
@@ -64,10 +80,8 @@ def dose_columns(dose: DoseRecord) -> Columns:
     }
 
 
-def _dose_row(dose: DoseRecord, timebase: Timebase) -> Columns | None:
+def _dose_row(dose: DoseRecord, queued: DoseQueued, timebase: Timebase) -> Columns:
     """A dose that was not seen to be sent stands at its planned time; a dropped one lasts 0 s."""
-    if (queued := dose.queued) is None:
-        return None
     share = 0.0 if dose.outcome == "dropped" else 1.0
     if dose.outcome == "partial" and dose.intent and dose.done and dose.done.counter_ml is not None:
         share = min(dose.done.counter_ml / dose.intent.commanded_ml, 1.0)
@@ -78,8 +92,7 @@ def _dose_row(dose: DoseRecord, timebase: Timebase) -> Columns | None:
         queued.event or "dose",
         queued.trial,
         queued.planned_s,
-        queued.columns | dose_columns(dose),
-    )
+    ) | dose_columns(dose)
 
 
 def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:

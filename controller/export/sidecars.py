@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from controller.export.columns import current_name
 from controller.export.source import Source
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
 from controller.session.history import Attempt
@@ -55,8 +56,9 @@ def table_files(
     """`meanings` are the paradigm's unless given."""
     if source.simulated:
         rows = [{**row, "simulated": 1} for row in rows]
-    described = COLUMNS | dict(source.header.columns if meanings is None else meanings)
     columns = sorted(columns_of(rows, first), key=lambda name: name == "simulated")
+    theirs = source.header.columns if meanings is None else meanings
+    described = COLUMNS | {current_name(name, columns): text for name, text in theirs.items()}
     sidecar = {cell(name): _describe(name, described) for name in columns}
     return {
         f"{stem}.tsv": to_tsv(rows, columns),
