@@ -32,15 +32,18 @@ def correlations(walked: Iterable[tuple[float, float, Step]]) -> list[dict[str, 
 
 def _correlate(run: list[tuple[float, float, Timed]], events: list[str]) -> dict[str, float]:
     length = round(sum(duration_s for _, duration_s, _ in run) / _STEP_S) + 1
-    boxcars = {step.event: np.zeros(length) for _, _, step in run if step.event}
+    present = {step.event for _, _, step in run}
+    boxcars = {event: np.zeros(length) for event in events if event in present}
     for onset_s, duration_s, step in run:
         if step.event:
             start = round(onset_s / _STEP_S)
             boxcars[step.event][start : start + max(round(duration_s / _STEP_S), 1)] = 1
     t = np.arange(0, 32, _STEP_S)
     response = np.exp(-t) * (t**5 / math.factorial(5) - t**15 / math.factorial(15) / 6)
-    bold = {name: np.convolve(boxcar, response)[:length] for name, boxcar in boxcars.items()}
-    return {
-        f"{a}-{b}": float(np.corrcoef(bold[a], bold[b])[0, 1])
-        for a, b in itertools.combinations(sorted(bold, key=events.index), 2)
-    }
+    if len(boxcars) < 2:
+        return {}
+    bold = [np.convolve(boxcar, response)[:length] for boxcar in boxcars.values()]
+    with np.errstate(all="ignore"):  # an event at the run's very end leaves no response in it
+        matrix = np.nan_to_num(np.asarray(np.corrcoef(bold)))
+    pairs = itertools.combinations(enumerate(boxcars), 2)
+    return {f"{a}-{b}": float(matrix[row, column]) for (row, a), (column, b) in pairs}
