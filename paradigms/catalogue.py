@@ -1,17 +1,19 @@
 """Finding a protocol: a paradigm with its settings, by name or from a file."""
 
 import importlib
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from labfiles.errors import BadInput
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
 from paradigms import plugins
+from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.proofread import proofread
 from paradigms.steps import Plan
+from paradigms.walk import Outline, Tolerant
 
 FORMAT = 1
 DEFAULT = "sequential"
@@ -28,14 +30,17 @@ class Protocol:
     source: str  # what `find_paradigm` takes
     paradigm: Paradigm[Any]
     settings: Settings
-
-    @property
-    def code(self) -> str | None:
-        """The text of a lab's own paradigm file, to be kept with the data."""
-        return plugins.read_code(Path(self.source)) if _is_file(self.source) else None
+    code: str | None = None  # the text that a lab's own file had when it was loaded
+    pictures: Collection[str] | None = field(default=None, compare=False)  # all that it may name
+    # The phases that each key and the time-outs lead to, where the plan was proofread.
+    branches: Sequence[Sequence[Outline]] = field(default=(), compare=False, repr=False)
 
     def plan(self, subject: Subject) -> Plan:
-        return self.paradigm.plan(self.settings, subject)
+        if isinstance(make := self.paradigm.plan, GuardedPlan):
+            plan = make(self.settings, subject, self.pictures)
+        else:
+            plan = make(self.settings, subject)
+        return Tolerant(plan) if self.paradigm.takes_empty_answers else plan
 
 
 def protocol_names() -> list[str]:
@@ -46,8 +51,13 @@ def _is_file(source: str) -> bool:
     return source.lower().endswith(".py")
 
 
-def find_paradigm(source: str) -> Paradigm[Any]:
-    """By a built-in name, the path of a Python file, or the name of an entry point."""
+def find_paradigm(source: str, code: str | None = None) -> Paradigm[Any]:
+    """By a built-in name, the path of a Python file, or the name of an entry point.
+
+    `code` is a file's stored text, which is then run in place of what the file now holds.
+    """
+    if code is not None:
+        return plugins.from_code(code, source)
     if _is_file(source):
         return plugins.from_file(Path(source))
     if source not in BUILT_IN and source in plugins.installed():
@@ -59,10 +69,21 @@ def find_paradigm(source: str) -> Paradigm[Any]:
     return paradigm
 
 
-def restore_protocol(source: str, settings: Mapping[str, Any]) -> Protocol:
-    """The protocol that a journal's header describes."""
-    paradigm = find_paradigm(source)
-    return Protocol(source, paradigm, validate(paradigm.settings, settings, "The stored protocol"))
+def restore_protocol(
+    source: str,
+    settings: Mapping[str, Any],
+    code: str | None = None,
+    pictures: Collection[str] | None = None,
+) -> Protocol:
+    """The protocol that a journal's header describes, from the stored `code` if that is given."""
+    code = _code_of(source) if code is None else code
+    paradigm = find_paradigm(source, code)
+    checked = validate(paradigm.settings, settings, "The stored protocol")
+    return Protocol(source, paradigm, checked, code, pictures)
+
+
+def _code_of(source: str) -> str | None:
+    return plugins.read_code(Path(source)) if _is_file(source) else None
 
 
 def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None) -> Protocol:
@@ -80,7 +101,8 @@ def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None)
         base = str(Path(name).parent / base) if _is_file(base) else base
     base = base.lower() if base.lower() in BUILT_IN else base
     source = str(Path(base).resolve()) if _is_file(base) else BUILT_IN.get(base, base)
-    paradigm = find_paradigm(source)
+    code = _code_of(source)
+    paradigm = find_paradigm(source, code)
     values = merge(paradigm.presets.get(base, {}), written)
     if changes:
         where, values = f"{where} with --set", merge(values, changes)
@@ -92,6 +114,6 @@ def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None)
         if isinstance(value, Path)
     }
     settings = settings.model_copy(update=paths)
-    if base not in BUILT_IN:
-        proofread(paradigm, settings, base)
-    return Protocol(source, paradigm, settings)
+    if base in BUILT_IN:
+        return Protocol(source, paradigm, settings)
+    return Protocol(source, paradigm, settings, code, *proofread(paradigm, settings, base))

@@ -42,3 +42,5 @@ class Paradigm(Generic[S]):
     columns: Mapping[str, str] = field(default_factory=dict)  # what each column of ours means
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     methods: Callable[[S], str] | None = None  # a few sentences on the design, for the report
+    # The plan copes with an empty Answer to any question, so resuming need assume none.
+    takes_empty_answers: bool = False

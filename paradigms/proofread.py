@@ -1,129 +1,144 @@
 """Finding the slips in a lab's plan on paper, rather than with someone in the scanner."""
 
-import math
+import functools
+import io
+import random
 import re
-from collections.abc import Iterator, Mapping
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
-from PIL import Image, ImageColor
+from PIL import Image
 
-from devices.display.scene import Picture, Scale, Scene
 from labfiles.errors import BadInput
 from labfiles.settings import Settings
+from paradigms.answers import Habit, Options, Way, by_chance, nth_key, silent, typical
+from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
-from paradigms.steps import Ask, Collect, Deliver, Listen, Phase, Point, Run, Step, Trial
-from paradigms.walk import dry_walk, outline
+from paradigms.steps import Answer, Ask, Listen, Phase, Plan, Question, Trial
+from paradigms.walk import Outline, Walked, dry_walk, outline_of
 
-_OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
+_RANDOM_WALKS, _RANDOM_STEPS, _RANDOM_S = 100, 20_000, 2.0  # whichever is reached first
+_SPARE_QUESTIONS = 50
 
 
-def proofread(paradigm: Paradigm[Any], settings: Settings, where: str) -> None:
-    """Walk the plan for an odd and an even ID, with typical answers. Raises at the first slip."""
-    pictures = paradigm.stimuli(settings)
-    for name, picture in pictures.items():
-        if not (re.fullmatch(r"[A-Za-z0-9][\w-]*", str(name)) and isinstance(picture, Image.Image)):
-            raise BadInput(f"{where}: stimuli must map plain names to Pillow images. See {name!r}.")
-    for subject in (Subject("01"), Subject("02")):
-        first, second = (dry_walk(paradigm.plan(settings, subject)) for _ in range(2))
-        walk = _Walk(pictures)
+class Proof(NamedTuple):
+    pictures: set[str]
+    branches: list[list[Outline]]  # the phases that each key, and the time-outs, lead to
+
+
+def proofread(paradigm: Paradigm[Any], settings: Settings, where: str) -> Proof:
+    """Walk the plan with typical answers, each key, time-outs and chance. Raises at a slip."""
+    pictures = _pictures(paradigm.stimuli(settings), where)
+    if paradigm.methods:
+        paradigm.methods(settings)
+    plan = paradigm.plan
+    if isinstance(plan, GuardedPlan):
+        plan = functools.partial(plan, pictures=pictures)
+    new_plan = functools.partial(plan, settings)
+
+    usual = [_walk(new_plan, Subject(name), where) for name in ("01", "02")]
+    if not all(usual):
+        raise BadInput(f"{where}: the plan is empty.", "Yield a Phase or a Run, then its steps.")
+    patience = max(_most_questions(walked) for walked in usual) + _SPARE_QUESTIONS
+
+    def explore(number: int, how: str, way: Way) -> list[Walked]:
+        subject = Subject(f"{number:02}")
         try:
-            for one, other in zip_longest(first, second):
-                problem = next(walk.problems(one[2]), None) if one else None
-                if not problem and one != other:
-                    problem = "two walks differ. Take all chance from subject.rng()."
-                if problem:
-                    raise BadInput(f"{where}, {walk.place}: {problem}")
-            phases = outline(paradigm.plan(settings, subject))
-        except (TypeError, AttributeError, ValueError) as error:
-            raise BadInput(
-                f"{where}, {walk.place}: a step has an argument of the wrong kind ({error}). "
-                "Compare it with docs/paradigms.md."
-            ) from None
-        if not phases:
-            raise BadInput(f"{where}: the plan is empty. Yield a Phase or a Run, then its steps.")
+            return _walk(new_plan, subject, where, Habit(way, patience))
+        except BadInput as slip:
+            cause = f"{slip.cause} This happens to subject {subject.id}, {how}."
+            raise BadInput(cause, slip.remedy) from None
+
+    ways = enumerate(_ways(usual[0] + usual[1]))
+    branches = [outline_of(explore(index % 2 + 1, *way)) for index, way in ways]
+    timer, steps = threading.Timer(_RANDOM_S, lambda: None), 0
+    timer.start()
+    try:
+        for number in range(1, _RANDOM_WALKS + 1):
+            steps += len(explore(number, "with some answers", _chance(number)))
+            if steps > _RANDOM_STEPS or timer.finished.is_set():
+                break
+    finally:
+        timer.cancel()
+    return Proof(pictures, branches)
 
 
-class _Walk:
-    def __init__(self, pictures: Mapping[str, Image.Image]) -> None:
-        self._pictures = pictures
-        self._phases: dict[tuple[str, int | None], Phase] = {}
-        self._phase, self._trial, self._listening = Phase("the start"), 0, False
-
-    @property
-    def place(self) -> str:
-        title = f"{self._phase.name} {self._phase.number or ''}".strip()
-        return f"{title}, trial {self._trial}" if self._trial else title
-
-    def problems(self, step: Step) -> Iterator[str]:
-        if isinstance(step, Phase):
-            yield from self._enter(step)
-        if isinstance(step, Trial):
-            self._trial = step.number
-        for number in (getattr(step, "number", None), getattr(step, "trial", None)):
-            if number is not None and not (type(number) is int and number > 0):
-                yield f"{number!r} numbers nothing. Count with plain ints, from 1."
-        if isinstance(step, Ask | Listen) and not all(
-            type(key) is int and key > 0 for key in step.keys
-        ):
-            yield f"keys are button numbers from 1, such as (1, 2), not {step.keys!r}."
-        if isinstance(step, Collect) and not self._listening:
-            yield "Collect has nothing to collect. Yield a Listen first."
-        if isinstance(step, Listen | Collect):
-            self._listening = isinstance(step, Listen)
-        if isinstance(step, Ask | Point) and not step.timeout_s:
-            phase = self._phase
-            if isinstance(phase, Run) and phase.tr_s and not phase.longest_s:
-                yield "the scanner cannot wait for ever. Give the question a timeout_s."
-        if isinstance(step, Deliver):
-            if not (isinstance(step.liquid, str) and step.volume_ml > 0 and step.rate_ml_min > 0):
-                yield f"{step} needs a liquid's name, and a volume and rate above 0."
-            if not self._trial:  # a phase's opening is shown again whenever it resumes
-                yield "a dose outside any trial would come again on resuming. Yield a Trial first."
-        if not isinstance(getattr(step, "event", None), str | None):
-            yield "an event's name must be text."
-        if hasattr(step, "scene"):
-            yield from self._scene(
-                step.scene + step.scale if isinstance(step, Point) else step.scene
-            )
-        yield from _columns(getattr(step, "columns", {}))
-
-    def _enter(self, phase: Phase) -> Iterator[str]:
-        self._phase, self._trial, self._listening = phase, 0, False
-        if not re.fullmatch(r"[A-Za-z0-9]{1,32}", str(phase.name)):
-            yield "a phase's name goes into BIDS file names. Use only letters and digits."
-        # Runs share one folder, where only the number tells their files apart.
-        key = ("" if isinstance(phase, Run) else phase.name.lower(), phase.number)
-        if self._phases.setdefault(key, phase) is not phase:
-            yield "an earlier phase would be exported to the same files. Give each its own number."
-        if isinstance(phase, Run) and phase.tr_s is not None and not 0.1 <= phase.tr_s <= 10:
-            yield f"tr_s is {phase.tr_s}. Give it in seconds, from 0.1 to 10."
-
-    def _scene(self, scene: Any) -> Iterator[str]:
-        try:  # what cannot go into the journal and come back cannot be drawn either
-            msgspec.json.decode(msgspec.json.encode(scene), type=Scene)
-            for colour in (
-                scene.background,
-                *(getattr(one, "colour", "red") for one in scene.items),
-            ):
-                ImageColor.getrgb(colour)
-        except (TypeError, ValueError, AttributeError, msgspec.MsgspecError) as error:
-            yield f"a scene cannot be drawn ({error}). Build it from items and plain numbers."
-            return
-        for picture in scene.find(Picture):
-            if picture.name not in self._pictures:
-                yield f"there is no picture {picture.name!r}. Return it from the stimuli function."
-        if any(len(scale.labels) < 2 for scale in scene.find(Scale)):
-            yield "a scale needs at least two labels."
+def _chance(seed: int) -> Way:
+    """Some seeds are mostly right, and some mostly guess."""
+    rng = random.Random(seed)
+    skill = (0.0, 0.5, 0.9)[seed % 3]
+    return lambda options: typical(options) if rng.random() < skill else by_chance(rng, options)
 
 
-def _columns(columns: Any) -> Iterator[str]:
-    if not isinstance(columns, Mapping):
-        yield f"columns must be a dict, not {columns!r:.40}."
+def _ways(walked: list[Walked]) -> Iterator[tuple[str, Way]]:
+    if not any(isinstance(step, Question) for _, _, step in walked):
         return
-    for name, cell in columns.items():
-        if not re.fullmatch(r"\w+", str(name)) or name in _OURS:
-            yield f"{name!r} cannot be a column of yours. Choose another plain name."
-        if type(cell) not in (str, int, float, type(None)) or cell in (math.inf, -math.inf):
-            yield f"{name} is {cell!r:.40}. Make it a plain str, int, float or None."
+    keys = max(
+        (len(step.keys) for _, _, step in walked if isinstance(step, Ask | Listen)), default=0
+    )
+    for index in range(max(keys, 2)):
+        speed = "slowly" if index % 2 else "at once"
+        how = f"who answers {speed}, with choice {index + 1} of each question"
+        yield how, functools.partial(nth_key, index)
+    yield "who lets questions time out", silent
+
+
+def _most_questions(walked: list[Walked]) -> int:
+    """In any one phase."""
+    phase, asked = 0, Counter[int]()
+    for _, _, step in walked:
+        phase += isinstance(step, Phase)
+        asked[phase] += isinstance(step, Question)
+    return max(asked.values())
+
+
+def _walk(
+    new_plan: Callable[[Subject], Plan], subject: Subject, where: str, way: Way = typical
+) -> list[Walked]:
+    """One walk, and a second with the same answers, to see that the plan can be replayed."""
+    answers: list[Answer] = []
+
+    def first(options: Options) -> Answer:
+        answers.append(way(options))
+        return answers[-1]
+
+    walked, phase, trial = [], "the start", ""
+    again = dry_walk(new_plan(subject), lambda _: answers[-1] if answers else Answer())
+    for one, other in zip_longest(dry_walk(new_plan(subject), first), again):
+        if one != other:
+            raise BadInput(
+                f"{where}, {phase}{trial}: two walks differ, at {(one or other)[2]!r:.80}.",
+                "Take all chance from subject.rng(), and keep no state outside the plan.",
+            )
+        walked.append(one)
+        if isinstance(step := one[2], Phase):
+            phase, trial = f"{step.name} {step.number or ''}".strip(), ""
+        elif isinstance(step, Trial):
+            trial = f", trial {step.number}"
+    return walked
+
+
+def _pictures(pictures: Mapping[str, Image.Image], where: str) -> set[str]:
+    """Their names, once it is sure that each can be stored under its own."""
+    files: dict[str, str] = {}
+    for key, picture in pictures.items():
+        name = str(key)
+        if not (re.fullmatch(r"[^\W_][\w-]*", name) and isinstance(picture, Image.Image)):
+            raise BadInput(
+                f"{where}: stimuli must map plain names to Pillow images.", f"See {name!r}."
+            )
+        if (other := files.setdefault(name.casefold(), name)) != name:
+            raise BadInput(f"{where}: pictures {other} and {name} differ by case.", "Rename one.")
+        try:
+            picture.crop((0, 0, min(picture.width, 1), min(picture.height, 1))).save(
+                io.BytesIO(), "PNG"
+            )
+        except (OSError, ValueError, SystemError) as error:
+            raise BadInput(
+                f"{where}: the picture {name} cannot be stored ({error}).",
+                'Give it a size, and convert it with .convert("RGBA").',
+            ) from None
+    return set(files.values())

@@ -130,7 +130,7 @@ class Collect:
 
 @dataclass(frozen=True)
 class Answer:
-    """All are None after a time-out, and in a trial that was skipped."""
+    """All are None after a time-out."""
 
     key: int | None = None
     rt_s: float | None = None

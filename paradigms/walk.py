@@ -2,21 +2,23 @@
 
 import math
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from devices.display.scene import Picture
 from labfiles.errors import BadInput
+from paradigms.answers import Assumed, Habit, Questions, Way, silent, typical
 from paradigms.steps import (
     Answer,
     Ask,
-    Collect,
     Deliver,
     Listen,
     Phase,
     Plan,
     Point,
     Question,
+    Record,
     Run,
     Show,
     Step,
@@ -25,6 +27,7 @@ from paradigms.steps import (
 )
 
 Answers = Mapping[tuple[int, int], Sequence[Answer]]  # by phase index and trial number
+Walked = tuple[float, float, Step]  # onset in its phase, duration, step
 MOST_STEPS = 1_000_000
 
 
@@ -36,60 +39,70 @@ def advance(plan: Plan, answer: object = None) -> Step | None:
         return None
 
 
+class Tolerant(Generator[Step, Any, Any]):
+    """Marks a plan that takes an empty `Answer` for any question, so that none need be assumed."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def send(self, answer: Any) -> Step:
+        return self._plan.send(answer)
+
+    def throw(self, *error: Any) -> Step:
+        return self._plan.throw(*error)
+
+
 def resume(plan: Plan, answers: Answers, phase: int, first_trial: int = 1) -> Plan:
     """The plan from one phase on, having been fed the answers given before.
 
     That phase keeps its opening steps, such as a run's lead-in, and goes on at `first_trial`.
+    A question that was passed over gets an answer that it admits: a time-out, or else the typical
+    one. Its trial gets no further records.
     """
     index, trial = -1, 0
     given: Iterator[Answer] = iter(())
-    answer: object = None
+    questions, habit, assumed = Questions(), Habit(silent), set[int]()
+    answer: Answer | None = None
     while (step := advance(plan, answer)) is not None:
+        options, answer = questions.options(step), None
+        if isinstance(step, Phase):
+            assumed.clear()
         if isinstance(step, Phase | Trial):
             index, trial = (index, step.number) if isinstance(step, Trial) else (index + 1, 0)
             given = iter(answers.get((index, trial), ()))
-        if 0 <= index < phase or (index == phase and 0 < trial < first_trial):
-            answer = next(given, Answer()) if isinstance(step, Question) else None
-        else:
-            answer = yield step
+        if not (0 <= index < phase or (index == phase and 0 < trial < first_trial)):
+            if not (isinstance(step, Record) and step.trial in assumed):
+                answer = yield step
+        elif options and (answer := next(given, None)) is None:
+            if isinstance(plan, Tolerant):
+                answer = Answer()
+            else:
+                answer = Assumed(**vars(habit(options)))
+                assumed.add(trial)
 
 
-def dry_walk(plan: Plan) -> Iterator[tuple[float, float, Step]]:
-    """Every step with its onset in its phase and its duration, given typical answers."""
-    onset_s, answer, heard = 0.0, None, Answer()
+def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
+    """Every step with its onset in its phase and its duration, answering in that `way`."""
+    onset_s, answer, questions = 0.0, None, Questions()
     for _ in range(MOST_STEPS):
         if (step := advance(plan, answer)) is None:
             return
+        if not isinstance(step, Step):
+            raise BadInput(f"The plan yields {step!r:.80}, which is no step.", "Mend the plan.")
         duration_s, answer = 0.0, None
-        if isinstance(step, Ask | Listen) and not (isinstance(step.keys, Sequence) and step.keys):
-            raise BadInput(
-                f"The plan waits for the keys {step.keys!r}. Give a tuple, such as (1,)."
-            )
-        if isinstance(step, Deliver) and not step.rate_ml_min:
-            raise BadInput(f"The plan delivers {step.liquid} at 0 ml/min. Give it a rate.")
+        if options := questions.options(step):
+            answer = way(options)
         if isinstance(step, Phase):
             onset_s = 0.0
-        elif isinstance(step, Ask):
-            duration_s = min(step.typical_s, step.timeout_s or math.inf)
-            answer = Answer(step.expected or step.keys[-1], duration_s)
-        elif isinstance(step, Point):
-            duration_s = min(step.typical_s, step.timeout_s or math.inf)
-            answer = Answer(None, duration_s, 0.5)
-        elif isinstance(step, Listen):
-            heard = Answer(step.expected or step.keys[-1], 0.5)
-        elif isinstance(step, Collect):
-            answer, heard = heard, Answer()
         elif isinstance(step, Show | Deliver):
             duration_s = step.duration_s
-        if isinstance(step, Generator):
-            raise BadInput(f"The plan yields {step!r:.80}. Write `yield from` there.")
-        if not (isinstance(step, Step) and type(duration_s) in (int, float)):
-            raise BadInput(f"The plan yields {step!r:.80}, which is no step of plain numbers.")
+        elif answer and isinstance(step, Ask | Point):
+            duration_s = answer.rt_s if answer.rt_s is not None else step.timeout_s or 0.0
         if not 0 <= duration_s < math.inf:
-            raise BadInput(f"The plan has a step of {duration_s} s. Give it a real duration.")
+            raise BadInput(f"The plan has a step of {duration_s} s.", "Give it a real duration.")
         yield onset_s, duration_s, step
         onset_s += duration_s
-    raise BadInput(f"The plan has over {MOST_STEPS} steps. Does a loop never end?")
+    raise BadInput(f"The plan has over {MOST_STEPS} steps.", "Does a loop never end?")
 
 
 @dataclass
@@ -133,9 +146,14 @@ class Outline:
 
 
 def outline(plan: Plan) -> list[Outline]:
+    """Each phase in numbers, given typical answers."""
+    return outline_of(dry_walk(plan))
+
+
+def outline_of(walked: Iterable[Walked]) -> list[Outline]:
     phases: list[Outline] = []
     known_since_s = 0.0
-    for onset_s, duration_s, step in dry_walk(plan):
+    for onset_s, duration_s, step in walked:
         if isinstance(step, Phase):
             phases.append(Outline(step, exact=not (isinstance(step, Run) and step.longest_s)))
         elif not phases:

@@ -20,7 +20,7 @@ from controller.engine.responses import Responses
 from controller.engine.schedule import Cue, Schedule
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
-from devices.display.scene import Scale, Scene
+from devices.display.scene import Picture, Scale, Scene
 from paradigms.steps import Answer, Ask, Collect, Phase, Plan, Point, Record, Run, Show, Trial
 
 # The bus is left this long before a flip, since its waits are only as fine as the system's timer.
@@ -59,8 +59,10 @@ class Performance:
     def run(self) -> None:
         schedule = self._schedule
         self.dosing.expect(schedule.read_ahead())
+        if schedule.slip:  # known before the start, so no scan need be wasted on it
+            raise Interrupted(str(schedule.slip))
         while schedule.unloaded:
-            self._stage.display.preload(schedule.unloaded.popleft())
+            self._load(schedule.unloaded.popleft())
             self._node.attend(0)
         self._begin()
         while schedule.cues:
@@ -68,6 +70,18 @@ class Performance:
         blank = Scene(background=self._stage.scene.background)
         self._show(Cue(Show(blank, 0), schedule.end_s, 0, 0, {}, schedule.marks), blank)
         self._wind_down()
+        if schedule.slip:
+            raise Interrupted(str(schedule.slip))
+
+    def _load(self, scene: Scene) -> None:
+        try:
+            self._stage.display.preload(scene)
+        except OSError as error:
+            names = " or ".join(picture.name for picture in scene.find(Picture))
+            raise Interrupted(
+                f"The picture {names} cannot be loaded ({error}). "
+                "Restore it in the visit's stimuli folder."
+            ) from None
 
     def _perform(self, cue: Cue) -> None:
         step = cue.step
@@ -104,6 +118,7 @@ class Performance:
         self._node.emit(Began(), self.pace.timebase.zero)
 
     def _show(self, cue: Cue, scene: Scene, event: str | None = None) -> float:
+        self._load(scene)
         self._stage.display.draw(scene)
         if not self._prompt:
             self._wait_for(cue.planned_s, early_s=self._stage.display.lead_s)
@@ -182,7 +197,7 @@ class Performance:
             if now >= until:
                 return
             if self._schedule.unloaded and until - now > _PRELOAD_SLACK_S:
-                self._stage.display.preload(self._schedule.unloaded.popleft())
+                self._load(self._schedule.unloaded.popleft())
             else:
                 self._stage.attend(min(until, again, now + _WATCH_S))
 
@@ -191,6 +206,8 @@ class Performance:
         pace, give_up = self.pace, self._clock.now() + _LISTEN_ON_S
 
         def scanning() -> bool:
+            if self._schedule.slip:  # the operator must hear of it now
+                return False
             return isinstance(pace, ScannerPace) and not pace.train.silent(self._clock.now())
 
         if self._open_ended and scanning():

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from devices.display.scene import Scene
+from labfiles.errors import BadInput
 from paradigms.steps import (
     Answer,
     Cell,
@@ -53,13 +54,17 @@ class Schedule:
         self.marks: list[Trial | Record] = []  # read, and not yet followed by a timed step
         self.end_s = 0.0
         self.unloaded: deque[Scene] = deque()
+        self.slip: BadInput | None = None  # why the plan broke off after the cues that were read
         self._trial = Trial(0)
         self._listen: Listen | None = None
 
     def read_ahead(self, answer: Answer | None = None) -> list[Cue]:
         new: list[Cue] = []
         while not (new and isinstance(new[-1].step, Question)):
-            step, answer = advance(self._steps, answer), None
+            try:
+                step, answer = advance(self._steps, answer), None
+            except BadInput as slip:
+                step, self.slip = None, slip
             if step is None or isinstance(step, Phase):
                 break
             if isinstance(step, Trial | Record):

@@ -21,10 +21,11 @@ from controller.engine.performance import Performance
 from controller.engine.stage import PLEASE_WAIT, Stage
 from devices.clock import NEVER
 from devices.display.screen import Display
+from labfiles.errors import BadInput
 from paradigms.steps import Answer, Plan
 from paradigms.walk import resume
 
-_RECHECK_S = 10.0
+_RECHECK_S = 10.0  # also covers the replay
 
 
 class Engine(Worker):
@@ -97,13 +98,13 @@ class Engine(Worker):
         self._stage.recheck()
         answers = {(p, trial): [Answer(*a) for a in given] for p, trial, given in order.answers}
         steps = resume(self._new_plan(), answers, order.phase, order.first_trial)
-        self._current = Performance(
-            self.node, self._stage, order, steps, self._lines, self._skip_pulses
-        )
         problem = None
         try:
+            self._current = Performance(
+                self.node, self._stage, order, steps, self._lines, self._skip_pulses
+            )
             self._current.run()
-        except Interrupted as interruption:
+        except (Interrupted, BadInput) as interruption:  # BadInput: a slip in the replay
             problem = str(interruption)
         self._current = None
         self.node.send(PUMPS, GateOrder(0, "disarm"))

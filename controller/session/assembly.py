@@ -97,7 +97,8 @@ def measured(display: WindowDisplay) -> ScreenMeasured:
 def _engine(node: Node, launch: Launch, site: Site) -> Worker:
     rig, visit, stimuli = launch.rig, launch.visit, launch.folder / "stimuli"
     assert visit
-    protocol = restore_protocol(visit.paradigm, visit.settings)
+    pictures = {path.stem for path in stimuli.glob("*.png")}
+    protocol = restore_protocol(visit.paradigm, visit.settings, pictures=pictures)
 
     def open_display() -> Display:
         if rig.screen.mock:

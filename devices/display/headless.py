@@ -7,7 +7,7 @@ from PIL import Image
 from devices.clock import NEVER, Clock
 from devices.display.monitor import SimulatedMonitor
 from devices.display.painter import Painter
-from devices.display.scene import Scene
+from devices.display.scene import Picture, Scene
 from devices.display.screen import Findings, Screen
 from devices.display.swaps import Swaps
 
@@ -18,6 +18,7 @@ class HeadlessDisplay:
 
     def __init__(self, clock: Clock, screen: Screen, stimuli: Path, queued_swaps: int = 0) -> None:
         self._painter = Painter(screen, stimuli)
+        self._stimuli, self._loaded = stimuli, set[str]()
         self._drawn = self._shown = Scene()
         self.monitor = SimulatedMonitor(clock, screen.frame_s, queued_swaps)
         self.swaps = Swaps(clock, screen.frame_s, self.monitor.swap, lambda: None)
@@ -29,7 +30,11 @@ class HeadlessDisplay:
         """Nothing changes here."""
 
     def preload(self, scene: Scene) -> None:
-        """Nothing is slow here."""
+        """Read each picture once, so that a rehearsal fails where a window would."""
+        for name in {picture.name for picture in scene.find(Picture)} - self._loaded:
+            with Image.open(self._stimuli / f"{name}.png") as picture:
+                picture.load()
+            self._loaded.add(name)
 
     def draw(self, scene: Scene) -> None:
         self._drawn = scene

@@ -177,4 +177,5 @@ PARADIGM = Paradigm(
     Associator,
     wording.COLUMNS,
     methods=wording.methods,
+    takes_empty_answers=True,
 )

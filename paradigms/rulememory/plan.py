@@ -119,5 +119,12 @@ def stimuli(_: RuleMemory) -> dict[str, Image]:
 
 
 PARADIGM = Paradigm(
-    "rulememory", RuleMemory, visit, stimuli, Strategist, wording.COLUMNS, methods=wording.methods
+    "rulememory",
+    RuleMemory,
+    visit,
+    stimuli,
+    Strategist,
+    wording.COLUMNS,
+    methods=wording.methods,
+    takes_empty_answers=True,
 )

@@ -85,4 +85,5 @@ PARADIGM = Paradigm(
     wording.COLUMNS,
     presets={"smoke": SMOKE},
     methods=wording.methods,
+    takes_empty_answers=True,
 )

@@ -1,12 +1,18 @@
 """`pavctl plan`"""
 
 from collections import Counter
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from controller.cli.options import Assignments, ProtocolName, Seed, SubjectId
 from controller.cli.output import JsonFlag, out, print_json, table
+from labfiles.errors import BadInput
+
+if TYPE_CHECKING:
+    from paradigms.catalogue import Protocol
+    from paradigms.walk import Outline
 
 
 def register(app: typer.Typer) -> None:
@@ -19,6 +25,9 @@ def plan(
     seed: Seed = 0,
     assignments: Assignments = None,
     as_json: JsonFlag = False,
+    rig: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge by this rig, not the simulated one.")
+    ] = None,
 ) -> None:
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
     from controller.session.visit import check_subject
@@ -26,12 +35,16 @@ def plan(
     from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject
     from paradigms.regressors import correlations
-    from paradigms.walk import dry_walk, outline
+    from paradigms.walk import dry_walk, outline_of
 
     check_subject(subject)
-    chosen = load_protocol(protocol, parse_assignments(assignments or ()))
-    phases = outline(chosen.plan(Subject(subject, seed)))
-    per_run = iter(correlations(dry_walk(chosen.plan(Subject(subject, seed)))))
+    changes = parse_assignments(assignments or ())
+    if not isinstance(rig_changes := changes.pop("rig", {}), dict):
+        raise BadInput("--set rig needs a key.", "Write --set rig.KEY=VALUE")
+    chosen = load_protocol(protocol, changes)
+    walked = list(dry_walk(chosen.plan(Subject(subject, seed))))
+    phases, per_run = outline_of(walked), iter(correlations(walked))
+    obstacles = _obstacles(chosen, phases, rig, rig_changes)
     liquid_ml: Counter[str] = Counter()
     for phase in phases:
         liquid_ml.update(phase.liquid_ml)
@@ -53,11 +66,35 @@ def plan(
             for phase in phases
         ],
         "settings": chosen.settings.model_dump(mode="json"),
+        "obstacles": obstacles,
     }
     if as_json:
         print_json(report)
     else:
         _print(report)
+    if obstacles:  # after the figures, which help to mend them
+        raise BadInput("\n".join(obstacles))
+
+
+def _obstacles(
+    protocol: "Protocol", phases: list["Outline"], rig_file: Path | None, changes: dict[str, Any]
+) -> list[str]:
+    """Why a rehearsal would be refused, or end early with some answers."""
+    from controller.session.feasibility import obstacles
+    from controller.session.rig import load_rig, mock_rig
+
+    if not protocol.pictures and any(isinstance(value, Path) for _, value in protocol.settings):
+        protocol.paradigm.stimuli(protocol.settings)  # which refuses a faulty folder
+    rig = mock_rig(
+        {liquid for phase in phases for liquid in phase.liquid_ml},
+        max(phase.buttons for phase in phases),
+        like=load_rig(rig_file) if rig_file else None,
+        changes=changes,
+    )
+    found = obstacles(phases, rig, {})
+    for branch in protocol.branches:
+        found = found or [f"With some answers: {why}" for why in obstacles(branch, rig, {})]
+    return found
 
 
 def _print(report: dict[str, Any]) -> None:
