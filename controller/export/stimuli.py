@@ -1,10 +1,14 @@
 """Where a participant's pictures go in the dataset's one stimuli folder."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from PIL import Image
 
 from controller.bus.messages.visit import Columns
 from controller.export.tsv import Files
+from paradigms.pictures import ORIGIN
 
 
 class Stimuli:
@@ -24,6 +28,16 @@ class Stimuli:
             else row
             for row in rows
         ]
+
+    def origins(self) -> list[Columns]:
+        """A row for each of the visit's pictures that was made from a file of the lab's."""
+        rows: list[Columns] = []
+        for path in sorted((self._folder / "stimuli").glob("*.png")):
+            with suppress(OSError), Image.open(path) as picture:
+                if ORIGIN[0] in picture.info:
+                    notes = {key: str(picture.info.get(key, "no")) for key in ORIGIN}
+                    rows.append({"picture": path.name, **notes})
+        return rows
 
     def _place(self, name: str) -> str:
         if name not in self._placed:

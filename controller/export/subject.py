@@ -13,7 +13,7 @@ from controller.export.report.timelines import Timeline, pupil_of
 from controller.export.sidecars import table_files, task_metadata
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
-from controller.export.tsv import Files
+from controller.export.tsv import Files, to_tsv
 from controller.session.history import Attempt
 from labfiles.errors import BadInput
 
@@ -45,6 +45,8 @@ class Subject:
             metadata = task_metadata(source, table.attempt)
             self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
         self.files |= self.stimuli.files
+        if origins := self.stimuli.origins():
+            self.files[f"{names.derived}/{source.subject}_pictures.tsv"] = to_tsv(origins)
         self.files |= account_files(source, names)
         try:
             self.files[f"{names.derived}.html"] = render(source, timelines, tables).encode()

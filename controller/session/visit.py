@@ -1,6 +1,5 @@
 """Setting a visit up, new or resumed. All is checked before anything is written."""
 
-import io
 import re
 from collections.abc import Mapping
 from contextlib import closing
@@ -25,6 +24,7 @@ from labfiles.errors import BadInput
 from labfiles.saving import save
 from paradigms.catalogue import Protocol, restore_protocol
 from paradigms.paradigm import Subject
+from paradigms.pictures import to_png
 from paradigms.walk import Outline, outline, resume
 
 _CODE_FILE = "paradigm.py"  # the copy of a lab's own paradigm
@@ -51,8 +51,7 @@ class Visit:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
         folder, durable = self.launch.folder, not self.launch.rig.simulated
         for name, image in self.stimuli.items():
-            image.save(png := io.BytesIO(), "PNG", compress_level=1)
-            save(folder / "stimuli" / f"{name}.png", png.getvalue(), durable=durable)
+            save(folder / "stimuli" / f"{name}.png", to_png(image), durable=durable)
         if (code := self.protocol.code) is not None and not self.history.attempts:
             save(folder / _CODE_FILE, code, durable=durable)
 

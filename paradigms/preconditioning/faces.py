@@ -5,12 +5,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from labfiles.errors import BadInput
 from paradigms.luminance import to_linear
 from paradigms.pictures import picture_files, read_picture
+from paradigms.preconditioning.backdrop import find_backdrop
 from paradigms.preconditioning.design import VIEWS, Face
 from paradigms.preconditioning.heads.render import HEIGHT_PX, WIDTH_PX, render
 from paradigms.preconditioning.heads.sculpt import sculpt
@@ -20,6 +20,7 @@ from paradigms.preconditioning.settings import Preconditioning
 GROUND = "#808080"
 LUMINANCE = 0.2159 * 50.05 / 53.35  # the ground's, times the paper's ratio of face to ground
 SD_LEVELS = 30.0
+_CUT_OUT = 0.01  # a picture with this share of clear pixels comes without a backdrop
 
 _NAMING = "Name each file IDENTITY_VIEW, such as anna_0.png, anna_30.png and anna_330.png."
 
@@ -32,7 +33,7 @@ def identities(settings: Preconditioning) -> list[str]:
 
 def face_pictures(settings: Preconditioning) -> dict[str, Image.Image]:
     if settings.faces:
-        return {face.name: _load(path) for face, path in _files(settings.faces, settings).items()}
+        return _own_faces(_files(settings.faces, settings))
     return {
         Face(identity, view).name: picture
         for index, identity in enumerate(identities(settings))
@@ -73,30 +74,38 @@ def _files(folder: Path, settings: Preconditioning) -> dict[Face, Path]:
     return dict(sorted(found.items()))
 
 
-def _load(path: Path) -> Image.Image:
-    """A lab's picture, cut from a plain backdrop, fitted into the frame and equalised."""
-    image = read_picture(path)
-    if np.asarray(image)[:, :, 3].min() == 255:
-        image.putalpha(Image.fromarray(~_backdrop(image)).convert("L"))
+def _own_faces(files: dict[Face, Path]) -> dict[str, Image.Image]:
+    """Backdrops go from all pictures or from none, since one that stays tells its face apart."""
+    pictures, kept = {}, []
+    for face, path in files.items():
+        image = read_picture(path)
+        if (np.asarray(image)[:, :, 3] < 255).mean() < _CUT_OUT:
+            if (backdrop := find_backdrop(image)) is None:
+                kept.append(path)
+            else:
+                image.putalpha(Image.fromarray(~backdrop).convert("L"))
+        pictures[face.name] = _framed(image, path)
+    if 0 < len(kept) < len(files):
+        raise BadInput(
+            f"{len(kept)} of the {len(files)} pictures, such as {kept[0]}, have no plain backdrop "
+            "to remove. What stayed would tell those faces apart.",
+            "Make their backdrop transparent, or plain like the others'.",
+        )
+    return pictures
+
+
+def _framed(image: Image.Image, path: Path) -> Image.Image:
+    """Fitted into the frame and equalised."""
     # Empty margins go before anything shrinks, so that a head keeps its size in every view.
     left, _, right, _ = image.getchannel("A").getbbox() or (0, 0, image.width, 0)
     spare = min(left, image.width - right)
     image = image.convert("LA").crop((spare, 0, image.width - spare, image.height))
     try:
-        return _equalise(ImageOps.pad(image, (WIDTH_PX, HEIGHT_PX), color=(0, 0)))
+        framed = _equalise(ImageOps.pad(image, (WIDTH_PX, HEIGHT_PX), color=(0, 0)))
     except ValueError as error:
-        raise BadInput(f"{path} cannot be equalised: {error}. Replace it.") from None
-
-
-def _backdrop(image: Image.Image) -> NDArray[np.bool_]:
-    """Pixels of the top corners' colour that can be reached in a straight line from an edge."""
-    pixels = np.asarray(image, np.int16)[:, :, :3]
-    plain = np.abs(pixels - pixels[0, 0]).max(axis=2) <= 10
-    backdrop = np.zeros(plain.shape, bool)
-    if plain[0].mean() > 0.9 or (plain[0, -1] and plain[:, 0].mean() > 0.6):
-        for turns in range(4):
-            backdrop |= np.rot90(np.logical_and.accumulate(np.rot90(plain, turns)), -turns)
-    return backdrop
+        raise BadInput(f"{path} cannot be equalised: {error}.", "Replace it.") from None
+    framed.info = {"source_file": path.name, "equalised": "mean and SD"}
+    return framed
 
 
 def _equalise(image: Image.Image) -> Image.Image:
@@ -115,5 +124,8 @@ def _equalise(image: Image.Image) -> Image.Image:
         luminance = np.average(to_linear(levels / 255), weights=weights)
         wanted = mean * (LUMINANCE / luminance) ** (1 / 2.4)
         levels = (wanted + (levels - mean) * SD_LEVELS / sd).clip(0, 255)
+    reached = np.average(to_linear(levels.round() / 255), weights=weights)
+    if abs(reached / LUMINANCE - 1) > 0.03:
+        raise ValueError("it has too few shades of grey")
     grey = grey.point(levels.round().astype(int).tolist())
     return Image.merge("RGBA", (grey, grey, grey, alpha))

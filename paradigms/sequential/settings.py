@@ -40,7 +40,7 @@ class Sequential(Settings):
 
     fractals: int = Field(22, ge=6, le=200, description="Pictures to rate and choose from")
     images: Path | None = Field(None, description="A folder of pictures to use instead of ours")
-    equalise_images: bool = Field(True, description="Match their luminance and contrast")
+    equalise_images: bool = Field(True, description="Match their luminance; contrast if possible")
     places: int = Field(8, ge=2, le=24, description="Places for a cue, on a ring †")
     ring_radius: float = Field(0.32, ge=0.05, le=0.45, description="† In screen heights")
     cue_size: float = Field(0.24, ge=0.02, le=0.5, description="† In screen heights")

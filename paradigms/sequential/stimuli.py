@@ -8,8 +8,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 from labfiles.errors import BadInput
+from paradigms.cues import equalise_cues
 from paradigms.fractals import fractal
-from paradigms.luminance import equalise
 from paradigms.pictures import read_pictures
 from paradigms.sequential.design import JUICE, NEUTRAL
 from paradigms.sequential.settings import Sequential
@@ -40,14 +40,9 @@ def _own_cues(folder: Path, settings: Sequential) -> list[Image.Image]:
             f"{folder} holds {len(pictures)} pictures, and the protocol has fractals = "
             f"{settings.fractals}. Change the folder or the setting."
         )
-    for name in pictures if settings.equalise_images else ():
-        try:
-            pictures[name] = equalise(pictures[name])
-        except ValueError as error:
-            raise BadInput(
-                f"The picture {name} in {folder} cannot be equalised: {error}. "
-                "Replace it, or set equalise_images = false."
-            ) from None
+    if settings.equalise_images:
+        files = {str(folder / cue.info["source_file"]): cue for cue in pictures.values()}
+        pictures = equalise_cues(files)
     return list(pictures.values())
 
 

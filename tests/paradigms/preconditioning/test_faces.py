@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from labfiles.errors import BadInput
 from paradigms.luminance import to_linear
+from paradigms.preconditioning.backdrop import find_backdrop
 from paradigms.preconditioning.faces import LUMINANCE, face_pictures, identities
 from paradigms.preconditioning.settings import Preconditioning
 
@@ -84,3 +85,42 @@ def test_a_faulty_folder_is_refused_by_name(folder, spoil, complaint):
     spoil(folder / "Face 0_030.PNG")
     with pytest.raises(BadInput, match=complaint):
         face_pictures(Preconditioning(faces=folder, identities=12))
+
+
+def photograph(wall):
+    """A head with a white patch inside it, and shoulders, before a wall of these grey levels."""
+    noise = np.random.default_rng(0).normal(0, 2, (120, 100))
+    picture = Image.fromarray((wall + noise).clip(0, 255).astype(np.uint8)).convert("RGB")
+    pen = ImageDraw.Draw(picture)
+    pen.ellipse((25, 15, 74, 105), "#a06040")
+    pen.ellipse((40, 40, 48, 46), "white")
+    pen.rectangle((0, 100, 99, 119), "#203050")
+    return picture
+
+
+Y, X = np.mgrid[-1:1:120j, -1:1:100j]
+HEAD = np.ptp(np.asarray(photograph(255)), axis=2) > 0
+
+
+@pytest.mark.parametrize("wall", [255, 200 - 30 * Y + 10 * X, 240 - 30 * (X**2 + Y**2)])
+def test_a_shaded_wall_goes_wholly_with_its_specks_and_lines(wall):
+    pen = ImageDraw.Draw(picture := photograph(wall))
+    pen.point([(0, 0), (10, 50)], "black")
+    pen.line((99, 5, 99, 80), "black")
+    backdrop = find_backdrop(picture)
+    assert not backdrop[40:47, 40:49].any()
+    backdrop[40:47, 40:49] = ~HEAD[40:47, 40:49]
+    assert (backdrop == ~HEAD).all()
+
+
+@pytest.mark.parametrize(
+    "wall", [220 - 70 * (X > 0.6), 220 - 70 * np.exp(-9 * ((X - 0.5) ** 2 + Y**2))]
+)
+def test_a_wall_that_would_go_only_in_part_is_kept_for_all_or_refused(folder, wall):
+    settings = Preconditioning(faces=folder, identities=12)
+    photograph(wall).save(folder / "Face 3_0.PNG")
+    with pytest.raises(BadInput, match=r"1 of the 36 pictures, such as .*Face 3_0"):
+        face_pictures(settings)
+    for path in folder.glob("*.PNG"):
+        photograph(wall).save(path)
+    assert all(face.getpixel((4, 150))[3] == 255 for face in face_pictures(settings).values())
