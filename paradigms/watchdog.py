@@ -34,7 +34,10 @@ class Watchdog:
         try:
             return function(*arguments)
         finally:
-            with self._lock:
+            try:
+                with self._lock:
+                    self._caller = None
+            finally:  # Overdue may have landed just above, and must not be raised ever after
                 self._caller = None
 
     def _watch(self) -> None:
@@ -43,10 +46,10 @@ class Watchdog:
             with self._lock:
                 if self._calls != seen:
                     seen, waited_s = self._calls, 0.0
-                elif self._caller is None:
+                elif (caller := self._caller) is None:
                     self._watching = False
                     return
                 elif (waited_s := waited_s + _TICK_S) >= self.limit_s:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                        ctypes.c_ulong(self._caller), ctypes.py_object(Overdue)
+                        ctypes.c_ulong(caller), ctypes.py_object(Overdue)
                     )
