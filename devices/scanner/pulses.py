@@ -10,11 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from devices.scanner.early_edge import PROVEN, SUSPECTED, Bar, Edge, apart_from_edge, fit_edge
+from devices.scanner.early_edge import USB_SLACK_S as USB_SLACK_S
+from devices.scanner.early_edge import WRONG_TR as WRONG_TR
+
 SILENT_TRS = 3.5  # no pulse for this long means that the scanner has stopped
 BOUNCE_S = 0.008
 OFF_GRID = 0.3  # of a TR
-USB_SLACK_S = 0.025  # an adapter may hold a byte back for 16 ms
-WRONG_TR = 0.002  # no two clocks differ by this fraction
+_OPENING = 30  # pulses that are also judged as they came, before any was given a number
+_FIRST_FEW = 10  # pulses by which the first one is judged
+_JUDGED = 100  # the TR is judged by this many of the latest pulses
 _LONGEST_GAP = 10_000  # in TRs; a time beyond that is garbled
 _JITTER_S = 0.001
 _LIKELY_DRIFT = 300e-6
@@ -61,7 +66,9 @@ class PulseTrain:
         self.tr_s, self._skip = tr_s, skip
         self.times: list[float] = []  # of the pulses that got a number, skipped ones included
         self._slots: list[int] = []
-        self._intervals: list[float] = []  # the first few, bounces aside
+        self._opening: list[float] = []  # the first pulses heard, bounces aside
+        self._edges: list[Edge] | None = None  # worked out at most once for each pulse
+        self._on_tr = False  # one of the opening intervals was the TR
         self._last_heard: float | None = None
         self._paced = False  # two pulses that got a number were one TR apart
         self._fit, self._fitted = Timebase(0), 0
@@ -76,9 +83,11 @@ class PulseTrain:
             self.extra += 1
             return None
         if self._last_heard is None or t - self._last_heard > BOUNCE_S:
-            if self._last_heard is not None and len(self._intervals) < 3:
-                self._intervals.append(t - self._last_heard)
             self._last_heard = t
+            if len(self._opening) < _OPENING:
+                self._opening.append(t)
+                self._on_tr = self._on_tr or self._latest_interval_fits()
+        self._edges = None
         slot = 0
         if self.times:
             # From the recent pulses, of which one may have been stamped late.
@@ -123,10 +132,14 @@ class PulseTrain:
 
     def trusted(self, now: float) -> bool:
         """Whether the pulses so far bear out the TR. Liquid waits for this."""
-        if not self._intervals:
+        if len(self._opening) < 2:
             return bool(self.times) and now < self.times[0] + self.tr_s + USB_SLACK_S
         in_step = now <= self.times[-1] + SILENT_TRS * self.tr_s
-        return in_step and self._paced and self._started_well() and not self._first_was_stray()
+        if not (in_step and self._paced and self._on_tr):
+            return False
+        # A doubt about the first pulse must lapse once no further pulse can settle it.
+        stray = self._first_was_stray(SUSPECTED if len(self.times) < _FIRST_FEW else PROVEN)
+        return not (stray or self._other_interval_s(SUSPECTED))
 
     def fault(self) -> str | None:
         """Why these pulses cannot keep a run's time, once that is plain."""
@@ -135,7 +148,7 @@ class PulseTrain:
                 f"Pulses come every {interval_s:.3f} s, and the protocol's TR is "
                 f"{self.tr_s:g} s. Set the scanner to that TR, with one pulse per volume."
             )
-        if self._first_was_stray() or (self._astray() and len(self.times) == 1):
+        if self._first_was_stray(PROVEN) or (self._astray() and len(self.times) == 1):
             return (
                 "A stray pulse came just before the scan, so the run started too early. "
                 "Stop the scan, arm again, and keep off the trigger key."
@@ -149,39 +162,46 @@ class PulseTrain:
 
     def wrong_interval_s(self) -> float | None:
         """The interval that the pulses keep, once it is plain that it is not the TR."""
-        # One lost, stray or late pulse spoils two intervals at most.
-        if (len(self._intervals) == 3 or self._astray()) and not self._started_well():
-            return statistics.median(self._intervals)
-        if (part := min(len(self.times) // 2, 5)) >= 3:
-            early, late = self._offsets(slice(part)), self._offsets(slice(-part, None))
-            slip_s = statistics.median(late) - statistics.median(early)
-            span = statistics.median(self._slots[-part:]) - statistics.median(self._slots[:part])
-            steady = min(late) > max(early) or max(late) < min(early)
-            if steady and abs(slip_s) > USB_SLACK_S + WRONG_TR * span * self.tr_s:
-                return self.tr_s + slip_s / span
-            if part == 5 and self.missed and (gap := self._usual_gap()) > 1:
-                return gap * self.tr_s
+        if interval_s := self._other_interval_s(PROVEN):
+            return interval_s
+        intervals = [b - a for a, b in itertools.pairwise(self._opening[:6])]
+        crowded = len(intervals) == 5 and max(intervals) < 0.6 * self.tr_s  # however irregular
+        if crowded or (self._astray() and not self._on_tr):
+            return statistics.median(intervals)
+        if len(self.times) >= 10 and self.missed and (gap := self._usual_gap()) > 1:
+            return gap * self.tr_s
         return None
+
+    def _other_interval_s(self, bar: Bar) -> float | None:
+        """The interval of the stamps' early edge, if the evidence against the TR meets the bar."""
+        if self._edges is None:
+            self._edges = [fit_edge(self._slots[-_JUDGED:], self.times[-_JUDGED:], self.tr_s)]
+            # A TR that is far off spoils the numbers, so evenly spaced pulses are also counted.
+            if len(self._opening) < _OPENING and (self.extra or self.missed):
+                counted = fit_edge(range(len(self._opening)), self._opening, self.tr_s)
+                if counted.delay_s < 0.1 * counted.interval_s:
+                    self._edges.insert(0, counted)
+        return next((edge.interval_s for edge in self._edges if edge.against_tr.meets(bar)), None)
 
     def _astray(self) -> bool:
         """Pulses still come, and for some time none has had a place."""
         latest = self._last_heard
         return latest is not None and latest > self.times[-1] + SILENT_TRS * self.tr_s
 
-    def _started_well(self) -> bool:
-        """One of the first intervals is the TR, if a box's release is not counted as a pulse."""
-        pairs = itertools.pairwise(self._intervals)
-        doubled = (a + b for a, b in pairs if a < self.tr_s / 4 < b)
-        return any(map(self._fits, (*self._intervals, *doubled)))
+    def _latest_interval_fits(self) -> bool:
+        """Whether it is the TR, if a box's release is not counted as a pulse."""
+        *before, latest = (0.0, *(b - a for a, b in itertools.pairwise(self._opening[-3:])))
+        released = bool(before) and before[-1] < self.tr_s / 4 < latest
+        return self._fits(latest) or (released and self._fits(before[-1] + latest))
 
-    def _first_was_stray(self) -> bool:
-        """The next two agree with each other, and a late stamp cannot explain the first."""
+    def _first_was_stray(self, bar: Bar) -> bool:
+        """The next few agree with each other, and a late stamp cannot explain the first."""
         if len(self.times) < 3:
             return False
-        first, second, third = self._offsets(slice(3))
-        apart = not self._fits(self.tr_s + second - first)
-        agree = abs(second - third) < USB_SLACK_S / 5
-        return apart and agree and (first < second or self._slots[1] > 1)
+        first, *later = self._offsets(slice(_FIRST_FEW))
+        if first > min(later) and self._slots[1] == 1:  # a late stamp, and nothing else amiss
+            return False
+        return apart_from_edge(first, later, USB_SLACK_S + 0.01 * self.tr_s).meets(bar)
 
     def _usual_gap(self) -> int:
         recent = self._slots[-10:]

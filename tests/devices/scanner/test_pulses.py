@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from benchmarks import pulses as measured
 from devices.scanner.pulses import PulseTrain
 
 TR = 2.0
@@ -92,3 +93,39 @@ def test_a_box_that_also_sends_its_release_is_no_fault():
     times = sorted([*scan(30), *scan(30, start=50.05)])
     assert verdict(times) == (None, True)
     assert PulseTrain(TR, times=times).times == scan(30)
+
+
+BUSY = measured.DELAYS["exponential, mean 20 ms"]
+
+
+@pytest.mark.parametrize(
+    "delay", ["exponential, mean 20 ms", "16 ms adapter, 5 % stalls to 100 ms"]
+)
+def test_late_stamps_end_no_good_run_and_hardly_hold_its_liquid(delay):
+    runs = [measured.scan(seed, measured.DELAYS[delay], 0.6, 25) for seed in range(400)]
+    assert not any(run.ended_at for run in runs)
+    assert sum(run.held for run in runs) <= 2
+
+
+@pytest.mark.parametrize("error", [-0.5, -0.2, -0.1, -0.03, 0.03, 0.1, 0.2, 0.5, 1])
+def test_a_wrong_tr_is_caught_through_late_stamps(error):
+    runs = [measured.scan(seed, BUSY, 0.6, 30, error) for seed in range(60)]
+    assert all(run.ended_at for run in runs)
+
+
+def test_liquid_is_held_back_before_a_wrong_tr_is_certain():
+    runs = [measured.scan(seed, BUSY, 0.6, 30, 0.03) for seed in range(60)]
+    assert sum(run.last_trusted < run.ended_at - 1 for run in runs) > 45
+
+
+@pytest.mark.parametrize("change_at", [3, 8, 40])
+@pytest.mark.parametrize("step_s", [-0.08, 0.08])
+def test_a_lasting_change_in_the_delay_is_not_another_tr(change_at, step_s):
+    times = [t + step_s * (n >= change_at) for n, t in enumerate(scan(120, 0.6))]
+    assert verdict(times, 0.6) == (None, True)
+
+
+def test_a_doubt_about_the_first_pulse_does_not_hold_liquid_for_ever():
+    delays_s = [0, *[0.08, 0.105] * 10]
+    train = PulseTrain(0.6, times=[0.6 * n + delay_s for n, delay_s in enumerate(delays_s)])
+    assert (train.fault(), train.trusted(train.times[-1])) == (None, True)
