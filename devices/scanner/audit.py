@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from devices.scanner.early_edge import PROVEN, fit_edge
+from devices.scanner.late_stamps import LateStamps, number_late_stamps
 from devices.scanner.pulses import BOUNCE_S, OFF_GRID, USB_SLACK_S, WRONG_TR, fit_timebase
 
 Times = NDArray[np.float64]
@@ -41,7 +43,12 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
         fit = fit_timebase([slot * period_s for slot in slots], [numbered[s] for s in slots])
         measured_s = period_s * fit.stretch
     slip_s = abs((measured_s or tr_s) - tr_s) * slots[-1]
-    wrong_tr = slip_s > USB_SLACK_S + WRONG_TR / 2 * slots[-1] * tr_s
+    delay_s = fit_edge(slots, [numbered[slot] for slot in slots], period_s).delay_s
+    wrong_tr = slip_s > USB_SLACK_S + 3 * delay_s + WRONG_TR / 2 * slots[-1] * tr_s
+    if late := _as_late_stamps(times, tr_s, _flaws(times, numbered)):
+        numbered, slots, per_slice_s = late.numbered, list(late.numbered), None
+        measured_s = late.interval_s
+        wrong_tr = fit_edge(slots, list(numbered.values()), tr_s).against_tr.meets(PROVEN)
     last = slots[-1] + 1 - skip
     stored = range(1, min(last, volumes or _MOST_VOLUMES) + 1)
     missed = [volume for volume in stored if volume - 1 + skip not in numbered]
@@ -60,6 +67,12 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
             f"Pulses come every {measured_s:.4g} s, and the TR should be {tr_s:g} s. "
             "Set the scanner to that TR, with one pulse per volume."
         )
+    if late:
+        problems.append(
+            f"Pulses were stamped late{', in bunches' * late.bunched}, by up to "
+            f"{max(late.delays_s):.2g} s, as by a program that reads its keys only now and then. "
+            "They can be counted, but do not take onsets or drift from these times."
+        )
     if missed:
         problems.append(f"No pulse came for {_listed(missed)}. Later volumes keep their numbers.")
     if extra > surplus and not per_slice_s:
@@ -74,7 +87,7 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
             f"Time zero is uncertain: the pulses span {last} volumes, not {volumes}. Either the "
             "scan ran on, or it sends pulses before its first stored volume (skip_pulses)."
         )
-    regular = not (per_slice_s or wrong_tr)
+    regular = not (per_slice_s or wrong_tr or late)
     interval_s = per_slice_s or measured_s
     return Audit(
         received, missed, extra,
@@ -83,6 +96,24 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
         time_zero_certain=(last == volumes and not per_slice_s) if volumes else None,
         problems=problems,
     )  # fmt: skip
+
+
+def _flaws(times: Sequence[float], numbered: dict[int, float]) -> int:
+    """Gaps, and pulses without a place."""
+    return (max(numbered) + 1 - len(numbered)) + (len(times) - len(numbered))
+
+
+def _as_late_stamps(times: Sequence[float], tr_s: float, flaws: int) -> LateStamps | None:
+    """The pulses as stamped late, if that explains them with fewer gaps and extra pulses."""
+    if not flaws or len(times) > 1.2 * (times[-1] - times[0]) / tr_s + 2:
+        return None
+    late = number_late_stamps(times, tr_s)
+    left = _flaws(times, late.numbered)
+    # A few late ones are better taken for strays that fell into gaps, and a steady rise for
+    # another TR. So without bunches, most delays must differ from their neighbour's.
+    jumps_s = np.abs(np.diff(late.delays_s))
+    uneven = late.bunched or (len(jumps_s) > 5 and np.median(jumps_s) > BOUNCE_S)
+    return late if uneven and left < min(flaws, len(times) / 5) else None
 
 
 def _without_bounces(times: Times) -> Times:

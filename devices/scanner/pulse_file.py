@@ -1,14 +1,17 @@
-"""A text file of pulse times: one to a line, in seconds from any origin."""
+"""A file of pulse times: one to a line, in seconds from any origin. Or a program's log."""
 
 import itertools
+import math
 import re
 import statistics
 from pathlib import Path
 
+from devices.scanner.pulse_log import pulses_in_log
 from labfiles.errors import BadInput
 from labfiles.numbers import decimal_marks, parse_number
 from labfiles.text import read_text
 
+_UNITS = {3: "milliseconds", 4: "tenths of a millisecond", 6: "microseconds", 9: "nanoseconds"}
 _LATEST_S = 1e11
 _WORDS = re.compile(r"[^\W\d]{2}|^[^\W\d]$")
 _SPREADSHEET_ERROR = r"#[A-Z/0]+[!?]|#N/A"
@@ -18,14 +21,19 @@ _NO_TITLE = re.compile(
 _COLUMNS = re.compile(r"[;\t|]|(?<=\d),(?= ?[^\d\s])")
 
 
-def read_times(path: Path, tr_s: float) -> list[float]:
-    title, cells = _split(path)
+def read_times(path: Path, tr_s: float, key: str | None = None) -> list[float]:
+    """In seconds. `key` is the pulse's key in a PsychoPy log, or its code in Presentation's."""
+    lines, title, unit_s = read_text(path).split("\n"), "", 1.0
+    if logged := pulses_in_log(path, lines, key):
+        cells, unit_s = logged
+    else:
+        title, cells = _split(path, lines)
     # No scan has pulses thousands of seconds apart, so a lone mark is a decimal mark.
     marks = decimal_marks(cells.values()) or ("," if any("," in c for c in cells.values()) else ".")
     times: list[float] = []
     for number, cell in cells.items():
         try:
-            t = parse_number(cell, "s", marks)
+            t = parse_number(cell, "s", marks) * unit_s
         except BadInput as error:
             raise BadInput(f"{path}, line {number}: {error.cause}", error.remedy) from None
         if abs(t) > _LATEST_S:
@@ -43,18 +51,19 @@ def read_times(path: Path, tr_s: float) -> list[float]:
                 "Leave the time alone on its line, or start the line with #.",
             )
     gaps = [b - a for a, b in itertools.pairwise(times) if b > a]
-    if gaps and statistics.median(gaps) > 200 * tr_s:
+    if gaps and (usual := statistics.median(gaps)) > 200 * tr_s:
+        power = min(_UNITS, key=lambda power: abs(power - math.log10(usual / tr_s)))
         raise BadInput(
-            f"The times in {path} are {statistics.median(gaps):g} apart.",
-            "If they are milliseconds, divide them by 1000.",
+            f"The times in {path} are {usual:g} apart.",
+            f"If they are {_UNITS[power]}, divide them by {10**power:{',' if power > 3 else ''}}.",
         )
     return times
 
 
-def _split(path: Path) -> tuple[str, dict[int, str]]:
+def _split(path: Path, lines: list[str]) -> tuple[str, dict[int, str]]:
     """The last line of text above the times, and each time as written, by line number."""
     title, cells = "", dict[int, str]()
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         parts = (
             part.strip().strip(",").strip().strip('"').strip() for part in _COLUMNS.split(line)
         )

@@ -26,20 +26,27 @@ def register(app: typer.Typer) -> None:
 
 
 def audit(
-    file: Annotated[Path, typer.Argument(help="One time in seconds per line, from any origin.")],
+    file: Annotated[
+        Path,
+        typer.Argument(help="A PsychoPy or Presentation log, or one time in seconds per line."),
+    ],
     tr: Annotated[str, typer.Option(metavar="SECONDS", help="The repetition time.")],
     volumes: Volumes = None,
     skip: Annotated[
         int, typer.Option(min=0, max=1000, metavar="N", help="Pulses before the first volume.")
     ] = 0,
     as_json: JsonFlag = False,
+    key: Annotated[
+        str | None,
+        typer.Option(metavar="K", help="In a log, the pulse's key (5 if not given) or code."),
+    ] = None,
 ) -> None:
     """Account for every pulse of one scan. Exits with 1 when something is off."""
     from devices.scanner.audit import audit as account_for
     from devices.scanner.pulse_file import read_times
 
     tr_s = _seconds("--tr", tr, 0.05, 60)
-    _report(account_for(read_times(file, tr_s), tr_s, volumes, skip), volumes, as_json)
+    _report(account_for(read_times(file, tr_s, key), tr_s, volumes, skip), volumes, as_json)
 
 
 def watch(
@@ -67,16 +74,19 @@ def watch(
     from devices.scanner.sources import Buttons, Scanner
 
     if bool(rig) == bool(port and port.strip()):
-        raise BadInput("Give either --rig FILE or --port NAME.")
+        raise BadInput(
+            "The scanner's box is not named, or named twice.",
+            "Give either --rig FILE or --port NAME.",
+        )
     if rig:
         described = load_rig(rig)
         scanner, buttons = described.scanner, described.buttons
     else:
         scanner, buttons = Scanner(port=str(port)), Buttons(port=str(port))
     if scanner.mock or not scanner.present:
-        raise BadInput(f"{rig} has no real scanner. For a stand-in, run: pavctl emulate scanner")
+        raise BadInput(f"{rig} has no real scanner.", "For a stand-in, run: pavctl emulate scanner")
     if save and save.exists():
-        raise BadInput(f"{save} exists. Give --save a new name.")
+        raise BadInput(f"{save} exists.", "Give --save a new name.")
     tr_s = _seconds("--tr", tr, 0.05, 60) if tr else scanner.tr_s
     limit_s = _seconds("--seconds", seconds, 0.1, 86_400) if seconds else NEVER
     times = watch_pulses(scanner, buttons, tr_s, limit_s, save)
@@ -88,9 +98,9 @@ def _seconds(option: str, typed: str, lowest: float, highest: float) -> float:
     try:
         value = parse_number(typed, "s", "," if "," in typed else ".")
     except BadInput as error:
-        raise BadInput(f"{option} {error}") from None
+        raise BadInput(f"{option} {error.cause}", error.remedy) from None
     if not lowest <= value <= highest:
-        raise BadInput(f"{option} is {value:g}. Give seconds, from {lowest:g} to {highest:g}.")
+        raise BadInput(f"{option} is {value:g}.", f"Give seconds, from {lowest:g} to {highest:g}.")
     return value
 
 

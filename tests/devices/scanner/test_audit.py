@@ -98,8 +98,11 @@ def test_stamps_from_a_drawing_loop_are_good_enough():
 @given(
     tr_s=st.sampled_from([0.4, 0.6, 2, 3]),
     lost=st.sets(st.integers(2, 59), max_size=12),
-    strays=st.lists(st.tuples(st.integers(0, 59), st.floats(0.35, 0.8)), max_size=5),
+    strays=st.lists(
+        st.tuples(st.integers(0, 59), st.floats(0.35, 0.8)), max_size=5, unique_by=lambda s: s[0]
+    ),
 )
+@example(tr_s=0.4, lost={2, 59}, strays=[(0, 0.5), (7, 0.5), (9, 0.5)])
 @example(tr_s=0.4, lost=set(), strays=[(28, 0.6875), (29, 0.75)])
 def test_any_mix_of_lost_and_stray_pulses(tr_s, lost, strays):
     times = scan(60, tr_s, lost=lost) + [(n + part) * tr_s for n, part in strays]
@@ -112,6 +115,85 @@ def test_any_mix_of_lost_and_stray_pulses(tr_s, lost, strays):
 def test_every_pulse_is_received_or_extra(times):
     found = audit(sorted(times), 2, 10)
     assert found.received + found.extra == len(times)
+
+
+def polled(times, seed, gaps_s=(0.5, 5)):
+    """As stamped by a program that looks at its keys after each trial."""
+    rng, look, stamps = random.Random(seed), times[0], []
+    for t in times:
+        while look < t:
+            look += rng.uniform(*gaps_s)
+        stamps.append(max(look, stamps[-1] + 0.0002) if stamps else look)
+    return stamps
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    ("gaps_s", "real_s"), [((0.5, 5), 2.0001), ((0.2, 1.5), 2.0001), ((6, 25), 2)]
+)  # with drift, a gap before the last two of very long bunches cannot be ruled out
+def test_stamps_that_came_late_are_all_counted(seed, gaps_s, real_s):
+    found = audit(polled(scan(tr_s=real_s), seed, gaps_s), 2, 150)
+    assert (found.received, found.missed, found.extra) == (150, [], 0)
+    assert (found.time_zero_certain, found.drift_ppm) == (True, None)
+    (note,) = found.problems
+    assert "stamped late" in note and ("bunches" in note) == (gaps_s[1] > 2)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_pulse_lost_among_late_stamps_is_placed_within_its_bunch(seed):
+    found = audit(polled(scan(lost=[70]), seed), 2, 150)
+    assert (found.received, found.extra, found.time_zero_certain) == (149, 0, True)
+    assert found.missed == [pytest.approx(70, abs=3)]
+
+
+def test_one_freeze_of_the_computer_loses_no_pulse():
+    found = audit([max(t, 47.1) if t > 41 else t for t in scan()], 2, 150)
+    assert (found.received, found.extra, found.tr_measured) == (150, 0, pytest.approx(2, abs=1e-4))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_busy_computers_stamps_are_not_called_lost(seed):
+    rng = random.Random(seed)
+    found = audit([t + rng.expovariate(1 / 0.02) for t in scan(tr_s=0.6)], 0.6, 150)
+    assert (found.received, found.missed, found.extra) == (150, [], 0)
+
+
+@pytest.mark.parametrize("real_s", [1.5, 1.9, 2.1, 3])
+def test_late_stamps_at_another_tr_never_pass_for_a_whole_scan(real_s):
+    found = audit(polled(scan(tr_s=real_s), 0), 2, 150)
+    assert found.missed or found.extra or "TR should be" in found.problems[0]
+
+
+def psychopy_log(key):
+    rows = ["0.2113 \tWARNING \tMonitor not found.\n  A second line, 5"]
+    for n in range(10):
+        rows += [f"{8 + 2 * n:.4f} \tDATA \tKeypress: {key}", f"{9 + 2 * n}.1 \tDATA \tKeypress: 2"]
+    return "\n".join(rows)
+
+
+def presentation_log(kind):
+    rows = ["Scenario - taste", "", "Trial\tEvent Type\tCode\tTime\tTTime\tUncertainty", ""]
+    for n in range(10):
+        rows += [f"{n}\t{kind}\t30\t{71234 + 20000 * n}\t0\t1", f"{n}\tResponse\t1\t{n}\t0\t1"]
+    return "\r\n".join([*rows, "", "Event Type\tCode\tType\tTime", "Pulse\t30\tother\t5"])
+
+
+@pytest.mark.parametrize(
+    ("log", "options"),
+    [
+        (psychopy_log("5"), []),
+        (psychopy_log("num_5"), []),
+        (psychopy_log("equal"), ["--key", "equal"]),
+        (presentation_log("Pulse"), []),
+        (presentation_log("Response"), ["--key", 30]),
+    ],
+    ids=["psychopy", "keypad", "another key", "presentation", "pulses as responses"],
+)
+def test_the_command_reads_logs_as_they_are(pavctl, tmp_path, log, options):
+    (file := tmp_path / "run.log").write_bytes(log.encode())
+    result = pavctl("scanner", "audit", file, "--tr", 2, "--volumes", 10, "--json", *options)
+    found = json.loads(result.out)
+    assert (result.code, found["received"], found["tr_measured"]) == (0, 10, 2)
 
 
 LINES = [f"{t:.3f}" for t in scan(10, start=12.345, lost=[4], jitter_s=0)]
@@ -149,6 +231,12 @@ def test_the_command_reads_files_as_labs_save_them(pavctl, tmp_path, saved):
         ("time\n#VALUE!\n2.0\n4.0", "line 2"),
         ("about 10.0\n12.0\n14.0", "a title or the first pulse"),
         ("0\n2000\n4000", "milliseconds"),
+        ("0\n20000\n40000", "10,000"),
+        ("0\n2000000\n4000000", "microseconds"),
+        ("1.0 \tEXP \tCreated window", "no pulses or keys"),
+        ("1.0 \tDATA \tKeypress: t\n3.0 \tDATA \tKeypress: t", "t (2 times)"),
+        ("Trial\tEvent Type\tCode\tTime\n1\tResponse\t7\t500", "--key"),
+        ("Trial\tEvent Type\tCode\tTime\n1\tPulse\t7", "line 2"),
         ("0\n1e300", "too large"),
     ],
 )
