@@ -44,6 +44,9 @@ class Framing:
     parity: str = "N"
     stop_bits: int = 1
 
+    def __str__(self) -> str:
+        return f"{self.baud} baud, {self.data_bits}{self.parity}{self.stop_bits}"
+
 
 PortOpener = Callable[[str, Framing], Port]
 

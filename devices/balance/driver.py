@@ -59,10 +59,9 @@ class Balance:
                 for line in lines:
                     if reading := self._dialect.parse(line.decode("latin-1").strip()):
                         return reading
-        framing = self._dialect.framing
         symptom = f"sends {heard!r}, which is no weight" if heard else "does not answer"
         raise BalanceError(
             f"The balance on {self._port.name} {symptom}.",
             f"Check that it is on and plugged in, and that it is a {self.title} set to "
-            f"{framing.baud} baud, {framing.data_bits}{framing.parity}{framing.stop_bits}.",
+            f"{self._dialect.framing}.",
         )
