@@ -110,9 +110,9 @@ def _as_late_stamps(times: Sequence[float], tr_s: float, flaws: int) -> LateStam
     late = number_late_stamps(times, tr_s)
     left = _flaws(times, late.numbered)
     # A few late ones are better taken for strays that fell into gaps, and a steady rise for
-    # another TR. So without bunches, most delays must differ from their neighbour's.
-    jumps_s = np.abs(np.diff(late.delays_s))
-    uneven = late.bunched or (len(jumps_s) > 5 and np.median(jumps_s) > BOUNCE_S)
+    # another TR. So without bunches, most delays must differ from the trend around them.
+    jumps_s = np.abs(np.diff(late.delays_s, n=2))
+    uneven = late.bunched or (len(jumps_s) > 5 and np.median(jumps_s) > 2 * BOUNCE_S)
     return late if uneven and left < min(flaws, len(times) / 5) else None
 
 
