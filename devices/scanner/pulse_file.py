@@ -81,5 +81,8 @@ def _split(path: Path, lines: list[str]) -> tuple[str, dict[int, str]]:
             )
         cells[number] = filled[0]
     if not cells:
-        raise BadInput(f"{path} holds no times.", "Give one time in seconds on each line.")
+        raise BadInput(
+            f"{path} holds no times.",
+            "Give one time in seconds on each line, or a log as PsychoPy or Presentation wrote it.",
+        )
     return title, cells

@@ -110,7 +110,8 @@ class Ultra(Driver):
         if self._address and not self._answered:
             self._find_separator()
         else:
-            self._ask("stop")
+            with suppress(Refusal):  # as it may be inside a stored method. The prompt decides
+                self._ask("stop")
         try:
             return not self._observe().running
         except Refusal:  # inside a stored method it shows no volume, but any prompt tells

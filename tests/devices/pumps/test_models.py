@@ -189,3 +189,11 @@ def test_a_line_without_a_model_gets_the_familys_first():
 def test_an_unknown_model_is_answered_with_the_known_ones():
     with pytest.raises(ValidationError, match="11-elite, in-method"):
         Line(pump="ultra", model="4000", diameter_mm=26.77, mock=True)
+
+
+def test_an_idle_ultra_that_refuses_stop_inside_a_method_is_still_at_rest(make_bench):
+    bench = make_bench("ultra", emulator="in-method")
+    settings = bench.emulator.settings
+    bench.mangle = lambda data: data if settings.quick_start else data.replace(b"stop", b"irun")
+    bench.connect().dose()
+    assert bench.pumped() == [0.75]
