@@ -56,7 +56,7 @@ def scan(seed: int, delay: Delay, tr_s: float, volumes: int, error: float = 0.0)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=10_000)
-    parser.add_argument("--volumes", type=int, default=120)
+    parser.add_argument("--volumes", type=int, default=60)
     parser.add_argument("--tr", type=float, default=0.6)
     options = parser.parse_args()
     runs, tr_s, volumes = options.runs, options.tr, options.volumes
