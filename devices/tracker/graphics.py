@@ -29,7 +29,7 @@ def setup_window(
         window.flip()
         graphics = module.EyeLinkCoreGraphicsPsychoPy(link, window, disableAudio=True)
         graphics.setCalibrationColors("white", window.color)
-        if placement(window, screen)[1] != screen.index:
+        if placement(window, screen)[1] not in (screen.index, None):
             raise DeviceError(
                 f"The eye tracker's window did not open on screen {screen.index}.",
                 "Check that the screen is on and the desktop extended to it, and screen.index.",
