@@ -154,12 +154,15 @@ class Brain:
 
 
 def bold_runs(
-    events: Mapping[int, pd.DataFrame], brain: Brain, rng: np.random.Generator
+    events: Mapping[int, pd.DataFrame],
+    brain: Brain,
+    rng: np.random.Generator,
+    shape: tuple[int, ...] = SHAPE,
 ) -> dict[int, NDArray[np.float32]]:
     """Identity and value planted in their regions, on drift and autocorrelated noise."""
     lags_s = np.arange(0, 32, _STEP_S) - brain.late_s
     kernel = stats.gamma.pdf(lags_s, 6) - stats.gamma.pdf(lags_s, 16) / 6
-    patterns = {name: rng.normal(size=(4, *SHAPE[1:], 1)) for name in ("identity", "value")}
+    patterns = {name: rng.normal(size=(4, *shape[1:], 1)) for name in ("identity", "value")}
     runs = {}
     for run, table in events.items():
         volumes, stride = math.ceil((table["onset"].max() + 25) / TR_S), round(TR_S / _STEP_S)
@@ -173,8 +176,8 @@ def bold_runs(
             - role.str.fullmatch(r"Y|D\d*[02468]"),
             "value": np.where((modelled["outcome"] == "juice") != misled, 1, -1),
         }
-        data = signal.lfilter([math.sqrt(0.75)], [1, -0.5], rng.normal(size=(*SHAPE, volumes)))
-        data += 1000 + rng.normal(0, 5, (*SHAPE, 1)) * np.linspace(0, 1, volumes) ** 2
+        data = signal.lfilter([math.sqrt(0.75)], [1, -0.5], rng.normal(size=(*shape, volumes)))
+        data += 1000 + rng.normal(0, 5, (*shape, 1)) * np.linspace(0, 1, volumes) ** 2
         data += _series(modelled, size * 0 + 1, kernel, brain.boxcars, volumes * stride)[::stride]
         for name, sign in signs.items():
             series = _series(modelled, sign * size, kernel, brain.boxcars, volumes * stride)

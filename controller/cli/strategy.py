@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from controller.cli.analysis_options import Alpha, Gamma, Weight, fixed_parameters
 from controller.cli.output import JsonFlag, print_json
 from controller.cli.results import progress, publish, show
 from labfiles.errors import BadInput, need_extra
@@ -19,13 +20,9 @@ def strategy(
         list[Path],
         typer.Argument(metavar="DIR | TABLE...", help="A dataset, or a trial table per person."),
     ],
-    alpha: Annotated[float | None, Option(help="Fix the learning rate (0 to 1).")] = None,
-    weight: Annotated[
-        float | None, Option("--lambda", help="Fix the weight of uncertainty (0.01 to 100).")
-    ] = None,
-    gamma: Annotated[
-        float | None, Option(help="Fix position 5's first strength (0.2 to 1).")
-    ] = None,
+    alpha: Alpha = None,
+    weight: Weight = None,
+    gamma: Gamma = None,
     subjects: Annotated[
         list[str] | None,
         Option("--subject", metavar="ID", help="Only this person of a dataset; repeat for more."),
@@ -45,15 +42,8 @@ def strategy(
     from paradigms.analysis.results import index_of, results_folder
     from paradigms.rulememory.analysis.trials import read_trials, run_tables
     from paradigms.rulememory.strategy.report import analyze
-    from paradigms.rulememory.strategy.search import BOUNDS
 
-    given = zip(BOUNDS, (alpha, weight, gamma), strict=True)
-    fixed = {name: value for name, value in given if value is not None}
-    for name, value in fixed.items():
-        low, high = BOUNDS[name]
-        if not low <= value <= high:
-            raise BadInput(f"--{name} is {value:g}. Give a number from {low:g} to {high:g}.")
-
+    fixed = fixed_parameters(alpha, weight, gamma)
     whole = any(source.is_dir() for source in sources)
     if whole and len(sources) > 1:
         raise BadInput("Give one dataset folder, or only trial tables.")

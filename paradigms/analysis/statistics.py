@@ -66,6 +66,21 @@ def correlation(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
     return Finding(name, "Pearson's r", len(x), r, 0.0, low, high, t, df, float(test.pvalue))
 
 
+def slope_difference(name: str, x: ArrayLike, first: ArrayLike, second: ArrayLike) -> Finding:
+    """The slope of `first` on `x` less that of `second`, with one of each per person.
+
+    This is the interaction in a mixed model with a random intercept per person. With two values
+    a person, that reduces to a regression of their difference.
+    """
+    pairs = np.array([x, np.subtract(first, second)], float)
+    across, difference = pairs[:, np.isfinite(pairs).all(axis=0)]
+    found = Finding(name, "mixed model", len(across))
+    if len(across) < 3 or np.ptp(across) < 1e-12:
+        return found
+    fit = stats.linregress(across, difference)
+    return with_t(replace(found, estimate=float(fit.slope)), fit.stderr, len(across) - 2)
+
+
 def mixed_model(
     data: pd.DataFrame, outcome: str, predictors: Sequence[str], names: dict[str, str]
 ) -> list[Finding]:
@@ -109,6 +124,19 @@ def bonferroni(findings: Sequence[Finding]) -> list[Finding]:
     return [
         replace(one, p_corrected=float(np.minimum(one.p * len(findings), 1))) for one in findings
     ]
+
+
+def false_discovery(findings: Sequence[Finding]) -> list[Finding]:
+    """Benjamini and Hochberg's correction, over those that have a p."""
+    p = np.array([one.p for one in findings])
+    p[np.isfinite(p)] = stats.false_discovery_control(p[np.isfinite(p)])
+    return [replace(one, p_corrected=float(q)) for one, q in zip(findings, p, strict=True)]
+
+
+def permutation_p(observed: ArrayLike, shuffled: ArrayLike) -> NDArray[np.float64]:
+    """One-sided, for a high value, with the shuffles along the first axis. A tie counts against."""
+    as_high = np.asarray(shuffled) >= np.asarray(observed) - 1e-9
+    return np.asarray((1 + as_high.sum(axis=0)) / (1 + len(as_high)))
 
 
 def _known(values: ArrayLike) -> NDArray[np.float64]:

@@ -1,31 +1,26 @@
 """Cross-decoding as a searchlight, with the group test and its clusters."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
 
 from labfiles.errors import BadInput
-from labfiles.saving import save
 from paradigms.analysis import images, maps
 from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.glm import Array
 from paradigms.analysis.images import Grid, Mask
 from paradigms.analysis.results import Results
-from paradigms.analysis.searchlight import ball, searchlight
+from paradigms.analysis.workers import open_workers
 from paradigms.sequential.analysis import decode_figures
 from paradigms.sequential.analysis.decode import Images, Person, correlations, prepare, settings_of
-from paradigms.sequential.analysis.folds import CHANCE, DECODERS, mean_accuracies
+from paradigms.sequential.analysis.folds import CHANCE, DECODERS
 from paradigms.sequential.analysis.patterns import Model
+from paradigms.sequential.analysis.person_maps import make_maps
 from paradigms.sequential.analysis.scores import learning_scores
 
-# Raise this when the same input would give another map, so that kept maps are made anew.
-_METHOD = 1
 _CLUSTER_COLUMNS = ["cluster", "voxels", "x_mm", "y_mm", "z_mm", "t", "p", "p_corrected"]
 
 
@@ -35,6 +30,9 @@ class Search:
     fwhm_mm: float = 5.4
     correction: maps.Correction = "fdr"
     permutations: int = 5000
+    """Sign flips of the group's TFCE."""
+    shuffles: int = 0
+    """Of each person's own permutation test."""
 
 
 def as_searchlight(
@@ -45,6 +43,7 @@ def as_searchlight(
     search: Search,
     kept: Path,
     jobs: int,
+    cluster: str | None = None,
 ) -> Results:
     """Each person's maps go to the folder `kept` as they are made, and are not made twice."""
     results = Results()
@@ -58,10 +57,13 @@ def as_searchlight(
             )
     regions = images.read_regions(masks, grid, results.notes).values()
     centres = np.any(list(regions), axis=0) if masks else np.ones(grid.shape, bool)
-    files = [_maps_of(dataset, one, centres, search.radius_voxels, kept, jobs) for one in people]
+    with open_workers(jobs, cluster) as workers:
+        files = make_maps(
+            dataset, people, centres, search.radius_voxels, search.shuffles, kept, workers
+        )
     means, views, clusters = {}, {}, []
     for decoder in dataset.progress(list(DECODERS), "Smoothing and testing the maps"):
-        raw = (images.open_image(paths[decoder], 3).get_fdata() for paths in files)
+        raw = (_read(paths[decoder]) for paths in files)
         each = np.array([maps.smooth(values, grid, search.fwhm_mm) for values in raw])
         mean = each.mean(axis=0)
         if np.isnan(mean).all():
@@ -75,6 +77,8 @@ def as_searchlight(
             volumes |= {"t": test.t, "p": test.p, "p_corrected": test.p_corrected}
             outline = test.p_corrected < maps.ALPHA
             clusters += _clusters(dataset, people, decoder, each, test, results)
+        elif search.shuffles:
+            outline = _read(files[0][f"{decoder}_p_corrected"]) < maps.ALPHA
         views[decoder] = mean, outline
         mark = "Simulated data" if dataset.simulated else ""
         for name, values in volumes.items():
@@ -96,58 +100,25 @@ def as_searchlight(
         ],
         "settings": settings_of(people, model) | vars(search),
     }
+    if search.shuffles:
+        results.tables["within_person"] = table = _within_person(people, files)
+        results.summary["within_person"] = table.to_dict("records")
+        results.shown = [*results.shown, "within_person"]
     return results
 
 
-def _maps_of(
-    dataset: Dataset, person: Person, centres: Mask, radius_voxels: float, kept: Path, jobs: int
-) -> dict[str, Path]:
-    voxels = ndimage.binary_dilation(centres, ball(radius_voxels))
-    for brain in filter(None, (images.brain_mask(run.bold) for run in person.runs)):
-        voxels &= np.any(list(images.read_regions([brain], person.grid, []).values()), axis=0)
-    mark = "Simulated data " * dataset.simulated + _fingerprint(
-        person, centres, voxels, radius_voxels
-    )
-    paths = {name: kept / f"sub-{person.subject}_{name}.nii.gz" for name in DECODERS}
-    if all(_mark_of(path) == mark for path in paths.values()):
-        return paths
-    patterns, voxels = person.patterns(dataset, voxels)
-    if not (centres & voxels).any():
-        raise BadInput(f"sub-{person.subject} has no signal inside the mask. Is it in their space?")
-    score = partial(mean_accuracies, folds=person.folds)
-    found = searchlight(
-        patterns,
-        voxels,
-        centres & voxels,
-        radius_voxels,
-        score,
-        jobs,
-        lambda parts: dataset.progress(parts, f"Searchlight of sub-{person.subject}"),
-    )
-    for place, path in enumerate(paths.values()):
-        save(path, maps.nifti_bytes(found[..., place], person.grid, mark))
-    return paths
+def _read(path: Path) -> Array:
+    return np.asarray(images.open_image(path, 3).get_fdata())
 
 
-def _fingerprint(person: Person, centres: Mask, voxels: Mask, radius_voxels: float) -> str:
-    """Of all that a map depends on. An image counts by its name, size and time of change."""
-    digest = hashlib.sha256(f"{_METHOD} {radius_voxels:g}".encode())
-    digest.update(centres.tobytes() + voxels.tobytes())
-    for run in person.runs:
-        status = run.bold.stat()
-        digest.update(f"{run.bold.name} {status.st_size} {status.st_mtime_ns}".encode())
-        # Rounded, since the last bits differ from one processor to another.
-        digest.update(
-            run.samples.to_csv().encode() + np.abs(run.weights).sum(axis=1).round(5).tobytes()
-        )
-    return digest.hexdigest()[:32]
-
-
-def _mark_of(path: Path) -> str:
-    try:
-        return str(images.open_image(path, 3).header["descrip"].item().decode())
-    except BadInput:
-        return ""
+def _within_person(people: Sequence[Person], files: Sequence[dict[str, Path]]) -> pd.DataFrame:
+    rows = [
+        (person.subject, decoder, int((p < maps.ALPHA).sum()), float(np.nanmin(p)))
+        for person, paths in zip(people, files, strict=True)
+        for decoder in DECODERS
+        for p in [_read(paths[f"{decoder}_p_corrected"])]
+    ]
+    return pd.DataFrame(rows, columns=["subject", "decoder", "surviving_voxels", "p_corrected"])
 
 
 def _peaks(views: dict[str, tuple[Array, Mask]], grid: Grid) -> pd.DataFrame:

@@ -1,14 +1,14 @@
 """Training on some runs' cues and testing on the others', for identity and for value."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn import config_context
-from sklearn.decomposition import PCA
-from sklearn.svm import SVC
+
+from paradigms.analysis.svm import Indices, decisions
 
 Array = NDArray[np.float64]
 CHANCE = 0.5
@@ -61,22 +61,55 @@ def make_folds(samples: pd.DataFrame) -> list[Fold]:
     return folds
 
 
+def fold_grams(patterns: Array, fold: Fold, components: Sequence[int]) -> list[Array]:
+    """The samples' dot products after a PCA of each size, which sees the training patterns only.
+
+    0 components stand for no PCA, and so do more than the training patterns can have.
+    """
+    centred = patterns - patterns[fold.train].mean(axis=0)
+    with_training = centred @ centred[fold.train].T
+    # The training patterns' own dot products give the components, however many voxels there are.
+    variances, axes = np.linalg.eigh(with_training[fold.train])
+    kept = np.flatnonzero(variances > 1e-10 * variances[-1])[::-1]
+    scores = with_training @ axes[:, kept] / np.sqrt(variances[kept])
+    reduced = (scores[:, : count or None] for count in components)
+    return [one @ one.T for one in reduced]
+
+
+def fold_accuracy(
+    gram: Array, fold: Fold, cost: float = 1.0, order: Indices | None = None
+) -> float:
+    """Of a linear SVM whose C is `cost`. With `order`, sample k has the pattern `order[k]`."""
+    train, test = (
+        (fold.train, fold.test) if order is None else (order[fold.train], order[fold.test])
+    )
+    predicted = decisions(gram, train, fold.labels[fold.train], test, cost) > 0
+    return round(float(fold.weights @ (predicted == fold.labels[fold.test])), 12)
+
+
 def accuracies(patterns: Array, folds: list[Fold], components: int = 0) -> list[float]:
-    """Per fold, of a linear SVM with C = 1. A PCA sees the training patterns only."""
-    scores = []
-    # Checking the arguments takes longer than fitting, and a searchlight fits a million times.
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        for fold in folds:
-            train, test = patterns[fold.train], patterns[fold.test]
-            if 0 < components < min(train.shape):
-                pca = PCA(components, svd_solver="full").fit(train)
-                train, test = pca.transform(train), pca.transform(test)
-            svm = SVC(kernel="linear", C=1.0).fit(train, fold.labels[fold.train])
-            predicted = test @ svm.coef_[0] + svm.intercept_[0] > 0
-            scores.append(round(float(fold.weights @ (predicted == fold.labels[fold.test])), 12))
-    return scores
+    """Per fold, of a linear SVM with C = 1."""
+    unshuffled = np.arange(len(patterns))[None]
+    return list(shuffled_accuracies(patterns, folds, unshuffled, components)[0].tolist())
+
+
+def shuffled_accuracies(
+    patterns: Array, folds: list[Fold], orders: Indices, components: int = 0
+) -> Array:
+    """Order × fold. An order must keep each sample within its run and its kind of cue."""
+    if components:
+        grams = [fold_grams(patterns, fold, [components])[0] for fold in folds]
+    else:
+        grams = [np.asarray(patterns @ patterns.T, np.float64)] * len(folds)
+    pairs = list(zip(grams, folds, strict=True))
+    return np.array([[fold_accuracy(*pair, order=order) for pair in pairs] for order in orders])
+
+
+def by_decoder(per_fold: Array) -> Array:
+    """Average the last axis, which has the folds of `make_folds`, into one value per decoder."""
+    return np.asarray(per_fold.reshape(*per_fold.shape[:-1], len(DECODERS), -1).mean(axis=-1))
 
 
 def mean_accuracies(patterns: Array, folds: list[Fold]) -> list[float]:
     """Per decoder, over its folds."""
-    return list(np.reshape(accuracies(patterns, folds), (len(DECODERS), -1)).mean(axis=1))
+    return list(by_decoder(np.array(accuracies(patterns, folds))))
