@@ -1,23 +1,25 @@
 """How well the preconditioning and strategy analyses find what simulated people really did.
 
-python -m benchmarks.experiments transfer|recovery|search [COUNT]
+python -m benchmarks.experiments transfer|recovery|search|models [COUNT]
 """
 
 import sys
 import time
 from collections import defaultdict
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
+from benchmarks.planted_strategies import drawn_values, simulated_trials
 from paradigms.catalogue import load_protocol
 from paradigms.paradigm import Subject
 from paradigms.participant import Participant, Traits
 from paradigms.preconditioning.analysis.bias import contests, permutation_test
-from paradigms.rulememory.strategy.models import MODELS, Person
-from paradigms.rulememory.strategy.search import BOUNDS, fit_all
+from paradigms.rulememory.strategy.models import EXTENDED, MODELS, Person
+from paradigms.rulememory.strategy.search import BOUNDS, fit_all, fit_extended
 from paradigms.rulememory.strategy.transitions import find_transitions, slowing_test
 from paradigms.steps import Answer, Ask, Collect, Listen, Phase, Point, Record, Show
 from paradigms.walk import advance
@@ -129,11 +131,49 @@ def search(people: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["aic_difference", "seconds"]).describe()
 
 
+def models(people: int) -> pd.DataFrame:
+    """Which of M0, M6, M7 and M8 has the best AIC, for people simulated from each of them.
+
+    The paper's summed AIC implies a residual SD of about 0.75 s. `reached` is the share of people
+    whose own model's fit is at least as good as that of their true parameters.
+    """
+    rivals, rows = {model.name: model for model in (MODELS[0], *EXTENDED)}, []
+    for noise_s, true, number in product((0.2, 0.75), rivals, range(people)):
+        rng = np.random.default_rng([number, int(true[1])])
+        values = drawn_values(true, rng)
+        person = Person(simulated_trials(str(number), true, values, noise_s, rng))
+        began_s = time.process_time()
+        fits = fit_all(person, {})
+        fits |= fit_extended(person, {}, fits["M0"])
+        cpu_s = time.process_time() - began_s
+        truth = person.fit(rivals[true], np.array([values[k] for k in rivals[true].parameters]))
+        reached = fits[true].mse <= truth.mse + 1e-9
+        rows.append((noise_s, true, cpu_s, reached, *(fits[name].aic for name in rivals)))
+        print(f"{true} at {noise_s} s: {number + 1} of {people}", file=sys.stderr)
+    levels = ["noise_s", "true"]
+    table = pd.DataFrame(rows, columns=[*levels, "cpu_s", "reached", *rivals]).set_index(levels)
+    aic = table[list(rivals)]
+    wins = aic.idxmin(axis=1).groupby(levels).value_counts().unstack(fill_value=0)
+    sums = aic.groupby(levels).sum()
+    ahead = sums.apply(lambda row: np.diff(np.sort(row))[0], axis=1)
+    means = table[["reached", "cpu_s"]].groupby(levels).mean()
+    return wins.assign(summed=sums.idxmin(axis=1), ahead_by=ahead).join(means)
+
+
 def _error(parameters: np.ndarray, person: Person) -> float:
     return float(person.errors([MODELS[0]], parameters[None])[0, 0])
 
 
 if __name__ == "__main__":
-    jobs: dict[str, Any] = {"transfer": transfer, "recovery": recovery, "search": search}
-    count = int(sys.argv[2]) if sys.argv[2:] else 200 if sys.argv[1] == "transfer" else PEOPLE
+    jobs: dict[str, Any] = {
+        "transfer": transfer,
+        "recovery": recovery,
+        "search": search,
+        "models": models,
+    }
+    count = (
+        int(sys.argv[2])
+        if sys.argv[2:]
+        else {"transfer": 200, "models": 10}.get(sys.argv[1], PEOPLE)
+    )
     print(jobs[sys.argv[1]](count).round(4).to_string())

@@ -5,6 +5,7 @@ memory. Practice strengthens a cue, until recalling it directly is the better de
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,19 @@ def entropy(strength: Floats) -> Floats:
     return -(strength * np.log(strength) + doubt * spread)
 
 
+class Rivals(NamedTuple):
+    """The best start before the cued position, against direct recall. All are candidate × trial."""
+
+    steps: Floats
+    """That the rule would count."""
+    rule_doubt: Floats
+    """The entropy where the rule would start."""
+    memory_doubt: Floats
+    """The entropy at the cued position."""
+    advantage: Floats
+    """Memory's value less the rule's."""
+
+
 class Practice:
     """One order of cues, such as A4, B1, A2, ready to be run under many parameters at once."""
 
@@ -35,6 +49,35 @@ class Practice:
         # A strength depends only on how often its cue came before, so no trial waits for another.
         self._before = np.array(before)
         self._counts = np.arange(self._before.max() + 1)
+
+    def strengths(self, alpha: Floats, gamma: Floats) -> Floats:
+        """Candidate × position × how often that position's cue has been shown."""
+        first = np.full((len(alpha), POSITIONS), GUESS)
+        first[:, 0], first[:, -1] = 1, gamma
+        unlearned = (1 - alpha[:, None]) ** self._counts
+        return np.asarray(1 - (1 - first[:, :, None]) * unlearned[:, None])
+
+    def on_trials(self, by_showings: Floats) -> Floats:
+        """From a table like `strengths`, position × trial × candidate in each trial's sequence."""
+        return np.asarray(
+            by_showings.transpose(1, 2, 0)[np.arange(POSITIONS)[:, None], self._before.T]
+        )
+
+    def rivals(self, parameters: Floats) -> Rivals:
+        """For each row of (α, λ, γ) and each trial, what each of the two strategies offers."""
+        alpha, weight, gamma = parameters.T
+        doubts = self.on_trials(entropy(self.strengths(alpha, gamma)))
+        position = self.position[:, None]
+        start, rule_doubt, value = np.ones(doubts.shape[1:]), doubts[0], np.ones(doubts.shape[1:])
+        for earlier in range(2, POSITIONS):
+            offer = earlier - weight * doubts[earlier - 1]
+            better = (offer > value) & (position > earlier)
+            value = np.where(better, offer, value)
+            rule_doubt = np.where(better, doubts[earlier - 1], rule_doubt)
+            start = np.where(better, earlier, start)
+        memory_doubt = doubts[self.position - 1, np.arange(len(position))]
+        advantage = position - weight * memory_doubt - value
+        return Rivals((position - start).T, rule_doubt.T, memory_doubt.T, advantage.T)
 
     def recall(self, parameters: Floats) -> tuple[Floats, Floats]:
         """For each row of (α, λ, γ) and each trial: the steps counted, and the entropy at the

@@ -1,5 +1,6 @@
-"""Models M0 to M5 of one person's response times."""
+"""Models M0 to M8 of one person's response times."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from paradigms.rulememory.analysis.trials import usable
 from paradigms.rulememory.recall import GUESS, Floats, Practice
+from paradigms.rulememory.strategy import decisions
 
 TERMS = ("cost", "strength", "rule", "memory", "rule_practice")
 
@@ -19,11 +21,14 @@ class Model:
     terms: tuple[str, ...]
     chooses: bool = True
     """Whether α, λ and γ decide between the strategies."""
+    parameters: tuple[str, ...] = ("alpha", "lambda", "gamma")
+    decide: Callable[[Practice, Floats], Floats] = decisions.cost_benefit
+    """From rows of the parameters to candidates × TERMS × trials."""
 
     @property
     def size(self) -> int:
         """Parameters beyond the trial number, keys and intercept that all models share."""
-        return len(self.terms) + 3 * self.chooses
+        return len(self.terms) + len(self.parameters) * self.chooses
 
     @property
     def columns(self) -> list[int]:
@@ -37,6 +42,33 @@ MODELS = (
     Model("M3", "neither of these", ("cost", "strength")),
     Model("M4", "rule only", ("cost", "rule", "rule_practice"), chooses=False),
     Model("M5", "no strategy", (), chooses=False),
+)
+# These keep M0's regression, and decide between the strategies in other ways.
+EXTENDED = (
+    Model(
+        "M6",
+        "counting gets cheaper",
+        TERMS,
+        True,
+        ("alpha", "lambda", "gamma", "theta"),
+        decisions.cheapening,
+    ),
+    Model(
+        "M7",
+        "memory strength alone",
+        TERMS,
+        True,
+        ("alpha", "threshold", "gamma"),
+        decisions.threshold,
+    ),
+    Model(
+        "M8",
+        "both strategies at once",
+        TERMS,
+        True,
+        ("alpha", "lambda", "gamma", "temperature"),
+        decisions.softmax,
+    ),
 )
 
 # Nothing is learned and doubt is dear, so every count starts at position 1.
@@ -72,16 +104,12 @@ class Person:
         self._against[self.kept] = np.column_stack([left_s, basis])
 
     def regressors(self, parameters: Floats) -> Floats:
-        """Candidates × TERMS × trials."""
-        cost, doubt = self.practice.recall(parameters)
-        rule = cost > 0
-        memory = ~rule & (self.practice.position > 1)
-        rule_practice = _z(rule.cumsum(axis=1, dtype=float)) * _z(cost) * rule
-        return np.stack([cost, _z(-doubt) * memory, rule, memory, rule_practice], axis=1)
+        """M0's, as candidates × TERMS × trials."""
+        return decisions.cost_benefit(self.practice, parameters)
 
     def fit(self, model: Model, parameters: Floats) -> Fit:
         """The published regression, by pseudo-inverse."""
-        terms = self.regressors((parameters if model.chooses else ALWAYS_RULE)[None])[0]
+        terms = model.decide(self.practice, (parameters if model.chooses else ALWAYS_RULE)[None])[0]
         design = np.column_stack([terms[model.columns].T[self.kept], self._shared])
         betas = np.linalg.pinv(design, rtol=1e-10) @ self.rt_s
         mse = max(float(np.mean((self.rt_s - design @ betas) ** 2)), 1e-12)
@@ -90,18 +118,22 @@ class Person:
             dict(zip(model.terms, betas.tolist(), strict=False)),
             mse,
             aic=2 * model.size + len(self.rt_s) * float(np.log(mse)),
-            rule=terms[TERMS.index("rule")] > 0,
-            memory=terms[TERMS.index("memory")] > 0,
+            rule=terms[TERMS.index("rule")] >= 0.5,
+            memory=terms[TERMS.index("memory")] > 0.5,
         )
 
     def errors(self, models: list[Model], candidates: Floats) -> Floats:
         """Models × candidates: the MSE that `fit` would give, hundreds of times faster.
 
         The shared regressors are projected out once, which leaves a 5 × 5 system a candidate.
+        The models must decide in the same way.
         """
         grams, alongs = [], []
-        for first in range(0, len(candidates), 64):  # a batch that stays in the cache
-            terms = self.regressors(candidates[first : first + 64])
+        decide = models[0].decide
+        # A batch that stays in the cache, unless it is stepped through one trial at a time.
+        batch = 512 if decide is decisions.cheapening else 64
+        for first in range(0, len(candidates), batch):
+            terms = decide(self.practice, candidates[first : first + batch])
             terms *= self.kept
             products = terms @ self._against
             shared = products[:, :, 1:]
@@ -116,10 +148,3 @@ class Person:
             betas = np.linalg.solve(gram[:, model.columns][:, :, model.columns], part)
             explained.append((betas * part).sum(axis=(1, 2)))
         return np.asarray((self._left_ss - np.array(explained)) / len(self.rt_s))
-
-
-def _z(rows: Floats) -> Floats:
-    centred = rows - rows.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / (rows.shape[1] - 1))
-    scaled: Floats = centred / np.where(spread > 1e-12, spread, np.inf)[:, None]
-    return scaled

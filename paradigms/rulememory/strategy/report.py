@@ -13,8 +13,8 @@ from paradigms.analysis.statistics import one_sample
 from paradigms.rulememory.analysis.practice import practice_effects
 from paradigms.rulememory.analysis.trials import labelled, usable
 from paradigms.rulememory.strategy.figure import draw
-from paradigms.rulememory.strategy.models import MODELS, Fit, Person
-from paradigms.rulememory.strategy.search import BOUNDS, fit_all
+from paradigms.rulememory.strategy.models import EXTENDED, MODELS, Fit, Model, Person
+from paradigms.rulememory.strategy.search import BOUNDS, fit_all, fit_extended
 from paradigms.rulememory.strategy.transitions import find_transitions, slowing_test
 
 FEWEST_TRIALS = 30  # twice the numbers that M0 estimates
@@ -38,17 +38,22 @@ def analyze(
         raise BadInput(f"{', '.join(tables):.200}: {few}. Check correct and response_time.")
     notes = [f"{name} is left out, with {few}." for name in tables if name not in enough]
 
+    extended = EXTENDED if len(fixed) < len(BOUNDS) else ()
+    if not extended:
+        notes.append("M6 to M8 are left out: with every parameter fixed, nothing is searched.")
     participants, frames, transitions = [], [], {}
     for name in progress(enough, "Fitting"):
         person = Person(tables[name])
         fits = fit_all(person, fixed)
+        if extended:
+            fits |= fit_extended(person, fixed, fits["M0"])
         transitions[name] = find_transitions(tables[name], fits["M0"].memory, person.kept)
         points = {one.cue: one.trial for one in transitions[name]}
         participants.append(_describe(name, person, fits) | {"transitions": points})
         frames.append(_label(name, tables[name], person, fits["M0"]))
     people = pd.DataFrame(participants).drop(columns="transitions")
     trials = pd.concat(frames, ignore_index=True)
-    models = _compare(people, len(fixed))
+    models = _compare(people, (*MODELS, *extended), len(fixed))
     points_table = pd.DataFrame(
         [
             (name, one.cue, one.trial, one.showings_before, one.slowing_s)
@@ -67,7 +72,7 @@ def analyze(
     return Results(
         summary={
             "aic_sum": float(people["aic"].sum()),
-            "best_model": MODELS[int(models["aic_sum"].argmin())].name,
+            "best_model": models["model"].iloc[models["aic_sum"].argmin()],
             "fixed": dict(fixed),
             "models": models.to_dict("records"),
             "participants": participants,
@@ -99,6 +104,14 @@ def _describe(name: str, person: Person, fits: Mapping[str, Fit]) -> dict[str, A
         "mse": best.mse,
         "aic": best.aic,
         **{f"aic_{model.lower()}": fit.aic for model, fit in fits.items() if fit is not best},
+        **{
+            f"{model.name.lower()}_{parameter}": value
+            for model in EXTENDED
+            if model.name in fits
+            for parameter, value in zip(
+                model.parameters, fits[model.name].parameters.tolist(), strict=True
+            )
+        },
     }
 
 
@@ -109,15 +122,17 @@ def _label(name: str, trials: pd.DataFrame, person: Person, fit: Fit) -> pd.Data
     )
 
 
-def _compare(people: pd.DataFrame, fixed_count: int) -> pd.DataFrame:
-    """Each model against M0, by summed AIC and by the likelihood ratio of the whole group."""
-    aic = people[["aic", *(f"aic_{model.name.lower()}" for model in MODELS[1:])]].to_numpy()
+def _compare(people: pd.DataFrame, models: Sequence[Model], fixed_count: int) -> pd.DataFrame:
+    """Each model against M0, by summed AIC, and those that it contains by likelihood ratio."""
+    aic = people[["aic", *(f"aic_{model.name.lower()}" for model in models[1:])]].to_numpy()
     rows = []
-    for index, model in enumerate(MODELS):
+    for index, model in enumerate(models):
         fewer = MODELS[0].size - model.size
         worse = float((aic[:, index] - aic[:, 0]).sum())
         chi2 = worse + 2 * fewer * len(people)
         df = (fewer - fixed_count * (not model.chooses)) * len(people)
+        if model in EXTENDED:
+            chi2, df = np.nan, 0
         p = float(stats.chi2.sf(chi2, df)) if df else np.nan
         wins = int((aic.argmin(axis=1) == index).sum())
         rows.append((model.name, model.about, aic[:, index].sum(), worse, wins, chi2, df, p))

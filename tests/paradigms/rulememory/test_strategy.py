@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import planted_strategies as planted
 from labfiles.errors import BadInput
 from paradigms.paradigm import Subject
 from paradigms.rulememory.analysis.practice import position_by_run
 from paradigms.rulememory.analysis.trials import COLUMNS, read_trials, usable
 from paradigms.rulememory.design import layout_of, run_cues
 from paradigms.rulememory.settings import RuleMemory
-from paradigms.rulememory.strategy.models import MODELS, Person
-from paradigms.rulememory.strategy.search import fit_all
+from paradigms.rulememory.strategy.models import EXTENDED, MODELS, Person
+from paradigms.rulememory.strategy.search import fit_all, fit_extended
 from paradigms.rulememory.strategy.transitions import Transition, find_transitions, slowing_test
 
 
@@ -118,6 +119,41 @@ def test_fixing_some_parameters_leaves_the_others_free():
     ].parameters
     assert (weight, gamma) == (2.5, 0.7)
     assert alpha == pytest.approx(0.1, abs=0.005)
+
+
+@pytest.mark.parametrize("model", [MODELS[0], *EXTENDED], ids=lambda model: model.name)
+def test_each_models_regressors_are_those_of_one_trial_at_a_time(model):
+    rng = np.random.default_rng(0)
+    drawn = [planted.drawn_values(model.name, rng) for _ in range(3)]
+    person = Person(trials := made_up())
+    rows = np.array([[values[name] for name in model.parameters] for values in drawn])
+    slow = [planted.terms(planted.states(trials["cue"], model.name, values)) for values in drawn]
+    np.testing.assert_allclose(model.decide(person.practice, rows), slow, atol=1e-9)
+    exact = [person.fit(model, row).mse for row in rows]
+    assert person.errors([model], rows)[0] == pytest.approx(exact, rel=1e-6)
+
+
+@pytest.mark.parametrize("true", ["M6", "M7", "M8"])
+def test_a_steady_person_is_given_back_their_own_model(true):
+    rng = np.random.default_rng([1, int(true[1])])
+    values = planted.drawn_values(true, rng)
+    person = Person(planted.simulated_trials("1", true, values, 0.03, rng))
+    fixed = {"alpha": values["alpha"], "gamma": values["gamma"]}  # to keep the test short
+    fits = fit_all(person, fixed)
+    fits |= fit_extended(person, fixed, fits["M0"])
+    assert min(fits, key=lambda name: fits[name].aic) == true
+    assert fits["M8"].mse <= fits["M0"].mse * 1.001
+
+
+def test_the_command_compares_the_extended_models(pavctl, tmp_path):
+    table = saved(made_up()[:120], tmp_path / "p.tsv")
+    printed = json.loads(pavctl("analyze", "strategy", table, "--gamma=.7", "--json").out)
+    models = {row["model"]: row for row in printed["models"]}
+    (person,) = printed["participants"]
+    assert list(models) == [f"M{number}" for number in range(9)]
+    assert (models["M6"]["aic_sum"], models["M6"]["p"]) == (person["aic_m6"], None)
+    assert person["m7_gamma"] == 0.7
+    assert 0.2 <= person["m7_threshold"] <= 1
 
 
 def test_outliers_are_judged_within_their_position():
