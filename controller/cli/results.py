@@ -58,7 +58,7 @@ def show(results: "Results") -> None:
         shown = results.tables[name]
         rows = ([_cell(value) for value in row] for row in shown.itertuples(index=False))
         out.print(table(list(shown.columns), rows), "")
-    if results.findings:
+    if results.findings and results.findings_shown:
         headings = ["Effect", "Estimate", "95 % interval", "Test", "p"]
         out.print(table(headings, map(_row, results.findings)), "")
     for note in results.notes:

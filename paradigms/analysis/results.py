@@ -38,6 +38,8 @@ class Results:
     files: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     """Who or what was left out, and why."""
+    findings_shown: bool = True
+    """False where there are too many to print, and a table sums them up."""
 
 
 def analysis_folder(dataset: Dataset, analysis: str) -> Path:

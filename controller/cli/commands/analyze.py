@@ -32,6 +32,7 @@ from controller.cli.analysis_options import (
 )
 from controller.cli.output import JsonFlag
 from controller.cli.results import publish
+from controller.cli.similarity import similarity
 from controller.cli.strategy import strategy
 from labfiles.errors import BadInput, need_extra
 
@@ -54,7 +55,7 @@ class Correction(StrEnum):
 
 def register(app: typer.Typer) -> None:
     analyze = typer.Typer(no_args_is_help=True, help="The papers' statistics, from a BIDS dataset.")
-    for command in (behaviour, pupil, decode, strategy):
+    for command in (behaviour, pupil, decode, strategy, similarity):
         analyze.command()(command)
     analyze.command("behavior", hidden=True)(behaviour)
     app.add_typer(analyze, name="analyze")

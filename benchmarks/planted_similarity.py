@@ -1,0 +1,105 @@
+"""A BIDS dataset of the rule-to-memory paradigm, with each similarity effect in its own region.
+
+Every region also has a response common to all trials, on drift and autocorrelated noise. None of
+the analysis's code is used, so that the two cannot share a mistake.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import nibabel
+import numpy as np
+import pandas as pd
+from scipy import signal, stats
+
+from benchmarks.planted_strategies import simulated_trials
+from benchmarks.planted_study import AFFINE, Array
+
+PLANTED = ("rule", "cue", "position", "strength", "decision", "boundary", "separation")
+SIDE = 8  # a region is one slice of 8 × 8 voxels
+
+
+def codes(trials: pd.DataFrame) -> dict[str, Array]:
+    """Trial × feature for each effect. A region gives each feature a random pattern."""
+    keys = dict(zip(trials["cue"], trials["correct_key"].astype(int), strict=True))
+    recalled = np.zeros((len(trials), 7))
+    for row, cue, start in zip(recalled, trials["cue"], trials["start"], strict=True):
+        row[[keys[f"{cue[0]}{place}"] for place in range(start, int(cue[1]) + 1)]] = 1
+    cues = pd.get_dummies(trials["cue"]).to_numpy(float)
+    by_cue = trials.groupby("cue")
+    point = by_cue["rule"].transform("sum").where(lambda count: count > 0)
+    since = (by_cue.cumcount() - point).to_numpy()[:, None]
+    sides = [cues * (low <= since) * (since < low + 6) for low in (-6, 0)]
+    return {
+        "rule": 0.7 * recalled * trials[["rule"]].to_numpy(),
+        "cue": cues * trials[["memory"]].to_numpy(),
+        "position": _graded(trials["position"]),
+        "strength": _graded(trials["doubt"]),
+        "decision": _graded(trials["advantage"].abs()),
+        "boundary": 1.5 * np.hstack(sides),
+        "separation": 2 * (1 - np.nan_to_num(since).clip(0) / 24),
+    }
+
+
+def _graded(values: "pd.Series[float]") -> Array:
+    """Features whose overlap falls linearly with the distance between two values."""
+    steps = np.linspace(values.min(), values.max(), 42)[1:-1]
+    return np.asarray(np.sign(values.to_numpy()[:, None] - steps) / np.sqrt(len(steps)))
+
+
+def write_person(
+    root: Path,
+    subject: str,
+    values: Mapping[str, float],
+    size: float,
+    empty: int,
+    rng: np.random.Generator,
+    noise_s: float = 0.3,
+) -> None:
+    """Tables and images of a person who follows M0 with these parameter values.
+
+    `size` is a planted pattern's SD at the response's peak, in noise SDs. After the PLANTED
+    regions come `empty` others. `noise_s` is the SD of the response times around the model's.
+    """
+    trials = simulated_trials(subject, "M0", values, noise_s, rng)
+    patterns = np.zeros((len(trials), len(PLANTED) + empty, SIDE**2))
+    patterns += rng.normal(1, 0.5, patterns.shape[1:])
+    for place, code in enumerate(codes(trials).values()):
+        patterns[:, place] += size * code @ rng.normal(size=(code.shape[1], SIDE**2))
+    stem = f"sub-{subject}_task-rulememory"
+    images = root / "derivatives" / "fmriprep" / f"sub-{subject}" / "func"
+    for folder in (images, root / f"sub-{subject}" / "func", root / f"sub-{subject}" / "beh"):
+        folder.mkdir(parents=True, exist_ok=True)
+    for run, rows in trials.groupby("run"):
+        onsets_s = 8 + (np.ceil(rows["response_time"]) + 7).cumsum().shift(fill_value=0)
+        table = rows[["run", "trial", "cue", "response_time", "correct", "correct_key"]]
+        tables = {
+            f"beh/{stem}_acq-run_run-{run}_beh.tsv": table,
+            f"func/{stem}_run-{run}_events.tsv": table.assign(
+                onset=onsets_s, duration=rows["response_time"], trial_type="cue"
+            ),
+        }
+        for name, one in tables.items():
+            one.to_csv(root / f"sub-{subject}" / name, sep="\t", index=False)
+        image = nibabel.Nifti1Image(_bold(onsets_s.to_numpy(), patterns[rows.index], rng), AFFINE)
+        image.header.set_xyzt_units("mm", "sec")  # the TR is 1 s
+        image.to_filename(images / f"{stem}_run-{run}_space-MNI_desc-preproc_bold.nii")
+
+
+def _bold(onsets_s: Array, patterns: Array, rng: np.random.Generator) -> Array:
+    lags_s = np.arange(onsets_s[-1] + 18) - onsets_s[:, None]
+    response = stats.gamma.pdf(lags_s, 6) - stats.gamma.pdf(lags_s, 16) / 6
+    data = patterns.reshape(len(patterns), -1).T @ (response / response.max())
+    data += signal.lfilter([np.sqrt(0.75)], [1, -0.5], rng.normal(size=data.shape))
+    # A trend that the GLM removes, and a random walk that it cannot.
+    data += 1000 + rng.normal(0, 5, (len(data), 1)) * np.linspace(0, 1, data.shape[1]) ** 2
+    data += rng.normal(0, 0.1, data.shape).cumsum(axis=1)
+    return np.asarray(data.reshape(patterns.shape[1], SIDE, SIDE, -1), np.float32)
+
+
+def write_atlas(folder: Path, empty: int) -> Path:
+    """Its regions are numbered from 1, in the order of PLANTED and then the empty ones."""
+    labels = np.arange(1, len(PLANTED) + empty + 1, dtype=np.int16)
+    atlas = np.broadcast_to(labels[:, None, None], (len(labels), SIDE, SIDE))
+    nibabel.Nifti1Image(atlas.copy(), AFFINE).to_filename(folder / "atlas.nii.gz")
+    return folder / "atlas.nii.gz"

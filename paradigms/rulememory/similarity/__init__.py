@@ -1,0 +1,1 @@
+"""`pavctl analyze similarity`: which regions' patterns follow the rule, the cue, or the switch?"""
