@@ -1,6 +1,6 @@
 """How often the analyses find what was planted, and what was not.
 
-python -m benchmarks.analyses learning|decoding|leak [REPEATS]
+python -m benchmarks.analyses learning|decoding|leak|inference [REPEATS]
 """
 
 import sys
@@ -12,13 +12,15 @@ import pandas as pd
 
 from benchmarks import planted_study as study
 from benchmarks.planted_study import Brain
+from paradigms.analysis import statistics
 from paradigms.analysis.dataset import open_dataset
 from paradigms.analysis.images import find_bold
 from paradigms.analysis.pupil import PupilMethod
-from paradigms.sequential.analysis import behaviour, pupil
-from paradigms.sequential.analysis.decode import in_regions
-from paradigms.sequential.analysis.folds import DECODERS
+from paradigms.sequential.analysis import behaviour, pupil, tuning
+from paradigms.sequential.analysis.decode import in_regions, prepare
+from paradigms.sequential.analysis.folds import CHANCE, DECODERS, by_decoder, shuffled_accuracies
 from paradigms.sequential.analysis.patterns import Model
+from paradigms.sequential.analysis.shuffles import shuffled_orders
 
 PEOPLE = 25
 MODELS = {
@@ -92,10 +94,55 @@ def leak(people: int) -> pd.DataFrame:
     return pd.concat(tables)
 
 
+def inference(people: int) -> pd.DataFrame:
+    """How often the permutation test, and the group's t test after tuning, reach 0.05 on noise.
+
+    Each person has 10 regions of 64 voxels. Groups of 25 are drawn from all of these, after each
+    setting's accuracies are centred on chance.
+    """
+    p, grids = [], []
+    for number in range(people):
+        with TemporaryDirectory() as folder:
+            root, subject, rng = Path(folder), str(number), np.random.default_rng(number)
+            visit = study.walk_visit(subject, ratings=False, knowledge_test=False)
+            study.write_visit(root, subject, visit)
+            bold = study.bold_runs(visit.events, Brain(0, 0), rng, (40, 4, 4))
+            study.write_bold(root, subject, bold)
+            dataset = open_dataset(root)
+            (person,) = prepare(dataset, find_bold(dataset, None, None), Model(), [])
+            patterns, _ = person.patterns(dataset, np.ones((40, 4, 4), bool))
+        orders = shuffled_orders(person.samples, 19, subject)
+        for region in np.hsplit(patterns, 10):
+            scores = by_decoder(shuffled_accuracies(region, person.folds, orders, 16))
+            p += list(statistics.permutation_p(scores[0], scores[1:]))
+            grids += list(by_decoder(tuning.grid_accuracies(region, person.folds)).T)
+    pool, rng, tests = (
+        np.array(grids) - np.mean(grids, axis=0) + CHANCE,
+        np.random.default_rng(0),
+        [],
+    )
+    for _ in range(300):
+        group = rng.choice(pool, PEOPLE)
+        tuned = (tuning.chosen_shares(group) * group).sum(axis=1)
+        tests.append(statistics.one_sample("", tuned, CHANCE))
+    return pd.Series(
+        {
+            "permutation tests": len(p),
+            "with p <= 0.05": np.mean(np.array(p) <= 0.05),
+            "tuned accuracy": np.mean([test.estimate for test in tests]),
+            "tuned groups above chance at p < 0.05": np.mean(
+                [t.p < 0.05 and t.t > 0 for t in tests]
+            ),
+            "below": np.mean([t.p < 0.05 and t.t < 0 for t in tests]),
+        }
+    ).to_frame("")
+
+
 if __name__ == "__main__":
     check, usual = {
         "learning": (learning, 4),
         "decoding": (decoding, PEOPLE),
         "leak": (leak, PEOPLE),
+        "inference": (inference, 10),
     }[sys.argv[1]]
     print(check(int(sys.argv[2]) if sys.argv[2:] else usual).round(3).to_string())

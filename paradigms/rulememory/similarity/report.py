@@ -172,7 +172,7 @@ def _measure(
 
 
 def _moments(placed: Array) -> Array:
-    """1, x and x² for each of a person's estimates less their mean over placements; 0 if unknown."""
+    """1, x and x², where x is an estimate less its mean over placements; all 0 if unknown."""
     known = np.isfinite(placed) & np.isfinite(placed[0])
     mean = np.where(known, placed, 0).sum(axis=0) / known.sum(axis=0).clip(1)
     excess = np.where(known, placed - mean, 0)
