@@ -1,0 +1,49 @@
+"""All that release f0b0c1c offered to a program is still there."""
+
+import functools
+import importlib
+import json
+import warnings
+from pathlib import Path
+
+from tests.released import surface
+
+OFFERED = json.loads((Path(__file__).parent / "offered.json").read_text())
+
+
+def missing(before, now):
+    lacking = {key: set(items) - set(now.get(key, ())) for key, items in before.items()}
+    return {key: items for key, items in lacking.items() if items or key not in now}
+
+
+def test_commands_and_flags():
+    assert missing(OFFERED["commands"], surface.commands()) == {}
+
+
+def test_console_commands_and_their_fields():
+    assert missing(OFFERED["console_commands"], surface.console_commands()) == {}
+
+
+def test_json_keys(tmp_path):
+    assert missing(OFFERED["json_keys"], surface.json_keys(tmp_path)) == {}
+
+
+def test_view_keys(tmp_path):
+    assert set(OFFERED["view_keys"]) - set(surface.view_keys(tmp_path)) == set()
+
+
+def test_functions_classes_and_their_arguments():
+    broken = []
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        for module, names in OFFERED["python_names"].items():
+            for name, before in names.items():
+                try:
+                    found = functools.reduce(
+                        getattr, name.split("."), importlib.import_module(module)
+                    )
+                except (ImportError, AttributeError):
+                    broken.append(f"{module}:{name} is gone")
+                    continue
+                if before and (now := surface.parameters(found))[: len(before)] != before:
+                    broken.append(f"{module}:{name} took {before}, and takes {now}")
+    assert broken == []
