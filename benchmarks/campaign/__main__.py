@@ -9,8 +9,8 @@ import typer
 from rich.console import Console
 from rich.progress import track
 
-from benchmarks.campaign.defects import DEFECTS
-from benchmarks.campaign.seeds import run_seed
+from testbed.campaign.defects import DEFECTS
+from testbed.campaign.seeds import run_seed
 
 
 def main(

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.kills.case import draw_case, run_case
+from testbed.kills.case import draw_case, run_case
 
 
 def main(

@@ -8,28 +8,28 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import trials
-from controller.bus.journal import journals, read_journal
+from controller.journal.files import journals, read_journal
 from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.inputs import Press
-from controller.session.conduct import SimulatedOperator, conduct
-from controller.session.crew import Crew
-from controller.session.host import VirtualHost
-from controller.session.launch import Launch
-from controller.session.processes import ProcessHost
-from controller.session.rig import mock_rig
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
+from controller.visit.conduct import SimulatedOperator, conduct
+from controller.runtime.supervisor import Supervisor
+from controller.runtime.host import VirtualHost
+from controller.rig.launch import Launch
+from controller.runtime.processes import ProcessHost
+from controller.rig.settings import mock_rig
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
 
 
 def bus_throughput(folder: Path, count: int) -> dict[str, float]:
     """From the first event sent until the journal's process has synced the last and ended."""
     folder.mkdir()
-    crew = Crew(ProcessHost())
-    crew.start([JOURNAL], Launch(mock_rig(), folder, folder))
+    supervisor = Supervisor(ProcessHost())
+    supervisor.start([JOURNAL], Launch(mock_rig(), folder, folder))
     began = time.perf_counter()
     for _ in range(count):
-        crew.node.emit(Press(1))
-    crew.close()
+        supervisor.node.emit(Press(1))
+    supervisor.close()
     took_s = time.perf_counter() - began
     kept = sum(isinstance(event, Press) for event in read_journal(journals(folder)[0]))
     return {"events_per_s": round(kept / took_s), "sent": count, "lost": count - kept}
@@ -47,7 +47,7 @@ def rehearsal(folder: Path, *assignments: str) -> dict[str, Any]:
 def _rehearse(out: Path, assignments: list[str]) -> None:
     began = time.perf_counter()
     visit = prepare_simulation("sequential", trials.SUBJECT.id, out, assignments=assignments)
-    with Session(visit, VirtualHost()) as session:
+    with OpenVisit(visit, VirtualHost()) as session:
         start = session.clock.now()
         if not conduct(session, SimulatedOperator()):
             sys.exit("The rehearsal ended early.")

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.timing import monitor, trials
 from benchmarks.timing.children import above_all, child, cpu_s, first_line
 from benchmarks.timing.wires import Wires, serve
-from controller.session.history import History
+from controller.journal.history import History
 from paradigms.steps import Deliver, Show
 
 CONTESTANTS = ("pavctl", "peer", "limit")

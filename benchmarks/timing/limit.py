@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
-from controller.session.priority import hasten
+from controller.runtime.priority import raise_priority
 
 
 def stamp(port: str, count: int) -> list[float]:
@@ -54,7 +54,7 @@ def log(times: list[float]) -> list[float]:
 
 def main(job: str, port: str, result: Path) -> None:
     gc.disable()
-    hasten({"stamp": INPUTS, "log": ENGINE}.get(job, PUMPS))
+    raise_priority({"stamp": INPUTS, "log": ENGINE}.get(job, PUMPS))
     if job == "stop":
         stop(port)
     print("ready", flush=True)

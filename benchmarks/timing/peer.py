@@ -17,7 +17,7 @@ from psychopy import event, logging, visual
 
 from benchmarks.timing import monitor, trials
 from controller.bus.messages.base import ENGINE
-from controller.session.priority import hasten
+from controller.runtime.priority import raise_priority
 from devices.display.scene import Cross, Picture, Text
 from paradigms.steps import Deliver, Show
 
@@ -62,7 +62,7 @@ def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> 
 
     steps = trials.steps(duration_s)
     gc.disable()
-    hasten(ENGINE)
+    raise_priority(ENGINE)
     print("ready", flush=True)
     while not scanner.read(1):  # nothing is drawn yet, so the first pulse is polled tightly
         time.sleep(0.0002)

@@ -15,10 +15,10 @@ from benchmarks.timing.children import above_all, child, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
 from controller.cli.signals import stop_signals
-from controller.session.processes import ProcessHost
-from controller.session.rig import load_rig, state_folder
-from controller.session.session import Session
-from controller.session.visit import prepare_visit
+from controller.runtime.processes import ProcessHost
+from controller.rig.settings import load_rig, state_folder
+from controller.visit.open_visit import OpenVisit
+from controller.visit.setup import prepare_visit
 
 
 def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
@@ -54,7 +54,7 @@ def _dose_until_killed(rig: Path) -> None:
     visit = prepare_visit(
         trials.protocol(10), trials.SUBJECT, out, load_rig(rig), state_folder(rig)
     )
-    with Session(visit, host := ProcessHost()) as session, stop_signals(session.panic):
+    with OpenVisit(visit, host := ProcessHost()) as session, stop_signals(session.panic):
         session.set_mouthpiece(True)
         print(host.pid(ENGINE), flush=True)
         while True:

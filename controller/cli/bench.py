@@ -10,9 +10,9 @@ from typing import Any
 from calibration.line import confirm, typed_number
 from controller.cli.output import err, out
 from controller.cli.signals import stop_signals
-from controller.session.bench import GatedLine, find_line
-from controller.session.bench_rig import BenchRig, lab_bench, simulated_bench
-from controller.session.station import Station
+from controller.pumping.lines import GatedLine, find_line
+from controller.pumping.bench_rig import BenchRig, lab_bench, simulated_bench
+from controller.pumping.running_rig import RunningRig
 from devices.pumps.gate import latch_message
 from devices.pumps.pump import Load
 from devices.pumps.state import load_state
@@ -43,7 +43,7 @@ class Terminal:
 
     def __init__(self, *, unattended: bool, as_json: bool = False) -> None:
         self.unattended, self._console = unattended, err if as_json else out
-        self.station: Station | None = None
+        self.running: RunningRig | None = None
         self._asking = False
         self.interrupted = False
 
@@ -54,7 +54,7 @@ class Terminal:
     def ask(self, question: str) -> str:
         if self.unattended:
             return ""
-        if self.station and (blocked := latch_message(self.station.gate.state)):
+        if self.running and (blocked := latch_message(self.running.gate.state)):
             raise Refused(blocked)
         with self._aside():
             self._console.print(question, end=" ", style="bold")
@@ -76,12 +76,12 @@ class Terminal:
         if self._asking:
             raise KeyboardInterrupt
         self.interrupted = True
-        if self.station:
-            self.station.panic(reason)
+        if self.running:
+            self.running.panic(reason)
 
     def _aside(self) -> AbstractContextManager[None]:
-        """The station's tasks, STOP among them, go on while the terminal is waited for."""
-        return self.station.clock.blocking() if self.station else nullcontext()
+        """The running's tasks, STOP among them, go on while the terminal is waited for."""
+        return self.running.clock.blocking() if self.running else nullcontext()
 
 
 def require_mouthpiece_out(bench: BenchRig) -> None:
@@ -100,8 +100,8 @@ def opened(
     trials: Mapping[str, list[Load]] | None = None,
     *,
     pumping: bool = True,
-) -> Iterator[Station]:
-    """A running station. For `pumping`, one whose gate lets bench doses through."""
+) -> Iterator[RunningRig]:
+    """A running running. For `pumping`, one whose gate lets bench doses through."""
     blocked = None
     if pumping:
         require_mouthpiece_out(bench)
@@ -112,19 +112,19 @@ def opened(
                 raise Refused(f"{blocked} The command is: pavctl pump reset")
     if mocks := ", ".join(name for name, line in bench.rig.lines.items() if line.mock):
         terminal.say(f"SIMULATED pumps: {mocks}.")
-    station = bench.station(trials)
+    running = bench.running(trials)
     with stop_signals(terminal.interrupt):
         try:
-            with station:
+            with running:
                 if blocked:
-                    station.reset()
-                terminal.station = station
+                    running.reset()
+                terminal.running = running
                 if terminal.interrupted:
                     raise Refused("Ended before any liquid moved.")
-                yield station
+                yield running
         finally:
-            terminal.station = None
-            for line, stop in station.stops.items():
+            terminal.running = None
+            for line, stop in running.stops.items():
                 if not stop.confirmed:
                     err.print(f"Pump {line} is NOT confirmed stopped: cut its power.", style="red")
 
@@ -140,8 +140,8 @@ def at_line(
         None if ml is None else typed_number(ml, "ml", "--ml"),
     )
     terminal = Terminal(unattended=bench.rehearsal or not (sys.stdin and sys.stdin.isatty()))
-    with opened(bench, terminal) as station:
-        gated = GatedLine(station, name)
+    with opened(bench, terminal) as running:
+        gated = GatedLine(running, name)
         yield gated, terminal, volume_ml
     ledger = load_state(bench.folder).lines[name]
     left = "an unknown volume" if ledger.left_ml is None else f"{ledger.left_ml:.1f} ml"

@@ -16,8 +16,8 @@ from calibration.line import typed_number
 from calibration.records import Calibration, Record, Setup, Tolerance
 from controller.cli.bench import Terminal, find_bench, opened, require_mouthpiece_out
 from controller.cli.output import out, print_json
-from controller.session.bench import GatedLine, find_line
-from controller.session.bench_rig import BenchRig, dripping_balance, usual_dose, with_hidden_error
+from controller.pumping.lines import GatedLine, find_line
+from controller.pumping.bench_rig import BenchRig, dripping_balance, usual_dose, with_hidden_error
 from devices.balance.dialects import DIALECTS
 from devices.balance.driver import Balance
 from devices.clock import wall_time
@@ -34,7 +34,7 @@ _MOST_VOLUMES = 6  # that fit on the certificate's page
 
 
 @dataclass(frozen=True)
-class Wishes:
+class CalibrationOptions:
     """The options of `calibrate pump`, with numbers still as typed."""
 
     density: Density | None
@@ -45,7 +45,7 @@ class Wishes:
     lag_ms: str | None
 
 
-class Workplace:
+class CalibrationBench:
     """A line, its balance and the person at them."""
 
     def __init__(
@@ -88,15 +88,15 @@ class Workplace:
         """The doses are tried dry, and the balance is heard, before any liquid moves."""
         limits, rate_ml_min = self.bench.rig.limits, setup.rate_ml_min
         loads = [check_size(limits, Correction(), ml, rate_ml_min) for ml in volumes_ml]
-        with opened(self.bench, self.terminal, {self.name: loads}) as station, ExitStack() as stack:
+        with opened(self.bench, self.terminal, {self.name: loads}) as running, ExitStack() as stack:
             scale = None
             if self.bench.rehearsal:
-                scale = dripping_balance(station, self._make or "mt-sics", setup.density_g_ml)
+                scale = dripping_balance(running, self._make or "mt-sics", setup.density_g_ml)
             elif self._make and self._port:
-                port = SerialPort(station.clock, self._port, DIALECTS[self._make].framing)
+                port = SerialPort(running.clock, self._port, DIALECTS[self._make].framing)
                 stack.callback(port.close)
-                scale = Balance(station.clock, port, DIALECTS[self._make])
-            gated, folder = GatedLine(station, self.name), self.bench.folder
+                scale = Balance(running.clock, port, DIALECTS[self._make])
+            gated, folder = GatedLine(running, self.name), self.bench.folder
             try:
                 if scale:
                     scale.weigh()
@@ -145,7 +145,7 @@ def bench_for(
     return find_bench(rig, simulate, folder, liquids, room), phases
 
 
-def calibrate(place: Workplace, phases: Sequence[Outline], wishes: Wishes) -> None:
+def calibrate(place: CalibrationBench, phases: Sequence[Outline], wishes: CalibrationOptions) -> None:
     dose, applied = usual_dose(phases, place.line.liquid), place.applied()
     volumes_ml = tuple(sorted({_within(ml, "--volume", "ml", 0.01, 20) for ml in wishes.volumes}))
     volumes_ml = volumes_ml or volumes_around(dose.volume_ml, place.bench.rig.limits.dose_ml)
@@ -174,7 +174,7 @@ def calibrate(place: Workplace, phases: Sequence[Outline], wishes: Wishes) -> No
     place.report(made, write_certificate(place.bench.folder, made))
 
 
-def check(place: Workplace, doses: int) -> None:
+def check(place: CalibrationBench, doses: int) -> None:
     again = f"Run: pavctl calibrate pump {place.name}"
     if not (applied := place.applied()):
         raise Refused(f"Line {place.name} has no calibration to check. {again}")
@@ -196,7 +196,7 @@ def _within(typed: str, option: str, unit: str, low: float, high: float) -> floa
     return value
 
 
-def _lag_s(place: Workplace, typed: str | None, applied: Calibration | None) -> float:
+def _lag_s(place: CalibrationBench, typed: str | None, applied: Calibration | None) -> float:
     """A lag belongs to the tubing, so calibrating the volume again must not drop it."""
     if typed is not None:
         return _within(typed, "--lag-ms", "ms", 0, 1000 * records.MAX_LAG_S) / 1000
@@ -208,7 +208,7 @@ def _lag_s(place: Workplace, typed: str | None, applied: Calibration | None) -> 
     return applied.lag_s if same else 0.0
 
 
-def _ask_density(place: Workplace, applied: Calibration | None) -> Density:
+def _ask_density(place: CalibrationBench, applied: Calibration | None) -> Density:
     draft = unfinished(place.bench.folder, place.name)
     last = draft.setup if draft else applied
     same = last and last.liquid == place.line.liquid

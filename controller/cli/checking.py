@@ -8,14 +8,14 @@ from rich.text import Text
 
 from controller.cli.output import err
 from controller.cli.prompts import Prompter
-from controller.cli.watching import Ears, listening
-from controller.session.errand import Errand
-from controller.session.occupancy import Occupancy
-from controller.session.preflight import Check
-from controller.session.preflight.probes import SCREEN_S
-from controller.session.preflight.result import finding
-from controller.session.preflight.screen import show_card, square_cm
-from controller.session.rig import Rig
+from controller.cli.watching import BoxListener, listening
+from controller.runtime.isolated import IsolatedCall
+from controller.rig.lock import RigLock
+from controller.preflight import Check
+from controller.preflight.probes import SCREEN_S
+from controller.preflight.findings import finding
+from controller.preflight.screen import show_card, square_cm
+from controller.rig.settings import Rig
 from devices.clock import Clock, RealClock
 from devices.errors import DeviceError
 from devices.scanner.listener import Heard
@@ -47,10 +47,10 @@ def hands_on(rig: Rig, checks: Iterable[Check]) -> list[str]:
 
 
 def ask_operator(rig: Rig, state_folder: Path, devices: Iterable[str]) -> list[Check]:
-    clock, occupancy, checks = RealClock(), Occupancy(state_folder), list[Check]()
+    clock, lock, checks = RealClock(), RigLock(state_folder), list[Check]()
     prompter = Prompter(clock, rig.typed_keys)
     tests = {"scanner": try_pulse, "buttons": try_buttons, "screen": try_card}
-    occupancy.take()
+    lock.take()
     try:
         err.print()
         for device in devices:
@@ -64,7 +64,7 @@ def ask_operator(rig: Rig, state_folder: Path, devices: Iterable[str]) -> list[C
             except DeviceError as error:
                 checks.append(finding(device, "fail", error))
     finally:
-        occupancy.leave()
+        lock.leave()
     return checks
 
 
@@ -103,7 +103,7 @@ def try_buttons(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
     yield Check("buttons", "pass", f"All {len(rig.buttons.keys)} work, in the right order.")
 
 
-def _next_press(ears: Ears, rig: Rig, button: int, deadline: float) -> Heard | None:
+def _next_press(ears: BoxListener, rig: Rig, button: int, deadline: float) -> Heard | None:
     """Past the pulses of a scan that is still running, and a second press of the last button."""
     while (heard := ears.next(deadline)) and heard.t < deadline:
         pulse = rig.scanner.present and heard.key == rig.scanner.key and not heard.button
@@ -121,8 +121,8 @@ def try_card(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
         (f"Is the square {square_cm(rig.screen):.1f} cm wide and as high?",
          "The picture has another size.", "Measure its whole width, for screen.width_cm."),
     )  # fmt: skip
-    with Errand(clock, show_card, rig.screen) as errand:
-        errand.result(SCREEN_S, "No window opened. Check the screen and graphics driver.")
+    with IsolatedCall(clock, show_card, rig.screen) as isolated:
+        isolated.result(SCREEN_S, "No window opened. Check the screen and graphics driver.")
         faults = [q for q in questions if prompter.choose(q[0], ("yes", "no"), "yes") == "no"]
     for _, message, fix in faults:
         yield Check("screen", "fail", message, fix)

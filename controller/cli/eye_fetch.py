@@ -17,7 +17,7 @@ def fetch(
     as_json: JsonFlag = False,
 ) -> None:
     """Fetch the EDF files that are still on the tracker. Exits with 1 if one remains."""
-    from controller.session.late_fetch import fetch_outstanding
+    from controller.visit.late_fetch import fetch_outstanding
 
     results = fetch_outstanding(folder, rig, subject, err.print)
     outstanding = [result for result in results if result.problem]

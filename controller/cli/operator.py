@@ -9,12 +9,12 @@ from controller.cli.checking import show_checks
 from controller.cli.output import err
 from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Prompter
-from controller.cli.tending import Tending
+from controller.cli.line_prompts import LinePrompts
 from controller.session import eye
-from controller.session.preflight import review
-from controller.session.preflight.screen import card
-from controller.session.session import Choice, Session
-from controller.session.summary import pulse_problems, summarise
+from controller.preflight import review
+from controller.preflight.screen import card
+from controller.visit.open_visit import Choice, OpenVisit
+from controller.journal.summary import pulse_problems, summarise
 from devices.clock import sleep
 from devices.pumps.gate import latch_message
 from devices.scanner.pulses import SILENT_TRS
@@ -28,32 +28,32 @@ _CHOICES: dict[str, Choice] = {"continue": "continue", "repeat": "repeat", "skip
 
 class TerminalOperator:
     def __init__(self) -> None:
-        self._desk: _Desk | None = None
+        self._desk: TerminalDialogue | None = None
 
-    def choose(self, session: Session) -> Choice:
+    def choose(self, session: OpenVisit) -> Choice:
         return self._at(session).choose()
 
-    def prepare(self, session: Session, phase: Outline) -> None:
+    def prepare(self, session: OpenVisit, phase: Outline) -> None:
         self._at(session).prepare(phase)
 
-    def review(self, session: Session) -> None:
+    def review(self, session: OpenVisit) -> None:
         self._at(session).review()
 
-    def finish(self, session: Session) -> None:
+    def finish(self, session: OpenVisit) -> None:
         self._at(session).finish()
 
-    def _at(self, session: Session) -> "_Desk":
+    def _at(self, session: OpenVisit) -> "TerminalDialogue":
         if self._desk is None:
-            self._desk = _Desk(session)
+            self._desk = TerminalDialogue(session)
             self._desk.greet()
         return self._desk
 
 
-class _Desk:
-    def __init__(self, session: Session) -> None:
+class TerminalDialogue:
+    def __init__(self, session: OpenVisit) -> None:
         self._session, self._rig = session, session.launch.rig
         self._prompter = Prompter(session.clock, self._rig.typed_keys)
-        self._tending = Tending(session, self._prompter)
+        self._tending = LinePrompts(session, self._prompter)
         self._listening_since = session.clock.now()
         self._inherited_stop = bool(latch_message(session.inherited))
         self._offered_calibration = False
@@ -82,7 +82,7 @@ class _Desk:
         self._prompter.say(f"\nNext: {self._describe(phase)}", "bold")
         if phase.phase.brief:
             self._prompter.say(phase.phase.brief, "bold")
-        self._offered_calibration &= session.crew.working(TRACKER)  # a lost one is asked about anew
+        self._offered_calibration &= session.supervisor.working(TRACKER)  # a lost one is asked about anew
         go = "arm" if is_run and self._rig.scanner.present else "start"
         while True:
             self._restart_lost_workers()
@@ -112,8 +112,8 @@ class _Desk:
         session, attempt = self._session, self._session.history.attempts[-1]
         if not (attempt.start.is_run and attempt.completed):
             return
-        if attempt.recording and session.crew.working(TRACKER):
-            session.crew.wait(lambda: attempt.recording_end, 2)
+        if attempt.recording and session.supervisor.working(TRACKER):
+            session.supervisor.wait(lambda: attempt.recording_end, 2)
         self._prompter.say(run_table([summarise(attempt)]))
         for problem in pulse_problems(attempt):
             self._prompter.say(problem, "yellow")
@@ -173,7 +173,7 @@ class _Desk:
 
     def _restart_lost_workers(self) -> None:
         """All but the tracker, without which a visit may go on."""
-        for name, health in list(self._session.crew.health.items()):
+        for name, health in list(self._session.supervisor.health.items()):
             if name != TRACKER and health.problem:
                 self._prompter.say(health.problem, "bold red")
                 if (
@@ -186,7 +186,7 @@ class _Desk:
     def _offer_calibration(self) -> None:
         session, choose = self._session, self._prompter.choose
         self._offered_calibration = True
-        if not session.crew.working(TRACKER):
+        if not session.supervisor.working(TRACKER):
             if (
                 choose("The eye tracker is not connected.", ("retry", "without"), "retry")
                 != "retry"
@@ -194,7 +194,7 @@ class _Desk:
                 return
             self._try(lambda: session.retry(TRACKER))
         usual = "skip" if eye.last_calibration(session.history) else "calibrate"
-        if not session.crew.working(TRACKER):
+        if not session.supervisor.working(TRACKER):
             self._prompter.say("There will be no eye data. Answer eye to try again.", "yellow")
         elif choose("Calibrate the eye tracker?", ("calibrate", "skip"), usual) == "calibrate":
             self._try(self._calibrate)
@@ -225,9 +225,9 @@ class _Desk:
         return names[self._prompter.choose("Which line?", list(names), None)]
 
     def _show_card(self) -> None:
-        self._session.crew.node.send(ENGINE, ShowScene(card(self._rig.screen)))
+        self._session.supervisor.node.send(ENGINE, ShowScene(card(self._rig.screen)))
         self._prompter.choose("The test card is up.", ("done",), "done")
-        self._session.crew.node.send(ENGINE, ShowScene())
+        self._session.supervisor.node.send(ENGINE, ShowScene())
 
     def _show_checks(self, everything: bool = True) -> None:
         checks = [c for c in review(self._session) if everything or c.status != "pass"]

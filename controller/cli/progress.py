@@ -13,19 +13,19 @@ from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import err, table
-from controller.session.session import Session
-from controller.session.summary import RunSummary
+from controller.visit.open_visit import OpenVisit
+from controller.journal.summary import RunSummary
 
 _REFRESH_S = 0.2
 _CLEAR_LINE = "\r\x1b[K"
 
 
 class Progress:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: OpenVisit) -> None:
         self._session = session
         self._lines: queue.SimpleQueue[tuple[str, str] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print, daemon=True)
-        session.crew.listeners.append(self._hear)
+        session.supervisor.listeners.append(self._hear)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -74,7 +74,7 @@ class Progress:
                     return
 
 
-def status_line(session: Session) -> str:
+def status_line(session: OpenVisit) -> str:
     attempt, phase = session.history.current, session.performing
     if not (attempt and phase):
         return ""

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from controller.bus.journal import journals, read_journal
+from controller.journal.files import journals, read_journal
 from controller.bus.messages.lifecycle import Header
-from controller.session.emergency import StopResults, stop_rig
-from controller.session.occupancy import Occupancy
-from controller.session.rig import load_rig, make_rig, state_folder
+from controller.pumping.emergency import StopResults, stop_rig
+from controller.rig.lock import RigLock
+from controller.rig.settings import load_rig, make_rig, state_folder
 from labfiles.errors import BadInput
 
 _REASON = "pavctl pump stop"
@@ -37,7 +37,7 @@ def _stop_simulations(out: Path) -> StopResults:
         )
         if not kept.is_dir():
             raise BadInput(f"{visit} was recorded on a lab's rig, not in a simulation.")
-        if isinstance(header, Header) and Occupancy(kept).occupant():
+        if isinstance(header, Header) and RigLock(kept).holder():
             stopped = stop_rig(make_rig(header.rig, visit).lines, kept, _REASON)
             results |= {f"{visit.name} {line}": problem for line, problem in stopped.items()}
     return results

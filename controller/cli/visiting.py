@@ -8,13 +8,13 @@ from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
 from controller.cli.signals import stop_signals
 from controller.export.dataset import export, report_path
-from controller.session.conduct import Operator, conduct
-from controller.session.faults import Fault, schedule, unstruck
-from controller.session.history import History
-from controller.session.host import Host
-from controller.session.session import Session
-from controller.session.summary import bonus_usd, summarise_runs
-from controller.session.visit import Visit
+from controller.visit.conduct import Operator, conduct
+from controller.rehearsal.faults import Fault, schedule, unstruck
+from controller.journal.history import History
+from controller.runtime.host import Host
+from controller.visit.open_visit import OpenVisit
+from controller.journal.summary import bonus_usd, summarise_runs
+from controller.visit.setup import Visit
 from devices.clock import RealClock
 from labfiles.errors import BadInput, Refused
 
@@ -29,7 +29,7 @@ def carry_out(
     """Exits with 1 unless the visit is complete."""
     problem, timing = None, {}
     if not visit.complete:
-        stopwatch, session = RealClock(), Session(visit, new_host())
+        stopwatch, session = RealClock(), OpenVisit(visit, new_host())
         real_start, start = stopwatch.now(), session.clock.now()
         schedule(session, faults)
         with Progress(session), session, stop_signals(session.panic):

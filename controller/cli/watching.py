@@ -19,7 +19,7 @@ from devices.scanner.sources import Buttons, Scanner, Source
 _LEAST_SILENCE_S = 2.0
 
 
-class Ears:
+class BoxListener:
     """Stamps in tasks of its own, so that printing delays no stamp."""
 
     def __init__(self, clock: Clock) -> None:
@@ -44,8 +44,8 @@ class Ears:
 
 
 @contextmanager
-def listening(clock: Clock, *sources: Source) -> Iterator[Ears]:
-    ears = Ears(clock)
+def listening(clock: Clock, *sources: Source) -> Iterator[BoxListener]:
+    ears = BoxListener(clock)
     with ExitStack() as stack:
         for box in by_box(*(source for source in sources if not source.mock)):
             listener = Listener(clock, box, functools.partial(SerialPort, clock))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from controller.console.chores import for_the_page
-from controller.session.preflight import Check
-from controller.session.preflight.result import mocked
+from controller.console.background import for_the_page
+from controller.preflight import Check
+from controller.preflight.findings import mocked
 
 _LEVELS = {"pass": "ok", "warn": "warning", "fail": "failed"}
 

@@ -1,4 +1,4 @@
-"""An open visit: each command of the page is one call on its `Session`."""
+"""An open visit: each command of the page is one call on its `OpenVisit`."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import msgspec
 from controller.bus.messages.base import ENGINE, PUMPS
 from controller.bus.messages.visit import ShowScene
 from controller.console import commands
-from controller.console.chores import aside, explain
+from controller.console.background import in_thread, explain
 from controller.console.frames import Shown, Update
 from controller.console.options import Options
 from controller.console.training import Trainer
@@ -15,10 +15,10 @@ from controller.console.view import VisitView, turn, usual_dose
 from controller.console.watch import Watch
 from controller.export.dataset import export
 from controller.session import bench, eye, tips
-from controller.session.preflight.screen import card
-from controller.session.processes import ProcessHost
-from controller.session.session import Session
-from controller.session.visit import Visit
+from controller.preflight.screen import card
+from controller.runtime.processes import ProcessHost
+from controller.visit.open_visit import OpenVisit
+from controller.visit.setup import Visit
 from labfiles.errors import BadInput, Refused
 from labfiles.numbers import parse_number
 from paradigms.steps import Deliver
@@ -29,7 +29,7 @@ _CRASHED = "The controller crashed, for practice, and was started again. Carry t
 class Controls:
     def __init__(self, visit: Visit, options: Options) -> None:
         self._trainer = Trainer(visit) if options.training else None
-        self.session = self._trainer.session if self._trainer else Session(visit, ProcessHost())
+        self.session = self._trainer.session if self._trainer else OpenVisit(visit, ProcessHost())
         self.clock = self.session.clock
         self.parting: tuple[str, str] | None = None  # a notice for the lobby
         self._watch = Watch(self.session)
@@ -67,7 +67,7 @@ class Controls:
         self.session.close()
 
     def stop(self) -> None:
-        if self.session.crew.health and not self.session.crew.closing:
+        if self.session.supervisor.health and not self.session.supervisor.closing:
             self.session.stop(commands.WHY_STOP)
 
     def carry_out(self, command: commands.AnyCommand) -> str | None:
@@ -98,7 +98,7 @@ class Controls:
             "visit": visit,
             "training": self._trainer and self._trainer.describe(),
         }
-        pumps = session.crew.health.get(PUMPS)
+        pumps = session.supervisor.health.get(PUMPS)
         return Update(
             msgspec.Raw(msgspec.json.encode(view)),
             shown,
@@ -149,7 +149,7 @@ class Controls:
             case commands.Mouthpiece(inserted):
                 session.set_mouthpiece(inserted)
             case commands.ShowCard(shown):
-                session.crew.node.send(ENGINE, ShowScene(self._card if shown else None))
+                session.supervisor.node.send(ENGINE, ShowScene(self._card if shown else None))
             case commands.Calibrate():
                 return eye.calibrate_tracker(session)
             case commands.FetchEdfs():
@@ -157,7 +157,7 @@ class Controls:
                 if left := eye.fetch_edfs(session):
                     raise Refused(f"Still on the tracker: {', '.join(left)}. Check its cable.")
             case commands.Export():
-                aside(self.clock, lambda: export(session.visit.out, session.visit.subject.id))
+                in_thread(self.clock, lambda: export(session.visit.out, session.visit.subject.id))
                 self._exported = True
             case commands.Close():
                 self._closing = True

@@ -3,15 +3,15 @@
 from typing import Any
 
 from controller.console.watch import TRACE_S, Watch
-from controller.session.history import Attempt
-from controller.session.session import Session
+from controller.journal.history import Attempt
+from controller.visit.open_visit import OpenVisit
 from paradigms.walk import Outline
 
 _SILENT_S = 1.5  # the tracker reports ten times a second
 _OVERDUE_TRS = 1.6
 
 
-def live_view(session: Session, watch: Watch) -> dict[str, Any] | None:
+def live_view(session: OpenVisit, watch: Watch) -> dict[str, Any] | None:
     attempt, phase, now = session.history.current, session.performing, session.clock.now()
     if not (attempt and phase):
         return None
@@ -43,7 +43,7 @@ def _doses(attempt: Attempt, phase: Outline) -> list[dict[str, Any]]:
     return [{"at_s": round(s, 1), "liquid": liquid, "outcome": how} for s, liquid, how in rows]
 
 
-def _eye(session: Session, watch: Watch) -> dict[str, Any]:
+def _eye(session: OpenVisit, watch: Watch) -> dict[str, Any]:
     now, screen = session.clock.now(), session.launch.rig.screen
     latest = watch.gazes[-1] if watch.gazes else None
     silent_s = now - (latest.t if latest else watch.pupil_at)

@@ -7,20 +7,20 @@ from typing import Any
 
 import msgspec
 
-from controller.bus.journal import journals
+from controller.journal.files import journals
 from controller.console import commands
 from controller.console.checks import check_rows
-from controller.console.chores import aside, explain
+from controller.console.background import in_thread, explain
 from controller.console.frames import Update
 from controller.console.options import Options
 from controller.export.dataset import export, report_path
-from controller.session.emergency import StopResults, stop_directly, stop_rig
-from controller.session.history import History
-from controller.session.occupancy import Occupancy
-from controller.session.preflight import Check, check_rig
-from controller.session.rig import Rig, make_rig, mock_rig, state_folder
-from controller.session.simulation import prepare_simulation
-from controller.session.visit import (
+from controller.pumping.emergency import StopResults, stop_directly, stop_rig
+from controller.journal.history import History
+from controller.rig.lock import RigLock
+from controller.preflight import Check, check_rig
+from controller.rig.settings import Rig, make_rig, mock_rig, state_folder
+from controller.rehearsal.simulation import prepare_simulation
+from controller.visit.setup import (
     Visit,
     check_subject,
     prepare_visit,
@@ -40,13 +40,13 @@ _EMULATED = Check("rig", "pass", "Every device is emulated, and is checked when 
 
 def stop_at_start(rig: Rig, folder: Path) -> StopResults:
     """Whatever the last program left running. Refused if another controller has the rig."""
-    clock, occupancy = RealClock(), Occupancy(folder)
-    occupancy.take()
+    clock, lock = RealClock(), RigLock(folder)
+    lock.take()
     try:
         real = {name: line for name, line in rig.lines.items() if not line.mock}
         return stop_directly(clock, real, functools.partial(SerialPort, clock))
     finally:
-        occupancy.leave()
+        lock.leave()
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Lobby:
     def enter(self) -> None:
         if self._to_export:
             try:
-                aside(self.clock, lambda: export(self._options.out, self._to_export))
+                in_thread(self.clock, lambda: export(self._options.out, self._to_export))
             except Exception as error:
                 self._notice = ("failed", f"{explain(error)}\nThe journal has all the data.")
         self._check()
@@ -101,9 +101,9 @@ class Lobby:
                 self.stops = {}
                 self._check()
             case commands.Open(subject, protocol):
-                self.chosen = aside(self.clock, lambda: self._new(subject.strip(), protocol))
+                self.chosen = in_thread(self.clock, lambda: self._new(subject.strip(), protocol))
             case commands.Resume(subject):
-                self.chosen = aside(self.clock, lambda: self._resumed(subject))
+                self.chosen = in_thread(self.clock, lambda: self._resumed(subject))
             case _:
                 raise Refused("No visit is open.")
 
@@ -114,7 +114,7 @@ class Lobby:
         while self._checking:  # it has the ports, and moves no liquid
             sleep(self.clock, 0.02)
         try:
-            self.stops = aside(self.clock, lambda: stop_rig(rig.lines, folder, commands.WHY_STOP))
+            self.stops = in_thread(self.clock, lambda: stop_rig(rig.lines, folder, commands.WHY_STOP))
         except Exception as error:
             self._notice = ("failed", explain(error))
 
@@ -138,13 +138,13 @@ class Lobby:
         return Update(msgspec.Raw(msgspec.json.encode(view)))
 
     def _check(self) -> None:
-        self._visits = aside(self.clock, self._list_visits)
+        self._visits = in_thread(self.clock, self._list_visits)
         if not ((rig := self._real) and (folder := self._folder)):
             self._checks = [_EMULATED]
             return
         self._checking = True
         try:
-            self._checks = aside(self.clock, lambda: check_rig(rig, folder))
+            self._checks = in_thread(self.clock, lambda: check_rig(rig, folder))
         except Exception as error:
             self._checks = [Check("rig", "fail", explain(error))]
         finally:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from controller.session.rig import Rig, load_rig
+from controller.rig.settings import Rig, load_rig
 from labfiles.errors import BadInput
 from labfiles.settings import parse_assignments
 from paradigms.catalogue import load_protocol, protocol_names

@@ -3,11 +3,11 @@
 from typing import Any
 
 from controller.console import commands
-from controller.session.faults import FAULTS, start_scan, strike
-from controller.session.history import Attempt
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.visit import Visit
+from controller.rehearsal.faults import FAULTS, start_scan, strike
+from controller.journal.history import Attempt
+from controller.runtime.host import VirtualHost
+from controller.visit.open_visit import OpenVisit
+from controller.visit.setup import Visit
 from devices.clock import sleep
 from devices.scanner.emulator import press
 from labfiles.errors import Refused
@@ -18,7 +18,7 @@ _BETWEEN_PRESSES_S = 0.4
 class Trainer:
     def __init__(self, visit: Visit) -> None:
         self._host = VirtualHost()
-        self.session = Session(visit, self._host)
+        self.session = OpenVisit(visit, self._host)
         self.speed = 1
         self._scanned: Attempt | None = None
 

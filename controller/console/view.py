@@ -5,12 +5,12 @@ from typing import Any
 from controller.console.checks import check_rows
 from controller.console.live import live_view
 from controller.console.watch import Watch
-from controller.session import feasibility
-from controller.session.eye import outstanding_edfs
-from controller.session.launch import corrections
-from controller.session.preflight import review
-from controller.session.session import Choice, Session
-from controller.session.summary import bonus_usd, summarise
+from controller.rig import feasibility
+from controller.visit.tracker import outstanding_edfs
+from controller.rig.launch import corrections
+from controller.preflight import review
+from controller.visit.open_visit import Choice, OpenVisit
+from controller.journal.summary import bonus_usd, summarise
 from controller.session.tips import confirmed_tips
 from devices.pumps.state import Ledger
 from paradigms.steps import Deliver, Run
@@ -20,13 +20,13 @@ _LIT_S = 0.6
 _REVIEW_S = 1.0
 
 
-def turn(session: Session) -> str:
+def turn(session: OpenVisit) -> str:
     """It changes whenever a phase begins, ends or is skipped."""
     history = session.history
     return f"{session.visit.subject.id}/{history.finished}/{len(history.attempts)}"
 
 
-def usual_dose(session: Session, line: str) -> Deliver | None:
+def usual_dose(session: OpenVisit, line: str) -> Deliver | None:
     """The protocol's first dose from this line."""
     line_of = session.launch.rig.line_of
     doses = (dose for phase in session.visit.phases for _, dose in phase.doses)
@@ -36,7 +36,7 @@ def usual_dose(session: Session, line: str) -> Deliver | None:
 class VisitView:
     """Walking the plan and going through the history are slow, so they are done sparingly."""
 
-    def __init__(self, session: Session, watch: Watch, training: bool) -> None:
+    def __init__(self, session: OpenVisit, watch: Watch, training: bool) -> None:
         self._session, self._watch, self._training = session, watch, training
         self._usual = {line: usual_dose(session, line) for line in session.launch.rig.lines}
         self._walked: tuple[str, bool] | None = None

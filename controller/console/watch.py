@@ -9,7 +9,7 @@ from controller.bus.messages.eye import Gaze
 from controller.bus.messages.inputs import Press, Pulse, StrayKey
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Flip, Note, PhaseEnd, PhaseStart, RunOver
-from controller.session.session import Session
+from controller.visit.open_visit import OpenVisit
 from devices.clock import wall_time
 
 TRACE_S = 30
@@ -27,7 +27,7 @@ class Entry:
 
 
 class Watch:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: OpenVisit) -> None:
         self._session = session
         self.log: deque[Entry] = deque(maxlen=_LOG_ENTRIES)
         self.gazes: deque[Gaze] = deque(maxlen=20 * TRACE_S)
@@ -42,8 +42,8 @@ class Watch:
         for note in session.history.notes:
             self._entries += 1
             self.log.append(Entry(self._entries, "", "before the restart", "note", note.text, True))
-        session.crew.listeners.append(self._hear)
-        session.crew.node.on(Gaze, self._gaze)
+        session.supervisor.listeners.append(self._hear)
+        session.supervisor.node.on(Gaze, self._gaze)
 
     def tell(self, level: str, text: str) -> None:
         self._entries += 1

@@ -6,7 +6,7 @@ from controller.export.names import Names
 from controller.export.sidecars import table_files
 from controller.export.source import Source
 from controller.export.tsv import Files
-from controller.session.history import Attempt
+from controller.journal.history import Attempt
 
 _PHASE = {
     "phase": "The phase's name",

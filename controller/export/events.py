@@ -4,7 +4,7 @@ from controller.bus.messages.visit import Columns, DoseQueued, Flip
 from controller.export.columns import set_apart
 from controller.export.sidecars import presentation, task_metadata
 from controller.export.source import Source
-from controller.session.history import Attempt, DoseRecord
+from controller.journal.history import Attempt, DoseRecord
 from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
 

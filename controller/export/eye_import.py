@@ -9,7 +9,7 @@ from controller.export.dataset import visit_folders
 from controller.export.eye import during, eye_traces, link_samples, tracker_clock
 from controller.export.imported import keep_import
 from controller.export.source import Source
-from controller.session.history import Attempt
+from controller.journal.history import Attempt
 from devices.tracker.files.reader import read_tracker_file
 from devices.tracker.files.recording import Recording
 from labfiles.errors import BadInput

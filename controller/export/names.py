@@ -5,7 +5,7 @@ import re
 from controller.bus.messages.visit import PhaseStart
 from controller.export.source import Source
 from controller.export.toplevel import DERIVATIVES
-from controller.session.history import Attempt
+from controller.journal.history import Attempt
 
 
 def _label(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from controller.export.columns import current_name
 from controller.export.source import Source
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
-from controller.session.history import Attempt
+from controller.journal.history import Attempt
 from devices.display.scene import Text
 
 DOSE_STATUS = {

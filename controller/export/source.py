@@ -8,7 +8,7 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.lifecycle import Header
 from controller.bus.messages.visit import PhaseStart
-from controller.session.history import Attempt, History
+from controller.journal.history import Attempt, History
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
 

@@ -11,7 +11,7 @@ from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.mocks.hardware import Hardware
 from controller.mocks.radiographer import Radiographer
-from controller.mocks.saboteur import Saboteur
+from controller.mocks.fault_injector import FaultInjector
 from controller.mocks.settings import Mock
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
@@ -45,8 +45,8 @@ class Room(Worker):
             pump.motor.on_stroke = functools.partial(self._pumped, name)
         node.on(Flip, self._see)
         self._radiographer = Radiographer(self, hardware, scanner.skip_pulses, mock)
-        saboteur = Saboteur(node.clock, hardware)
-        node.on(Struck, lambda fault: saboteur.strike(fault.name))
+        injector = FaultInjector(node.clock, hardware)
+        node.on(Struck, lambda fault: injector.strike(fault.name))
 
     def remember(self, earlier: Iterable[Event]) -> None:
         """After a restart, the participant still knows what they saw and tasted."""

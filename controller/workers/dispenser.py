@@ -26,7 +26,7 @@ _OVERRUN_S = 0.5
 _UNHURRIED_S = 3.0  # for a dose that has no set time
 
 
-class Keeper(Protocol):
+class PumpWorker(Protocol):
     """The pump worker, as its dispensers see it."""
 
     node: Node
@@ -42,9 +42,9 @@ class Keeper(Protocol):
 
 
 class Dispenser:
-    def __init__(self, keeper: Keeper, lines: Mapping[str, Line], open_port: PortOpener) -> None:
-        self._keeper, self.lines, self._open_port = keeper, lines, open_port
-        self._node, self._clock, self._gate = keeper.node, keeper.node.clock, keeper.gate
+    def __init__(self, worker: PumpWorker, lines: Mapping[str, Line], open_port: PortOpener) -> None:
+        self._worker, self.lines, self._open_port = worker, lines, open_port
+        self._node, self._clock, self._gate = worker.node, worker.node.clock, worker.gate
         self.news = self._clock.signal()
         self._port: WatchedPort | None = None
         self._pumps: dict[str, Pump] = {}
@@ -73,7 +73,7 @@ class Dispenser:
         """Called by another task, twice a second. Closing the port may free this one."""
         if (port := self._port) and port.has_just_hung():
             for name in self.lines:
-                self._keeper.alarm(
+                self._worker.alarm(
                     name, f"Port {port.name} hangs. Unplug it, and plug it in again."
                 )
             self._clock.spawn(port.close, "close")
@@ -139,13 +139,13 @@ class Dispenser:
                 self._pump(name).stop()
             except DeviceError as error:
                 self._fail(name, error)
-                self._keeper.stopped(name, str(error))
+                self._worker.stopped(name, str(error))
             else:
-                self._keeper.stopped(name, None)
+                self._worker.stopped(name, None)
 
     def _fail(self, name: str, problem: object) -> None:
         self._polled_at.pop(name, None)
-        self._keeper.alarm(name, str(problem))
+        self._worker.alarm(name, str(problem))
 
     def _keep_alive(self) -> float:
         """Poll the idle pumps: it feeds their watchdogs, and finds a fault before a dose does."""
@@ -162,7 +162,7 @@ class Dispenser:
         self._port.give_way = lambda: self._stop_wanted
         try:
             if self._pumps[name].read().running:
-                self._keeper.alarm(name, "The pump was started from its keypad.")
+                self._worker.alarm(name, "The pump was started from its keypad.")
         except GaveWay:
             pass
         except DeviceError as error:
@@ -190,7 +190,7 @@ class Dispenser:
             self._moving = dose.line
             self._node.emit(self._deliver(dose, load))
             self._moving = None
-        self._keeper.changed()
+        self._worker.changed()
 
     def _prepare(self, request: Request) -> Load:
         """All that comes before the run command, ending at the moment for it."""
@@ -202,7 +202,7 @@ class Dispenser:
         self._polled_at[dose.line] = clock.now()
         due = clock.now() if request.due is None else request.due - lag_s
         counted_ml = self._gate.amend(dose, load)
-        on_disk = self._keeper.store(
+        on_disk = self._worker.store(
             Intent(
                 dose,
                 due,
@@ -225,7 +225,7 @@ class Dispenser:
             clock.sleep_until(self._woke_at, precise=True)
         if self._stop_wanted:
             raise Refused("The pumps were stopped.")
-        self._gate.release(dose, due, self._keeper.heard_at(request.source), clock.now())
+        self._gate.release(dose, due, self._worker.heard_at(request.source), clock.now())
         return load
 
     def _deliver(self, dose: Dose, load: Load) -> Done:
@@ -258,7 +258,7 @@ class Dispenser:
             counter_ml = self._salvage(pump)
         elif not _agrees(counter_ml, load):
             problem = f"The pump counted {counter_ml:.3f} ml of {load.volume_ml:.3f} ml."
-            self._keeper.alarm(dose.line, problem)
+            self._worker.alarm(dose.line, problem)
         if counter_ml is not None and _agrees(counter_ml, load):
             return Done(dose.id, dose.line, "completed", counter_ml)
         if counter_ml is not None and counter_ml > load.volume_ml:

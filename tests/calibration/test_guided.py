@@ -10,8 +10,8 @@ from calibration.density import ml_per_g
 from calibration.draft import Series
 from calibration.guided import Guide, volumes_around
 from calibration.records import Setup, Tolerance
-from controller.session.bench import GatedLine
-from controller.session.bench_rig import simulated_bench, with_hidden_error
+from controller.pumping.lines import GatedLine
+from controller.pumping.bench_rig import simulated_bench, with_hidden_error
 from devices.balance.dialects import DIALECTS, BalanceError
 from devices.balance.driver import Balance
 from devices.balance.emulator import BalanceEmulator
@@ -56,12 +56,12 @@ def bench(tmp_path):
     place = with_hidden_error(simulated_bench(tmp_path), "juice")
 
     @contextmanager
-    def work(script=None, scale=lambda station: None, now=NOW):
-        with place.station() as station:
-            person = Technician(station.host.room.hardware.pumps["juice"].motor, script or {})
-            person.station = station
-            line = GatedLine(station, "juice")
-            yield Guide(place.folder, line, person, scale(station), now, Tolerance()), person
+    def work(script=None, scale=lambda running: None, now=NOW):
+        with place.running() as running:
+            person = Technician(running.host.room.hardware.pumps["juice"].motor, script or {})
+            person.running = running
+            line = GatedLine(running, "juice")
+            yield Guide(place.folder, line, person, scale(running), now, Tolerance()), person
 
     return work
 
@@ -155,9 +155,9 @@ def test_a_syringe_that_runs_out_is_refilled_and_primed_on_the_way(bench):
 
 def test_stop_during_a_dose_ends_the_series_without_weighing_it(bench):
     def stop_soon(person):
-        clock = person.station.clock
+        clock = person.running.clock
         due = clock.now() + 0.7
-        clock.spawn(lambda: (clock.sleep_until(due), person.station.stop("a test")), "stop")
+        clock.spawn(lambda: (clock.sleep_until(due), person.running.stop("a test")), "stop")
 
     with bench({"Dose 1 ": [stop_soon]}) as (guide, person):
         with pytest.raises(Refused, match="cut short"):
@@ -170,11 +170,11 @@ def test_stop_during_a_dose_ends_the_series_without_weighing_it(bench):
 @pytest.mark.parametrize("make", DIALECTS)
 @pytest.mark.parametrize(("fault", "message"), [("draught", "not settle"), ("mute", "not answer")])
 def test_a_balance_that_fails_ends_in_a_message_with_the_pump_stopped(bench, make, fault, message):
-    def scale(station):
-        cable = Cable(station.clock, "COM9")
-        emulator = BalanceEmulator(station.clock, cable.device, make)
-        station.clock.spawn(emulator.serve, "balance")
-        motor = station.host.room.hardware.pumps["juice"].motor
+    def scale(running):
+        cable = Cable(running.clock, "COM9")
+        emulator = BalanceEmulator(running.clock, cable.device, make)
+        running.clock.spawn(emulator.serve, "balance")
+        motor = running.host.room.hardware.pumps["juice"].motor
 
         def fail_after_priming(reply):
             failed = motor.starts > 2
@@ -182,7 +182,7 @@ def test_a_balance_that_fails_ends_in_a_message_with_the_pump_stopped(bench, mak
             return b"" if failed and fault == "mute" else reply
 
         emulator.tamper = fail_after_priming
-        return Balance(station.clock, cable.plug(), DIALECTS[make])
+        return Balance(running.clock, cable.plug(), DIALECTS[make])
 
     with bench(scale=scale) as (guide, person), pytest.raises(BalanceError, match=message):
         guide.calibrate(SERIES)

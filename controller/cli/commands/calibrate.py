@@ -69,11 +69,11 @@ def pump(
     from calibration.density import as_typed
     from controller.cli import calibrating
 
-    wishes = calibrating.Wishes(
+    wishes = calibrating.CalibrationOptions(
         as_typed(density, temperature), volumes or [], doses, max_bias, max_cv, lag_ms
     )
     bench, phases = calibrating.bench_for(protocol, assignments or [], rig, simulate, folder)
-    place = calibrating.Workplace(bench, line, balance, balance_port, signed, as_json)
+    place = calibrating.CalibrationBench(bench, line, balance, balance_port, signed, as_json)
     calibrating.calibrate(place, phases, wishes)
 
 
@@ -94,7 +94,7 @@ def check(
 
     bench = find_bench(rig, simulate, folder)
     calibrating.check(
-        calibrating.Workplace(bench, line, balance, balance_port, signed, as_json), doses
+        calibrating.CalibrationBench(bench, line, balance, balance_port, signed, as_json), doses
     )
 
 
@@ -109,8 +109,8 @@ def show(
     from calibration.certificate import write_certificate
     from calibration.history import entries
     from controller.cli.bench import find_bench
-    from controller.session.bench import find_line
-    from controller.session.launch import current_calibrations
+    from controller.pumping.lines import find_line
+    from controller.rig.launch import current_calibrations
 
     bench = find_bench(rig, simulate, folder)
     lines = bench.rig.lines

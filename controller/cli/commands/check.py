@@ -34,8 +34,8 @@ def check(
     Exits with 1 if a check fails. Warnings alone give 0.
     """
     from controller.cli.checking import SKIPPED, ask_operator, hands_on, show_checks, tell
-    from controller.session.preflight import check_rig
-    from controller.session.rig import load_rig, state_folder
+    from controller.preflight import check_rig
+    from controller.rig.settings import load_rig, state_folder
     from labfiles.settings import parse_assignments
     from paradigms.catalogue import DEFAULT, load_protocol
 
@@ -45,7 +45,7 @@ def check(
     err.print("Checking every device...")
     checks = check_rig(described, folder, planned, on_check=tell)
     if timing:
-        from controller.session.fitness import timing_checks
+        from controller.preflight.timing_checks import timing_checks
 
         err.print("Measuring this computer's timing...")
         checks += timing_checks(described.screen, rig.resolve().parent)

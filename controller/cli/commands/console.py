@@ -49,12 +49,12 @@ def console(
     """Serve the operator's page: a whole scan day, from preflight to the report."""
     import webbrowser
 
-    from controller.console.desk import Desk
+    from controller.console.command_loop import CommandLoop
     from controller.console.link import Link
     from controller.console.lobby import Lobby, stop_at_start
     from controller.console.options import settle_options
     from controller.export.dataset import export, report_path
-    from controller.session.rig import state_folder
+    from controller.rig.settings import state_folder
 
     if not (rig or simulate):
         raise BadInput("Give --rig FILE, or --simulate for a training rig.")
@@ -63,7 +63,7 @@ def console(
     if rig and options.rig and not simulate:
         lobby.stops = stop_at_start(options.rig, state_folder(rig))
     link = Link(port, report_path(options.out, "").parent)
-    desk = Desk(link, options)
+    desk = CommandLoop(link, options)
     with closing(link), stop_signals(desk.quit):
         print(link.address, flush=True)
         err.print("Open that address on this computer. Keep this terminal open: Ctrl-C quits.")

@@ -30,7 +30,7 @@ def plan(
     ] = None,
 ) -> None:
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
-    from controller.session.visit import check_subject
+    from controller.visit.setup import check_subject
     from labfiles.settings import parse_assignments
     from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject

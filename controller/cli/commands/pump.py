@@ -27,7 +27,7 @@ def status(
 ) -> None:
     """Show each line's ledger and calibration. Opens no port, so it is safe during a visit."""
     from controller.cli.bench import find_bench
-    from controller.session.launch import current_calibrations
+    from controller.rig.launch import current_calibrations
     from devices.pumps.gate import latch_message
     from devices.pumps.state import Ledger, load_state
 
@@ -140,9 +140,9 @@ def reset(
 
     with opened(
         find_bench(rig, False, folder), Terminal(unattended=True), pumping=False
-    ) as station:
+    ) as running:
         if mouthpiece_out:
-            station.set_mouthpiece(False)
-        station.reset()
-        state = station.gate.state
+            running.set_mouthpiece(False)
+        running.reset()
+        state = running.gate.state
     out.print(f"The pumps are reset. The mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")

@@ -29,10 +29,10 @@ def run(
     """
     from controller.cli.operator import TerminalOperator
     from controller.cli.visiting import carry_out
-    from controller.session.preflight.idle import require_ports
-    from controller.session.processes import ProcessHost
-    from controller.session.rig import load_rig, state_folder
-    from controller.session.visit import prepare_visit
+    from controller.preflight.idle import require_ports
+    from controller.runtime.processes import ProcessHost
+    from controller.rig.settings import load_rig, state_folder
+    from controller.visit.setup import prepare_visit
     from labfiles.settings import parse_assignments
     from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject

@@ -68,7 +68,7 @@ def watch(
 ) -> None:
     """Show pulses and buttons as they come, until the scan ends or Ctrl-C. Then audit them."""
     from controller.cli.watching import usual_interval_s, watch_pulses
-    from controller.session.rig import load_rig
+    from controller.rig.settings import load_rig
     from devices.clock import NEVER
     from devices.scanner.audit import audit as account_for
     from devices.scanner.sources import Buttons, Scanner

@@ -44,11 +44,11 @@ def simulate(
     Run again after an interruption, it goes on from the next trial.
     """
     from controller.cli.visiting import carry_out
-    from controller.session.conduct import SimulatedOperator
-    from controller.session.faults import parse_faults
-    from controller.session.host import VirtualHost
-    from controller.session.processes import ProcessHost
-    from controller.session.simulation import prepare_simulation
+    from controller.visit.conduct import SimulatedOperator
+    from controller.rehearsal.faults import parse_faults
+    from controller.runtime.host import VirtualHost
+    from controller.runtime.processes import ProcessHost
+    from controller.rehearsal.simulation import prepare_simulation
 
     visit = prepare_simulation(protocol, subject, out, seed, assignments or (), rig, window)
     host = ProcessHost if realtime or window else VirtualHost

@@ -14,7 +14,7 @@ from controller.export.report.liquid import calibration_faults, dose_faults
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, listing, minutes, numbered, sentence, some
 from controller.export.source import Source
-from controller.session.history import Attempt
+from controller.journal.history import Attempt
 
 Found = Iterator[tuple[bool, str]]  # whether it is serious, and what it is
 LOW_COVERAGE = 0.8

@@ -12,7 +12,7 @@ from controller.export.report.timelines import EPOCH_S, Timeline, mean_of_known
 from controller.export.sidecars import COLUMNS
 from controller.export.source import Source
 from controller.export.tsv import Array
-from controller.session.history import DoseRecord
+from controller.journal.history import DoseRecord
 
 _PAGE_WIDTH, _MOST_ACROSS = 720, 4
 _MOST_EVENT_KINDS, _MOST_CONDITIONS = 8, 3

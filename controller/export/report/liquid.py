@@ -8,7 +8,7 @@ from datetime import datetime
 from calibration.records import MAX_AGE_DAYS
 from controller.export.report.wording import count, numbered, sentence, signed
 from controller.export.source import Source
-from controller.session.history import Attempt, DoseRecord
+from controller.journal.history import Attempt, DoseRecord
 
 _COUNTER_TOLERANCE = 0.02
 _LATE_S = 0.02

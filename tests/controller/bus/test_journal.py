@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.campaign.seeds import run_seed
-from controller.bus.journal import journals, next_journal, read_journal
-from controller.session.history import History
+from testbed.campaign.seeds import run_seed
+from controller.journal.files import journals, next_journal, read_journal
+from controller.journal.history import History
 from labfiles.errors import BadInput
 
 

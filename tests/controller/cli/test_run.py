@@ -14,11 +14,11 @@ import pytest
 from controller.cli.output import err
 from controller.cli.progress import Progress
 from controller.cli.prompts import Prompter
-from controller.session.conduct import SimulatedOperator, conduct
-from controller.session.history import History
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
+from controller.visit.conduct import SimulatedOperator, conduct
+from controller.journal.history import History
+from controller.runtime.host import VirtualHost
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
 from devices.pumps.state import Ledger, RigState, encode_state, load_state, save_state
 
 PAVCTL = (sys.executable, "-m", "controller")
@@ -50,7 +50,7 @@ class Typist(io.StringIO):
 @pytest.fixture
 def run(pavctl, tmp_path, monkeypatch):
     (tmp_path / "rig.toml").write_text(MOCKS)
-    monkeypatch.setattr("controller.session.processes.ProcessHost", VirtualHost)
+    monkeypatch.setattr("controller.runtime.processes.ProcessHost", VirtualHost)
     ask = Prompter.ask
 
     def overhear(self, question):
@@ -133,11 +133,11 @@ def test_an_alarm_and_an_empty_syringe_are_put_right_with_the_mouthpiece_out(run
 @pytest.mark.parametrize(("answer", "doses"), [("", 2), ("repeat", 3), ("skip", 1)])
 def test_after_stop_the_run_is_continued_repeated_or_skipped(run, monkeypatch, answer, doses):
     def stop_after_a_dose(session):
-        session.crew.wait(lambda: any(dose.done for dose in session.history.doses.values()))
+        session.supervisor.wait(lambda: any(dose.done for dose in session.history.doses.values()))
         session.stop("test")
 
     with monkeypatch.context() as patch:
-        patch.setattr("controller.session.session.Session.await_end", stop_after_a_dose)
+        patch.setattr("controller.visit.open_visit.OpenVisit.await_end", stop_after_a_dose)
         assert run().code == 1
     result = run(("repeat the run", answer))
     assert (result.code, len(purposes(result.history))) == (0, doses)
@@ -147,7 +147,7 @@ def test_a_blocked_terminal_holds_up_neither_a_run_nor_stop(tmp_path, monkeypatc
     blocked, released = threading.Event(), threading.Event()
     monkeypatch.setattr(err, "print", lambda *_, **__: (blocked.set(), released.wait(60)))
     visit = prepare_simulation("smoke", "01", tmp_path, 0, ["trials_per_run=2", "fractals=6"])
-    session = Session(visit, VirtualHost())
+    session = OpenVisit(visit, VirtualHost())
     with Progress(session), session:
         session.alert("warning", "This line sticks.")
         assert blocked.wait(60)

@@ -1,14 +1,14 @@
 import pytest
 
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
+from controller.runtime.host import VirtualHost
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
 from controller.session.tips import confirmed_tips, name_tip
 from labfiles.errors import Refused
 
 
 def test_the_wrong_liquid_at_a_tip_bars_the_run_and_a_refill_asks_again(tmp_path):
-    with Session(prepare_simulation("smoke", "01", tmp_path), VirtualHost()) as session:
+    with OpenVisit(prepare_simulation("smoke", "01", tmp_path), VirtualHost()) as session:
         name_tip(session, "neutral", "neutral")
         name_tip(session, "juice", "neutral")
         assert confirmed_tips(session.history) == {"neutral"}

@@ -3,11 +3,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.campaign.judge import violations
-from benchmarks.campaign.lab import Lab
-from benchmarks.campaign.setups import Setup
-from benchmarks.campaign.staff import Staff
-from controller.session.history import History
+from testbed.campaign.judge import violations
+from testbed.campaign.lab import Lab
+from testbed.campaign.setups import Setup
+from testbed.campaign.operator import RandomOperator
+from controller.journal.history import History
 from devices.clock import sleep
 
 
@@ -26,7 +26,7 @@ class Scene(Lab):
         sleep(self.clock, 10)
 
     def recover(self, session):
-        Staff(self, random.Random(0)).recover(session)
+        RandomOperator(self, random.Random(0)).recover(session)
 
     def finish(self, session, choice="continue"):
         while session.upcoming():

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from benchmarks.campaign.defects import DEFECTS
-from benchmarks.campaign.seeds import run_seed
-from benchmarks.kills.case import Case, run_case
+from testbed.campaign.defects import DEFECTS
+from testbed.campaign.seeds import run_seed
+from testbed.kills.case import Case, run_case
 
 
 @pytest.mark.parametrize("seed", range(20))

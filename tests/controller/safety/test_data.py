@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.campaign.setups import Setup
-from controller.bus.journal import journals
+from testbed.campaign.setups import Setup
+from controller.journal.files import journals
 from controller.bus.messages.base import JOURNAL, PUMPS
 from controller.bus.messages.doses import Lease
 from controller.bus.messages.faults import FillDisk
 from controller.bus.messages.lifecycle import Stored
 from controller.bus.node import without_secret
 from controller.export.dataset import export
-from controller.session.host import VirtualHost
-from controller.session.launch import Launch
-from controller.session.processes import ProcessHost
-from controller.session.rig import make_rig
-from controller.session.session import Session
-from controller.session.station import Station
+from controller.runtime.host import VirtualHost
+from controller.rig.launch import Launch
+from controller.runtime.processes import ProcessHost
+from controller.rig.settings import make_rig
+from controller.visit.open_visit import OpenVisit
+from controller.pumping.running_rig import RunningRig
 from devices.clock import sleep
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, Refused
@@ -82,7 +82,7 @@ def test_a_journal_that_dies_loses_no_event_and_doubles_none(lab):
 def test_a_receipt_for_an_earlier_pump_process_releases_no_dose(lab):
     def script(session):
         session.retry(PUMPS)
-        session.crew.node.send(PUMPS, Stored(PUMPS, 1000))
+        session.supervisor.node.send(PUMPS, Stored(PUMPS, 1000))
         session.host.freeze(JOURNAL)
         with pytest.raises(Refused, match="not on the disk"):
             session.dose("juice", 0.5, 20, "practice")
@@ -95,7 +95,7 @@ def test_a_receipt_for_an_earlier_pump_process_releases_no_dose(lab):
 def test_a_full_disk_stops_dosing_with_a_plain_message_and_loses_nothing(lab, reserve_helps):
     def fill(session, full):
         if reserve_helps:
-            session.crew.node.send(JOURNAL, FillDisk(full))
+            session.supervisor.node.send(JOURNAL, FillDisk(full))
         else:
             lab.disk.full_until = lab.clock.now() + 1000 * full
 
@@ -177,7 +177,7 @@ def test_the_same_id_with_other_settings_is_refused_naming_them(lab):
 def test_a_second_controller_is_refused_and_the_first_is_undisturbed(lab):
     def script(session):
         session.begin()
-        second = Session(lab.setup.visit(lab.out), VirtualHost())
+        second = OpenVisit(lab.setup.visit(lab.out), VirtualHost())
         with pytest.raises(Refused, match="Another pavctl is using"), second:
             pass
         session.await_end()
@@ -189,7 +189,7 @@ def test_a_second_controller_is_refused_and_the_first_is_undisturbed(lab):
 def test_a_visit_that_another_controller_took_further_must_be_read_again(lab):
     stale = lab.setup.visit(lab.out)
     lab.play(lab.finish)
-    with pytest.raises(Refused, match="meanwhile"), Session(stale, VirtualHost()):
+    with pytest.raises(Refused, match="meanwhile"), OpenVisit(stale, VirtualHost()):
         pass
 
 
@@ -201,11 +201,11 @@ def test_no_viewer_holds_up_the_run_or_spoils_the_journal(lab, viewer):
         if viewer == "freezes":  # and with it the whole process that serves the views
             lab.clock.freeze(lab.group, lab.clock.now() + 60)
         elif viewer == "floods":
-            for health in session.crew.health.values():
+            for health in session.supervisor.health.values():
                 for _ in range(2000):
                     session.host.wiring.outbox(health.address)(without_secret(Lease()))
         else:
-            session.crew.listeners.append(lambda event: 1 / 0)
+            session.supervisor.listeners.append(lambda event: 1 / 0)
         session.await_end()
 
     lab.play(script)
@@ -228,7 +228,7 @@ def test_a_missing_pump_never_becomes_a_mock(tmp_path):
         "tracker": {"kind": "none"},
     }
     launch = Launch(make_rig(tables, "rig"), tmp_path / "log", tmp_path / "state")
-    with pytest.raises(DeviceError, match="ttyMissing is missing"), Station(launch, ProcessHost()):
+    with pytest.raises(DeviceError, match="ttyMissing is missing"), RunningRig(launch, ProcessHost()):
         pass
     assert "room" not in launch.workers
     assert b'"simulated":false' in journals(launch.folder)[0].read_bytes()

@@ -6,11 +6,11 @@ import pytest
 
 from controller.bus.messages.faults import Struck
 from controller.session import faults
-from controller.session.conduct import SimulatedOperator
-from controller.session.history import History
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
+from controller.visit.conduct import SimulatedOperator
+from controller.journal.history import History
+from controller.runtime.host import VirtualHost
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
 from devices.clock import sleep
 from labfiles.errors import Refused
 
@@ -90,7 +90,7 @@ def test_a_fault_that_came_too_late_is_named(pavctl, tmp_path):
 def test_with_a_start_button_the_scanner_waits_for_it(tmp_path):
     changes = ["fractals=6", "mock.start_button=true", "rig.tracker.kind=none"]
     visit = prepare_simulation("smoke", "01", tmp_path, assignments=changes)
-    with Session(visit, VirtualHost()) as session:
+    with OpenVisit(visit, VirtualHost()) as session:
         with pytest.raises(Refused, match="Arm one first"):
             faults.start_scan(session)
         SimulatedOperator().prepare(session, visit.phases[0])

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks.campaign.setups import Setup
+from testbed.campaign.setups import Setup
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
 from controller.bus.messages.doses import GateOrder, Lease, Request
 from controller.bus.messages.eye import TrackerFault
@@ -27,7 +27,7 @@ def test_a_volume_that_is_no_dose_is_refused_and_moves_nothing(lab, volume_ml):
     def script(session):
         with pytest.raises(Refused):
             session.dose("juice", volume_ml, 20, "practice")
-        assert session.crew.working(PUMPS) and not session.gate.state.alarms
+        assert session.supervisor.working(PUMPS) and not session.gate.state.alarms
 
     lab.play(script)
     assert lab.tasted() == []
@@ -100,7 +100,7 @@ def test_a_lost_reply_is_settled_by_the_counter_or_counts_in_full(make_lab, fami
     lab = make_lab(family, protocol={"volume_ml": 0.05})  # over before a resend would come
 
     def script(session):
-        lab.saboteur.strike("pump-reply-lost")
+        lab.injector.strike("pump-reply-lost")
         session.begin()
         lab.hardware.chains[lab.cable(lab.until_moving(2)).name].tamper = lambda reply: b""
         session.await_end()
@@ -114,7 +114,7 @@ def test_a_lost_reply_is_settled_by_the_counter_or_counts_in_full(make_lab, fami
 @every_family
 def test_a_stall_is_latched_until_the_mouthpiece_is_out_and_the_line_primed(make_lab, family):
     lab = make_lab(family)
-    lab.play(lambda s: (lab.saboteur.strike("pump-stall"), s.begin(), s.await_end()))
+    lab.play(lambda s: (lab.injector.strike("pump-stall"), s.begin(), s.await_end()))
 
     def after_a_restart(session):
         (line,) = session.gate.state.alarms
@@ -225,7 +225,7 @@ def test_the_pumps_are_stopped_before_anything_else_is_closed(make_lab, monkeypa
         monkeypatch.setattr(HeadlessDisplay, "close", close)
         session.begin()
         lab.until_moving()
-        session.crew.node.send(TRACKER, TrackerFault("close_hang"))
+        session.supervisor.node.send(TRACKER, TrackerFault("close_hang"))
         closed_at.append(lab.clock.now())
 
     lab.play(script)
@@ -309,7 +309,7 @@ def test_no_output_claims_that_liquid_was_received(lab):
 
 def test_nothing_but_stop_is_heard_without_the_secret(lab):
     def script(session):
-        send = session.host.wiring.outbox(session.crew.health[PUMPS].address)
+        send = session.host.wiring.outbox(session.supervisor.health[PUMPS].address)
         request = Request(
             Dose("a", "juice", 1, 20, "practice"), t=lab.clock.now(), source="session"
         )
@@ -320,7 +320,7 @@ def test_nothing_but_stop_is_heard_without_the_secret(lab):
         sleep(lab.clock, 5)
         assert session.gate.state.mouthpiece_in and not session.gate.armed
         assert lab.tasted() == []
-        send(session.crew.secret + without_secret(request)[32:].replace(b'"t":1', b'"t":2'))
+        send(session.supervisor.secret + without_secret(request)[32:].replace(b'"t":1', b'"t":2'))
         sleep(lab.clock, 5)
         assert lab.tasted() == [1]
 

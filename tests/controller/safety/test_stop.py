@@ -8,13 +8,13 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.kills.room import Room
+from testbed.kills.room import Room
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.session.emergency import stop_rig
-from controller.session.launch import Launch, simulation_folder
-from controller.session.processes import ProcessHost
-from controller.session.rig import make_rig, mock_rig
-from controller.session.station import Station
+from controller.pumping.emergency import stop_rig
+from controller.rig.launch import Launch, simulation_folder
+from controller.runtime.processes import ProcessHost
+from controller.rig.settings import make_rig, mock_rig
+from controller.pumping.running_rig import RunningRig
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
 from devices.pumps.state import load_state
@@ -71,7 +71,7 @@ def test_a_reset_lifts_no_alarm_that_was_raised_after_it(lab):
         session.set_mouthpiece(False)
         lab.cable("juice").hung = True
         lab.clock.spawn(lambda: session.stop("test"), "stop")
-        lab.clock.spawn(lambda: (session.crew.wait(lambda: session.stops), mend()), "mend")
+        lab.clock.spawn(lambda: (session.supervisor.wait(lambda: session.stops), mend()), "mend")
         sleep(lab.clock, 0.5)
         with pytest.raises(Refused, match="Reset once more"):
             session.reset()
@@ -83,11 +83,11 @@ def test_a_reset_lifts_no_alarm_that_was_raised_after_it(lab):
 
 def test_an_alarm_that_never_reached_the_disk_outlives_the_pump_process(lab):
     def script(session):
-        lab.saboteur.strike("pump-stall")
+        lab.injector.strike("pump-stall")
         session.begin()
         lab.until_moving()
         lab.disk.slow_until = lab.clock.now() + 3
-        session.crew.wait(lambda: session.gate.state.alarms)
+        session.supervisor.wait(lambda: session.gate.state.alarms)
         session.host.kill(PUMPS)
         session.await_end()
         session.retry(PUMPS)
@@ -135,10 +135,10 @@ def test_stop_in_real_time(tmp_path, source, frozen):
 
 def test_pump_stop_goes_through_a_controller_that_answers(tmp_path):
     launch = Launch(mock_rig(), tmp_path / "log", tmp_path / "state")
-    with Station(launch, ProcessHost()) as station, ThreadPoolExecutor() as other_program:
+    with RunningRig(launch, ProcessHost()) as running, ThreadPoolExecutor() as other_program:
         stopping = other_program.submit(stop_rig, launch.rig.lines, launch.state_folder, "outside")
-        with station.clock.blocking():
+        with running.clock.blocking():
             assert stopping.result() == {"juice": None, "neutral": None}
-        assert station.crew.wait(lambda: station.gate.state.stopped == "outside", 20)
+        assert running.supervisor.wait(lambda: running.gate.state.stopped == "outside", 20)
         with pytest.raises(Refused, match=r"STOP is latched|did not answer STOP|died"):
-            station.dose("juice", 1, 20, "bench")
+            running.dose("juice", 1, 20, "bench")

@@ -2,52 +2,52 @@ import pytest
 
 from calibration import records
 from controller.session import bench
-from controller.session.bench_rig import simulated_bench
+from controller.pumping.bench_rig import simulated_bench
 from labfiles.errors import BadInput, Refused
 
 
-def strokes(station):
-    return [s.travel_ml for s in station.host.room.hardware.pumps["juice"].motor.strokes]
+def strokes(running):
+    return [s.travel_ml for s in running.host.room.hardware.pumps["juice"].motor.strokes]
 
 
 @pytest.mark.parametrize("pump", ["new-era", "ultra", "model22"])
 def test_a_whole_syringe_is_flushed_in_steps_within_the_limits(tmp_path, pump):
     lines = {"juice": {"pump": pump, "port": "own"}}
     rig = {"limits": {"dose_ml": 0.8, "rate_ml_min": 10}, "lines": lines}
-    with simulated_bench(tmp_path, changes={"rig": rig}).station() as station:
-        station.refill("juice", 5)
-        bench.flush(station, "juice", 5)
-        assert max(strokes(station)) <= 0.8
-        assert sum(strokes(station)) == pytest.approx(5, abs=0.02)
-        assert not station.gate.state.lines["juice"].primed
+    with simulated_bench(tmp_path, changes={"rig": rig}).running() as running:
+        running.refill("juice", 5)
+        bench.flush(running, "juice", 5)
+        assert max(strokes(running)) <= 0.8
+        assert sum(strokes(running)) == pytest.approx(5, abs=0.02)
+        assert not running.gate.state.lines["juice"].primed
 
 
 def test_a_prime_covers_the_tubing_or_moves_nothing(tmp_path):
     rig = {"lines": {"juice": {"tubing_ml": 4}}}
-    with simulated_bench(tmp_path, changes={"rig": rig}).station() as station:
-        station.refill("juice", 4)
+    with simulated_bench(tmp_path, changes={"rig": rig}).running() as running:
+        running.refill("juice", 4)
         with pytest.raises(Refused, match=r"takes 4\.5 ml"):
-            bench.prime(station, "juice")
-        station.refill("juice", 10)
-        station.set_mouthpiece(True)
+            bench.prime(running, "juice")
+        running.refill("juice", 10)
+        running.set_mouthpiece(True)
         with pytest.raises(Refused, match="mouthpiece"):
-            bench.prime(station, "juice")
-        assert strokes(station) == []
-        station.set_mouthpiece(False)
-        bench.prime(station, "juice")
-        ledger = station.gate.state.lines["juice"]
+            bench.prime(running, "juice")
+        assert strokes(running) == []
+        running.set_mouthpiece(False)
+        bench.prime(running, "juice")
+        ledger = running.gate.state.lines["juice"]
         assert (ledger.primed, ledger.left_ml) == (True, pytest.approx(5.5))
 
 
 def test_one_cup_of_calibrated_doses_is_judged_and_stored(tmp_path, pavctl):
     pavctl("calibrate", "pump", "juice", "--out", tmp_path, "--doses", 2)
     place = simulated_bench(tmp_path)
-    with place.station() as station:
-        expected_ml = bench.weigh_check(station, "juice", 0.75, 25)
-        assert strokes(station) == pytest.approx([0.777] * 3, abs=0.005)
-        assert "passed: 2.250 ml" in bench.judge_weight(station, "juice", expected_ml, 2.36)
-        assert "FAILED" in bench.judge_weight(station, "juice", expected_ml, 2.2)
+    with place.running() as running:
+        expected_ml = bench.weigh_check(running, "juice", 0.75, 25)
+        assert strokes(running) == pytest.approx([0.777] * 3, abs=0.005)
+        assert "passed: 2.250 ml" in bench.judge_weight(running, "juice", expected_ml, 2.36)
+        assert "FAILED" in bench.judge_weight(running, "juice", expected_ml, 2.2)
         with pytest.raises(BadInput, match="implausible"):
-            bench.judge_weight(station, "juice", expected_ml, 236)
+            bench.judge_weight(running, "juice", expected_ml, 236)
     checks = records.history(place.folder, "juice", records.WeighCheck)
     assert [check.passed for check in checks] == [False, True]

@@ -11,12 +11,12 @@ from controller.bus.messages.base import TRACKER
 from controller.bus.messages.eye import Calibrated, CheckDrift, DriftChecked, Gap, TrackerFault
 from controller.bus.messages.visit import ScreenLent
 from controller.session import eye
-from controller.session.conduct import SimulatedOperator
-from controller.session.history import History
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
-from controller.session.summary import summarise
+from controller.visit.conduct import SimulatedOperator
+from controller.journal.history import History
+from controller.runtime.host import VirtualHost
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
+from controller.journal.summary import summarise
 from devices.clock import sleep
 from devices.tracker.samples import read_samples
 from labfiles.errors import Refused
@@ -25,7 +25,7 @@ from labfiles.errors import Refused
 @contextmanager
 def visit(out, subject="01"):
     changes = ["runs=2", "trials_per_run=2", "fractals=8", "rig.tracker.rate_hz=250"]
-    with Session(prepare_simulation("smoke", subject, out, 0, changes), VirtualHost()) as session:
+    with OpenVisit(prepare_simulation("smoke", subject, out, 0, changes), VirtualHost()) as session:
         yield session
 
 
@@ -36,7 +36,7 @@ def session(tmp_path):
 
 
 def strike(session, what):
-    session.crew.node.send(TRACKER, TrackerFault(what))
+    session.supervisor.node.send(TRACKER, TrackerFault(what))
 
 
 def perform(session, then=None, after_s=0):
@@ -140,7 +140,7 @@ def test_a_hanging_transfer_times_out(session):
     edf = perform(session).start.edf
     sleep(session.clock, 70)
     assert told(session, f"{edf} is still on the tracker")
-    assert session.crew.working(TRACKER)
+    assert session.supervisor.working(TRACKER)
 
 
 def test_a_file_that_was_cut_short_is_fetched_after_the_visit(tmp_path, pavctl):

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from controller.session import fitness
-from controller.session.priority import hasten
+from controller.runtime.priority import raise_priority
 from devices.display.screen import Screen
 
 FRAME_S = 1 / 60
@@ -46,4 +46,4 @@ def test_priority_falls_back_where_it_is_not_allowed(monkeypatch):
 
     monkeypatch.setattr(os, "sched_setscheduler", refuse)
     monkeypatch.setattr(os, "setpriority", refuse)
-    assert hasten("pumps") == "normal"
+    assert raise_priority("pumps") == "normal"

@@ -8,15 +8,15 @@ from controller.bus.messages.base import PUMPS
 from controller.bus.messages.screen import ScreenMeasured
 from controller.cli import checking
 from controller.cli.prompts import Prompter
-from controller.session.host import VirtualHost, VirtualRoom
-from controller.session.launch import Launch
-from controller.session.occupancy import Occupancy
-from controller.session.preflight import check_rig, review
-from controller.session.preflight.idle import probe
-from controller.session.preflight.screen import judge
-from controller.session.rig import make_rig, mock_rig
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
+from controller.runtime.host import VirtualHost, VirtualRoom
+from controller.rig.launch import Launch
+from controller.rig.lock import RigLock
+from controller.preflight import check_rig, review
+from controller.preflight.idle import probe
+from controller.preflight.screen import judge
+from controller.rig.settings import make_rig, mock_rig
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
 from devices.cable import Cable
 from devices.clock import sleep
 from devices.display.screen import Screen
@@ -92,11 +92,11 @@ def test_what_is_wrong_on_paper_comes_all_at_once(tmp_path):
 
 
 def test_a_rig_in_use_is_left_alone(tmp_path):
-    occupancy = Occupancy(tmp_path)
-    occupancy.take()
+    lock = RigLock(tmp_path)
+    lock.take()
     with pytest.raises(Refused, match="Another pavctl"):
         check_rig(rig_with(juice=str(tmp_path / "port")), tmp_path)
-    occupancy.leave()
+    lock.leave()
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_the_screen(found, status, cause):
 
 def test_a_running_rig_blames_the_right_line_and_can_be_retried(tmp_path):
     visit = prepare_simulation("smoke", "01", tmp_path, assignments=["rig.lines.juice.port=own"])
-    session = Session(visit, host := VirtualHost())
+    session = OpenVisit(visit, host := VirtualHost())
     host.emulate(visit.launch)
     host.room.cables["mock:own"].unplug()
     try:

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from controller.session.rig import load_rig, mock_rig
+from controller.rig.settings import load_rig, mock_rig
 from labfiles.errors import BadInput
 from paradigms.catalogue import load_protocol, protocol_names
 

@@ -7,11 +7,11 @@ import pytest
 
 from controller.bus.messages.base import ENGINE
 from controller.bus.messages.inputs import StrayKey
-from controller.session.conduct import SimulatedOperator
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
-from controller.session.summary import pulse_problems, summarise
+from controller.visit.conduct import SimulatedOperator
+from controller.runtime.host import VirtualHost
+from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.simulation import prepare_simulation
+from controller.journal.summary import pulse_problems, summarise
 from devices.clock import sleep
 from labfiles.errors import Refused
 
@@ -22,7 +22,7 @@ TR, VOLUMES = 0.6, 27
 def visit(out, *changes):
     usual = ["trials_per_run=2", "fractals=6", "rig.tracker.kind=none", "mock.start_button=true"]
     prepared = prepare_simulation("smoke", "01", out, 0, [*usual, *changes])
-    with Session(prepared, VirtualHost()) as session:
+    with OpenVisit(prepared, VirtualHost()) as session:
         SimulatedOperator().prepare(session, session.upcoming()[0])
         yield session
 
@@ -93,7 +93,7 @@ def test_pulses_are_stamped_on_arrival_while_drawing_stalls(session):
 
 def test_a_late_frame_is_logged_against_its_trial(session):
     def stall():
-        session.crew.wait(lambda: session.history.current and session.history.current.trial == 2)
+        session.supervisor.wait(lambda: session.history.current and session.history.current.trial == 2)
         session.clock.freeze(session.host.groups[ENGINE], session.clock.now() + 0.7)
 
     session.clock.spawn(stall, "stall")

@@ -7,10 +7,10 @@ import pytest
 
 from controller.bus.messages.inputs import Press, StrayKey
 from controller.session import eye
-from controller.session.host import VirtualHost
-from controller.session.rig import make_rig, mock_rig
-from controller.session.session import Session
-from controller.session.visit import prepare_visit
+from controller.runtime.host import VirtualHost
+from controller.rig.settings import make_rig, mock_rig
+from controller.visit.open_visit import OpenVisit
+from controller.visit.setup import prepare_visit
 from devices.clock import sleep
 from paradigms.catalogue import load_protocol
 from paradigms.paradigm import Subject
@@ -56,7 +56,7 @@ def room(tmp_path, monkeypatch):
     boxes = {name: {"source": "keyboard"} for name in ("scanner", "buttons")}
     rig = make_rig(mock_rig().model_dump() | boxes, "rig")
     protocol = load_protocol("smoke", {"fractals": 6})
-    with Session(prepare_visit(protocol, Subject("01", 0), tmp_path, rig), host) as session:
+    with OpenVisit(prepare_visit(protocol, Subject("01", 0), tmp_path, rig), host) as session:
         yield session, keyboard
 
 

@@ -1,0 +1,1 @@
+"""The append-only record of events: its files, their writer, and what is read from them."""

@@ -1,0 +1,78 @@
+"""An attempt, and a visit, in the figures that an operator wants at once."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from controller.journal.history import Attempt, History
+from devices.scanner.audit import audit
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    title: str
+    attempt: int
+    problem: str | None
+    trials: int
+    volumes_expected: int | None
+    volumes_received: int | None
+    volumes_missed: list[int]
+    extra_pulses: int
+    time_zero_certain: bool | None  # None if the scan did not run to its end
+    drift_ppm: float | None
+    doses: dict[str, int]  # by outcome
+    late_frames: int
+    worst_onset_error_ms: float | None
+    pupil_coverage: float | None
+
+
+def summarise(attempt: Attempt) -> RunSummary:
+    start, train = attempt.start, attempt.train
+    timebase, errors_s = attempt.timebase(), attempt.onset_errors_s()
+    return RunSummary(
+        title=attempt.title,
+        attempt=start.attempt,
+        problem=attempt.end.problem if attempt.end else "The controller did not see it end.",
+        trials=max(attempt.trial - start.first_trial + 1, 0),
+        volumes_expected=start.volumes,
+        volumes_received=train.received if train else None,
+        volumes_missed=train.missed if train else [],
+        extra_pulses=train.extra if train else 0,
+        time_zero_certain=train.volume >= start.volumes
+        if train and start.volumes and attempt.completed
+        else None,
+        drift_ppm=round(timebase.drift_ppm, 1) if train and timebase else None,
+        doses=dict(Counter(dose.outcome for dose in attempt.doses)),
+        late_frames=sum(flip.late for flip in attempt.flips),
+        worst_onset_error_ms=round(1000 * max(map(abs, errors_s)), 2) if errors_s else None,
+        pupil_coverage=_pupil_coverage(attempt),
+    )
+
+
+def _pupil_coverage(attempt: Attempt) -> float | None:
+    """Of the samples that were due, so that a lost tracker counts against it."""
+    counts = attempt.recording_end or (attempt.syncs[-1] if attempt.syncs else None)
+    if not (attempt.recording and counts and counts.samples):
+        return None
+    end = attempt.end.t if attempt.end else counts.t
+    due = (end - attempt.recording.t) * attempt.recording.rate_hz
+    return round(counts.with_pupil / max(counts.samples, due), 3)
+
+
+def pulse_problems(attempt: Attempt) -> list[str]:
+    """What was off with the pulses of a run that came to its end."""
+    start, armed = attempt.start, attempt.armed
+    if not (start.tr_s and armed and attempt.completed):
+        return []
+    times = sorted(t for t in attempt.pulses if t >= armed.t)
+    return audit(times, start.tr_s, start.volumes, start.skip_pulses).problems
+
+
+def summarise_runs(history: History) -> list[RunSummary]:
+    return [summarise(attempt) for attempt in history.attempts if attempt.start.is_run]
+
+
+def bonus_usd(history: History) -> float | None:
+    """The latest `bonus_usd` that the plan recorded: what the participant is to be paid."""
+    rows = (row for attempt in history.attempts for row in attempt.records.values())
+    amounts = [amount for row in rows if isinstance(amount := row.get("bonus_usd"), int | float)]
+    return float(amounts[-1]) if amounts else None

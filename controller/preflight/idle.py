@@ -1,0 +1,162 @@
+"""Preflight of a rig that nothing else is using."""
+
+import functools
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from controller.rig import feasibility
+from controller.rig.launch import corrections, current_calibrations
+from controller.rig.lock import RigLock
+from controller.preflight import paper, probes
+from controller.preflight.findings import Check, finding, in_order
+from controller.rig.settings import Rig
+from devices.clock import NEVER, Clock, RealClock, wait_for
+from devices.errors import DeviceError
+from devices.ports import PortOpener, SerialPort
+from devices.pumps.pump import Load
+from devices.pumps.state import load_state
+from devices.scanner.listener import by_box
+from labfiles.errors import BadInput, Refused
+from paradigms.catalogue import Protocol
+from paradigms.paradigm import Subject
+from paradigms.walk import outline
+
+_PORT_S = 5.0  # for each device on it
+
+
+@dataclass(frozen=True)
+class Probe:
+    devices: list[str]
+    limit_s: float  # NEVER for an isolated, which has its own
+    run: Callable[[], Iterable[Check]]
+    port: str = ""
+
+
+def check_rig(
+    rig: Rig,
+    state_folder: Path,
+    protocol: Protocol | None = None,
+    only: Collection[str] | None = None,
+    on_check: Callable[[Check], object] = lambda check: None,
+) -> list[Check]:
+    """Every device at once, or `only` those named. Raises `Refused` if the rig is in use.
+
+    `on_check` hears of each device as it answers, since a window takes a while to open.
+    """
+    lock, clock = RigLock(state_folder), RealClock()
+    lock.take()
+    try:
+        checks, loads = _on_paper(rig, state_folder, protocol)
+        open_port = functools.partial(SerialPort, clock)
+        checks = probe(clock, rig, loads, open_port, only, on_check) + checks
+    finally:
+        lock.leave()
+    return in_order(check for check in checks if only is None or check.device in only)
+
+
+def require_ports(rig: Rig, state_folder: Path) -> None:
+    """Stop the pumps, and name every port at fault, before a launch spends time on a window."""
+    boxes = [name for name in ("scanner", "buttons") if getattr(rig, name).on_port]
+    checks = check_rig(rig, state_folder, only=[*boxes, *(f"line {name}" for name in rig.lines)])
+    if failed := [check for check in checks if check.status == "fail"]:
+        raise DeviceError(
+            "\n".join(f"{c.device.capitalize()}: {c.message} {c.fix}" for c in failed)
+        )
+
+
+def _on_paper(
+    rig: Rig, folder: Path, protocol: Protocol | None
+) -> tuple[list[Check], dict[str, list[Load]]]:
+    phases = outline(protocol.plan(Subject("01", 0))) if protocol else []
+    checks = list(paper.described(rig, folder, phases))
+    loads: dict[str, list[Load]] = {}
+    try:
+        applied = corrections(current_calibrations(rig, folder))
+        checks += paper.feasible(rig, phases, applied) if protocol else []
+        try:
+            needed_ml = feasibility.drawn_ml(phases, rig, applied)
+            loads = feasibility.commands(phases, rig, applied)
+        except (KeyError, Refused):  # a missing liquid or a broken limit, both reported above
+            needed_ml = {}
+        checks += paper.ledger(rig, state := load_state(folder), needed_ml)
+        if state.mouthpiece_in:
+            fix = "If it is out, say so when the visit asks."
+            checks.append(Check("rig", "warn", "The mouthpiece is noted as in.", fix))
+    except BadInput as error:
+        checks.append(finding("rig", "fail", error))
+    return checks, loads
+
+
+def probe(
+    clock: Clock,
+    rig: Rig,
+    loads: Mapping[str, list[Load]],
+    open_port: PortOpener,
+    only: Collection[str] | None = None,
+    on_check: Callable[[Check], object] = lambda check: None,
+) -> list[Check]:
+    """A device that hangs is reported as such, and holds up no other."""
+    wanted = [
+        one
+        for one in _probes(clock, rig, loads, open_port)
+        if only is None or set(one.devices) & set(only)
+    ]
+    found: list[Check] = []
+    finished: list[Probe] = []
+    progress, start = clock.signal(), clock.now()
+
+    def note(check: Check) -> None:
+        found.append(check)
+        on_check(check)
+
+    def fail_the_rest(one: Probe, problem: object) -> None:
+        heard = {check.device for check in found}
+        for name in one.devices:
+            if name not in heard:
+                note(finding(name, "fail", problem))
+
+    def run(one: Probe) -> None:
+        try:
+            for check in one.run():
+                note(check)
+        except (DeviceError, BadInput) as error:
+            fail_the_rest(one, error)
+        except Exception as error:  # or its device would pass for want of a word
+            fail_the_rest(one, f"Unexpected error: {error!r}.")
+        finished.append(one)
+        progress.notify()
+
+    for one in wanted:
+        clock.spawn(functools.partial(run, one), "probe")
+    for one in wanted:
+        ended = functools.partial(finished.__contains__, one)
+        if not wait_for(clock, progress, ended, start + one.limit_s):
+            fail_the_rest(
+                one, f"Port {one.port} hangs. Unplug it, plug it in again, and check again."
+            )
+    return list(found)
+
+
+def _probes(
+    clock: Clock, rig: Rig, loads: Mapping[str, list[Load]], open_port: PortOpener
+) -> Iterator[Probe]:
+    real = {name: line for name, line in rig.lines.items() if not line.mock}
+    for port in dict.fromkeys(line.port for line in real.values()):
+        lines = {name: line for name, line in real.items() if line.port == port}
+        limit_s = sum(_PORT_S + len(loads.get(name, ())) for name in lines)
+        run = functools.partial(probes.pumps, clock, lines, loads, open_port)
+        yield Probe([f"line {name}" for name in lines], limit_s, run, port)
+    for sources in by_box(*(s for s in (rig.scanner, rig.buttons) if not s.mock)):
+        names = [probes.name_of(source) for source in sources]
+        if sources[0].on_port:
+            run = functools.partial(probes.box, clock, sources, open_port)
+            yield Probe(names, _PORT_S, run, sources[0].port)
+        else:
+            run = functools.partial(probes.keyboards, clock, sources)
+            yield Probe(names, NEVER, run)
+    if not rig.screen.mock:
+        yield Probe(["screen"], NEVER, lambda: probes.screen(clock, rig.screen))
+    if rig.tracker.present and not rig.tracker.mock:
+        run = functools.partial(probes.tracker, clock, rig.tracker, rig.screen)
+        yield Probe(["tracker"], NEVER, run)

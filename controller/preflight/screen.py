@@ -1,0 +1,85 @@
+"""Measuring the participant's screen, and its test card."""
+
+from pathlib import Path
+
+from controller.bus.messages.screen import ScreenMeasured
+from controller.runtime.assembly import measured
+from controller.preflight.findings import Check
+from devices.clock import RealClock
+from devices.display.scene import Box, Cross, Disc, Scene, Text
+from devices.display.screen import Screen
+from devices.display.window import WindowDisplay
+
+_USUAL_HZ = (24, 30, 50, 60, 75, 85, 100, 120, 144, 165, 240)
+_SAME_RATE = 0.03
+_SQUARE = 0.25  # the test card's, in screen heights
+_shown: list[WindowDisplay] = []  # a window closes when nothing refers to it
+
+
+def show_card(screen: Screen) -> ScreenMeasured:
+    """For an `IsolatedCall`: the card stays up until that ends."""
+    _shown.append(display := WindowDisplay(RealClock(), screen, Path(), simulated=False))
+    display.draw(card(screen))
+    display.flip()
+    return measured(display)
+
+
+def square_cm(screen: Screen) -> float:
+    return _SQUARE * screen.height_px * screen.width_cm / screen.width_px
+
+
+def card(screen: Screen) -> Scene:
+    """Shows a cropped, stretched or wrongly mirrored picture, and a wrong width_cm."""
+    aspect = screen.width_px / screen.height_px
+    side = min(aspect / 2 - 0.15, 0.45)
+    return Scene(
+        (
+            Box(aspect - 0.02, 0.98, filled=False),
+            Box(_SQUARE, _SQUARE, filled=False),
+            Disc(_SQUARE * 0.9, "#606060"),
+            Cross(),
+            Text("Can you read this, and see the whole frame?", y=0.32),
+            Text("LEFT", x=-side),
+            Text("RIGHT", x=side),
+            Text(f"The square is {square_cm(screen):.1f} cm wide.", y=-0.25),
+        )
+    )
+
+
+def judge(screen: Screen, found: ScreenMeasured) -> list[Check]:
+    checks = []
+    size = f"{found.width_px} × {found.height_px}"
+    if screen.index >= found.screens:
+        checks.append(Check(
+            "screen", "fail",
+            f"Screen {screen.index} is absent: there are {found.screens}, counted from 0.",
+            "Switch it on and extend the desktop to it, or correct screen.index.",
+        ))  # fmt: skip
+    elif (found.width_px, found.height_px) != (screen.width_px, screen.height_px):
+        scale = screen.width_px / found.width_px
+        scaled = scale > 1 and abs(screen.height_px / found.height_px - scale) < 0.01
+        checks.append(Check(
+            "screen", "fail",
+            f"It has {size} pixels, not {screen.width_px} × {screen.height_px}"
+            + (f", as if scaled to {100 * scale:.0f} %." if scaled else "."),
+            "Set its scaling to 100 % and check its resolution, or correct width_px and height_px.",
+        ))  # fmt: skip
+
+    def runs_at(rate_hz: float) -> bool:
+        return abs(found.flips_hz / rate_hz - 1) < _SAME_RATE
+
+    if not runs_at(screen.refresh_hz):
+        if screen.fullscreen and any(map(runs_at, _USUAL_HZ)):
+            checks.append(Check(
+                "screen", "fail",
+                f"It refreshes at {found.flips_hz:.0f} Hz, not {screen.refresh_hz:g} Hz.",
+                "Change the rate in the display settings, or correct refresh_hz.",
+            ))  # fmt: skip
+        else:
+            checks.append(Check(
+                "screen", "warn",
+                f"Flips do not keep to {screen.refresh_hz:g} Hz ({found.flips_hz:.0f} a second): "
+                "there is no vsync, so an onset may be a frame off.",
+                "Switch vsync on in the graphics driver, and use fullscreen = true.",
+            ))  # fmt: skip
+    return checks or [Check("screen", "pass", f"{size} at {found.flips_hz:.1f} Hz, with vsync.")]

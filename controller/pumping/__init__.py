@@ -1,0 +1,1 @@
+"""A running rig: single doses, work on the lines, and STOP."""

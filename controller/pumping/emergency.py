@@ -1,0 +1,135 @@
+"""Stopping the pumps without the pump worker's help, or from outside the controller."""
+
+import functools
+import os
+import signal
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from controller.bus.codec import decode
+from controller.bus.messages.doses import PumpStopped, Stop, Stopped
+from controller.bus.node import SECRET_BYTES, without_secret
+from controller.bus.wiring import LOOPBACK, TcpWiring
+from controller.rig.lock import RigLock, LockHolder
+from devices.clock import Clock, RealClock, sleep, wait_for
+from devices.errors import DeviceError, PortError
+from devices.ports import Port, PortOpener, SerialPort
+from devices.pumps.families import FAMILIES
+from devices.pumps.line import Line
+from devices.pumps.state import RigState, encode_state, load_state, save_state
+from labfiles.errors import BadInput, Refused
+
+ANSWER_S = 0.75  # a pump worker that takes longer is killed
+CONFIRM_S = 4.0
+_BUSY_S = 1.5
+NO_WORD = "Its port does not respond."
+
+StopResults = dict[str, str | None]  # by line: None if confirmed, or else the problem
+
+
+def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener) -> StopResults:
+    """Open every port at once, and stop each pump on it."""
+    results: StopResults = {}
+    finished: set[str] = set()
+    progress = clock.signal()
+
+    def open_patiently(line: Line) -> Port:
+        """A killed process takes a moment to free its port, and another STOP may have it."""
+        give_up = clock.now() + _BUSY_S
+        while True:
+            try:
+                return open_port(line.port, line.framing)
+            except PortError:
+                if clock.now() >= give_up:
+                    raise
+                sleep(clock, 0.02)
+
+    def stop_port(port_name: str) -> None:
+        port: Port | None = None
+        for name, line in lines.items():
+            if line.port == port_name:
+                try:
+                    port = port or open_patiently(line)
+                    FAMILIES[line.pump].driver(clock, port, line.address).stop()
+                    results[name] = None
+                except DeviceError as error:
+                    results[name] = str(error)
+        if port:
+            port.close()
+        finished.add(port_name)
+        progress.notify()
+
+    ports = dict.fromkeys(line.port for line in lines.values())
+    for port_name in ports:
+        clock.spawn(functools.partial(stop_port, port_name), "stop")
+    wait_for(clock, progress, lambda: len(finished) == len(ports), clock.now() + CONFIRM_S)
+    return {name: results.get(name, NO_WORD) for name in lines}
+
+
+def latch_stop(folder: Path, reason: str, known: RigState | None = None) -> RigState:
+    """Latch STOP in the stored state, while no pump worker holds it.
+
+    `known` is that worker's last word, whose alarms may not have reached the disk.
+    """
+    state = known or RigState()
+    with suppress(OSError, BadInput):
+        state = load_state(folder)
+        for line, alarm in known.alarms.items() if known else ():
+            state.latch_alarm(line, alarm)
+        state.stopped = state.stopped or reason
+        save_state(folder, encode_state(state))
+    state.stopped = state.stopped or reason
+    return state
+
+
+def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResults:
+    """`pavctl pump stop`: through the running controller if there is one, and else directly."""
+    clock, lock, served = RealClock(), RigLock(folder), {}
+    try:
+        lock.take()
+    except Refused:
+        if holder := lock.holder():
+            if not holder.pumps.startswith(LOOPBACK):
+                raise Refused("That rehearsal runs in virtual time. Press Ctrl-C there.") from None
+            if (results := _ask(clock, holder, lines, reason)) is not None:
+                return results
+            served = holder.ports
+    except OSError:
+        pass  # a folder that cannot be written must not keep the pumps running
+    try:
+        present = {n: line for n, line in lines.items() if not line.mock or line.port in served}
+        results = stop_directly(
+            clock, present, lambda name, framing: SerialPort(clock, served.get(name, name), framing)
+        )
+        latch_stop(folder, reason)
+        return dict.fromkeys(lines) | results
+    finally:
+        lock.leave()
+
+
+def _ask(
+    clock: Clock, holder: LockHolder, lines: Mapping[str, Line], reason: str
+) -> StopResults | None:
+    """None if the pump worker did not answer. It has then been killed."""
+    wiring = TcpWiring(clock)
+    try:
+        inbox = wiring.inbox("stop")
+        wiring.outbox(holder.pumps)(without_secret(Stop(reason, inbox.address)))
+        results: StopResults = {}
+        answered, deadline = False, clock.now() + ANSWER_S
+        while (not answered or len(results) < len(lines)) and (data := inbox.get(deadline)):
+            reply = decode(data[SECRET_BYTES:])
+            if isinstance(reply, Stopped):
+                answered, deadline = True, clock.now() + CONFIRM_S
+            elif isinstance(reply, PumpStopped):
+                results[reply.line] = reply.problem
+        if answered:
+            return dict.fromkeys(lines, NO_WORD) | results
+        wiring.outbox(holder.session)(without_secret(Stop(reason)))
+        if holder.pumps_pid:
+            with suppress(OSError):
+                os.kill(holder.pumps_pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+        return None
+    finally:
+        wiring.close()

@@ -1,0 +1,237 @@
+"""A running rig: its supervisor of workers, the gate's orders, single doses and STOP."""
+
+import itertools
+import math
+from dataclasses import replace
+from types import TracebackType
+from typing import Literal, Self
+
+from controller.journal.files import next_journal
+from controller.bus.messages.base import JOURNAL, PUMPS, TRACKER, Event
+from controller.bus.messages.doses import (
+    Done,
+    GateOrder,
+    GateState,
+    Lease,
+    PumpStopped,
+    Request,
+)
+from controller.bus.messages.lifecycle import Alert, DiskTrouble
+from controller.runtime.supervisor import Supervisor
+from controller.runtime.host import Host
+from controller.rig.launch import Launch
+from controller.rig.lock import RigLock
+from controller.pumping.stopping import LONGEST_STOP_S, Stopper
+from controller.workers.pumps import CONNECT_S
+from devices.errors import DeviceError
+from devices.pumps.gate import Correction, Dose, Purpose, check_size
+from devices.pumps.state import load_state
+from labfiles.errors import Refused
+
+_ORDER_S = 5.0
+_LEASE_S = 0.1
+_NEW_JOURNAL_S = 30.0
+_CRASHED = "The controller crashed. Start it again."
+
+
+class RunningRig:
+    """Its methods may wait, so they are called from a task of the host's clock."""
+
+    def __init__(self, launch: Launch, host: Host) -> None:
+        self.launch, self.host, self.clock = launch, host, host.clock
+        self.supervisor = Supervisor(host)
+        self.inherited = load_state(launch.state_folder)  # as the previous launch left it
+        self.gate = GateState(self.inherited, False, launch.total_ml)
+        self.disk_trouble: str | None = None
+        self.crashed = False
+        self._lock = RigLock(launch.state_folder)
+        self._orders, self._doses = itertools.count(1), itertools.count(1)
+        self._answers: dict[int | str, Event | None] = {}
+        self._dose_prefix = ""
+        self._new_journal = False
+        self.supervisor.listeners.append(self._hear)
+        self._stopper = Stopper(self.supervisor, launch, self._lock, lambda: self.gate)
+        self.supervisor.on_failure = self._lost
+        self.supervisor.node.on(DiskTrouble, self._disk)
+
+    def __enter__(self) -> Self:
+        try:
+            if problems := self.open():
+                raise DeviceError("\n".join(problems.values()))
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.close()
+
+    @property
+    def stops(self) -> dict[str, PumpStopped]:
+        """Each line's answer to the latest STOP or alarm."""
+        return self._stopper.results
+
+    def open(self) -> dict[str, str]:
+        """Start every worker, and return the problems of all that fail."""
+        self._occupy()
+        self._dose_prefix = next_journal(self.launch.folder).stem
+        return self._start(self.launch.workers, self.launch)
+
+    def retry(self, name: str, total_ml: float | None = None) -> None:
+        """Start a worker afresh. New pumps need the visit's `total_ml` so far."""
+        if name not in self.launch.workers:
+            raise Refused(f"This rig has no {name}.")
+        self.supervisor.wait(lambda: not self._stopper.under_way)  # STOP may have the ports open
+        if self.supervisor.closing:
+            raise Refused(_CRASHED if self.crashed else "The controller is closed.")
+        total_ml = max(total_ml or 0, self.gate.total_ml)
+        if problems := self._start([name], replace(self.launch, total_ml=total_ml)):
+            raise Refused(problems[name])
+
+    def close(self) -> None:
+        supervisor = self.supervisor
+        try:
+            supervisor.wait(lambda: not self._stopper.under_way, LONGEST_STOP_S)
+            supervisor.wait(lambda: not self._new_journal, _NEW_JOURNAL_S)
+            working = supervisor.working(PUMPS)
+            supervisor.dismiss([PUMPS])
+            if working and not supervisor.health[PUMPS].closed and supervisor.working(JOURNAL):
+                self.stop("the pumps process did not close")
+            supervisor.close()
+        finally:
+            self._lock.leave()
+
+    def crash(self) -> None:
+        """For practice: every worker dies unwarned, and this launch can only be closed."""
+        self.crashed = True
+        self.supervisor.abandon(_CRASHED)
+
+    def alert(self, level: Literal["warning", "error"], text: str) -> None:
+        self.supervisor.emit(Alert(level, text))
+
+    def panic(self, reason: str) -> None:
+        """STOP from a signal handler, or any other thread. It never waits."""
+        self._stopper.panic(reason)
+
+    def stop(self, reason: str) -> dict[str, PumpStopped]:
+        """STOP, whatever is stuck. A line that is not confirmed must have its power cut."""
+        self._stopper.stop(reason)
+        return dict(self.stops)
+
+    def reset(self) -> None:
+        """Set the pumps up afresh, and lift STOP and the alarms."""
+        seen = self._stopper.latched, self.gate.state.alarms
+        self.supervisor.wait(lambda: not self._stopper.under_way)
+        if seen != (self._stopper.latched, self.gate.state.alarms):  # the operator has not seen it
+            raise Refused("The pumps were stopped again during the reset. Reset once more.")
+        self._order(GateOrder(0, "reset"), CONNECT_S + _ORDER_S)
+        self.stops.clear()
+
+    def arm(self) -> None:
+        self._order(GateOrder(0, "arm"))
+
+    def set_mouthpiece(self, inserted: bool) -> None:
+        self._order(GateOrder(0, "mouthpiece_in" if inserted else "mouthpiece_out"))
+
+    def refill(self, line: str, filled_ml: float) -> None:
+        """Note what the syringe now holds. The line then needs priming."""
+        if not math.isfinite(filled_ml):  # on the bus it would become "no refill"
+            raise Refused(f"A syringe cannot hold {filled_ml} ml.")
+        self._order(GateOrder(0, "ledger", line, filled_ml, primed=False))
+
+    def set_primed(self, line: str, primed: bool) -> None:
+        self._order(GateOrder(0, "ledger", line, None, primed))
+
+    def dose(
+        self,
+        line: str,
+        volume_ml: float,
+        rate_ml_min: float,
+        purpose: Purpose,
+        calibrated: bool = True,
+    ) -> Done:
+        """One dose through the gate, now. Returns at its end; raises `Refused` if dropped."""
+        self._require_pumps()
+        check_size(self.launch.rig.limits, Correction(), volume_ml, rate_ml_min)  # JSON has no NaN
+        name = f"{self._dose_prefix}.{next(self._doses)}"
+        self._answers[name] = None
+        self.supervisor.node.send(
+            PUMPS, Request(Dose(name, line, volume_ml, rate_ml_min, purpose, calibrated))
+        )
+        limit_s = 60 * volume_ml / rate_ml_min
+        give_up = self.clock.now() + limit_s + CONNECT_S
+        while self.supervisor.working(PUMPS) and self.clock.now() < give_up:
+            if self.supervisor.wait(lambda: self._answers[name], _LEASE_S):
+                break
+            self.supervisor.node.send(PUMPS, Lease())
+        if not isinstance(done := self._answers.pop(name), Done):
+            self.stop("a dose was not accounted for")
+            return Done(name, line, "unknown", reason="The pump gave no account of the dose.")
+        if done.outcome == "dropped":
+            raise Refused(done.reason)
+        return done
+
+    def _occupy(self) -> None:
+        try:
+            self._lock.take()
+            self.launch.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise Refused(
+                f"{error.filename} cannot be written ({error.strerror}). "
+                "Check the folder's permissions and free space."
+            ) from None
+
+    def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
+        problems = self.supervisor.start(names, launch)
+        if PUMPS in names:
+            self._stopper.connect()
+        return problems
+
+    def _require_pumps(self) -> None:
+        if not self.supervisor.working(PUMPS):
+            raise Refused(f"{self.supervisor.health[PUMPS].problem} Start the pumps again.")
+
+    def _order(self, order: GateOrder, limit_s: float = _ORDER_S) -> None:
+        self._require_pumps()
+        order.order = next(self._orders)
+        self._answers[order.order] = None
+        self.supervisor.node.send(PUMPS, order)
+        self.supervisor.wait(lambda: self._answers[order.order] or not self.supervisor.working(PUMPS), limit_s)
+        if not isinstance(answer := self._answers.pop(order.order), GateState):
+            raise Refused("The pumps process did not answer. Press STOP, then start it again.")
+        if answer.refusal:
+            raise Refused(answer.refusal)
+
+    def _disk(self, disk: DiskTrouble) -> None:
+        self.disk_trouble = disk.problem
+        if disk.problem:
+            self.alert("error", disk.problem)
+            self._stopper.stop_soon("the disk is full, or cannot be written")
+
+    def _lost(self, name: str) -> None:
+        problem = self.supervisor.health[name].problem
+        if name == TRACKER:
+            self.alert("warning", f"{problem} The visit goes on without eye data.")
+            return
+        self.alert("error", f"{problem} Dosing has stopped.")
+        self._stopper.stop_soon(f"the {name} process failed")
+        if name == JOURNAL:
+            self._new_journal = True
+            self.clock.spawn(self._restart_journal, "journal")
+
+    def _restart_journal(self) -> None:
+        self.disk_trouble = None  # the new one finds that out for itself
+        self.supervisor.start([JOURNAL], self.launch)
+        self._new_journal = False
+        self.supervisor.changed.notify()
+
+    def _hear(self, event: Event) -> None:
+        key: int | str | None = None
+        if isinstance(event, GateState):
+            self.gate, key = event, event.order
+        elif isinstance(event, Done):
+            key = event.id
+        if key is not None and key in self._answers:
+            self._answers[key] = event

@@ -1,0 +1,1 @@
+"""Visits on emulated devices: their set-up, their operator, and faults to practise on."""

@@ -1,0 +1,47 @@
+"""Setting up a visit on mock devices."""
+
+import importlib.util
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from controller.rig.settings import load_rig, mock_rig
+from controller.visit.setup import Visit, check_subject, prepare_visit
+from labfiles.errors import BadInput, need_extra
+from labfiles.settings import parse_assignments
+from paradigms.catalogue import load_protocol
+from paradigms.paradigm import Subject
+from paradigms.walk import outline
+
+
+def prepare_simulation(
+    protocol_name: str,
+    subject_id: str,
+    out: Path,
+    seed: int = 0,
+    assignments: Iterable[str] = (),
+    rig_file: Path | None = None,
+    window: bool = False,
+) -> Visit:
+    """An assignment changes the protocol or, after `rig.` or `mock.`, the simulated room."""
+    check_subject(subject_id)
+    changes = parse_assignments(assignments)
+    rig_changes, mock_changes = _table(changes, "rig"), _table(changes, "mock")
+    protocol, subject = load_protocol(protocol_name, changes), Subject(subject_id, seed)
+    if window and not importlib.util.find_spec("psychopy"):
+        need_extra("psychopy", "display")
+    phases = outline(protocol.plan(subject))
+    rig = mock_rig(
+        {liquid for phase in phases for liquid in phase.liquid_ml},
+        max(phase.buttons for phase in phases),
+        like=load_rig(rig_file) if rig_file else None,
+        window=window,
+        changes=rig_changes,
+    )
+    return prepare_visit(protocol, subject, out, rig, mock_changes=mock_changes)
+
+
+def _table(changes: dict[str, Any], name: str) -> dict[str, Any]:
+    if not isinstance(table := changes.pop(name, {}), dict):
+        raise BadInput(f"--set {name} needs a key: --set {name}.KEY=VALUE")
+    return table

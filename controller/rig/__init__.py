@@ -1,0 +1,1 @@
+"""A rig on paper: its file, its lock, and what one launch of it needs."""

@@ -1,0 +1,104 @@
+"""All that the workers of one launch need to know. It is sent to each as it starts."""
+
+import platform
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from calibration import records
+from controller.journal.files import FORMAT
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
+from controller.bus.messages.lifecycle import Header
+from controller.mocks.settings import Mock
+from controller.rig.settings import Rig
+from devices.clock import wall_time
+from devices.pumps.gate import Correction
+from devices.pumps.pump import Load
+from labfiles.settings import merge, read_toml, validate
+from paradigms.paradigm import Subject
+
+_SOFTWARE = ("pavctl", "psychopy", "sr-research-pylink", "pyserial", "pyzmq", "numpy", "pillow")
+
+
+@dataclass(frozen=True)
+class VisitSpec:
+    subject: Subject
+    paradigm: str  # what `find_paradigm` takes
+    task: str
+    settings: dict[str, Any]
+    columns: Mapping[str, str]
+    methods: str = ""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """Without a `visit` it is bench work: only the pumps and the journal are started."""
+
+    rig: Rig
+    folder: Path  # takes the journal, the eye files and the stimuli
+    state_folder: Path
+    calibrations: Mapping[str, records.Calibration] = field(default_factory=dict)
+    mock: Mock = field(default_factory=Mock)
+    visit: VisitSpec | None = None
+    trials: Mapping[str, list[Load]] = field(default_factory=dict)  # to try dry, by line
+    total_ml: float = 0.0  # what the visit has had so far
+    started: str = field(default_factory=lambda: wall_time().isoformat(timespec="seconds"))
+
+    @property
+    def workers(self) -> list[str]:
+        rig, visiting = self.rig, self.visit is not None
+        wanted = {
+            JOURNAL: True,
+            ROOM: rig.simulated,
+            PUMPS: True,
+            INPUTS: visiting and (rig.scanner.present or rig.buttons.present),
+            TRACKER: visiting and rig.tracker.present,
+            ENGINE: visiting,
+        }
+        return [name for name, needed in wanted.items() if needed]
+
+    @property
+    def seed(self) -> str:
+        return f"{self.visit.subject.id}/{self.visit.subject.seed}" if self.visit else ""
+
+    def header(self, continues: bool) -> Header:
+        software = {"python": platform.python_version(), "system": platform.platform()}
+        for package in _SOFTWARE:
+            with suppress(PackageNotFoundError):
+                software[package] = version(package)
+        calibrations = {line: c.model_dump(mode="json") for line, c in self.calibrations.items()}
+        rig = self.rig.model_dump(mode="json")
+        header = Header(
+            FORMAT, self.started, self.rig.simulated, rig, calibrations, software, continues
+        )
+        if visit := self.visit:
+            header.subject, header.seed = visit.subject.id, visit.subject.seed
+            header.task, header.paradigm = visit.task, visit.paradigm
+            header.settings, header.columns = visit.settings, dict(visit.columns)
+            header.methods = visit.methods
+        return header
+
+
+def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibration]:
+    found = {n: records.current(folder, n, mock=line.mock) for n, line in rig.lines.items()}
+    return {line: record for line, record in found.items() if record}
+
+
+def corrections(calibrations: Mapping[str, records.Calibration]) -> dict[str, Correction]:
+    return {line: Correction(c.slope, c.intercept_ml, c.lag_s) for line, c in calibrations.items()}
+
+
+def simulation_folder(out: Path) -> Path:
+    """A simulation's stand-in for a rig's state folder."""
+    return out / "sourcedata" / "rig"
+
+
+def load_mock(folder: Path, changes: Mapping[str, Any] | None = None) -> Mock:
+    """The state folder's `mock.toml`, which keeps emulated pumps' errors from launch to launch."""
+    path = folder / "mock.toml"
+    kept = read_toml(path) if path.exists() else {}
+    kept.pop("format", None)
+    return validate(Mock, merge(kept, changes or {}), "--set mock" if changes else path)

@@ -1,0 +1,1 @@
+"""Where workers run, in real or virtual time, and the supervisor that watches them."""

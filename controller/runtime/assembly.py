@@ -1,0 +1,135 @@
+"""Builds each worker from a launch. Real and virtual time differ only in the `DeviceBackend`."""
+
+import random
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from controller.journal.files import JournalFile, journals, next_journal, read_journal
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
+from controller.bus.messages.eye import TrackerFault
+from controller.bus.messages.room import Glance
+from controller.bus.messages.screen import ScreenMeasured
+from controller.bus.node import Node
+from controller.journal.writer import JournalWriter
+from controller.bus.worker import Worker
+from controller.engine.worker import Engine
+from controller.mocks.hardware import Hardware
+from controller.mocks.room import Room
+from controller.rig.launch import Launch, corrections
+from controller.workers.inputs import Inputs
+from controller.workers.pumps import Pumps
+from controller.workers.tracker import Tracking, journalled_calibration
+from devices.display.headless import HeadlessDisplay
+from devices.display.screen import Display
+from devices.display.window import WindowDisplay
+from devices.ports import PortOpener
+from devices.pumps.gate import Gate
+from devices.pumps.state import load_state
+from devices.tracker.eye import Eye
+from devices.tracker.eyelink import EyeLink, load_pylink
+from devices.tracker.standin import HOST_DISK, Pylink
+from paradigms.catalogue import find_paradigm, restore_protocol
+
+
+class DeviceBackend(Protocol):
+    """What lies below the drivers."""
+
+    def port_opener(self, node: Node) -> PortOpener: ...
+    def emulate(self, launch: Launch) -> Hardware: ...
+    def open_journal(self, path: Path) -> JournalFile: ...
+
+
+def build_worker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    return _BUILDERS[node.name](node, launch, backend)
+
+
+def _journal(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    header = launch.header(continues=node.source != node.name)
+    return JournalWriter(node, lambda: backend.open_journal(next_journal(launch.folder)), header)
+
+
+def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    rig, state = launch.rig, load_state(launch.state_folder)
+    applied = corrections(launch.calibrations)
+    gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, node.clock.now())
+    return Pumps(node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder)
+
+
+def _inputs(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    return Inputs(node, launch.rig.scanner, launch.rig.buttons, backend.port_opener(node))
+
+
+def _tracker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    rig, made = launch.rig, journalled_calibration(launch.folder)
+    settings = rig.tracker.model_copy(update={"eye": made.eye}) if made else rig.tracker
+
+    def connect() -> EyeLink:
+        pylink = _stand_in(node, launch) if rig.tracker.mock else load_pylink()
+        return EyeLink(node.clock, pylink, settings, rig.screen)
+
+    return Tracking(node, settings, connect, launch.folder, made)
+
+
+def _stand_in(node: Node, launch: Launch) -> Any:
+    eye = Eye(launch.rig.screen, zlib.crc32(launch.seed.encode()), launch.mock.noise)
+
+    def follow(glance: Glance) -> None:
+        if glance.place:
+            eye.look(glance.t, *glance.place)
+        if glance.arousal:
+            eye.dilate(glance.t, glance.arousal)
+
+    def suffer(fault: TrackerFault) -> None:
+        pylink.faults = set() if fault.what == "mend" else pylink.faults | {fault.what}
+
+    pylink = Pylink(node.clock, eye, launch.folder / HOST_DISK, launch.mock.tracker_drift_ppm)
+    node.on(Glance, follow)
+    node.on(TrackerFault, suffer)
+    return pylink
+
+
+def measured(display: WindowDisplay) -> ScreenMeasured:
+    return ScreenMeasured(*display.examine())
+
+
+def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    rig, visit, stimuli = launch.rig, launch.visit, launch.folder / "stimuli"
+    assert visit
+    pictures = {path.stem for path in stimuli.glob("*.png")}
+    protocol = restore_protocol(visit.paradigm, visit.settings, pictures=pictures)
+
+    def open_display() -> Display:
+        if rig.screen.mock:
+            return HeadlessDisplay(node.clock, rig.screen, stimuli, launch.mock.queued_swaps)
+        display = WindowDisplay(node.clock, rig.screen, stimuli, rig.simulated)
+        node.emit(measured(display))
+        return display
+
+    skip_pulses = rig.scanner.skip_pulses if rig.scanner.present else None
+    return Engine(
+        node, lambda: protocol.plan(visit.subject), open_display,
+        rig.screen.frame_s, rig.line_of, skip_pulses,
+    )  # fmt: skip
+
+
+def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    rig, participant = launch.rig, None
+    if launch.visit:
+        rng = random.Random(f"{launch.seed}/participant")
+        participant = find_paradigm(launch.visit.paradigm).participant(launch.mock, rng)
+    hardware = backend.emulate(launch)
+    room = Room(node, hardware, rig.lines, rig.scanner, rig.buttons, launch.mock, participant)
+    room.remember(event for path in journals(launch.folder) for event in read_journal(path))
+    return room
+
+
+_BUILDERS: dict[str, Callable[[Node, Launch, DeviceBackend], Worker]] = {
+    JOURNAL: _journal,
+    PUMPS: _pumps,
+    INPUTS: _inputs,
+    TRACKER: _tracker,
+    ENGINE: _engine,
+    ROOM: _room,
+}

@@ -1,0 +1,34 @@
+"""Asking the system to wake the time-critical workers promptly."""
+
+import ctypes
+import os
+import sys
+from contextlib import suppress
+
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
+
+# A stamp cannot wait and takes microseconds, so it goes before a dose's 2 ms of spinning.
+_REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10}
+_HIGH_PRIORITY_CLASS = 0x80
+
+
+def raise_priority(worker: str) -> str:
+    """Raise this thread as far as is allowed, and return how far.
+
+    Threads that it starts are raised too, except the engine's: those are a graphics driver's.
+    """
+    if worker not in _REAL_TIME:
+        return "normal"
+    if sys.platform == "win32":
+        ctypes.windll.winmm.timeBeginPeriod(1)  # waits end on a 15.6 ms tick otherwise
+        this_process = ctypes.c_void_p(-1)
+        raised = ctypes.windll.kernel32.SetPriorityClass(this_process, _HIGH_PRIORITY_CLASS)
+        return "high" if raised else "normal"
+    with suppress(OSError, AttributeError):
+        policy = os.SCHED_FIFO | (os.SCHED_RESET_ON_FORK if worker == ENGINE else 0)
+        os.sched_setscheduler(0, policy, os.sched_param(_REAL_TIME[worker]))
+        return "real-time"
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, 0, -10)
+        return "high"
+    return "normal"

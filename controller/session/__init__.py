@@ -1,1 +1,0 @@
-"""A rig, its running workers, and a participant's visit on them."""

@@ -1,0 +1,1 @@
+"""A participant's visit: setting it up, its readiness list and the operator's actions."""

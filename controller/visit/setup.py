@@ -1,0 +1,159 @@
+"""Setting a visit up, new or resumed. All is checked before anything is written."""
+
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from controller.journal.files import journals, read_journal
+from controller.bus.messages.lifecycle import Header
+from controller.rig import feasibility
+from controller.journal.history import History
+from controller.rig.launch import (
+    Launch,
+    VisitSpec,
+    corrections,
+    current_calibrations,
+    load_mock,
+    simulation_folder,
+)
+from controller.rig.settings import Rig
+from labfiles.errors import BadInput
+from labfiles.saving import save
+from paradigms.catalogue import Protocol, restore_protocol
+from paradigms.paradigm import Subject
+from paradigms.pictures import to_png
+from paradigms.walk import Outline, outline, resume
+
+_CODE_FILE = "paradigm.py"  # the copy of a lab's own paradigm
+
+
+@dataclass(frozen=True)
+class Visit:
+    out: Path
+    protocol: Protocol
+    subject: Subject
+    launch: Launch
+    history: History
+    phases: list[Outline]  # of the whole visit, given typical answers
+    stimuli: Mapping[str, Any]  # pictures that are still to be stored
+
+    @property
+    def complete(self) -> bool:
+        history = self.history
+        return not outline(
+            resume(self.protocol.plan(self.subject), history.answers, history.finished)
+        )
+
+    def store_stimuli(self) -> None:
+        """A visit keeps its own copy, so that it ends with the pictures that it began with."""
+        folder, durable = self.launch.folder, not self.launch.rig.simulated
+        for name, image in self.stimuli.items():
+            save(folder / "stimuli" / f"{name}.png", to_png(image), durable=durable)
+        if (code := self.protocol.code) is not None and not self.history.attempts:
+            save(folder / _CODE_FILE, code, durable=durable)
+
+
+def check_subject(subject_id: str) -> None:
+    if subject_id.lower().startswith("sub-") and subject_id[4:].isalnum():
+        raise BadInput(f"Give the subject ID without 'sub-': {subject_id[4:]}")
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", subject_id):
+        raise BadInput(
+            f"The subject ID {subject_id!r} is not valid in BIDS. "
+            "Use 1 to 32 plain letters and digits, such as 01."
+        )
+
+
+def subject_folders(out: Path) -> dict[str, Path]:
+    """The folders of the visits in a dataset, by subject ID."""
+    found = sorted((out / "sourcedata").glob("sub-*"))
+    return {folder.name.removeprefix("sub-"): folder for folder in found if journals(folder)}
+
+
+def first_header(folder: Path) -> Header | None:
+    for path in journals(folder):
+        with closing(read_journal(path)) as events:
+            if isinstance(header := next(events, None), Header):
+                return header
+    return None
+
+
+def prepare_visit(
+    protocol: Protocol,
+    subject: Subject,
+    out: Path,
+    rig: Rig,
+    rig_folder: Path | None = None,
+    mock_changes: Mapping[str, Any] | None = None,
+) -> Visit:
+    """`rig_folder` is a real rig's state folder. A simulation has none, and keeps its own."""
+    check_subject(subject.id)
+    _check_dataset(out, subject.id, rig.simulated)
+    folder = out.resolve() / "sourcedata" / f"sub-{subject.id}"
+    kept = rig_folder or simulation_folder(out.resolve())
+    history = History.read(folder)
+    if history.attempts:
+        _check_same(history.headers[-1], protocol, subject, folder)
+    phases = outline(protocol.plan(subject))
+    calibrations = current_calibrations(rig, kept)
+    applied = corrections(calibrations)
+    if problems := feasibility.obstacles(phases, rig, applied):
+        raise BadInput("\n".join(problems))
+    paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
+    methods = paradigm.methods(protocol.settings) if paradigm.methods else ""
+    launch = Launch(
+        rig,
+        folder,
+        state_folder=rig_folder or kept / folder.name,  # so that simulations can run side by side
+        calibrations=calibrations,
+        mock=load_mock(kept, mock_changes),
+        visit=VisitSpec(
+            subject, protocol.source, paradigm.name, settings, paradigm.columns, methods
+        ),
+        trials=feasibility.commands(phases, rig, applied),
+        total_ml=history.total_ml,
+    )
+    has_pictures = history.attempts and (folder / "stimuli").is_dir()
+    stimuli = {} if has_pictures else paradigm.stimuli(protocol.settings)
+    return Visit(out, protocol, subject, launch, history, phases, stimuli)
+
+
+def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
+    if blocker := next((p for p in (out, *out.parents) if p.exists() and not p.is_dir()), None):
+        raise BadInput(f"{blocker} is a file. Give a folder for the data.")
+    folders = subject_folders(out)
+    for other, folder in folders.items():
+        if other != subject_id and other.lower() == subject_id.lower():
+            raise BadInput(
+                f"{out} has a subject {other}. Type that ID, or one that differs by more than case."
+            )
+        if (header := first_header(folder)) and header.simulated != simulated:
+            kinds = ("real", "simulated")
+            raise BadInput(
+                f"{out} holds {kinds[header.simulated]} data, and this visit is "
+                f"{kinds[simulated]}. They never share a folder: choose another --out."
+            )
+    if simulated and not folders and any(out.glob("sub-*")):
+        raise BadInput(f"{out} holds other data. Choose another --out for simulated data.")
+
+
+def _check_same(header: Header, protocol: Protocol, subject: Subject, folder: Path) -> None:
+    copy = folder / _CODE_FILE
+    if protocol.code is not None and copy.exists() and copy.read_bytes() != protocol.code.encode():
+        raise BadInput(
+            f"{protocol.source} has changed since the visit of subject {subject.id} began. "
+            f"To carry on, restore it from {copy}. Or use another ID or folder."
+        )
+    before: dict[str, Any] = {"paradigm": header.task, "seed": header.seed}
+    now: dict[str, Any] = {"paradigm": protocol.paradigm.name, "seed": subject.seed}
+    if before["paradigm"] == now["paradigm"]:
+        before |= restore_protocol(protocol.source, header.settings or {}).settings.model_dump()
+        now |= protocol.settings.model_dump()
+    changed = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]
+    if changed:
+        raise BadInput(
+            f"Subject {subject.id} already has a visit in {folder} with other settings: "
+            f"{'; '.join(changed)}. Use the same settings to carry on, or another ID or folder."
+        )

@@ -1,0 +1,1 @@
+"""Simulated labs and their judges, which the tests and the benchmarks share."""

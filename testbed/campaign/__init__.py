@@ -1,0 +1,1 @@
+"""Short visits in virtual time with seeded faults, judged by the emulators' record."""

@@ -1,0 +1,1 @@
+"""Real-time visits whose processes are killed."""

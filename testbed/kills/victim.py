@@ -1,0 +1,36 @@
+"""The controller that gets killed: `simulate --realtime`, but with the emulators outside it."""
+
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from controller.runtime.host import Host
+from controller.rig.settings import Rig, make_rig
+
+
+def visit_once(
+    out: Path, rig: Rig, new_host: Callable[[], Host], protocol: dict[str, float]
+) -> int:
+    """One launch and its export. Returns the exit status."""
+    from controller.cli.visiting import carry_out
+    from controller.visit.conduct import SimulatedOperator
+    from controller.visit.setup import prepare_visit
+    from paradigms.catalogue import load_protocol
+    from paradigms.paradigm import Subject
+
+    visit = prepare_visit(load_protocol("smoke", protocol), Subject("01"), out, rig)
+    try:
+        carry_out(visit, new_host, SimulatedOperator(), as_json=True)
+    except typer.Exit as stop:
+        return stop.exit_code
+    return 0
+
+
+if __name__ == "__main__":
+    from controller.runtime.processes import ProcessHost
+
+    tables, protocol = map(json.loads, sys.argv[2:])
+    sys.exit(visit_once(Path(sys.argv[1]), make_rig(tables, "rig"), ProcessHost, protocol))
