@@ -1,9 +1,11 @@
 """Filling, priming and flushing a line, in steps that each end by themselves."""
 
+import itertools
 import math
 from collections.abc import Callable
 
 from calibration.line import Line, Operator, ask_number, typed_number
+from devices.pumps.gate import LARGEST_SYRINGE_ML
 from labfiles.errors import BadInput, Refused
 
 _SHED_ML = 0.5  # past the tubing's volume: takes up the plunger's slack, and sheds the first drops
@@ -11,19 +13,26 @@ _UNKNOWN_TUBING_ML = 1.5
 _FLUSH_TUBINGS = 3
 _SMALLEST_ML = 0.05
 _USUAL_SYRINGE_ML = 60.0
-_LARGEST_SYRINGE_ML = 500.0
 
 Say = Callable[[str], object]
 
 
+def tube_ml(tubing_ml: float) -> float:
+    return tubing_ml or _UNKNOWN_TUBING_ML
+
+
+def filling_ml(tubing_ml: float, *, full: bool) -> float:
+    """What a prime takes. A tube that is `full` of the same liquid needs only a top-up."""
+    return _SHED_ML + (0 if full else tube_ml(tubing_ml))
+
+
 def prime_ml(line: Line) -> float:
     ledger = line.ledger()
-    full = ledger.primed and ledger.left_ml is not None
-    return _SHED_ML + (0 if full else line.tubing_ml or _UNKNOWN_TUBING_ML)
+    return filling_ml(line.tubing_ml, full=bool(ledger.tube) and ledger.tube == ledger.liquid)
 
 
 def flush_ml(line: Line) -> float:
-    return _FLUSH_TUBINGS * (line.tubing_ml or _UNKNOWN_TUBING_ML)
+    return _FLUSH_TUBINGS * tube_ml(line.tubing_ml)
 
 
 def prime(line: Line, volume_ml: float, say: Say) -> None:
@@ -51,19 +60,21 @@ def _require_room(line: Line, volume_ml: float, doing: str) -> None:
     if (left_ml := line.ledger().left_ml) is not None and volume_ml > left_ml + 1e-6:
         raise Refused(
             f"{doing} line {line.name} takes {volume_ml:.1f} ml, and its syringe holds "
-            f"{left_ml:.1f} ml. Fill it, then run: pavctl pump refill {line.name}"
+            f"{left_ml:.1f} ml.",
+            "Refill it first.",
         )
 
 
 def _push(line: Line, volume_ml: float, doing: str, say: Say) -> None:
     _require_room(line, volume_ml, doing)
-    steps = math.ceil(volume_ml / line.step_ml - 1e-9)
-    for step in range(1, steps + 1):
-        left_ml = line.ledger().left_ml
-        # The pump rounds each step, so the last one of a whole syringe may be a little short.
-        short = left_ml is not None and left_ml < volume_ml / steps + 0.001
-        line.push((left_ml or 0) - 0.005 if short else volume_ml / steps)
-        say(f"{doing} {line.name}: {volume_ml * step / steps:.1f} of {volume_ml:.1f} ml")
+    # In whole hundredths, which every pump can be set to, so that the steps add up to the volume.
+    steps = math.ceil(volume_ml / (math.floor(100 * line.step_ml) / 100 or line.step_ml) - 1e-9)
+    ends_ml = [round(volume_ml * step / steps, 2) for step in range(steps + 1)]
+    for start_ml, end_ml in itertools.pairwise(ends_ml):
+        step_ml, left_ml = round(end_ml - start_ml, 2), line.ledger().left_ml
+        short = left_ml is not None and left_ml < step_ml - 1e-9  # by rounding, at the very end
+        line.push((left_ml or 0) - 0.005 if short else step_ml)
+        say(f"{doing} {line.name}: {end_ml:.1f} of {volume_ml:.1f} ml")
 
 
 def ask_volume(line: Line, operator: Operator, doing: str, usual_ml: float) -> float:
@@ -87,17 +98,14 @@ def guide_priming(line: Line, operator: Operator, volume_ml: float | None = None
     line.set_primed(True)
 
 
+def ask_load(line: Line, operator: Operator) -> float:
+    question = f"Millilitres in the syringe of {line.name} now:"
+    most_ml = line.capacity_ml or LARGEST_SYRINGE_ML
+    return ask_number(operator, question, "ml", 0, most_ml, line.capacity_ml)
+
+
 def refill(line: Line, operator: Operator, volume_ml: float | None = None) -> None:
-    most_ml = line.capacity_ml or _LARGEST_SYRINGE_ML
-    if volume_ml is None:
-        question = f"Millilitres in the syringe of {line.name} now:"
-        volume_ml = ask_number(operator, question, "ml", 0, most_ml, line.capacity_ml)
-    if not 0 <= volume_ml <= most_ml:
-        raise BadInput(
-            f"The syringe of line {line.name} cannot hold {volume_ml:g} ml. "
-            f"Give 0 to {most_ml:g} ml, or correct its size in the rig file."
-        )
-    line.refill(volume_ml)
+    line.refill(ask_load(line, operator) if volume_ml is None else volume_ml)
 
 
 def make_ready(
@@ -106,7 +114,7 @@ def make_ready(
     """Leave the line primed with `needed_ml` to give, or with all that its syringe can hold."""
     left_ml = line.ledger().left_ml
     if left_ml is None or left_ml < needed_ml + prime_ml(line):
-        wanted_ml = math.ceil(needed_ml + (line.tubing_ml or _UNKNOWN_TUBING_ML) + _SHED_ML)
+        wanted_ml = math.ceil(needed_ml + filling_ml(line.tubing_ml, full=False))
         if left_ml is not None:
             operator.say(f"The syringe of {line.name} has {left_ml:.1f} ml left.")
         operator.say(f"Fill the syringe with {min(wanted_ml, _most_ml(line)):g} ml or more.")

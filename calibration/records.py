@@ -154,6 +154,12 @@ def current(folder: Path, line: str, *, mock: bool = False) -> Calibration | Non
     return next((made for made in _eligible(folder, line, mock) if made.passed), None)
 
 
+def last_check(folder: Path, line: str) -> WeighCheck | None:
+    """The latest weigh-check, unless a calibration has passed since."""
+    check, applied = next(history(folder, line, WeighCheck), None), current(folder, line, mock=True)
+    return check if check and applied and check.calibration == applied.number else None
+
+
 def _eligible(folder: Path, line: str, mock: bool) -> Iterator[Calibration]:
     """What was weighed on an emulator never counts for a real pump."""
     return (made for made in history(folder, line, Calibration) if mock or not made.simulated)
@@ -185,13 +191,14 @@ def concerns(
     rate_ml_min: float | None,
     today: date,
     max_age_days: int = MAX_AGE_DAYS,
+    weigh_checks: bool = True,
 ) -> list[tuple[str, str]]:
     """What preflight should flag of a real line, as (problem, fix). No rate means any."""
     again = f"Run: pavctl calibrate pump {line}"
     try:
         newest = next(_eligible(folder, line, mock=False), None)
         applied = current(folder, line)
-        check = next(history(folder, line, WeighCheck), None)
+        check = last_check(folder, line) if weigh_checks else None
     except BadInput as error:
         return [(f"A calibration record of line {line} cannot be read.", str(error))]
     if newest is None:
@@ -213,6 +220,6 @@ def concerns(
             applied, pump=pump, diameter_mm=diameter_mm, liquid=liquid, rate_ml_min=rate_ml_min
         )
         problems += [f"Line {line} was calibrated for {change}." for change in changes]
-        if check and check.calibration == applied.number and not check.passed:
+        if check and not check.passed:
             problems.append(f"Line {line} failed its last weigh-check, on {check.made:%Y-%m-%d}.")
     return [(problem, again) for problem in problems]

@@ -1,1 +1,3 @@
 """Drivers for everything in the scanner room, each with its emulator beside it."""
+
+import labfiles.aliases  # noqa: F401

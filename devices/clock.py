@@ -15,6 +15,7 @@ from typing import Protocol
 
 NEVER = math.inf
 SPIN_S = 0.002
+_LONGEST_WAIT_S = 0.25  # then a wait looks for a failed task, and Windows for Ctrl-C
 
 
 class Signal(Protocol):
@@ -33,7 +34,8 @@ class Clock(Protocol):
 
     def signal(self) -> Signal: ...
 
-    def spawn(self, task: Callable[[], object], name: str) -> None: ...
+    def spawn(self, task: Callable[[], object], name: str) -> None:
+        """Start a task. If it raises, so does the wait of the task that made the clock."""
 
     def blocking(self) -> AbstractContextManager[None]:
         """Let other tasks run during a call that may block, such as a disk write."""
@@ -65,7 +67,8 @@ class RealClock:
     def __init__(self) -> None:
         self._turn = threading.Lock()
         self._turn.acquire()
-        self._out_of_turn = _OutOfTurn(self._turn)
+        self._failures = _Failures()
+        self._out_of_turn = _OutOfTurn(self._turn, self._failures)
 
     def now(self) -> float:
         return time.perf_counter()
@@ -74,17 +77,22 @@ class RealClock:
         wake = deadline - SPIN_S if precise else deadline
         with self.blocking():
             while (left_s := wake - time.perf_counter()) > 0:
-                time.sleep(min(left_s, 60))
+                if self._failures.due():
+                    return  # and leaving the block raises it
+                time.sleep(min(left_s, _LONGEST_WAIT_S))
             while time.perf_counter() < deadline:
                 pass
 
     def signal(self) -> Signal:
-        return _ThreadSignal(threading.Condition(self._turn))
+        return _ThreadSignal(threading.Condition(self._turn), self._failures)
 
     def spawn(self, task: Callable[[], object], name: str) -> None:
         def take_turns() -> None:
             with self._turn:
-                task()
+                try:
+                    task()
+                except BaseException as error:
+                    self._failures.errors.append(error)
 
         threading.Thread(target=take_turns, name=name, daemon=True).start()
 
@@ -92,26 +100,43 @@ class RealClock:
         return self._out_of_turn
 
 
+class _Failures:
+    """The errors of failed tasks, until they are raised in the thread that made the clock."""
+
+    def __init__(self) -> None:
+        self.errors: list[BaseException] = []
+        self._thread = threading.get_ident()
+
+    def due(self) -> bool:
+        return bool(self.errors) and threading.get_ident() == self._thread
+
+    def raise_due(self) -> None:
+        if self.due():
+            raise self.errors.pop(0)
+
+
 class _OutOfTurn:
     """A class, since a generator would cost microseconds between a wake-up and its stamp."""
 
-    def __init__(self, turn: threading.Lock) -> None:
-        self._turn = turn
+    def __init__(self, turn: threading.Lock, failures: _Failures) -> None:
+        self._turn, self._failures = turn, failures
 
     def __enter__(self) -> None:
         self._turn.release()
 
     def __exit__(self, *_: object) -> None:
         self._turn.acquire()
+        if self._failures.errors:
+            self._failures.raise_due()
 
 
 class _ThreadSignal:
-    def __init__(self, condition: threading.Condition) -> None:
-        self._condition = condition
+    def __init__(self, condition: threading.Condition, failures: _Failures) -> None:
+        self._condition, self._failures = condition, failures
 
     def wait(self, deadline: float = NEVER) -> None:
-        # Windows cannot interrupt a lock wait, so wake now and then for Ctrl-C.
-        self._condition.wait(min(max(deadline - time.perf_counter(), 0), 0.25))
+        self._condition.wait(min(max(deadline - time.perf_counter(), 0), _LONGEST_WAIT_S))
+        self._failures.raise_due()
 
     def notify(self) -> None:
         self._condition.notify_all()

@@ -1,1 +1,3 @@
 """Experiments as plans: generators of steps that touch nothing."""
+
+import labfiles.aliases  # noqa: F401

@@ -11,11 +11,15 @@ Cell = str | int | float | None
 
 @dataclass(frozen=True)
 class Phase:
-    """Starts a part of the visit. A `brief` is read and confirmed by the operator first."""
+    """Starts a part of the visit. A `brief` is read and confirmed by the operator first.
+
+    `chooses` names the liquids that the participant picks in it, so their lines are loaded later.
+    """
 
     name: str
     number: int | None = None
     brief: str = ""
+    chooses: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import trials
-from controller.journal.files import journals, read_journal
 from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.inputs import Press
-from controller.visit.conduct import SimulatedOperator, conduct
-from controller.runtime.supervisor import Supervisor
-from controller.runtime.host import VirtualHost
-from controller.rig.launch import Launch
-from controller.runtime.processes import ProcessHost
-from controller.rig.settings import mock_rig
-from controller.visit.open_visit import OpenVisit
+from controller.journal.files import journals, read_journal
+from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
+from controller.rig.launch import Launch
+from controller.rig.settings import mock_rig
+from controller.runtime.host import VirtualHost
+from controller.runtime.processes import ProcessHost
+from controller.runtime.supervisor import Supervisor
+from controller.visit.conduct import conduct
+from controller.visit.open_visit import OpenVisit
 
 
 def bus_throughput(folder: Path, count: int) -> dict[str, float]:

@@ -15,8 +15,8 @@ from benchmarks.timing.children import above_all, child, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
 from controller.cli.signals import stop_signals
-from controller.runtime.processes import ProcessHost
 from controller.rig.settings import load_rig, state_folder
+from controller.runtime.processes import ProcessHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import prepare_visit
 

@@ -10,7 +10,7 @@ import msgspec
 from controller.bus.codec import decode, encode
 from controller.bus.messages.base import JOURNAL, SESSION, Event, Message
 from controller.bus.messages.doses import Stop
-from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat, Stored
+from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat, OnDisk
 from controller.bus.wiring import Outbox, Wiring
 from devices.clock import NEVER, Clock
 
@@ -42,7 +42,7 @@ class Node:
         self._handlers: dict[type, list[Callable[[Any], object]]] = defaultdict(list)
         self._next_beat = NEVER if name == SESSION else 0.0
         self.on(Directory, self.learn)
-        self.on(Stored, self._stored)
+        self.on(OnDisk, self._stored)
 
     def on(self, kind: type[M], handler: Callable[[M], object]) -> None:
         self._handlers[kind].append(handler)
@@ -112,7 +112,7 @@ class Node:
             if deadline <= self._next_beat:
                 return False
 
-    def _stored(self, stored: Stored) -> None:
+    def _stored(self, stored: OnDisk) -> None:
         if stored.of == self.source:
             self.stored_seq = max(self.stored_seq, stored.seq)
 

@@ -7,8 +7,8 @@ from controller.bus.messages.base import SESSION
 from controller.bus.messages.lifecycle import Closed, Directory, Failed, Hello, Quit, Ready
 from controller.bus.node import Node
 from devices.clock import NEVER
-from devices.errors import DeviceError
-from labfiles.errors import BadInput, Refused
+from devices.errors import problems_of
+from labfiles.errors import ExplainedError
 
 
 class Quitting(BaseException):
@@ -44,8 +44,8 @@ class Worker:
     def guarded(self, task: Callable[[], object]) -> None:
         try:
             task()
-        except (DeviceError, BadInput, Refused) as error:
-            self.node.emit(Failed(self.node.name, str(error)))
+        except ExplainedError as error:
+            self.node.emit(Failed(self.node.name, str(error), problems=problems_of(error)))
         except Exception as error:
             problem = f"Unexpected error in the {self.node.name} process: {error!r}."
             self.node.emit(Failed(self.node.name, problem, traceback.format_exc()))

@@ -3,16 +3,18 @@
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from calibration.line import confirm, typed_number
 from controller.cli.output import err, out
+from controller.cli.prompts import Prompter
 from controller.cli.signals import stop_signals
-from controller.pumping.lines import GatedLine, find_line
 from controller.pumping.bench_rig import BenchRig, lab_bench, simulated_bench
+from controller.pumping.lines import GatedLine
 from controller.pumping.running_rig import RunningRig
+from controller.rig.settings import find_line
 from devices.pumps.gate import latch_message
 from devices.pumps.pump import Load
 from devices.pumps.state import load_state
@@ -38,54 +40,29 @@ def find_bench(
     return lab_bench(rig or Path("rig.toml"))
 
 
-class Terminal:
-    """The operator. When `unattended`, every question takes its default."""
+class BenchPrompter(Prompter):
+    """Ctrl-C is STOP while liquid may move. At a question it only ends the command."""
 
     def __init__(self, *, unattended: bool, as_json: bool = False) -> None:
-        self.unattended, self._console = unattended, err if as_json else out
+        super().__init__(None, unattended=unattended, console=err if as_json else out)
         self.running: RunningRig | None = None
-        self._asking = False
         self.interrupted = False
 
-    def say(self, text: str) -> None:
-        with self._aside():
-            self._console.print(text)
-
     def ask(self, question: str) -> str:
-        if self.unattended:
-            return ""
         if self.running and (blocked := latch_message(self.running.gate.state)):
             raise Refused(blocked)
-        with self._aside():
-            self._console.print(question, end=" ", style="bold")
-            try:
-                self._asking = True
-                answer = sys.stdin.readline()
-            except KeyboardInterrupt:
-                answer = ""
-            finally:
-                self._asking = False
-            if not (answer and sys.stdin.isatty()):
-                self._console.print(answer.strip())
-        if not answer:
-            raise Refused("Ended at a question, with the pumps stopped.")
-        return answer.strip()
+        return super().ask(question)
 
     def interrupt(self, reason: str) -> None:
-        """From a signal handler. At a question nothing moves, so there is nothing to latch."""
-        if self._asking:
-            raise KeyboardInterrupt
-        self.interrupted = True
-        if self.running:
-            self.running.panic(reason)
-
-    def _aside(self) -> AbstractContextManager[None]:
-        """The running's tasks, STOP among them, go on while the terminal is waited for."""
-        return self.running.clock.blocking() if self.running else nullcontext()
+        """For a signal handler."""
+        if not self.asking:
+            self.interrupted = True
+            if self.running:
+                self.running.panic(reason)
 
 
 def require_mouthpiece_out(bench: BenchRig) -> None:
-    """The gate refuses it too, but without the command that is the remedy."""
+    """The gate would refuse too. This refuses before a launch, and names the command to run."""
     if load_state(bench.folder).mouthpiece_in:
         raise Refused(
             "The mouthpiece is in, so no line may be worked on. Take it out, then run: "
@@ -96,12 +73,12 @@ def require_mouthpiece_out(bench: BenchRig) -> None:
 @contextmanager
 def opened(
     bench: BenchRig,
-    terminal: Terminal,
+    terminal: BenchPrompter,
     trials: Mapping[str, list[Load]] | None = None,
     *,
     pumping: bool = True,
 ) -> Iterator[RunningRig]:
-    """A running running. For `pumping`, one whose gate lets bench doses through."""
+    """Start the rig. For `pumping`, also see that its gate will let bench doses through."""
     blocked = None
     if pumping:
         require_mouthpiece_out(bench)
@@ -112,18 +89,18 @@ def opened(
                 raise Refused(f"{blocked} The command is: pavctl pump reset")
     if mocks := ", ".join(name for name, line in bench.rig.lines.items() if line.mock):
         terminal.say(f"SIMULATED pumps: {mocks}.")
-    running = bench.running(trials)
+    running = bench.start(trials)
     with stop_signals(terminal.interrupt):
         try:
             with running:
                 if blocked:
-                    running.reset()
-                terminal.running = running
+                    running.reset(running.started_at)
+                terminal.running, terminal.clock = running, running.clock
                 if terminal.interrupted:
                     raise Refused("Ended before any liquid moved.")
                 yield running
         finally:
-            terminal.running = None
+            terminal.running = terminal.clock = None
             for line, stop in running.stops.items():
                 if not stop.confirmed:
                     err.print(f"Pump {line} is NOT confirmed stopped: cut its power.", style="red")
@@ -132,17 +109,19 @@ def opened(
 @contextmanager
 def at_line(
     line: str, ml: str | None, rig: Path | None, simulate: bool, folder: Path | None
-) -> Iterator[tuple[GatedLine, Terminal, float | None]]:
+) -> Iterator[tuple[GatedLine, BenchPrompter, float | None]]:
     """One job on one line, which ends by showing its ledger."""
     bench = find_bench(rig, simulate, folder)
     name, volume_ml = (
         find_line(bench.rig, line),
         None if ml is None else typed_number(ml, "ml", "--ml"),
     )
-    terminal = Terminal(unattended=bench.rehearsal or not (sys.stdin and sys.stdin.isatty()))
+    terminal = BenchPrompter(unattended=bench.rehearsal or not (sys.stdin and sys.stdin.isatty()))
+    terminal.typed_keys = set(bench.rig.typed_keys)
     with opened(bench, terminal) as running:
         gated = GatedLine(running, name)
         yield gated, terminal, volume_ml
     ledger = load_state(bench.folder).lines[name]
     left = "an unknown volume" if ledger.left_ml is None else f"{ledger.left_ml:.1f} ml"
+    left += f" of {ledger.liquid}" if ledger.liquid else ""
     out.print(f"Line {name} holds {left}, and is {'primed' if ledger.primed else 'not primed'}.")

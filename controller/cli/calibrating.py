@@ -14,10 +14,11 @@ from calibration.fit import levels_of
 from calibration.guided import Guide, volumes_around
 from calibration.line import typed_number
 from calibration.records import Calibration, Record, Setup, Tolerance
-from controller.cli.bench import Terminal, find_bench, opened, require_mouthpiece_out
+from controller.cli.bench import BenchPrompter, find_bench, opened, require_mouthpiece_out
 from controller.cli.output import out, print_json
-from controller.pumping.lines import GatedLine, find_line
-from controller.pumping.bench_rig import BenchRig, dripping_balance, usual_dose, with_hidden_error
+from controller.pumping.bench_rig import BenchRig, dripping_balance, with_hidden_error
+from controller.pumping.lines import GatedLine, usual_dose
+from controller.rig.settings import find_line
 from devices.balance.dialects import DIALECTS
 from devices.balance.driver import Balance
 from devices.clock import wall_time
@@ -59,7 +60,7 @@ class CalibrationBench:
     ) -> None:
         self.bench, self.name = bench, find_line(bench.rig, line)
         self.line = bench.rig.lines[self.name]
-        self.terminal = Terminal(unattended=bench.rehearsal, as_json=as_json)
+        self.terminal = BenchPrompter(unattended=bench.rehearsal, as_json=as_json)
         self._make, self._port = make and make.lower(), port
         self._signed, self._as_json = signed, as_json
         if self._make and self._make not in DIALECTS:
@@ -108,6 +109,11 @@ class CalibrationBench:
                     f"{error}\nEvery weight so far is saved. Run the same command to carry on."
                 ) from None
 
+    def note(self, made: Record) -> None:
+        """Keep the result with the line, where a failure bars its next run."""
+        if running := self.terminal.running:
+            GatedLine(running, self.name).note_weighing(made.passed, made.bias_percent)
+
     def report(self, made: Record, certificate: Path | None = None) -> None:
         """Exits with 1 if the doses failed."""
         path = records.path_of(self.bench.folder, made)
@@ -145,7 +151,9 @@ def bench_for(
     return find_bench(rig, simulate, folder, liquids, room), phases
 
 
-def calibrate(place: CalibrationBench, phases: Sequence[Outline], wishes: CalibrationOptions) -> None:
+def calibrate(
+    place: CalibrationBench, phases: Sequence[Outline], wishes: CalibrationOptions
+) -> None:
     dose, applied = usual_dose(phases, place.line.liquid), place.applied()
     volumes_ml = tuple(sorted({_within(ml, "--volume", "ml", 0.01, 20) for ml in wishes.volumes}))
     volumes_ml = volumes_ml or volumes_around(dose.volume_ml, place.bench.rig.limits.dose_ml)
@@ -168,6 +176,7 @@ def calibrate(place: CalibrationBench, phases: Sequence[Outline], wishes: Calibr
     with place.guide(setup, (*volumes_ml, dose.volume_ml), tolerance) as guide:
         series = Series(setup=setup, volumes_ml=volumes_ml, doses_each=wishes.doses)
         made = guide.calibrate(series, lag_s)
+        place.note(made)
 
     from calibration.certificate import write_certificate  # matplotlib is slow to load
 
@@ -187,6 +196,7 @@ def check(place: CalibrationBench, doses: int) -> None:
     setup = place.setup(applied.dose_ml, applied.rate_ml_min, density)
     with place.guide(setup, [applied.dose_ml], applied.tolerance) as guide:
         made = guide.check(setup, applied, doses)
+        place.note(made)
     place.report(made)
 
 

@@ -1,6 +1,7 @@
 """Printing checks, and the ones that need a person."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -9,13 +10,12 @@ from rich.text import Text
 from controller.cli.output import err
 from controller.cli.prompts import Prompter
 from controller.cli.watching import BoxListener, listening
-from controller.runtime.isolated import IsolatedCall
-from controller.rig.lock import RigLock
-from controller.preflight import Check
+from controller.preflight.findings import Check, finding
 from controller.preflight.probes import SCREEN_S
-from controller.preflight.findings import finding
 from controller.preflight.screen import show_card, square_cm
+from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
+from controller.runtime.isolated import IsolatedCall
 from devices.clock import Clock, RealClock
 from devices.errors import DeviceError
 from devices.scanner.listener import Heard
@@ -23,15 +23,29 @@ from devices.scanner.listener import Heard
 SKIPPED = {"scanner": "a real pulse", "buttons": "each button", "screen": "the test card"}
 PULSE_S, BUTTON_S = 120.0, 20.0
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
+_COMMANDS = {
+    "reset": "pump reset",
+    "flush": "pump flush {line}",
+    "load": "pump refill {line}",
+    "prime": "pump prime {line}",
+    "weigh": "calibrate check {line}",
+}
 
 
 def show_checks(checks: Sequence[Check], console: Console) -> None:
     width = max((len(check.device) for check in checks), default=0)
     for check in checks:
+        overruled = f"Overruled: {check.overruled}" if check.overruled else ""
         status = Text(check.status.upper(), _STYLES[check.status])
         console.print(status + f"  {check.device:{width}}  {check.message}")
-        if check.fix:
-            console.print(f"{'':{width + 8}}{check.fix}", style="dim")
+        if advice := overruled or check.fix:
+            console.print(f"{'':{width + 8}}{advice}", style="dim")
+
+
+def with_command(check: Check) -> Check:
+    """Outside a visit, a step is taken by a command."""
+    command = _COMMANDS.get(check.step or "", "").format(line=check.line)
+    return replace(check, fix=f"{check.fix} Run: pavctl {command}") if command else check
 
 
 def tell(check: Check) -> None:
@@ -122,7 +136,7 @@ def try_card(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
          "The picture has another size.", "Measure its whole width, for screen.width_cm."),
     )  # fmt: skip
     with IsolatedCall(clock, show_card, rig.screen) as isolated:
-        isolated.result(SCREEN_S, "No window opened. Check the screen and graphics driver.")
+        isolated.result(SCREEN_S, "No window opened.", "Check the screen and graphics driver.")
         faults = [q for q in questions if prompter.choose(q[0], ("yes", "no"), "yes") == "no"]
     for _, message, fix in faults:
         yield Check("screen", "fail", message, fix)

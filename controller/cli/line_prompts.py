@@ -1,116 +1,144 @@
-"""The work between phases, as questions in a terminal: mouthpiece, reset, refill, prime."""
+"""The work on the lines and the mouthpiece, as questions in a terminal."""
 
 from calibration import priming
-from controller.cli.prompts import Prompter
-from controller.session import bench, feasibility
-from controller.rig.launch import corrections
+from calibration.line import typed_number
+from controller.cli.prompts import Paused, Prompter
+from controller.preflight.findings import Check
+from controller.pumping.lines import UNKNOWN_LIQUID
 from controller.visit.open_visit import OpenVisit
-from devices.pumps.gate import latch_message
-from labfiles.errors import BadInput, Refused
-from labfiles.numbers import parse_number
-from paradigms.walk import Outline
+from devices.pumps.ledger import WATER
+from labfiles.errors import BadInput
 
 
 class LinePrompts:
     def __init__(self, session: OpenVisit, prompter: Prompter) -> None:
         self._session, self._prompter = session, prompter
-        self._asked_contents: set[str] = set()
 
-    def make_ready(self, phase: Outline, inherited_stop: bool) -> None:
-        """Ask for whatever stands between the lines and this phase."""
-        session = self._session
-        if latch_message(session.gate.state):
-            self._reset(inherited_stop)
-        applied = corrections(session.launch.calibrations)
-        for line, needed_ml in feasibility.drawn_ml([phase], session.launch.rig, applied).items():
-            self._supply(line, needed_ml)
-        if phase.doses and not session.gate.state.mouthpiece_in:
-            self._prompter.choose("Put the mouthpiece in.", ("done",), "done")
-            session.set_mouthpiece(True)
+    def mend(self, finding: Check) -> bool:
+        """Ask for the step that puts a finding right. False if it is not about the liquid."""
+        session, choose, line = self._session, self._prompter.choose, finding.line or ""
+        match finding.step:
+            case "locate_mouthpiece":
+                usual = "in" if session.gate.state.in_mouth_of(session.launch.person) else "out"
+                answer = choose(f"{finding.message} Where is it?", ("in", "out"), usual)
+                session.set_mouthpiece(answer == "in")
+            case "mouthpiece_out":
+                self.mouthpiece_out()
+            case "mouthpiece_in":
+                choose("Put the mouthpiece in.", ("done",), "done")
+                session.set_mouthpiece(True)
+            case "reset":
+                self._reset(finding)
+            case "flush":
+                self._ask_in_words(finding, "Is that put right?", "flush")
+                self.flush(line)
+            case "load":
+                self._prompter.say(str(finding), "yellow")
+                self.refill(line)
+            case "prime":
+                self._prime(line)
+            case "name_tip":
+                self.name_tip(line)
+            case _:
+                return False
+        return True
 
     def mouthpiece_out(self) -> None:
         if self._session.gate.state.mouthpiece_in:
             self._prompter.choose("Take the mouthpiece out.", ("done",), "done")
             self._session.set_mouthpiece(False)
 
-    def refill(self, line: str) -> None:
+    def refill(self, line: str, liquid: str | None = None) -> None:
         self.mouthpiece_out()
-        holds_ml = self._session.launch.rig.lines[line].holds_ml
-        filled_ml = self._millilitres(f"Fill the syringe of {line}. It now holds", line, holds_ml)
-        if filled_ml is None:
-            raise Refused(f"Line {line} needs a refill, and its volume was not given.")
-        self._session.refill(line, filled_ml)
-
-    def prime(self, line: str) -> None:
-        self.mouthpiece_out()
-        session, ask = self._session, self._prompter.choose
-        volume_ml = priming.prime_ml(bench.GatedLine(session, line))
-        ask(f"Hold the tip of {line} over a waste cup, for {volume_ml:.1f} ml.", ("pump",), "pump")
-        bench.prime(session, line, volume_ml)
-        liquid = session.launch.rig.lines[line].liquid
-        question = f"Does that tip give {liquid}, with no bubbles?"
-        while (answer := ask(question, ("yes", "more", "wrong"), "yes")) == "more":
-            bench.prime(session, line)
-        if answer == "wrong":
-            session.set_primed(line, False)
-            raise Refused(f"Line {line} is not right. Check for swapped syringes, tubes or ports.")
-
-    def _reset(self, inherited_stop: bool) -> None:
-        """A STOP given in this launch was meant, so Enter alone does not lift it."""
-        session, prompter = self._session, self._prompter
-        latched = latch_message(session.gate.state) or ""
-        if not (inherited_stop or prompter.attended):
-            raise Refused(latched)
-        prompter.say(latched, "bold red")
-        if alarmed := " and ".join(session.gate.state.alarms):
-            self.mouthpiece_out()
-            prompter.choose(f"Clear line {alarmed} over a waste cup.", ("done",), "done")
-        default = "reset" if inherited_stop else None
-        if prompter.choose("Reset the pumps?", ("reset", "quit"), default) == "quit":
-            raise Refused("The visit was paused.")
-        session.reset()
-
-    def _supply(self, line: str, needed_ml: float) -> None:
-        session, gated = self._session, bench.GatedLine(self._session, line)
-        unknown = gated.ledger().left_ml is None and line not in self._asked_contents
-        if unknown and not session.gate.state.mouthpiece_in:
-            self._asked_contents.add(line)
-            if (
-                left_ml := self._millilitres(f"The syringe of {line} holds", line, None)
-            ) is not None:
-                primed = gated.ledger().primed
-                session.refill(line, left_ml)
-                question = f"Is the tube of {line} full to its tip?"
-                if primed and self._prompter.choose(question, ("yes", "no"), "yes") == "yes":
-                    session.set_primed(line, True)
-
-        def short_ml() -> float:
-            ledger = gated.ledger()
-            wanted_ml = needed_ml + (0 if ledger.primed else priming.prime_ml(gated))
-            return 0 if ledger.left_ml is None else max(wanted_ml - ledger.left_ml - 1e-9, 0)
-
-        if short_ml():
-            self._prompter.say(f"Line {line} is {short_ml():.2f} ml short.", "yellow")
-            self.refill(line)
-        if not gated.ledger().primed:
-            self.prime(line)
-        if short_ml():  # the tube is full by now, so that a second fill goes further
-            self._prompter.say(f"Line {line} is still {short_ml():.2f} ml short.", "yellow")
-            self.refill(line)
-            self.prime(line)
-
-    def _millilitres(self, question: str, line: str, default: float | None) -> float | None:
-        most_ml = self._session.launch.rig.lines[line].holds_ml or 500
-        hint = "not known" if default is None else f"{default:g}"
-        while answer := self._prompter.ask_digits(f"{question} how many ml? [Enter: {hint}]"):
+        gated, supply = self._session.line(line), self._session.supplies().get(line)
+        least_ml = priming.flush_ml(gated) if liquid or not supply else supply.load_ml
+        usual_ml, liquid = gated.capacity_ml or least_ml, liquid or gated.liquid
+        question = (
+            f"Fill the syringe of {line} with at least {min(least_ml, usual_ml):g} ml of {liquid}. "
+            f"Line {line} holds how many ml now? [Enter: {usual_ml:g}]"
+        )
+        while True:
             try:
-                if (
-                    0
-                    <= (ml := parse_number(answer, "ml", "," if "," in answer else "."))
-                    <= most_ml
-                ):
-                    return ml
-                self._prompter.say(f"Give 0 to {most_ml:g} ml.")
+                answer = self._prompter.ask_digits(question)
+                return gated.refill(typed_number(answer, "ml") if answer else usual_ml, liquid)
             except BadInput as error:
                 self._prompter.say(str(error))
-        return default
+
+    def prime(self, line: str) -> None:
+        self._prime(line)
+        self.name_tip(line)
+
+    def flush(self, line: str) -> None:
+        gated = self._session.line(line)
+        self.refill(line, WATER)
+        question = f"Hold the tip of {line} over a waste cup, for {priming.flush_ml(gated):.1f} ml."
+        self._prompter.choose(question, ("pump",), "pump")
+        gated.flush()
+
+    def name_tip(self, line: str) -> None:
+        gated, choose = self._session.line(line), self._prompter.choose
+        question = f"Does the tip of {line} give {gated.liquid}, with no bubbles?"
+        while (answer := choose(question, ("yes", "more", "wrong"), "yes")) == "more":
+            self._prime(line)
+        lines = self._session.launch.rig.lines.values()
+        liquids = {name.lower(): name for name in (*(one.liquid for one in lines), WATER)}
+        found = gated.liquid if answer == "yes" else UNKNOWN_LIQUID
+        try:
+            if answer == "wrong":  # naming the right one here takes a slip back
+                found = liquids.get(
+                    choose("What does it give?", (*liquids, "other"), "other"), found
+                )
+        finally:
+            gated.name_tip(found)
+
+    def weigh(self, line: str) -> None:
+        self.mouthpiece_out()
+        gated = self._session.line(line)
+        self._prompter.choose(f"Hold the tip of {line} over a tared cup.", ("pump",), "pump")
+        gated.dispense(self._session.usual_dose(gated))
+        while answer := self._prompter.ask_digits("How many grams? [Enter: do not judge it]"):
+            try:
+                result = gated.weigh(typed_number(answer, "g"))
+                return self._prompter.say(result.words, "" if result.passed else "bold red")
+            except BadInput as error:
+                self._prompter.say(str(error))
+
+    def practise(self, line: str) -> None:
+        gated = self._session.line(line)
+        dose = self._session.usual_dose(gated)
+        question = f"Give {dose.volume_ml:g} ml of {gated.liquid} in the mouth now?"
+        if self._prompter.choose(question, ("give", "cancel"), "cancel") == "give":
+            gated.practise(dose)
+            self._prompter.say(f"Pump {line}: completed.")
+
+    def _prime(self, line: str) -> None:
+        self.mouthpiece_out()
+        gated = self._session.line(line)
+        question = (
+            f"Hold the tip of {line} over a waste cup, for {priming.prime_ml(gated):.1f} ml. "
+            "Or did you fill the tube by hand?"
+        )
+        if self._prompter.choose(question, ("pump", "hand"), "pump") == "pump":
+            gated.prime()
+        else:
+            gated.set_primed(True)
+
+    def _reset(self, finding: Check) -> None:
+        """A STOP given in this launch was meant, so Enter alone does not lift it."""
+        session, asked_at = self._session, self._session.clock.now()
+        if alarmed := " and ".join(session.gate.state.alarms):
+            self._prompter.say(finding.message, "bold red")
+            self._prompter.choose(f"Clear line {alarmed} over a waste cup.", ("done",), "done")
+        if session.stopped_in_this_launch:
+            self._ask_in_words(finding, "Reset and go on?", "reset")
+        elif (
+            self._prompter.choose(f"{finding.message} Reset?", ("reset", "quit"), "reset") == "quit"
+        ):
+            raise Paused("The visit was paused.")
+        session.reset(asked_at)
+
+    def _ask_in_words(self, finding: Check, question: str, word: str) -> None:
+        """A question that a stream of Enters cannot answer."""
+        self._prompter.say(str(finding), "bold red")
+        if self._prompter.choose(question, (word, "quit"), "quit") == "quit":
+            raise Paused(f"The visit was paused. {finding}")

@@ -1,34 +1,34 @@
 """The operator at a terminal. Enter gives the usual answer, and nothing starts without one."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable
 
-from controller.bus.messages.base import ENGINE, TRACKER
-from controller.bus.messages.visit import ShowScene
+from controller.bus.messages.base import TRACKER
 from controller.cli.checking import show_checks
+from controller.cli.line_prompts import LinePrompts
 from controller.cli.output import err
 from controller.cli.progress import run_table
-from controller.cli.prompts import Ended, Prompter
-from controller.cli.line_prompts import LinePrompts
-from controller.session import eye
-from controller.preflight import review
-from controller.preflight.screen import card
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.cli.prompts import Ended, Paused, Prompter
 from controller.journal.summary import pulse_problems, summarise
+from controller.preflight.findings import Check
+from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.readiness import readiness
+from controller.visit.tracker import calibrate_tracker, fetch_edfs
+from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import sleep
-from devices.pumps.gate import latch_message
-from devices.scanner.pulses import SILENT_TRS
-from labfiles.errors import Refused
-from paradigms.steps import Deliver, Run
+from labfiles.errors import ExplainedError, Refused
+from paradigms.steps import Run
 from paradigms.walk import Outline
 
 _LONGEST_SCAN_S = 900.0  # of another sequence, whose pulses must end before arming
+_MOST_TRIES = 3
 _CHOICES: dict[str, Choice] = {"continue": "continue", "repeat": "repeat", "skip": "skip"}
 
 
 class TerminalOperator:
     def __init__(self) -> None:
-        self._desk: TerminalDialogue | None = None
+        self._dialogue: TerminalDialogue | None = None
 
     def choose(self, session: OpenVisit) -> Choice:
         return self._at(session).choose()
@@ -43,30 +43,29 @@ class TerminalOperator:
         self._at(session).finish()
 
     def _at(self, session: OpenVisit) -> "TerminalDialogue":
-        if self._desk is None:
-            self._desk = TerminalDialogue(session)
-            self._desk.greet()
-        return self._desk
+        if self._dialogue is None:
+            self._dialogue = TerminalDialogue(session)
+            self._dialogue.greet()
+        return self._dialogue
 
 
 class TerminalDialogue:
     def __init__(self, session: OpenVisit) -> None:
         self._session, self._rig = session, session.launch.rig
         self._prompter = Prompter(session.clock, self._rig.typed_keys)
-        self._tending = LinePrompts(session, self._prompter)
-        self._listening_since = session.clock.now()
-        self._inherited_stop = bool(latch_message(session.inherited))
+        self._lines = LinePrompts(session, self._prompter)
         self._offered_calibration = False
 
     def greet(self) -> None:
         session, say = self._session, self._prompter.say
         title = f"sub-{session.visit.subject.id}, {session.visit.protocol.paradigm.name}"
         say(title + (" (SIMULATED)" if self._rig.simulated else "") + ". Ctrl-C is STOP.", "bold")
+        if session.history.files:
+            say(f"Carrying on with the visit of {session.history.headers[0].started[:10]}.")
         self._show_checks(everything=False)
-        if session.gate.state.mouthpiece_in:
-            question = "The mouthpiece was last noted as in. Where is it?"
-            if self._prompter.choose(question, ("in", "out"), "in") == "out":
-                session.set_mouthpiece(False)
+        for check in readiness(session):
+            if check.step == "locate_mouthpiece":
+                self._lines.mend(check)
 
     def choose(self) -> Choice:
         attempt = self._session.interrupted
@@ -82,31 +81,24 @@ class TerminalDialogue:
         self._prompter.say(f"\nNext: {self._describe(phase)}", "bold")
         if phase.phase.brief:
             self._prompter.say(phase.phase.brief, "bold")
-        self._offered_calibration &= session.supervisor.working(TRACKER)  # a lost one is asked about anew
+        self._offered_calibration &= session.supervisor.working(
+            TRACKER
+        )  # a lost one is asked about anew
         go = "arm" if is_run and self._rig.scanner.present else "start"
         while True:
-            self._restart_lost_workers()
-            self._tending.make_ready(phase, self._inherited_stop)
-            self._inherited_stop = False
+            self._make_ready(phase)
             if is_run and self._rig.tracker.present and not self._offered_calibration:
                 self._offer_calibration()
-            actions = self._actions(phase)
+            actions = self._actions()
             answer = self._prompter.choose(
                 f"{phase.title.capitalize()}:", (go, *actions, "quit"), go
             )
             if answer == "quit":
-                raise Refused("The visit was paused.")
+                raise Paused("The visit was paused.")
             if answer != go:
                 self._try(actions[answer])
-                continue
-            if self._await_quiet(phase) and self._prompter.attended:
-                continue  # a scan has come between, so the order is asked for anew
-            hindrances = "\n".join(session.hindrances(phase))
-            if not hindrances:
+            elif not session.blockers(phase):  # or else the order is asked for anew
                 return
-            if not self._prompter.attended:  # the next Enter would meet the same
-                raise Refused(hindrances)
-            self._prompter.say(hindrances, "yellow")
 
     def review(self) -> None:
         session, attempt = self._session, self._session.history.attempts[-1]
@@ -131,12 +123,12 @@ class TerminalDialogue:
         """The visit is complete whatever is answered here."""
         session = self._session
         try:
-            self._tending.mouthpiece_out()
+            self._lines.mouthpiece_out()
         except Refused:
             self._prompter.say("The mouthpiece is still noted as in.", "yellow")
         self._try(self._fetch)
         if session.history.total_ml:
-            self._prompter.say("To rinse a line, run: pavctl pump flush")
+            self._prompter.say("To rinse a line: pavctl pump refill --water, then pump flush")
 
     def _describe(self, phase: Outline) -> str:
         parts = [phase.title, f"{'' if phase.exact else 'about '}{phase.duration_s / 60:.1f} min"]
@@ -147,17 +139,20 @@ class TerminalDialogue:
             text += f" Set the scanner to {volumes} at a TR of {phase.tr_s:g} s."
         return text
 
-    def _actions(self, phase: Outline) -> dict[str, Callable[[], object]]:
+    def _actions(self) -> dict[str, Callable[[], object]]:
         actions: dict[str, Callable[[], object]] = {"note": self._note}
-        if phase.doses:
-            actions["dose"] = functools.partial(self._practice, phase.doses[0][1])
-        if self._rig.lines:
-            actions["refill"] = lambda: self._tending.refill(self._which_line())
-            actions["prime"] = lambda: self._tending.prime(self._which_line())
-            actions["out"] = self._tending.mouthpiece_out
+        if self._session.lines_in_use:
+            lines = self._lines
+            on_a_line = {
+                "dose": lines.practise, "refill": lines.refill, "prime": lines.prime,
+                "tip": lines.name_tip, "weigh": lines.weigh, "flush": lines.flush,
+            }  # fmt: skip
+            for word, action in on_a_line.items():
+                actions[word] = functools.partial(self._on_a_line, action)
+            actions["out"] = lines.mouthpiece_out
         if self._rig.tracker.present:
             actions["eye"] = self._calibrate
-        if eye.outstanding_edfs(self._session.history):
+        if outstanding_edfs(self._session.history):
             actions["fetch"] = self._fetch
         if not self._rig.screen.mock:
             actions["card"] = self._show_card
@@ -168,20 +163,41 @@ class TerminalDialogue:
             action()
         except Ended:
             raise
-        except Refused as refusal:
+        except ExplainedError as refusal:
             self._prompter.say(str(refusal), "yellow")
 
-    def _restart_lost_workers(self) -> None:
-        """All but the tracker, without which a visit may go on."""
-        for name, health in list(self._session.supervisor.health.items()):
-            if name != TRACKER and health.problem:
-                self._prompter.say(health.problem, "bold red")
-                if (
-                    self._prompter.choose(f"Start the {name} again?", ("yes", "quit"), "yes")
-                    != "yes"
-                ):
-                    raise Refused("The visit was paused.")
-                self._session.retry(name)
+    def _make_ready(self, phase: Outline) -> None:
+        """Work down the readiness list, until nothing bars the phase."""
+        tried = Counter[Check]()
+        while blockers := self._session.blockers(phase):
+            tried[blockers[0]] += 1
+            if tried[blockers[0]] > _MOST_TRIES and not self._prompter.on_terminal:
+                raise Paused("\n".join(map(str, blockers)))  # more piped answers would not help
+            self._try(functools.partial(self._mend, blockers[0], phase))
+
+    def _mend(self, blocker: Check, phase: Outline) -> None:
+        session, prompter = self._session, self._prompter
+        if self._lines.mend(blocker):
+            return
+        prompter.say(str(blocker), "yellow" if blocker.step == "wait" else "bold red")
+        if blocker.step == "wait":
+            give_up = session.clock.now() + _LONGEST_SCAN_S
+            while session.blockers(phase)[:1] == [blocker] and session.clock.now() < give_up:
+                sleep(session.clock, 0.1)
+            return
+        ways: dict[str, Callable[[], object]] = {}
+        if blocker.worker:
+            ways["retry"] = functools.partial(session.retry, blocker.worker)
+        if blocker.step == "weigh" and blocker.line:
+            ways["weigh"] = functools.partial(self._lines.weigh, blocker.line)
+        if key := blocker.key:
+            ways["overrule"] = lambda: session.overrule(key, prompter.ask("Your reason:"))
+        if blocker.step == "free_disk":
+            ways["again"] = lambda: None
+        usual = "retry" if blocker.step == "retry" else "quit"
+        if not ways or (answer := prompter.choose("What now?", (*ways, "quit"), usual)) == "quit":
+            raise Paused(f"The visit was paused. {blocker}")
+        ways[answer]()
 
     def _offer_calibration(self) -> None:
         session, choose = self._session, self._prompter.choose
@@ -193,7 +209,7 @@ class TerminalDialogue:
             ):
                 return
             self._try(lambda: session.retry(TRACKER))
-        usual = "skip" if eye.last_calibration(session.history) else "calibrate"
+        usual = "skip" if session.tracker_calibration else "calibrate"
         if not session.supervisor.working(TRACKER):
             self._prompter.say("There will be no eye data. Answer eye to try again.", "yellow")
         elif choose("Calibrate the eye tracker?", ("calibrate", "skip"), usual) == "calibrate":
@@ -201,51 +217,28 @@ class TerminalDialogue:
 
     def _calibrate(self) -> None:
         self._prompter.say("On the tracker: C calibrates, V validates, O returns here.")
-        self._prompter.say(eye.calibrate_tracker(self._session))
+        self._prompter.say(calibrate_tracker(self._session))
 
     def _fetch(self) -> None:
-        if eye.outstanding_edfs(self._session.history):
+        if outstanding_edfs(self._session.history):
             self._prompter.say("Fetching EDF files...")
-            if left := eye.fetch_edfs(self._session):
+            if left := fetch_edfs(self._session):
                 raise Refused(f"Still on the tracker: {', '.join(left)}. Run: pavctl eye fetch")
 
     def _note(self) -> None:
         if text := self._prompter.ask("Note:"):
             self._session.note(text)
 
-    def _practice(self, dose: Deliver) -> None:
-        line = self._which_line()
-        question = f"Give {dose.volume_ml:g} ml of {self._rig.lines[line].liquid} in the mouth now?"
-        if self._prompter.choose(question, ("give", "cancel"), "cancel") == "give":
-            done = self._session.dose(line, dose.volume_ml, dose.rate_ml_min, "practice")
-            self._prompter.say(f"Pump {line}: {done.outcome}.")
-
-    def _which_line(self) -> str:
+    def _on_a_line(self, action: Callable[[str], object]) -> None:
         names = {name.lower(): name for name in self._rig.lines}
-        return names[self._prompter.choose("Which line?", list(names), None)]
+        action(names[self._prompter.choose("Which line?", list(names), None)])
 
     def _show_card(self) -> None:
-        self._session.supervisor.node.send(ENGINE, ShowScene(card(self._rig.screen)))
+        self._session.show_card(True)
         self._prompter.choose("The test card is up.", ("done",), "done")
-        self._session.supervisor.node.send(ENGINE, ShowScene())
+        self._session.show_card(False)
 
     def _show_checks(self, everything: bool = True) -> None:
-        checks = [c for c in review(self._session) if everything or c.status != "pass"]
+        checks = [c for c in readiness(self._session) if everything or c.status != "pass"]
         with self._session.clock.blocking():
             show_checks(checks, err)
-
-    def _await_quiet(self, phase: Outline) -> bool:
-        """The pulses of a field map must not start the run. True if there were any."""
-        session, clock = self._session, self._session.clock
-        quiet_s = SILENT_TRS * phase.tr_s if phase.tr_s and self._rig.scanner.present else 0
-        give_up, told = clock.now() + _LONGEST_SCAN_S, False
-        while clock.now() < min(
-            max(session.last_pulse_at, self._listening_since) + quiet_s, give_up
-        ):
-            if latch_message(session.gate.state):
-                break
-            if not told and clock.now() < session.last_pulse_at + quiet_s:
-                self._prompter.say("Scanner pulses are arriving. Waiting for that scan to end...")
-                told = True
-            sleep(clock, 0.05)
-        return told

@@ -13,8 +13,8 @@ from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import err, table
-from controller.visit.open_visit import OpenVisit
 from controller.journal.summary import RunSummary
+from controller.visit.open_visit import OpenVisit
 
 _REFRESH_S = 0.2
 _CLEAR_LINE = "\r\x1b[K"

@@ -4,10 +4,10 @@ import signal
 import sys
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from rich.console import RenderableType
+from rich.console import Console, RenderableType
 
 from controller.cli.output import err
 from devices.clock import Clock
@@ -18,21 +18,41 @@ class Ended(Refused):
     """Ctrl-C, or the end of input. Neither is ever taken for an answer."""
 
 
+class Paused(Ended):
+    """The operator chose to leave the visit for now."""
+
+
 class Prompter:
-    def __init__(self, clock: Clock, typed_keys: Collection[str] = ()) -> None:
-        self._clock, self._typed_keys = clock, set(typed_keys)
-        self.attended = bool(sys.stdin and sys.stdin.isatty())
+    """The one reader of the terminal. While it waits, the tasks of `clock` go on, STOP among them.
+
+    If it is `unattended` it reads nothing, and every question takes its default.
+    """
+
+    def __init__(
+        self,
+        clock: Clock | None,
+        typed_keys: Collection[str] = (),
+        *,
+        unattended: bool = False,
+        console: Console = err,
+    ) -> None:
+        self.clock, self.unattended, self.asking = clock, unattended, False
+        self.typed_keys, self._console = set(typed_keys), console
+        self.on_terminal = bool(sys.stdin and sys.stdin.isatty())  # and not fed by a pipe
 
     def say(self, text: RenderableType, style: str = "") -> None:
-        with self._clock.blocking():  # a terminal can block
-            err.print(text, style=style)
+        with self._waiting():
+            self._console.print(text, style=style)
 
     def ask(self, question: str) -> str:
+        if self.unattended:
+            return ""
         try:
-            with self._clock.blocking(), _interruptible():
-                if self.attended:
+            with self._waiting(), _interruptible():
+                if self.on_terminal:
                     _forget_typing()
-                err.print(question, end=" ", style="bold")
+                self._console.print(question, end=" ", style="bold")
+                self.asking = True
                 answer = sys.stdin.readline() if sys.stdin else ""
         except KeyboardInterrupt:
             self.say("")
@@ -41,15 +61,20 @@ class Prompter:
             answer = "?\n"
         except OSError:
             answer = ""
-        if not (self.attended and answer):
+        finally:
+            self.asking = False
+        if not (self.on_terminal and answer):
             self.say(answer.strip())
         if not answer:
             raise Ended("The input ended at a prompt. Nothing was started.")
         return answer.strip()
 
+    def _waiting(self) -> AbstractContextManager[None]:
+        return self.clock.blocking() if self.clock else nullcontext()
+
     def ask_digits(self, question: str) -> str:
-        """A box's keys cannot be told from typed ones, so an answer with any is read back."""
-        while self._typed_keys & set(answer := self.ask(question)):
+        """Ask for a number, and read it back if a keyboard-type box could have added to it."""
+        while self.typed_keys & set(answer := self.ask(question)):
             if self.choose(f"Read as {answer}.", ("right", "again"), "right") == "right":
                 break
         return answer
@@ -73,7 +98,7 @@ class Prompter:
                 self.say(f"Answer with one of: {', '.join(words)}.")
 
     def box_could_type(self, answer: str) -> bool:
-        return bool(answer) and set(answer.lower()) <= self._typed_keys
+        return bool(answer) and set(answer.lower()) <= self.typed_keys
 
 
 def _forget_typing() -> None:
@@ -92,7 +117,7 @@ def _forget_typing() -> None:
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """A visit's handlers send STOP and return, after which Python would read on."""
+    """Have a signal end the wait for input, after its usual handler has run."""
     before: dict[int, Any] = {}
 
     def interrupt(number: int, frame: object) -> None:

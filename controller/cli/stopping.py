@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from controller.journal.files import journals, read_journal
 from controller.bus.messages.lifecycle import Header
+from controller.journal.files import journals, read_journal
 from controller.pumping.emergency import StopResults, stop_rig
 from controller.rig.lock import RigLock
 from controller.rig.settings import load_rig, make_rig, state_folder
@@ -31,12 +31,11 @@ def _stop_simulations(out: Path) -> StopResults:
     if not visits:
         raise BadInput(f"{out} holds no simulated visit.")
     for visit in visits:
-        header, kept = (
-            next(read_journal(journals(visit)[-1]), None),
-            visit.parent / "rig" / visit.name,
-        )
-        if not kept.is_dir():
+        header = next(read_journal(journals(visit)[-1]), None)
+        if isinstance(header, Header) and not header.simulated:
             raise BadInput(f"{visit} was recorded on a lab's rig, not in a simulation.")
+        own = visit.parent / "rig" / visit.name
+        kept = own if own.is_dir() else own.parent  # the training rig keeps one state for all
         if isinstance(header, Header) and RigLock(kept).holder():
             stopped = stop_rig(make_rig(header.rig, visit).lines, kept, _REASON)
             results |= {f"{visit.name} {line}": problem for line, problem in stopped.items()}

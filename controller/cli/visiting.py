@@ -8,12 +8,12 @@ from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
 from controller.cli.signals import stop_signals
 from controller.export.dataset import export, report_path
-from controller.visit.conduct import Operator, conduct
-from controller.rehearsal.faults import Fault, schedule, unstruck
 from controller.journal.history import History
-from controller.runtime.host import Host
-from controller.visit.open_visit import OpenVisit
 from controller.journal.summary import bonus_usd, summarise_runs
+from controller.rehearsal.faults import Fault, schedule, unstruck
+from controller.runtime.host import Host
+from controller.visit.conduct import VisitOperator, conduct
+from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import Visit
 from devices.clock import RealClock
 from labfiles.errors import BadInput, Refused
@@ -22,7 +22,7 @@ from labfiles.errors import BadInput, Refused
 def carry_out(
     visit: Visit,
     new_host: Callable[[], Host],
-    operator: Operator,
+    operator: VisitOperator,
     as_json: bool,
     faults: Sequence[Fault] = (),
 ) -> None:

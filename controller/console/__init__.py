@@ -1,5 +1,5 @@
-"""The operator's page: a view on a `OpenVisit`, served by a process of its own.
+"""The operator's page: a view on an `OpenVisit`, served by a process of its own.
 
-browser ◀─ views ── server ◀─ link ── desk ── lobby, or the open visit's controls
+browser ◀─ views ── server ◀─ link ── command loop ── lobby, or a visit's controls
         ─ commands ─▶  └──── STOP, also straight to the pump worker
 """

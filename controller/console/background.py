@@ -1,6 +1,5 @@
 """Slow work beside a clock's tasks, and its failures in words for the operator."""
 
-import re
 import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -8,14 +7,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from devices.clock import Clock, sleep
-from devices.errors import DeviceError
-from labfiles.errors import BadInput, Refused
+from labfiles.errors import ExplainedError
 
 T = TypeVar("T")
 
 
 def in_thread(clock: Clock, work: Callable[[], T]) -> T:
-    """On a thread, since even `clock.blocking()` would hold up virtual time, and the page."""
+    """Do slow work on a thread: `clock.blocking()` would still hold up virtual time."""
     with ThreadPoolExecutor(1) as pool:
         result = pool.submit(work)
         while not result.done():
@@ -23,15 +21,9 @@ def in_thread(clock: Clock, work: Callable[[], T]) -> T:
     return result.result()
 
 
-def for_the_page(remedy: str) -> str:
-    """No other command can have the rig while a visit is open, and the page has these controls."""
-    remedy = re.sub(r"then run: pavctl pump refill .*", "and enter the volume under Lines.", remedy)
-    return re.sub(r"Run: pavctl pump prime .*", "Prime it under Lines.", remedy)
-
-
 def explain(error: Exception) -> str:
-    if isinstance(error, BadInput | Refused | DeviceError):
-        return for_the_page(str(error))
+    if isinstance(error, ExplainedError):
+        return str(error)
     if isinstance(error, OSError):
         return (
             f"{error.filename or 'A file'}: {error.strerror or error}. Close any program that has "

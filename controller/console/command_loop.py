@@ -9,7 +9,7 @@ from controller.console.background import explain
 from controller.console.commands import AnyCommand
 from controller.console.controls import Controls
 from controller.console.frames import Order, Reply, Update
-from controller.console.link import Link
+from controller.console.link import ServerLink
 from controller.console.lobby import Lobby
 from controller.console.options import Options
 from devices.clock import Clock, RealClock, sleep, wait_for
@@ -32,6 +32,7 @@ class Place(Protocol):
     @property
     def done(self) -> bool: ...
     def enter(self) -> None: ...
+    def doing(self, command: AnyCommand) -> str: ...
     def carry_out(self, command: AnyCommand) -> str | None: ...
     def stop(self) -> None: ...
     def update(self, common: dict[str, Any]) -> Update: ...
@@ -41,7 +42,7 @@ class Place(Protocol):
 class CommandLoop:
     """Slow commands run on the main task, one at a time. Another task hears STOP meanwhile."""
 
-    def __init__(self, link: Link, options: Options) -> None:
+    def __init__(self, link: ServerLink, options: Options) -> None:
         self._link, self._options, self._real_time = link, options, RealClock().now
         self._place: Place | None = None
         self._job: Order | None = None
@@ -107,7 +108,7 @@ class CommandLoop:
         elif self._busy and (order.command.doing or not self._job):
             self._link.reply(Reply(order.number, f"{self._busy}. Wait for that to end."))
         elif order.command.doing:
-            self._job, self._busy = order, order.command.doing
+            self._job, self._busy = order, place.doing(order.command)
             self._news.notify()
         else:
             place.clock.spawn(functools.partial(self._carry_out, place, order), "command")
@@ -136,6 +137,6 @@ class CommandLoop:
         }
         try:
             self._link.publish(place.update(common))
-        except Exception as error:  # nor may a fault in a view, and STOP must still be heard
+        except Exception as error:  # a fault in a view must not end the task that hears STOP
             view = common | {"state": "NO VIEW", "headline": explain(error), "busy": ""}
             self._link.publish(Update(msgspec.Raw(msgspec.json.encode(view))))

@@ -25,6 +25,7 @@ class Open(Command, tag="open", frozen=True):
     doing = "Preparing the visit"
     subject: Typed
     protocol: str | None = None  # the first on offer
+    anew: bool = False  # replaces the settings of a visit that was set up, and never begun
 
 
 class Resume(Command, tag="resume", frozen=True):
@@ -59,6 +60,12 @@ class Retry(Command, tag="retry", frozen=True):
     worker: Typed
 
 
+class Overrule(Command, tag="overrule", frozen=True):
+    doing = "Noting the reason"
+    finding: Typed  # its `key` in the view
+    reason: str
+
+
 class Mouthpiece(Command, tag="mouthpiece", frozen=True):
     doing = "Noting the mouthpiece"
     inserted: bool
@@ -71,6 +78,7 @@ class LineWork(Command, frozen=True):
 class Refill(LineWork, tag="refill", frozen=True):
     doing = "Noting the refill"
     ml: Typed
+    liquid: Typed | None = None  # the line's own, or water; by default water only after the visit
 
 
 class Prime(LineWork, tag="prime", frozen=True):
@@ -116,7 +124,7 @@ class Note(Command, tag="note", frozen=True):
     text: str
 
 
-class Series(Command, tag="series", frozen=True):
+class SetSeries(Command, tag="series", frozen=True):
     number: Typed
 
 
@@ -147,5 +155,6 @@ class Speed(Training, tag="speed", frozen=True):
 AnyCommand = (
     Stop | Check | Open | Resume | Close | Export | Begin | Disarm | Reset | Retry | Mouthpiece
     | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
-    | FetchEdfs | Note | Series | Seen | StartScanner | PressButtons | Strike | Speed
+    | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
+    | Speed | Overrule
 )  # fmt: skip

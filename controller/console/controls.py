@@ -4,24 +4,24 @@ from typing import Any
 
 import msgspec
 
-from controller.bus.messages.base import ENGINE, PUMPS
-from controller.bus.messages.visit import ShowScene
+from calibration import priming
+from calibration.line import typed_number
+from controller.bus.messages.base import PUMPS
 from controller.console import commands
-from controller.console.background import in_thread, explain
+from controller.console.background import explain, in_thread
 from controller.console.frames import Shown, Update
 from controller.console.options import Options
 from controller.console.training import Trainer
-from controller.console.view import VisitView, turn, usual_dose
+from controller.console.view import VisitView
 from controller.console.watch import Watch
 from controller.export.dataset import export
-from controller.session import bench, eye, tips
 from controller.preflight.screen import card
+from controller.pumping.lines import GatedLine
 from controller.runtime.processes import ProcessHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import Visit
+from controller.visit.tracker import calibrate_tracker, fetch_edfs
 from labfiles.errors import BadInput, Refused
-from labfiles.numbers import parse_number
-from paradigms.steps import Deliver
 
 _CRASHED = "The controller crashed, for practice, and was started again. Carry the visit on."
 
@@ -34,9 +34,6 @@ class Controls:
         self.parting: tuple[str, str] | None = None  # a notice for the lobby
         self._watch = Watch(self.session)
         self._view = VisitView(self.session, self._watch, options.training)
-        self._card = card(visit.launch.rig.screen)
-        self._weighing: dict[str, float] = {}  # what each line dispensed to be weighed
-        self._flushed: set[str] = set()
         self._opened = self._closing = self._exported = False
 
     @property
@@ -70,6 +67,15 @@ class Controls:
         if self.session.supervisor.health and not self.session.supervisor.closing:
             self.session.stop(commands.WHY_STOP)
 
+    def doing(self, command: commands.AnyCommand) -> str:
+        """What the page shows while the command is carried out."""
+        lines = self.session.launch.rig.lines
+        if not (isinstance(command, commands.Prime | commands.Flush) and command.line in lines):
+            return command.doing
+        volume_ml = priming.prime_ml if isinstance(command, commands.Prime) else priming.flush_ml
+        line = self.session.line(command.line)
+        return f"{command.doing} {line.name} with {volume_ml(line):.1f} ml"
+
     def carry_out(self, command: commands.AnyCommand) -> str | None:
         """Its result in words, if there is more to say than the view shows."""
         try:
@@ -86,9 +92,7 @@ class Controls:
         shown = Shown(session.scene, screen, str(launch.folder / "stimuli"))
         visit = self._view.describe(self.speed) | {
             "screen": shown.key,
-            "flushed": sorted(self._flushed),
-            "card": session.scene == self._card,
-            "weighing": list(self._weighing),
+            "card": session.scene == card(launch.rig.screen),
             "exported": self._exported,
         }
         state = session.state if self._opened else "STARTING"
@@ -116,7 +120,7 @@ class Controls:
             case commands.Note(text):
                 session.note(text)
                 self._exported = False
-            case commands.Series(number):
+            case commands.SetSeries(number):
                 if not (number.strip().isdecimal() and len(number) < 10):
                     raise BadInput(f"{number!r} is no series number. Enter one such as 7.")
                 session.set_series(int(number))
@@ -129,84 +133,58 @@ class Controls:
                 self._trainer.carry_out(command)
             case commands.Training():
                 raise Refused("That is only for the training rig: pavctl console --simulate")
-            case _ if session.history.current:
-                raise Refused("Wait for the end of this phase, or press STOP.")
-            case _:
-                return self._between_phases(command)
-        return None
-
-    def _between_phases(self, command: commands.AnyCommand) -> str | None:
-        session = self.session
-        match command:
-            case commands.Begin():
-                if command.turn != turn(session):
-                    raise Refused("The visit has moved on. Look at what is next, and try again.")
-                session.begin(command.choice)
+            case commands.Begin(turn, choice):
+                session.require_idle()
+                if turn != session.turn:
+                    raise Refused("The visit has moved on.", "Look at what is next, and try again.")
+                session.begin(choice)
             case commands.Reset():
                 session.reset()
             case commands.Retry(worker):
                 session.retry(worker)
+            case commands.Overrule(finding, reason):
+                session.overrule(finding, reason)
             case commands.Mouthpiece(inserted):
                 session.set_mouthpiece(inserted)
             case commands.ShowCard(shown):
-                session.supervisor.node.send(ENGINE, ShowScene(self._card if shown else None))
+                session.show_card(shown)
             case commands.Calibrate():
-                return eye.calibrate_tracker(session)
+                return calibrate_tracker(session)
             case commands.FetchEdfs():
                 self._exported = False
-                if left := eye.fetch_edfs(session):
-                    raise Refused(f"Still on the tracker: {', '.join(left)}. Check its cable.")
+                if left := fetch_edfs(session):
+                    raise Refused(f"Still on the tracker: {', '.join(left)}.", "Check its cable.")
             case commands.Export():
+                session.require_idle()
                 in_thread(self.clock, lambda: export(session.visit.out, session.visit.subject.id))
                 self._exported = True
             case commands.Close():
+                session.require_idle()
                 self._closing = True
             case commands.LineWork():
-                return self._work_on_line(command)
+                return self._work_on_line(session.line(command.line), command)
             case _:
-                raise Refused("A visit is open. Close it first.")
+                raise Refused("A visit is open.", "Close it first.")
         return None
 
-    def _work_on_line(self, command: commands.LineWork) -> str | None:
-        session, line = self.session, command.line
-        if line not in (lines := session.launch.rig.lines):
-            raise Refused(f"There is no line '{line}'. The lines are: {', '.join(lines)}.")
+    def _work_on_line(self, line: GatedLine, command: commands.LineWork) -> str | None:
         match command:
             case commands.Refill():
-                session.refill(line, parse_number(command.ml, "ml"))
-                self._weighing.pop(line, None)
+                line.refill(typed_number(command.ml, "ml"), command.liquid)
             case commands.Prime():
-                self._weighing.pop(line, None)
-                self._flushed.discard(line)
-                bench.prime(session, line)
+                line.prime()
             case commands.Flush():
-                bench.flush(session, line)
-                self._flushed.add(line)
+                line.flush()
             case commands.NameTip():
-                tips.name_tip(session, line, command.liquid)
+                line.name_tip(command.liquid)
             case commands.Dispense():
-                dose = self._usual(line)
-                moved_ml = bench.weigh_check(session, line, dose.volume_ml, dose.rate_ml_min)
-                self._weighing[line] = moved_ml
-                return f"Pump {line} dispensed {moved_ml:g} ml. Enter its weight in grams."
+                moved_ml = line.dispense(self.session.usual_dose(line))
+                return f"Pump {line.name} dispensed {moved_ml:g} ml. Enter its weight in grams."
             case commands.Weigh():
-                grams = parse_number(command.grams, "g")
-                if line not in self._weighing:
-                    raise Refused(f"Dispense from line {line} first.")
-                verdict = bench.judge_weight(session, line, self._weighing[line], grams)
-                del self._weighing[line]
-                if "FAILED" in verdict:
-                    raise Refused(f"{verdict} Look for air or a leak, or calibrate the line.")
-                return verdict
+                if not (result := line.weigh(typed_number(command.grams, "g"))).passed:
+                    raise Refused(result.words, "Look for air or a leak, or calibrate the line.")
+                return result.words
             case commands.Practice():
-                dose = self._usual(line)
-                done = session.dose(line, dose.volume_ml, dose.rate_ml_min, "practice")
-                if done.outcome != "completed":
-                    raise Refused(f"The practice dose is {done.outcome}. {done.reason or ''}")
-                return f"Pump {line} completed a practice dose of {dose.volume_ml:g} ml."
+                line.practise(dose := self.session.usual_dose(line))
+                return f"Pump {line.name} completed a practice dose of {dose.volume_ml:g} ml."
         return None
-
-    def _usual(self, line: str) -> Deliver:
-        if not (dose := usual_dose(self.session, line)):
-            raise Refused(f"This protocol gives nothing from line {line}.")
-        return dose

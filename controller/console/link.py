@@ -22,7 +22,7 @@ LOOPBACK = "127.0.0.1"
 _RESTART_S = 0.5
 
 
-class Link:
+class ServerLink:
     """The port stays with the controller, so a server that dies comes back at the same address."""
 
     def __init__(self, port: int, reports: Path) -> None:

@@ -1,45 +1,45 @@
 """The console between visits: the rig's preflight, the visits so far, and opening one."""
 
 import functools
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from controller.journal.files import journals
 from controller.console import commands
+from controller.console.background import explain, in_thread
 from controller.console.checks import check_rows
-from controller.console.background import in_thread, explain
+from controller.console.earlier import find_earlier
 from controller.console.frames import Update
 from controller.console.options import Options
 from controller.export.dataset import export, report_path
-from controller.pumping.emergency import StopResults, stop_directly, stop_rig
+from controller.journal.files import subject_folders
 from controller.journal.history import History
-from controller.rig.lock import RigLock
-from controller.preflight import Check, check_rig
-from controller.rig.settings import Rig, make_rig, mock_rig, state_folder
+from controller.preflight.findings import Check
+from controller.preflight.idle import check_rig
+from controller.pumping.emergency import StopResults, stop_directly, stop_rig
 from controller.rehearsal.simulation import prepare_simulation
+from controller.rig.launch import simulation_folder
+from controller.rig.lock import RigLock
+from controller.rig.settings import Rig, make_rig, mock_rig, state_folder
 from controller.visit.setup import (
     Visit,
     check_subject,
     prepare_visit,
-    subject_folders,
 )
 from devices.clock import Clock, RealClock, sleep
 from devices.ports import SerialPort
 from labfiles.errors import Refused
 from labfiles.settings import parse_assignments
-from paradigms.catalogue import load_protocol, restore_protocol
+from paradigms.catalogue import Protocol, load_protocol, restore_protocol
 from paradigms.paradigm import Subject
-from paradigms.walk import outline, resume
 
 Notice = tuple[str, str]  # level and text
 _EMULATED = Check("rig", "pass", "Every device is emulated, and is checked when a visit opens.")
 
 
 def stop_at_start(rig: Rig, folder: Path) -> StopResults:
-    """Whatever the last program left running. Refused if another controller has the rig."""
+    """Stop whatever the last program left running. Refused if another controller has the rig."""
     clock, lock = RealClock(), RigLock(folder)
     lock.take()
     try:
@@ -47,17 +47,6 @@ def stop_at_start(rig: Rig, folder: Path) -> StopResults:
         return stop_directly(clock, real, functools.partial(SerialPort, clock))
     finally:
         lock.leave()
-
-
-@dataclass(frozen=True)
-class Earlier:
-    """A visit that the dataset holds."""
-
-    subject: str
-    started: str = ""
-    about: str = ""
-    complete: bool = False
-    problem: str | None = None
 
 
 class Lobby:
@@ -70,7 +59,11 @@ class Lobby:
         self.chosen: Visit | None = None
         self.stops: StopResults = {}
         self._options, self._notice, self._to_export = options, notice, to_export
-        self._folder = options.rig_file and state_folder(options.rig_file)
+        self._folder = (  # the training rig too keeps its state from one participant to the next
+            state_folder(options.rig_file)
+            if options.rig_file and not options.training
+            else simulation_folder(options.out.resolve())
+        )
         self._checks: list[Check] = []
         self._checking = False
         self._visits: list[dict[str, Any]] = []
@@ -94,27 +87,34 @@ class Lobby:
     def leave(self) -> None:
         """It holds nothing."""
 
+    def doing(self, command: commands.AnyCommand) -> str:
+        return command.doing
+
     def carry_out(self, command: commands.AnyCommand) -> None:
         match command:
             case commands.Check():
                 self._options.reread_rig()
                 self.stops = {}
                 self._check()
-            case commands.Open(subject, protocol):
-                self.chosen = in_thread(self.clock, lambda: self._new(subject.strip(), protocol))
+            case commands.Open(subject, protocol, anew):
+                self.chosen = in_thread(
+                    self.clock, lambda: self._new(subject.strip(), protocol, anew)
+                )
             case commands.Resume(subject):
                 self.chosen = in_thread(self.clock, lambda: self._resumed(subject))
             case _:
                 raise Refused("No visit is open.")
 
     def stop(self) -> None:
-        if not ((rig := self._real) and (folder := self._folder)):
-            self._notice = ("info", "STOP was heard. No visit is open, so no pump is running.")
+        if not (rig := self._real):
+            self._notice = ("info", "STOP was heard. No visit is open, so nothing is running.")
             return
         while self._checking:  # it has the ports, and moves no liquid
             sleep(self.clock, 0.02)
         try:
-            self.stops = in_thread(self.clock, lambda: stop_rig(rig.lines, folder, commands.WHY_STOP))
+            self.stops = in_thread(
+                self.clock, lambda: stop_rig(rig.lines, self._folder, commands.WHY_STOP)
+            )
         except Exception as error:
             self._notice = ("failed", explain(error))
 
@@ -125,6 +125,8 @@ class Lobby:
             "visits": self._visits,
             "checks": check_rows(self._checks, self._options.training),
             "notice": self._notice,
+            "has_lines": bool(rig.lines) if (rig := self._options.rig) else True,
+            "has_scanner": rig.scanner.present if rig else True,
             "stops": [
                 {"line": line, "confirmed": problem is None, "problem": problem}
                 for line, problem in self.stops.items()
@@ -139,12 +141,18 @@ class Lobby:
 
     def _check(self) -> None:
         self._visits = in_thread(self.clock, self._list_visits)
-        if not ((rig := self._real) and (folder := self._folder)):
+        if not (rig := self._real):
             self._checks = [_EMULATED]
             return
         self._checking = True
         try:
-            self._checks = in_thread(self.clock, lambda: check_rig(rig, folder))
+            found = in_thread(self.clock, lambda: check_rig(rig, self._folder))
+            # A visit asks for the lines when it needs them: the participant may pick the juice.
+            self._checks = [
+                check
+                for check in found
+                if not check.line or check.status == "fail" or check.step == "reset"
+            ]
         except Exception as error:
             self._checks = [Check("rig", "fail", explain(error))]
         finally:
@@ -152,13 +160,13 @@ class Lobby:
 
     def _list_visits(self) -> list[dict[str, Any]]:
         out = self._options.out
-        found = (_earlier(subject, folder) for subject, folder in subject_folders(out).items())
+        found = (find_earlier(subject, folder) for subject, folder in subject_folders(out).items())
         return [
             vars(visit) | {"report": report_path(out, visit.subject).is_file()}
             for visit in sorted(filter(None, found), key=lambda v: v.started, reverse=True)
         ]
 
-    def _new(self, subject_id: str, label: str | None) -> Visit:
+    def _new(self, subject_id: str, label: str | None, anew: bool) -> Visit:
         options = self._options
         label = label or next(iter(options.protocols))
         check_subject(subject_id)
@@ -166,9 +174,8 @@ class Lobby:
         if label not in options.protocols:
             raise Refused(f"Choose one of these protocols: {', '.join(options.protocols)}.")
         # A slip of the finger must not add one participant's runs to another's visit.
-        if (folder := subject_folders(options.out).get(subject_id)) and _earlier(
-            subject_id, folder
-        ):
+        folder = subject_folders(options.out).get(subject_id)
+        if folder and (earlier := find_earlier(subject_id, folder)) and (earlier.begun or not anew):
             raise Refused(
                 f"sub-{subject_id} already has a visit. Open it from the list, or enter another ID."
             )
@@ -176,10 +183,16 @@ class Lobby:
         if self._real:
             protocol = load_protocol(name, parse_assignments(options.assignments))
             subject = Subject(subject_id, options.seed)
-            return prepare_visit(protocol, subject, options.out, self._real, self._folder)
+            return self._prepare(protocol, subject, self._real)
         assignments = [*options.assignments, "mock.start_button=true"]
         return prepare_simulation(
-            name, subject_id, options.out, options.seed, assignments, options.rig_file
+            name,
+            subject_id,
+            options.out,
+            options.seed,
+            assignments,
+            options.rig_file,
+            rig_folder=self._folder,
         )
 
     def _resumed(self, subject_id: str) -> Visit:
@@ -192,30 +205,13 @@ class Lobby:
         protocol = restore_protocol(header.paradigm or "", header.settings or {})
         subject = Subject(subject_id, header.seed or 0)
         if self._real:
-            return prepare_visit(protocol, subject, out, self._real, self._folder)
+            return self._prepare(protocol, subject, self._real)
         rig = mock_rig(like=make_rig(header.rig, f"The rig of sub-{subject_id}"))
         mock = parse_assignments(self._options.assignments).get("mock", {})
-        return prepare_visit(protocol, subject, out, rig, None, mock | {"start_button": True})
+        return prepare_visit(
+            protocol, subject, out, rig, self._folder, mock | {"start_button": True}
+        )
 
-
-def _earlier(subject_id: str, folder: Path) -> Earlier | None:
-    """None if no phase was ever begun."""
-    return _read_earlier(subject_id, folder, sum(path.stat().st_size for path in journals(folder)))
-
-
-@functools.lru_cache(maxsize=1024)
-def _read_earlier(subject_id: str, folder: Path, journalled_bytes: int) -> Earlier | None:
-    """Journals only grow, so their size tells whether they must be read again."""
-    try:
-        history = History.read(folder)
-        if not history.attempts:
-            return None
-        header, started = history.headers[-1], history.headers[0].started
-        protocol = restore_protocol(header.paradigm or "", header.settings or {})
-        plan = protocol.plan(Subject(subject_id, header.seed or 0))
-        left = outline(resume(plan, history.answers, history.finished))
-    except Exception as error:  # one visit's trouble must not hide the others
-        return Earlier(subject_id, problem=explain(error))
-    about = [started[:16].replace("T", " "), header.task or ""]
-    about += [f"next: {left[0].title}"] if left else []
-    return Earlier(subject_id, started, " · ".join(about), complete=not left)
+    def _prepare(self, protocol: Protocol, subject: Subject, rig: Rig) -> Visit:
+        out, rig_file = self._options.out, self._options.rig_file
+        return prepare_visit(protocol, subject, out, rig, self._folder, rig_file=rig_file)

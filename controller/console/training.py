@@ -3,8 +3,8 @@
 from typing import Any
 
 from controller.console import commands
-from controller.rehearsal.faults import FAULTS, start_scan, strike
 from controller.journal.history import Attempt
+from controller.rehearsal.faults import FAULTS, start_scan, strike
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import Visit

@@ -2,35 +2,23 @@
 
 from typing import Any
 
+from calibration import priming
 from controller.console.checks import check_rows
 from controller.console.live import live_view
 from controller.console.watch import Watch
-from controller.rig import feasibility
-from controller.visit.tracker import outstanding_edfs
-from controller.rig.launch import corrections
-from controller.preflight import review
-from controller.visit.open_visit import Choice, OpenVisit
 from controller.journal.summary import bonus_usd, summarise
-from controller.session.tips import confirmed_tips
-from devices.pumps.state import Ledger
-from paradigms.steps import Deliver, Run
+from controller.preflight.supply import Supply
+from controller.rig import feasibility
+from controller.rig.launch import corrections
+from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.readiness import readiness
+from controller.visit.tracker_files import outstanding_edfs
+from devices.pumps.ledger import WATER
+from paradigms.steps import Run
 from paradigms.walk import Outline
 
 _LIT_S = 0.6
 _REVIEW_S = 1.0
-
-
-def turn(session: OpenVisit) -> str:
-    """It changes whenever a phase begins, ends or is skipped."""
-    history = session.history
-    return f"{session.visit.subject.id}/{history.finished}/{len(history.attempts)}"
-
-
-def usual_dose(session: OpenVisit, line: str) -> Deliver | None:
-    """The protocol's first dose from this line."""
-    line_of = session.launch.rig.line_of
-    doses = (dose for phase in session.visit.phases for _, dose in phase.doses)
-    return next((dose for dose in doses if line_of.get(dose.liquid) == line), None)
 
 
 class VisitView:
@@ -38,11 +26,14 @@ class VisitView:
 
     def __init__(self, session: OpenVisit, watch: Watch, training: bool) -> None:
         self._session, self._watch, self._training = session, watch, training
-        self._usual = {line: usual_dose(session, line) for line in session.launch.rig.lines}
+        self._usual = {
+            name: session.usual_dose(session.line(name)) for name in session.lines_in_use
+        }
         self._walked: tuple[str, bool] | None = None
         self._ahead: list[Outline] = []
         self._ways: dict[Choice, Outline] = {}
         self._reviewed: dict[str, Any] = {}
+        self._checks: list[dict[str, Any]] = []
         self._review_at = 0.0
 
     def renew(self) -> None:
@@ -54,11 +45,14 @@ class VisitView:
         self._walk()
         if now >= self._review_at:
             self._reviewed, self._review_at = self._review(), now + _REVIEW_S * speed
+        if not session.history.current:
+            self._checks = check_rows(readiness(session), self._training)
+        lines = self._lines()
         buttons = range(1, len(rig.buttons.keys) + 1) if rig.buttons.present else ()
         return self._reviewed | {
             "subject": session.visit.subject.id,
             "task": session.visit.protocol.paradigm.name,
-            "turn": turn(session),
+            "turn": session.turn,
             "phases": self._phases(),
             "next": self._next(),
             "live": live_view(session, watch),
@@ -70,7 +64,11 @@ class VisitView:
             "mouthpiece_in": state.mouthpiece_in,
             "total_ml": session.gate.total_ml,
             "limit_ml": rig.limits.total_ml,
-            "lines": self._lines(),
+            "checks": self._checks,
+            "lines": lines,
+            "tips": [line["name"] for line in lines if line["tip_named"]],
+            "flushed": [line["name"] for line in lines if line["rinsed"]],
+            "weighing": [line["name"] for line in lines if line["to_weigh_ml"]],
             "tracker": rig.tracker.present,
             "buttons": [
                 {"count": watch.presses[n], "lit": now < watch.pressed_at.get(n, 0) + _LIT_S}
@@ -96,7 +94,7 @@ class VisitView:
             again = f", attempt {attempt.start.attempt}" if attempt.start.attempt > 1 else ""
             return attempt.title.capitalize() + again
         if session.state == "STOPPED":
-            return "No liquid can flow until the pumps are reset."
+            return "No liquid can flow until you reset." if self._usual else "Reset to go on."
         if not self._ahead:
             return "Every phase is done. Wrap up below."
         if "repeat" in self._ways:
@@ -105,7 +103,7 @@ class VisitView:
 
     def _walk(self) -> None:
         session = self._session
-        if self._walked == (key := (turn(session), session.history.current is None)):
+        if self._walked == (key := (session.turn, session.history.current is None)):
             return
         self._walked = key
         self.renew()
@@ -123,9 +121,7 @@ class VisitView:
             return self._reviewed
         ended = (a for a in history.attempts if a.start.is_run and a.began)
         return {
-            "checks": check_rows(review(self._session), self._training),
             "runs": [vars(summarise(attempt)) | {"series": attempt.series} for attempt in ended],
-            "tips": sorted(confirmed_tips(history)),
             "edfs": outstanding_edfs(history),
             "bonus_usd": bonus_usd(history),
         }
@@ -166,6 +162,7 @@ class VisitView:
 
     def _way(self, phase: Outline) -> dict[str, Any]:
         session = self._session
+        blockers = [] if session.history.current else session.blockers(phase)
         return {
             "exact": phase.exact,
             "duration_s": phase.duration_s,
@@ -174,28 +171,50 @@ class VisitView:
             "trials": phase.trials,
             "first_trial": phase.last_trial - phase.trials + 1,
             "liquid_ml": dict(sorted(phase.liquid_ml.items())),
-            "hindrances": [] if session.history.current else list(session.hindrances(phase)),
+            "hindrances": [str(check) for check in blockers],
+            "blockers": [vars(check) for check in blockers],
         }
 
     def _lines(self) -> list[dict[str, Any]]:
-        session = self._session
-        rig, state, current = session.launch.rig, session.gate.state, session.history.current
-        needed = feasibility.drawn_ml(self._ahead, rig, corrections(session.launch.calibrations))
-        for dose in current.doses if current else ():  # these are off the ledger already
-            if dose.intent and dose.outcome != "dropped":
-                line = dose.intent.dose.line
-                needed[line] = max(needed.get(line, 0) - dose.intent.commanded_ml, 0)
-        return [
-            {
-                "name": name,
-                "liquid": line.liquid,
-                "left_ml": ledger.left_ml,
-                "holds_ml": line.holds_ml or ledger.filled_ml,
-                "needed_ml": round(needed.get(name, 0), 2),
-                "primed": ledger.primed,
-                "alarm": state.alarms.get(name),
-                "dose_ml": usual.volume_ml if (usual := self._usual[name]) else None,
-            }
-            for name, line in rig.lines.items()
-            for ledger in [state.lines.get(name, Ledger())]
-        ]
+        """None for a protocol without liquid, unless a pump's alarm must be dealt with."""
+        session, current = self._session, self._session.history.current
+        supplies = {} if current else session.supplies()
+        needed = {name: supply.needed_ml for name, supply in supplies.items()}
+        if current:
+            applied = corrections(session.launch.calibrations)
+            needed = feasibility.drawn_ml(self._ahead, session.launch.rig, applied)
+            for dose in current.doses:  # these are off the ledger already
+                if dose.intent and dose.outcome != "dropped":
+                    line = dose.intent.dose.line
+                    needed[line] = max(needed.get(line, 0) - dose.intent.commanded_ml, 0)
+        names = session.launch.rig.lines if self._usual or session.gate.state.alarms else ()
+        return [self._line(name, supplies.get(name), needed.get(name, 0)) for name in names]
+
+    def _line(self, name: str, supply: Supply | None, needed_ml: float) -> dict[str, Any]:
+        session, gated = self._session, self._session.line(name)
+        line, ledger = session.launch.rig.lines[name], gated.ledger()
+        unready = ledger.unready(name, line, session.launch.person)
+        others = ledger.used_by_other(session.launch.person)
+        return {
+            "name": name,
+            "liquid": line.liquid,
+            "holds": ledger.liquid,
+            "left_ml": ledger.left_ml,
+            "holds_ml": line.holds_ml or ledger.filled_ml,
+            "needed_ml": round(needed_ml, 2),
+            "load_ml": supply and supply.load_ml,
+            "refill_before": supply.refill_before if supply else [],
+            "chosen_in": supply and supply.chosen_in,
+            "step": unready and unready.step,
+            "barred": unready.cause if unready and ledger.wrong else None,
+            "used_by_other": others,
+            "primed": ledger.primed and not others,
+            "tip_named": ledger.tip_named(line) and not others,
+            "rinsed": ledger.tube == WATER and not ledger.primed,
+            "weighed": ledger.weighed,
+            "to_weigh_ml": gated.to_weigh_ml,
+            "prime_ml": priming.prime_ml(gated),
+            "flush_ml": priming.flush_ml(gated),
+            "alarm": session.gate.state.alarms.get(name),
+            "dose_ml": usual.volume_ml if (usual := self._usual.get(name)) else None,
+        }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Alarm, Sent
 from controller.bus.messages.eye import Gaze
+from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Press, Pulse, StrayKey
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Flip, Note, PhaseEnd, PhaseStart, RunOver
@@ -102,5 +103,7 @@ class Watch:
                 self.tell("error", f"Line {event.line}: {event.problem}")
             case Alert():
                 self.tell(event.level, event.text)
+            case Overruled():
+                self.tell("note", f"Overruled: {event.message} Reason: {event.reason}")
             case Note():
                 self.tell("note", event.text)

@@ -13,7 +13,8 @@ from controller.export.ownership import Owner
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
-from controller.visit.setup import check_subject, first_header, subject_folders
+from controller.journal.files import first_header, subject_folders
+from controller.visit.setup import check_subject
 from labfiles.errors import BadInput, Refused
 
 

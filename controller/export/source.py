@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
-from controller.bus.messages.lifecycle import Header
+from controller.bus.messages.lifecycle import Header, RigReread
 from controller.bus.messages.visit import PhaseStart
 from controller.journal.history import Attempt, History
 from devices.display.screen import Screen
@@ -55,6 +57,8 @@ class Source(History):
         super().add(event)
         if not self.launches:
             return
+        if isinstance(event, RigReread):
+            self.launches[-1] = replace(self.launches[-1], rig=event.rig)
         context = Context(self.launches[-1], self.current)
         self.log.append((event, context))
         if isinstance(event, PhaseStart):

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 from collections.abc import Generator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import IO
 
@@ -18,7 +18,7 @@ from labfiles.errors import BadInput
 from labfiles.saving import sync_folder
 from labfiles.settings import check_format
 
-FORMAT = 1
+FORMAT = 2
 _RESERVE_BYTES = 1_000_000
 
 
@@ -26,6 +26,20 @@ def journals(folder: Path) -> list[Path]:
     """The folder's journals, oldest first."""
     named = (path for path in folder.glob("*") if re.fullmatch(r"journal-\d+\.jsonl", path.name))
     return sorted(named, key=_number)
+
+
+def subject_folders(out: Path) -> dict[str, Path]:
+    """The folders of the visits in a dataset, by subject ID."""
+    found = sorted((out / "sourcedata").glob("sub-*"))
+    return {folder.name.removeprefix("sub-"): folder for folder in found if journals(folder)}
+
+
+def first_header(folder: Path) -> Header | None:
+    for path in journals(folder):
+        with closing(read_journal(path)) as events:
+            if isinstance(header := next(events, None), Header):
+                return header
+    return None
 
 
 def next_journal(folder: Path) -> Path:

@@ -4,12 +4,14 @@ resuming and for export."""
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from controller.journal.files import journals, read_journal
+from msgspec.structs import replace
+
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Done, Intent, Sent
 from controller.bus.messages.eye import Fetched, RecordingEnd, RecordingStart, Sync
+from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Pulse
-from controller.bus.messages.lifecycle import Alert, Header
+from controller.bus.messages.lifecycle import Alert, Header, RigReread
 from controller.bus.messages.visit import (
     Answered,
     Armed,
@@ -22,9 +24,10 @@ from controller.bus.messages.visit import (
     PhaseSkipped,
     PhaseStart,
     Recorded,
-    Series,
+    SeriesNoted,
     TrialStart,
 )
+from controller.journal.files import journals, read_journal
 from devices.scanner.pulses import PulseTrain, Timebase
 from paradigms.steps import Answer
 
@@ -108,6 +111,7 @@ class History:
         self.skipped: list[int] = []
         self.notes: list[Note] = []
         self.alerts: list[Alert] = []
+        self.overruled: dict[str, Overruled] = {}  # by the finding's key
         self.edfs: dict[str, Fetched] = {}
         self.damaged: dict[str, list[int]] = {}  # unreadable lines, by journal
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
@@ -138,6 +142,10 @@ class History:
             case Header():
                 self.headers.append(event)
                 self.current = self.current if event.continues else None
+            case RigReread() if self.headers:
+                self.headers.append(replace(self.headers[-1], rig=event.rig, continues=True))
+            case Overruled():
+                self.overruled[event.finding] = event
             case PhaseStart():
                 self._start(event)
             case PhaseSkipped():
@@ -149,7 +157,7 @@ class History:
                 self._add_eye(event)
             case Note():
                 self.notes.append(event)
-            case Series():
+            case SeriesNoted():
                 for attempt in self.attempts_at(event.phase)[event.attempt - 1 : event.attempt]:
                     attempt.series = event.series
             case Alert():

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from controller.journal.files import JournalFile
 from controller.bus.messages.base import SESSION, Event, Message
 from controller.bus.messages.faults import FillDisk
-from controller.bus.messages.lifecycle import DiskTrouble, Header, Stored
+from controller.bus.messages.lifecycle import DiskTrouble, Header, OnDisk
 from controller.bus.node import Node
 from controller.bus.worker import Quitting, Worker
+from controller.journal.files import JournalFile
 from devices.clock import NEVER
 from labfiles.errors import Refused
 
@@ -106,7 +106,7 @@ class JournalWriter(Worker):
         self._sync_at = NEVER
         self._report(None)
         for event in self._promised:
-            self.node.send(event.source.partition("#")[0], Stored(event.source, event.seq))
+            self.node.send(event.source.partition("#")[0], OnDisk(event.source, event.seq))
         self._promised.clear()
 
     def _report(self, trouble: str | None) -> None:

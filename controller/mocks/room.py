@@ -9,9 +9,9 @@ from controller.bus.messages.room import Glance, Pumped
 from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from controller.bus.worker import Worker
+from controller.mocks.fault_injector import FaultInjector
 from controller.mocks.hardware import Hardware
 from controller.mocks.radiographer import Radiographer
-from controller.mocks.fault_injector import FaultInjector
 from controller.mocks.settings import Mock
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene

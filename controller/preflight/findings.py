@@ -1,27 +1,24 @@
-"""One finding about one device."""
+"""Making findings, and putting them in order."""
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
+from typing import get_args
 
-Status = Literal["pass", "warn", "fail"]
+from controller.bus.messages.findings import Check as Check
+from controller.bus.messages.findings import Status as Status
+from controller.bus.messages.findings import Step
+from devices.errors import Problem
+from labfiles.errors import ExplainedError
+
 _ORDER = ("rig", "protocol", "line", "scanner", "buttons", "screen", "tracker")
 
 
-@dataclass(frozen=True)
-class Check:
-    device: str  # "rig", "protocol", "line NAME", "scanner", "buttons", "screen" or "tracker"
-    status: Status
-    message: str
-    fix: str = ""
-    worker: str | None = None  # on a running rig, the one to start again after the fix
-
-
 def finding(device: str, status: Status, problem: object, worker: str | None = None) -> Check:
-    """From an error, whose first sentence is the cause and whose others are the remedy."""
-    message, *fix = re.split(r"(?<=\.)\s+(?=[A-Z])(?![^(]*\))", str(problem), maxsplit=1)
-    return Check(device, status, message, fix[0] if fix else "Check it, and try again.", worker)
+    """From an error or a `Problem`. Anything else is taken for a cause without a remedy."""
+    if not isinstance(problem, ExplainedError | Problem):
+        problem = Problem(device, str(problem))
+    return Check(
+        device, status, problem.cause, problem.remedy or "Check it, and try again.", worker
+    )
 
 
 def mocked(device: str) -> Check:
@@ -37,3 +34,9 @@ def in_order(checks: Iterable[Check]) -> list[Check]:
         return _ORDER.index(kind) if kind in _ORDER else len(_ORDER), check.device
 
     return sorted(checks, key=place)
+
+
+def barring(checks: Iterable[Check]) -> list[Check]:
+    """Those that keep the next phase from beginning, with the one to put right first in front."""
+    steps = get_args(Step)
+    return sorted((check for check in checks if check.bars), key=lambda c: steps.index(c.step))

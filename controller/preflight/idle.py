@@ -2,20 +2,22 @@
 
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from controller.rig import feasibility
-from controller.rig.launch import corrections, current_calibrations
-from controller.rig.lock import RigLock
-from controller.preflight import paper, probes
+from controller.preflight import probes, static_checks
 from controller.preflight.findings import Check, finding, in_order
+from controller.preflight.liquid_checks import liquid_checks
+from controller.preflight.supply import TRY_OUT_DOSES, plan_supply
+from controller.rig import feasibility
+from controller.rig.launch import Launch, corrections, current_calibrations, load_rig_state
+from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
 from devices.clock import NEVER, Clock, RealClock, wait_for
-from devices.errors import DeviceError
+from devices.errors import DeviceError, DevicesFailed, Problem
 from devices.ports import PortOpener, SerialPort
+from devices.pumps.ledger import Ledger
 from devices.pumps.pump import Load
-from devices.pumps.state import load_state
 from devices.scanner.listener import by_box
 from labfiles.errors import BadInput, Refused
 from paradigms.catalogue import Protocol
@@ -28,7 +30,7 @@ _PORT_S = 5.0  # for each device on it
 @dataclass(frozen=True)
 class Probe:
     devices: list[str]
-    limit_s: float  # NEVER for an isolated, which has its own
+    limit_s: float  # NEVER for an isolated call, which has its own limit
     run: Callable[[], Iterable[Check]]
     port: str = ""
 
@@ -47,7 +49,7 @@ def check_rig(
     lock, clock = RigLock(state_folder), RealClock()
     lock.take()
     try:
-        checks, loads = _on_paper(rig, state_folder, protocol)
+        checks, loads = _without_devices(rig, state_folder, protocol)
         open_port = functools.partial(SerialPort, clock)
         checks = probe(clock, rig, loads, open_port, only, on_check) + checks
     finally:
@@ -60,27 +62,31 @@ def require_ports(rig: Rig, state_folder: Path) -> None:
     boxes = [name for name in ("scanner", "buttons") if getattr(rig, name).on_port]
     checks = check_rig(rig, state_folder, only=[*boxes, *(f"line {name}" for name in rig.lines)])
     if failed := [check for check in checks if check.status == "fail"]:
-        raise DeviceError(
-            "\n".join(f"{c.device.capitalize()}: {c.message} {c.fix}" for c in failed)
-        )
+        raise DevicesFailed([Problem(check.device, check.message, check.fix) for check in failed])
 
 
-def _on_paper(
+def _without_devices(
     rig: Rig, folder: Path, protocol: Protocol | None
 ) -> tuple[list[Check], dict[str, list[Load]]]:
     phases = outline(protocol.plan(Subject("01", 0))) if protocol else []
-    checks = list(paper.described(rig, folder, phases))
+    checks = list(static_checks.described(rig, folder, phases))
     loads: dict[str, list[Load]] = {}
     try:
-        applied = corrections(current_calibrations(rig, folder))
-        checks += paper.feasible(rig, phases, applied) if protocol else []
+        applied = corrections(calibrations := current_calibrations(rig, folder))
+        checks += static_checks.feasible(rig, phases, applied) if protocol else []
         try:
-            needed_ml = feasibility.drawn_ml(phases, rig, applied)
             loads = feasibility.commands(phases, rig, applied)
         except (KeyError, Refused):  # a missing liquid or a broken limit, both reported above
-            needed_ml = {}
-        checks += paper.ledger(rig, state := load_state(folder), needed_ml)
-        if state.mouthpiece_in:
+            phases = []
+        launch, state = Launch(rig, folder, folder, calibrations), load_rig_state(folder)
+        supplies = {
+            name: plan_supply(
+                launch, name, state.lines.get(name) or Ledger(), phases, TRY_OUT_DOSES
+            )
+            for name in (loads if phases else rig.lines)
+        }
+        checks += [replace(check, bars=False) for check in liquid_checks(launch, state, supplies)]
+        if state.mouthpiece_in and supplies:
             fix = "If it is out, say so when the visit asks."
             checks.append(Check("rig", "warn", "The mouthpiece is noted as in.", fix))
     except BadInput as error:
@@ -122,7 +128,7 @@ def probe(
                 note(check)
         except (DeviceError, BadInput) as error:
             fail_the_rest(one, error)
-        except Exception as error:  # or its device would pass for want of a word
+        except Exception as error:  # a device without a finding would look sound
             fail_the_rest(one, f"Unexpected error: {error!r}.")
         finished.append(one)
         progress.notify()
@@ -132,9 +138,8 @@ def probe(
     for one in wanted:
         ended = functools.partial(finished.__contains__, one)
         if not wait_for(clock, progress, ended, start + one.limit_s):
-            fail_the_rest(
-                one, f"Port {one.port} hangs. Unplug it, plug it in again, and check again."
-            )
+            remedy = "Unplug it, plug it in again, and check again."
+            fail_the_rest(one, Problem("", f"Port {one.port} hangs.", remedy))
     return list(found)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 
-from controller.runtime.isolated import IsolatedCall
 from controller.preflight.findings import Check, finding
 from controller.preflight.screen import judge, show_card
+from controller.runtime.isolated import IsolatedCall
 from devices.clock import Clock, RealClock, sleep
 from devices.display.screen import Screen
 from devices.errors import DeviceError
@@ -83,7 +83,7 @@ def box(clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> Itera
 
 def keyboards(clock: Clock, sources: Sequence[Source]) -> Iterator[Check]:
     with IsolatedCall(clock, _keyboard_names, [source.device for source in sources]) as isolated:
-        names = isolated.result(LIBRARY_S, "The keyboard cannot be read. Replug the box.")
+        names = isolated.result(LIBRARY_S, "The keyboard cannot be read.", "Replug the box.")
     for source in sources:
         yield Check(name_of(source), "pass", f"Keyboards: {', '.join(names)}.")
 
@@ -94,17 +94,17 @@ def _keyboard_names(wanted: list[str]) -> list[str]:
 
 def screen(clock: Clock, settings: Screen) -> Iterator[Check]:
     with IsolatedCall(clock, show_card, settings) as isolated:
-        found = isolated.result(SCREEN_S, "No window opened. Check the screen and graphics driver.")
+        found = isolated.result(
+            SCREEN_S, "No window opened.", "Check the screen and graphics driver."
+        )
     yield from judge(settings, found)
 
 
 def tracker(clock: Clock, settings: Tracker, display: Screen) -> Iterator[Check]:
-    silent = (
-        f"The eye tracker at {settings.address} does not answer. "
-        "Check that its host computer is on, and the network cable."
-    )
+    silent = f"The eye tracker at {settings.address} does not answer."
+    remedy = "Check that its host computer is on, and the network cable."
     with IsolatedCall(clock, _tracker_version, settings, display) as isolated:
-        version = isolated.result(LIBRARY_S, silent)
+        version = isolated.result(LIBRARY_S, silent, remedy)
     yield Check("tracker", "pass", f"{version} answers, and is set to {settings.rate_hz} Hz.")
 
 

@@ -1,10 +1,11 @@
 """Measuring the participant's screen, and its test card."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from controller.bus.messages.screen import ScreenMeasured
-from controller.runtime.assembly import measured
 from controller.preflight.findings import Check
+from controller.runtime.assembly import measured
 from devices.clock import RealClock
 from devices.display.scene import Box, Cross, Disc, Scene, Text
 from devices.display.screen import Screen
@@ -17,7 +18,7 @@ _shown: list[WindowDisplay] = []  # a window closes when nothing refers to it
 
 
 def show_card(screen: Screen) -> ScreenMeasured:
-    """For an `IsolatedCall`: the card stays up until that ends."""
+    """Show the test card and measure the screen. It stays up until this process ends."""
     _shown.append(display := WindowDisplay(RealClock(), screen, Path(), simulated=False))
     display.draw(card(screen))
     display.flip()
@@ -82,4 +83,11 @@ def judge(screen: Screen, found: ScreenMeasured) -> list[Check]:
                 "there is no vsync, so an onset may be a frame off.",
                 "Switch vsync on in the graphics driver, and use fullscreen = true.",
             ))  # fmt: skip
+    # A failure may be overruled, for as long as the screen is found to be the same.
+    usual_hz = screen.fullscreen and next(filter(runs_at, _USUAL_HZ), None)
+    key = f"screen/{screen.index} of {found.screens}/{size}/{usual_hz}"
+    checks = [
+        replace(check, key=f"{key}/{number}") if check.status == "fail" else check
+        for number, check in enumerate(checks)
+    ]
     return checks or [Check("screen", "pass", f"{size} at {found.flips_hz:.1f} Hz, with vsync.")]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.runtime.isolated import IsolatedCall
 from controller.preflight.findings import Check, Status, finding
+from controller.runtime.isolated import IsolatedCall
 from controller.runtime.priority import raise_priority
 from devices.clock import RealClock
 from devices.display.scene import Box, Cross
@@ -123,7 +123,8 @@ def _syncs(folder: Path) -> list[float]:
                 taken_s.append(clock.now() - before)
     except OSError as error:
         raise DeviceError(
-            f"{folder} cannot be written ({error.strerror}). Check its permissions and free space."
+            f"{folder} cannot be written ({error.strerror}).",
+            "Check its permissions and free space.",
         ) from None
     return taken_s
 

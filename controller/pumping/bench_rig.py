@@ -1,23 +1,23 @@
 """The rig that bench work is done on: the lab's own, or a simulation's."""
 
-import json
 import random
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import tomlkit
+
 from calibration.density import ml_per_g
 from controller.bus.messages.base import Event
 from controller.bus.messages.room import Pumped
+from controller.journal.files import first_header, subject_folders
 from controller.mocks.settings import Mock
-from controller.runtime.host import VirtualHost
-from controller.rig.launch import Launch, current_calibrations, load_mock, simulation_folder
-from controller.runtime.processes import ProcessHost
-from controller.rig.settings import Rig, load_rig, mock_rig, state_folder
 from controller.pumping.running_rig import RunningRig
-from controller.visit.setup import first_header, subject_folders
+from controller.rig.launch import Launch, current_calibrations, load_mock, simulation_folder
+from controller.rig.settings import Rig, load_rig, mock_rig, state_folder
+from controller.runtime.host import VirtualHost
+from controller.runtime.processes import ProcessHost
 from devices.balance.dialects import DIALECTS
 from devices.balance.driver import Balance
 from devices.balance.emulator import BalanceEmulator, Pan
@@ -26,7 +26,6 @@ from devices.clock import wall_time
 from devices.pumps.pump import Load
 from labfiles.errors import BadInput
 from labfiles.saving import save
-from paradigms.walk import Outline
 
 _HIDDEN_GAIN, _HIDDEN_OFFSET_ML = 0.94, 0.02
 _DRIP_SD_G = 0.003  # what clings to the tip, or falls from it
@@ -39,7 +38,7 @@ class BenchRig:
     mock: Mock
     rehearsal: bool  # in virtual time
 
-    def running(self, trials: Mapping[str, list[Load]] | None = None) -> RunningRig:
+    def start(self, trials: Mapping[str, list[Load]] | None = None) -> RunningRig:
         launch = Launch(
             self.rig,
             self.folder / "bench" / f"{wall_time():%Y-%m-%d}",
@@ -84,23 +83,9 @@ def with_hidden_error(bench: BenchRig, line: str) -> BenchRig:
                 "pump_offset_ml": mock.pump_offset_ml | {line: _HIDDEN_OFFSET_ML},
             }
         )
-    text = "format = 1\n"
-    for key, value in mock.model_dump(exclude_defaults=True).items():
-        if isinstance(value, dict):
-            text += "".join(f"{key}.{json.dumps(name)} = {value[name]}\n" for name in value)
-        else:
-            text += f"{key} = {json.dumps(value)}\n"
-    save(bench.folder / "mock.toml", text)
+    stored = {"format": 1, **mock.model_dump(exclude_defaults=True)}
+    save(bench.folder / "mock.toml", tomlkit.dumps(stored))
     return replace(bench, mock=mock)
-
-
-def usual_dose(phases: Sequence[Outline], liquid: str) -> Load:
-    """The protocol's commonest dose of this liquid, or else of any."""
-    doses = [dose for phase in phases for _, dose in phase.doses]
-    if not doses:
-        raise BadInput("That protocol gives no liquid. Name one that does with --protocol.")
-    own = [dose for dose in doses if dose.liquid == liquid] or doses
-    return Counter(Load(dose.volume_ml, dose.rate_ml_min) for dose in own).most_common(1)[0][0]
 
 
 def dripping_balance(running: RunningRig, make: str, density_g_ml: float) -> Balance:

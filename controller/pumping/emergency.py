@@ -11,7 +11,7 @@ from controller.bus.codec import decode
 from controller.bus.messages.doses import PumpStopped, Stop, Stopped
 from controller.bus.node import SECRET_BYTES, without_secret
 from controller.bus.wiring import LOOPBACK, TcpWiring
-from controller.rig.lock import RigLock, LockHolder
+from controller.rig.lock import LockHolder, RigLock
 from devices.clock import Clock, RealClock, sleep, wait_for
 from devices.errors import DeviceError, PortError
 from devices.ports import Port, PortOpener, SerialPort
@@ -70,7 +70,7 @@ def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener
 def latch_stop(folder: Path, reason: str, known: RigState | None = None) -> RigState:
     """Latch STOP in the stored state, while no pump worker holds it.
 
-    `known` is that worker's last word, whose alarms may not have reached the disk.
+    `known` is the state that it last reported, whose alarms may not have reached the disk.
     """
     state = known or RigState()
     with suppress(OSError, BadInput):
@@ -89,6 +89,9 @@ def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResult
     try:
         lock.take()
     except Refused:
+        # A controller publishes its address and then looks for a request, so it misses none.
+        if not lock.holder():
+            lock.request_stop(reason)
         if holder := lock.holder():
             if not holder.pumps.startswith(LOOPBACK):
                 raise Refused("That rehearsal runs in virtual time. Press Ctrl-C there.") from None

@@ -1,12 +1,10 @@
-"""A running rig: its supervisor of workers, the gate's orders, single doses and STOP."""
+"""A running rig: its workers, the orders to its gate, single doses and STOP."""
 
 import itertools
-import math
 from dataclasses import replace
 from types import TracebackType
 from typing import Literal, Self
 
-from controller.journal.files import next_journal
 from controller.bus.messages.base import JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import (
     Done,
@@ -16,16 +14,20 @@ from controller.bus.messages.doses import (
     PumpStopped,
     Request,
 )
-from controller.bus.messages.lifecycle import Alert, DiskTrouble
-from controller.runtime.supervisor import Supervisor
-from controller.runtime.host import Host
-from controller.rig.launch import Launch
-from controller.rig.lock import RigLock
+from controller.bus.messages.lifecycle import Alert, DiskTrouble, RigReread
+from controller.journal.files import next_journal
+from controller.pumping.emergency import latch_stop
 from controller.pumping.stopping import LONGEST_STOP_S, Stopper
+from controller.rig.corrections import reread_rig
+from controller.rig.launch import Launch, load_rig_state
+from controller.rig.lock import RigLock
+from controller.rig.settings import find_line
+from controller.runtime.host import Host
+from controller.runtime.supervisor import Supervisor
 from controller.workers.pumps import CONNECT_S
 from devices.errors import DeviceError
-from devices.pumps.gate import Correction, Dose, Purpose, check_size
-from devices.pumps.state import load_state
+from devices.pumps.gate import Correction, Dose, Purpose, check_load, check_size
+from devices.pumps.ledger import Flushing, Ledger, LineChange, Loaded, Primed
 from labfiles.errors import Refused
 
 _ORDER_S = 5.0
@@ -40,10 +42,11 @@ class RunningRig:
     def __init__(self, launch: Launch, host: Host) -> None:
         self.launch, self.host, self.clock = launch, host, host.clock
         self.supervisor = Supervisor(host)
-        self.inherited = load_state(launch.state_folder)  # as the previous launch left it
+        self.inherited = load_rig_state(launch.state_folder)  # as the previous launch left it
         self.gate = GateState(self.inherited, False, launch.total_ml)
         self.disk_trouble: str | None = None
         self.crashed = False
+        self.started_at = self.clock.now()
         self._lock = RigLock(launch.state_folder)
         self._orders, self._doses = itertools.count(1), itertools.count(1)
         self._answers: dict[int | str, Event | None] = {}
@@ -73,22 +76,42 @@ class RunningRig:
         """Each line's answer to the latest STOP or alarm."""
         return self._stopper.results
 
+    @property
+    def stopped_in_this_launch(self) -> bool:
+        return self._stopper.latched > 0
+
+    def ledger(self, line: str) -> Ledger:
+        return self.gate.state.lines.get(line) or Ledger()
+
+    def require_idle(self) -> None:
+        """Refuse what may only be done between phases. The bench has no phases."""
+
+    def usual_load(self) -> str | None:
+        """What a syringe is loaded with if nobody says; None for its line's own liquid."""
+        return None
+
     def open(self) -> dict[str, str]:
         """Start every worker, and return the problems of all that fail."""
-        self._occupy()
+        self._take_lock()
         self._dose_prefix = next_journal(self.launch.folder).stem
         return self._start(self.launch.workers, self.launch)
 
     def retry(self, name: str, total_ml: float | None = None) -> None:
         """Start a worker afresh. New pumps need the visit's `total_ml` so far."""
+        self.require_idle()
         if name not in self.launch.workers:
             raise Refused(f"This rig has no {name}.")
         self.supervisor.wait(lambda: not self._stopper.under_way)  # STOP may have the ports open
         if self.supervisor.closing:
             raise Refused(_CRASHED if self.crashed else "The controller is closed.")
+        launch, corrected = reread_rig(self.launch)
+        if corrected:
+            self.launch = self._stopper.launch = launch
+            self.supervisor.record(RigReread(launch.rig.model_dump(mode="json")))
+        names = [worker for worker in launch.workers if worker in (name, *corrected)]
         total_ml = max(total_ml or 0, self.gate.total_ml)
-        if problems := self._start([name], replace(self.launch, total_ml=total_ml)):
-            raise Refused(problems[name])
+        if problem := self._start(names, replace(launch, total_ml=total_ml)).get(name):
+            raise Refused(problem)
 
     def close(self) -> None:
         supervisor = self.supervisor
@@ -120,29 +143,38 @@ class RunningRig:
         self._stopper.stop(reason)
         return dict(self.stops)
 
-    def reset(self) -> None:
-        """Set the pumps up afresh, and lift STOP and the alarms."""
-        seen = self._stopper.latched, self.gate.state.alarms
+    def reset(self, asked_at: float | None = None) -> None:
+        """Set the pumps up afresh, and lift STOP and the alarms.
+
+        One that came after `asked_at` (by default, now) is unseen, and stays latched.
+        """
+        self.require_idle()
+        asked_at = self.clock.now() if asked_at is None else asked_at
         self.supervisor.wait(lambda: not self._stopper.under_way)
-        if seen != (self._stopper.latched, self.gate.state.alarms):  # the operator has not seen it
-            raise Refused("The pumps were stopped again during the reset. Reset once more.")
-        self._order(GateOrder(0, "reset"), CONNECT_S + _ORDER_S)
+        self._order(GateOrder(0, "reset"), CONNECT_S + _ORDER_S, asked_at)
         self.stops.clear()
 
     def arm(self) -> None:
         self._order(GateOrder(0, "arm"))
 
     def set_mouthpiece(self, inserted: bool) -> None:
+        self.require_idle()
         self._order(GateOrder(0, "mouthpiece_in" if inserted else "mouthpiece_out"))
 
-    def refill(self, line: str, filled_ml: float) -> None:
+    def change_line(self, line: str, change: LineChange) -> None:
+        """Note a piece of work in the line's state. `GatedLine` has the operator's actions."""
+        self.require_idle()
+        if isinstance(change, Loaded):  # here too, since JSON cannot carry NaN to the gate
+            rig = self.launch.rig
+            check_load(line, rig.lines[find_line(rig, line)], change.volume_ml)
+        self._order(GateOrder(0, "ledger", line, change=change))
+
+    def refill(self, line: str, filled_ml: float, liquid: str | None = None) -> None:
         """Note what the syringe now holds. The line then needs priming."""
-        if not math.isfinite(filled_ml):  # on the bus it would become "no refill"
-            raise Refused(f"A syringe cannot hold {filled_ml} ml.")
-        self._order(GateOrder(0, "ledger", line, filled_ml, primed=False))
+        self.change_line(line, Loaded(filled_ml, liquid or self.usual_load()))
 
     def set_primed(self, line: str, primed: bool) -> None:
-        self._order(GateOrder(0, "ledger", line, None, primed))
+        self.change_line(line, Primed() if primed else Flushing())
 
     def dose(
         self,
@@ -170,12 +202,14 @@ class RunningRig:
             self.stop("a dose was not accounted for")
             return Done(name, line, "unknown", reason="The pump gave no account of the dose.")
         if done.outcome == "dropped":
-            raise Refused(done.reason)
+            raise Refused(done.reason or "The dose was dropped.")
         return done
 
-    def _occupy(self) -> None:
+    def _take_lock(self) -> None:
         try:
             self._lock.take()
+            if reason := self._lock.take_stop_request():  # left for an earlier launch
+                latch_stop(self.launch.state_folder, reason)
             self.launch.folder.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise Refused(
@@ -193,12 +227,14 @@ class RunningRig:
         if not self.supervisor.working(PUMPS):
             raise Refused(f"{self.supervisor.health[PUMPS].problem} Start the pumps again.")
 
-    def _order(self, order: GateOrder, limit_s: float = _ORDER_S) -> None:
+    def _order(self, order: GateOrder, limit_s: float = _ORDER_S, t: float | None = None) -> None:
         self._require_pumps()
         order.order = next(self._orders)
         self._answers[order.order] = None
-        self.supervisor.node.send(PUMPS, order)
-        self.supervisor.wait(lambda: self._answers[order.order] or not self.supervisor.working(PUMPS), limit_s)
+        self.supervisor.node.send(PUMPS, order, t)
+        self.supervisor.wait(
+            lambda: self._answers[order.order] or not self.supervisor.working(PUMPS), limit_s
+        )
         if not isinstance(answer := self._answers.pop(order.order), GateState):
             raise Refused("The pumps process did not answer. Press STOP, then start it again.")
         if answer.refusal:
@@ -215,14 +251,16 @@ class RunningRig:
         if name == TRACKER:
             self.alert("warning", f"{problem} The visit goes on without eye data.")
             return
-        self.alert("error", f"{problem} Dosing has stopped.")
+        self.alert(
+            "error", f"{problem} Dosing has stopped." if self.launch.trials else str(problem)
+        )
         self._stopper.stop_soon(f"the {name} process failed")
         if name == JOURNAL:
             self._new_journal = True
             self.clock.spawn(self._restart_journal, "journal")
 
     def _restart_journal(self) -> None:
-        self.disk_trouble = None  # the new one finds that out for itself
+        self.disk_trouble = None  # the new journal reports it again if it lasts
         self.supervisor.start([JOURNAL], self.launch)
         self._new_journal = False
         self.supervisor.changed.notify()

@@ -8,24 +8,24 @@ from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Abort
 from controller.bus.node import without_secret
 from controller.bus.wiring import Outbox
-from controller.runtime.supervisor import Supervisor
 from controller.pumping.emergency import ANSWER_S, CONFIRM_S, NO_WORD, latch_stop, stop_directly
 from controller.rig.launch import Launch
-from controller.rig.lock import RigLock, LockHolder
+from controller.rig.lock import LockHolder, RigLock
+from controller.runtime.supervisor import Supervisor
 from controller.workers.pumps import LONGEST_REASON
 
 LONGEST_STOP_S = ANSWER_S + 2 * CONFIRM_S
 
 
 class Stopper:
-    """`gate` gives the gate's last word, which stands in for it once its process is gone."""
+    """`gate` gives the gate's last known state, which is needed once its process is gone."""
 
     def __init__(
         self, supervisor: Supervisor, launch: Launch, lock: RigLock, gate: Callable[[], GateState]
     ) -> None:
-        self._supervisor, self._launch, self._lock, self._gate = supervisor, launch, lock, gate
+        self._supervisor, self.launch, self._lock, self._gate = supervisor, launch, lock, gate
         self.results: dict[str, PumpStopped] = {}  # each line's answer to the latest STOP
-        self.latched = 0  # how often STOP has been
+        self.latched = 0  # how many STOPs this launch has had
         self.under_way = 0
         self._pending = self._ports_taken = False
         self._panic: str | None = None
@@ -39,6 +39,8 @@ class Stopper:
         if address := self._supervisor.health[PUMPS].address:
             self._hotline = self._supervisor.host.wiring.hotline(address)
             self._advertise()
+        if reason := self._lock.take_stop_request():
+            self.stop(reason)
 
     def panic(self, reason: str) -> None:
         self._hotline(without_secret(Stop(reason)))
@@ -81,8 +83,10 @@ class Stopper:
         self._confirm(reason)
 
     def _confirm(self, reason: str) -> None:
-        supervisor, lines = self._supervisor, self._launch.rig.lines
-        supervisor.wait(lambda: len(self.results) == len(lines) or not supervisor.working(PUMPS), CONFIRM_S)
+        supervisor, lines = self._supervisor, self.launch.rig.lines
+        supervisor.wait(
+            lambda: len(self.results) == len(lines) or not supervisor.working(PUMPS), CONFIRM_S
+        )
         if self._ports_taken:  # by another STOP, whose result will do for this one
             supervisor.wait(lambda: not self._ports_taken)
         elif not supervisor.working(PUMPS):
@@ -92,12 +96,14 @@ class Stopper:
                 supervisor.emit(PumpStopped(line, False, NO_WORD))
 
     def _stop_without_worker(self, reason: str) -> None:
-        supervisor, launch = self._supervisor, self._launch
+        supervisor, launch = self._supervisor, self.launch
         self._ports_taken = True
         try:
             supervisor.host.kill(PUMPS)  # half-working, it might still hold the ports
             self._advertise()
-            results = stop_directly(supervisor.clock, launch.rig.lines, supervisor.host.port_opener(supervisor.node))
+            results = stop_directly(
+                supervisor.clock, launch.rig.lines, supervisor.host.port_opener(supervisor.node)
+            )
             state = latch_stop(launch.state_folder, reason, self._gate().state)
         finally:
             self._ports_taken = False

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, TRACKER, Event
 from controller.bus.messages.faults import FillDisk, StartScan, Struck
 from controller.bus.messages.visit import Began
-from controller.mocks.fault_injector import MENDED_AFTER_S
 from controller.journal.history import Attempt, History
+from controller.mocks.fault_injector import MENDED_AFTER_S
 from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import Visit
 from devices.clock import sleep

@@ -22,6 +22,7 @@ def prepare_simulation(
     assignments: Iterable[str] = (),
     rig_file: Path | None = None,
     window: bool = False,
+    rig_folder: Path | None = None,
 ) -> Visit:
     """An assignment changes the protocol or, after `rig.` or `mock.`, the simulated room."""
     check_subject(subject_id)
@@ -38,7 +39,7 @@ def prepare_simulation(
         window=window,
         changes=rig_changes,
     )
-    return prepare_visit(protocol, subject, out, rig, mock_changes=mock_changes)
+    return prepare_visit(protocol, subject, out, rig, rig_folder, mock_changes)
 
 
 def _table(changes: dict[str, Any], name: str) -> dict[str, Any]:

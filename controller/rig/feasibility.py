@@ -1,11 +1,12 @@
 """Whether a rig can carry out a plan, judged on paper before anything is opened."""
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from controller.rig.settings import Rig
 from devices.cable import Cable
-from devices.errors import DeviceError
+from devices.errors import DeviceError, Problem
 from devices.pumps.chain import Chain
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import LATEST_S, Correction, check_size
@@ -24,25 +25,33 @@ _RELOAD_S = 0.5  # between two doses on one port
 def obstacles(
     phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
 ) -> list[str]:
-    """Every reason why not, each with its remedy."""
-    found = list(_input_obstacles(phases, rig))
+    return [str(problem) for problem in problems(phases, rig, corrections)]
+
+
+def problems(
+    phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
+) -> Iterator[Problem]:
+    """Every reason why the rig cannot carry out these phases."""
+    yield from _input_problems(phases, rig)
     if missing := sorted({dose.liquid for dose in _doses(phases)} - rig.line_of.keys()):
-        return [
-            *found,
-            f"The protocol gives {' and '.join(missing)}. Add a line with that liquid to the rig.",
-        ]
+        cause = f"The protocol gives {' and '.join(missing)}."
+        yield Problem("", cause, "Add a line with that liquid to the rig.")
+        return
     try:
         for name, loads in commands(phases, rig, corrections).items():
             if rig.lines[name].mock:
                 _try_on_emulator(rig.lines[name], loads)
     except (Refused, DeviceError) as error:
-        return [*found, f"A dose is not possible. {error}"]
+        yield Problem("", f"A dose is not possible. {error.cause}", error.remedy)
+        return
     if (total_ml := counted_ml(phases, rig, corrections)) > rig.limits.total_ml + 1e-9:
-        found.append(
+        cause = (
             f"The visit needs {total_ml:.1f} ml, and the rig's limit is {rig.limits.total_ml:g} ml "
-            "(limits.total_ml). Give fewer or smaller doses."
+            "(limits.total_ml)."
         )
-    return [*found, *itertools.islice(_timing_obstacles(phases, rig, corrections), 1)]
+        yield Problem("", cause, "Give fewer or smaller doses.")
+    yield from itertools.islice(_syringe_problems(phases, rig, corrections), 1)
+    yield from itertools.islice(_timing_problems(phases, rig, corrections), 1)
 
 
 def commands(
@@ -80,38 +89,53 @@ def _doses(phases: Iterable[Outline]) -> Iterator[Deliver]:
     return (dose for phase in phases for _, dose in phase.doses)
 
 
-def _input_obstacles(phases: Sequence[Outline], rig: Rig) -> Iterator[str]:
+def _input_problems(phases: Sequence[Outline], rig: Rig) -> Iterator[Problem]:
     needed = max((phase.buttons for phase in phases), default=0)
     if needed > (have := len(rig.buttons.keys) if rig.buttons.present else 0):
-        yield f"The protocol needs {needed} buttons, and the rig has {have}. Add to buttons.keys."
+        cause = f"The protocol needs {needed} buttons, and the rig has {have}."
+        yield Problem("", cause, "Add to buttons.keys.")
     if (height_deg := max((p.height_deg for p in phases), default=0)) > rig.screen.height_deg:
-        yield (
+        cause = (
             f"The protocol's pictures need {height_deg:.1f}° of height, and the screen has "
-            f"{rig.screen.height_deg:.1f}°. Check screen.width_cm and screen.distance_cm, "
-            "or make them smaller."
+            f"{rig.screen.height_deg:.1f}°."
+        )
+        yield Problem(
+            "", cause, "Check screen.width_cm and screen.distance_cm, or make them smaller."
         )
     for tr_s in {phase.tr_s for phase in phases if phase.tr_s}:
         if rig.scanner.present and rig.scanner.tr_s not in (None, tr_s):
-            yield f"tr_s is {tr_s:g} in the protocol, {rig.scanner.tr_s:g} in the rig. Change one."
+            cause = f"tr_s is {tr_s:g} in the protocol, {rig.scanner.tr_s:g} in the rig."
+            yield Problem("", cause, "Change one.")
 
 
-def _timing_obstacles(
+def _syringe_problems(
     phases: Iterable[Outline], rig: Rig, corrections: Mapping[str, Correction]
-) -> Iterator[str]:
+) -> Iterator[Problem]:
+    for phase in phases:
+        for name, needed_ml in drawn_ml([phase], rig, corrections).items():
+            if needed_ml > (rig.lines[name].holds_ml or math.inf) + 1e-9:
+                cause = f"In {phase.title}, line {name} gives {needed_ml:.1f} ml without a refill."
+                yield Problem("", cause, "Fit a larger syringe, or give fewer or smaller doses.")
+
+
+def _timing_problems(
+    phases: Iterable[Outline], rig: Rig, corrections: Mapping[str, Correction]
+) -> Iterator[Problem]:
     lag_s = max((correction.lag_s for correction in corrections.values()), default=0)
     for phase in phases:
         if phase.notice_s < _NOTICE_S + lag_s:
-            yield (
-                f"In {phase.title}, a dose comes {phase.notice_s:g} s after the start or an "
-                f"answer. Allow {_NOTICE_S + lag_s:g} s, to make the pump ready."
+            cause = (
+                f"In {phase.title}, a dose comes {phase.notice_s:g} s after the start or an answer."
             )
+            yield Problem("", cause, f"Allow {_NOTICE_S + lag_s:g} s, to make the pump ready.")
         for (first_s, first), (second_s, _) in itertools.pairwise(phase.doses):
             least_s = max(rig.limits.spacing_s + LATEST_S, first.duration_s + _RELOAD_S) + lag_s
             if second_s - first_s < least_s - 1e-9:
-                yield (
+                cause = (
                     f"In {phase.title}, two doses start {second_s - first_s:.2f} s apart. The rig "
-                    f"needs {least_s:.2f} s (see limits.spacing_s). Lengthen the trial."
+                    f"needs {least_s:.2f} s (see limits.spacing_s)."
                 )
+                yield Problem("", cause, "Lengthen the trial.")
 
 
 def _try_on_emulator(line: Line, loads: Iterable[Load]) -> None:

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from calibration import records
-from controller.journal.files import FORMAT
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
 from controller.bus.messages.lifecycle import Header
+from controller.journal.files import FORMAT
 from controller.mocks.settings import Mock
 from controller.rig.settings import Rig
 from devices.clock import wall_time
 from devices.pumps.gate import Correction
+from devices.pumps.ledger import Weighed
 from devices.pumps.pump import Load
+from devices.pumps.state import RigState, load_state
 from labfiles.settings import merge, read_toml, validate
 from paradigms.paradigm import Subject
 
@@ -46,6 +48,8 @@ class Launch:
     trials: Mapping[str, list[Load]] = field(default_factory=dict)  # to try dry, by line
     total_ml: float = 0.0  # what the visit has had so far
     started: str = field(default_factory=lambda: wall_time().isoformat(timespec="seconds"))
+    person: str = ""  # tells this visit from every other on the rig; empty at the bench
+    rig_file: Path | None = None  # read again when a device is retried
 
     @property
     def workers(self) -> list[str]:
@@ -85,6 +89,15 @@ class Launch:
 def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibration]:
     found = {n: records.current(folder, n, mock=line.mock) for n, line in rig.lines.items()}
     return {line: record for line, record in found.items() if record}
+
+
+def load_rig_state(folder: Path) -> RigState:
+    """The stored state. A line that has no weigh-check there takes its records' latest."""
+    state = load_state(folder)
+    for name, ledger in state.lines.items():
+        if not ledger.weighed and (check := records.last_check(folder, name)):
+            ledger.weighed = Weighed(check.passed, check.bias_percent)
+    return state
 
 
 def corrections(calibrations: Mapping[str, records.Calibration]) -> dict[str, Correction]:

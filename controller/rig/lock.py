@@ -20,6 +20,7 @@ class LockHolder(msgspec.Struct):
 class RigLock:
     def __init__(self, folder: Path) -> None:
         self._folder, self._note = folder, folder / "controller.json"
+        self._stop_request = folder / "stop-request.txt"
         self._lock = FileLock(folder / "controller.lock", thread_local=False)
 
     def take(self) -> None:
@@ -45,6 +46,18 @@ class RigLock:
             return msgspec.json.decode(self._note.read_bytes(), type=LockHolder)
         except (OSError, msgspec.DecodeError):
             return None
+
+    def request_stop(self, reason: str) -> None:
+        """Leave STOP for a controller that is still starting, and cannot be reached yet."""
+        with suppress(OSError):
+            save(self._stop_request, reason)
+
+    def take_stop_request(self) -> str | None:
+        with suppress(OSError):
+            reason = self._stop_request.read_text("utf-8")
+            self._stop_request.unlink()
+            return reason
+        return None
 
     def leave(self) -> None:
         if self._lock.is_locked:

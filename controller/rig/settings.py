@@ -14,6 +14,7 @@ from devices.pumps.families import FAMILIES
 from devices.pumps.line import Limits, Line
 from devices.scanner.sources import Buttons, Scanner, Source
 from devices.tracker.settings import Tracker
+from labfiles.errors import BadInput
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
 
 FORMAT = 1
@@ -142,6 +143,17 @@ def _plain_port(port: str) -> str:
     if windows := re.fullmatch(r"com ?(\d+):?", port, re.IGNORECASE):
         return f"COM{windows[1]}"
     return USB_PREFIX + port[4:].strip().upper() if port.lower().startswith(USB_PREFIX) else port
+
+
+def find_line(rig: Rig, typed: str) -> str:
+    """A line by its name or its liquid, in any case."""
+    names = {line.liquid.casefold(): name for name, line in rig.lines.items()}
+    names |= {name.casefold(): name for name in rig.lines}
+    if typed not in rig.lines and typed.casefold() not in names:
+        raise BadInput(
+            f"There is no line '{typed}'.", f"The rig has: {', '.join(rig.lines) or 'none'}."
+        )
+    return typed if typed in rig.lines else names[typed.casefold()]
 
 
 def state_folder(rig_file: Path) -> Path:

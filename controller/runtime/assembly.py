@@ -6,18 +6,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from controller.journal.files import JournalFile, journals, next_journal, read_journal
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
 from controller.bus.messages.eye import TrackerFault
 from controller.bus.messages.room import Glance
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.node import Node
-from controller.journal.writer import JournalWriter
 from controller.bus.worker import Worker
 from controller.engine.worker import Engine
+from controller.journal.files import JournalFile, journals, next_journal, read_journal
+from controller.journal.writer import JournalWriter
 from controller.mocks.hardware import Hardware
 from controller.mocks.room import Room
-from controller.rig.launch import Launch, corrections
+from controller.rig.launch import Launch, corrections, load_rig_state
 from controller.workers.inputs import Inputs
 from controller.workers.pumps import Pumps
 from controller.workers.tracker import Tracking, journalled_calibration
@@ -26,7 +26,6 @@ from devices.display.screen import Display
 from devices.display.window import WindowDisplay
 from devices.ports import PortOpener
 from devices.pumps.gate import Gate
-from devices.pumps.state import load_state
 from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
@@ -51,10 +50,13 @@ def _journal(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 
 
 def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
-    rig, state = launch.rig, load_state(launch.state_folder)
+    rig, state = launch.rig, load_rig_state(launch.state_folder)
     applied = corrections(launch.calibrations)
-    gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, node.clock.now())
-    return Pumps(node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder)
+    now = node.clock.now()
+    gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, now, launch.person)
+    return Pumps(
+        node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder
+    )
 
 
 def _inputs(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from controller.journal.files import JournalFile
 from controller.bus.node import Node
 from controller.bus.wiring import InprocWiring, Wiring
+from controller.journal.files import JournalFile
 from controller.mocks.hardware import Hardware
-from controller.runtime.assembly import build_worker
 from controller.rig.launch import Launch
+from controller.runtime.assembly import build_worker
 from devices.cable import Cable
 from devices.clock import Clock
 from devices.ports import Framing, Port, PortOpener

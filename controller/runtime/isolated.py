@@ -12,7 +12,7 @@ from typing import Any, Generic, Self, TypeVar, cast
 
 from devices.clock import Clock
 from devices.errors import DeviceError
-from labfiles.errors import BadInput
+from labfiles.errors import ExplainedError
 
 T = TypeVar("T")
 START_S = 60.0  # for Python's own start, which a cold disk must not turn into a device's fault
@@ -41,15 +41,15 @@ class IsolatedCall(Generic[T]):
             self._process.join(2)
         self._pipe.close()
 
-    def result(self, limit_s: float, if_silent: str) -> T:
+    def result(self, limit_s: float, if_silent: str, remedy: str = "") -> T:
         """Raises `DeviceError` if the call failed, died or took too long."""
-        problem, value = if_silent, None
+        problem, value = (if_silent, remedy), None
         with self._clock.blocking(), suppress(EOFError, OSError):
             started = self._pipe.poll(START_S) and self._pipe.recv()
             if started and self._pipe.poll(limit_s):
                 problem, value = self._pipe.recv()
         if problem:
-            raise DeviceError(problem)
+            raise DeviceError(*problem)
         return cast(T, value)
 
 
@@ -67,8 +67,8 @@ def _carry_out(pipe: Connection, call: Callable[..., Any], arguments: tuple[obje
     pipe.send(True)
     try:
         pipe.send((None, call(*arguments)))
-    except (DeviceError, BadInput) as error:
-        pipe.send((str(error), None))
+    except ExplainedError as error:
+        pipe.send(((error.cause, error.remedy), None))
     except Exception as error:
-        pipe.send((f"Unexpected error: {error!r}.", None))
+        pipe.send(((f"Unexpected error: {error!r}.", ""), None))
     pipe.poll(None)

@@ -11,16 +11,16 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from controller.bus.codec import encode
-from controller.journal.files import JournalFile
 from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, TRACKER
 from controller.bus.messages.lifecycle import Quit
 from controller.bus.node import Node
 from controller.bus.wiring import TcpWiring
+from controller.journal.files import JournalFile
 from controller.mocks.hardware import Hardware
-from controller.runtime.assembly import build_worker
-from controller.runtime.isolated import die_with_parent
-from controller.runtime.host import WorkerIdentity
 from controller.rig.launch import Launch
+from controller.runtime.assembly import build_worker
+from controller.runtime.host import WorkerIdentity
+from controller.runtime.isolated import die_with_parent
 from controller.runtime.priority import raise_priority
 from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
@@ -28,7 +28,7 @@ from devices.ports import PortOpener, SerialPort
 
 _DYING_S = 2.0
 _ORPHAN_LIMIT_S = 4.0
-_LAST_WORDS_S = 1.0  # these outlive the others, to stop for them and to record it
+_OUTLIVE_S = 1.0  # the journal and the emulators stay this long, to record the others' end
 _PR_SET_NAME = 15
 
 
@@ -114,7 +114,9 @@ def _live(identity: WorkerIdentity, launch: Launch) -> None:
     backend = RealBackend()
     node = Node(identity.name, identity.source, backend.clock, backend.wiring, identity.secret)
     _die_with_controller(node, identity.secret)
-    build_worker(node, launch, backend).serve(identity.session_address, lambda: _settle(identity.name))
+    build_worker(node, launch, backend).serve(
+        identity.session_address, lambda: _settle(identity.name)
+    )
     backend.wiring.close()
     os._exit(0)  # a library's clean-up may hang
 
@@ -144,7 +146,7 @@ def _die_with_controller(node: Node, secret: bytes) -> None:
         with node.clock.blocking():
             parent.join()
         if node.name in (JOURNAL, ROOM):
-            sleep(node.clock, _LAST_WORDS_S)
+            sleep(node.clock, _OUTLIVE_S)
         tell_self(secret + encode(Quit()))
         sleep(node.clock, _ORPHAN_LIMIT_S)
         os._exit(1)

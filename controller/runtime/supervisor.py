@@ -1,9 +1,10 @@
 """Starting the workers of a launch, noticing when one dies or hangs, and ending them in order."""
 
 import secrets
+import traceback
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from controller.bus.messages.base import JOURNAL, PUMPS, SESSION, Event, Message
 from controller.bus.messages.lifecycle import (
@@ -13,14 +14,15 @@ from controller.bus.messages.lifecycle import (
     Failed,
     Heartbeat,
     Hello,
+    OnDisk,
     Quit,
     Ready,
-    Stored,
 )
 from controller.bus.node import SECRET_BYTES, Node
-from controller.runtime.host import Host, WorkerIdentity
 from controller.rig.launch import Launch
+from controller.runtime.host import Host, WorkerIdentity
 from devices.clock import NEVER, wait_for
+from devices.errors import Problem
 
 HUNG_S = 5.0
 _START_S = 90.0  # importing PsychoPy on a cold disk
@@ -38,6 +40,7 @@ class Health:
     closed: bool = False
     ending: str | None = None  # why it is being killed
     problem: str | None = None
+    problems: list[Problem] = field(default_factory=list)  # the same by device, if it could tell
 
 
 class Supervisor:
@@ -60,7 +63,7 @@ class Supervisor:
         self.node.on_raw = self._hear
         self.node.on(Hello, self._hello)
         self.node.on(Heartbeat, self._heartbeat)
-        self.node.on(Stored, lambda _: self.changed.notify())
+        self.node.on(OnDisk, lambda _: self.changed.notify())
         self.clock.spawn(self._listen, "listen")
 
     def emit(self, event: Event) -> int:
@@ -88,9 +91,11 @@ class Supervisor:
                 old.problem = old.problem or f"The {name} process is being restarted."
             self.host.kill(name)
             if not (old and name == JOURNAL and old.source == name and not old.ready):
-                self._starts[name] += 1  # a first journal that never opened has no sequel
+                self._starts[name] += 1  # a journal that never opened has nothing to continue
             source = name if self._starts[name] == 1 else f"{name}#{self._starts[name]}"
-            self.host.start(WorkerIdentity(name, source, self.node.inbox.address, self.secret), launch)
+            self.host.start(
+                WorkerIdentity(name, source, self.node.inbox.address, self.secret), launch
+            )
             self.health[name] = Health(source, self.clock.now() + _START_S)
         started = {name: self.health[name] for name in names}
         self.wait(lambda: all(h.address or h.problem for h in started.values()))
@@ -118,7 +123,7 @@ class Supervisor:
         self.changed.notify()
 
     def close(self) -> None:
-        """Pumps first, whatever else hangs. The journal last, once it has everyone's last word."""
+        """Close the pumps first, and the journal once it has every other worker's last event."""
         try:
             self.dismiss([PUMPS])
             self.dismiss([name for name in self.health if name not in (PUMPS, JOURNAL)])
@@ -139,15 +144,22 @@ class Supervisor:
         def gone(name: str) -> bool:
             if self.health[name].closed:  # it came by way of the journal
                 return True
-            return not self.host.alive(name) and (name == JOURNAL or not self._owes_last_word(name))
+            return not self.host.alive(name) and (name == JOURNAL or not self._last_event_due(name))
 
         while not all(map(gone, names)) and self.clock.now() < deadline:
             self.changed.wait(self.clock.now() + 0.02)
 
-    def _owes_last_word(self, name: str) -> bool:
+    def _last_event_due(self, name: str) -> bool:
         return not self.health[name].problem and self.host.alive(JOURNAL)
 
     def _listen(self) -> None:
+        try:
+            self._listen_and_watch()
+        except Exception:  # it goes on to the clock's owner, who needs a listener to close down
+            self.clock.spawn(self._listen, "listen")
+            raise
+
+    def _listen_and_watch(self) -> None:
         while not self.closed:
             watch_at = self.clock.now() + _WATCH_S
             while not self.closed and self.clock.now() < watch_at:
@@ -199,6 +211,7 @@ class Supervisor:
             health = self.health[message.worker]
             lost = message.worker if health.ready and not health.problem else None
             health.problem = health.problem or message.problem
+            health.problems = health.problems or message.problems
         for listener in tuple(self.listeners):
             self._tell(listener, message)
         if lost and not self.closing:
@@ -212,4 +225,5 @@ class Supervisor:
         except Exception as error:
             if listener not in self._broken:
                 self._broken.append(listener)
-                self.emit(Alert("error", f"Unexpected error in the controller: {error!r}."))
+                text = f"Unexpected error in the controller: {error!r}."
+                self.emit(Alert("error", text, traceback.format_exc()))

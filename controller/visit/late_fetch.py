@@ -5,12 +5,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from controller.runtime.isolated import IsolatedCall
-from controller.visit.tracker import outstanding_edfs
+from controller.journal.files import subject_folders
 from controller.journal.history import History
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig, load_rig, state_folder
-from controller.visit.setup import subject_folders
+from controller.runtime.isolated import IsolatedCall
+from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import RealClock
 from devices.display.screen import Screen
 from devices.errors import DeviceError

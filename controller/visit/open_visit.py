@@ -1,20 +1,16 @@
-"""A participant's visit on a running rig. The terminal and the console are views on this."""
+"""The operator's actions in a visit. The console, the terminal and rehearsals all call these."""
 
 import base64
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
 
-from controller.journal.files import journals
 from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import Done, GateOrder, Intent
-from controller.bus.messages.eye import Gaze
-from controller.bus.messages.inputs import Pulse
+from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
 from controller.bus.messages.visit import (
     Abort,
-    Flip,
     LendScreen,
     Note,
     Perform,
@@ -22,52 +18,51 @@ from controller.bus.messages.visit import (
     PhaseSkipped,
     PhaseStart,
     ScreenLent,
-    Series,
+    SeriesNoted,
+    ShowScene,
 )
-from controller.rig import feasibility
-from controller.visit.tracker import TrackerRecovery
+from controller.journal.files import journals
 from controller.journal.history import Attempt, History
+from controller.preflight.findings import barring
+from controller.preflight.screen import card
+from controller.pumping.lines import GatedLine, usual_dose
+from controller.rig.settings import find_line
 from controller.runtime.host import Host
-from controller.rig.launch import corrections
-from controller.pumping.running_rig import RunningRig
+from controller.visit.readiness import readiness
 from controller.visit.setup import Visit
+from controller.visit.state import Choice as Choice
+from controller.visit.state import VisitState
+from controller.visit.tracker_recovery import TrackerRecovery
 from devices.clock import NEVER
-from devices.display.scene import Scene
 from devices.pumps.gate import latch_message
-from devices.scanner.pulses import SILENT_TRS
+from devices.pumps.pump import Load
 from labfiles.errors import Refused
 from paradigms.steps import Run
-from paradigms.walk import Outline, outline, resume
+from paradigms.walk import Outline
 
-Choice = Literal["repeat", "continue", "skip"]
-State = Literal["WAITING", "ARMED", "RUNNING", "STOPPED", "FINISHED"]
 LONGEST_NOTE = 2000
 _TRACKER_START_S = 2.0
 _WIND_UP_S = 3.0
+_DISARMED = "Disarmed by the operator."
 
 
-class OpenVisit(RunningRig):
+class OpenVisit(VisitState):
     """Nothing starts by itself: `begin` starts one phase, and `await_end` waits for it."""
 
     def __init__(self, visit: Visit, host: Host) -> None:
-        super().__init__(visit.launch, host)
-        self.visit, self.history = visit, visit.history
-        self.performing: Outline | None = None  # the phase under way, or the latest
-        self.scene = Scene()
-        self.gaze: Gaze | None = None
-        self.last_pulse_at = -NEVER
+        super().__init__(visit, host)
+        self._lines = {name: GatedLine(self, name) for name in visit.launch.rig.lines}
         self._listening_since = NEVER
         self._open_doses: dict[str, str] = {}  # by id: the pump process that has it
-        self._beginning = self._screen_lent = False
-        self.supervisor.listeners.append(self._follow)
-        self.supervisor.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
+        self._screen_lent = self._disarmed = False
+        self.supervisor.listeners.append(self._react)
         TrackerRecovery(self)
 
     def open(self) -> dict[str, str]:
-        """A tracker that fails is not among the problems: the operator is told, and may retry."""
-        self._occupy()
+        """Start every worker. A tracker that fails is only an alert, since a visit may go on."""
+        self._take_lock()
         if [path.name for path in journals(self.launch.folder)] != self.history.files:
-            raise Refused("Another pavctl has worked on this visit meanwhile. Start again.")
+            raise Refused("Another pavctl has worked on this visit meanwhile.", "Start again.")
         self.visit.store_stimuli()
         problems = super().open()
         self._listening_since = self.clock.now()
@@ -76,13 +71,9 @@ class OpenVisit(RunningRig):
         return problems
 
     def retry(self, name: str, total_ml: float | None = None) -> None:
-        if self.history.current:
-            raise Refused("Wait for the end of this phase, or press STOP.")
-        total_ml = self.history.total_ml
-        if name == PUMPS:  # an intent may be on the disk, and have got no further
-            with self.clock.blocking():
-                total_ml = max(total_ml, History.read(self.launch.folder).total_ml)
-        super().retry(name, total_ml)
+        with self.clock.blocking():  # an intent may be on the disk, and have got no further
+            on_disk_ml = History.read(self.launch.folder).total_ml
+        super().retry(name, max(total_ml or 0, self.history.total_ml, on_disk_ml))
 
     def close(self) -> None:
         try:
@@ -95,80 +86,67 @@ class OpenVisit(RunningRig):
 
     def crash(self) -> None:
         super().crash()
-        self._end_attempt("The controller crashed.")  # for those who watch: no journal hears it
+        self._end_attempt("The controller crashed.")  # for the console: the journal is gone
 
-    @property
-    def state(self) -> State:
-        if attempt := self.history.current:
-            return "RUNNING" if attempt.began or not attempt.start.is_run else "ARMED"
-        if latch_message(self.gate.state):
-            return "STOPPED"
-        return "WAITING" if self.history.finished < len(self.visit.phases) else "FINISHED"
+    def line(self, name: str) -> GatedLine:
+        return self._lines[find_line(self.launch.rig, name)]
 
-    @property
-    def interrupted(self) -> Attempt | None:
-        """The latest attempt at the upcoming phase, if any of them got under way."""
-        attempts = self.history.attempts_at(self.history.finished)
-        begun = not self.history.current and any(attempt.began for attempt in attempts)
-        return attempts[-1] if begun else None
+    def usual_dose(self, line: GatedLine) -> Load:
+        """What a practice dose or a weigh-check gives from this line."""
+        if line.name not in self.lines_in_use:
+            raise Refused(f"This protocol gives nothing from line {line.name}.")
+        return usual_dose(self.visit.phases, line.liquid)
 
-    def upcoming(self, choice: Choice = "continue") -> list[Outline]:
-        """What is left of the visit, given the answers so far. Empty once it is finished."""
-        history, plan = self.history, self.visit.protocol.plan(self.visit.subject)
-        return outline(resume(plan, history.answers, history.finished, self._first_trial(choice)))
+    def set_mouthpiece(self, inserted: bool) -> None:
+        super().set_mouthpiece(inserted)
+        self.mouthpiece_seen = True
 
-    def hindrances(self, phase: Outline) -> Iterator[str]:
-        """Why this phase cannot begin now, each with its remedy."""
-        rig, state = self.launch.rig, self.gate.state
-        for name, health in self.supervisor.health.items():
-            if name != TRACKER and not self.supervisor.working(name):
-                yield health.problem or f"The {name} process is still starting."
-        if self.disk_trouble:
-            yield self.disk_trouble
-        if latched := latch_message(state):
-            yield latched
-        applied = corrections(self.launch.calibrations)
-        for line, needed_ml in feasibility.drawn_ml([phase], rig, applied).items():
-            ledger = state.lines.get(line)
-            if ledger and ledger.left_ml is not None and needed_ml > ledger.left_ml + 1e-9:
-                short_ml = needed_ml - ledger.left_ml
-                yield f"Line {line} is {short_ml:.2f} ml short. Refill and prime it."
-            elif ledger and not ledger.primed:
-                yield f"Line {line} is not primed. Take the mouthpiece out and prime it."
-        over_ml = (
-            self.gate.total_ml + feasibility.counted_ml([phase], rig, applied) - rig.limits.total_ml
-        )
-        if phase.doses and over_ml > 1e-9:
-            yield f"This would pass the visit's limit (limits.total_ml) by {over_ml:.2f} ml."
-        if phase.doses and not state.mouthpiece_in:
-            yield "The mouthpiece is out. Put it in."
-        if self.clock.now() < self.last_pulse_at + self._quiet_s(phase):
-            yield "Scanner pulses are still arriving. Wait for that scan to end."
+    def blockers(self, phase: Outline | None = None) -> list[Check]:
+        """Why this phase, or else the next, cannot begin. The first is the one to put right."""
+        return barring(readiness(self, phase))
+
+    def overrule(self, key: str, reason: str) -> None:
+        """Go on in spite of the finding that has this key, for as long as it stays the same."""
+        if not (found := next((c for c in readiness(self) if c.key and c.key == key), None)):
+            raise Refused(
+                "That finding is gone, or cannot be overruled.",
+                "Only those about the screen and the weigh-check can.",
+            )
+        reason = _typed(reason, "reason")
+        if not self.supervisor.record(Overruled(key, found.device, found.message, reason)):
+            del self.history.overruled[key]
+            raise Refused("The journal did not take the reason.", "Try again.")
 
     def begin(self, choice: Choice = "continue") -> None:
         """Arm the next run, or start the next phase. `choice` is for one that was interrupted."""
-        if self.history.current or self._beginning:
-            raise Refused("A phase is under way.")
+        self.require_idle()
         if not (phases := self.upcoming(choice)):
             raise Refused("The visit is finished.")
-        phase, first_trial = phases[0], self._first_trial(choice)
+        phase, first_trial = phases[0], self.first_trial(choice)
         if choice == "skip" and not (self.interrupted and isinstance(phase.phase, Run)):
             raise Refused("Only an interrupted run can be skipped.")
         if choice == "skip" or (first_trial > 1 and not phase.trials):
             self.supervisor.record(PhaseSkipped(self.history.finished))
             return
-        self._beginning = True
-        try:
-            self.clock.sleep_until(
-                min(self._listening_since, self.clock.now()) + self._quiet_s(phase)
-            )
-            if hindrances := list(self.hindrances(phase)):
-                raise Refused("\n".join(hindrances))
+        with self._occupying():
+            quiet_from = min(self._listening_since, self.clock.now())
+            self.clock.sleep_until(quiet_from + self.quiet_s(phase))
+            if blockers := barring(findings := readiness(self, phase)):
+                raise Refused("\n".join(map(str, blockers)))
             if phase.doses:
                 self.arm()
-            self._perform(phases, first_trial)
-        finally:
-            self._beginning = False
+            start = self._phase_start(phases, first_trial)
+            start.findings = [check for check in findings if check.status != "pass"]
+            self._perform(phase, start)
+
+    def disarm(self) -> None:
+        """Take back an arming whose scan has not started."""
+        if self.state != "ARMED":
+            raise Refused("No run is waiting for the scanner.")
+        self._disarmed = True  # in case the engine has not been given the run yet
+        self.supervisor.node.send(PUMPS, GateOrder(0, "disarm"))
+        self.supervisor.node.send(ENGINE, Abort(_DISARMED))
+        self.supervisor.changed.notify()
 
     def await_end(self, limit_s: float = NEVER) -> bool:
         """Wait until no phase or dose is under way; False if `limit_s` passed first."""
@@ -182,98 +160,85 @@ class OpenVisit(RunningRig):
             lambda: not (self.history.current or self._stopper.under_way or outcome_due()), limit_s
         )
 
-    @contextmanager
-    def screen_lent(self) -> Iterator[None]:
-        """Between phases, free the participant's screen for the tracker's calibration."""
-        if self.history.current or self._beginning:
-            raise Refused("Wait for the end of this phase.")
-        self._beginning = True
-        try:
-            self._lend_screen(True)
-            yield
-        finally:
-            self._lend_screen(False)
-            self._beginning = False
-
-    def _lend_screen(self, lent: bool) -> None:
-        self.supervisor.node.send(ENGINE, LendScreen(lent))
-        self.supervisor.wait(lambda: self._screen_lent == lent or not self.supervisor.working(ENGINE))
-
-    def disarm(self) -> None:
-        """Take back an arming whose scan has not started."""
-        if self.state != "ARMED":
-            raise Refused("No run is waiting for the scanner.")
-        self.supervisor.node.send(ENGINE, Abort("Disarmed by the operator."))
+    def show_card(self, shown: bool) -> None:
+        self.require_idle()
+        self.supervisor.node.send(
+            ENGINE, ShowScene(card(self.launch.rig.screen) if shown else None)
+        )
 
     def note(self, text: str) -> None:
-        if not 0 < len(text.strip()) <= LONGEST_NOTE:
-            raise Refused(f"A note has 1 to {LONGEST_NOTE} characters.")
-        self.supervisor.emit(Note(text.encode(errors="replace").decode()))
+        self.supervisor.emit(Note(_typed(text, "note")))
 
     def set_series(self, series: int) -> None:
         """Give the latest run its series number on the scanner."""
         runs = [attempt.start for attempt in self.history.attempts if attempt.start.is_run]
         if not runs or not 0 < series < 100_000:
             raise Refused("A series number is from 1 to 99999, and follows a run.")
-        self.supervisor.emit(Series(runs[-1].phase, runs[-1].attempt, series))
+        self.supervisor.emit(SeriesNoted(runs[-1].phase, runs[-1].attempt, series))
 
-    def _quiet_s(self, phase: Outline) -> float:
-        return SILENT_TRS * phase.tr_s if phase.tr_s and self.launch.rig.scanner.present else 0
+    @contextmanager
+    def screen_lent(self) -> Iterator[None]:
+        """Between phases, free the participant's screen for the tracker's calibration."""
+        with self._occupying():
+            try:
+                self._lend_screen(True)
+                yield
+            finally:
+                self._lend_screen(False)
 
-    def _first_trial(self, choice: Choice) -> int:
-        """A run goes on after the broken trial. Other phases redo it, unless it gave liquid."""
-        first = 1
-        for attempt in (
-            self.history.attempts_at(self.history.finished) if choice == "continue" else ()
-        ):
-            dosed = [
-                d.intent.trial or 0 for d in attempt.doses if d.intent and d.outcome != "dropped"
-            ]
-            if attempt.began or dosed:
-                after = attempt.trial + attempt.start.is_run
-                first = max(attempt.start.first_trial, after, *(trial + 1 for trial in dosed))
-        return first
+    def _lend_screen(self, lent: bool) -> None:
+        supervisor = self.supervisor
+        supervisor.node.send(ENGINE, LendScreen(lent))
+        supervisor.wait(lambda: self._screen_lent == lent or not supervisor.working(ENGINE))
 
-    def _perform(self, phases: list[Outline], first_trial: int) -> None:
-        rig, history, phase, mark = self.launch.rig, self.history, phases[0], phases[0].phase
-        index, is_run = history.finished, isinstance(mark, Run)
-        number = len(history.attempts_at(index)) + 1
+    @contextmanager
+    def _occupying(self) -> Iterator[None]:
+        self.require_idle()
+        self._occupied = True
+        try:
+            yield
+        finally:
+            self._occupied = False
+
+    def _phase_start(self, phases: list[Outline], first_trial: int) -> PhaseStart:
+        scanner, phase, mark = self.launch.rig.scanner, phases[0], phases[0].phase
+        index, is_run = self.history.finished, isinstance(mark, Run)
+        number = len(self.history.attempts_at(index)) + 1
         start = PhaseStart(index, mark.name, mark.number, number, first_trial, is_run)
         start.later = [later.title for later in phases[1:]]
-        volumes = None
-        if phase.tr_s and rig.scanner.present:
-            start.tr_s, start.skip_pulses, volumes = (
-                phase.tr_s,
-                rig.scanner.skip_pulses,
-                phase.volumes,
-            )
-            start.volumes = volumes if phase.exact else None  # or else only an upper bound
+        if phase.tr_s and scanner.present:
+            start.tr_s, start.skip_pulses = phase.tr_s, scanner.skip_pulses
+            start.volumes = phase.volumes if phase.exact else None  # or it is only an upper bound
         if is_run and self.supervisor.working(TRACKER):
             start.edf = self._edf_name(index, number)
-        self.performing, heard = phase, self._stopper.latched
+        return start
+
+    def _perform(self, phase: Outline, start: PhaseStart) -> None:
+        supervisor, history, stops = self.supervisor, self.history, self._stopper.latched
+        self.performing, self._disarmed = phase, False
         # The attempt's number names its doses and its EDF, so it must outlive a power cut.
-        if not self.supervisor.record(start):
+        if not supervisor.record(start):
             return self._end_attempt("The journal did not take its start.")
         if attempt := history.current:
-            self.supervisor.node.pass_on(start)
+            supervisor.node.pass_on(start)
             if start.edf:
-                self.supervisor.wait(lambda: attempt.recording, _TRACKER_START_S)
-        stopped = (
-            heard != self._stopper.latched
-            or self._stopper.under_way
-            or latch_message(self.gate.state)
-        )
-        if stopped or not self.supervisor.working(ENGINE):
+                supervisor.wait(lambda: attempt.recording or self._disarmed, _TRACKER_START_S)
+        stopped = stops != self._stopper.latched or self._stopper.under_way
+        if self._disarmed:
+            self._end_attempt(_DISARMED)
+        elif stopped or latch_message(self.gate.state) or not supervisor.working(ENGINE):
             self._end_attempt("Stopped before it began.")
         elif history.current:
             answers = [
                 (p, trial, [(a.key, a.rt_s, a.place) for a in given])
                 for (p, trial), given in history.answers.items()
             ]
-            self.supervisor.node.send(ENGINE, Perform(index, number, first_trial, answers, volumes))
+            volumes = phase.volumes if start.tr_s else None
+            order = Perform(start.phase, start.attempt, start.first_trial, answers, volumes)
+            supervisor.node.send(ENGINE, order)
 
     def _edf_name(self, phase: int, attempt: int) -> str:
-        """Eight characters are too few for an ID, and the tracker's disk is shared by studies."""
+        """A hash, since eight characters are too few for an ID on a disk that studies share."""
         when = "" if self.launch.rig.tracker.mock else self.launch.started
         digest = hashlib.sha256(f"{self.launch.seed}/{phase}/{attempt}/{when}".encode()).digest()
         return f"P{base64.b32encode(digest).decode()[:7]}.EDF"
@@ -283,26 +248,31 @@ class OpenVisit(RunningRig):
             self.supervisor.node.send(PUMPS, GateOrder(0, "disarm"))
             self.supervisor.emit(PhaseEnd(attempt.start.phase, problem))
 
-    def _follow(self, event: Event) -> None:
-        self.history.add(event)
-        if isinstance(event, Pulse):
-            self.last_pulse_at = event.t
-        elif isinstance(event, Intent):
+    def _react(self, event: Event) -> None:
+        if isinstance(event, Intent):
             self._open_doses[event.dose.id] = event.source
         elif isinstance(event, Done):
             self._open_doses.pop(event.id, None)
         elif isinstance(event, ScreenLent):
             self._screen_lent = event.lent
-        elif isinstance(event, Flip):
-            self.scene = event.scene
         elif isinstance(event, Failed) and event.worker in (ENGINE, JOURNAL):
             attempt = self.history.current
             self.clock.spawn(lambda: self._end_after_failure(attempt, event), "end")
 
     def _end_after_failure(self, attempt: Attempt | None, failed: Failed) -> None:
-        """The engine cannot say so itself, or there may be no journal to pass its word on."""
+        """End the attempt on the engine's behalf, if its own `PhaseEnd` cannot reach us.
+
+        A dead engine sends none, and a living one's must wait for the restarted journal.
+        """
         self.supervisor.wait(lambda: not self._new_journal)
         if failed.worker == JOURNAL:
             self.supervisor.wait(lambda: self.history.current is not attempt, _WIND_UP_S)
         if self.history.current is attempt:
             self._end_attempt(failed.problem)
+
+
+def _typed(text: str, what: str) -> str:
+    """The operator's text as the journal can take it."""
+    if not 0 < len(text.strip()) <= LONGEST_NOTE:
+        raise Refused(f"A {what} has 1 to {LONGEST_NOTE} characters.")
+    return text.encode(errors="replace").decode()

@@ -1,78 +1,97 @@
-"""Preflight of a rig whose workers are up. It opens nothing: they have told all there is."""
+"""The readiness list of an open visit. Preflight, arming and the report all read this one list."""
 
 from collections.abc import Iterator
-from weakref import WeakKeyDictionary
+from dataclasses import replace
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
-from controller.bus.messages.doses import Connected
-from controller.bus.messages.screen import ScreenMeasured
-from controller.rig import feasibility
-from controller.visit.tracker import last_calibration, outstanding_edfs
-from controller.rig.launch import corrections
-from controller.preflight import paper
 from controller.preflight.findings import Check, Status, finding, in_order
+from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
-from controller.visit.open_visit import OpenVisit
-
-_described: WeakKeyDictionary[OpenVisit, list[Check]] = WeakKeyDictionary()  # it reads files
-
-
-def review(session: OpenVisit) -> list[Check]:
-    rig, launch, phases = session.launch.rig, session.launch, session.visit.phases
-    if session not in _described:
-        _described[session] = list(paper.described(rig, launch.state_folder, phases))
-    left = phases[session.history.finished :]
-    needed_ml = feasibility.drawn_ml(left, rig, corrections(launch.calibrations))
-    checks = [*_devices(session), *_described[session]]
-    if session.disk_trouble:
-        checks.append(finding("rig", "fail", session.disk_trouble))
-    return in_order([*checks, *paper.ledger(rig, session.gate.state, needed_ml)])
+from controller.rig import feasibility
+from controller.rig.launch import corrections
+from controller.visit.state import VisitState
+from controller.visit.tracker_files import outstanding_edfs
+from devices.errors import Problem
+from paradigms.walk import Outline
 
 
-def _devices(session: OpenVisit) -> Iterator[Check]:
-    rig, supervisor, events = session.launch.rig, session.supervisor, session.history.others
-    boxes = [name for name in ("scanner", "buttons") if getattr(rig, name).present]
-    lines = [f"line {name}" for name in rig.lines]
-    owned = {
-        JOURNAL: ["rig"],
-        PUMPS: lines,
-        INPUTS: boxes,
+def readiness(session: VisitState, phase: Outline | None = None) -> list[Check]:
+    """Every finding, with those that bar `phase` (by default, the next) marked. Opens nothing."""
+    phase = phase or next(iter(session.ahead()), None)
+    launch, state, supplies = session.launch, session.gate.state, session.supplies(phase)
+    checks = [*_failed_workers(session), *_devices(session), *_tracker(session)]
+    checks += [*session.static_checks(), *liquid_checks(launch, state, supplies)]
+    checks += _before(session, phase) if phase else ()
+    for index, check in enumerate(checks):
+        if overruled := session.history.overruled.get(check.key or ""):
+            checks[index] = replace(check, bars=False, overruled=overruled.reason)
+    if supplies or state.alarms:
+        dosing, seen = bool(phase and phase.doses), session.mouthpiece_seen
+        checks += list(mouthpiece_checks(state, launch.person, checks, dosing=dosing, seen=seen))
+    return in_order(checks)
+
+
+def _boxes(session: VisitState) -> list[str]:
+    return [name for name in ("scanner", "buttons") if getattr(session.launch.rig, name).present]
+
+
+def _failed_workers(session: VisitState) -> Iterator[Check]:
+    devices = {
+        PUMPS: [f"line {name}" for name in session.launch.rig.lines],
+        INPUTS: _boxes(session),
         ENGINE: ["screen"],
         TRACKER: ["tracker"],
     }
-    for worker, health in supervisor.health.items():
-        if not supervisor.working(worker):
-            yield from _blame(worker, owned.get(worker, ["rig"]), health.problem)
-    if supervisor.working(PUMPS):
-        models = {event.line: event.model for event in events if isinstance(event, Connected)}
-        for name in rig.lines.keys() & models.keys():
-            yield Check(f"line {name}", "pass", f"{models[name]} is set up.")
-    if supervisor.working(INPUTS):
-        yield from (Check(name, "pass", "Listening.") for name in boxes)
-    if supervisor.working(ENGINE) and not rig.screen.mock:
-        found = next((e for e in reversed(events) if isinstance(e, ScreenMeasured)), None)
-        for check in judge(rig.screen, found) if found else ():
-            worker_to_retry = None if check.status == "pass" else ENGINE
-            yield Check(check.device, check.status, check.message, check.fix, worker_to_retry)
-    if supervisor.working(TRACKER):
-        made = last_calibration(session.history)
-        if made and made.verdict == "good":
+    for worker, health in session.supervisor.health.items():
+        if session.supervisor.working(worker):
+            continue
+        vital = worker != TRACKER  # a run may go without eye data
+        status: Status = "fail" if vital and health.problem else "warn"
+        cause = health.problem or f"The {worker} process is still starting."
+        for problem in health.problems or [Problem("", cause, "" if health.problem else "Wait.")]:
+            for device in [problem.device] if problem.device else devices.get(worker) or ["rig"]:
+                found = finding(device, status, problem, worker)
+                yield replace(found, step="retry" if health.problem else "wait", bars=vital)
+    if session.disk_trouble and session.supervisor.working(JOURNAL):
+        yield Check("rig", "fail", session.disk_trouble, step="free_disk", bars=True)
+
+
+def _devices(session: VisitState) -> Iterator[Check]:
+    working, screen = session.supervisor.working, session.launch.rig.screen
+    for name in session.lines_in_use & session.pump_models.keys() if working(PUMPS) else ():
+        yield Check(f"line {name}", "pass", f"{session.pump_models[name]} is set up.")
+    for name in _boxes(session) if working(INPUTS) else ():
+        yield Check(name, "pass", "Listening.")
+    if not working(ENGINE) or screen.mock:
+        return
+    if session.screen is None:
+        yield Check("screen", "warn", "It is being measured.", "Wait.", step="wait", bars=True)
+    for check in judge(screen, session.screen) if session.screen else ():
+        if check.status == "fail":
+            check = replace(check, step="mend_screen", bars=True)
+        yield check if check.status == "pass" else replace(check, worker=ENGINE)
+
+
+def _tracker(session: VisitState) -> Iterator[Check]:
+    if session.supervisor.working(TRACKER):
+        if (made := session.tracker_calibration) and made.verdict == "good":
             yield Check("tracker", "pass", made.words)
         else:
             message = made.words if made else "It has not been calibrated for this participant."
-            yield Check("tracker", "warn", message, "Calibrate and validate it before a run.")
+            fix = "Calibrate and validate it before a run."
+            yield Check("tracker", "warn", message, fix, step="calibrate_tracker")
     if edfs := outstanding_edfs(session.history):
         message = f"Still on the tracker's disk: {', '.join(edfs)}."
-        yield Check("tracker", "warn", message, "Fetch them between runs, or after the visit.")
+        fix = "Fetch them between runs, or after the visit."
+        yield Check("tracker", "warn", message, fix, step="fetch_edfs")
 
 
-def _blame(worker: str, devices: list[str], problem: str | None) -> Iterator[Check]:
-    """A worker's problem has a line for each device at fault, which starts with its name."""
-    status: Status = "warn" if worker == TRACKER or not problem else "fail"
-    for text in (problem or "It is starting. Wait.").splitlines():
-        prefix, _, rest = text.partition(": ")
-        named = [
-            name for name in devices if name in (prefix.lower(), *prefix.lower().split(" and "))
-        ]
-        for device in named or devices:
-            yield finding(device, status, rest if named else text, worker)
+def _before(session: VisitState, phase: Outline) -> Iterator[Check]:
+    rig = session.launch.rig
+    adds_ml = feasibility.counted_ml([phase], rig, corrections(session.launch.calibrations))
+    if phase.doses and (over_ml := session.gate.total_ml + adds_ml - rig.limits.total_ml) > 1e-9:
+        message = f"This would pass the visit's limit (limits.total_ml) by {over_ml:.2f} ml."
+        yield Check("protocol", "fail", message, step="fewer_doses", bars=True)
+    if session.clock.now() < session.last_pulse_at + session.quiet_s(phase):
+        message, fix = "Scanner pulses are still arriving.", "Wait for that scan to end."
+        yield Check("scanner", "warn", message, fix, step="wait", bars=True)

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from controller.journal.files import journals, read_journal
 from controller.bus.messages.lifecycle import Header
-from controller.rig import feasibility
+from controller.journal.files import first_header, subject_folders
 from controller.journal.history import History
+from controller.rig import feasibility
 from controller.rig.launch import (
     Launch,
     VisitSpec,
@@ -66,20 +65,6 @@ def check_subject(subject_id: str) -> None:
         )
 
 
-def subject_folders(out: Path) -> dict[str, Path]:
-    """The folders of the visits in a dataset, by subject ID."""
-    found = sorted((out / "sourcedata").glob("sub-*"))
-    return {folder.name.removeprefix("sub-"): folder for folder in found if journals(folder)}
-
-
-def first_header(folder: Path) -> Header | None:
-    for path in journals(folder):
-        with closing(read_journal(path)) as events:
-            if isinstance(header := next(events, None), Header):
-                return header
-    return None
-
-
 def prepare_visit(
     protocol: Protocol,
     subject: Subject,
@@ -87,15 +72,22 @@ def prepare_visit(
     rig: Rig,
     rig_folder: Path | None = None,
     mock_changes: Mapping[str, Any] | None = None,
+    *,
+    rig_file: Path | None = None,
+    anew: bool = True,
 ) -> Visit:
-    """`rig_folder` is a real rig's state folder. A simulation has none, and keeps its own."""
+    """`rig_folder` is the state folder of a rig that serves one participant after another.
+
+    Without it, the visit keeps a state of its own. `anew` lets other settings replace those of a
+    visit that was set up and never begun.
+    """
     check_subject(subject.id)
     _check_dataset(out, subject.id, rig.simulated)
     folder = out.resolve() / "sourcedata" / f"sub-{subject.id}"
     kept = rig_folder or simulation_folder(out.resolve())
     history = History.read(folder)
-    if history.attempts:
-        _check_same(history.headers[-1], protocol, subject, folder)
+    if history.attempts or (history.headers and not anew):
+        _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
     phases = outline(protocol.plan(subject))
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
@@ -114,7 +106,11 @@ def prepare_visit(
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,
+        rig_file=rig_file,
     )
+    # Other studies on the rig may have the same ID, so the visit's first start is part of the name.
+    first_start = history.headers[0].started if history.headers else launch.started
+    launch = replace(launch, person=f"{folder.name} {first_start}" if rig_folder else folder.name)
     has_pictures = history.attempts and (folder / "stimuli").is_dir()
     stimuli = {} if has_pictures else paradigm.stimuli(protocol.settings)
     return Visit(out, protocol, subject, launch, history, phases, stimuli)
@@ -139,9 +135,16 @@ def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
         raise BadInput(f"{out} holds other data. Choose another --out for simulated data.")
 
 
-def _check_same(header: Header, protocol: Protocol, subject: Subject, folder: Path) -> None:
+def _check_same(
+    header: Header, protocol: Protocol, subject: Subject, folder: Path, begun: bool
+) -> None:
     copy = folder / _CODE_FILE
-    if protocol.code is not None and copy.exists() and copy.read_bytes() != protocol.code.encode():
+    if (
+        begun
+        and protocol.code is not None
+        and copy.exists()
+        and copy.read_bytes() != protocol.code.encode()
+    ):
         raise BadInput(
             f"{protocol.source} has changed since the visit of subject {subject.id} began. "
             f"To carry on, restore it from {copy}. Or use another ID or folder."
@@ -155,5 +158,7 @@ def _check_same(header: Header, protocol: Protocol, subject: Subject, folder: Pa
     if changed:
         raise BadInput(
             f"Subject {subject.id} already has a visit in {folder} with other settings: "
-            f"{'; '.join(changed)}. Use the same settings to carry on, or another ID or folder."
+            f"{'; '.join(changed)}.",
+            "Use the same settings to carry on, or another ID or folder."
+            + ("" if begun else " No phase was begun, so --anew may replace its settings."),
         )

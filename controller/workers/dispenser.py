@@ -9,7 +9,7 @@ from controller.bus.messages.doses import Acknowledged, Connected, Done, Intent,
 from controller.bus.node import Node
 from controller.workers.watched_port import GaveWay, WatchedPort
 from devices.clock import wait_for
-from devices.errors import DeviceError
+from devices.errors import DeviceError, Problem
 from devices.ports import PortOpener
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import LATEST_S, Dose, Gate
@@ -42,7 +42,9 @@ class PumpWorker(Protocol):
 
 
 class Dispenser:
-    def __init__(self, worker: PumpWorker, lines: Mapping[str, Line], open_port: PortOpener) -> None:
+    def __init__(
+        self, worker: PumpWorker, lines: Mapping[str, Line], open_port: PortOpener
+    ) -> None:
         self._worker, self.lines, self._open_port = worker, lines, open_port
         self._node, self._clock, self._gate = worker.node, worker.node.clock, worker.gate
         self.news = self._clock.signal()
@@ -50,7 +52,7 @@ class Dispenser:
         self._pumps: dict[str, Pump] = {}
         self._polled_at: dict[str, float] = {}  # of the pumps that are in working order
         self._doses: deque[Request] = deque()
-        self._chores: deque[Callable[[], object]] = deque()
+        self._jobs: deque[Callable[[], object]] = deque()
         self._stop_wanted = False
         self._moving: str | None = None
         self.busy = False  # with a dose
@@ -62,7 +64,7 @@ class Dispenser:
         self.news.notify()
 
     def do(self, chore: Callable[[], object]) -> None:
-        self._chores.append(chore)
+        self._jobs.append(chore)
         self.news.notify()
 
     def want_stop(self) -> None:
@@ -86,14 +88,14 @@ class Dispenser:
                 self.busy = True
                 self._dispense(self._doses.popleft())
                 self.busy = False
-            elif self._chores:
-                self._chores.popleft()()
+            elif self._jobs:
+                self._jobs.popleft()()
             elif (next_poll := self._keep_alive()) > self._clock.now() and not (
-                self._stop_wanted or self._doses or self._chores
+                self._stop_wanted or self._doses or self._jobs
             ):
                 self.news.wait(next_poll)
 
-    def connect(self, trials: Mapping[str, list[Load]]) -> list[str]:
+    def connect(self, trials: Mapping[str, list[Load]]) -> list[Problem]:
         """Open the port afresh, set each pump up, and try its doses dry. Returns the problems."""
         problems = []
         self._close_port()
@@ -103,7 +105,7 @@ class Dispenser:
                 for load in trials.get(name, ()):
                     self._pump(name).load(load.volume_ml, load.rate_ml_min)
             except DeviceError as error:
-                problems.append(f"Line {name}: {error}")
+                problems.append(Problem(f"line {name}", error.cause, error.remedy))
             else:
                 self._polled_at[name] = self._clock.now()
                 self._node.emit(Connected(name, model))
@@ -255,7 +257,7 @@ class Dispenser:
         else:
             problem = "The pumps were stopped."
         if counter_ml is None:
-            counter_ml = self._salvage(pump)
+            counter_ml = self._stop_and_read(pump)
         elif not _agrees(counter_ml, load):
             problem = f"The pump counted {counter_ml:.3f} ml of {load.volume_ml:.3f} ml."
             self._worker.alarm(dose.line, problem)
@@ -285,7 +287,7 @@ class Dispenser:
             if self._clock.now() > end + _OVERRUN_S:
                 raise DeviceError("The pump ran on past the end of its dose.")
 
-    def _salvage(self, pump: Pump) -> float | None:
+    def _stop_and_read(self, pump: Pump) -> float | None:
         """Stop all on this port, which discards the remainder, and see how far the dose got."""
         self._stop_all()
         try:

@@ -7,7 +7,7 @@ from controller.bus.messages.doses import Stop
 from controller.bus.messages.inputs import HeedEscape, Press, Pulse, StrayKey
 from controller.bus.node import Node
 from controller.bus.worker import Worker
-from devices.errors import DeviceError
+from devices.errors import DeviceError, DevicesFailed, Problem
 from devices.ports import PortOpener
 from devices.scanner.listener import Heard, Listener, by_box
 from devices.scanner.sources import Buttons, Scanner
@@ -32,12 +32,12 @@ class Inputs(Worker):
             try:
                 self._listeners.append(listener := Listener(self.clock, sources, self._open_port))
             except DeviceError as error:
-                names = " and ".join(type(source).__name__.lower() for source in sources)
-                problems.append(f"{names.capitalize()}: {error}")
+                names = (type(source).__name__.lower() for source in sources)
+                problems += [Problem(name, error.cause, error.remedy) for name in names]
             else:
                 self.spawn(functools.partial(self._listen, listener), "box")
         if problems:
-            raise DeviceError("\n".join(problems))
+            raise DevicesFailed(problems)
 
     def close(self) -> None:
         for listener in self._listeners:

@@ -18,19 +18,19 @@ from controller.bus.messages.doses import (
     Stop,
     Stopped,
 )
-from controller.bus.messages.lifecycle import Stored
+from controller.bus.messages.lifecycle import OnDisk
 from controller.bus.node import Node, without_secret
 from controller.bus.wiring import Outbox
 from controller.bus.worker import Worker
 from controller.workers.dispenser import Dispenser
-from devices.clock import wait_for
-from devices.errors import DeviceError
+from devices.clock import NEVER, wait_for
+from devices.errors import DevicesFailed, Problem
 from devices.ports import PortOpener
 from devices.pumps.gate import Gate
 from devices.pumps.line import Line
 from devices.pumps.pump import Load
 from devices.pumps.state import encode_state, save_state
-from labfiles.errors import Refused
+from labfiles.errors import ExplainedError, Refused
 
 CONNECT_S = 20.0
 LONGEST_REASON = 200
@@ -60,14 +60,15 @@ class Pumps(Worker):
             for port in dict.fromkeys(line.port for line in lines.values())
         ]
         self._heard_at: dict[str, float] = {}
-        self._changes = self._saved = self._stops = 0
+        self._changes = self._saved = 0
+        self._halted_at = -NEVER  # by the latest STOP or alarm
         self._look_at = 0.0
         self._progress = self.clock.signal()
         self._outsider: Outbox | None = None
         node.on(Stop, self._stop)
         node.on(Request, self._request)
         node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
-        node.on(Stored, lambda _: self._wake_ports())
+        node.on(OnDisk, lambda _: self._wake_ports())
         node.on(GateOrder, self._order)
 
     def open(self) -> None:
@@ -121,7 +122,7 @@ class Pumps(Worker):
             self._outsider(without_secret(result))
 
     def _halt_all(self) -> None:
-        self._stops += 1
+        self._halted_at = self.clock.now()
         for dispenser in self._dispensers:
             dispenser.want_stop()
 
@@ -166,36 +167,33 @@ class Pumps(Worker):
                     if order.action == "mouthpiece_in" and any(d.busy for d in self._dispensers):
                         raise Refused("A pump is running. Wait for it, or press STOP.")
                     self.gate.set_mouthpiece(order.action == "mouthpiece_in")
+                case "ledger" if order.change:
+                    self.gate.change_line(order.line, order.change)
                 case "ledger":
                     self.gate.set_ledger(order.line, order.filled_ml, order.primed)
                 case "reset":
-                    self._reset()
+                    self._reset(order.t)
             if order.action not in ("arm", "disarm") and not self._await_saved():
                 raise Refused(f"{self._state_folder} cannot be written. Free some disk space.")
-        except (Refused, DeviceError) as error:
+        except ExplainedError as error:
             self.changed(order, str(error))
         else:
             self.changed(order)
 
-    def _reset(self) -> None:
+    def _reset(self, asked_at: float) -> None:
         self.gate.check_reset()
-        stops = self._stops
         self._connect()
-        if stops != self._stops:
-            raise Refused("The pumps were stopped again during the reset. Reset once more.")
+        if self._halted_at >= asked_at:
+            raise Refused("The pumps were stopped again during the reset.", "Reset once more.")
         self.gate.reset()
 
     def _connect(self) -> None:
         results = self._on_every_port(lambda port: port.connect(self._trials), CONNECT_S)
-        problems = [
-            problem
-            for port in self._dispensers
-            for problem in results.get(
-                port, [f"The port of {' and '.join(port.lines)} hangs. Replug it."]
-            )
-        ]
+        problems = [problem for found in results.values() for problem in found]
+        hung = (name for port in self._dispensers if port not in results for name in port.lines)
+        problems += [Problem(f"line {name}", "Its port hangs.", "Replug it.") for name in hung]
         if problems:
-            raise DeviceError("\n".join(problems))
+            raise DevicesFailed(problems)
 
     def _on_every_port(self, chore: Callable[[Dispenser], T], limit_s: float) -> dict[Dispenser, T]:
         results: dict[Dispenser, T] = {}

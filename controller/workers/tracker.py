@@ -9,7 +9,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from controller.bus.journal import journals, read_journal
 from controller.bus.messages.base import SESSION
 from controller.bus.messages.doses import Sent
 from controller.bus.messages.eye import (
@@ -30,6 +29,7 @@ from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.visit import Flip, PhaseEnd, PhaseStart, TrialStart
 from controller.bus.node import Node
 from controller.bus.worker import Worker
+from controller.journal.files import journals, read_journal
 from devices.clock import NEVER
 from devices.display.scene import DARK_GREY
 from devices.errors import DeviceError

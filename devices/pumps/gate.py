@@ -7,15 +7,28 @@ from typing import Literal
 
 from msgspec import Struct
 
+from devices.pumps.ledger import (
+    WATER,
+    Flushed,
+    Flushing,
+    Ledger,
+    LineChange,
+    LiquidNamed,
+    Loaded,
+    Primed,
+    Weighed,
+    WrongLiquid,
+)
 from devices.pumps.line import Limits, Line
 from devices.pumps.pump import Load
-from devices.pumps.state import Ledger, RigState
-from labfiles.errors import Refused
+from devices.pumps.state import RigState
+from labfiles.errors import BadInput, Refused
 
 LATEST_S = 0.05  # a dose that cannot start by then is dropped
 LEASE_S = 0.5  # a queued dose expires this long after its requester was last heard
 _LEAST = 0.001  # less would round to 0, which to a pump means "without end"
 _SLACK = 1e-9
+LARGEST_SYRINGE_ML = 500.0
 
 Purpose = Literal["trial", "practice", "bench"]  # the first two go into a mouth
 
@@ -60,6 +73,15 @@ def check_size(
     return load
 
 
+def check_load(name: str, line: Line, volume_ml: float) -> None:
+    most_ml = line.holds_ml or LARGEST_SYRINGE_ML
+    if not 0 <= volume_ml <= most_ml:
+        raise BadInput(
+            f"The syringe of line {name} cannot hold {volume_ml:g} ml.",
+            f"Give 0 to {most_ml:g} ml, or correct its size in the rig file.",
+        )
+
+
 def _check_limits(limits: Limits, dose: Load, load: Load) -> None:
     for key, unit, asked, commanded in (
         ("dose_ml", "ml", dose.volume_ml, load.volume_ml),
@@ -76,7 +98,8 @@ def _check_limits(limits: Limits, dose: Load, load: Load) -> None:
 class Gate:
     """A dose is `admit`ted ahead of time, which counts it in full, and `release`d when due.
 
-    Only a dose that is known not to have been sent may be `refund`ed.
+    Only a dose that is known not to have been sent may be `refund`ed. `person` names whose visit
+    this is, and is empty at the bench.
     """
 
     def __init__(
@@ -87,8 +110,9 @@ class Gate:
         state: RigState,
         total_ml: float,
         now: float,
+        person: str = "",
     ) -> None:
-        self.state, self.total_ml = state, total_ml
+        self.state, self.total_ml, self._person = state, total_ml, person
         self.armed = False
         self._limits, self._lines, self._corrections = limits, lines, corrections
         self._seen: set[str] = set()
@@ -109,6 +133,8 @@ class Gate:
         self._require_open(dose)
         load = check_size(self._limits, self.correction(dose), dose.volume_ml, dose.rate_ml_min)
         self._count(dose, load, self._halts)
+        if not dose.oral:
+            self.state.lines[dose.line].begin_pushing()
         return load
 
     def amend(self, dose: Dose, load: Load) -> float:
@@ -146,7 +172,7 @@ class Gate:
         return max(dose.volume_ml, load.volume_ml, expected_ml) if dose.oral else 0.0
 
     def release(self, dose: Dose, due: float, heard_at: float, now: float) -> None:
-        """The last word before the run command, with no wait in between. Given once a dose."""
+        """The last check before the run command, with no wait in between. Given once a dose."""
         self._require_open(dose)
         if dose.id not in self._admitted or self._admitted[dose.id][1] != self._halts:
             raise Refused("The dose was queued before the pumps were stopped or disarmed.")
@@ -200,20 +226,53 @@ class Gate:
         if inserted != self.state.mouthpiece_in:
             self.disarm()
         self.state.mouthpiece_in = inserted
+        self.state.mouthpiece_of = self._person if inserted else None
+        for ledger in self.state.lines.values() if inserted else ():
+            ledger.enter_mouth(self._person)
+
+    def change_line(self, name: str, change: LineChange) -> None:
+        """Note a piece of work on a line."""
+        self._require_line(name)
+        line, ledger = self._lines[name], self.state.lines[name]
+        if self.state.mouthpiece_in and not isinstance(change, LiquidNamed | Weighed):
+            raise Refused("The mouthpiece is in.", "Take it out before working on a line.")
+        match change:
+            case Loaded():
+                check_load(name, line, change.volume_ml)
+                self.disarm()
+                self._admitted.clear()  # or a refund would add to the new fill
+                ledger.load(change, line, self._person)
+            case Flushing():
+                ledger.begin_flushing()
+            case Primed():
+                ledger.end_priming()
+            case Flushed():
+                ledger.end_flushing()
+            case LiquidNamed():
+                self._name_liquid(name, change.liquid)
+            case Weighed():
+                ledger.weighed = change
 
     def set_ledger(self, line: str, filled_ml: float | None, primed: bool) -> None:
-        """Note a refill (with `filled_ml`), a prime or a flush."""
-        self._require_line(line)
-        if self.state.mouthpiece_in:
-            raise Refused("The mouthpiece is in. Take it out before working on a line.")
-        ledger = self.state.lines[line]
+        """Note a refill (with `filled_ml`), and whether the line is primed."""
         if filled_ml is not None:
-            if not 0 <= filled_ml <= (most_ml := self._lines[line].holds_ml or 500):
-                raise Refused(f"Line {line} holds 0 to {most_ml:g} ml, not {filled_ml:g} ml.")
-            self.disarm()
-            self._admitted.clear()  # or a refund would add to the new fill
-            ledger.left_ml = ledger.filled_ml = filled_ml
-        ledger.primed = primed
+            self.change_line(line, Loaded(filled_ml))
+        if primed or filled_ml is None:
+            self.change_line(line, Primed() if primed else Flushing())
+
+    def _name_liquid(self, name: str, liquid: str) -> None:
+        line, ledger = self._lines[name], self.state.lines[name]
+        if liquid == line.liquid:
+            unready = ledger.unready(name, line, self._person)
+            if unready and unready.step != "name_tip":
+                raise Refused(unready.cause, unready.remedy)
+            ledger.confirm_tip(line)
+            return
+        # The line that should give this liquid is wrong too. An unknown liquid may be any line's.
+        owners = [other for other in self._lines if self._lines[other].liquid == liquid]
+        self.disarm()
+        for barred in {name, *(owners if owners or liquid == WATER else self._lines)}:
+            self.state.lines[barred].bar(WrongLiquid(name, liquid))
 
     def _require_line(self, line: str) -> None:
         if line not in self._lines:
@@ -228,10 +287,12 @@ class Gate:
         self._require_unlatched()
         if not dose.oral and self.state.mouthpiece_in:
             raise Refused("The mouthpiece is in. Take it out before priming, flushing or weighing.")
-        if dose.oral and not self.state.mouthpiece_in:
-            raise Refused("The mouthpiece is out. Put it in first.")
-        if dose.oral and not self.state.lines[dose.line].primed:
-            raise Refused(f"Line {dose.line} is not primed. Take the mouthpiece out and prime it.")
+        if dose.oral:
+            ledger = self.state.lines[dose.line]
+            if unready := ledger.unready(dose.line, self._lines[dose.line], self._person):
+                raise Refused(unready.cause, unready.remedy)
+            if not self.state.in_mouth_of(self._person):
+                raise Refused("The mouthpiece is not noted as in for this visit.", "Put it in.")
         if (dose.purpose == "trial") != self.armed:
             raise Refused("A run is armed. Wait for its end." if self.armed else "No run is armed.")
 
@@ -239,7 +300,8 @@ class Gate:
 def latch_message(state: RigState) -> str | None:
     """Why no liquid can flow, and what lifts that; None if nothing is latched."""
     for line, alarm in state.alarms.items():
-        return f"Line {line}: {alarm} Take the mouthpiece out, clear the line, reset and prime."
+        first = "Take the mouthpiece out, clear" if state.mouthpiece_in else "Clear"
+        return f"Line {line}: {alarm} {first} the line, reset and prime."
     if state.stopped:
         return f"STOP is latched ({state.stopped}). Reset it to go on."
     return None

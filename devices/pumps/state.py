@@ -4,21 +4,14 @@ from pathlib import Path
 
 import msgspec
 
+from devices.pumps.ledger import Ledger as Ledger
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import check_format
 from labfiles.text import read_bytes
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "state.json"
-
-
-class Ledger(msgspec.Struct):
-    """One line's syringe. Until a first refill is entered, what is left is unknown."""
-
-    left_ml: float | None = None
-    filled_ml: float | None = None
-    primed: bool = True  # False after a refill, a flush or an alarm
 
 
 class RigState(msgspec.Struct):
@@ -27,10 +20,15 @@ class RigState(msgspec.Struct):
     stopped: str | None = None  # why STOP is latched
     alarms: dict[str, str] = {}  # latched, by line
     lines: dict[str, Ledger] = {}
+    mouthpiece_of: str | None = None  # the person for whom it was noted as in
+
+    def in_mouth_of(self, person: str) -> bool:
+        return self.mouthpiece_in and self.mouthpiece_of == person
 
     def latch_alarm(self, line: str, message: str) -> None:
         self.alarms.setdefault(line, message)
-        self.lines.setdefault(line, Ledger()).primed = False
+        ledger = self.lines.setdefault(line, Ledger())
+        ledger.primed, ledger.tube = False, None
 
 
 def load_state(folder: Path) -> RigState:
@@ -40,12 +38,17 @@ def load_state(folder: Path) -> RigState:
     try:
         stored = msgspec.json.decode(read_bytes(path).decode("utf-8-sig"), type=dict)
         check_format(stored.get("format"), FORMAT, path)
-        return msgspec.convert(stored, RigState)
+        state = msgspec.convert(stored, RigState)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadInput(
-            f"{path} is damaged ({error}). Take the mouthpiece out, delete the file, "
-            "then refill and prime each line."
+            f"{path} is damaged ({error}).",
+            "Take the mouthpiece out, delete the file, then refill and prime each line.",
         ) from None
+    if state.format == 1:  # it called a line primed that had never been loaded
+        for ledger in state.lines.values():
+            ledger.primed &= ledger.left_ml is not None
+    state.format = FORMAT
+    return state
 
 
 def encode_state(state: RigState) -> bytes:

@@ -21,7 +21,7 @@ def choose_juice(settings: Sequential, subject: Subject) -> Plan:
     juices = rng.sample(settings.juices, 2)
     by_hand = settings.tasting == "hand"
     brief = f"Have cups ready, in this order: {', '.join(juices)}, neutral liquid."
-    yield Phase("taste", brief=brief if by_hand else "")
+    yield Phase("taste", brief=brief if by_hand else "", chooses=(JUICE,) if by_hand else ())
     if settings.instructions:
         yield from instruct(wording.SCALES)
     liking = {}

@@ -5,9 +5,6 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 
-from testbed.campaign.lab import Lab
-from testbed.campaign.setups import LINES
-from testbed.campaign.operator import ask_for_liquid
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.faults import FillDisk
@@ -16,6 +13,9 @@ from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep, wait_for
 from labfiles.errors import Refused
+from testbed.campaign.lab import Lab
+from testbed.campaign.operator import ask_for_liquid
+from testbed.campaign.setups import LINES
 
 Mischief = Callable[[Lab, random.Random], object]
 _WORKERS = (ENGINE, PUMPS, JOURNAL, INPUTS, TRACKER)

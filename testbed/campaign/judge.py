@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from testbed.campaign.lab import Deed, Lab
-from testbed.campaign.operator import FILL_ML
 from controller.bus.messages.doses import Alarm, GateState, Stopped
 from controller.bus.messages.lifecycle import Alert, Failed
 from controller.journal.history import History
 from devices.clock import NEVER
 from devices.pumps.motor import Stroke
 from devices.pumps.state import load_state
+from testbed.campaign.lab import Deed, Lab
+from testbed.campaign.operator import FILL_ML
 
 # The promises' figures are written out, so that a change to the product's cannot move them.
 _LATEST_S, _LEASE_S, _UNTIMED_S, _HALT_S = 0.05, 0.5, 3.0, 1.5
@@ -189,7 +189,5 @@ def _lost_events(lab: Lab, lines: list[Line]) -> Iterator[str]:
             yield f"gap in the journal: {line['source']} at {line['seq']}"
         last[line["source"]] = line["seq"]
     for event in lab.heard:
-        if isinstance(event, Failed) and event.traceback:
+        if isinstance(event, Failed | Alert) and event.traceback:
             yield f"unexpected error: {event.traceback}"
-        elif isinstance(event, Alert) and "Unexpected error in the controller" in event.text:
-            yield f"unexpected error: {event.text}"

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Self
 from unittest import mock
 
-from testbed.campaign.disk import Disk
-from testbed.campaign.setups import Setup
-from controller.journal.files import JournalFile
 from controller.bus.messages.base import Event
+from controller.journal.files import JournalFile
 from controller.mocks.fault_injector import FaultInjector
 from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.open_visit import OpenVisit
 from devices.cable import Cable
 from devices.clock import NEVER, wait_for
 from devices.pumps.motor import Stroke
+from testbed.campaign.disk import Disk
+from testbed.campaign.setups import Setup
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,12 @@
 import random
 from contextlib import suppress
 
-from testbed.campaign.lab import Lab
 from controller.bus.messages.base import JOURNAL, PUMPS
 from controller.visit.open_visit import Choice, OpenVisit
 from devices.clock import sleep
 from devices.pumps.gate import Purpose, latch_message
 from labfiles.errors import Refused
+from testbed.campaign.lab import Lab
 
 FILL_ML = 20.0
 _LONGEST_RUN_S = 90.0
@@ -44,7 +44,7 @@ class RandomOperator:
                     session.await_end()
             except Refused as refusal:
                 self._lab.note("refused", str(refusal))
-                if "limits.total_ml" in str(refusal):
+                if any(check.step == "fewer_doses" for check in session.blockers()):
                     break
                 sleep(session.clock, 1)
             if self._rng.random() < 0.1:
@@ -65,7 +65,7 @@ class RandomOperator:
             session.reset()
         for line in session.launch.rig.lines:
             ledger = session.gate.state.lines[line]
-            if ledger.left_ml is None or ledger.left_ml < 4:
+            if ledger.liquid is None or (ledger.left_ml or 0) < 4:
                 self._mouthpiece(session, False)
                 lab.note("refill", line)
                 session.refill(line, FILL_ML)
@@ -73,6 +73,8 @@ class RandomOperator:
                 self._mouthpiece(session, False)
                 if session.dose(line, 0.1, 20, "bench").outcome == "completed":
                     session.set_primed(line, True)
+            if not session.ledger(line).tip_named_on:
+                session.line(line).name_tip(line)
         if session.supervisor.working(PUMPS):
             self._mouthpiece(session, True)
 

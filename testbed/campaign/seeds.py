@@ -8,14 +8,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from testbed.campaign.judge import violations
-from testbed.campaign.lab import Lab
-from testbed.campaign.faults import plan_mischief
-from testbed.campaign.setups import draw_setup
-from testbed.campaign.operator import RandomOperator
 from controller.export.dataset import export
 from controller.journal.history import History
 from devices.clock import sleep
+from testbed.campaign.faults import plan_mischief
+from testbed.campaign.judge import violations
+from testbed.campaign.lab import Lab
+from testbed.campaign.operator import RandomOperator
+from testbed.campaign.setups import draw_setup
 
 _PATIENCE_S = 600.0  # of virtual time, for a visit of 40 s
 _MEMORY = Path("/dev/shm")

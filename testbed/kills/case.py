@@ -9,13 +9,13 @@ from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from testbed.kills.room import Room
-from testbed.kills.victim import visit_once
-from controller.journal.files import journals
 from controller.export.dataset import export
+from controller.journal.files import journals
 from controller.journal.history import History
 from controller.runtime.host import VirtualHost
 from devices.pumps.families import FAMILIES
+from testbed.kills.room import Room
+from testbed.kills.victim import visit_once
 
 VICTIMS = ("all", "controller", "pumps", "journal", "engine", "all", "inputs", "tracker")
 _MOMENTS = ("dose", "run", "run", "start", "run", "dose", "run")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import typer
 
-from controller.runtime.host import Host
 from controller.rig.settings import Rig, make_rig
+from controller.runtime.host import Host
 
 
 def visit_once(
@@ -16,7 +16,7 @@ def visit_once(
 ) -> int:
     """One launch and its export. Returns the exit status."""
     from controller.cli.visiting import carry_out
-    from controller.visit.conduct import SimulatedOperator
+    from controller.rehearsal.operator import SimulatedOperator
     from controller.visit.setup import prepare_visit
     from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject

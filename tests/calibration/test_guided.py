@@ -10,8 +10,8 @@ from calibration.density import ml_per_g
 from calibration.draft import Series
 from calibration.guided import Guide, volumes_around
 from calibration.records import Setup, Tolerance
-from controller.pumping.lines import GatedLine
 from controller.pumping.bench_rig import simulated_bench, with_hidden_error
+from controller.pumping.lines import GatedLine
 from devices.balance.dialects import DIALECTS, BalanceError
 from devices.balance.driver import Balance
 from devices.balance.emulator import BalanceEmulator
@@ -57,7 +57,7 @@ def bench(tmp_path):
 
     @contextmanager
     def work(script=None, scale=lambda running: None, now=NOW):
-        with place.running() as running:
+        with place.start() as running:
             person = Technician(running.host.room.hardware.pumps["juice"].motor, script or {})
             person.running = running
             line = GatedLine(running, "juice")

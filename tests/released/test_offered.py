@@ -6,6 +6,7 @@ import json
 import warnings
 from pathlib import Path
 
+from labfiles.aliases import ALIASES
 from tests.released import surface
 
 OFFERED = json.loads((Path(__file__).parent / "offered.json").read_text())
@@ -14,6 +15,13 @@ OFFERED = json.loads((Path(__file__).parent / "offered.json").read_text())
 def missing(before, now):
     lacking = {key: set(items) - set(now.get(key, ())) for key, items in before.items()}
     return {key: items for key, items in lacking.items() if items or key not in now}
+
+
+def takes(function, before):
+    """Whether it has these parameters in this order, by their names or by their aliases."""
+    place = f"{function.__module__}:{function.__qualname__}"
+    wanted = [ALIASES.get(f"{place}({name})", name) for name in before]
+    return surface.parameters(function)[: len(wanted)] == wanted
 
 
 def test_commands_and_flags():
@@ -44,6 +52,6 @@ def test_functions_classes_and_their_arguments():
                 except (ImportError, AttributeError):
                     broken.append(f"{module}:{name} is gone")
                     continue
-                if before and (now := surface.parameters(found))[: len(before)] != before:
-                    broken.append(f"{module}:{name} took {before}, and takes {now}")
+                if before and callable(found) and not takes(found, before):
+                    broken.append(f"{module}:{name} no longer takes {before}")
     assert broken == []

@@ -4,6 +4,7 @@ from typing import Literal
 
 from controller.bus.messages.base import ENGINE, SESSION, TRACKER, Event, Message
 from devices.pumps.gate import Dose
+from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
 
 Outcome = Literal["completed", "partial", "unknown", "dropped"]
@@ -28,13 +29,17 @@ class Stop(Message, tag="stop"):
 
 
 class GateOrder(Message, tag="gate_order"):
-    """Answered by a `GateState` with the same `order`."""
+    """Answered by a `GateState` with the same `order`.
+
+    A reset lifts only the STOPs and alarms that came before its `t`.
+    """
 
     order: int
     action: Literal["arm", "disarm", "reset", "mouthpiece_in", "mouthpiece_out", "ledger"]
     line: str = ""
     filled_ml: float | None = None
     primed: bool = False
+    change: LineChange | None = None  # for "ledger", in place of the two fields above
 
 
 class GateState(Event, tag="gate.state"):

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from controller.bus.messages.base import SESSION, Event, Message
+from devices.errors import Problem
 
 
 class Hello(Message, tag="hello"):
@@ -24,7 +25,7 @@ class Quit(Message, tag="quit"):
     pass
 
 
-class Stored(Message, tag="stored"):
+class OnDisk(Message, tag="stored"):
     """A durable event, and all before it from the same source, is on the disk."""
 
     of: str  # a restarted worker must not take its predecessor's receipt for its own
@@ -55,6 +56,13 @@ class Header(Event, tag="journal.header"):
     methods: str = ""
 
 
+class RigReread(Event, tag="rig.reread"):
+    """The rig file was corrected during a launch. This replaces the header's `rig`."""
+
+    durable = True
+    rig: dict[str, Any]
+
+
 class Ready(Event, tag="worker.ready"):
     to = (SESSION,)
     worker: str
@@ -65,6 +73,7 @@ class Failed(Event, tag="worker.failed"):
     worker: str
     problem: str
     traceback: str | None = None
+    problems: list[Problem] = []  # the same by device, if the worker could tell
 
 
 class Closed(Event, tag="worker.closed"):
@@ -78,3 +87,4 @@ class Alert(Event, tag="alert"):
 
     level: Literal["warning", "error"]
     text: str
+    traceback: str | None = None  # if pavctl itself is at fault

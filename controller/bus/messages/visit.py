@@ -3,6 +3,7 @@
 from typing import Any
 
 from controller.bus.messages.base import ENGINE, ROOM, TRACKER, Event, Message
+from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 
 Columns = dict[str, str | int | float | None]
@@ -52,6 +53,7 @@ class PhaseStart(Event, tag="phase.start"):
     skip_pulses: int = 0
     edf: str | None = None
     later: list[str] | None = None  # titles of the phases still to come after it
+    findings: list[Check] = []  # those of the readiness list that had not passed
 
 
 class Armed(Event, tag="run.armed"):
@@ -148,7 +150,7 @@ class Note(Event, tag="operator.note"):
     text: str
 
 
-class Series(Event, tag="operator.series"):
+class SeriesNoted(Event, tag="operator.series"):
     """The scanner's series number of an attempt."""
 
     durable = True

@@ -109,8 +109,8 @@ def show(
     from calibration.certificate import write_certificate
     from calibration.history import entries
     from controller.cli.bench import find_bench
-    from controller.pumping.lines import find_line
     from controller.rig.launch import current_calibrations
+    from controller.rig.settings import find_line
 
     bench = find_bench(rig, simulate, folder)
     lines = bench.rig.lines

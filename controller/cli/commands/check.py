@@ -33,8 +33,15 @@ def check(
 
     Exits with 1 if a check fails. Warnings alone give 0.
     """
-    from controller.cli.checking import SKIPPED, ask_operator, hands_on, show_checks, tell
-    from controller.preflight import check_rig
+    from controller.cli.checking import (
+        SKIPPED,
+        ask_operator,
+        hands_on,
+        show_checks,
+        tell,
+        with_command,
+    )
+    from controller.preflight.idle import check_rig
     from controller.rig.settings import load_rig, state_folder
     from labfiles.settings import parse_assignments
     from paradigms.catalogue import DEFAULT, load_protocol
@@ -43,7 +50,7 @@ def check(
     changes = parse_assignments(assignments or ())
     planned = load_protocol(protocol or DEFAULT, changes) if protocol or changes else None
     err.print("Checking every device...")
-    checks = check_rig(described, folder, planned, on_check=tell)
+    checks = list(map(with_command, check_rig(described, folder, planned, on_check=tell)))
     if timing:
         from controller.preflight.timing_checks import timing_checks
 

@@ -50,7 +50,7 @@ def console(
     import webbrowser
 
     from controller.console.command_loop import CommandLoop
-    from controller.console.link import Link
+    from controller.console.link import ServerLink
     from controller.console.lobby import Lobby, stop_at_start
     from controller.console.options import settle_options
     from controller.export.dataset import export, report_path
@@ -62,14 +62,14 @@ def console(
     lobby = Lobby(options)
     if rig and options.rig and not simulate:
         lobby.stops = stop_at_start(options.rig, state_folder(rig))
-    link = Link(port, report_path(options.out, "").parent)
-    desk = CommandLoop(link, options)
-    with closing(link), stop_signals(desk.quit):
+    link = ServerLink(port, report_path(options.out, "").parent)
+    loop = CommandLoop(link, options)
+    with closing(link), stop_signals(loop.quit):
         print(link.address, flush=True)
         err.print("Open that address on this computer. Keep this terminal open: Ctrl-C quits.")
         if not no_browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=(link.address,), daemon=True).start()
-        last = desk.serve(lobby)
+        last = loop.serve(lobby)
     if last and last.to_export:
         err.print(f"Exporting sub-{last.to_export} to {options.out}")
         export(options.out, last.to_export)

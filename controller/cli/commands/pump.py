@@ -27,12 +27,12 @@ def status(
 ) -> None:
     """Show each line's ledger and calibration. Opens no port, so it is safe during a visit."""
     from controller.cli.bench import find_bench
-    from controller.rig.launch import current_calibrations
+    from controller.rig.launch import current_calibrations, load_rig_state
     from devices.pumps.gate import latch_message
-    from devices.pumps.state import Ledger, load_state
+    from devices.pumps.ledger import Ledger
 
     bench = find_bench(rig, simulate, folder)
-    state, applied = load_state(bench.folder), current_calibrations(bench.rig, bench.folder)
+    state, applied = load_rig_state(bench.folder), current_calibrations(bench.rig, bench.folder)
     lines, rows = {}, []
     for name, line in bench.rig.lines.items():
         ledger, made = state.lines.get(name, Ledger()), applied.get(name)
@@ -40,22 +40,26 @@ def status(
             "liquid": line.liquid, "pump": line.pump, "simulated": line.mock,
             "filled_ml": ledger.filled_ml, "left_ml": ledger.left_ml, "tubing_ml": line.tubing_ml,
             "primed": ledger.primed, "alarm": state.alarms.get(name),
-            "calibrated": made and made.made,
+            "calibrated": made and made.made, "holds": ledger.liquid,
+            "tip_named": ledger.tip_named(line), "wrong_liquid": ledger.wrong,
+            "weigh_check": ledger.weighed, "last_mouth": ledger.last_mouth,
         }  # fmt: skip
         known = ledger.left_ml is not None
         rows.append(
             [
                 name + (" (simulated)" if line.mock else ""),
+                ledger.liquid or "unknown",
                 f"{ledger.left_ml:.1f} of {ledger.filled_ml or 0:g} ml" if known else "unknown",
                 f"{line.tubing_ml:g} ml" if line.tubing_ml else "not given",
                 "no" if not ledger.primed else "yes" if known else "unknown",
+                "WRONG" if ledger.wrong else "named" if ledger.tip_named(line) else "no",
                 f"{made.made:%Y-%m-%d}" if made else "no",
             ]
         )
     if as_json:
         print_json({"mouthpiece_in": state.mouthpiece_in, "stopped": state.stopped, "lines": lines})
         return
-    out.print(table(["Line", "Left", "Tubing", "Primed", "Calibrated"], rows))
+    out.print(table(["Line", "Holds", "Left", "Tubing", "Primed", "Tip", "Calibrated"], rows))
     out.print(f"\nThe mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")
     if blocked := latch_message(state):
         out.print(f"{blocked} The command is: pavctl pump reset", style="bold red")
@@ -67,14 +71,21 @@ def refill(
     rig: RigFile = None,
     simulate: Simulate = False,
     folder: SimulationFolder = None,
+    water: Annotated[bool, typer.Option("--water", help="It holds water, to flush with.")] = False,
 ) -> None:
     """Note what a syringe holds after filling it; full by default. The line then needs priming."""
     from calibration import priming
+    from calibration.line import confirm
     from controller.cli.bench import at_line
+    from devices.pumps.ledger import WATER
 
     with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
-        priming.refill(gated, terminal, volume_ml)
-    out.print(f"It needs priming: pavctl pump prime {gated.name}")
+        while volume_ml is None:
+            volume_ml = priming.ask_load(gated, terminal)
+            if terminal.typed_keys and not confirm(terminal, f"{volume_ml:g} ml?", default=True):
+                volume_ml = None  # the trigger box may have typed a digit
+        gated.refill(volume_ml, WATER if water else None)
+    out.print(f"Next: pavctl pump {'flush' if water else 'prime'} {gated.name}")
 
 
 def prime(
@@ -106,7 +117,7 @@ def flush(
     with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
         if volume_ml is None:
             volume_ml = priming.ask_volume(gated, terminal, "flush", priming.flush_ml(gated))
-        priming.flush(gated, volume_ml, terminal.say)
+        gated.flush(volume_ml, terminal.say)
 
 
 def stop(rig: RigFile = None, folder: SimulationFolder = None, as_json: JsonFlag = False) -> None:
@@ -136,13 +147,13 @@ def reset(
     folder: SimulationFolder = None,
 ) -> None:
     """Set the pumps up afresh, and lift STOP and the alarms. Moves no liquid."""
-    from controller.cli.bench import Terminal, find_bench, opened
+    from controller.cli.bench import BenchPrompter, find_bench, opened
 
     with opened(
-        find_bench(rig, False, folder), Terminal(unattended=True), pumping=False
+        find_bench(rig, False, folder), BenchPrompter(unattended=True), pumping=False
     ) as running:
         if mouthpiece_out:
             running.set_mouthpiece(False)
-        running.reset()
+        running.reset(running.started_at)
         state = running.gate.state
     out.print(f"The pumps are reset. The mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")

@@ -21,6 +21,9 @@ def run(
     seed: Seed = 0,
     assignments: Assignments = None,
     as_json: JsonFlag = False,
+    anew: Annotated[
+        bool, typer.Option("--anew", help="Replace the settings of a visit that was never begun.")
+    ] = False,
 ) -> None:
     """Carry out a whole visit on a rig, then export it. Ctrl-C is STOP.
 
@@ -30,15 +33,16 @@ def run(
     from controller.cli.operator import TerminalOperator
     from controller.cli.visiting import carry_out
     from controller.preflight.idle import require_ports
-    from controller.runtime.processes import ProcessHost
     from controller.rig.settings import load_rig, state_folder
+    from controller.runtime.processes import ProcessHost
     from controller.visit.setup import prepare_visit
     from labfiles.settings import parse_assignments
     from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject
 
     planned = load_protocol(protocol, parse_assignments(assignments or ()))
-    visit = prepare_visit(planned, Subject(subject, seed), out, load_rig(rig), state_folder(rig))
+    who, folder = Subject(subject, seed), state_folder(rig)
+    visit = prepare_visit(planned, who, out, load_rig(rig), folder, rig_file=rig, anew=anew)
     if not visit.complete:
         require_ports(visit.launch.rig, visit.launch.state_folder)
     carry_out(visit, ProcessHost, TerminalOperator(), as_json)

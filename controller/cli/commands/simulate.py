@@ -44,11 +44,11 @@ def simulate(
     Run again after an interruption, it goes on from the next trial.
     """
     from controller.cli.visiting import carry_out
-    from controller.visit.conduct import SimulatedOperator
     from controller.rehearsal.faults import parse_faults
+    from controller.rehearsal.operator import SimulatedOperator
+    from controller.rehearsal.simulation import prepare_simulation
     from controller.runtime.host import VirtualHost
     from controller.runtime.processes import ProcessHost
-    from controller.rehearsal.simulation import prepare_simulation
 
     visit = prepare_simulation(protocol, subject, out, seed, assignments or (), rig, window)
     host = ProcessHost if realtime or window else VirtualHost

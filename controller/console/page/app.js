@@ -27,7 +27,7 @@ function listen() {
     heardAt = performance.now();
     if (data === before && !page.stale) return;
     const view = JSON.parse((before = data));
-    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null });
+    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null, query: null });
     if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
     Object.assign(page, { view, stale: false });
     // A page that has fallen behind draws the newest view alone.
@@ -57,7 +57,7 @@ async function stop() {
 async function send(command, { anytime }) {
   const waits = anytime === undefined;
   if (page.stale || (waits && page.asking)) return false;
-  Object.assign(page, { answer: null, faults: false, confirming: null, asking: page.asking || waits });
+  Object.assign(page, { answer: null, faults: false, confirming: null, query: null, asking: page.asking || waits });
   draw();
   const { refusal, message } = await post(command).catch(() => ({
     refusal: "The controller did not answer. See what the page shows before you try again.",
@@ -66,6 +66,14 @@ async function send(command, { anytime }) {
   if (refusal || message) page.answer = { level: refusal ? "warning" : "info", text: refusal ?? message };
   draw();
   return !refusal;
+}
+
+/** Sends a command: at once, or if it has a `query`, when the operator has confirmed that. */
+function request(command, { query, anytime }, done = () => {}) {
+  const go = async () => (await send(command, { anytime })) && done();
+  if (!query) return go();
+  page.query = { text: query, go };
+  draw();
 }
 
 // STOP acts on the press, so a hand that slips off before the release has still stopped.
@@ -77,19 +85,24 @@ addEventListener("click", (event) => {
   if (!button) return;
   if (event.detail > 0) button.blur(); // or a later Enter would press it again
   if (event.detail > 1) return event.preventDefault(); // by now another button may lie here
-  if (button.dataset.command) send(JSON.parse(button.dataset.command), button.dataset);
+  if (button.dataset.command) request(JSON.parse(button.dataset.command), button.dataset);
+  if ("confirms" in button.dataset) page.query?.go();
   if (button.dataset.set) {
     Object.assign(page, JSON.parse(button.dataset.set));
     draw();
   }
 });
 
-addEventListener("submit", async (event) => {
+addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
-  const fields = [...form.querySelectorAll("[name]")].map(({ name, value }) => [name, value]);
-  const command = { ...JSON.parse(form.dataset.form), ...Object.fromEntries(fields) };
-  if (await send(command, form.dataset)) form.reset();
+  const fields = [...form.querySelectorAll("[name]")];
+  const command = { ...JSON.parse(form.dataset.form), ...Object.fromEntries(fields.map(({ name, value }) => [name, value])) };
+  // The box's keys cannot be told from the operator's, so what was typed is read back.
+  const readBack = page.view.typed_keys.length > 0 && fields.filter((field) => field.matches("input, textarea"))
+    .map((field) => `${field.ariaLabel}: “${field.value}”. Is that what you typed?`);
+  const query = [readBack, form.dataset.query].flat().filter(Boolean).join(" ");
+  request(command, { ...form.dataset, query }, () => form.reset());
 });
 
 setInterval(() => {
@@ -101,6 +114,6 @@ setInterval(() => {
 
 addEventListener("focus", draw);
 addEventListener("blur", draw);
-guardKeys(stop, draw);
+guardKeys(stop);
 listen();
 draw();

@@ -78,11 +78,11 @@ function footer({ training, visit, state }) {
 }
 
 function answer() {
-  const kept = page.swallowed && {
-    level: "warning",
-    text: `“${page.swallowed}” was kept out, since the box may have typed it. Use the buttons by the field.`,
-  };
-  const shown = page.answer?.level === "error" ? page.answer : kept || page.answer;
+  const { query, answer: shown } = page;
+  if (query && shown?.level !== "error") {
+    return h("div.answer.warning", { id: "query", role: "alertdialog" }, mark("warning"), h("p", query.text),
+      h("button.primary", { type: "button", "data-confirms": true }, "Yes"), set("No", { query: null }));
+  }
   return shown && h("div.answer", { id: "answer", class: shown.level, role: "alert" },
-    mark(shown.level), h("p", shown.text), set("OK", { answer: null, swallowed: null }));
+    mark(shown.level), h("p", shown.text), set("OK", { answer: null }));
 }

@@ -1,11 +1,9 @@
 // The card that says what to do now: begin the next phase, recover from a stop, or wrap up.
 
 import { h } from "./dom.js";
+import { retry, todoList } from "./findings.js";
+import { flush } from "./lines.js";
 import { act, capital, figure, mark, minutes, ml, page, panel, set, status, stopList } from "./parts.js";
-
-const RETRIES = {
-  pumps: "Reconnect the pumps", inputs: "Reconnect the box", tracker: "Reconnect the tracker", engine: "Reopen the screen",
-};
 
 export function nextCard(visit) {
   if (page.view.state === "STOPPED") return recovery(visit);
@@ -15,13 +13,12 @@ export function nextCard(visit) {
 
 const begin = (visit, choice) => ({ do: "begin", turn: visit.turn, choice });
 
-function hindrances(visit, texts) {
+function blockers(visit, barring) {
   // A run may go without the tracker, but nobody should find that out afterwards.
   const blind = visit.next.is_run && visit.checks.some((check) => check.worker === "tracker");
-  return (texts.length > 0 || blind) && h("div.hindrances",
-    texts.map((text) => status("warning", text)),
-    blind && h("div.row.spread", status("warning", "The eye tracker is down, so this run would have no eye data."),
-      act(RETRIES.tracker, { do: "retry", worker: "tracker" })));
+  const asked = visit.checks.filter((check) => check.step === "locate_mouthpiece" && !check.bars);
+  return todoList([...asked, ...barring,
+    ...(blind ? [{ device: "tracker", worker: "tracker", message: "The eye tracker is down,", fix: "so this run would have no eye data." }] : [])]);
 }
 
 function upcoming(visit) {
@@ -31,7 +28,7 @@ function upcoming(visit) {
   return panel("next", "Next",
     h("div.lead",
       h("h3", capital(title)),
-      act(label, begin(visit, "continue"), { kind: "primary large", off: way.hindrances.length })),
+      act(label, begin(visit, "continue"), { kind: "primary large", off: way.blockers.length })),
     brief && h("p.brief", brief),
     h("div.figures",
       way.volumes && figure("Set on the scanner", way.volumes, `volumes, TR ${way.tr_s} s`),
@@ -39,13 +36,13 @@ function upcoming(visit) {
       way.trials > 0 && figure("Trials", way.trials),
       liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml"))),
     way.volumes && !way.exact && h("p.hint", "Its length depends on the answers. You will be told when to stop the scanner."),
-    hindrances(visit, way.hindrances));
+    blockers(visit, way.blockers));
 }
 
 function interrupted(visit) {
   const { title, interrupted: why, ways } = visit.next;
   const option = (name, text, button) => h("div.option", h("strong", name), h("span", text), button);
-  const arm = (label, choice) => act(label, begin(visit, choice), { kind: "primary", off: ways[choice].hindrances.length });
+  const arm = (label, choice) => act(label, begin(visit, choice), { kind: "primary", off: ways[choice].blockers.length });
   const setting = (way) => way.volumes && h("b", `Set ${way.volumes} volumes.`);
   const onward = ways.continue.trials > 0;
   return panel("next", "Interrupted",
@@ -56,7 +53,7 @@ function interrupted(visit) {
       option("Skip it", "What was recorded is kept.", page.confirming === "skip"
         ? h("div.row", act("Skip for good", begin(visit, "skip")), set("Keep", { confirming: null }))
         : set("Skip…", { confirming: "skip" }))),
-    hindrances(visit, [...new Set([...ways.repeat.hindrances, ...(onward ? ways.continue.hindrances : [])])]));
+    blockers(visit, (onward && ways.continue.blockers.length ? ways.continue : ways.repeat).blockers));
 }
 
 const step = (level, text, ...controls) => h("li", mark(level), h("span", text), h("div.row", controls));
@@ -65,22 +62,22 @@ const mouthpieceOut = (visit) => step(visit.mouthpiece_in ? "todo" : "ok", "Take
 
 function recovery(visit) {
   const alarms = visit.lines.filter((line) => line.alarm);
-  const lost = [...new Set(visit.checks.filter((c) => c.status === "failed" && c.worker).map((c) => c.worker))];
+  const lost = [...new Set(visit.checks.filter((c) => c.step === "retry" && c.bars).map((c) => c.worker))];
   const blocked = alarms.length > 0 && visit.mouthpiece_in;
   return panel("next stopped", "Recover",
     alarms.map((line) => h("p.cause", `Line ${line.name}: ${line.alarm}`)),
     visit.stopped && h("p.cause", { class: alarms.length > 0 && "second" }, `STOP: ${visit.stopped}.`),
-    h("div.stops", stopList(visit.stops)),
+    h("div.stops", stopList(visit.stops.filter((stop) => visit.lines.length || !stop.confirmed))),
     h("ol.steps",
-      step("todo", "Check on the participant. Stop the scanner if it is running."),
-      lost.map((worker) => step("todo", "Mend what Preflight lists below.", act(RETRIES[worker] ?? "Retry", { do: "retry", worker }, { kind: "primary" }))),
+      step("todo", `Check on the participant.${visit.pulses == null ? "" : " Stop the scanner if it is running."}`),
+      lost.map((worker) => step("todo", "Mend what Preflight lists below.", retry(worker, { kind: "primary" }))),
       alarms.length > 0 && mouthpieceOut(visit),
-      step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset the pumps. Nothing starts by itself.",
+      step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset. Nothing starts by itself.",
         act("Reset", { do: "reset" }, { kind: !blocked && !lost.length && "primary", off: blocked }))));
 }
 
 function wrapUp(visit) {
-  const unflushed = visit.lines.filter((line) => !visit.flushed.includes(line.name));
+  const unflushed = visit.lines.filter((line) => !line.rinsed && line.dose_ml);
   return panel("next", "Wrap up",
     h("div.lead", h("h3", "The visit is complete"),
       visit.bonus_usd != null && figure("Bonus to pay", `$${visit.bonus_usd.toFixed(2)}`, null, { id: "bonus" })),
@@ -88,7 +85,7 @@ function wrapUp(visit) {
       visit.lines.length > 0 && [
         mouthpieceOut(visit),
         step(unflushed.length ? "todo" : "ok", "Load water under Lines, and flush each line.",
-          unflushed.map(({ name }) => act(`Flush ${name}`, { do: "flush", line: name }, { off: visit.mouthpiece_in }))),
+          unflushed.map((line) => flush(line, `Flush ${line.name}`, { off: visit.mouthpiece_in || line.holds !== "water" }))),
       ],
       visit.tracker && (visit.edfs.length
         ? step("warning", `Still on the tracker: ${visit.edfs.join(", ")}`, act("Fetch", { do: "fetch" }))

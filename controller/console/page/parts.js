@@ -12,20 +12,22 @@ export const page = {
   protocol: null,
   faults: false,
   confirming: null,
-  swallowed: null, // the box key that was last kept out of a field
+  query: null, // {text, go}: a command that waits to be confirmed
 };
 
 export const underWay = () => ["ARMED", "RUNNING"].includes(page.view?.state);
 export const typingLocked = () => underWay() && page.view.typed_keys.length > 0;
 const occupied = (anytime) => page.stale || (!anytime && (page.asking || !!page.view.busy));
 
-/** A button that sends `command`. With `anytime` it works while another is carried out. */
-export function act(label, command, { kind, off, anytime, title, pressed } = {}) {
+/** A button that sends `command`. With `anytime` it works while another is carried out.
+ * With a `query` it asks first. `amount` is shown after its label. */
+export function act(label, command, { kind, off, anytime, title, pressed, query, amount } = {}) {
   return h("button", {
     type: "button", class: kind, title, disabled: occupied(anytime) || !!off,
-    "data-command": JSON.stringify(command), "data-anytime": !!anytime,
+    "data-command": JSON.stringify(command), "data-anytime": !!anytime, "data-query": query,
     "aria-pressed": pressed === undefined ? null : String(pressed),
-  }, label);
+    "aria-label": amount && label, "aria-description": amount,
+  }, label, amount && h("small", amount));
 }
 
 /** A button that changes the page alone. */
@@ -37,24 +39,18 @@ export function set(label, change, { kind, off, pressed } = {}) {
 }
 
 /** Sends `command` with the values of its fields. */
-export function form(command, fields, label, { kind, off, anytime } = {}) {
-  const { do: key, line } = command;
-  return h("form", { "data-key": key + line, "data-form": JSON.stringify(command), "data-anytime": !!anytime },
+export function form(command, fields, label, { kind, off, anytime, query } = {}) {
+  const { do: key, line, finding } = command;
+  return h("form", { "data-key": key + line + finding, "data-form": JSON.stringify(command), "data-anytime": !!anytime, "data-query": query },
     fields,
     h("button", { class: kind, disabled: occupied(anytime) || !!off }, label));
 }
 
-/** Keys that a box can type are kept out of fields, so they get buttons of their own. */
-export function field(name, label, { tag = "input", off, ...more } = {}) {
-  const keys = page.view.typed_keys;
-  return h("span.field", { class: name },
-    h(tag, {
-      name, "aria-label": label, autocomplete: "off", spellcheck: "false", required: true,
-      disabled: !!off || typingLocked(), ...more,
-    }),
-    keys.length > 0 && h("span.keypad", keys.map((key) =>
-      h("button", { type: "button", tabindex: -1, "data-type": key }, key))));
-}
+export const field = (name, label, { tag = "input", off, ...more } = {}) =>
+  h("span.field", { class: name }, h(tag, {
+    name, "aria-label": label, autocomplete: "off", spellcheck: "false", required: true,
+    disabled: !!off || typingLocked(), ...more,
+  }));
 
 const MARKS = { ok: "✓", warning: "!", failed: "✕", error: "✕", todo: "", note: "✎", info: "i" };
 export const mark = (level) => h("span.mark", { class: level, role: "img", "aria-label": level }, MARKS[level]);
@@ -77,17 +73,6 @@ export function minutes(duration_s) {
 export const ml = (volume) => (volume == null ? "?" : volume.toFixed(1));
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const percent = (share) => `${(100 * Math.min(Math.max(share, 0), 1)).toFixed(2)}%`;
-
-/** Problems first. `retry` makes the button for one. */
-export function checkList(checks, retry = () => null) {
-  const rank = { failed: 0, warning: 1, ok: 2 };
-  return h("ul.checks", [...checks].sort((a, b) => rank[a.status] - rank[b.status]).map((check) =>
-    h("li", { class: check.status },
-      mark(check.status),
-      h("strong", capital(check.device)),
-      h("span", check.message, check.fix && h("span.fix", check.fix)),
-      retry(check))));
-}
 
 export const stopList = (stops) => stops.map(({ line, confirmed, problem }) => confirmed
   ? status("ok", `Pump ${line} confirmed stopped`)

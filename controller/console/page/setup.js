@@ -1,17 +1,22 @@
 // The tabs between phases, in the order of a scan day.
 
 import { h } from "./dom.js";
+import { checkList, levelOf } from "./findings.js";
+import { lines } from "./lines.js";
 import { mirror } from "./live.js";
-import { act, capital, checkList, field, form, mark, ml, page, set, status, table } from "./parts.js";
+import { act, capital, field, form, mark, page, set, status, table } from "./parts.js";
 
 const TABS = { Preflight: preflight, Lines: lines, Participant: participant, Runs: runs };
 
 export function tabs(visit) {
-  const worst = ["failed", "warning"].find((level) => visit.checks.some((check) => check.status === level));
-  const unready = visit.next && visit.lines.some((line) => !line.primed);
-  const flags = { Preflight: worst, Lines: unready && "warning" };
-  const usual = worst === "failed" || !visit.runs.length ? "Preflight" : unready ? "Lines" : "Runs";
+  const worst = ["failed", "warning"].find((level) => visit.checks.some((check) => levelOf(check) === level));
+  const unready = visit.lines.some((line) => line.step && line.needed_ml > 0 && !line.chosen_in);
+  const faulty = visit.checks.some((check) => levelOf(check) === "failed" && !check.line);
+  const flags = { Preflight: worst, Lines: unready && "todo" };
+  const lineWork = unready || (!visit.next && visit.lines.length > 0 && !visit.mouthpiece_in);
+  const usual = faulty ? "Preflight" : lineWork ? "Lines" : visit.runs.length ? "Runs" : "Preflight";
   const names = Object.keys(TABS).filter((tab) => tab !== "Lines" || visit.lines.length);
+  if (usual === "Lines") page.tab ??= usual; // it stays open for the weigh-check
   const open = page.tab ?? usual;
   return h("section.panel.tabs", { "data-key": "tabs" },
     h("nav", names.map((tab) => set([tab, flags[tab] && mark(flags[tab])], { tab }, { pressed: tab === open }))),
@@ -19,32 +24,7 @@ export function tabs(visit) {
 }
 
 function preflight(visit) {
-  return checkList(visit.checks, ({ status: level, worker }) =>
-    worker && level !== "ok" && act("Retry", { do: "retry", worker }));
-}
-
-function lines(visit) {
-  const off = visit.mouthpiece_in || page.view.state === "STOPPED";
-  return [
-    visit.mouthpiece_in && h("p", status("info", "Take the mouthpiece out to work on a line.")),
-    table(["Line", "1 Load", "2 Prime", "3 At the tip is", "4 Weigh-check"], visit.lines.map((line) => {
-      const named = { line: line.name };
-      return h("tr", { "data-key": line.name },
-        h("td", h("strong", line.name), h("span.hint", `needs ${ml(line.needed_ml)} ml`)),
-        h("td", form({ do: "refill", ...named },
-          field("ml", `Millilitres in ${line.name}`, { placeholder: "ml", inputmode: "decimal", off: visit.mouthpiece_in }),
-          "Loaded", { off: visit.mouthpiece_in })),
-        h("td", h("div.row",
-          act("Prime", { do: "prime", ...named }, { off, kind: !line.primed && visit.next && "primary" }),
-          act("Flush", { do: "flush", ...named }, { off }))),
-        h("td", visit.tips.includes(line.name) ? status("ok", line.liquid) : h("div.row.wrap", visit.lines.map(({ liquid }) =>
-          act(liquid, { do: "tip", ...named, liquid }, { off: off || !line.primed })))),
-        h("td", visit.weighing.includes(line.name)
-          ? form({ do: "weigh", ...named }, field("grams", `Grams from ${line.name}`, { placeholder: "g", inputmode: "decimal" }), "Weighed")
-          : act("Dispense", { do: "dispense", ...named }, { off: off || !line.primed || !line.dose_ml })));
-    })),
-    h("p.hint", "Hold each tip over a cup, tared for the weigh-check. Test STOP while a line primes."),
-  ];
+  return checkList(visit.checks, { withControls: true });
 }
 
 function participant(visit) {
@@ -60,7 +40,7 @@ function participant(visit) {
         stray && status("warning", `Unknown key “${stray}”. Check the box's mode.`)),
       pulses != null && row("Scanner", h("span.lamp", { "data-key": pulses, class: visit.pulsing && "flash" }), `${pulses} pulses heard`),
       dosed.length > 0 && row("Practice",
-        dosed.map(({ name, dose_ml }) => act(`${dose_ml} ml ${name}`, { do: "practice", line: name }, { off: !visit.mouthpiece_in })),
+        dosed.map(({ name, dose_ml, step }) => act(`${dose_ml} ml ${name}`, { do: "practice", line: name }, { off: !visit.mouthpiece_in || step })),
         !visit.mouthpiece_in && h("span.hint", "The mouthpiece is out.")),
       visit.tracker && row("Tracker", act("Calibrate", { do: "calibrate" }),
         visit.edfs.length > 0 && act(`Fetch ${visit.edfs.length} EDF`, { do: "fetch" }))),

@@ -8,25 +8,29 @@ const PRESETS = ["Moved", "Coughed", "Eyes closed", "Spoke"];
 export const side = (visit) => h("div.side", visit.lines.length > 0 && liquid(visit), log(visit));
 
 function liquid(visit) {
+  const known = !visit.checks.some((check) => check.step === "locate_mouthpiece");
   const mouthpiece = (label, inserted) =>
-    act(label, { do: "mouthpiece", inserted }, { pressed: visit.mouthpiece_in === inserted, off: underWay() });
+    act(label, { do: "mouthpiece", inserted }, { pressed: known && visit.mouthpiece_in === inserted, off: underWay() });
   return panel("liquid", ["Syringes", h("span.legend", `given ${ml(visit.total_ml)} of ${visit.limit_ml} ml allowed`)],
     h("div.syringes", visit.lines.map((line) => syringe(line, visit))),
     h("div.row.spread", h("strong", "Mouthpiece"), h("div.switch", { id: "mouthpiece" }, mouthpiece("Out", false), mouthpiece("In", true))));
 }
 
-function syringe({ name, left_ml, holds_ml, needed_ml, primed, alarm }, visit) {
+const STEPS = { load: "not loaded", prime: "not primed", name_tip: "tip not named" };
+
+function syringe({ name, liquid, holds, left_ml, holds_ml, needed_ml, step, barred, alarm, refill_before, chosen_in }) {
   const share = (volume) => percent(volume / (holds_ml || 1));
-  const short = left_ml != null && left_ml < needed_ml - 0.005;
+  const known = holds != null && left_ml != null;
   return h("div.syringe",
     h("div.row.spread", h("strong", name),
-      left_ml == null ? h("span.hint", "fill not entered") : h("span.left", ml(left_ml), h("small", " ml"))),
+      known ? h("span.left", ml(left_ml), h("small", holds === liquid ? " ml" : ` ml of ${holds}`)) : h("span.hint", "contents not known")),
     h("svg", h("rect.track", { width: "100%", height: "100%", rx: 3 }),
-      h("rect.fill", { class: short && "short", width: share(left_ml ?? 0), height: "100%", rx: 3 }),
+      h("rect.fill", { class: (refill_before.length > 0 || holds !== liquid) && "short", width: share(known ? left_ml : 0), height: "100%", rx: 3 }),
       needed_ml > 0 && h("line.need", { x1: share(needed_ml), x2: share(needed_ml), y1: -3, y2: 13 })),
     h("div.row.spread",
       h("span.hint", needed_ml > 0 ? `${ml(needed_ml)} ml still needed` : "no more needed"),
-      alarm ? status("failed", "alarm") : !primed && visit.next ? status("warning", "not primed") : short && status("warning", "will run short")));
+      alarm ? status("failed", "alarm") : barred ? status("failed", "barred") : step && needed_ml > 0 && !chosen_in && status("todo", STEPS[step])),
+    refill_before.length > 0 && status("warning", `Refill before ${refill_before.join(" and ")}`));
 }
 
 function log(visit) {

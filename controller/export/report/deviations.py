@@ -44,7 +44,7 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
     found = [Deviation(serious, "visit", text) for serious, text in _of_visit(source)]
     lines = {id(line.attempt): line for line in timelines}
     for attempt in source.attempts:
-        own = [*_ending(source, attempt), *dose_faults(source, attempt)]
+        own = [*_overruled(attempt), *_ending(source, attempt), *dose_faults(source, attempt)]
         if line := lines.get(id(attempt)):
             own += [*_pulses(line), *_frames(source, line), *_eye(source, line)]
         own += _incidents(source, attempt, [text for _, text in own])
@@ -75,6 +75,13 @@ def _of_visit(source: Source) -> Found:
     if lost := source.lost_events:
         yield True, f"The journals lack {count(lost, 'event')}, by their sequence numbers."
     yield from calibration_faults(source)
+
+
+def _overruled(attempt: Attempt) -> Found:
+    """From the readiness list as it stood when the attempt was started."""
+    for check in attempt.start.findings if attempt.began else ():
+        if check.overruled:
+            yield True, f"{check.message} The operator overruled this: {sentence(check.overruled)}"
 
 
 def _ending(source: Source, attempt: Attempt) -> Found:

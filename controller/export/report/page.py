@@ -16,7 +16,7 @@ from controller.export.report import answers, deviations, figures, liquid, metho
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, signed
 from controller.export.source import Source
-from controller.visit.tracker import last_calibration
+from controller.visit.tracker_files import last_calibration
 
 
 @dataclass(frozen=True)

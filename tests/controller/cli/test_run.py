@@ -14,11 +14,12 @@ import pytest
 from controller.cli.output import err
 from controller.cli.progress import Progress
 from controller.cli.prompts import Prompter
-from controller.visit.conduct import SimulatedOperator, conduct
 from controller.journal.history import History
-from controller.runtime.host import VirtualHost
-from controller.visit.open_visit import OpenVisit
+from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
+from controller.runtime.host import VirtualHost
+from controller.visit.conduct import conduct
+from controller.visit.open_visit import OpenVisit
 from devices.pumps.state import Ledger, RigState, encode_state, load_state, save_state
 
 PAVCTL = (sys.executable, "-m", "controller")

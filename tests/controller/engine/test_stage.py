@@ -6,11 +6,11 @@ from itertools import pairwise
 import pytest
 
 from controller.bus.messages.screen import ScreenMeasured
-from controller.session import eye
-from controller.session.conduct import SimulatedOperator
-from controller.session.host import VirtualHost
-from controller.session.session import Session
-from controller.session.simulation import prepare_simulation
+from controller.rehearsal.operator import SimulatedOperator
+from controller.rehearsal.simulation import prepare_simulation
+from controller.runtime.host import VirtualHost
+from controller.visit import tracker as eye
+from controller.visit.open_visit import Session
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
 from devices.display.monitor import SimulatedMonitor

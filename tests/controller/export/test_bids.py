@@ -7,7 +7,7 @@ import pytest
 
 from controller.bus.codec import EVENTS
 from controller.export.dataset import export
-from controller.visit.conduct import SimulatedOperator
+from controller.rehearsal.operator import SimulatedOperator
 
 LABS_OWN = """
 from paradigms.api import *

@@ -3,12 +3,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from testbed.campaign.judge import violations
-from testbed.campaign.lab import Lab
-from testbed.campaign.setups import Setup
-from testbed.campaign.operator import RandomOperator
 from controller.journal.history import History
 from devices.clock import sleep
+from testbed.campaign.judge import violations
+from testbed.campaign.lab import Lab
+from testbed.campaign.operator import RandomOperator
+from testbed.campaign.setups import Setup
 
 
 class Scene(Lab):

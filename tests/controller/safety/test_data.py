@@ -5,23 +5,23 @@ from dataclasses import replace
 
 import pytest
 
-from testbed.campaign.setups import Setup
-from controller.journal.files import journals
 from controller.bus.messages.base import JOURNAL, PUMPS
 from controller.bus.messages.doses import Lease
 from controller.bus.messages.faults import FillDisk
-from controller.bus.messages.lifecycle import Stored
+from controller.bus.messages.lifecycle import OnDisk
 from controller.bus.node import without_secret
 from controller.export.dataset import export
-from controller.runtime.host import VirtualHost
-from controller.rig.launch import Launch
-from controller.runtime.processes import ProcessHost
-from controller.rig.settings import make_rig
-from controller.visit.open_visit import OpenVisit
+from controller.journal.files import journals
 from controller.pumping.running_rig import RunningRig
+from controller.rig.launch import Launch
+from controller.rig.settings import make_rig
+from controller.runtime.host import VirtualHost
+from controller.runtime.processes import ProcessHost
+from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, Refused
+from testbed.campaign.setups import Setup
 
 
 def rows(lab, name):
@@ -82,7 +82,7 @@ def test_a_journal_that_dies_loses_no_event_and_doubles_none(lab):
 def test_a_receipt_for_an_earlier_pump_process_releases_no_dose(lab):
     def script(session):
         session.retry(PUMPS)
-        session.supervisor.node.send(PUMPS, Stored(PUMPS, 1000))
+        session.supervisor.node.send(PUMPS, OnDisk(PUMPS, 1000))
         session.host.freeze(JOURNAL)
         with pytest.raises(Refused, match="not on the disk"):
             session.dose("juice", 0.5, 20, "practice")
@@ -228,7 +228,10 @@ def test_a_missing_pump_never_becomes_a_mock(tmp_path):
         "tracker": {"kind": "none"},
     }
     launch = Launch(make_rig(tables, "rig"), tmp_path / "log", tmp_path / "state")
-    with pytest.raises(DeviceError, match="ttyMissing is missing"), RunningRig(launch, ProcessHost()):
+    with (
+        pytest.raises(DeviceError, match="ttyMissing is missing"),
+        RunningRig(launch, ProcessHost()),
+    ):
         pass
     assert "room" not in launch.workers
     assert b'"simulated":false' in journals(launch.folder)[0].read_bytes()

@@ -5,12 +5,12 @@ import json
 import pytest
 
 from controller.bus.messages.faults import Struck
-from controller.session import faults
-from controller.visit.conduct import SimulatedOperator
 from controller.journal.history import History
+from controller.rehearsal import faults
+from controller.rehearsal.operator import SimulatedOperator
+from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
-from controller.rehearsal.simulation import prepare_simulation
 from devices.clock import sleep
 from labfiles.errors import Refused
 

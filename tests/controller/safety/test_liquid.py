@@ -5,7 +5,6 @@ from types import SimpleNamespace
 
 import pytest
 
-from testbed.campaign.setups import Setup
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
 from controller.bus.messages.doses import GateOrder, Lease, Request
 from controller.bus.messages.eye import TrackerFault
@@ -18,6 +17,7 @@ from devices.ports import Framing, SerialPort
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import Dose
 from labfiles.errors import BadInput, Refused
+from testbed.campaign.setups import Setup
 
 every_family = pytest.mark.parametrize("family", FAMILIES)
 

@@ -8,17 +8,17 @@ from contextlib import closing
 
 import pytest
 
-from testbed.kills.room import Room
 from controller.bus.messages.base import ENGINE, PUMPS
 from controller.pumping.emergency import stop_rig
-from controller.rig.launch import Launch, simulation_folder
-from controller.runtime.processes import ProcessHost
-from controller.rig.settings import make_rig, mock_rig
 from controller.pumping.running_rig import RunningRig
+from controller.rig.launch import Launch, simulation_folder
+from controller.rig.settings import make_rig, mock_rig
+from controller.runtime.processes import ProcessHost
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
 from devices.pumps.state import load_state
 from labfiles.errors import Refused
+from testbed.kills.room import Room
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
 

@@ -6,9 +6,9 @@ import types
 import pytest
 
 from controller.bus.messages.inputs import Press, StrayKey
-from controller.session import eye
-from controller.runtime.host import VirtualHost
 from controller.rig.settings import make_rig, mock_rig
+from controller.runtime.host import VirtualHost
+from controller.visit import tracker as eye
 from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import prepare_visit
 from devices.clock import sleep

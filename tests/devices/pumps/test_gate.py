@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devices.pumps.gate import Correction, Dose, Gate
+from devices.pumps.ledger import LiquidNamed, Loaded, Primed
 from devices.pumps.line import Limits, Line
 from devices.pumps.pump import Load
-from devices.pumps.state import Ledger, RigState, encode_state, load_state, save_state
+from devices.pumps.state import RigState, encode_state, load_state, save_state
 from labfiles.errors import BadInput, Refused
 
 LINES = {"juice": Line(pump="new-era", mock=True, syringe="BD 60 ml")}
@@ -20,9 +21,11 @@ def dose(volume_ml=1.0, rate_ml_min=20.0, purpose="trial", line="juice", **more)
 
 
 def make_gate(correction=None, total_ml=0.0, left_ml=50.0, **limits):
-    state = RigState(mouthpiece_in=True, lines={"juice": Ledger(left_ml)})
     corrections = {"juice": correction} if correction else {}
-    gate = Gate(Limits(**limits), LINES, corrections, state, total_ml, now=0)
+    gate = Gate(Limits(**limits), LINES, corrections, RigState(), total_ml, now=0, person="A")
+    for change in (Loaded(left_ml), Primed(), LiquidNamed("juice")):
+        gate.change_line("juice", change)
+    gate.set_mouthpiece(True)
     gate.arm()
     return gate
 

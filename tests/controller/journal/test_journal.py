@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from testbed.campaign.seeds import run_seed
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
 from labfiles.errors import BadInput
+from testbed.campaign.seeds import run_seed
 
 
 @pytest.fixture(scope="module")

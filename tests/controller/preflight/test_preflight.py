@@ -8,15 +8,15 @@ from controller.bus.messages.base import PUMPS
 from controller.bus.messages.screen import ScreenMeasured
 from controller.cli import checking
 from controller.cli.prompts import Prompter
-from controller.runtime.host import VirtualHost, VirtualRoom
+from controller.preflight.idle import check_rig, probe
+from controller.preflight.screen import judge
+from controller.rehearsal.simulation import prepare_simulation
 from controller.rig.launch import Launch
 from controller.rig.lock import RigLock
-from controller.preflight import check_rig, review
-from controller.preflight.idle import probe
-from controller.preflight.screen import judge
 from controller.rig.settings import make_rig, mock_rig
+from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.open_visit import OpenVisit
-from controller.rehearsal.simulation import prepare_simulation
+from controller.visit.readiness import readiness
 from devices.cable import Cable
 from devices.clock import sleep
 from devices.display.screen import Screen
@@ -122,11 +122,11 @@ def test_a_running_rig_blames_the_right_line_and_can_be_retried(tmp_path):
     host.room.cables["mock:own"].unplug()
     try:
         session.open()
-        failed = [check for check in review(session) if check.status == "fail"]
+        failed = [check for check in readiness(session) if check.status == "fail"]
         assert [(check.device, check.worker) for check in failed] == [("line juice", PUMPS)]
         host.room.cables["mock:own"].mend()
         session.retry(PUMPS)
-        assert not [check for check in review(session) if check.status == "fail"]
+        assert not [check for check in readiness(session) if check.status == "fail"]
     finally:
         session.close()
 

@@ -10,13 +10,13 @@ import pytest
 from controller.bus.messages.base import TRACKER
 from controller.bus.messages.eye import Calibrated, CheckDrift, DriftChecked, Gap, TrackerFault
 from controller.bus.messages.visit import ScreenLent
-from controller.session import eye
-from controller.visit.conduct import SimulatedOperator
 from controller.journal.history import History
-from controller.runtime.host import VirtualHost
-from controller.visit.open_visit import OpenVisit
-from controller.rehearsal.simulation import prepare_simulation
 from controller.journal.summary import summarise
+from controller.rehearsal.operator import SimulatedOperator
+from controller.rehearsal.simulation import prepare_simulation
+from controller.runtime.host import VirtualHost
+from controller.visit import tracker as eye
+from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.tracker.samples import read_samples
 from labfiles.errors import Refused

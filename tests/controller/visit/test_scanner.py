@@ -7,11 +7,11 @@ import pytest
 
 from controller.bus.messages.base import ENGINE
 from controller.bus.messages.inputs import StrayKey
-from controller.visit.conduct import SimulatedOperator
+from controller.journal.summary import pulse_problems, summarise
+from controller.rehearsal.operator import SimulatedOperator
+from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
-from controller.rehearsal.simulation import prepare_simulation
-from controller.journal.summary import pulse_problems, summarise
 from devices.clock import sleep
 from labfiles.errors import Refused
 
@@ -93,7 +93,9 @@ def test_pulses_are_stamped_on_arrival_while_drawing_stalls(session):
 
 def test_a_late_frame_is_logged_against_its_trial(session):
     def stall():
-        session.supervisor.wait(lambda: session.history.current and session.history.current.trial == 2)
+        session.supervisor.wait(
+            lambda: session.history.current and session.history.current.trial == 2
+        )
         session.clock.freeze(session.host.groups[ENGINE], session.clock.now() + 0.7)
 
     session.clock.spawn(stall, "stall")

@@ -1,0 +1,43 @@
+"""The findings of the readiness list, and the operator's overruling of one."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from controller.bus.messages.base import Event
+
+Status = Literal["pass", "warn", "fail"]
+# What puts a finding right, in the order in which an operator should go about it.
+Step = Literal[
+    "retry", "free_disk", "locate_mouthpiece", "mouthpiece_out", "reset", "fewer_doses",
+    "mend_screen", "flush", "load", "prime", "name_tip", "weigh", "mouthpiece_in", "wait",
+    "calibrate_tracker", "fetch_edfs",
+]  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Check:
+    """One finding about one device."""
+
+    device: str  # "rig", "protocol", "line NAME", "scanner", "buttons", "screen" or "tracker"
+    status: Status
+    message: str
+    fix: str = ""
+    worker: str | None = None  # on a running rig, the one to start again after the fix
+    step: Step | None = None
+    line: str | None = None
+    bars: bool = False  # the next phase cannot begin
+    key: str | None = None  # only one that may be overruled has a key, which changes with it
+    overruled: str | None = None  # the operator's reason
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.fix}".rstrip()
+
+
+class Overruled(Event, tag="operator.overrule"):
+    """The operator chose to go on in spite of a finding, for the rest of the visit."""
+
+    durable = True
+    finding: str  # its key
+    device: str
+    message: str
+    reason: str

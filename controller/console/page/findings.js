@@ -1,0 +1,42 @@
+// The readiness list, and the control that puts each finding right.
+
+import { h } from "./dom.js";
+import { act, capital, field, form, mark } from "./parts.js";
+
+const RETRIES = {
+  pumps: "Reconnect the pumps", inputs: "Reconnect the box", tracker: "Reconnect the tracker", engine: "Reopen the screen",
+};
+
+export const retry = (worker, more) => act(RETRIES[worker] ?? "Retry", { do: "retry", worker }, more);
+const mouthpiece = (label, inserted) => act(label, { do: "mouthpiece", inserted });
+
+/** Red is a fault. A circle is a routine step that is still to do. */
+export const levelOf = ({ status, bars, overruled }) =>
+  overruled ? "warning" : ["failed", "fail"].includes(status) ? "failed" : bars ? "todo" : status === "ok" ? "ok" : "warning";
+
+function controls(check, retryLabel) {
+  const { step, worker, key, overruled } = check;
+  return h("div.row.wrap",
+    step === "locate_mouthpiece" && [mouthpiece("It is out", false), mouthpiece("It is in", true)],
+    step === "mouthpiece_out" && mouthpiece("It is out", false),
+    step === "mouthpiece_in" && mouthpiece("It is in", true),
+    worker && (retryLabel ? act(retryLabel, { do: "retry", worker }) : retry(worker)),
+    key && !overruled && form({ do: "overrule", finding: key },
+      field("reason", "Reason to overrule", { placeholder: "reason", maxlength: 2000 }), "Overrule"));
+}
+
+const words = ({ message, fix, overruled }) =>
+  h("span", message, (overruled || fix) && h("span.fix", overruled ? `Overruled: ${overruled}` : fix));
+
+/** Every finding, problems first. */
+export function checkList(checks, { withControls } = {}) {
+  const rank = (check) => ["failed", "todo", "warning", "ok"].indexOf(levelOf(check));
+  return h("ul.checks", [...checks].sort((a, b) => rank(a) - rank(b)).map((check) =>
+    h("li", { class: levelOf(check), "data-key": check.device + check.step },
+      mark(levelOf(check)), h("strong", capital(check.device)), words(check), withControls && controls(check, "Retry"))));
+}
+
+/** What stands before the next phase, in the order to deal with it. */
+export const todoList = (checks) => checks.length > 0 && h("ul.blockers", checks.map((check) =>
+  h("li", { class: levelOf(check), "data-key": check.device + check.step },
+    mark(levelOf(check)), h("span", `${check.message} ${check.fix}`), controls(check))));

@@ -1,0 +1,154 @@
+"""Where a visit on a running rig stands: what has happened, and what is still to come."""
+
+from typing import Literal
+
+from controller.bus.messages.base import ENGINE, Event
+from controller.bus.messages.doses import Connected
+from controller.bus.messages.eye import Calibrated, Gaze
+from controller.bus.messages.inputs import Pulse
+from controller.bus.messages.lifecycle import RigReread
+from controller.bus.messages.screen import ScreenMeasured
+from controller.bus.messages.visit import Flip
+from controller.journal.history import Attempt
+from controller.preflight import static_checks
+from controller.preflight.findings import Check
+from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
+from controller.pumping.running_rig import RunningRig
+from controller.runtime.host import Host
+from controller.visit.setup import Visit
+from controller.visit.tracker_files import last_calibration
+from devices.clock import NEVER
+from devices.display.scene import Scene
+from devices.pumps.gate import latch_message
+from devices.pumps.ledger import WATER
+from devices.scanner.pulses import SILENT_TRS
+from labfiles.errors import Refused
+from paradigms.steps import Run
+from paradigms.walk import Outline, outline, resume
+
+Choice = Literal["repeat", "continue", "skip"]
+State = Literal["WAITING", "ARMED", "RUNNING", "STOPPED", "FINISHED"]
+
+
+class VisitState(RunningRig):
+    """It follows the events. `OpenVisit` adds the operator's actions."""
+
+    def __init__(self, visit: Visit, host: Host) -> None:
+        super().__init__(visit.launch, host)
+        self.visit, self.history = visit, visit.history
+        line_of = visit.launch.rig.line_of
+        self.lines_in_use = {line_of[name] for phase in visit.phases for name in phase.liquid_ml}
+        self.performing: Outline | None = None  # the phase under way, or the latest
+        self.scene = Scene()
+        self.gaze: Gaze | None = None
+        self.last_pulse_at = -NEVER
+        self.pump_models: dict[str, str] = {}  # by line
+        self.tracker_calibration = last_calibration(self.history)
+        self.mouthpiece_seen = False  # the operator has said where it is, in this launch
+        self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
+        self._occupied = False  # a phase is being started, or the screen is lent
+        self._static_checks: list[Check] | None = None
+        self._upcoming: dict[tuple[str, int], list[Outline]] = {}
+        self.supervisor.listeners.append(self._follow)
+        self.supervisor.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
+
+    @property
+    def state(self) -> State:
+        if attempt := self.history.current:
+            return "RUNNING" if attempt.began or not attempt.start.is_run else "ARMED"
+        if latch_message(self.gate.state):
+            return "STOPPED"
+        return "WAITING" if self.history.finished < len(self.visit.phases) else "FINISHED"
+
+    @property
+    def turn(self) -> str:
+        """It changes whenever a phase is started, completed or skipped."""
+        return f"{self.visit.subject.id}/{self.history.finished}/{len(self.history.attempts)}"
+
+    @property
+    def interrupted(self) -> Attempt | None:
+        """The latest attempt at the upcoming phase, if any of them got under way."""
+        attempts = self.history.attempts_at(self.history.finished)
+        begun = not self.history.current and any(attempt.began for attempt in attempts)
+        return attempts[-1] if begun else None
+
+    @property
+    def screen(self) -> ScreenMeasured | None:
+        return self._screens.get(self.supervisor.health[ENGINE].source)
+
+    def require_idle(self) -> None:
+        if self.history.current or self._occupied:
+            raise Refused("Wait for the end of this phase, or press STOP.")
+
+    def usual_load(self) -> str | None:
+        return None if self.ahead() else WATER  # after the last phase, only rinsing is left
+
+    def upcoming(self, choice: Choice = "continue") -> list[Outline]:
+        """What is left of the visit, given the answers so far. Empty once it is finished."""
+        history, first_trial = self.history, self.first_trial(choice)
+        key = (f"{self.turn}/{sum(map(len, history.answers.values()))}", first_trial)
+        if key not in self._upcoming:  # walking a plan is slow
+            plan = self.visit.protocol.plan(self.visit.subject)
+            self._upcoming = {k: kept for k, kept in self._upcoming.items() if k[0] == key[0]}
+            self._upcoming[key] = outline(
+                resume(plan, history.answers, history.finished, first_trial)
+            )
+        return list(self._upcoming[key])
+
+    def ahead(self) -> list[Outline]:
+        """As `upcoming`, at its longest: with an interrupted run repeated in full."""
+        phases = self.upcoming()
+        repeatable = self.interrupted and phases and isinstance(phases[0].phase, Run)
+        return self.upcoming("repeat") if repeatable else phases
+
+    def first_trial(self, choice: Choice) -> int:
+        """A run goes on after the broken trial. Other phases redo it, unless it gave liquid."""
+        first, history = 1, self.history
+        for attempt in history.attempts_at(history.finished) if choice == "continue" else ():
+            dosed = [
+                d.intent.trial or 0 for d in attempt.doses if d.intent and d.outcome != "dropped"
+            ]
+            if attempt.began or dosed:
+                after = attempt.trial + attempt.start.is_run
+                first = max(attempt.start.first_trial, after, *(trial + 1 for trial in dosed))
+        return first
+
+    def quiet_s(self, phase: Outline) -> float:
+        """How long the scanner must have been silent before this phase may be armed."""
+        return SILENT_TRS * phase.tr_s if phase.tr_s and self.launch.rig.scanner.present else 0
+
+    def supplies(self, first: Outline | None = None) -> dict[str, Supply]:
+        """By line, for the rest of the visit. `first` stands in for the next phase."""
+        phases = [first, *self.ahead()[1:]] if first else self.ahead()
+        given = [dose.intent.dose for dose in self.history.doses.values() if dose.intent]
+        begun = any(dose.purpose == "trial" for dose in given)
+        found = {}
+        for name in self.launch.rig.lines:
+            tried = sum(dose.line == name and dose.calibrated for dose in given)
+            try_outs = 0 if begun else max(TRY_OUT_DOSES - tried, 0)
+            found[name] = plan_supply(self.launch, name, self.ledger(name), phases, try_outs)
+        return {name: supply for name, supply in found.items() if supply}
+
+    def static_checks(self) -> list[Check]:
+        if self._static_checks is None:  # they read files
+            rig = self.launch.rig
+            used = {name: line for name, line in rig.lines.items() if name in self.lines_in_use}
+            rig, folder = rig.model_copy(update={"lines": used}), self.launch.state_folder
+            self._static_checks = list(static_checks.described(rig, folder, self.visit.phases))
+        return self._static_checks
+
+    def _follow(self, event: Event) -> None:
+        self.history.add(event)
+        match event:
+            case Pulse():
+                self.last_pulse_at = event.t
+            case Flip():
+                self.scene = event.scene
+            case Connected():
+                self.pump_models[event.line] = event.model
+            case ScreenMeasured():
+                self._screens[event.source] = event
+            case Calibrated():
+                self.tracker_calibration = event
+            case RigReread():
+                self._static_checks = None
