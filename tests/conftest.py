@@ -1,3 +1,4 @@
+import sys
 import os
 import shutil
 import subprocess
@@ -61,6 +62,33 @@ def start_xvfb():
     for server in servers:
         server.terminate()
         server.wait()
+
+
+class Emulator:
+    def __init__(self, *arguments):
+        command = [sys.executable, "-m", "controller", "emulate", *arguments]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(command, text=True, **pipes)
+        self.port = self.process.stdout.readline().strip()
+
+    def press_enter(self):
+        os.write(self.process.stdin.fileno(), b"\n")
+
+    def end(self):
+        """All that it printed."""
+        self.process.terminate()
+        with self.process:
+            return self.process.stdout.read()
+
+
+@pytest.fixture
+def emulate():
+    """Starts `pavctl emulate` as a process of its own."""
+    started = []
+    yield lambda *arguments: started.append(Emulator(*arguments)) or started[-1]
+    for emulator in started:
+        if emulator.process.returncode is None:
+            emulator.end()
 
 
 @pytest.fixture(scope="session")

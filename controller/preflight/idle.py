@@ -58,10 +58,13 @@ def check_rig(
 
 
 def require_ports(rig: Rig, state_folder: Path) -> None:
-    """Stop the pumps, and name every port at fault, before a launch spends time on a window."""
+    """Stop the pumps, and name every port at fault, before a launch spends time on a window.
+
+    A finding that has a step is left to the visit, which asks for that step.
+    """
     boxes = [name for name in ("scanner", "buttons") if getattr(rig, name).on_port]
     checks = check_rig(rig, state_folder, only=[*boxes, *(f"line {name}" for name in rig.lines)])
-    if failed := [check for check in checks if check.status == "fail"]:
+    if failed := [check for check in checks if check.status == "fail" and not check.step]:
         raise DevicesFailed([Problem(check.device, check.message, check.fix) for check in failed])
 
 

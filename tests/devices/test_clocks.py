@@ -26,12 +26,6 @@ def test_a_frozen_group_wakes_late_and_an_ended_one_never(clock):
     assert seen == [("frozen", 20)]
 
 
-def test_a_virtual_tasks_error_reaches_the_caller(clock):
-    clock.spawn(lambda: 1 / 0, "broken")
-    with pytest.raises(ZeroDivisionError):
-        sleep(clock, 1)
-
-
 @pytest.mark.parametrize("kind", ["real", "virtual"])
 def test_tasks_take_turns_so_need_no_lock(kind, clock):
     clock = RealClock() if kind == "real" else clock
@@ -50,3 +44,17 @@ def test_tasks_take_turns_so_need_no_lock(kind, clock):
         clock.spawn(count, "count")
     assert wait_for(clock, signal, lambda: len(finished) == 3, clock.now() + 60)
     assert shared == [15]
+
+
+@pytest.mark.parametrize("kind", ["real", "virtual"])
+@pytest.mark.parametrize("wait", ["sleep", "signal"])
+def test_a_tasks_error_reaches_the_caller_and_the_others_go_on(kind, wait, clock):
+    clock, seen = RealClock() if kind == "real" else clock, []
+    signal = clock.signal()
+    clock.spawn(lambda: 1 / 0, "broken")
+    clock.spawn(lambda: (sleep(clock, 0.05), seen.append(True), signal.notify()), "sound")
+    with pytest.raises(ZeroDivisionError):
+        if wait == "sleep":
+            sleep(clock, 600)
+        wait_for(clock, signal, lambda: False, clock.now() + 600)
+    assert wait_for(clock, signal, lambda: seen, clock.now() + 60)

@@ -54,12 +54,12 @@ function tip(line, visit, off) {
   const answerable = line.step === "name_tip" || line.tip_named;
   return h("div.row.wrap", liquids.map((liquid) => {
     const right = liquid === line.liquid;
-    return act([right && line.tip_named && mark("ok"), liquid], { do: "tip", line: line.name, liquid }, {
+    return act(liquid, { do: "tip", line: line.name, liquid }, {
       off: !answerable || (off && right),
       pressed: right && line.tip_named,
       query: !right && `Line ${line.name} should give ${line.liquid}. Does it give ${liquid}? It is then barred until it is flushed.`,
     });
-  }));
+  }), line.tip_named && mark("ok"));
 }
 
 function weigh(line, off) {

@@ -57,6 +57,28 @@ def tab(page, name):
     page.locator("nav").get_by_role("button", name=name).click()
 
 
+def row_of(page, line):
+    return page.locator(f'tr[data-key="{line}"]')
+
+
+def load(page, line, ml, liquid=None, confirm=False):
+    row_of(page, line).get_by_label("Millilitres").fill(ml)
+    row_of(page, line).get_by_label("Liquid in").select_option(liquid or line)
+    press(row_of(page, line), "Loaded")
+    if confirm:
+        press(page, "Yes")
+    expect(row_of(page, line).get_by_label("Millilitres")).to_have_value("")
+
+
+def make_ready(page, ml, confirm=False):
+    tab(page, "Lines")
+    for line in ("juice", "neutral"):
+        load(page, line, ml, confirm=confirm)
+        press(row_of(page, line), "Prime")
+        press(row_of(page, line), line)
+        expect(row_of(page, line).get_by_role("img", name="ok")).to_be_visible()
+
+
 def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_console, page, tmp_path):
     (tmp_path / "short.toml").write_text(PROTOCOL)
     console = start_console(tmp_path / "short.toml", "--simulate")
@@ -70,14 +92,8 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     press(page, "16×")
 
     tab(page, "Lines")
-    for line in ("juice", "neutral"):
-        row = page.locator(f'tr[data-key="{line}"]')
-        row.get_by_role("textbox").fill("50,5")
-        press(row, "Loaded")
-        expect(page.locator(".next")).to_contain_text(f"Line {line} is not primed")
-        press(row, "Prime")
-        press(row, line)
-        expect(row.get_by_role("img", name="ok")).to_be_visible()
+    expect(page.get_by_role("button", name="Arm run 1")).to_be_disabled()
+    make_ready(page, "50,5")
     tab(page, "Participant")
     press(page, "Press the buttons")
     expect(page.locator(".key.heard")).to_have_count(4)
@@ -121,6 +137,7 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     press(page, "64×")
     press(page, "Arm to repeat")
     press(page, "Start the scanner")
+    expect(page.locator(".next")).to_contain_text("Run 2")
     latest = page.locator(".sheet tbody tr").first
     expect(latest).to_contain_text(re.compile(r"attempt 3.*247 of 247.*24 completed"))
     latest.get_by_role("textbox").fill("12")
@@ -138,6 +155,8 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     reach(page, "FINISHED")
     expect(page.locator("#bonus")).to_contain_text(re.compile(r"\$\d+\.\d\d"))
     press(page, "It is out")
+    expect(page.get_by_role("button", name="Flush juice")).to_be_disabled()  # it holds juice
+    load(page, "juice", "20", "water")
     press(page, "Flush juice")
     expect(page.get_by_role("button", name="Flush juice")).to_have_count(0)
     press(page, "1×")
@@ -171,12 +190,18 @@ def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp
     )
     page.goto(console.address)
     subject = page.get_by_label("Participant ID")
-    subject.press_sequentially("05551\n")  # a field map is running
-    expect(subject).to_have_value("0")
-    expect(page.locator("#answer")).to_contain_text("kept out")
-    press(page.locator(".keypad"), "5")
-    expect(subject).to_have_value("05")
-    press(page, "Open the visit")
+    subject.press_sequentially("0555\n")  # a field map is running
+    expect(page.locator("#query")).to_contain_text("“0555”")
+    page.keyboard.type("5 \n")
+    press(page, "No")
+    subject.fill("")
+    subject.press_sequentially("010\n")
+    press(page, "Yes")
+    expect(page.locator("header")).to_contain_text("sub-010")
+    press(page, "16×")
+    make_ready(page, "56", confirm=True)
+    assert [line["left_ml"] for line in console.view()["visit"]["lines"]] == [54, 54]
+    press(page, "1×")
     press(page, "In")
     expect(page.get_by_role("button", name="Arm run 1")).to_be_enabled()
     page.get_by_role("button", name="Arm run 1").focus()
@@ -193,13 +218,74 @@ def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp
     page.get_by_role("button", name="crash").click()
     expect(page.locator(".unfinished")).to_contain_text("next: run 1")
     console.reach("NO VISIT")
-    assert "already has a visit" in console.ask("open", subject="05")
+    assert "already has a visit" in console.ask("open", subject="010")
     press(page, "Carry on")
     expect(page.locator(".next")).to_contain_text(re.compile("Run 1 ended early|STOP"))
     expect(page.locator(".log")).to_contain_text("Coughed")
+
+    assert console.view()["visit"]["tips"] == ["juice", "neutral"]  # the training rig remembers
 
     console.kill()
     reach(page, "NO CONTACT")
     expect(page.get_by_role("button", name="Out", exact=True)).to_be_disabled()
     page.keyboard.press("Escape")
     expect(page.locator("#answer")).to_contain_text("STOP did not reach the controller")
+
+
+def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
+    start_console, emulate, page, tmp_path
+):
+    pumps = {line: emulate("new-era") for line in ("juice", "neutral")}
+    scanner = emulate("scanner", "--on-enter", "--tr", "0.6", "--volumes", "22")
+    rig = tmp_path / "rig.toml"
+    rig.write_text(
+        f"scanner.port = '{scanner.port}'\nbuttons.source = 'none'\n"
+        "screen.mock = true\ntracker.kind = 'none'\n"
+        + "".join(
+            f"lines.{line} = {{pump = 'new-era', port = '{pump.port}', syringe = 'BD 60 ml', "
+            "tubing_ml = 0.1}\n"
+            for line, pump in pumps.items()
+        )
+    )
+    short = ("trials_per_run=2", "fractals=6", "lead_in_s=0.6", "lead_out_s=0.6")
+    arguments = ("smoke", "--rig", rig, *(part for one in short for part in ("--set", one)))
+
+    def scan():
+        press(page, "It is in")
+        press(page, "Arm run 1")
+        expect(page.locator(".headline")).to_contain_text("Start the scanner")
+        scanner.press_enter()
+        reach(page, "FINISHED")
+
+    console = start_console(*arguments)
+    page.goto(console.address)
+    open_visit(page, "01")
+    make_ready(page, "10")
+    press(row_of(page, "juice"), "neutral")
+    press(page, "Yes")
+    expect(page.locator(".syringes .failed")).to_have_count(2)
+    console.quit()
+
+    console = start_console(*arguments)
+    page.goto(console.address)
+    press(page, "Carry on")
+    expect(page.locator(".next")).to_contain_text("neutral is barred: neutral came out of line juice")
+    for line in pumps:
+        load(page, line, "5", "water")
+        press(row_of(page, line), "Flush")
+    make_ready(page, "10")
+    scan()
+    press(page, "Close the visit")  # with the mouthpiece still noted as in
+
+    open_visit(page, "02")
+    expect(page.locator(".next")).to_contain_text("last in another participant's mouth")
+    expect(page.get_by_role("button", name="Arm run 1")).to_be_disabled()
+    press(page.locator(".next"), "It is out")
+    make_ready(page, "10", confirm=True)
+    scan()
+    assert console.quit() == 0
+
+    for pump in pumps.values():  # by the emulators' own account
+        strokes = re.findall(r"infused (\S+) ml", pump.end())
+        assert strokes == ["0.600", "0.300", "0.600", "0.750", "0.600", "0.750"]
+    assert len(list(console.out.glob("sub-0[12]/func/*_run-1_events.tsv"))) == 2

@@ -1,5 +1,6 @@
 """On a rig of real processes: the run owes nothing to the page, and STOP little to anyone."""
 
+from testbed.faces import PLAN, typist
 import contextlib
 import json
 import os
@@ -16,10 +17,12 @@ RIG = """
 [lines.juice]
 pump = "new-era"
 syringe = "BD 60 ml"
+tubing_ml = 0.1
 mock = true
 [lines.neutral]
 pump = "new-era"
 syringe = "BD 60 ml"
+tubing_ml = 0.1
 mock = true
 [scanner]
 mock = true
@@ -76,6 +79,11 @@ def test_a_run_outlives_its_server_and_stop_outlives_the_controller(
     assert (second.code, second.out) == (1, "")
     assert "Another pavctl" in second.err
 
+    for line in ("juice", "neutral"):
+        console.do("refill", line=line, ml="60")
+        console.do("prime", line=line)
+        console.do("tip", line=line, liquid=line)
+    primes = len(console.events("dose.intent"))
     console.do("mouthpiece", inserted=True)
     console.begin()
     console.reach("RUNNING")
@@ -97,10 +105,37 @@ def test_a_run_outlives_its_server_and_stop_outlives_the_controller(
         assert json.loads(reset.result()[1])["refusal"]
     view = console.reach("STOPPED")
     assert view["visit"]["stopped"] == "pressed on the console"
-    assert not console.events("dose.intent")
+    assert len(console.events("dose.intent")) == primes
 
     assert console.quit() == 1
     assert list(console.out.glob("sub-01/func/*acq-attempt1*_events.tsv"))
+
+
+def test_an_absent_screen_bars_a_phase_in_both_faces_unless_it_is_overruled(
+    start_console, tmp_path, xvfb, monkeypatch, pavctl
+):
+    pytest.importorskip("psychopy")
+    monkeypatch.setenv("DISPLAY", xvfb)
+    rig, plan = tmp_path / "rig.toml", tmp_path / "plan.py"
+    rig.write_text(
+        'screen = {index = 1, width_px = 1280, height_px = 720}\nscanner.source = "none"\n'
+        'buttons = {mock = true}\ntracker.kind = "none"\n'
+    )
+    plan.write_text(PLAN.replace("yield Deliver", "Deliver").replace("= 2", "= 1"))
+    with typist(()):
+        ran = pavctl("run", plan, "--subject", "01", "--out", tmp_path / "data", "--rig", rig)
+    assert (ran.code, "Screen 1 is absent" in ran.out) == (1, True)
+
+    console = start_console(plan, "--rig", rig)
+    console.do("resume", subject="01")
+    view = console.until(lambda view: any(c["key"] for c in view.get("visit", {}).get("checks", ())))
+    assert "Screen 1 is absent" in console.ask("begin", turn=view["visit"]["turn"])
+    assert not console.events("phase.start")
+    for check in view["visit"]["checks"]:
+        if check["bars"]:
+            console.do("overrule", finding=check["key"], reason="It is cloned")
+    console.begin()
+    assert console.events("operator.overrule")[0]["reason"] == "It is cloned"
 
 
 def test_the_server_dies_with_the_controller(start_console):

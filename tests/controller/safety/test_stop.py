@@ -13,6 +13,7 @@ from controller.pumping.emergency import stop_rig
 from controller.pumping.running_rig import RunningRig
 from controller.rig.launch import Launch, simulation_folder
 from controller.rig.settings import make_rig, mock_rig
+from controller.runtime.host import VirtualHost
 from controller.runtime.processes import ProcessHost
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
@@ -142,3 +143,16 @@ def test_pump_stop_goes_through_a_controller_that_answers(tmp_path):
         assert running.supervisor.wait(lambda: running.gate.state.stopped == "outside", 20)
         with pytest.raises(Refused, match=r"STOP is latched|did not answer STOP|died"):
             running.dose("juice", 1, 20, "bench")
+
+
+@pytest.mark.parametrize("host", [VirtualHost, ProcessHost])
+def test_a_fault_in_the_supervisor_ends_the_launch_in_order(tmp_path, host):
+    def fail_once():
+        running.supervisor.on_watch = lambda: None
+        raise ZeroDivisionError
+
+    launch = Launch(mock_rig(), tmp_path / "log", tmp_path / "state")
+    with pytest.raises(ZeroDivisionError), RunningRig(launch, host()) as running:
+        running.supervisor.on_watch = fail_once
+        sleep(running.clock, 120)
+    assert running.supervisor.health[PUMPS].closed

@@ -1,0 +1,359 @@
+"""No dose from a line that is not ready: through the console's commands, and in the terminal."""
+
+import json
+from datetime import datetime
+from importlib import resources
+
+import pytest
+
+from controller.bus.messages.tips import TipNamed
+from controller.export.dataset import export, report_path
+from controller.rig.settings import state_folder
+from devices.pumps.state import load_state
+from labfiles.errors import Refused
+from testbed.faces import PLAN, RIG, command
+
+QUIT = ("Run 1:", "quit")
+
+
+def end_of_input():
+    return ""
+
+
+def lines(room):
+    return {line["name"]: line for line in room.view()["visit"]["lines"]}
+
+
+def steps(room):
+    return [found["step"] for found in room.view()["visit"]["next"]["ways"]["continue"]["blockers"]]
+
+
+def ledger(room, line="juice"):
+    return load_state(state_folder(room.rig_file)).lines[line]
+
+
+def asked_in_order(ran, *parts):
+    rest = iter(ran.questions)
+    return all(any(part in question for question in rest) for part in parts)
+
+
+def test_a_fresh_line_must_be_loaded_primed_and_named(room):
+    room.open()
+    room.make_ready("neutral")
+    for work, fields, why in (
+        ("refill", {"ml": "60"}, "is not known"),
+        ("prime", {}, "not primed"),
+        ("tip", {"liquid": "juice"}, "has not been checked"),
+    ):
+        room.do("mouthpiece", inserted=True)
+        assert why in room.perform()
+        assert why in room.ask("practice", line="juice")
+        room.do("mouthpiece", inserted=False)
+        room.do(work, line="juice", **fields)
+    assert (room.doses(), steps(room)) == (0, ["mouthpiece_in"])
+    room.do("mouthpiece", inserted=True)
+    assert (room.perform(), room.doses()) == (None, 2)
+
+
+def test_a_tip_counts_only_after_the_prime_and_until_the_next_load(room):
+    room.open()
+    room.do("refill", line="juice", ml="60")
+    assert "not primed" in room.ask("tip", line="juice", liquid="juice")
+    room.make_ready()
+    room.do("refill", line="juice", ml="60")
+    room.do("prime", line="juice")
+    assert (room.view()["visit"]["tips"], steps(room)) == (["neutral"], ["name_tip"])
+
+
+def test_enter_alone_makes_a_fresh_rig_ready_for_one_person_after_another(room):
+    for subject in ("01", "02"):
+        ran = room.run(subject=subject)
+        assert ran.code == 0
+        assert asked_in_order(ran, "Fill the syringe of juice", "for 2.5 ml", "give juice", "in.")
+    assert room.doses() == 8
+
+
+def test_a_swap_bars_both_lines_until_each_is_flushed_and_named(room):
+    room.open()
+    room.make_ready()
+    room.do("tip", line="juice", liquid="neutral")  # which also takes back the earlier tick
+    room.open(do="resume")
+    for name in ("juice", "neutral"):
+        assert lines(room)[name]["barred"].endswith("neutral came out of line juice.")
+        room.do("refill", line=name, ml="60", liquid=name)
+        room.do("prime", line=name)
+        assert "is barred" in room.ask("tip", line=name, liquid=name)
+        room.session.line(name).flush(0.5)  # less than the tube holds
+        assert lines(room)[name]["step"] == "flush"
+    room.do("mouthpiece", inserted=True)
+    assert "neutral is barred" in room.perform()
+    room.do("mouthpiece", inserted=False)
+    for name in ("juice", "neutral"):
+        room.do("flush", line=name)
+        room.do("prime", line=name)
+        assert lines(room)[name]["barred"]
+        room.do("tip", line=name, liquid=name)
+    assert room.doses() == 0
+    room.do("mouthpiece", inserted=True)
+    assert (room.perform(), room.doses()) == (None, 2)
+
+
+@pytest.mark.parametrize(("liquid", "barred"), [("Water", 1), ("tea", 2), ("NEUTRAL", 2)])
+def test_a_wrong_liquid_bars_every_line_that_it_may_have_come_from(room, liquid, barred):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)  # the participant may be the one who notices
+    room.do("tip", line="juice", liquid=liquid)
+    assert sum(bool(line["barred"]) for line in lines(room).values()) == barred
+    assert "is barred" in room.ask("practice", line="juice")
+
+
+@pytest.mark.parametrize("what", ["neutral", end_of_input])
+def test_the_terminal_journals_a_swap_and_enter_cannot_lift_it(room, what):
+    assert room.run(("give juice", "wrong"), ("What does it give", what)).code == 1
+    [named] = [event for event in room.history().others if isinstance(event, TipNamed)]
+    assert (named.line, named.matches) == ("juice", False)
+    ran = room.run()
+    assert (ran.code, room.doses()) == (1, 0)
+    assert "juice is barred" in ran.said and "neutral is barred" in ran.said
+    ran = room.run(("put right", "flush"), ("put right", "flush"))
+    assert asked_in_order(ran, "ml of water", "for 6.0 ml", "ml of juice", "give juice")
+    assert (ran.code, room.doses()) == (0, 4)
+
+
+def test_the_terminal_takes_back_a_slip_either_way(room):
+    slip = (("give juice", "wrong"), ("What does it give", "juice"))
+    late = (("Run 1:", "tip"), ("Which", "neutral"), ("give neutral", "wrong"), ("What", "water"))
+    assert room.run(*slip, *late).code == 1
+    assert (ledger(room).wrong, ledger(room, "neutral").wrong.liquid) == (None, "water")
+
+
+def test_the_next_person_needs_the_mouthpiece_asked_about_and_the_lines_made_ready(room):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    room.open("02")
+    assert steps(room) == ["locate_mouthpiece", "load", "load"]
+    assert room.view()["visit"]["tips"] == []
+    assert "another participant's mouth" in room.ask("practice", line="juice")
+    assert "mouthpiece is in" in room.ask("prime", line="juice")
+    room.do("mouthpiece", inserted=True)  # saying so does not make the lines this person's
+    assert room.perform() and room.doses() == 0
+    room.do("mouthpiece", inserted=False)
+    room.do("refill", line="juice", ml="60")
+    assert lines(room)["juice"]["prime_ml"] == 2.5
+
+
+def test_opening_another_visit_by_a_slip_costs_the_first_nothing(room):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    room.open("02")
+    room.open("01", "resume")
+    assert (room.perform(), room.doses()) == (None, 2)
+
+
+def test_the_same_id_in_another_study_is_another_person(room, monkeypatch):
+    room.run(QUIT)
+    room.out = room.out.with_name("other-study")
+    monkeypatch.setattr("controller.rig.launch.wall_time", lambda: datetime(2030, 1, 1))
+    ran = room.run(QUIT)
+    assert asked_in_order(ran, "not for this participant. Where is it?", "Fill the syringe")
+
+
+def test_rinse_water_is_known_to_be_water(room):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    assert room.perform() is room.perform() is None
+    room.do("mouthpiece", inserted=False)
+    room.do("flush", line="neutral")
+    room.do("refill", line="juice", ml="60")  # after the last phase, that is water
+    room.do("flush", line="juice")
+    assert room.view()["visit"]["flushed"] == ["juice"]
+    room.open("02")
+    room.do("prime", line="juice")
+    assert (lines(room)["juice"]["holds"], lines(room)["juice"]["step"]) == ("water", "load")
+    assert room.ask("tip", line="juice", liquid="juice")
+
+
+@pytest.mark.parametrize(("flags", "holds"), [(("--water",), "water"), ((), None)])
+def test_a_flush_at_the_bench_leaves_nothing_that_passes_for_juice(room, flags, holds):
+    for work in (("refill", "juice", "--ml", "60", *flags), ("flush", "juice"), ("prime", "juice")):
+        assert room.pavctl("pump", *work).code == 0
+    assert ledger(room).liquid == holds
+    assert asked_in_order(room.run(QUIT), "Fill the syringe of juice", "tip of juice over")
+
+
+def test_a_failed_weigh_check_bars_a_run_unless_it_is_overruled(room):
+    room.open()
+    room.make_ready()
+    room.do("dispense", line="juice")
+    assert "FAILED" in room.ask("weigh", line="juice", grams="1,26")
+    room.close()
+    assert room.pavctl("check").code == 1
+    room.open(do="resume")
+    [red] = [check for check in room.view()["visit"]["checks"] if check["status"] == "failed"]
+    room.do("mouthpiece", inserted=True)
+    assert "failed its last weigh-check: -33" in room.perform()
+    assert "1 to 2000 characters" in room.ask("overrule", finding=red["key"], reason=" ")
+    room.do("overrule", finding=red["key"], reason="The cup was <not> tared")
+    room.open(do="resume")
+    assert room.perform() is None
+    room.do("mouthpiece", inserted=False)
+    room.do("dispense", line="juice")
+    room.ask("weigh", line="juice", grams="1")
+    assert steps(room) == ["weigh"]  # another failure needs another reason
+    room.close()
+    export(room.out)
+    assert "The cup was &lt;not&gt; tared" in report_path(room.out, "01").read_text()
+
+
+def test_the_terminal_weighs_and_overrules_alike(room):
+    weigh = (("Run 1:", "weigh"), ("Which line", "juice"), ("grams", "1,26"))
+    assert (room.run(*weigh).code, room.history().attempts) == (1, [])
+    assert room.run(("What now", "overrule"), ("reason", "Not tared")).code == 0
+    overruled = [c for c in room.history().attempts[0].start.findings if c.overruled]
+    assert [(check.step, check.overruled) for check in overruled] == [("weigh", "Not tared")]
+    assert room.run(("What now", "weigh"), ("grams", "1.89"), subject="02").code == 0
+
+
+def test_nothing_else_can_be_overruled(room):
+    room.open()
+    room.do("tip", line="juice", liquid="water")
+    room.hardware.pumps["neutral"].power_cycle(room.clock.now())
+    room.session.supervisor.wait(lambda: room.session.gate.state.alarms)
+    room.session.stop("test")
+    assert steps(room) == ["reset", "reset", "flush", "load"]
+    assert not any(check["key"] for check in room.view()["visit"]["checks"])
+    assert "cannot be overruled" in room.ask("overrule", finding="", reason="I know better")
+
+
+def test_a_practice_dose_is_that_lines_own_in_both_faces(room):
+    room.run(("Run 1:", "dose"), ("Which line", "neutral"), ("Give 0.2 ml", "give"), QUIT)
+    room.open(do="resume")
+    room.clock.sleep_until(room.clock.now() + 4)
+    room.do("practice", line="neutral")
+    assert room.pumped("neutral")[-2:] == [0.2, 0.2]
+
+
+def test_loading_the_figure_shown_is_enough_and_no_more(room):
+    room.open()
+    for name, line in lines(room).items():
+        room.make_ready(name, ml=str(line["load_ml"]))
+        room.do("dispense", line=name)
+    room.do("mouthpiece", inserted=True)
+    for name in lines(room):
+        room.clock.sleep_until(room.clock.now() + 4)
+        room.do("practice", line=name)
+    assert not any(line["refill_before"] for line in lines(room).values())
+    assert room.perform() is room.perform() is None
+    assert [line["left_ml"] for line in lines(room).values()] == pytest.approx([0, 0], abs=1e-9)
+
+
+def test_a_visit_that_outlasts_the_syringe_has_its_refill_planned(make_room):
+    template = resources.files("controller.cli").joinpath("templates/rig.toml").read_text()
+    assert template.count("tubing_ml = 15") == 2
+    room = make_room(rig=RIG.replace("tubing_ml = 2", "tubing_ml = 15"))
+    room.open(lobby=room.lobby("tasting=none", protocol="sequential"))
+    juice = lines(room)["juice"]
+    assert (juice["needed_ml"], juice["load_ml"], juice["refill_before"]) == (63.5, 60, ["run 4"])
+    room.make_ready("juice")
+    room.do("refill", line="juice", ml="60")
+    assert lines(room)["juice"]["prime_ml"] == 0.5
+    room.close()
+    assert "63.5 ml" in room.pavctl("check", "sequential").said.partition("line neutral")[2]
+
+
+def test_preflight_and_the_syringes_agree_on_a_repeat(room):
+    room.open()
+    room.make_ready(ml="3.9")  # enough for both runs, and not for a repeat as well
+    room.do("mouthpiece", inserted=True)
+    room.do("begin", turn=room.session.turn)
+    room.session.supervisor.wait(room.doses)
+    room.session.stop("test")
+    room.session.await_end()
+    room.do("reset")
+    juice = lines(room)["juice"]
+    assert (juice["needed_ml"], juice["refill_before"]) == (1.2, ["run 2"])
+    [check] = [c for c in room.view()["visit"]["checks"] if c["fix"].startswith("Refill")]
+    assert ("takes 1.2 ml" in check["message"], check["fix"]) == (True, "Refill it before run 2.")
+    assert "takes 1.2 ml" in room.run(("repeat the run", "repeat"), QUIT).said
+
+
+@pytest.mark.parametrize("typed", ["-1", "61", "nan", "1e999", "sixty"])
+def test_a_load_that_cannot_be_is_refused_in_every_face(room, typed):
+    room.open()
+    assert room.ask("refill", line="juice", ml=typed)
+    room.make_ready("neutral")  # the pumps still work
+    assert room.pavctl("pump", "refill", "juice", "--ml", typed).code == 2
+    room.run(("juice holds", typed), ("juice holds", end_of_input))
+    assert ledger(room).left_ml is None
+
+
+def test_a_decimal_comma_means_the_same_in_every_face(room):
+    room.run(("juice holds", "3,250"), ("neutral holds", end_of_input))
+    assert ledger(room).left_ml == 3.25
+    room.open(do="resume")
+    room.do("refill", line="neutral", ml="3,250")
+    assert lines(room)["neutral"]["left_ml"] == 3.25
+
+
+def test_the_terminal_reads_back_what_a_keyboard_box_may_have_typed(make_room, monkeypatch):
+    monkeypatch.setattr("controller.rig.settings.Rig.typed_keys", frozenset("12345"))
+    room = make_room()
+    room.run(("juice holds", "556"), ("Read as 556", "again"), ("juice holds", "56"), QUIT)
+    assert ledger(room).filled_ml == 56
+
+
+def test_the_juice_is_chosen_before_it_is_asked_for(room):
+    room.open(lobby=room.lobby(protocol="sequential"))
+    asked = {check["line"] for check in room.view()["visit"]["checks"] if check["step"] == "load"}
+    assert (lines(room)["juice"]["chosen_in"], asked) == ("taste", {"neutral"})
+    assert room.perform() is None
+    assert lines(room)["juice"]["chosen_in"] is None
+    assert "The participant chose" in room.view()["visit"]["next"]["brief"]
+
+
+def test_advice_on_the_mouthpiece_never_goes_both_ways(room):
+    room.open()
+    for work in (lambda: None, room.make_ready, lambda: room.do("mouthpiece", inserted=True)):
+        work()
+        assert not {"mouthpiece_in", "load"} <= set(steps(room))
+    room.do("tip", line="juice", liquid="water")
+    assert steps(room) == ["mouthpiece_out", "flush"]
+    room.do("mouthpiece", inserted=False)
+    assert "mouthpiece" not in room.perform()
+
+
+def test_a_study_without_pumps_or_a_scanner_never_hears_of_them(make_room):
+    rig = 'scanner.source = "none"\n' + RIG.partition("scanner.mock = true")[2]
+    room = make_room(rig=rig, plan=PLAN.replace("yield Deliver", "Deliver"))
+    said = [room.run(subject="02").said.partition("Trials")[0]]
+    room.open()
+    room.session.stop("test")
+    for _ in range(2):
+        view = room.view()
+        said += [view["headline"], *view["visit"]["next"]["ways"]["continue"]["hindrances"]]
+        said += [f"{c['device']} {c['message']} {c['fix']}" for c in view["visit"]["checks"]]
+        room.do("reset")
+    for word in ("pump", "liquid", "mouthpiece", "syringe", "scanner"):
+        assert word not in " ".join(said).lower()
+
+
+def test_a_visit_that_was_only_set_up_is_listed_and_never_resumed_unsaid(room):
+    room.open()
+    lobby = room.lobby("runs=1")
+    [listed] = json.loads(bytes(lobby.update({}).view))["lobby"]["visits"]
+    assert (listed["subject"], listed["complete"], listed["begun"]) == ("01", False, False)
+    with pytest.raises(Refused, match="already has a visit"):
+        lobby.carry_out(command("open", subject="01"))
+    room.open(do="resume", lobby=lobby)
+    assert len(room.view()["visit"]["phases"]) == 2
+
+    other = (room.protocol, "--set", "runs=1")
+    refused = room.run(more=other)
+    assert (refused.code, "runs was 2, now 1" in refused.said) == (2, True)
+    assert "Carrying on with the visit" in room.run(QUIT).said
+    assert (room.run(more=(*other, "--anew")).code, room.doses()) == (0, 2)
+    assert room.run(more=(room.protocol, "--anew")).code == 2  # not once it has begun
