@@ -1,7 +1,7 @@
-import sys
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest

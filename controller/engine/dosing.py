@@ -8,7 +8,7 @@ from controller.bus.messages.doses import Done, Lease, Request
 from controller.bus.messages.visit import DoseQueued, Perform
 from controller.bus.node import Node
 from controller.engine.pacing import Interrupted
-from controller.engine.schedule import Cue
+from controller.engine.schedule import ScheduledStep
 from devices.clock import NEVER
 from devices.pumps.gate import Dose
 from devices.scanner.pulses import Timebase
@@ -21,13 +21,17 @@ _RENEW_S = 0.1
 class Dosing:
     def __init__(self, node: Node, order: Perform, lines: Mapping[str, str]) -> None:
         self._node, self._order, self._lines = node, order, lines
-        self._coming: deque[tuple[Cue, Deliver]] = deque()
+        self._coming: deque[tuple[ScheduledStep, Deliver]] = deque()
         self.open: dict[str, float] = {}  # asked for, and not yet done: when each is due
         self._asked = self._dropped_in_a_row = 0
         self._renewed_at = -NEVER
 
-    def expect(self, cues: Iterable[Cue]) -> None:
-        self._coming += [(cue, cue.step) for cue in cues if isinstance(cue.step, Deliver)]
+    def expect(self, coming: Iterable[ScheduledStep]) -> None:
+        self._coming += [
+            (scheduled, scheduled.step)
+            for scheduled in coming
+            if isinstance(scheduled.step, Deliver)
+        ]
 
     def attend(self, timebase: Timebase, trusted: bool) -> float:
         """Ask for the doses that are near, and renew their lease. Returns when to call again."""
@@ -55,7 +59,7 @@ class Dosing:
         if done.outcome == "dropped":
             self._node.warn(f"A dose of {done.line} was dropped. {done.reason}")
 
-    def _ask(self, cue: Cue, step: Deliver, due: float) -> None:
+    def _ask(self, scheduled: ScheduledStep, step: Deliver, due: float) -> None:
         if step.liquid not in self._lines:  # only some answers lead here, so no preflight saw it
             raise Interrupted(f"The protocol gives {step.liquid}. Add a line with it to the rig.")
         self._asked += 1
@@ -65,8 +69,8 @@ class Dosing:
         self.open[name] = due
         self._node.emit(
             DoseQueued(
-                name, step.liquid, step.volume_ml, cue.planned_s, step.duration_s,
-                cue.trial, step.event, cue.columns,
+                name, step.liquid, step.volume_ml, scheduled.planned_s, step.duration_s,
+                scheduled.trial, step.event, scheduled.columns,
             )
         )  # fmt: skip
-        self._node.send(PUMPS, Request(dose, due, order.phase, cue.trial))
+        self._node.send(PUMPS, Request(dose, due, order.phase, scheduled.trial))

@@ -25,7 +25,7 @@ from paradigms.walk import advance
 
 
 @dataclass
-class Cue:
+class ScheduledStep:
     """A timed step at its place in the phase, with the marks that come just before it."""
 
     step: Timed | Collect
@@ -50,16 +50,16 @@ class Schedule:
 
     def __init__(self, steps: Plan, frame_s: float | None) -> None:
         self._steps, self._frame_s = steps, frame_s
-        self.cues: deque[Cue] = deque()
+        self.queue: deque[ScheduledStep] = deque()
         self.marks: list[Trial | Record] = []  # read, and not yet followed by a timed step
         self.end_s = 0.0
         self.unloaded: deque[Scene] = deque()
-        self.slip: BadInput | None = None  # why the plan broke off after the cues that were read
+        self.slip: BadInput | None = None  # why the plan broke off after the queue that were read
         self._trial = Trial(0)
         self._listen: Listen | None = None
 
-    def read_ahead(self, answer: Answer | None = None) -> list[Cue]:
-        new: list[Cue] = []
+    def read_ahead(self, answer: Answer | None = None) -> list[ScheduledStep]:
+        new: list[ScheduledStep] = []
         while not (new and isinstance(new[-1].step, Question)):
             try:
                 step, answer = advance(self._steps, answer), None
@@ -75,27 +75,27 @@ class Schedule:
             elif isinstance(step, Listen):
                 self._listen = step
             elif isinstance(step, Collect):
-                new.append(Cue(step, self.end_s, None, self._trial.number, {}, []))
+                new.append(ScheduledStep(step, self.end_s, None, self._trial.number, {}, []))
                 self._listen = None
             else:
                 new.append(self._place(step))
-        self.unloaded += [scene for cue in new if (scene := cue.scene)]
-        self.cues += new
+        self.unloaded += [scene for scheduled in new if (scene := scheduled.scene)]
+        self.queue += new
         return new
 
     def delay(self, by_s: float) -> None:
         """Move all that is still to come."""
         self.end_s += by_s
-        for cue in self.cues:
-            cue.planned_s += by_s
+        for scheduled in self.queue:
+            scheduled.planned_s += by_s
 
-    def _place(self, step: Timed) -> Cue:
+    def _place(self, step: Timed) -> ScheduledStep:
         duration_s = step.duration_s if isinstance(step, Show | Deliver) else None
         if self._frame_s and duration_s and isinstance(step, Show):
             duration_s = max(round(duration_s / self._frame_s), 1) * self._frame_s
         columns = {**self._trial.columns, **step.columns}
-        cue = Cue(
+        scheduled = ScheduledStep(
             step, self.end_s, duration_s, self._trial.number, columns, self.marks, self._listen
         )
         self.end_s, self.marks, self._listen = self.end_s + (duration_s or 0), [], None
-        return cue
+        return scheduled

@@ -17,7 +17,7 @@ from controller.bus.messages.visit import (
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.engine.pacing import Interrupted, ScannerPace
-from controller.engine.performance import Performance
+from controller.engine.phase_runner import PhaseRunner
 from controller.engine.stage import PLEASE_WAIT, Stage
 from devices.clock import NEVER
 from devices.display.screen import Display
@@ -44,7 +44,7 @@ class Engine(Worker):
         self._new_plan, self._open_display, self._frame_s = new_plan, open_display, frame_s
         self._lines, self._skip_pulses = lines, skip_pulses
         self._stage: Stage | None = None
-        self._current: Performance | None = None
+        self._current: PhaseRunner | None = None
         node.on(Perform, self._perform)
         node.on(LendScreen, self._lend)
         node.on(ShowScene, self._show)
@@ -100,7 +100,7 @@ class Engine(Worker):
         steps = resume(self._new_plan(), answers, order.phase, order.first_trial)
         problem = None
         try:
-            self._current = Performance(
+            self._current = PhaseRunner(
                 self.node, self._stage, order, steps, self._lines, self._skip_pulses
             )
             self._current.run()

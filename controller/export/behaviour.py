@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from controller.bus.messages.visit import Columns
 from controller.export.columns import set_apart
-from controller.session.history import Attempt, History
+from controller.journal.history import Attempt, History
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from controller.export.sidecars import table_files, task_metadata
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.tsv import Files, to_tsv
-from controller.session.history import Attempt
+from controller.journal.history import Attempt
 from labfiles.errors import BadInput
 
 # What a line that is damaged, and still parses, can lead to.

@@ -80,8 +80,8 @@ def _obstacles(
     protocol: "Protocol", phases: list["Outline"], rig_file: Path | None, changes: dict[str, Any]
 ) -> list[str]:
     """Why a rehearsal would be refused, or end early with some answers."""
-    from controller.session.feasibility import obstacles
-    from controller.session.rig import load_rig, mock_rig
+    from controller.rig.feasibility import obstacles
+    from controller.rig.settings import load_rig, mock_rig
 
     if not protocol.pictures and any(isinstance(value, Path) for _, value in protocol.settings):
         protocol.paradigm.stimuli(protocol.settings)  # which refuses a faulty folder

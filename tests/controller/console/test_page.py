@@ -269,7 +269,9 @@ def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
     console = start_console(*arguments)
     page.goto(console.address)
     press(page, "Carry on")
-    expect(page.locator(".next")).to_contain_text("neutral is barred: neutral came out of line juice")
+    expect(page.locator(".next")).to_contain_text(
+        "neutral is barred: neutral came out of line juice"
+    )
     for line in pumps:
         load(page, line, "5", "water")
         press(row_of(page, line), "Flush")

@@ -1,6 +1,5 @@
 """On a rig of real processes: the run owes nothing to the page, and STOP little to anyone."""
 
-from testbed.faces import PLAN, typist
 import contextlib
 import json
 import os
@@ -12,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
+from testbed.faces import PLAN, typist
 
 RIG = """
 [lines.juice]
@@ -128,7 +129,9 @@ def test_an_absent_screen_bars_a_phase_in_both_faces_unless_it_is_overruled(
 
     console = start_console(plan, "--rig", rig)
     console.do("resume", subject="01")
-    view = console.until(lambda view: any(c["key"] for c in view.get("visit", {}).get("checks", ())))
+    view = console.until(
+        lambda view: any(c["key"] for c in view.get("visit", {}).get("checks", ()))
+    )
     assert "Screen 1 is absent" in console.ask("begin", turn=view["visit"]["turn"])
     assert not console.events("phase.start")
     for check in view["visit"]["checks"]:

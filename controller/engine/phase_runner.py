@@ -17,7 +17,7 @@ from controller.bus.node import Node
 from controller.engine.dosing import Dosing
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace
 from controller.engine.responses import Responses
-from controller.engine.schedule import Cue, Schedule
+from controller.engine.schedule import Schedule, ScheduledStep
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
@@ -32,7 +32,7 @@ _POINTER_ABOVE = 0.06
 _LISTEN_ON_S = 30.0  # for a scanner that was set to more volumes than the run needs
 
 
-class Performance:
+class PhaseRunner:
     def __init__(
         self,
         node: Node,
@@ -65,10 +65,10 @@ class Performance:
             self._load(schedule.unloaded.popleft())
             self._node.attend(0)
         self._begin()
-        while schedule.cues:
-            self._perform(schedule.cues.popleft())
+        while schedule.queue:
+            self._perform(schedule.queue.popleft())
         blank = Scene(background=self._stage.scene.background)
-        self._show(Cue(Show(blank, 0), schedule.end_s, 0, 0, {}, schedule.marks), blank)
+        self._show(ScheduledStep(Show(blank, 0), schedule.end_s, 0, 0, {}, schedule.marks), blank)
         self._wind_down()
         if schedule.slip:
             raise Interrupted(str(schedule.slip))
@@ -83,25 +83,25 @@ class Performance:
                 "Restore it in the visit's stimuli folder."
             ) from None
 
-    def _perform(self, cue: Cue) -> None:
-        step = cue.step
+    def _perform(self, scheduled: ScheduledStep) -> None:
+        step = scheduled.step
         if isinstance(step, Collect):
-            self._answered(cue, self._collect(cue))
+            self._answered(scheduled, self._collect(scheduled))
             return
-        if scene := cue.scene:
-            began_at = self._show(cue, scene, step.event)
+        if scene := scheduled.scene:
+            began_at = self._show(scheduled, scene, step.event)
         else:
             # Waking for a dose with nothing to say would only take a core from its command.
-            if cue.marks or cue.listen:
-                self._wait_for(cue.planned_s)
+            if scheduled.marks or scheduled.listen:
+                self._wait_for(scheduled.planned_s)
             self._prompt = False
-            self._announce(cue.marks)
-            began_at = self.pace.timebase.to_clock(cue.planned_s)
-        if cue.listen:
-            self._listening = (cue.listen.keys, began_at)
+            self._announce(scheduled.marks)
+            began_at = self.pace.timebase.to_clock(scheduled.planned_s)
+        if scheduled.listen:
+            self._listening = (scheduled.listen.keys, began_at)
         if isinstance(step, Ask | Point):
             self._open_ended = True
-            self._answered(cue, self._await_answer(step, began_at))
+            self._answered(scheduled, self._await_answer(step, began_at))
 
     def _begin(self) -> None:
         if isinstance(self._phase, Run):
@@ -117,24 +117,33 @@ class Performance:
             self.pace = ClockPace(self._clock.now())
         self._node.emit(Began(), self.pace.timebase.zero)
 
-    def _show(self, cue: Cue, scene: Scene, event: str | None = None) -> float:
+    def _show(self, scheduled: ScheduledStep, scene: Scene, event: str | None = None) -> float:
         self._load(scene)
         self._stage.display.draw(scene)
         if not self._prompt:
-            self._wait_for(cue.planned_s, early_s=self._stage.display.lead_s)
+            self._wait_for(scheduled.planned_s, early_s=self._stage.display.lead_s)
         shown_at, timebase = self._stage.flip(scene), self.pace.timebase
-        due = timebase.to_clock(cue.planned_s)
+        due = timebase.to_clock(scheduled.planned_s)
         if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
             self._schedule.delay(shown_at - due)
-            cue.planned_s, due = cue.planned_s + shown_at - due, shown_at
+            scheduled.planned_s, due = scheduled.planned_s + shown_at - due, shown_at
         elif not (isinstance(self._phase, Run) or self.dosing.open):
             # Count frames from the last flip: on the clock alone, a monitor's 59.94 Hz would now
             # and then take one from a brief picture.
             self._schedule.delay(shown_at - due)
         late, self._prompt = not self._prompt and shown_at > due + self._stage.frame_s, False
-        self._announce(cue.marks, shown_at)
-        flip = Flip(scene, due, cue.planned_s, cue.duration_s, cue.trial, late, event, cue.columns)
-        if heeded := cue.step if isinstance(cue.step, Ask) else cue.listen:
+        self._announce(scheduled.marks, shown_at)
+        flip = Flip(
+            scene,
+            due,
+            scheduled.planned_s,
+            scheduled.duration_s,
+            scheduled.trial,
+            late,
+            event,
+            scheduled.columns,
+        )
+        if heeded := scheduled.step if isinstance(scheduled.step, Ask) else scheduled.listen:
             flip.keys = tuple(heeded.keys)
         self._node.emit(flip, shown_at)
         return shown_at
@@ -165,13 +174,15 @@ class Performance:
         self._prompt = True
         return answer
 
-    def _collect(self, cue: Cue) -> Answer:
-        self._attend_until(lambda: self.pace.timebase.to_clock(cue.planned_s) - Collect.EARLY_S)
+    def _collect(self, scheduled: ScheduledStep) -> Answer:
+        self._attend_until(
+            lambda: self.pace.timebase.to_clock(scheduled.planned_s) - Collect.EARLY_S
+        )
         (keys, since), self._listening = self._listening, ((), NEVER)
         return self.responses.first(keys, since, NEVER) or Answer()
 
-    def _answered(self, cue: Cue, answer: Answer) -> None:
-        self._node.emit(Answered(cue.trial, answer.key, answer.rt_s, answer.place))
+    def _answered(self, scheduled: ScheduledStep, answer: Answer) -> None:
+        self._node.emit(Answered(scheduled.trial, answer.key, answer.rt_s, answer.place))
         self.dosing.expect(self._schedule.read_ahead(answer))
 
     def _wait_for(self, planned_s: float, early_s: float = 0.0) -> None:
