@@ -54,7 +54,7 @@ class Schedule:
         self.marks: list[Trial | Record] = []  # read, and not yet followed by a timed step
         self.end_s = 0.0
         self.unloaded: deque[Scene] = deque()
-        self.slip: BadInput | None = None  # why the plan broke off after the queue that were read
+        self.slip: BadInput | None = None  # why the plan broke off after the steps that were read
         self._trial = Trial(0)
         self._listen: Listen | None = None
 

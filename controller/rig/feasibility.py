@@ -15,6 +15,7 @@ from devices.pumps.motor import Motor
 from devices.pumps.pump import Load
 from devices.virtual_clock import VirtualClock
 from labfiles.errors import Refused
+from paradigms.catalogue import Protocol
 from paradigms.steps import Deliver
 from paradigms.walk import Outline
 
@@ -26,6 +27,18 @@ def obstacles(
     phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
 ) -> list[str]:
     return [str(problem) for problem in problems(phases, rig, corrections)]
+
+
+def obstacles_on_any_branch(
+    protocol: Protocol, phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
+) -> list[str]:
+    """Those of the typical `phases`, or else of the first other way through the plan with any."""
+    found = obstacles(phases, rig, corrections)
+    for branch in protocol.branches:
+        found = found or [
+            f"With some answers: {why}" for why in obstacles(branch, rig, corrections)
+        ]
+    return found
 
 
 def problems(

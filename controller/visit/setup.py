@@ -91,7 +91,7 @@ def prepare_visit(
     phases = outline(protocol.plan(subject))
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
-    if problems := feasibility.obstacles(phases, rig, applied):
+    if problems := feasibility.obstacles_on_any_branch(protocol, phases, rig, applied):
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
     methods = paradigm.methods(protocol.settings) if paradigm.methods else ""

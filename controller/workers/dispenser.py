@@ -100,12 +100,16 @@ class Dispenser:
         problems = []
         self._close_port()
         for name, line in self.lines.items():
+            model = None
             try:
                 model = self._pump(name).connect(line.bore_mm)
                 for load in trials.get(name, ()):
                     self._pump(name).load(load.volume_ml, load.rate_ml_min)
             except DeviceError as error:
                 problems.append(Problem(f"line {name}", error.cause, error.remedy))
+                if model is not None:  # leave it usable by the lab's other programs
+                    with suppress(DeviceError):
+                        self._pumps[name].release()
             else:
                 self._polled_at[name] = self._clock.now()
                 self._node.emit(Connected(name, model))

@@ -80,7 +80,7 @@ def _obstacles(
     protocol: "Protocol", phases: list["Outline"], rig_file: Path | None, changes: dict[str, Any]
 ) -> list[str]:
     """Why a rehearsal would be refused, or end early with some answers."""
-    from controller.rig.feasibility import obstacles
+    from controller.rig.feasibility import obstacles_on_any_branch
     from controller.rig.settings import load_rig, mock_rig
 
     if not protocol.pictures and any(isinstance(value, Path) for _, value in protocol.settings):
@@ -91,10 +91,7 @@ def _obstacles(
         like=load_rig(rig_file) if rig_file else None,
         changes=changes,
     )
-    found = obstacles(phases, rig, {})
-    for branch in protocol.branches:
-        found = found or [f"With some answers: {why}" for why in obstacles(branch, rig, {})]
-    return found
+    return obstacles_on_any_branch(protocol, phases, rig, {})
 
 
 def _print(report: dict[str, Any]) -> None:

@@ -75,7 +75,7 @@ def run(pavctl, tmp_path, monkeypatch):
 
 
 def purposes(history):
-    return [dose.intent.dose.purpose for dose in history.doses.values() if dose.sent]
+    return [dose.intent.dose.purpose for dose in history.doses.values() if dose.counted_ml]
 
 
 def end_of_input():
@@ -110,16 +110,16 @@ def test_notes_a_practice_dose_and_the_series_number(run):
     )  # fmt: skip
     assert purposes(result.history) == ["practice", "trial", "trial"]
     assert (result.history.notes[0].text, result.history.attempts[0].series) == ("coughed", 7)
-    assert result.state.lines["juice"].left_ml == pytest.approx(11)
+    assert result.state.lines["juice"].left_ml == pytest.approx(12.5 - 2.5 - 2 * 0.75)
 
 
 def test_an_alarm_and_an_empty_syringe_are_put_right_with_the_mouthpiece_out(run, tmp_path):
-    lines = {"juice": Ledger(0.5, 60, primed=False)}
+    lines = {"juice": Ledger(0.5, 60, liquid="juice")}
     state = RigState(mouthpiece_in=True, alarms={"juice": "It stalled."}, lines=lines)
     save_state(tmp_path / "rig.state", encode_state(state))
     result = run(("Fill the syringe", "20"))
     steps = (
-        "mouthpiece out",
+        "Where is it",
         "Clear line juice",
         "Reset",
         "Fill",
@@ -134,7 +134,7 @@ def test_an_alarm_and_an_empty_syringe_are_put_right_with_the_mouthpiece_out(run
 @pytest.mark.parametrize(("answer", "doses"), [("", 2), ("repeat", 3), ("skip", 1)])
 def test_after_stop_the_run_is_continued_repeated_or_skipped(run, monkeypatch, answer, doses):
     def stop_after_a_dose(session):
-        session.supervisor.wait(lambda: any(dose.done for dose in session.history.doses.values()))
+        session.supervisor.wait(lambda: any(dose.done for dose in session.history.current.doses))
         session.stop("test")
 
     with monkeypatch.context() as patch:

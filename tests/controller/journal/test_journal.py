@@ -72,7 +72,7 @@ def test_a_copy_with_a_byte_order_mark_and_crlf_reads_the_same(sample):
 
 def test_a_newer_format_is_refused(sample):
     lines, _, path = sample
-    path.write_bytes(b"".join(lines).replace(b'"format":1', b'"format":2', 1))
+    path.write_bytes(b"".join(lines).replace(b'"format":2', b'"format":99', 1))
     with pytest.raises(BadInput, match=path.name):
         list(read_journal(path))
 

@@ -48,7 +48,7 @@ def test_all_ports_are_probed_at_once_and_no_liquid_moves(tmp_path):
     assert room.clock.now() - start <= 5
     room.clock.end()
     assert [name for name in names if found[name].status == "pass"] == ["sound"]
-    assert "0.75 ml takes at least 1.59 s" in found["slow"].fix
+    assert "0.75 ml takes at least 1.59 s" in found["slow"].message
     for name in ("hung", "missing", "silent"):
         assert name in found[name].message
         assert found[name].fix
@@ -80,7 +80,7 @@ def test_missing_busy_and_silent_ports_are_each_named(pavctl, tmp_path):
 
 
 def test_what_is_wrong_on_paper_comes_all_at_once(tmp_path):
-    state = RigState(stopped="Ctrl-C", lines={"juice": Ledger(10, 60, primed=False)})
+    state = RigState(stopped="Ctrl-C", lines={"juice": Ledger(10, 60, liquid="juice")})
     save_state(tmp_path, encode_state(state))
     rig = rig_with(juice=str(tmp_path / "a"), neutral=str(tmp_path / "b"))
     checks = check_rig(rig, tmp_path, load_protocol("sequential"))
