@@ -26,7 +26,8 @@ class Motor:
     on_stroke: Callable[[Stroke], None] | None = None
     strokes: list[Stroke] = field(default_factory=list)
     stall_after: float | None = None  # the next stroke stalls at this fraction of its volume
-    detects_stalls: bool = True  # if not, it turns on to the end while no more liquid comes
+    # If not, it turns on to the end while no more liquid comes.
+    detects_stalls: bool = field(default=True, kw_only=True)
     starts: int = 0
     running: bool = False
     stalled: bool = False  # the last stroke ended in a stall

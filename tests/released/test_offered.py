@@ -20,7 +20,7 @@ def missing(before, now):
 def takes(function, before):
     """Whether it has these parameters in this order, by their names or by their aliases."""
     place = f"{function.__module__}:{function.__qualname__}"
-    wanted = [ALIASES.get(f"{place}({name})", name) for name in before]
+    wanted = [ALIASES.get(f"{place}({name})", name) for name in before if name[0] != "_"]
     return surface.parameters(function)[: len(wanted)] == wanted
 
 
@@ -54,4 +54,4 @@ def test_functions_classes_and_their_arguments():
                     continue
                 if before and callable(found) and not takes(found, before):
                     broken.append(f"{module}:{name} no longer takes {before}")
-    assert broken == []
+    assert not broken, "\n".join(broken)

@@ -40,7 +40,7 @@ class Settings:
     mode: str = "iw"  # a Quick Start mode; anything else is the name of a stored method
     diameter_mm: float = 14.427
     syringe_ml: float = 10.0
-    syringes: int = 1
+    syringes: int = field(default=1, kw_only=True)
     maker: str = "Custom"
     rates_ml_min: dict[int, float] = field(default_factory=lambda: {1: 1.0, -1: 1.0})
     ramps: dict[int, tuple[float, float]] = field(default_factory=dict)
