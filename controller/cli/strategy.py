@@ -46,9 +46,12 @@ def strategy(
     fixed = fixed_parameters(alpha, weight, gamma)
     whole = any(source.is_dir() for source in sources)
     if whole and len(sources) > 1:
-        raise BadInput("Give one dataset folder, or only trial tables.")
+        raise BadInput(
+            "A folder is given with something else.",
+            "Give one dataset folder, or only trial tables.",
+        )
     if subjects and not whole:
-        raise BadInput("--subject picks people from a dataset. With tables, name only theirs.")
+        raise BadInput("--subject picks people from a dataset.", "With tables, name only theirs.")
     if whole:
         dataset = open_dataset(sources[0], subjects or (), _TASK)
         files, notes = run_tables(dataset)
@@ -71,6 +74,6 @@ def _named(tables: list[Path]) -> dict[str, list[Path]]:
     """People go by their file's name, or by its path where names are alike."""
     for path, count in Counter(path.resolve() for path in tables).items():
         if count > 1:
-            raise BadInput(f"{path} is given twice. Give each person's table once.")
+            raise BadInput(f"{path} is given twice.", "Give each person's table once.")
     alike = len({path.stem for path in tables}) < len(tables)
     return {str(path) if alike else path.stem: [path] for path in tables}

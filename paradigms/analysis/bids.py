@@ -41,7 +41,7 @@ def by_run(paths: Iterable[Path], remedy: str = "Move one of them away.") -> dic
         number = run_number(path)
         run = 1 if number is None else number
         if run in found:
-            raise BadInput(f"{found[run]} and {path} both hold run {run}. {remedy}")
+            raise BadInput(f"{found[run]} and {path} both hold run {run}.", remedy)
         found[run] = path
     return dict(sorted(found.items()))
 
@@ -50,9 +50,9 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         content = json.loads(read_bytes(path))
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid JSON ({error}). Mend it in an editor.") from None
+        raise BadInput(f"{path} is not valid JSON ({error}).", "Mend it in an editor.") from None
     if not isinstance(content, dict):
-        raise BadInput(f"{path} must hold one JSON object, in braces. Is it the right file?")
+        raise BadInput(f"{path} must hold one JSON object, in braces.", "Is it the right file?")
     return content
 
 
@@ -74,5 +74,5 @@ def number(metadata: dict[str, Any], key: str, path: Path) -> float | None:
     if value is None:
         return None
     if type(value) not in (int, float) or not math.isfinite(value):
-        raise BadInput(f"The sidecar of {path} has {key} = {value!r}. Write a plain number.")
+        raise BadInput(f"The sidecar of {path} has {key} = {value!r}.", "Write a plain number.")
     return float(value)

@@ -55,27 +55,30 @@ class Dataset:
 def open_dataset(root: Path, subjects: Sequence[str] = (), task: str | None = None) -> Dataset:
     """Find the task and who did it. With no `subjects`, take everyone."""
     if not root.is_dir():
-        raise BadInput(f"{root} is not a folder. Give the BIDS dataset, which holds sub-* folders.")
+        raise BadInput(
+            f"{root} is not a folder.", "Give the BIDS dataset, which holds sub-* folders."
+        )
     root = root.absolute()
     tasks = _tasks_by_subject(root)
     if not tasks:
         raise BadInput(
-            f"{root} holds no sub-*/ folder with events or behaviour tables. Give the top of the "
-            "BIDS dataset; for a visit that was cut short, run `pavctl export` on it first."
+            f"{root} holds no sub-*/ folder with events or behaviour tables.",
+            "Give the top of the BIDS dataset; for a visit that was cut short, run "
+            "`pavctl export` on it first.",
         )
     asked = list(dict.fromkeys(subject.strip().removeprefix("sub-") for subject in subjects))
     for subject in asked:
         if subject not in tasks:
-            raise BadInput(f"{root} has no tables for '{subject}'. It has: {', '.join(tasks)}.")
+            raise BadInput(f"{root} has no tables for '{subject}'.", f"It has: {', '.join(tasks)}.")
     everyone = asked or list(tasks)
     present = sorted({name for subject in everyone for name in tasks[subject]})
     if task is None and len(present) > 1:
-        raise BadInput(f"{root} holds the tasks {', '.join(present)}. Choose one with --task.")
+        raise BadInput(f"{root} holds the tasks {', '.join(present)}.", "Choose one with --task.")
     task = task or present[0]
     chosen = tuple(subject for subject in everyone if task in tasks[subject])
     if not chosen or len(chosen) < len(asked):
         lacking = ", ".join(f"sub-{one}" for one in asked if one not in chosen) or root
-        raise BadInput(f"{lacking} has no task '{task}'. The tasks are: {', '.join(present)}.")
+        raise BadInput(f"{lacking} has no task '{task}'.", f"The tasks are: {', '.join(present)}.")
     return Dataset(root, task, chosen, narrowed=bool(asked))
 
 

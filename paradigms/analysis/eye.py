@@ -38,15 +38,17 @@ def read_recording(path: Path, root: Path) -> Recording:
     )
     columns = metadata.get("Columns")
     if start_s is None or not rate_hz or rate_hz < 0 or not isinstance(columns, list):
-        raise BadInput(f"{path} needs a sidecar with Columns, StartTime and SamplingFrequency.")
+        raise BadInput(
+            f"{path} needs a sidecar with Columns, StartTime and SamplingFrequency.", "Add them."
+        )
     if "pupil_size" not in columns:
-        raise BadInput(f"{path} has no pupil_size among its Columns. Check its sidecar.")
+        raise BadInput(f"{path} has no pupil_size among its Columns.", "Check its sidecar.")
     table = _read_samples(path, columns)
     places = (
         _places(table["timestamp"].to_numpy()) if "timestamp" in table else table.index.to_numpy()
     )
     if len(places) and places[-1] > _LONGEST_S * rate_hz:
-        raise BadInput(f"{path} spans over 6 hours. Check its timestamps and SamplingFrequency.")
+        raise BadInput(f"{path} spans over 6 hours.", "Check its timestamps and SamplingFrequency.")
     signals = np.full((places.max(initial=0) + 1, 3), np.nan)
     signals[places] = table.reindex(columns=_SIGNALS)
     signals[np.isinf(signals)] = np.nan
@@ -69,8 +71,8 @@ def _read_samples(path: Path, columns: list[str]) -> pd.DataFrame:
         return pd.DataFrame(columns=_SIGNALS, dtype=float, index=pd.RangeIndex(0))
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise BadInput(
-            f"{path} cannot be read: {str(error).strip()}. It must be gzipped, with tabs between "
-            "numbers and no header. Export it again."
+            f"{path} cannot be read: {str(error).strip()}.",
+            "It must be gzipped, with tabs between numbers and no header. Export it again.",
         ) from None
 
 

@@ -52,7 +52,8 @@ def reading(path: Path) -> Iterator[None]:
     except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
         cause = str(error).splitlines()[0]
         raise BadInput(
-            f"{path} cannot be read as a NIfTI image ({cause}). Check the name, or copy it again."
+            f"{path} cannot be read as a NIfTI image ({cause}).",
+            "Check the name, or copy it again.",
         ) from None
 
 
@@ -64,7 +65,7 @@ def open_image(path: Path, dimensions: int) -> Any:
         return nibabel.squeeze_image(image)
     if len(shape) != dimensions:
         wanted = "a series of volumes" if dimensions == 4 else "a single volume"
-        raise BadInput(f"{path} has the shape {shape}. Give a NIfTI image of {wanted}.")
+        raise BadInput(f"{path} has the shape {shape}.", f"Give a NIfTI image of {wanted}.")
     return image
 
 
@@ -97,7 +98,9 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
         if len(labels) > MAX_REGIONS or (
             len(labels) > 1 and np.ptp(np.r_[0, labels - labels.round()]) > 1e-3
         ):
-            raise BadInput(f"{path} holds fractions or intensities. Threshold it to make a mask.")
+            raise BadInput(
+                f"{path} holds fractions or intensities.", "Threshold it to make a mask."
+            )
         if not grid.matches(Grid.of(image)):
             notes.append(
                 f"{path.name} was resampled to the images' grid; both must be in one space."
@@ -112,13 +115,13 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
             ).get_fdata()
         if not values.any():
             raise BadInput(
-                f"{path} has no voxel inside the images. Is it empty, or in another space?"
+                f"{path} has no voxel inside the images.", "Is it empty, or in another space?"
             )
         stem = path.name.removesuffix(".gz").rpartition(".")[0]
         for label in labels:
             name = f"{stem}-{label:.0f}" if len(labels) > 1 else stem
             if name in regions:
-                raise BadInput(f"Two masks are called {name}. Give each once, or rename one.")
+                raise BadInput(f"Two masks are called {name}.", "Give each once, or rename one.")
             regions[name] = np.isclose(values, label)
     return regions
 
@@ -141,12 +144,13 @@ def find_bold(
                     spaces.setdefault(keys.get("space", "native") + resolution, []).append(path)
     if not spaces:
         raise BadInput(
-            f"{top} holds no sub-*_task-{dataset.task}_*desc-preproc_bold.nii.gz. Run fMRIPrep and "
-            "name its folder with --derivatives, or give --subject and one --bold per run."
+            f"{top} holds no sub-*_task-{dataset.task}_*desc-preproc_bold.nii.gz.",
+            "Run fMRIPrep and name its folder with --derivatives, or give --subject and one "
+            "--bold per run.",
         )
     fitting = [name for name in spaces if space in (None, name, name.partition("_")[0])]
     if len(fitting) != 1 and space not in spaces:
-        raise BadInput(f"{top} has images in {', '.join(spaces)}. Choose one with --space.")
+        raise BadInput(f"{top} has images in {', '.join(spaces)}.", "Choose one with --space.")
     paths = spaces[space if space in spaces else fitting[0]]
     return {
         subject: bids.by_run(
@@ -160,10 +164,12 @@ def find_bold(
 def assign_bold(paths: Sequence[Path], subject: str, runs: Sequence[int]) -> dict[int, Path]:
     """Images named by the user: matched by the run in their names, or else by their order."""
     if len({path.resolve() for path in paths}) < len(paths):
-        raise BadInput("--bold names the same file twice. Give one file per run.")
+        raise BadInput("--bold names the same file twice.", "Give one file per run.")
     for path in paths:
         if (owner := bids.entities(path).get("sub", subject)) != subject:
-            raise BadInput(f"{path} is named for sub-{owner}, not sub-{subject}. Check --subject.")
+            raise BadInput(
+                f"{path} is named for sub-{owner}, not sub-{subject}.", "Check --subject."
+            )
     named = [bids.run_number(path) for path in paths]
     if len(paths) == len(runs) and set(named) != set(runs):
         return dict(zip(runs, paths, strict=True))
@@ -171,7 +177,8 @@ def assign_bold(paths: Sequence[Path], subject: str, runs: Sequence[int]) -> dic
         return bids.by_run(paths)
     raise BadInput(
         f"sub-{subject} has events for runs {', '.join(map(str, runs)) or 'none'}, but --bold "
-        f"names {len(paths)} files. Give one per run, in order."
+        f"names {len(paths)} files.",
+        "Give one per run, in order.",
     )
 
 
@@ -194,13 +201,13 @@ def read_confounds(bold: Path, patterns: Sequence[str], volumes: int) -> NDArray
     path = confounds_file(bold)
     rows = read_tsv(path, "Give the file as fMRIPrep wrote it.")
     if len(rows) != volumes:
-        raise BadInput(f"{path} has {len(rows)} rows for {volumes} volumes. Is it this run's?")
+        raise BadInput(f"{path} has {len(rows)} rows for {volumes} volumes.", "Is it this run's?")
     names: list[str] = []
     for pattern in patterns:
         matching = [name for name in rows.columns if fnmatch.fnmatch(name.lower(), pattern.lower())]
         # Only some runs have outliers, so only a plain name has to be there.
         if not matching and not (set(pattern) & set("*?") and "outlier" in pattern.lower()):
-            raise BadInput(f"{path} has no column like '{pattern}'. Check --confound.")
+            raise BadInput(f"{path} has no column like '{pattern}'.", "Check --confound.")
         names += [name for name in matching if name not in names]
     # A derivative has no value at the first volume.
     values = [numbers_in(path, rows[name]).fillna(0) for name in names]

@@ -53,12 +53,12 @@ def results_folder(dataset: Dataset, analysis: str, out: Path | None) -> Path:
         who = f"sub-{dataset.subjects[0]}" if alone else "subset" if dataset.narrowed else "group"
         return analysis_folder(dataset, analysis) / who
     if out.exists() and not out.is_dir():
-        raise BadInput(f"--out {out} is a file. Give a folder.")
+        raise BadInput(f"--out {out} is a file.", "Give a folder.")
     if (out / INDEX).exists():
         if read_json(out / INDEX).get("analysis") != analysis:
-            raise BadInput(f"{out} holds the results of another analysis. Choose another --out.")
+            raise BadInput(f"{out} holds the results of another analysis.", "Choose another --out.")
     elif any(path.is_file() and path.name[0] != "." for path in out.glob("*")):
-        raise BadInput(f"{out} holds other files. Give --out a new or empty folder.")
+        raise BadInput(f"{out} holds other files.", "Give --out a new or empty folder.")
     return out
 
 

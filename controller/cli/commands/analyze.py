@@ -76,7 +76,7 @@ def behaviour(
     dataset = opened_dataset(folder, subjects, task, "behaviour", out)
     analyze = _analysis(dataset, "behaviour").analyze
     if scores and "scores" not in signature(analyze).parameters:
-        raise BadInput(f"The analysis of '{dataset.task}' uses no --scores. Leave that out.")
+        raise BadInput(f"The analysis of '{dataset.task}' uses no --scores.", "Leave that out.")
     results = analyze(dataset, scores=scores) if scores else analyze(dataset)
     publish(results, dataset, "behaviour", out, as_json)
 
@@ -177,7 +177,9 @@ def decode(
 ) -> None:
     """Decode the coming cue's identity and value from preprocessed BOLD."""
     if not (mask or searchlight):
-        raise BadInput("Say where to decode: give --mask FILE, --searchlight, or both.")
+        raise BadInput(
+            "It is not said where to decode.", "Give --mask FILE, --searchlight, or both."
+        )
     if searchlight and (tune or compare):
         raise BadInput("--tune and --compare are for regions.", "Leave them out, or --searchlight.")
     check_tr(tr)
@@ -224,6 +226,6 @@ def _analysis(dataset: "Dataset", name: str) -> ModuleType:
         if not module.startswith(str(error.name)):
             raise
         raise BadInput(
-            f"There is no {name} analysis for the task '{dataset.task}'. "
-            "See docs/analysis.md for those there are."
+            f"There is no {name} analysis for the task '{dataset.task}'.",
+            "See docs/analysis.md for those there are.",
         ) from None

@@ -30,7 +30,7 @@ def run_tables(dataset: Dataset) -> tuple[dict[str, list[Path]], list[str]]:
         if runs and dataset.files(subject, "events.tsv", unfinished=True):
             notes.append(f"sub-{subject} had a run interrupted. A repeated trial counts only once.")
     if not files:
-        raise BadInput(f"Nobody in {dataset.root} has reached a scanner run. Finish a visit.")
+        raise BadInput(f"Nobody in {dataset.root} has reached a scanner run.", "Finish a visit.")
     return files, notes
 
 
@@ -38,14 +38,18 @@ def read_trials(paths: Sequence[Path]) -> pd.DataFrame:
     """In the order of the visit. `trial` may count through the visit or restart in each run."""
     rows = [row for path in paths for row in read_table(path, COLUMNS)]
     if not rows or len(rows) > MOST_TRIALS:
-        raise BadInput(f"{paths[0]} has {len(rows)} trials. Give one person's, 1 to {MOST_TRIALS}.")
+        raise BadInput(
+            f"{paths[0]} has {len(rows)} trials.", f"Give one person's, 1 to {MOST_TRIALS}."
+        )
     rows.sort(key=lambda row: (_whole(row, "run"), _whole(row, "trial")))
     _check_unbroken(rows)
     trials = pd.DataFrame(map(_trial, rows), columns=COLUMNS)
     if trials["response_time"].median() > 60:
-        raise BadInput(f"{paths[0]}: response_time looks like milliseconds. Give it in seconds.")
+        raise BadInput(f"{paths[0]}: response_time looks like milliseconds.", "Give it in seconds.")
     if (keys := trials["correct_key"].nunique()) > 10:
-        raise BadInput(f"{paths[0]}: correct_key has {keys} values for 10 cues. Check the column.")
+        raise BadInput(
+            f"{paths[0]}: correct_key has {keys} values for 10 cues.", "Check the column."
+        )
     return trials
 
 

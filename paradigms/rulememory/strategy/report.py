@@ -35,7 +35,7 @@ def analyze(
     enough = [name for name in tables if usable(tables[name]).sum() >= FEWEST_TRIALS]
     few = f"fewer than {FEWEST_TRIALS} correct trials with a response time of 0.3 to 10 s"
     if not enough:
-        raise BadInput(f"{', '.join(tables):.200}: {few}. Check correct and response_time.")
+        raise BadInput(f"{', '.join(tables):.200}: {few}.", "Check correct and response_time.")
     notes = [f"{name} is left out, with {few}." for name in tables if name not in enough]
 
     extended = EXTENDED if len(fixed) < len(BOUNDS) else ()

@@ -39,8 +39,8 @@ def analyze(dataset: Dataset) -> Results:
     )
     if changes.empty and answered.empty and appetite.empty:
         raise BadInput(
-            f"{dataset.root} has no ratings or knowledge test in sub-*/beh/. "
-            "Analyse a visit whose protocol has them."
+            f"{dataset.root} has no ratings or knowledge test in sub-*/beh/.",
+            "Analyse a visit whose protocol has them.",
         )
     scores = scores_of(changes, answered).reindex(dataset.subjects).reset_index()
     findings = _rating_tests(changes, scores) + _knowledge_tests(answered, scores)

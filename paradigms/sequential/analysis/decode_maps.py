@@ -53,7 +53,8 @@ def as_searchlight(
         if not person.grid.matches(grid):
             raise BadInput(
                 f"The images of sub-{person.subject} and sub-{people[0].subject} are on different "
-                "grids. A group map needs a template space: choose one with --space."
+                "grids.",
+                "A group map needs a template space: choose one with --space.",
             )
     regions = images.read_regions(masks, grid, results.notes).values()
     centres = np.any(list(regions), axis=0) if masks else np.ones(grid.shape, bool)
@@ -67,7 +68,7 @@ def as_searchlight(
         each = np.array([maps.smooth(values, grid, search.fwhm_mm) for values in raw])
         mean = each.mean(axis=0)
         if np.isnan(mean).all():
-            raise BadInput("No voxel has signal in everyone. Are the images in one space?")
+            raise BadInput("No voxel has signal in everyone.", "Are the images in one space?")
         means[decoder] = float(np.nanmean(mean))
         volumes, outline = {"accuracy": mean}, np.zeros(grid.shape, bool)
         if len(people) > 1:

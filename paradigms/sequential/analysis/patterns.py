@@ -55,7 +55,9 @@ def prepare_run(dataset: Dataset, run: int, table: Path, bold: Path, model: Mode
     trials = trials_of(events).set_index("trial")
     trials = trials[(trials["oddball"] == 0) & (trials["proximal_onset"] + PEAK_S <= times_s[-1])]
     if ((trials["proximal"] == "X") == (trials["outcome"] == "juice")).nunique() > 1:
-        raise BadInput(f"{table}: X and Y must each give one liquid all run. Check the outcomes.")
+        raise BadInput(
+            f"{table}: X and Y must each give one liquid all run.", "Check the outcomes."
+        )
     decoded = events["trial"].isin(trials.index) & (events["trial_type"] != "us")
     cues = events[decoded]
     samples = cues[["trial", "outcome"]].assign(

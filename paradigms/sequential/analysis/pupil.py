@@ -32,7 +32,9 @@ def analyze(dataset: Dataset, method: PupilMethod) -> Results:
     times_s = pupil.epoch_times_s(method.baseline_s, window_s[1])
     window = (window_s[0] <= times_s) & (times_s <= window_s[1])
     if not (window_s[0] < trials["length_s"]).any() or not window.any():
-        raise BadInput("No sample of a CSd lies in the window. Give an earlier or longer --window.")
+        raise BadInput(
+            "No sample of a CSd lies in the window.", "Give an earlier or longer --window."
+        )
     curves = np.full((len(trials), len(times_s)), np.nan)
     for subject in dataset.each_subject("Reading eye recordings"):
         own = (trials["subject"] == subject).to_numpy()
@@ -70,7 +72,7 @@ def _trials(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
         for run, path in dataset.events(subject).items():
             runs.append(trials_of(read_events(path)).assign(subject=subject, run=run))
     if not runs:
-        raise BadInput(f"{dataset.root} has no finished run. Finish one, or export it again.")
+        raise BadInput(f"{dataset.root} has no finished run.", "Finish one, or export it again.")
     trials = pd.concat(runs, ignore_index=True)
     until_proximal_s = trials["proximal_onset"] - trials["onset"]
     return trials.assign(length_s=until_proximal_s.fillna(trials["duration"]))

@@ -25,7 +25,7 @@ def read_events(path: Path) -> pd.DataFrame:
         events["trial_type"] = events["trial_type"].str.lower()
         events["role"] = events["role"].str.upper()
     if "csd" not in set(events["trial_type"]):
-        raise BadInput(f"{path} has no row with trial_type csd. Is it this paradigm's table?")
+        raise BadInput(f"{path} has no row with trial_type csd.", "Is it this paradigm's table?")
     for column in ("outcome", "oddball"):
         stated = events[column].mask(events[column] == "")
         events[column] = stated.groupby(events["trial"]).transform("first")

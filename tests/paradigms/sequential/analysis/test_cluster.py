@@ -92,6 +92,25 @@ def test_a_worker_with_another_version_is_refused(address, monkeypatch):
         pass
 
 
+def test_a_scheduler_that_goes_away_is_named():
+    with (
+        LocalCluster(n_workers=0, **LOOPBACK) as cluster,
+        pytest.raises(Refused, match="went away"),
+        open_workers(cluster=cluster.scheduler_address) as waiting,
+    ):
+
+        def tasks():
+            yield partial(int, 1)
+            cluster.close()
+
+        list(waiting.results(tasks()))
+
+
+def test_a_process_that_dies_is_named():
+    with pytest.raises(Refused, match="fewer --jobs"), open_workers(2) as pool:
+        list(pool.results([partial(os._exit, 1)]))
+
+
 def test_a_wrong_address_is_refused(pavctl, pair, monkeypatch):
     monkeypatch.setattr(workers, "CONNECT_S", 0.2)
     command = "analyze", "decode", pair[0], "--mask", pair[1], "--cluster"
