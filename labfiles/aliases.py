@@ -132,6 +132,7 @@ ALIASES: dict[str, str | None] = {
     "controller.visit.open_visit:State": "controller.visit.state:State",
     "controller.visit.readiness:review": "readiness",
     "controller.visit.tracker:EyeKeeper": "controller.visit.tracker_recovery:TrackerRecovery",
+    "controller.visit.tracker:last_calibration": "controller.visit.tracker_files:last_calibration",
     "controller.workers.dispenser:Dispenser.__init__(keeper)": "worker",
     "controller.workers.dispenser:Keeper": "PumpWorker",
     "testbed.campaign.operator:Staff": "RandomOperator",

@@ -14,7 +14,7 @@ from controller.journal.summary import pulse_problems, summarise
 from controller.preflight.findings import Check
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.readiness import readiness
-from controller.visit.tracker import calibrate_tracker, fetch_edfs
+from controller.visit.tracker import calibrate_tracker, check_drift, fetch_edfs
 from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import sleep
 from labfiles.errors import ExplainedError, Refused
@@ -152,6 +152,8 @@ class TerminalDialogue:
             actions["out"] = lines.mouthpiece_out
         if self._rig.tracker.present:
             actions["eye"] = self._calibrate
+        if self._session.tracker_calibration:
+            actions["drift"] = self._check_drift
         if outstanding_edfs(self._session.history):
             actions["fetch"] = self._fetch
         if not self._rig.screen.mock:
@@ -218,6 +220,10 @@ class TerminalDialogue:
     def _calibrate(self) -> None:
         self._prompter.say("On the tracker: C calibrates, V validates, O returns here.")
         self._prompter.say(calibrate_tracker(self._session))
+
+    def _check_drift(self) -> None:
+        self._prompter.say("On the tracker: Space accepts the fixation, Escape gives up.")
+        self._prompter.say(check_drift(self._session))
 
     def _fetch(self) -> None:
         if outstanding_edfs(self._session.history):

@@ -112,6 +112,10 @@ class ShowCard(Command, tag="card", frozen=True):
     shown: bool
 
 
+class CheckDrift(Command, tag="check_drift", frozen=True):
+    doing = "Checking the tracker's drift"
+
+
 class Calibrate(Command, tag="calibrate", frozen=True):
     doing = "Calibrating the tracker"
 
@@ -155,6 +159,6 @@ class Speed(Training, tag="speed", frozen=True):
 AnyCommand = (
     Stop | Check | Open | Resume | Close | Export | Begin | Disarm | Reset | Retry | Mouthpiece
     | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
-    | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
+    | CheckDrift | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
     | Speed | Overrule
 )  # fmt: skip

@@ -20,7 +20,7 @@ from controller.pumping.lines import GatedLine
 from controller.runtime.processes import ProcessHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import Visit
-from controller.visit.tracker import calibrate_tracker, fetch_edfs
+from controller.visit.tracker import calibrate_tracker, check_drift, fetch_edfs
 from labfiles.errors import BadInput, Refused
 
 _CRASHED = "The controller crashed, for practice, and was started again. Carry the visit on."
@@ -150,6 +150,8 @@ class Controls:
                 session.show_card(shown)
             case commands.Calibrate():
                 return calibrate_tracker(session)
+            case commands.CheckDrift():
+                return check_drift(session)
             case commands.FetchEdfs():
                 self._exported = False
                 if left := fetch_edfs(session):

@@ -56,6 +56,12 @@ def judge(screen: Screen, found: ScreenMeasured) -> list[Check]:
             f"Screen {screen.index} is absent: there are {found.screens}, counted from 0.",
             "Switch it on and extend the desktop to it, or correct screen.index.",
         ))  # fmt: skip
+    elif found.landed_on not in (screen.index, None):
+        checks.append(Check(
+            "screen", "fail",
+            f"The window opened on screen {found.landed_on}, not on screen {screen.index}.",
+            "Extend the desktop to that screen, and remove any window rule that moves pavctl.",
+        ))  # fmt: skip
     elif (found.width_px, found.height_px) != (screen.width_px, screen.height_px):
         scale = screen.width_px / found.width_px
         scaled = scale > 1 and abs(screen.height_px / found.height_px - scale) < 0.01
@@ -64,6 +70,12 @@ def judge(screen: Screen, found: ScreenMeasured) -> list[Check]:
             f"It has {size} pixels, not {screen.width_px} × {screen.height_px}"
             + (f", as if scaled to {100 * scale:.0f} %." if scaled else "."),
             "Set its scaling to 100 % and check its resolution, or correct width_px and height_px.",
+        ))  # fmt: skip
+    elif found.landed_on is None:
+        checks.append(Check(
+            "screen", "warn",
+            f"The window does not lie within screen {screen.index}, or any other.",
+            "Show the test card, and ask whether the participant sees its whole frame.",
         ))  # fmt: skip
 
     def runs_at(rate_hz: float) -> bool:
@@ -83,11 +95,23 @@ def judge(screen: Screen, found: ScreenMeasured) -> list[Check]:
                 "there is no vsync, so an onset may be a frame off.",
                 "Switch vsync on in the graphics driver, and use fullscreen = true.",
             ))  # fmt: skip
+    elif found.queued_swaps is None:
+        checks.append(Check(
+            "screen", "warn",
+            "It cannot be told when a swapped picture appears, so an onset may be a frame off.",
+            "Close other programs. Switch off triple buffering and any variable refresh rate.",
+        ))  # fmt: skip
     # A failure may be overruled, for as long as the screen is found to be the same.
     usual_hz = screen.fullscreen and next(filter(runs_at, _USUAL_HZ), None)
-    key = f"screen/{screen.index} of {found.screens}/{size}/{usual_hz}"
+    key = f"screen/{screen.index} of {found.screens}/{size}/{usual_hz}/on {found.landed_on}"
     checks = [
         replace(check, key=f"{key}/{number}") if check.status == "fail" else check
         for number, check in enumerate(checks)
     ]
-    return checks or [Check("screen", "pass", f"{size} at {found.flips_hz:.1f} Hz, with vsync.")]
+    passed = f"{size} at {found.flips_hz:.1f} Hz, with vsync."
+    if found.queued_swaps:
+        passed += (
+            " Swaps return early, which is allowed for: "
+            f"a scene lasts at least {found.queued_swaps + 1} frames."
+        )
+    return checks or [Check("screen", "pass", passed)]

@@ -134,5 +134,5 @@ def _frames(screen: Screen) -> list[float]:
     raise_priority(ENGINE)
     for frame in range(_FRAMES + 1):
         display.draw(Cross() + Box(0.24, 0.24, x=frame / _FRAMES - 0.5, y=0.3))
-        flips.append(display.flip())
+        flips.append(display.swaps.swap())  # a flip would repeat the picture through a queue
     return list(np.diff(flips).tolist())

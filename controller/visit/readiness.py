@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
+from controller.bus.messages.eye import Calibrated, DriftChecked
 from controller.preflight.findings import Check, Status, finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
@@ -80,10 +81,21 @@ def _tracker(session: VisitState) -> Iterator[Check]:
             message = made.words if made else "It has not been calibrated for this participant."
             fix = "Calibrate and validate it before a run."
             yield Check("tracker", "warn", message, fix, step="calibrate_tracker")
+        if (drift := _drift_since_calibration(session)) and drift.good:
+            yield Check("tracker", "pass", drift.words)
+        elif drift:
+            fix = "Calibrate and validate it again."
+            yield Check("tracker", "warn", drift.words, fix, step="calibrate_tracker")
     if edfs := outstanding_edfs(session.history):
         message = f"Still on the tracker's disk: {', '.join(edfs)}."
         fix = "Fetch them between runs, or after the visit."
         yield Check("tracker", "warn", message, fix, step="fetch_edfs")
+
+
+def _drift_since_calibration(session: VisitState) -> DriftChecked | None:
+    events = reversed(session.history.others)
+    last = next((event for event in events if isinstance(event, Calibrated | DriftChecked)), None)
+    return last if isinstance(last, DriftChecked) else None
 
 
 def _before(session: VisitState, phase: Outline) -> Iterator[Check]:

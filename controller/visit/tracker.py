@@ -1,29 +1,38 @@
-"""The operator's actions on the eye tracker: calibrating it, and fetching its files."""
+"""The operator's actions on the eye tracker: calibration, drift check and fetching its files."""
 
 from controller.bus.messages.base import INPUTS, TRACKER
 from controller.bus.messages.eye import (
     Calibrate,
     Calibrated,
+    CheckDrift,
+    DriftChecked,
     Fetch,
     Fetched,
 )
 from controller.bus.messages.inputs import HeedEscape
 from controller.visit.open_visit import OpenVisit
-from controller.visit.tracker_files import last_calibration, outstanding_edfs
+from controller.visit.tracker_files import outstanding_edfs
 from labfiles.errors import Refused
 
 
 def calibrate_tracker(session: OpenVisit) -> str:
     """Lend the screen to the tracker's set-up until the operator leaves it. STOP ends it too."""
-    supervisor, before, stopped = (
-        session.supervisor,
-        last_calibration(session.history),
-        session.gate.state.stopped,
-    )
-    _require_idle_tracker(session)
+    return _on_the_screen(session, Calibrate(), "set-up")
 
-    def result() -> Calibrated | None:
-        return made if (made := last_calibration(session.history)) is not before else None
+
+def check_drift(session: OpenVisit) -> str:
+    """Show one target until the operator accepts a fixation, and tell how far off the gaze is."""
+    return _on_the_screen(session, CheckDrift(), "drift check")
+
+
+def _on_the_screen(session: OpenVisit, order: Calibrate | CheckDrift, name: str) -> str:
+    supervisor, stopped = session.supervisor, session.gate.state.stopped
+    _require_idle_tracker(session)
+    known = len(session.history.others)
+
+    def result() -> Calibrated | DriftChecked | None:
+        new = session.history.others[known:]
+        return next((event for event in new if isinstance(event, Calibrated | DriftChecked)), None)
 
     def stopped_anew() -> bool:
         return bool(session.gate.state.stopped and not stopped)
@@ -31,12 +40,10 @@ def calibrate_tracker(session: OpenVisit) -> str:
     supervisor.node.send(INPUTS, HeedEscape(False))
     try:
         with session.screen_lent():
-            supervisor.node.send(TRACKER, Calibrate())
+            supervisor.node.send(TRACKER, order)
             supervisor.wait(lambda: result() or stopped_anew() or not supervisor.working(TRACKER))
             if not result() and supervisor.working(TRACKER):
-                supervisor.fail(
-                    TRACKER, "STOP ended the eye tracker's set-up."
-                )  # it has the screen
+                supervisor.fail(TRACKER, f"STOP ended the eye tracker's {name}.")  # to free it
     finally:
         supervisor.node.send(INPUTS, HeedEscape(True))
     if made := result():

@@ -47,6 +47,11 @@ class Swaps:
             self._again()
         return self._clock.now()
 
+    def swap(self) -> float:
+        """Swap once, and return when that ended."""
+        self._swap()
+        return self._clock.now()
+
     def measure(self) -> None:
         """Find the rate, then the queue. It takes about a second, and the picture stays."""
         returns = [self._again() for _ in range(_STEADY_SWAPS + 1)]
@@ -95,5 +100,4 @@ class Swaps:
 
     def _again(self) -> float:
         self._redraw()
-        self._swap()
-        return self._clock.now()
+        return self.swap()

@@ -43,6 +43,7 @@ function participant(visit) {
         dosed.map(({ name, dose_ml, step }) => act(`${dose_ml} ml ${name}`, { do: "practice", line: name }, { off: !visit.mouthpiece_in || step })),
         !visit.mouthpiece_in && h("span.hint", "The mouthpiece is out.")),
       visit.tracker && row("Tracker", act("Calibrate", { do: "calibrate" }),
+        act("Check drift", { do: "check_drift" }),
         visit.edfs.length > 0 && act(`Fetch ${visit.edfs.length} EDF`, { do: "fetch" }))),
     mirror(visit));
 }

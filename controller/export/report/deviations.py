@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from controller.bus.messages.doses import Alarm, PumpStopped, Stopped
-from controller.bus.messages.eye import Calibrated, Gap
+from controller.bus.messages.eye import Calibrated, DriftChecked, Gap
 from controller.bus.messages.inputs import StrayKey
 from controller.bus.messages.lifecycle import Alert, Failed
 from controller.bus.messages.tips import TipNamed
@@ -190,6 +190,8 @@ def _incidents(
             case Gap():
                 serious, lead, core = False, "Eye samples were lost. ", event.reason
             case Calibrated() if event.verdict != "good":
+                serious, lead, core = False, "", event.words
+            case DriftChecked(good=False):
                 serious, lead, core = False, "", event.words
             case TipNamed(matches=False):
                 core = f"{event.liquid} came out of line {event.line}, against the rig file"

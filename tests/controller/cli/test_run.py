@@ -102,6 +102,11 @@ def test_nothing_is_armed_without_an_answer(run, ending):
     assert "Nothing was started" in json.loads(result.out)["problem"]
 
 
+def test_the_drift_is_checked_on_request(run):
+    result = run(("Run 1:", "drift"))
+    assert (result.code, "0.30° from the target" in result.err) == (0, True)
+
+
 def test_notes_a_practice_dose_and_the_series_number(run):
     result = run(
         ("juice holds", "12,5"), ("Run 1:", "5555"), ("Run 1:", "n"), ("Note", "coughed"),

@@ -10,7 +10,7 @@ from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit import tracker as eye
-from controller.visit.open_visit import Session
+from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
 from devices.display.monitor import SimulatedMonitor
@@ -20,7 +20,7 @@ from devices.display.screen import Findings
 @contextmanager
 def visit(out, *changes):
     changes = ["runs=1", "trials_per_run=2", "fractals=8", "rig.tracker.rate_hz=250", *changes]
-    with Session(prepare_simulation("smoke", "01", out, 0, changes), VirtualHost()) as session:
+    with OpenVisit(prepare_simulation("smoke", "01", out, 0, changes), VirtualHost()) as session:
         yield session
 
 
@@ -46,7 +46,7 @@ def test_swaps_that_return_early_cost_no_frame_and_no_onset(tmp_path, monkeypatc
     monkeypatch.setattr(HeadlessDisplay, "flip", watched_flip)
     changes = [f"mock.queued_swaps={queue}", "rig.tracker.kind=none"]
     launch = prepare_simulation("preconditioning", "01", tmp_path, 0, changes)
-    with Session(launch, VirtualHost()) as session:
+    with OpenVisit(launch, VirtualHost()) as session:
         faces = []
         while not faces:
             flips = perform(session).flips

@@ -102,11 +102,15 @@ def test_a_rig_in_use_is_left_alone(tmp_path):
 @pytest.mark.parametrize(
     ("found", "status", "cause"),
     [
-        (ScreenMeasured(2, 1920, 1080, 59.9), "pass", "with vsync"),
-        (ScreenMeasured(1, 1920, 1080, 60), "fail", "Screen 1 is absent"),
-        (ScreenMeasured(2, 1536, 864, 60), "fail", "scaled to 125 %"),
-        (ScreenMeasured(2, 1920, 1080, 75.1), "fail", "refreshes at 75 Hz"),
-        (ScreenMeasured(2, 1920, 1080, 412), "warn", "no vsync"),
+        (ScreenMeasured(2, 1920, 1080, 59.9, 1, 0), "pass", "with vsync"),
+        (ScreenMeasured(2, 1920, 1080, 59.9, 1, 1), "pass", "at least 2 frames"),
+        (ScreenMeasured(2, 1920, 1080, 59.9, 1, None), "warn", "a frame off"),
+        (ScreenMeasured(1, 1920, 1080, 60, 0, 0), "fail", "Screen 1 is absent"),
+        (ScreenMeasured(2, 1920, 1080, 60, 0, 0), "fail", "opened on screen 0"),
+        (ScreenMeasured(2, 1920, 1080, 60, None, 0), "warn", "does not lie within"),
+        (ScreenMeasured(2, 1536, 864, 60, 1, 0), "fail", "scaled to 125 %"),
+        (ScreenMeasured(2, 1920, 1080, 75.1, 1), "fail", "refreshes at 75 Hz"),
+        (ScreenMeasured(2, 1920, 1080, 412, 1), "warn", "no vsync"),
     ],
 )
 def test_the_screen(found, status, cause):

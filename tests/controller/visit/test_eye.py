@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from controller.bus.messages.base import TRACKER
-from controller.bus.messages.eye import Calibrated, CheckDrift, DriftChecked, Gap, TrackerFault
+from controller.bus.messages.eye import Calibrated, DriftChecked, Gap, TrackerFault
 from controller.bus.messages.visit import ScreenLent
 from controller.journal.history import History
 from controller.journal.summary import summarise
@@ -17,6 +17,7 @@ from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit import tracker as eye
 from controller.visit.open_visit import OpenVisit
+from controller.visit.readiness import readiness
 from devices.clock import sleep
 from devices.tracker.samples import read_samples
 from labfiles.errors import Refused
@@ -84,10 +85,13 @@ def test_the_eye_that_was_calibrated_is_recorded_also_after_a_restart(session):
 )
 def test_a_drift_check_is_journalled(session, fault, offset_deg, good):
     strike(session, fault)
-    session.crew.node.send(TRACKER, CheckDrift())
-    sleep(session.clock, 2)
+    eye.check_drift(session)
     (made,) = (e for e in History.read(session.launch.folder).others if isinstance(e, DriftChecked))
     assert (made.offset_deg, made.good) == (offset_deg, good)
+    (found,) = (check for check in readiness(session) if check.message == made.words)
+    assert (found.status, found.bars) == ("pass" if good else "warn", False)
+    eye.calibrate_tracker(session)
+    assert made.words not in [check.message for check in readiness(session)]
 
 
 def test_stop_ends_a_calibration_and_gives_the_screen_back(session):
