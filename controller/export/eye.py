@@ -69,7 +69,7 @@ class Trace:
 
 def last_heard(attempt: Attempt) -> float:
     """The clock at the attempt's last screen, which is blank if it ran to its end."""
-    if not attempt.completed and attempt.end:
+    if not attempt.ran_to_end and attempt.end:
         t = attempt.end.t
     else:
         t = attempt.flips[-1].t if attempt.flips else attempt.start.t

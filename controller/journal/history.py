@@ -1,8 +1,11 @@
 """A visit so far, folded from its events: live for the operator, and from the journals for
 resuming and for export."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -16,88 +19,54 @@ from controller.bus.messages.visit import (
     Answered,
     Armed,
     Began,
-    Columns,
     DoseQueued,
     Flip,
     Note,
+    Paused,
     PhaseEnd,
+    PhaseKept,
+    PhaseLeftOut,
+    PhaseRedone,
     PhaseSkipped,
     PhaseStart,
     Recorded,
+    ScanNoted,
     SeriesNoted,
     TrialStart,
 )
+from controller.journal.attempt import Attempt as Attempt
+from controller.journal.attempt import DoseRecord as DoseRecord
 from controller.journal.files import journals, read_journal
-from devices.scanner.pulses import PulseTrain, Timebase
+from devices.scanner.pulses import PulseTrain
 from paradigms.steps import Answer
 
-
-@dataclass
-class DoseRecord:
-    queued: DoseQueued | None = None
-    intent: Intent | None = None
-    sent: Sent | None = None
-    done: Done | None = None
-
-    @property
-    def outcome(self) -> str:
-        """Without an intent on disk nothing was sent. With one and no more, it may have been."""
-        if self.done:
-            return self.done.outcome
-        return "unknown" if self.intent or self.sent else "dropped"
-
-    @property
-    def counted_ml(self) -> float:
-        """Its part of the visit's total: in full, and more if the pump ran on."""
-        if self.outcome == "dropped" or (self.intent and not self.intent.dose.oral):
-            return 0.0
-        counter_ml = (self.done and self.done.counter_ml) or 0.0
-        if not self.intent:  # that line of the journal is damaged
-            return max(self.queued.volume_ml, counter_ml) if self.queued else 0.0
-        excess_ml = counter_ml - self.intent.commanded_ml if self.outcome == "unknown" else 0.0
-        return self.intent.counted_ml + max(excess_ml, 0)
+Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
+Answers = dict[tuple[int, int], list[Answer]]  # by phase and trial
 
 
-@dataclass
-class Attempt:
-    """One go at one phase."""
+@dataclass(frozen=True)
+class PhaseAccount:
+    """What has come of one phase."""
 
-    start: PhaseStart
-    armed: Armed | None = None
-    began: Began | None = None
-    end: PhaseEnd | None = None
-    train: PulseTrain | None = None
-    pulses: list[float] = field(default_factory=list)  # every one heard, extras included
-    trial: int = 0  # the latest that was begun
-    flips: list[Flip] = field(default_factory=list)
-    doses: list[DoseRecord] = field(default_factory=list)
-    records: dict[int, Columns] = field(default_factory=dict)
-    recording: RecordingStart | None = None
-    recording_end: RecordingEnd | None = None
-    syncs: list[Sync] = field(default_factory=list)
-    alerts: list[Alert] = field(default_factory=list)
-    series: int | None = None
-    others: list[Event] = field(default_factory=list)  # its share of `History.others`
+    outcome: Outcome
+    attempts: list[Attempt]  # those that count, in order: several if it went on after a break
+    trials: frozenset[int]  # begun in them, the one that a break fell in included
+    reason: str | None = None  # why it was left out, or is to be done again
 
-    @property
-    def completed(self) -> bool:
-        return self.end is not None and self.end.problem is None
 
-    @property
-    def title(self) -> str:
-        return f"{self.start.name} {self.start.number or ''}".strip()
+@dataclass(frozen=True)
+class Place:
+    """Where in the visit something happened."""
 
-    def timebase(self) -> Timebase | None:
-        """From all of the pulses, or from the clock; None if the phase never began."""
-        if self.train and self.train.volume > 0:
-            return self.train.timebase(final=True)
-        return Timebase(self.began.t) if self.began else None
+    attempt: Attempt | None  # under way, or else the latest that began
+    trial: int | None  # None outside a trial
+    during: bool  # False if that attempt had ended
+    launch: Header | None
 
-    def onset_errors_s(self) -> list[float]:
-        """Actual less planned onset of each named screen, against the volumes."""
-        timebase = self.timebase()
-        named = (flip for flip in self.flips if flip.event)
-        return [timebase.to_scanner(flip.t) - flip.planned_s for flip in named] if timebase else []
+    def wall_time(self, t: float) -> datetime | None:
+        if self.launch is None:
+            return None
+        return datetime.fromisoformat(self.launch.started) + timedelta(seconds=t - self.launch.t)
 
 
 class History:
@@ -106,9 +75,12 @@ class History:
         self.headers: list[Header] = []
         self.attempts: list[Attempt] = []
         self.doses: dict[str, DoseRecord] = {}
-        self.answers: dict[tuple[int, int], list[Answer]] = {}  # by phase and trial
-        self.finished = 0  # phases that are completed or skipped
+        self.answers: Answers = {}  # what a replay of the plan is fed
+        self.settled: set[int] = set()  # phases that are completed, skipped or left out
         self.skipped: list[int] = []
+        self.left_out: dict[int, PhaseLeftOut] = {}
+        self.redone: list[PhaseRedone] = []
+        self.scans: dict[int, ScanNoted] = {}  # those without a task, by their number
         self.notes: list[Note] = []
         self.alerts: list[Alert] = []
         self.overruled: dict[str, Overruled] = {}  # by the finding's key
@@ -116,6 +88,9 @@ class History:
         self.damaged: dict[str, list[int]] = {}  # unreadable lines, by journal
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
+        self._places: dict[int, Place] = {}  # by the id of a note, an alert or a decision
+        self._built_on: dict[int, Answers] = {}  # by redone phase; see `_redo`
+        self._replacing = False  # the latest attempt has yet to replace any answers
 
     @classmethod
     def read(cls, folder: Path) -> "History":
@@ -134,6 +109,36 @@ class History:
     def total_ml(self) -> float:
         return sum(dose.counted_ml for dose in self.doses.values())
 
+    @property
+    def finished(self) -> int:
+        """The index of the next phase. After a redo, later ones may be settled already."""
+        return next(phase for phase in count() if phase not in self.settled)
+
+    def account(self, phase: int) -> PhaseAccount:
+        """Which attempts at a phase count, and what has come of it.
+
+        It is `to_come` until it is settled, also while it is under way, broken off or to be
+        redone. `partly_done` was given up after some trials, and `skipped` before any.
+        """
+        counting: list[Attempt] = []
+        for attempt in self.attempts_at(phase):
+            if attempt.has_trials and not attempt.set_aside:
+                first = attempt.start.first_trial
+                counting = [*(a for a in counting if a.start.first_trial < first), attempt]
+        trials = frozenset(t for a in counting for t in range(a.start.first_trial, a.trial + 1))
+        if phase in self.left_out:
+            return PhaseAccount("left_out", counting, trials, self.left_out[phase].reason)
+        if phase not in self.settled:
+            reasons = [redone.reason for redone in self.redone if redone.phase == phase]
+            return PhaseAccount("to_come", counting, trials, reasons[-1] if reasons else None)
+        if phase not in self.skipped:
+            return PhaseAccount("done", counting, trials)
+        return PhaseAccount("partly_done" if counting else "skipped", counting, trials)
+
+    def place_of(self, event: Event) -> Place:
+        """Of a note, an alert, or a decision of the operator's about a phase."""
+        return self._places[id(event)]
+
     def attempts_at(self, phase: int) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.start.phase == phase]
 
@@ -148,19 +153,23 @@ class History:
                 self.overruled[event.finding] = event
             case PhaseStart():
                 self._start(event)
-            case PhaseSkipped():
-                self.finished = max(self.finished, event.phase + 1)
-                self.skipped.append(event.phase)
+            case PhaseSkipped() | PhaseKept() | PhaseLeftOut() | PhaseRedone():
+                self._place(event)
+                self._decide(event)
             case DoseQueued() | Intent() | Sent() | Done():
                 self._add_dose(event)
             case RecordingStart() | RecordingEnd() | Sync() | Fetched():
                 self._add_eye(event)
             case Note():
+                self._place(event)
                 self.notes.append(event)
+            case ScanNoted():
+                self.scans[event.scan] = event
             case SeriesNoted():
                 for attempt in self.attempts_at(event.phase)[event.attempt - 1 : event.attempt]:
                     attempt.series = event.series
             case Alert():
+                self._place(event)
                 self.alerts.append(event)
                 if self.current:
                     self.current.alerts.append(event)
@@ -172,6 +181,7 @@ class History:
                 | TrialStart()
                 | Answered()
                 | Recorded()
+                | Paused()
                 | PhaseEnd()
             ):
                 if self.current:
@@ -181,12 +191,62 @@ class History:
                 if self.current:
                     self.current.others.append(event)
 
+    def _place(self, event: Event) -> None:
+        current = self.current
+        attempt = current or next((a for a in reversed(self.attempts) if a.began), None)
+        trial = current.trial or None if current else None
+        launch = next((header for header in reversed(self.headers) if not header.continues), None)
+        self._places[id(event)] = Place(attempt, trial, current is not None, launch)
+
     def _start(self, start: PhaseStart) -> None:
-        self.attempts.append(attempt := Attempt(start))
-        self.current, self.finished = attempt, max(self.finished, start.phase)
-        for phase, trial in list(self.answers):
+        ordinal = 1 + sum(a.began is not None for a in self.attempts_at(start.phase))
+        self.current, self._replacing = Attempt(start, ordinal=ordinal), True
+        self.attempts.append(self.current)
+        self.settled.update(range(start.phase))  # in case a line of the journal is damaged
+
+    def _decide(self, event: PhaseSkipped | PhaseKept | PhaseLeftOut | PhaseRedone) -> None:
+        match event:
+            case PhaseRedone():
+                return self._redo(event)
+            case PhaseSkipped():
+                self.settled.update(range(event.phase))
+                self.skipped.append(event.phase)
+            case PhaseLeftOut():
+                self.left_out[event.phase] = event
+            case PhaseKept():
+                for attempt in self.attempts_at(event.phase)[event.attempt - 1 : event.attempt]:
+                    attempt.kept = True
+        self._settle(event.phase)
+
+    def _redo(self, event: PhaseRedone) -> None:
+        """Open a phase again. Its new answers replace the old, unless a later phase has begun.
+
+        That one was made from the old answers, and a replay must make it the same again. So
+        they come back once the redo is over.
+        """
+        phase = event.phase
+        old = {key: self.answers.pop(key) for key in list(self.answers) if key[0] == phase}
+        if any(a.has_trials and not a.set_aside and a.start.phase > phase for a in self.attempts):
+            self._built_on[phase] = old
+        for attempt in self.attempts_at(phase):
+            if attempt.began and not attempt.set_aside:
+                attempt.set_aside = event
+        if not self.left_out.pop(phase, None):
+            self.redone.append(event)
+        self.skipped = [skipped for skipped in self.skipped if skipped != phase]
+        self.settled.discard(phase)
+
+    def _settle(self, phase: int) -> None:
+        self.settled.add(phase)
+        if (old := self._built_on.pop(phase, None)) is not None:
+            self.answers = {k: given for k, given in self.answers.items() if k[0] != phase} | old
+
+    def _replace_answers(self, start: PhaseStart) -> None:
+        """Not before an attempt's first trial, so that a mistaken repeat costs nothing."""
+        for phase, trial in list(self.answers) if self._replacing else ():
             if phase == start.phase and not 0 < trial < start.first_trial:
                 del self.answers[phase, trial]
+        self._replacing = False
 
     def _add_to_attempt(self, attempt: Attempt, event: Event) -> None:
         start = attempt.start
@@ -205,9 +265,14 @@ class History:
                     attempt.train = PulseTrain(start.tr_s, start.skip_pulses, since)
             case Began():
                 attempt.began = event
+            case Paused():
+                attempt.paused = True
             case TrialStart():
+                self._replace_answers(start)
                 attempt.trial = max(attempt.trial, event.trial)
             case Answered():
+                self._replace_answers(start)
+                attempt.answered = True
                 given = self.answers.setdefault((start.phase, event.trial), [])
                 given.append(Answer(event.key, event.rt_s, event.place))
             case Recorded():
@@ -215,7 +280,7 @@ class History:
             case PhaseEnd() if event.phase == start.phase:
                 attempt.end, self.current = event, None
                 if attempt.completed:
-                    self.finished = start.phase + 1
+                    self._settle(start.phase)
 
     def _add_dose(self, event: DoseQueued | Intent | Sent | Done) -> None:
         name = event.dose.id if isinstance(event, Intent) else event.id

@@ -38,7 +38,7 @@ def summarise(attempt: Attempt) -> RunSummary:
         volumes_missed=train.missed if train else [],
         extra_pulses=train.extra if train else 0,
         time_zero_certain=train.volume >= start.volumes
-        if train and start.volumes and attempt.completed
+        if train and start.volumes and attempt.ran_to_end
         else None,
         drift_ppm=round(timebase.drift_ppm, 1) if train and timebase else None,
         doses=dict(Counter(dose.outcome for dose in attempt.doses)),
@@ -61,7 +61,7 @@ def _pupil_coverage(attempt: Attempt) -> float | None:
 def pulse_problems(attempt: Attempt) -> list[str]:
     """What was off with the pulses of a run that came to its end."""
     start, armed = attempt.start, attempt.armed
-    if not (start.tr_s and armed and attempt.completed):
+    if not (start.tr_s and armed and attempt.ran_to_end):
         return []
     times = sorted(t for t in attempt.pulses if t >= armed.t)
     return audit(times, start.tr_s, start.volumes, start.skip_pulses).problems

@@ -91,6 +91,41 @@ class PhaseSkipped(Event, tag="phase.skipped"):
     phase: int
 
 
+class PhaseKept(Event, tag="phase.kept"):
+    """The operator accepted an attempt that was cut short after its last trial."""
+
+    durable = True
+    phase: int
+    attempt: int
+
+
+class PhaseRedone(Event, tag="phase.redone"):
+    """The operator set a run's attempts aside, or put back a phase that was left out."""
+
+    durable = True
+    phase: int
+    reason: str
+
+
+class PhaseLeftOut(Event, tag="phase.left_out"):
+    """The operator dropped a phase that had not begun."""
+
+    durable = True
+    phase: int
+    name: str
+    number: int | None
+    is_run: bool
+    reason: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {self.number or ''}".strip()
+
+
+class Paused(Event, tag="phase.paused"):
+    """The operator is ending a phase without liquid, which needs no STOP."""
+
+
 class TrialStart(Event, tag="trial.start"):
     to = (TRACKER,)
     trial: int
@@ -156,4 +191,13 @@ class SeriesNoted(Event, tag="operator.series"):
     durable = True
     phase: int
     attempt: int
-    series: int
+    series: int | None  # None takes it back
+
+
+class ScanNoted(Event, tag="operator.scan"):
+    """A scan without a task, such as a T1. A later event with the same `scan` corrects it."""
+
+    durable = True
+    scan: int  # from 1
+    name: str
+    series: int | None

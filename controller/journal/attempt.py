@@ -1,0 +1,119 @@
+"""What the journal holds of one attempt at a phase, and of one dose."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from controller.bus.messages.base import Event
+from controller.bus.messages.doses import Done, Intent, Sent
+from controller.bus.messages.eye import RecordingEnd, RecordingStart, Sync
+from controller.bus.messages.lifecycle import Alert
+from controller.bus.messages.visit import (
+    Armed,
+    Began,
+    Columns,
+    DoseQueued,
+    Flip,
+    PhaseEnd,
+    PhaseRedone,
+    PhaseStart,
+)
+from devices.scanner.pulses import PulseTrain, Timebase
+
+Status = Literal["completed", "unfinished", "not_begun", "unusable"]
+
+
+@dataclass
+class DoseRecord:
+    queued: DoseQueued | None = None
+    intent: Intent | None = None
+    sent: Sent | None = None
+    done: Done | None = None
+
+    @property
+    def outcome(self) -> str:
+        """Without an intent on disk nothing was sent. With one and no more, it may have been."""
+        if self.done:
+            return self.done.outcome
+        return "unknown" if self.intent or self.sent else "dropped"
+
+    @property
+    def counted_ml(self) -> float:
+        """Its part of the visit's total: in full, and more if the pump ran on."""
+        if self.outcome == "dropped" or (self.intent and not self.intent.dose.oral):
+            return 0.0
+        counter_ml = (self.done and self.done.counter_ml) or 0.0
+        if not self.intent:  # that line of the journal is damaged
+            return max(self.queued.volume_ml, counter_ml) if self.queued else 0.0
+        excess_ml = counter_ml - self.intent.commanded_ml if self.outcome == "unknown" else 0.0
+        return self.intent.counted_ml + max(excess_ml, 0)
+
+
+@dataclass
+class Attempt:
+    """One go at one phase."""
+
+    start: PhaseStart
+    armed: Armed | None = None
+    began: Began | None = None
+    end: PhaseEnd | None = None
+    train: PulseTrain | None = None
+    pulses: list[float] = field(default_factory=list)  # every one heard, extras included
+    trial: int = 0  # the latest that was begun
+    flips: list[Flip] = field(default_factory=list)
+    doses: list[DoseRecord] = field(default_factory=list)
+    records: dict[int, Columns] = field(default_factory=dict)
+    recording: RecordingStart | None = None
+    recording_end: RecordingEnd | None = None
+    syncs: list[Sync] = field(default_factory=list)
+    alerts: list[Alert] = field(default_factory=list)
+    series: int | None = None
+    others: list[Event] = field(default_factory=list)  # its share of `History.others`
+    ordinal: int = 1  # as the operator counts them: an arming that never began is not one
+    answered: bool = False
+    paused: bool = False  # the operator ended it without STOP
+    kept: bool = False  # it was cut short after its last trial, and the operator accepted it
+    set_aside: PhaseRedone | None = None  # with the operator's reason
+
+    @property
+    def ran_to_end(self) -> bool:
+        """Nothing cut it short. The operator may still have set it aside."""
+        return self.end is not None and self.end.problem is None
+
+    @property
+    def status(self) -> Status:
+        if self.set_aside:
+            return "unusable"
+        if self.ran_to_end or self.kept:
+            return "completed"
+        return "unfinished" if self.began else "not_begun"
+
+    @property
+    def completed(self) -> bool:
+        return self.status == "completed"
+
+    @property
+    def dosed_trials(self) -> list[int]:
+        """Those in which liquid may have flowed."""
+        return [d.intent.trial or 0 for d in self.doses if d.intent and d.outcome != "dropped"]
+
+    @property
+    def has_trials(self) -> bool:
+        """It got past the lead-in, so it replaces earlier attempts from its first trial on."""
+        done = self.trial or self.answered or self.records or self.dosed_trials
+        return bool(done) or self.ran_to_end or self.kept
+
+    @property
+    def title(self) -> str:
+        return f"{self.start.name} {self.start.number or ''}".strip()
+
+    def timebase(self) -> Timebase | None:
+        """From all of the pulses, or from the clock; None if the phase never began."""
+        if self.train and self.train.volume > 0:
+            return self.train.timebase(final=True)
+        return Timebase(self.began.t) if self.began else None
+
+    def onset_errors_s(self) -> list[float]:
+        """Actual less planned onset of each named screen, against the volumes."""
+        timebase = self.timebase()
+        named = (flip for flip in self.flips if flip.event)
+        return [timebase.to_scanner(flip.t) - flip.planned_s for flip in named] if timebase else []
