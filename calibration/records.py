@@ -126,7 +126,7 @@ def load(model: type[S], path: Path) -> S:
     """Read one of this package's files."""
     remedy = "Restore it from a backup, or move it out of that folder."
     try:
-        data = json.loads(read_bytes(path))
+        data = json.loads(read_bytes(path).decode())
     except (ValueError, RecursionError):
         data = None
     if not isinstance(data, dict):

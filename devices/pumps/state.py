@@ -36,7 +36,7 @@ def load_state(folder: Path) -> RigState:
     if not path.exists():
         return RigState()
     try:
-        stored = msgspec.json.decode(read_bytes(path).decode("utf-8-sig"), type=dict)
+        stored = msgspec.json.decode(read_bytes(path), type=dict)
         check_format(stored.get("format"), FORMAT, path)
         state = msgspec.convert(stored, RigState)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -44,31 +44,34 @@ def init(
 
 def protocol_text(name: str) -> str:
     """Every setting with its value, in ASCII so that any editor saves it unharmed."""
+    import tomlkit
+
     from paradigms.catalogue import FORMAT, load_protocol, protocol_names
 
     if (name := name.lower()) not in protocol_names():
         raise BadInput(f"There is no protocol '{name}'. Use one of: {', '.join(protocol_names())}.")
     settings = load_protocol(name).settings
-    lines = [
-        "# One experiment's settings. A line that is removed takes its default.",
-        "# See what they come to with: pavctl plan protocol.toml",
-        "# (*) marks pavctl's own choice, where the paper gives none.",
-        "",
-        f"format = {FORMAT}",
-        f"paradigm = {_toml(name)}",
-        "",
-    ]
+    document = tomlkit.document()
+    for line in (
+        "One experiment's settings. A line that is removed takes its default.",
+        "See what they come to with: pavctl plan protocol.toml",
+        "(*) marks pavctl's own choice, where the paper gives none.",
+    ):
+        document.add(tomlkit.comment(line))
+    document.add(tomlkit.nl())
+    document.update(format=FORMAT, paradigm=name)
+    document.add(tomlkit.nl())
     for key, value in settings.model_dump(mode="json").items():
-        field = type(settings).model_fields[key]
-        assignment = f"# {key} =" if value is None else f"{key} = {_toml(value)}"
-        comment = (field.description or "").replace("†", "(*)").replace("×", "x")
-        lines.append(f"{assignment:31} # {comment}" if comment else assignment)
-    return "\n".join(lines) + "\n"
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(k)} = {_toml(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value)
+        about = type(settings).model_fields[key].description or ""
+        about = about.replace("†", "(*)").replace("×", "x")
+        if value is None:
+            document.add(tomlkit.comment(f"{key + ' =':29} # {about}" if about else f"{key} ="))
+            continue
+        holder = tomlkit.array()  # in an array, a table stays on one line
+        holder.append(tomlkit.value(json.dumps(value)) if isinstance(value, str) else value)
+        item = holder.item(0)
+        if about:
+            item.comment(about)
+            item.trivia.comment_ws = " " * max(32 - len(f"{key} = {item.as_string()}"), 1)
+        document.add(key, item)
+    return document.as_string()
