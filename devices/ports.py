@@ -158,6 +158,27 @@ def latency_ms(name: str, sysfs: Path = Path("/sys/bus/usb-serial/devices")) -> 
     return None
 
 
+def port_identity(name: str) -> str | None:
+    """One name for a port, however it is spelled: its adapter's serial number, if that is unique.
+
+    The system hands a pseudo-terminal's name out again, so its time of creation is added. One that
+    is gone has no identity.
+    """
+    if name.lower().startswith(USB_PREFIX):
+        return name.lower()
+    if "://" in name:
+        return name.lower().partition("?")[0].replace("//localhost:", "//127.0.0.1:")
+    device = name.upper().removeprefix("\\\\.\\") if os.name == "nt" else os.path.realpath(name)
+    if device.startswith(("/dev/pts/", "/dev/ttys")):
+        with suppress(OSError):
+            return f"{device}@{Path(device).stat().st_ctime_ns}"
+        return None
+    numbers = {port.device: port.serial_number for port in list_ports.comports()}
+    if (number := numbers.get(device)) and list(numbers.values()).count(number) == 1:
+        return USB_PREFIX + number.lower()
+    return device
+
+
 def _locate(name: str) -> str:
     if not name.lower().startswith(USB_PREFIX):
         return name

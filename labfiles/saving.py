@@ -1,8 +1,11 @@
 """Replacing a file so that a crash leaves the old one or the new one, never half of either."""
 
+import errno
 import os
 from contextlib import suppress
 from pathlib import Path
+
+from labfiles.errors import Refused
 
 
 def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
@@ -22,6 +25,21 @@ def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     if durable:
         sync_folder(path.parent)
+
+
+def write_remedy(error: OSError) -> str:
+    """What to do about a write that failed."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "Free some disk space."
+    if error.errno == errno.EROFS:
+        return "That disk is read-only: mount it for writing, or use another."
+    if error.errno in (errno.EACCES, errno.EPERM):
+        return "It is read-only, or open in another program: get write permission, or close that."
+    return "Check that its disk is connected and sound."
+
+
+def unwritable(what: object, error: OSError) -> Refused:
+    return Refused(f"{what} cannot be written ({error.strerror or error}).", write_remedy(error))
 
 
 def sync_folder(folder: Path) -> None:

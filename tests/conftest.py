@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+import uuid
 from dataclasses import dataclass
 
 import pytest
@@ -12,6 +13,19 @@ from devices.virtual_clock import VirtualClock
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def records_of_wider_fixtures(tmp_path_factory):
+    """No test, and no process that one starts, may reach the user's own records of pumps."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PAVCTL_STATE_DIR", str(tmp_path_factory.mktemp("user-state")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_pump_records(monkeypatch, records_of_wider_fixtures):
+    monkeypatch.setenv("PAVCTL_STATE_DIR", f"{os.environ['PAVCTL_STATE_DIR']}/{uuid.uuid4().hex}")
 
 
 @pytest.fixture

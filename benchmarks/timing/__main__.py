@@ -14,6 +14,7 @@ from benchmarks.timing.contest import CONTESTANTS, contest
 from benchmarks.timing.scores import TARGETS, score
 from benchmarks.timing.stopping import stop_times
 from controller.cli.output import err, out, print_json, table
+from devices.pumps.records import FOLDER_VARIABLE
 
 # Ten times the trials, with syringes and a limit to match.
 _ROOMY = (
@@ -83,6 +84,7 @@ def main() -> None:
         parser.error("this needs Linux with Xvfb. Run scripts/test, which installs it")
     scan_s = options.seconds or (10 if options.quick else 960)
     with tempfile.TemporaryDirectory() as folder:
+        os.environ[FOLDER_VARIABLE] = folder  # or its emulators would leave records behind
         figures = measure(Path(folder), options.quick, scan_s, options.plot)
     (print_json if options.json else show)(figures)
 

@@ -14,10 +14,10 @@ from controller.cli.signals import stop_signals
 from controller.pumping.bench_rig import BenchRig, lab_bench, simulated_bench
 from controller.pumping.lines import GatedLine
 from controller.pumping.running_rig import RunningRig
+from controller.rig.launch import load_rig_state
 from controller.rig.settings import find_line
 from devices.pumps.gate import latch_message
 from devices.pumps.pump import Load
-from devices.pumps.state import load_state
 from labfiles.errors import BadInput, Refused
 
 
@@ -63,7 +63,7 @@ class BenchPrompter(Prompter):
 
 def require_mouthpiece_out(bench: BenchRig) -> None:
     """The gate would refuse too. This refuses before a launch, and names the command to run."""
-    if load_state(bench.folder).mouthpiece_in:
+    if load_rig_state(bench.folder, bench.rig).mouthpiece_in:
         raise Refused(
             "The mouthpiece is in, so no line may be worked on. Take it out, then run: "
             "pavctl pump reset --mouthpiece-out"
@@ -82,7 +82,7 @@ def opened(
     blocked = None
     if pumping:
         require_mouthpiece_out(bench)
-        if blocked := latch_message(load_state(bench.folder)):
+        if blocked := latch_message(load_rig_state(bench.folder, bench.rig)):
             if not terminal.unattended:
                 terminal.say(blocked)
             if not confirm(terminal, "Is it safe to reset the pumps and go on?", default=False):
@@ -121,7 +121,7 @@ def at_line(
     with opened(bench, terminal) as running:
         gated = GatedLine(running, name)
         yield gated, terminal, volume_ml
-    ledger = load_state(bench.folder).lines[name]
+    ledger = load_rig_state(bench.folder, bench.rig).lines[name]
     left = "an unknown volume" if ledger.left_ml is None else f"{ledger.left_ml:.1f} ml"
     left += f" of {ledger.liquid}" if ledger.liquid else ""
     out.print(f"Line {name} holds {left}, and is {'primed' if ledger.primed else 'not primed'}.")

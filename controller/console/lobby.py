@@ -40,7 +40,7 @@ _EMULATED = Check("rig", "pass", "Every device is emulated, and is checked when 
 
 def stop_at_start(rig: Rig, folder: Path) -> StopResults:
     """Stop whatever the last program left running. Refused if another controller has the rig."""
-    clock, lock = RealClock(), RigLock(folder)
+    clock, lock = RealClock(), RigLock(folder, rig.lines)
     lock.take()
     try:
         real = {name: line for name, line in rig.lines.items() if not line.mock}

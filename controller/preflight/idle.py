@@ -46,7 +46,7 @@ def check_rig(
 
     `on_check` hears of each device as it answers, since a window takes a while to open.
     """
-    lock, clock = RigLock(state_folder), RealClock()
+    lock, clock = RigLock(state_folder, rig.lines), RealClock()
     lock.take()
     try:
         checks, loads = _without_devices(rig, state_folder, protocol)
@@ -81,7 +81,7 @@ def _without_devices(
             loads = feasibility.commands(phases, rig, applied)
         except (KeyError, Refused):  # a missing liquid or a broken limit, both reported above
             phases = []
-        launch, state = Launch(rig, folder, folder, calibrations), load_rig_state(folder)
+        launch, state = Launch(rig, folder, folder, calibrations), load_rig_state(folder, rig)
         supplies = {
             name: plan_supply(
                 launch, name, state.lines.get(name) or Ledger(), phases, TRY_OUT_DOSES

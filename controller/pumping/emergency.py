@@ -3,7 +3,7 @@
 import functools
 import os
 import signal
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from devices.errors import DeviceError, PortError
 from devices.ports import Port, PortOpener, SerialPort
 from devices.pumps.families import FAMILIES
 from devices.pumps.line import Line
-from devices.pumps.state import RigState, encode_state, load_state, save_state
+from devices.pumps.records import PumpRecords
+from devices.pumps.state import RigState, encode_state, save_state
 from labfiles.errors import BadInput, Refused
 
 ANSWER_S = 0.75  # a pump worker that takes longer is killed
@@ -67,52 +68,64 @@ def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener
     return {name: results.get(name, NO_WORD) for name in lines}
 
 
-def latch_stop(folder: Path, reason: str, known: RigState | None = None) -> RigState:
-    """Latch STOP in the stored state, while no pump worker holds it.
+def latch_stop(
+    folder: Path,
+    reason: str,
+    known: RigState | None = None,
+    lines: Mapping[str, Line] | None = None,
+) -> RigState:
+    """Latch STOP in the folder and in the records of `lines`, while no pump worker holds them.
 
     `known` is the state that it last reported, whose alarms may not have reached the disk.
     """
-    state = known or RigState()
+    state, records = known or RigState(), PumpRecords(lines or {})
     with suppress(OSError, BadInput):
-        state = load_state(folder)
+        state = records.load(folder)
         for line, alarm in known.alarms.items() if known else ():
             state.latch_alarm(line, alarm)
         state.stopped = state.stopped or reason
+        try:
+            records.save(encode_state(state))
+        except OSError:
+            state.pumps = {}  # so that the older records cannot lift this STOP
         save_state(folder, encode_state(state))
     state.stopped = state.stopped or reason
     return state
 
 
 def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResults:
-    """`pavctl pump stop`: through the running controller if there is one, and else directly."""
-    clock, lock, served = RealClock(), RigLock(folder), {}
+    """`pavctl pump stop`: through each controller that has some of the pumps, and else directly."""
+    clock, lock = RealClock(), RigLock(folder, lines)
+    results: StopResults = {}
+    served: dict[str, str] = {}
     try:
-        lock.take()
-    except Refused:
-        # A controller publishes its address and then looks for a request, so it misses none.
-        if not lock.holder():
-            lock.request_stop(reason)
-        if holder := lock.holder():
+        holders, answered = lock.take_for_stop(reason), False
+        for holder in holders:
             if not holder.pumps.startswith(LOOPBACK):
-                raise Refused("That rehearsal runs in virtual time. Press Ctrl-C there.") from None
-            if (results := _ask(clock, holder, lines, reason)) is not None:
-                return results
-            served = holder.ports
-    except OSError:
-        pass  # a folder that cannot be written must not keep the pumps running
-    try:
-        present = {n: line for n, line in lines.items() if not line.mock or line.port in served}
-        results = stop_directly(
-            clock, present, lambda name, framing: SerialPort(clock, served.get(name, name), framing)
-        )
-        latch_stop(folder, reason)
+                raise Refused("That rehearsal runs in virtual time.", "Press Ctrl-C there.")
+            if (answers := _ask(clock, holder, holder.lines or lock.lines, reason)) is None:
+                served |= holder.ports
+                continue
+            # Its rig file may give a pump's line another name. A mock has only that name.
+            by_pump = {holder.lines.get(line) or line: result for line, result in answers.items()}
+            ours = {line: pump or line for line, pump in lock.lines.items()}
+            results |= {line: by_pump[pump] for line, pump in ours.items() if pump in by_pump}
+            answered = True
+        if (rest := {n: line for n, line in lines.items() if n not in results}) or not answered:
+            present = {n: line for n, line in rest.items() if not line.mock or line.port in served}
+            results |= stop_directly(
+                clock,
+                present,
+                lambda name, framing: SerialPort(clock, served.get(name, name), framing),
+            )
+            latch_stop(folder, reason, lines=rest)
         return dict.fromkeys(lines) | results
     finally:
         lock.leave()
 
 
 def _ask(
-    clock: Clock, holder: LockHolder, lines: Mapping[str, Line], reason: str
+    clock: Clock, holder: LockHolder, lines: Collection[str], reason: str
 ) -> StopResults | None:
     """None if the pump worker did not answer. It has then been killed."""
     wiring = TcpWiring(clock)

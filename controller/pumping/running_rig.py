@@ -20,7 +20,7 @@ from controller.pumping.emergency import latch_stop
 from controller.pumping.stopping import LONGEST_STOP_S, Stopper
 from controller.rig.corrections import reread_rig
 from controller.rig.launch import Launch, load_rig_state
-from controller.rig.lock import RigLock
+from controller.rig.lock import RigLock, visit_lock
 from controller.rig.settings import find_line
 from controller.runtime.host import Host
 from controller.runtime.supervisor import Supervisor
@@ -29,6 +29,7 @@ from devices.errors import DeviceError
 from devices.pumps.gate import Correction, Dose, Purpose, check_load, check_size
 from devices.pumps.ledger import Flushing, Ledger, LineChange, Loaded, Primed
 from labfiles.errors import Refused
+from labfiles.saving import unwritable
 
 _ORDER_S = 5.0
 _LEASE_S = 0.1
@@ -42,12 +43,14 @@ class RunningRig:
     def __init__(self, launch: Launch, host: Host) -> None:
         self.launch, self.host, self.clock = launch, host, host.clock
         self.supervisor = Supervisor(host)
-        self.inherited = load_rig_state(launch.state_folder)  # as the previous launch left it
+        # As the previous launch left it.
+        self.inherited = load_rig_state(launch.state_folder, launch.rig)
         self.gate = GateState(self.inherited, False, launch.total_ml)
         self.disk_trouble: str | None = None
         self.crashed = False
         self.started_at = self.clock.now()
-        self._lock = RigLock(launch.state_folder)
+        self._lock = RigLock(launch.state_folder, launch.rig.lines)
+        self._visit_lock = visit_lock(launch.folder)
         self._orders, self._doses = itertools.count(1), itertools.count(1)
         self._answers: dict[int | str, Event | None] = {}
         self._dose_prefix = ""
@@ -106,6 +109,8 @@ class RunningRig:
             raise Refused(_CRASHED if self.crashed else "The controller is closed.")
         launch, corrected = reread_rig(self.launch)
         if corrected:
+            self._lock.cover(launch.rig.lines)
+            self._take_lock()
             self.launch = self._stopper.launch = launch
             self.supervisor.record(RigReread(launch.rig.model_dump(mode="json")))
         names = [worker for worker in launch.workers if worker in (name, *corrected)]
@@ -124,6 +129,7 @@ class RunningRig:
                 self.stop("the pumps process did not close")
             supervisor.close()
         finally:
+            self._visit_lock.leave()
             self._lock.leave()
 
     def crash(self) -> None:
@@ -208,14 +214,14 @@ class RunningRig:
     def _take_lock(self) -> None:
         try:
             self._lock.take()
-            if reason := self._lock.take_stop_request():  # left for an earlier launch
-                latch_stop(self.launch.state_folder, reason)
+            if not self.supervisor.health and (reason := self._lock.take_stop_request()):
+                # It was left for an earlier launch.
+                latch_stop(self.launch.state_folder, reason, lines=self.launch.rig.lines)
             self.launch.folder.mkdir(parents=True, exist_ok=True)
+            if self.launch.visit:
+                self._visit_lock.take()
         except OSError as error:
-            raise Refused(
-                f"{error.filename} cannot be written ({error.strerror}). "
-                "Check the folder's permissions and free space."
-            ) from None
+            raise unwritable(error.filename, error) from None
 
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
         problems = self.supervisor.start(names, launch)

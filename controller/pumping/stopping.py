@@ -104,7 +104,7 @@ class Stopper:
             results = stop_directly(
                 supervisor.clock, launch.rig.lines, supervisor.host.port_opener(supervisor.node)
             )
-            state = latch_stop(launch.state_folder, reason, self._gate().state)
+            state = latch_stop(launch.state_folder, reason, self._gate().state, launch.rig.lines)
         finally:
             self._ports_taken = False
         supervisor.emit(Stopped(reason))
@@ -116,7 +116,8 @@ class Stopper:
         supervisor = self._supervisor
         if (pumps := supervisor.health.get(PUMPS)) and pumps.address:
             session, pid = supervisor.node.inbox.address, supervisor.host.pid(PUMPS)
-            self._lock.advertise(LockHolder(pumps.address, session, pid, supervisor.node.ports))
+            ports, lines = supervisor.node.ports, self._lock.lines
+            self._lock.advertise(LockHolder(pumps.address, session, pid, ports, lines))
 
     def _watch(self) -> None:
         if reason := self._panic:

@@ -18,7 +18,8 @@ from devices.clock import wall_time
 from devices.pumps.gate import Correction
 from devices.pumps.ledger import Weighed
 from devices.pumps.pump import Load
-from devices.pumps.state import RigState, load_state
+from devices.pumps.records import PumpRecords
+from devices.pumps.state import RigState
 from labfiles.settings import merge, read_toml, validate
 from paradigms.paradigm import Subject
 
@@ -91,9 +92,12 @@ def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibratio
     return {line: record for line, record in found.items() if record}
 
 
-def load_rig_state(folder: Path) -> RigState:
-    """The stored state. A line that has no weigh-check there takes its records' latest."""
-    state = load_state(folder)
+def load_rig_state(folder: Path, rig: Rig | None = None) -> RigState:
+    """The stored state of the folder and of the rig's real pumps.
+
+    A line that has no weigh-check there takes its calibration records' latest.
+    """
+    state = PumpRecords(rig.lines if rig else {}).load(folder)
     for name, ledger in state.lines.items():
         if not ledger.weighed and (check := records.last_check(folder, name)):
             ledger.weighed = Weighed(check.passed, check.bias_percent)

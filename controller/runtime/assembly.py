@@ -50,7 +50,7 @@ def _journal(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 
 
 def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
-    rig, state = launch.rig, load_rig_state(launch.state_folder)
+    rig, state = launch.rig, load_rig_state(launch.state_folder, launch.rig)
     applied = corrections(launch.calibrations)
     now = node.clock.now()
     gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, now, launch.person)

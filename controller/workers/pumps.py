@@ -29,6 +29,7 @@ from devices.ports import PortOpener
 from devices.pumps.gate import Gate
 from devices.pumps.line import Line
 from devices.pumps.pump import Load
+from devices.pumps.records import PumpRecords
 from devices.pumps.state import encode_state, save_state
 from labfiles.errors import ExplainedError, Refused
 
@@ -59,6 +60,7 @@ class Pumps(Worker):
             Dispenser(self, {n: line for n, line in lines.items() if line.port == port}, open_port)
             for port in dict.fromkeys(line.port for line in lines.values())
         ]
+        self._records = PumpRecords(lines)
         self._heard_at: dict[str, float] = {}
         self._changes = self._saved = 0
         self._halted_at = -NEVER  # by the latest STOP or alarm
@@ -174,7 +176,8 @@ class Pumps(Worker):
                 case "reset":
                     self._reset(order.t)
             if order.action not in ("arm", "disarm") and not self._await_saved():
-                raise Refused(f"{self._state_folder} cannot be written. Free some disk space.")
+                cause = f"The state in {self._state_folder} could not be saved in time."
+                raise Refused(cause, "Check that disk's free space and permissions.")
         except ExplainedError as error:
             self.changed(order, str(error))
         else:
@@ -229,6 +232,7 @@ class Pumps(Worker):
             try:
                 if encoded != written:
                     with self.clock.blocking():
+                        self._records.save(encoded)
                         save_state(self._state_folder, encoded)
             except OSError as error:
                 if not complained:

@@ -17,6 +17,7 @@ from controller.mocks.settings import Mock
 from controller.rig.settings import mock_rig
 from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
+from devices.pumps.records import FOLDER_VARIABLE
 from devices.scanner.emulator import press
 
 SHORT = {"trials_per_run": 2, "lead_in_s": 0.5, "lead_out_s": 0.5, "fractals": 6}
@@ -67,6 +68,7 @@ class Room:
             self.controller = subprocess.Popen(
                 [sys.executable, "-m", f"{__package__}.victim", *arguments],
                 cwd=Path(__file__).parents[2], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                env={FOLDER_VARIABLE: str(self.out.with_suffix(".user"))} | dict(os.environ),
                 start_new_session=True,
             )  # fmt: skip
 

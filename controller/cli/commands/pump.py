@@ -32,7 +32,8 @@ def status(
     from devices.pumps.ledger import Ledger
 
     bench = find_bench(rig, simulate, folder)
-    state, applied = load_rig_state(bench.folder), current_calibrations(bench.rig, bench.folder)
+    state = load_rig_state(bench.folder, bench.rig)
+    applied = current_calibrations(bench.rig, bench.folder)
     lines, rows = {}, []
     for name, line in bench.rig.lines.items():
         ledger, made = state.lines.get(name, Ledger()), applied.get(name)
