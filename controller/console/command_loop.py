@@ -106,7 +106,8 @@ class CommandLoop:
         if self._real_time() > order.t + _EXPIRY_S:
             self._link.reply(Reply(order.number, "That was held up, and was not done. Try again."))
         elif self._busy and (order.command.doing or not self._job):
-            self._link.reply(Reply(order.number, f"{self._busy}. Wait for that to end."))
+            doing = self._job.command.doing if self._job else self._busy
+            self._link.reply(Reply(order.number, f"{doing}. Wait for that to end."))
         elif order.command.doing:
             self._job, self._busy = order, place.doing(order.command)
             self._news.notify()

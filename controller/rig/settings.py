@@ -151,7 +151,7 @@ def find_line(rig: Rig, typed: str) -> str:
     names |= {name.casefold(): name for name in rig.lines}
     if typed not in rig.lines and typed.casefold() not in names:
         raise BadInput(
-            f"There is no line '{typed}'.", f"The rig has: {', '.join(rig.lines) or 'none'}."
+            f"There is no line '{typed}'.", f"The lines are: {', '.join(rig.lines) or 'none'}."
         )
     return typed if typed in rig.lines else names[typed.casefold()]
 

@@ -77,8 +77,8 @@ def check_load(name: str, line: Line, volume_ml: float) -> None:
     most_ml = line.holds_ml or LARGEST_SYRINGE_ML
     if not 0 <= volume_ml <= most_ml:
         raise BadInput(
-            f"The syringe of line {name} cannot hold {volume_ml:g} ml.",
-            f"Give 0 to {most_ml:g} ml, or correct its size in the rig file.",
+            f"Line {name} cannot hold {volume_ml:g} ml: it holds 0 to {most_ml:g} ml.",
+            "Enter the volume again, or correct the syringe in the rig file.",
         )
 
 
@@ -289,10 +289,14 @@ class Gate:
             raise Refused("The mouthpiece is in. Take it out before priming, flushing or weighing.")
         if dose.oral:
             ledger = self.state.lines[dose.line]
-            if unready := ledger.unready(dose.line, self._lines[dose.line], self._person):
+            unready = ledger.unready(dose.line, self._lines[dose.line], self._person)
+            if not self.state.mouthpiece_in:
+                first = f"{unready.cause} {unready.remedy}" if unready else "Put it in first."
+                raise Refused("The mouthpiece is out.", first)
+            if unready:
                 raise Refused(unready.cause, unready.remedy)
             if not self.state.in_mouth_of(self._person):
-                raise Refused("The mouthpiece is not noted as in for this visit.", "Put it in.")
+                raise Refused("The mouthpiece was put in for another visit.", "Say where it is.")
         if (dose.purpose == "trial") != self.armed:
             raise Refused("A run is armed. Wait for its end." if self.armed else "No run is armed.")
 

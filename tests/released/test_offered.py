@@ -3,6 +3,8 @@
 import functools
 import importlib
 import json
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -55,3 +57,35 @@ def test_functions_classes_and_their_arguments():
                 if before and callable(found) and not takes(found, before):
                     broken.append(f"{module}:{name} no longer takes {before}")
     assert not broken, "\n".join(broken)
+
+
+OLD_PROGRAM = """
+import sys
+from pathlib import Path
+from controller.session import bench, tips
+from controller.session.conduct import SimulatedOperator, conduct
+from controller.session.host import VirtualHost
+from controller.session.preflight import review
+from controller.session.session import Session
+from controller.session.simulation import prepare_simulation
+
+visit = prepare_simulation("smoke", "01", Path(sys.argv[1]), 0, ["trials_per_run=2", "fractals=6"])
+with Session(visit, VirtualHost()) as session:
+    session.refill("juice", 20)
+    bench.prime(station=session, line="juice")
+    tips.name_tip(session, "juice", "juice")
+    assert bench.GatedLine(station=session, name="juice").ledger().left_ml == 18
+    assert tips.confirmed_tips(session.history) == {"juice"}
+    assert "neutral" in "\\n".join(session.hindrances(session.upcoming()[0]))
+    assert session.crew.working("pumps") and review(session)
+    assert conduct(session, SimulatedOperator())
+"""
+
+
+def test_a_program_with_the_old_names_runs_and_is_told_the_new_ones(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-c", OLD_PROGRAM, tmp_path], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    for new in ("controller.runtime.host", "OpenVisit", "supervisor", "running"):
+        assert f"is deprecated. Use {new}." in done.stderr

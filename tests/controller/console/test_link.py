@@ -8,7 +8,7 @@ import pytest
 
 from controller.console import commands
 from controller.console.frames import Order, Reply, Update
-from controller.console.link import Link
+from controller.console.link import ServerLink
 
 
 @pytest.fixture
@@ -19,8 +19,8 @@ def ends(monkeypatch, tmp_path):
         link._pipe = theirs
         link._server = types.SimpleNamespace(kill=lambda: None, join=lambda: None)
 
-    monkeypatch.setattr(Link, "_start_server", start_server)
-    link = Link(0, tmp_path)
+    monkeypatch.setattr(ServerLink, "_start_server", start_server)
+    link = ServerLink(0, tmp_path)
     yield link, ours
     ours.close()
     link.close()

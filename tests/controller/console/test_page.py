@@ -263,7 +263,7 @@ def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
     make_ready(page, "10")
     press(row_of(page, "juice"), "neutral")
     press(page, "Yes")
-    expect(page.locator(".syringes .failed")).to_have_count(2)
+    expect(page.locator(".syringes .status.failed")).to_have_count(2)
     console.quit()
 
     console = start_console(*arguments)
