@@ -3,6 +3,7 @@
 Its emulated pumps and its rig file outlast every launch, as real ones do.
 """
 
+import functools
 import io
 import json
 from collections.abc import Callable, Iterator
@@ -19,7 +20,7 @@ from controller.cli.prompts import Prompter
 from controller.console.commands import AnyCommand
 from controller.console.controls import Controls
 from controller.console.lobby import Lobby
-from controller.console.options import settle_options
+from controller.console.options import Options, settle_options
 from controller.journal.history import History
 from controller.rig.launch import Launch
 from controller.rig.settings import load_rig
@@ -113,8 +114,13 @@ class Room:
         lobby.enter()
         return lobby
 
+    @functools.cached_property
+    def _usual_options(self) -> Options:  # kept, since loading a lab's plan proofreads it
+        return settle_options([self.protocol], self.rig_file, False, self.out, 0, ())
+
     def open(self, subject: str = "01", do: str = "open", lobby: Lobby | None = None) -> None:
-        lobby = lobby or self.lobby()
+        self.close()
+        lobby = lobby or Lobby(self._usual_options)
         lobby.carry_out(command(do, subject=subject))
         assert lobby.chosen
         self._controls = Controls(lobby.chosen, lobby._options)

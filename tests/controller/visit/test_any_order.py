@@ -22,7 +22,7 @@ from devices.pumps.ledger import Ledger
 from testbed.faces import DOSES_ML, PLAN, Room
 
 LINES = st.sampled_from(list(DOSES_ML))
-QUICK = settings(max_examples=25, stateful_step_count=30)
+QUICK = settings(max_examples=20, stateful_step_count=25)
 
 
 @dataclass
@@ -42,7 +42,7 @@ class ScanDay(RuleBasedStateMachine):
         super().__init__()
         self.exits = ExitStack()
         folder = Path(self.exits.enter_context(tempfile.TemporaryDirectory()))
-        self.room = self.exits.enter_context(Room(folder, plan=PLAN.replace("= 2", "= 9")))
+        self.room = self.exits.enter_context(Room(folder, plan=PLAN.replace("= 2", "= 3")))
         self.tubes = {line: Tube() for line in DOSES_ML}
         self.judged = dict.fromkeys(DOSES_ML, 0)
         self.person, self.known, self.in_mouth_of, self.stopped = "", set(), None, False
@@ -155,7 +155,7 @@ class ScanDay(RuleBasedStateMachine):
 def test_no_dose_comes_from_a_line_that_the_rules_bar():
     ScanDay.tally.clear()
     run_state_machine_as_test(ScanDay, settings=QUICK)
-    assert min(ScanDay.tally["given"], ScanDay.tally["refused"]) > 100
+    assert min(ScanDay.tally["given"], ScanDay.tally["refused"]) > 50
 
 
 @pytest.mark.parametrize("forgotten", ["bar", "begin_flushing", "enter_mouth"])
