@@ -1,5 +1,6 @@
 """All that the workers of one launch need to know. It is sent to each as it starts."""
 
+import functools
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
@@ -70,10 +71,7 @@ class Launch:
         return f"{self.visit.subject.id}/{self.visit.subject.seed}" if self.visit else ""
 
     def header(self, continues: bool) -> Header:
-        software = {"python": platform.python_version(), "system": platform.platform()}
-        for package in _SOFTWARE:
-            with suppress(PackageNotFoundError):
-                software[package] = version(package)
+        software = dict(_software())
         calibrations = {line: c.model_dump(mode="json") for line, c in self.calibrations.items()}
         rig = self.rig.model_dump(mode="json")
         header = Header(
@@ -85,6 +83,15 @@ class Launch:
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods = visit.methods
         return header
+
+
+@functools.cache
+def _software() -> dict[str, str]:
+    software = {"python": platform.python_version(), "system": platform.platform()}
+    for package in _SOFTWARE:
+        with suppress(PackageNotFoundError):
+            software[package] = version(package)
+    return software
 
 
 def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibration]:

@@ -15,6 +15,7 @@ class Stroke:
     end: float
     travel_ml: float  # what the pump believes
     liquid_ml: float  # what came out
+    stalled: bool = False  # the pump noticed a blockage, and gave up
 
 
 @dataclass
@@ -62,8 +63,8 @@ class Motor:
         liquid_ml = min(travel_ml, self._blocked_at_ml) * self.gain
         if travel_ml > 0:
             liquid_ml = max(liquid_ml + self.offset_ml, 0)
-        stroke = Stroke(self._start, min(now, self.ends_at), travel_ml, liquid_ml)
         self.stalled = self._will_stall and now >= self.ends_at
+        stroke = Stroke(self._start, min(now, self.ends_at), travel_ml, liquid_ml, self.stalled)
         self.running, self.ends_at = False, NEVER
         self.strokes.append(stroke)
         if self.on_stroke:
