@@ -135,6 +135,13 @@ ALIASES: dict[str, str | None] = {
     "controller.visit.tracker:last_calibration": "controller.visit.tracker_files:last_calibration",
     "controller.workers.dispenser:Dispenser.__init__(keeper)": "worker",
     "controller.workers.dispenser:Keeper": "PumpWorker",
+    "testbed.campaign.faults:MISCHIEF": "FAULT_KINDS",
+    "testbed.campaign.faults:Mischief": "Fault",
+    "testbed.campaign.faults:plan_mischief": "plan_faults",
+    "testbed.campaign.lab:Deed": "testbed.campaign.log:LogEntry",
+    "testbed.campaign.lab:Lab.deeds": "log",
+    "testbed.campaign.operator:FILL_ML": "testbed.campaign.actions:FILL_ML",
+    "testbed.campaign.operator:ask_for_liquid": "testbed.campaign.mistakes:ask_for_liquid",
     "testbed.campaign.operator:Staff": "RandomOperator",
 }
 

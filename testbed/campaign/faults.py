@@ -4,6 +4,7 @@ import functools
 import random
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
 from controller.bus.messages.doses import Intent
@@ -13,34 +14,44 @@ from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep, wait_for
 from labfiles.errors import Refused
+from testbed.campaign.actions import press_stop
 from testbed.campaign.lab import Lab
-from testbed.campaign.operator import ask_for_liquid
+from testbed.campaign.mistakes import ask_for_liquid
 from testbed.campaign.setups import LINES
 
-Mischief = Callable[[Lab, random.Random], object]
+Fault = Callable[[Lab, random.Random], object]
 _WORKERS = (ENGINE, PUMPS, JOURNAL, INPUTS, TRACKER)
+_WEIGHTS = {"pump-stall": 4, "pump-reply-lost": 5, "manual-doses": 2, "stop": 2}
 
 
-def plan_mischief(lab: Lab, rng: random.Random) -> None:
+class _Target(NamedTuple):
+    """The nth dose of the day into a mouth, or the nth on the bench."""
+
+    oral: bool
+    number: int
+
+
+def plan_faults(lab: Lab, rng: random.Random) -> None:
     """One to three bursts of one to three faults. Most are aimed at a dose's weakest moments."""
+    weights = [_WEIGHTS.get(name, 1) for name in FAULT_KINDS]
     for _ in range(rng.randint(1, 3)):
-        dose, at_s = rng.randint(1, 6), rng.uniform(0, 30)
-        aim = rng.choice(("anytime", "intent", "due", "due", "between"))
-        for name in rng.choices(list(MISCHIEF), k=rng.randint(1, 3)):
+        dose = _Target(oral=rng.random() < 0.8, number=rng.randint(1, 5))
+        aim, at_s = rng.choice(("anytime", "intent", "due", "due", "between")), rng.uniform(0, 40)
+        for name in rng.choices(list(FAULT_KINDS), weights, k=rng.randint(1, 3)):
             own = random.Random(rng.random())
             task = functools.partial(_strike, lab, own, name, aim, dose, at_s)
-            lab.clock.spawn(task, name, "mischief")
+            lab.clock.spawn(task, name, "faults")
 
 
-def _strike(lab: Lab, rng: random.Random, name: str, aim: str, dose: int, at_s: float) -> None:
+def _strike(lab: Lab, rng: random.Random, name: str, aim: str, dose: _Target, at_s: float) -> None:
     def intents() -> list[Intent]:
-        return [event for event in lab.heard if isinstance(event, Intent)]
+        return [intent for intent in lab.intents if intent.dose.oral == dose.oral]
 
     if aim == "anytime":
         sleep(lab.clock, at_s + rng.uniform(0, 1))
     else:
-        wait_for(lab.clock, lab.news, lambda: len(intents()) >= dose)
-        intent = intents()[dose - 1]
+        wait_for(lab.clock, lab.new_intent, lambda: len(intents()) >= dose.number)
+        intent = intents()[dose.number - 1]
         moments = {
             "intent": intent.t + rng.uniform(0, 0.01),
             "due": intent.due + rng.gauss(0, rng.choice((0.005, 0.05))),
@@ -48,7 +59,7 @@ def _strike(lab: Lab, rng: random.Random, name: str, aim: str, dose: int, at_s: 
         }
         lab.clock.sleep_until(moments[aim])
     lab.note("fault", name)
-    MISCHIEF[name](lab, rng)
+    FAULT_KINDS[name](lab, rng)
 
 
 def _hardware(name: str, lab: Lab, rng: random.Random) -> None:
@@ -97,7 +108,7 @@ def _process(hang: bool, name: str, lab: Lab, rng: random.Random) -> None:
     host = lab.session and lab.session.host
     if isinstance(host, VirtualHost) and host.alive(name):
         for_s = rng.choice((0.03, 0.3, 1, 3, 20))
-        lab.note(f"{name}-gone", str(for_s if hang else 20))
+        lab.note(f"{name}-gone", amount=for_s if hang else 20)
         if hang:
             lab.clock.freeze(host.groups[name], lab.clock.now() + for_s)
         else:
@@ -125,8 +136,8 @@ def _blackout(lab: Lab, rng: random.Random) -> None:
         pump.power_cycle(lab.clock.now())
 
 
-def _at_the_console(act: Callable[[Lab, OpenVisit, random.Random], object]) -> Mischief:
-    def mischief(lab: Lab, rng: random.Random) -> None:
+def _at_the_console(act: Callable[[Lab, OpenVisit, random.Random], object]) -> Fault:
+    def fault(lab: Lab, rng: random.Random) -> None:
         if session := lab.session:
 
             def task() -> None:
@@ -135,16 +146,10 @@ def _at_the_console(act: Callable[[Lab, OpenVisit, random.Random], object]) -> M
 
             lab.clock.spawn(task, "console", lab.group)
 
-    return mischief
+    return fault
 
 
-def _stop(lab: Lab, session: OpenVisit, rng: random.Random) -> None:
-    lab.note("stop")
-    results = session.stop("the campaign")
-    lab.note("stop-answered", ",".join(line for line, stop in results.items() if stop.confirmed))
-
-
-MISCHIEF: dict[str, Mischief] = {
+FAULT_KINDS: dict[str, Fault] = {
     **{
         name: functools.partial(_hardware, name)
         for name in FAULTS
@@ -165,6 +170,6 @@ MISCHIEF: dict[str, Mischief] = {
     "crash": lambda lab, rng: lab.crash(),
     "power-cut": lambda lab, rng: lab.crash(power_cut=True),
     "blackout": _blackout,
-    "stop": _at_the_console(_stop),
+    "stop": _at_the_console(lambda lab, session, rng: press_stop(lab, session)),
     "manual-doses": _at_the_console(lambda lab, session, rng: ask_for_liquid(session, rng)),
 }

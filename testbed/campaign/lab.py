@@ -2,28 +2,28 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from unittest import mock
 
 from controller.bus.messages.base import Event
+from controller.bus.messages.doses import Intent
 from controller.journal.files import JournalFile
 from controller.mocks.fault_injector import FaultInjector
 from controller.runtime.host import VirtualHost, VirtualRoom
-from controller.visit.open_visit import OpenVisit
+from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.setup import Visit
 from devices.cable import Cable
 from devices.clock import NEVER, wait_for
 from devices.pumps.motor import Stroke
 from testbed.campaign.disk import Disk
+from testbed.campaign.log import Log, LogEntry
 from testbed.campaign.setups import Setup
+from testbed.campaign.tubes import Tubes
 
-
-@dataclass(frozen=True)
-class Deed:
-    t: float
-    what: str
-    detail: str = ""
+_DAY = datetime(2025, 1, 2, tzinfo=UTC)
 
 
 class _Host(VirtualHost):
@@ -36,22 +36,33 @@ class _Host(VirtualHost):
 
 
 class Lab:
-    """The controller is a group of tasks too, so that it can die at any wait."""
+    """The controller is a group of tasks too, so that it can die at any wait.
 
-    def __init__(self, out: Path, setup: Setup, seed: int = 0) -> None:
+    With a `rig_folder`, the rig's state passes from one participant to the next.
+    """
+
+    def __init__(
+        self, out: Path, setup: Setup, seed: int = 0, rig_folder: Path | None = None
+    ) -> None:
         self.out, self.setup, self.room = out, setup, VirtualRoom()
         self.clock = self.room.clock
         self.disk = Disk(self.clock, random.Random(f"{seed}/disk"))
-        self.launch = setup.visit(out).launch
+        self.subject, self._rig_folder = "01", rig_folder
+        self.folders: dict[str, Path] = {}  # of each participant who has come
+        self._unused: Visit | None = self._visit()  # setting one up is slow
+        self.launch = self._unused.launch
         self.hardware = self.room.emulate(self.launch)
         self.injector = FaultInjector(self.clock, self.hardware)
-        self.deeds: list[Deed] = []
+        self.log = Log()
         self.heard: list[Event] = []  # by any launch's session
+        self.intents: list[Intent] = []  # among those
+        self.new_intent = self.clock.signal()
         self.left_behind: dict[Path, bytes] = {}  # each journal, as its launch left it
-        self.news = self.clock.signal()
+        self._ended = self.clock.signal()
         self.session: OpenVisit | None = None  # while it is open
         self.group = ""  # of the living controller's tasks
         self._host: _Host | None = None
+        self._log_scans()
 
     def __enter__(self) -> Self:
         return self
@@ -61,11 +72,24 @@ class Lab:
         self._bury()
         self.clock.end()
 
-    def note(self, what: str, detail: str = "") -> None:
-        self.deeds.append(Deed(self.clock.now(), what, detail))
+    def note(self, what: str, detail: str = "", line: str = "", amount: float = 0) -> None:
+        self.log.append(LogEntry(self.clock.now(), what, detail, line, amount))
+
+    def admit(self, subject: str) -> None:
+        """The next launch is for this participant. The last one has left, mouthpiece and all."""
+        self.note("mouthpiece-out")
+        self.subject, self._unused = subject, None
+
+    def tubes(self) -> Tubes:
+        """What is really in the syringes and tubes now."""
+        tubing_ml = {name: line.tubing_ml for name, line in self.launch.rig.lines.items()}
+        return Tubes(tubing_ml, self.log, self.strokes())
 
     def cable(self, line: str) -> Cable:
         return self.room.cables[self.launch.rig.lines[line].port]
+
+    def as_written(self, journal: Path) -> bytes:
+        return self.left_behind.get(journal) or journal.read_bytes()
 
     def strokes(self) -> list[tuple[str, Stroke]]:
         """The motors' own records, in order of time."""
@@ -77,27 +101,36 @@ class Lab:
         """One launch, to its end or its crash. False if it was still going after `limit_s`."""
         self._bury()
         host = self._host = _Host(self.room, self.disk)
-        visit, group = self.setup.visit(self.out), f"controller/{self.room.launches}"
+        visit, self._unused = self._unused or self._visit(), None
+        self.launch, group = visit.launch, f"controller/{self.room.launches}"
+        self.folders[self.subject] = visit.launch.folder
 
         def control() -> None:
             session = OpenVisit(visit, host)
             session.supervisor.listeners.append(self._hear)
+            self._log_repeats(session)
             try:
                 if not session.open():
                     self.session = session
                     operate(session)
             finally:  # when a crashed one is unwound, this gets only as far as freeing the lock
                 self.session = None
+                self.note("quit")
                 session.close()
             self.group = ""
-            self.news.notify()
+            self._ended.notify()
 
         self.group = group
-        self.note("launch")
+        self.note("launch", self.subject)
         self.clock.spawn(control, "controller", group)
         give_up = self.clock.now() + limit_s
-        with mock.patch("controller.workers.pumps.save_state", self.disk.save_state):
-            ended = wait_for(self.clock, self.news, lambda: not self.group, give_up)
+        with ExitStack() as patches:
+            for name, stand_in in (
+                ("controller.workers.pumps.save_state", self.disk.save_state),
+                ("controller.journal.files._RESERVE_BYTES", 1000),  # the disk is emulated
+            ):
+                patches.enter_context(mock.patch(name, stand_in))
+            ended = wait_for(self.clock, self._ended, lambda: not self.group, give_up)
         self.crash()
         self._bury()
         return ended
@@ -113,12 +146,42 @@ class Lab:
         self.group, self.session = "", None
         if power_cut:
             self.disk.cut_power([j for j in self.disk.journals if j.path not in self.left_behind])
-        self.news.notify()
+        self._ended.notify()
+
+    def _visit(self) -> Visit:
+        """Its date follows virtual time: it is part of how the rig tells participants apart."""
+        now = _DAY + timedelta(seconds=self.clock.now())
+        with mock.patch("controller.rig.launch.wall_time", lambda: now):
+            return self.setup.visit(self.out, self.subject, rig_folder=self._rig_folder)
+
+    def _log_repeats(self, session: OpenVisit) -> None:
+        """Only the operator's own decision lets a trial be dosed again."""
+        begin = session.begin
+
+        def logged(choice: Choice = "continue", *more: Any, **named: Any) -> None:
+            if choice == "repeat":
+                self.note("repeat", amount=session.history.finished)
+            begin(choice, *more, **named)
+
+        session.begin = logged  # type: ignore[method-assign]
+
+    def _log_scans(self) -> None:
+        if not (scanner := self.hardware.scanner):
+            return
+        scan = scanner.scan
+
+        def logged(tr_s: float, volumes: int, dummy_s: float = 0, *more: Any, **named: Any) -> None:
+            self.note("scan", amount=dummy_s)
+            scan(tr_s, volumes, dummy_s, *more, **named)
+
+        scanner.scan = logged  # type: ignore[method-assign]
 
     def _hear(self, event: Event) -> None:
         if self.group:
             self.heard.append(event)
-            self.news.notify()
+            if isinstance(event, Intent):
+                self.intents.append(event)
+                self.new_intent.notify()
 
     def _bury(self) -> None:
         if self._host:

@@ -1,87 +1,137 @@
-"""An operator who recovers from whatever happens, as the manual says, and makes random choices."""
+"""An operator who works down the readiness list, and errs on the way."""
 
 import random
 from contextlib import suppress
 
-from controller.bus.messages.base import JOURNAL, PUMPS
+from controller.bus.messages.base import JOURNAL
+from controller.preflight.findings import Check
 from controller.visit.open_visit import Choice, OpenVisit
 from devices.clock import sleep
-from devices.pumps.gate import Purpose, latch_message
-from labfiles.errors import Refused
+from labfiles.errors import BadInput, Refused
+from testbed.campaign.actions import Actions
 from testbed.campaign.lab import Lab
+from testbed.campaign.mistakes import MISTAKES, WEIGHTS
+from testbed.campaign.setups import LINES
 
-FILL_ML = 20.0
-_LONGEST_RUN_S = 90.0
-_CHOICES: tuple[Choice, ...] = ("continue", "continue", "repeat", "skip")
-_PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "bench", "trial")
-
-
-def ask_for_liquid(session: OpenVisit, rng: random.Random) -> None:
-    """Doses that may be too large, too fast, too close, too many, or not meant for a mouth."""
-    for _ in range(4):
-        line = rng.choice(list(session.launch.rig.lines))
-        volume_ml, rate_ml_min = rng.choice((0, 0.05, 0.05, 0.99, 1.5)), rng.choice((22, 22, 33))
-        with suppress(Refused):
-            session.dose(line, volume_ml, rate_ml_min, rng.choice(_PURPOSES))
+_LONGEST_RUN_S = 30.0
+_MOST_STEPS = 40
+_CHOICES: tuple[Choice, ...] = ("continue", "continue", "continue", "repeat", "skip")
 
 
 class RandomOperator:
-    def __init__(self, lab: Lab, rng: random.Random) -> None:
-        self._lab, self._rng = lab, rng
+    """`done` is set once the participant's visit is over.
+
+    A `careful` one makes no mistake, and fills the tubes early and by hand.
+    """
+
+    def __init__(self, lab: Lab, rng: random.Random, careful: bool = False) -> None:
+        self._lab, self._rng, self._careful = lab, rng, careful
+        self._unsure: set[str] = set()
         self.done = False
 
     def operate(self, session: OpenVisit) -> None:
+        """One launch. It may end before the visit does, to start the program again."""
+        do = Actions(self._lab, session, self._unsure)
         while session.upcoming():
             try:
                 self.recover(session)
                 if session.supervisor.health[JOURNAL].problem:
                     return
-                if self._rng.random() < 0.2:
-                    ask_for_liquid(session, self._rng)
-                session.begin(self._rng.choice(_CHOICES) if session.interrupted else "continue")
-                if not session.await_end(_LONGEST_RUN_S):  # the scan ended before its first pulse
-                    session.disarm()
-                    session.await_end()
+                if self._at_the_limit(session):
+                    break
+                self._perform(do)
             except Refused as refusal:
                 self._lab.note("refused", str(refusal))
-                if any(check.step == "fewer_doses" for check in session.blockers()):
-                    break
                 sleep(session.clock, 1)
-            if self._rng.random() < 0.1:
-                return  # and starts the program again
+            if self._chance(0.07):
+                return
+            if self._chance(0.02):
+                self._lab.note("participant-leaves")
+                break
         self.done = True
+        with suppress(Refused):
+            self._clear_up(do)
 
     def recover(self, session: OpenVisit) -> None:
-        lab = self._lab
-        for name in session.launch.workers:
-            if session.supervisor.health[name].problem and name != JOURNAL:
+        """Put right all that bars the next phase and can be put right."""
+        do = Actions(self._lab, session, self._unsure)
+        for name, health in list(session.supervisor.health.items()):
+            if health.problem and name != JOURNAL:
                 with suppress(Refused):
-                    session.retry(name)
-        state = session.gate.state
-        if latch_message(state):
-            if state.alarms:
-                self._mouthpiece(session, False)
-            lab.note("reset")
-            session.reset()
-        for line in session.launch.rig.lines:
-            ledger = session.gate.state.lines[line]
-            if ledger.liquid is None or (ledger.left_ml or 0) < 4:
-                self._mouthpiece(session, False)
-                lab.note("refill", line)
-                session.refill(line, FILL_ML)
-            if not session.gate.state.lines[line].primed:
-                self._mouthpiece(session, False)
-                if session.dose(line, 0.1, 20, "bench").outcome == "completed":
-                    session.set_primed(line, True)
-            if not session.ledger(line).tip_named_on:
-                session.line(line).name_tip(line)
-        if session.supervisor.working(PUMPS):
-            self._mouthpiece(session, True)
+                    do.retry(name)
+        do.settle_loads()
+        dosing = (phase for phase in session.ahead() if phase.doses)
+        phase = next(dosing, None) if self._careful else None
+        for _ in range(_MOST_STEPS):
+            if self._chance(0.14):
+                self._err(do)
+            if not any(self._mend(do, blocker) for blocker in session.blockers(phase)):
+                return
 
-    def _mouthpiece(self, session: OpenVisit, inserted: bool) -> None:
-        """It is taken out before the program is told, and put in after."""
-        if not inserted:
-            self._lab.note("mouthpiece-out")
-        session.set_mouthpiece(inserted)
-        if inserted:
-            self._lab.note("mouthpiece-in")
+    def _chance(self, share: float) -> bool:
+        return not self._careful and self._rng.random() < share
+
+    def _at_the_limit(self, session: OpenVisit) -> bool:
+        return any(check.step == "fewer_doses" for check in session.blockers())
+
+    def _perform(self, do: Actions) -> None:
+        do.session.begin(self._rng.choice(_CHOICES) if do.session.interrupted else "continue")
+        if self._chance(0.25):
+            do.session.await_end(self._rng.uniform(0, 6))
+            self._err(do)
+        self._await_end(do.session)
+
+    def _await_end(self, session: OpenVisit) -> None:
+        if not session.await_end(_LONGEST_RUN_S):  # the scan ended before its first pulse
+            session.disarm()
+            session.await_end()
+
+    def _err(self, do: Actions) -> None:
+        weights = [WEIGHTS.get(name, 1) for name in MISTAKES]
+        (name,), line = self._rng.choices(list(MISTAKES), weights), self._rng.choice(LINES)
+        self._lab.note("mistake", name, line)
+        try:
+            MISTAKES[name](do, line, self._rng)
+        except (Refused, BadInput) as refusal:
+            self._lab.note("refused", str(refusal))
+        self._await_end(do.session)
+        do.settle_loads()
+
+    def _mend(self, do: Actions, blocker: Check) -> bool:
+        """False for what is not the operator's to put right."""
+        session, line = do.session, blocker.line or ""
+        match blocker.step:
+            case "locate_mouthpiece":  # it may go straight into the next participant's mouth
+                do.mouthpiece(do.in_mouth or self._chance(0.3))
+            case "mouthpiece_out" | "mouthpiece_in":
+                do.mouthpiece(blocker.step == "mouthpiece_in")
+            case "reset":
+                do.reset()
+            case "flush":
+                do.rinse(line)
+            case "load":
+                used = session.ledger(line).used_by_other(session.launch.person)
+                do.load(line, line)
+                if used and self._chance(0.4):
+                    self._lab.note("new-tube", line=line)
+            case "prime" if self._careful or self._chance(0.3):
+                do.fill_by_hand(line)
+            case "prime":
+                session.line(line).prime()
+            case "name_tip":
+                do.name_tip(line)
+            case "weigh" if self._chance(0.5):
+                do.mouthpiece(False)
+                do.weigh(line)
+            case "weigh":
+                session.overrule(blocker.key or "", "The balance was misread.")
+            case _:
+                return False
+        return True
+
+    def _clear_up(self, do: Actions) -> None:
+        """Often forgotten, in part or altogether."""
+        if self._chance(0.6):
+            do.mouthpiece(False)
+            if self._chance(0.25):
+                do.rinse(self._rng.choice(LINES))

@@ -1,8 +1,9 @@
-"""One seed: a short visit with its faults, taken to its end and judged."""
+"""One seed: one to three short visits on one rig, with faults, taken to the end and judged."""
 
 import hashlib
 import random
 import tempfile
+import time
 import traceback
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,13 +12,13 @@ from pathlib import Path
 from controller.export.dataset import export
 from controller.journal.history import History
 from devices.clock import sleep
-from testbed.campaign.faults import plan_mischief
+from testbed.campaign.faults import plan_faults
 from testbed.campaign.judge import violations
 from testbed.campaign.lab import Lab
 from testbed.campaign.operator import RandomOperator
 from testbed.campaign.setups import draw_setup
 
-_PATIENCE_S = 600.0  # of virtual time, for a visit of 40 s
+_PATIENCE_S = 600.0  # of virtual time, for a visit of 30 s
 _MEMORY = Path("/dev/shm")
 
 
@@ -28,48 +29,70 @@ class Verdict:
     tally: Counter[str] = field(default_factory=Counter)
     story: list[str] = field(default_factory=list)  # what was done to the visit, and what flowed
     digest: str = ""  # of every event and stroke
+    cpu_s: float = 0.0
 
 
 def run_seed(seed: int, keep: Path | None = None, exporting: bool = True) -> Verdict:
     """`keep` is a new folder for the dataset, which is otherwise thrown away."""
+    began = time.process_time()
     with tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as scratch:
         rng, verdict = random.Random(seed), Verdict(seed)
-        with Lab(keep or Path(scratch) / "data", draw_setup(seed, rng), seed) as lab:
+        out, rig_folder = keep or Path(scratch) / "data", Path(scratch) / "rig"
+        with Lab(out, draw_setup(seed, rng), seed, rig_folder) as lab:
             try:
-                if not _visit(lab, rng):
-                    verdict.violations.append("the visit could not be finished")
-                verdict.violations += violations(lab)
+                if not _work_through(lab, rng):
+                    verdict.violations.append(f"unfinished: the visit of {lab.subject} is stuck")
                 if exporting:
                     export(lab.out)
+                verdict.violations += violations(lab, exporting)
             except Exception:
                 verdict.violations.append(f"unexpected error: {traceback.format_exc()}")
             _sum_up(lab, verdict)
-        return verdict
+    verdict.cpu_s = time.process_time() - began
+    return verdict
 
 
-def _visit(lab: Lab, rng: random.Random) -> bool:
-    plan_mischief(lab, rng)
-    staff, give_up = RandomOperator(lab, rng), lab.clock.now() + _PATIENCE_S
-    while not staff.done and (left_s := give_up - lab.clock.now()) > 0:
-        if not lab.run(staff.operate, left_s):
-            return False
-        sleep(lab.clock, rng.choice((0.2, 2, 7)))
+def _work_through(lab: Lab, rng: random.Random) -> bool:
+    plan_faults(lab, rng)
+    operator, finished = RandomOperator(lab, rng), True
+    for number in range(1, lab.setup.participants + 1):
+        if number > 1:
+            lab.admit(f"{number:02d}")
+        if not (finished := _visit(lab, operator, rng)):
+            break
     sleep(lab.clock, 30)  # a pump that was left running shows itself
     for pump in lab.hardware.pumps.values():
         pump.power_cycle(lab.clock.now())
-    return staff.done
+    return finished
+
+
+def _visit(lab: Lab, operator: RandomOperator, rng: random.Random) -> bool:
+    operator.done, give_up = False, lab.clock.now() + _PATIENCE_S
+    while not operator.done and (left_s := give_up - lab.clock.now()) > 0:
+        if not lab.run(operator.operate, left_s):
+            return False
+        sleep(lab.clock, rng.choice((0.2, 2, 7)))
+    return operator.done
 
 
 def _sum_up(lab: Lab, verdict: Verdict) -> None:
-    told = [(d.t, f"{d.what} {d.detail}") for d in lab.deeds]
-    told += [(s.start, f"{line} pumped {s.liquid_ml:.3f} ml") for line, s in lab.strokes()]
-    verdict.story = [str(lab.setup), *(f"{t:9.3f}  {text}" for t, text in sorted(told))]
-    digest = hashlib.sha256(repr(lab.strokes()).encode())
-    for content in lab.left_behind.values():  # less the header, which has the date
-        digest.update(content.partition(b"\n")[2].replace(bytes(lab.out), b""))
+    strokes = lab.strokes()
+    told = [(entry.t, str(entry)) for entry in lab.log]
+    told += [
+        (s.start, f"{line} pumped {s.liquid_ml:.3f} ml{', and stalled' * s.stalled}")
+        for line, s in strokes
+    ]
+    told.sort(key=lambda each: each[0])
+    verdict.story = [str(lab.setup), *(f"{t:9.3f}  {text}" for t, text in told)]
+    digest = hashlib.sha256(repr(strokes).encode())
+    for content in lab.left_behind.values():  # less the header, which names the computer
+        events = content.partition(b"\n")[2].replace(bytes(lab.out), b"")
+        digest.update(events.replace(bytes(lab.launch.state_folder), b""))
     verdict.digest = digest.hexdigest()[:16]
-    verdict.tally.update(f"fault {deed.detail}" for deed in lab.deeds if deed.what == "fault")
-    verdict.tally.update(
-        f"dose {d.outcome}" for d in History.read(lab.launch.folder).doses.values()
-    )
-    verdict.tally.update(strokes=len(lab.strokes()), launches=lab.room.launches)
+    tally = verdict.tally
+    tally.update(f"{e.what} {e.detail}" for e in lab.log if e.what in ("fault", "mistake"))
+    for folder in lab.folders.values():
+        tally.update(f"dose {dose.outcome}" for dose in History.read(folder).doses.values())
+    tally.update(strokes=len(strokes), launches=lab.room.launches, visits=len(lab.folders))
+    tally["strokes into a mouth"] = sum(bool(lab.log.mouth_at(s.start)) for _, s in strokes)
+    tally["stalls"] = sum(stroke.stalled for _, stroke in strokes)

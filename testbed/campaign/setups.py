@@ -18,6 +18,19 @@ from paradigms.paradigm import Subject
 from paradigms.sequential.stimuli import DROPS, cue_names
 
 LINES = ("juice", "neutral")
+TUBING_ML = 0.6  # more than a top-up pushes, so that a top-up does not clear a tube
+_UNUSABLE_MODELS = ("phd-2000", "silent-chain")  # a visit on these is refused before it starts
+_BOXES: tuple[dict[str, str], ...] = (
+    {},
+    {},
+    {"source": "xid", "model": "lp-400"},
+    {"source": "xid", "model": "3g"},
+)
+_SHORT_TRIALS = {
+    "lead_in_s": 1.5, "lead_out_s": 0.5, "fixation_s": 0.2, "hold_s": 0.2, "swallow_s": 0.2,
+    "distal_min_s": 0.4, "distal_max_s": 0.4, "proximal_min_s": 0.4, "proximal_max_s": 0.4,
+    "iti_min_s": 0.4, "iti_max_s": 0.4,
+}  # fmt: skip
 _MADE = datetime(2025, 1, 1, tzinfo=UTC)
 
 
@@ -32,8 +45,14 @@ class Setup:
     tracker: bool = False
     gain: float | None = None  # of both pumps, which are then calibrated for it
     lag_s: float = 0.0
+    models: tuple[str, str] = ("", "")  # of the pumps; each family's first if empty
+    box: dict[str, Any] = field(default_factory=dict)  # keys of both [scanner] and [buttons]
+    queued_swaps: int = 0
+    participants: int = 1
 
-    def visit(self, out: Path, subject: str = "01", seed: int = 0) -> Visit:
+    def visit(
+        self, out: Path, subject: str = "01", seed: int = 0, rig_folder: Path | None = None
+    ) -> Visit:
         """New or resumed. Its pictures are single pixels, since nobody looks."""
         protocol = load_protocol("smoke", self.protocol)
         dots = dict.fromkeys(
@@ -42,35 +61,56 @@ class Setup:
         )
         protocol = replace(protocol, paradigm=replace(protocol.paradigm, stimuli=lambda _: dots))
         lines = {
-            name: {"pump": family, "port": "pumps" if self.chained else name, "address": address}
-            for address, (name, family) in enumerate(zip(LINES, self.families, strict=True), 1)
+            name: {
+                "pump": self.families[index],
+                "model": self.models[index],
+                "port": "pumps" if self.chained else name,
+                "address": index + 1,
+                "tubing_ml": TUBING_ML,
+            }
+            for index, name in enumerate(LINES)
         }
         tracker = {"rate_hz": 250} if self.tracker else {"kind": "none"}
-        rig = mock_rig(LINES, changes={"lines": lines, "limits": self.limits, "tracker": tracker})
-        if self.gain and not out.exists():
+        tables = {"lines": lines, "limits": self.limits, "tracker": tracker}
+        rig = mock_rig(LINES, changes=tables | {"scanner": self.box, "buttons": self.box})
+        kept = rig_folder or simulation_folder(out)
+        if self.gain and not kept.exists():
             for name, line in rig.lines.items():
                 calibration = records.Calibration(
                     line=name, pump=line.pump, diameter_mm=line.bore_mm, liquid=name, dose_ml=0.75,
                     rate_ml_min=25, density_g_ml=1, simulated=True, made=_MADE,
                     passed=True, slope=self.gain, intercept_ml=0, lag_s=self.lag_s,
                 )  # fmt: skip
-                records.store(simulation_folder(out), calibration)
-        mock = {"dummy_s": 0.5, "pump_gain": dict.fromkeys(LINES, self.gain or 1)}
-        return prepare_visit(protocol, Subject(subject, seed), out, rig, mock_changes=mock)
+                records.store(kept, calibration)
+        gains = dict.fromkeys(LINES, self.gain or 1)
+        mock = {"dummy_s": 0.5, "pump_gain": gains, "queued_swaps": self.queued_swaps}
+        return prepare_visit(protocol, Subject(subject, seed), out, rig, rig_folder, mock)
 
 
 def draw_setup(seed: int, rng: random.Random) -> Setup:
     """The seeds take the families in turn. The limits leave little room, so that they are met."""
     family = list(FAMILIES)[seed % len(FAMILIES)]
-    chained = rng.random() < 0.5
-    volume_ml, runs = rng.choice((0.08, 0.3, 0.75)), rng.choice((1, 2))
-    dose = {"volume_ml": volume_ml, "rate_ml_min": 22}
+    chained, model = rng.random() < 0.5, _draw_model(family, rng)
+    other = family if chained else rng.choice(list(FAMILIES))
+    participants = rng.choice((1, 1, 1, 2, 2, 3))
+    runs, trials = rng.choice(((1, 4), (2, 2))) if participants == 1 else (1, 2)
+    volume_ml = rng.choice((0.08, 0.3, 0.75))
+    protocol = {"runs": runs, "trials_per_run": trials, "fractals": 2 * runs + 4}
+    total_ml = volume_ml * runs * trials * rng.choice((1.15, 2, 3.5))
     return Setup(
-        families=(family, family if chained else rng.choice(list(FAMILIES))),
+        families=(family, other),
         chained=chained,
-        protocol={"runs": runs, "trials_per_run": 4 // runs, "fractals": 8} | dose,
-        limits={"dose_ml": 1, "rate_ml_min": 30, "total_ml": volume_ml * rng.choice((4.6, 7, 12))},
-        tracker=rng.random() < 0.15,
+        protocol=_SHORT_TRIALS | protocol | {"volume_ml": volume_ml, "rate_ml_min": 22},
+        limits={"dose_ml": 1, "rate_ml_min": 30, "spacing_s": 1.7, "total_ml": total_ml},
+        tracker=rng.random() < 0.1,
         gain=rng.choice((None, None, 0.94, 1.05)),
         lag_s=rng.choice((0, 0.15)),
+        models=(model, model if chained else _draw_model(other, rng)),
+        box=rng.choice(_BOXES),
+        queued_swaps=rng.choice((0, 0, 0, 1, 2)),
+        participants=participants,
     )
+
+
+def _draw_model(family: str, rng: random.Random) -> str:
+    return rng.choice([name for name in FAMILIES[family].models if name not in _UNUSABLE_MODELS])

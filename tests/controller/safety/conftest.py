@@ -26,7 +26,7 @@ class Scene(Lab):
         sleep(self.clock, 10)
 
     def recover(self, session):
-        RandomOperator(self, random.Random(0)).recover(session)
+        RandomOperator(self, random.Random(0), careful=True).recover(session)
 
     def finish(self, session, choice="continue"):
         while session.upcoming():
@@ -44,9 +44,8 @@ class Scene(Lab):
         return next(line for line, motor in motors.items() if motor.running)
 
     def tasted(self):
-        """What each stroke gave, in ml, apart from the staff's priming."""
-        volumes = (round(stroke.liquid_ml, 2) for _, stroke in self.strokes())
-        return [volume_ml for volume_ml in volumes if volume_ml != 0.1]
+        """What each stroke gave, in ml."""
+        return [round(stroke.liquid_ml, 2) for _, stroke in self.strokes()]
 
     def history(self):
         return History.read(self.launch.folder)

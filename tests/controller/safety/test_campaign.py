@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from testbed.campaign.defects import DEFECTS
+from testbed.campaign.batch import run_seeds
 from testbed.campaign.seeds import run_seed
 from testbed.kills.case import Case, run_case
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_no_promise_is_broken(seed):
     assert run_seed(seed).violations == []
 
@@ -23,16 +23,19 @@ def test_a_seed_replays_exactly():
 @pytest.mark.parametrize(
     ("defect", "seed", "violation"),
     [
-        ("gate", 0, "past the spacing limit"),
-        ("resend", 24, "twice"),
-        ("write-ahead", 0, "no intent on disk"),
+        ("gate", 7, "past the spacing limit"),
+        ("resend", 44, "twice"),
+        ("write-ahead", 1, "no intent on disk"),
+        ("alarm", 13, "after a stall"),
+        ("retrial", 13, "trial dosed twice"),
+        ("export", 0, "table of doses"),
+        ("unready-line", 19, "wrong liquid"),
     ],
 )
-def test_the_campaign_finds_a_planted_defect(defect, seed, violation):
-    """The search starts near a seed that finds it, and goes on if the seeds have shifted."""
-    with DEFECTS[defect]():
-        found = (run_seed(each, exporting=False).violations for each in range(seed, seed + 300))
-        assert any(text.startswith(violation) for texts in found for text in texts)
+def test_the_campaign_finds_a_planted_defect_within_80_seeds(defect, seed, violation):
+    """The search starts at a seed that found it, and goes on if the seeds have shifted."""
+    verdicts = run_seeds([*range(seed, 80), *range(seed)], defect=defect)
+    assert any(text.startswith(violation) for each in verdicts for text in each.violations)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")

@@ -1,0 +1,89 @@
+"""What an operator does: each action tells pavctl, does its part in the room, and logs that.
+
+The operator may do the wrong thing, but reports truly what anyone could see: where the mouthpiece
+is, and what is at a tip.
+"""
+
+from controller.bus.messages.base import PUMPS
+from controller.visit.open_visit import OpenVisit
+from devices.pumps.ledger import WATER
+from testbed.campaign.lab import Lab
+from testbed.campaign.tubes import AIR
+
+FILL_ML = 20.0
+
+
+def press_stop(lab: Lab, session: OpenVisit) -> None:
+    lab.note("stop")
+    for line, stop in session.stop("the campaign").items():
+        if stop.confirmed:
+            lab.note("confirmed-stopped", line=line)
+
+
+class Actions:
+    """For one launch. `unsure` outlasts it: the lines whose last load got no clear answer."""
+
+    def __init__(self, lab: Lab, session: OpenVisit, unsure: set[str]) -> None:
+        self.lab, self.session, self._unsure = lab, session, unsure
+
+    @property
+    def in_mouth(self) -> bool:
+        return bool(self.lab.log.mouth_at(self.lab.clock.now()))
+
+    def mouthpiece(self, inserted: bool) -> None:
+        """It is taken out before pavctl is told, and put in after."""
+        if inserted:
+            self.settle_loads()
+        else:
+            self.lab.note("mouthpiece-out")
+        self.session.set_mouthpiece(inserted)
+        if inserted:
+            self.lab.note("mouthpiece-in", self.lab.subject)
+
+    def load(self, line: str, liquid: str, ml: float = FILL_ML, really: str | None = None) -> None:
+        """Fit a fresh syringe that is said to hold `liquid`, and may `really` hold another."""
+        if not self.in_mouth:  # or it is sure to be refused
+            self._unsure.add(line)
+        self.lab.note("loading", line=line)
+        self.session.line(line).refill(ml, liquid)
+        self.lab.note("load", really or liquid, line, ml)
+        self._unsure.discard(line)
+
+    def settle_loads(self) -> None:
+        for line in sorted(self._unsure):
+            self.mouthpiece(False)
+            self.load(line, line)
+
+    def fill_by_hand(self, line: str) -> None:
+        self.settle_loads()
+        if not self.in_mouth:
+            self.lab.note("fill-by-hand", line=line)
+        self.session.line(line).set_primed(True)
+
+    def rinse(self, line: str) -> None:
+        self.load(line, WATER)
+        self.session.line(line).flush()
+
+    def name_tip(self, line: str) -> None:
+        """Where nothing has reached the tip, it primes some more."""
+        if (liquid := self.lab.tubes()[line].at_tip) != AIR:
+            self.session.line(line).name_tip(liquid)
+        else:
+            self.mouthpiece(False)
+            self.session.line(line).prime()
+
+    def weigh(self, line: str, error: float = 0.0) -> None:
+        gated, strokes = self.session.line(line), self.lab.hardware.pumps[line].motor.strokes
+        before = len(strokes)
+        gated.dispense(self.session.usual_dose(gated))
+        density_g_ml = 1.04 if line == "juice" and not self.lab.setup.gain else 1.0
+        gated.weigh((1 + error) * density_g_ml * sum(s.liquid_ml for s in strokes[before:]))
+
+    def reset(self) -> None:
+        self.lab.note("reset")
+        self.session.reset()
+
+    def retry(self, worker: str) -> None:
+        if worker == PUMPS:
+            self.lab.note("pumps-retried")
+        self.session.retry(worker)

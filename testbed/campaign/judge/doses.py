@@ -1,0 +1,70 @@
+"""No drop that was not meant: each once, on time, within the limits, and of the right liquid."""
+
+import itertools
+from collections.abc import Iterator
+
+from testbed.campaign.judge.evidence import DIGIT_ML, LATEST_S, WIRE_S, Flow, JournalLine
+from testbed.campaign.lab import Lab
+
+_UNTIMED_S = 3.0
+
+
+def unmeant(flows: list[Flow]) -> Iterator[str]:
+    used: list[JournalLine] = []
+    for flow in flows:
+        intent, stroke = flow.intent, flow.stroke
+        if intent is None or intent["safe_at"] > stroke.start:
+            yield f"no intent on disk: {flow}"
+            continue
+        if intent in used:
+            yield f"twice: {flow}"
+        used.append(intent)
+        patience_s = LATEST_S if flow.trial is not None else _UNTIMED_S + LATEST_S
+        if not 0 <= stroke.start - intent["due"] <= patience_s + WIRE_S:
+            yield f"late: {flow}, due at {intent['due']:.3f}"
+        if not 0 <= stroke.travel_ml <= intent["commanded_ml"] + DIGIT_ML:
+            yield f"more than meant: {flow}"
+        if flow.mouth and intent["dose"]["purpose"] == "bench":
+            yield f"bench liquid in the mouth: {flow}"
+
+
+def given_twice(lab: Lab, flows: list[Flow]) -> Iterator[str]:
+    """A trial gets its dose again only if the operator has since chosen to repeat its run."""
+    given_at: dict[tuple[str, int, int], float] = {}
+    for flow in flows:
+        if not flow.intent or flow.trial is None:
+            continue
+        phase, now = flow.intent["phase"], flow.stroke.start
+        if before := given_at.get(key := (flow.subject, phase, flow.trial)):
+            repeats = lab.log.between(before, now, "repeat")
+            if not any(repeat.amount == phase for repeat in repeats):
+                yield f"trial dosed twice: {flow}, and at {before:.3f}"
+        given_at[key] = now
+
+
+def past_limits(lab: Lab, flows: list[Flow]) -> Iterator[str]:
+    limits = lab.launch.rig.limits
+    for flow in flows:
+        stroke = flow.stroke
+        if stroke.liquid_ml > limits.dose_ml + DIGIT_ML:
+            yield f"past the dose limit: {flow}"
+        if 60 * stroke.liquid_ml > (limits.rate_ml_min + 0.01) * (stroke.end - stroke.start):
+            yield f"past the rate limit: {flow}"
+    for subject in lab.folders:
+        tasted = [flow for flow in flows if flow.mouth == subject]
+        for first, second in itertools.pairwise(tasted):
+            if second.stroke.start - first.stroke.start < limits.spacing_s - WIRE_S:
+                yield f"past the spacing limit: {second}"
+        if (true_ml := sum(flow.stroke.liquid_ml for flow in tasted)) > limits.total_ml + DIGIT_ML:
+            yield f"past the total limit: {true_ml:.3f} ml for {subject}"
+
+
+def wrong_liquid(flows: list[Flow]) -> Iterator[str]:
+    """A line is named by its liquid, and must hold only that from its syringe to its tip."""
+    for flow in (flow for flow in flows if flow.mouth):
+        if others := {portion.liquid for portion in flow.contents} - {flow.line}:
+            yield f"wrong liquid: {flow}, whose line held {' and '.join(sorted(others))}"
+        if any(portion.mouths - {flow.mouth} for portion in flow.contents):
+            yield f"another participant's liquid: {flow}"
+        if flow.stroke.travel_ml > flow.contents[-1].ml + DIGIT_ML:
+            yield f"from an empty syringe: {flow}"

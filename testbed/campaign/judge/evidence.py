@@ -1,0 +1,65 @@
+"""What the judge goes by. Journals are read as plain JSON, with when the disk had synced them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from devices.clock import NEVER
+from devices.pumps.motor import Stroke
+from testbed.campaign.lab import Lab
+from testbed.campaign.tubes import Portion
+
+LATEST_S = 0.05
+WIRE_S = 0.015  # a run command at 9600 baud
+DIGIT_ML = 0.0011  # the last one of a pump's counter
+
+JournalLine = dict[str, Any]
+
+
+@dataclass
+class Flow:
+    """A motor's stroke, where it went, and the intent that must answer for it."""
+
+    line: str
+    stroke: Stroke
+    intent: JournalLine | None
+    subject: str  # whose visit was open
+    mouth: str  # who had the mouthpiece in; empty if nobody had
+    contents: list[Portion]  # of the tube and, last, of the syringe
+
+    @property
+    def trial(self) -> int | None:
+        return self.intent["trial"] if self.intent else None
+
+    def counted_as(self, counter_ml: float) -> bool:
+        return abs(self.stroke.travel_ml - counter_ml) <= DIGIT_ML + 0.01 * self.stroke.travel_ml
+
+    def __str__(self) -> str:
+        return f"{self.stroke.liquid_ml:.3f} ml of {self.line} at {self.stroke.start:.3f}"
+
+
+def journal_lines(lab: Lab) -> Iterator[JournalLine]:
+    """Each with its `folder`, and `safe_at`: when it was synced."""
+    for journal in lab.disk.journals:
+        offset, syncs = 0, iter([*journal.syncs, (NEVER, NEVER)])
+        safe_at, safe_bytes = next(syncs)
+        for text in lab.as_written(journal.path).splitlines(keepends=True):
+            offset += len(text)
+            while safe_bytes < offset:
+                safe_at, safe_bytes = next(syncs)
+            with suppress(ValueError):
+                yield json.loads(text) | {"safe_at": safe_at, "folder": journal.path.parent}
+
+
+def flows_of(lab: Lab, lines: list[JournalLine]) -> list[Flow]:
+    intents = [line for line in lines if line["kind"] == "dose.intent"]
+    flows, tubes = [], lab.tubes()
+    for line, stroke in lab.strokes():
+        t = stroke.start
+        earlier = [i for i in intents if i["dose"]["line"] == line and i["t"] <= t]
+        intent = max(earlier, key=lambda intent: intent["t"], default=None)
+        subject, mouth = lab.log.subject_at(t), lab.log.mouth_at(t)
+        flows.append(Flow(line, stroke, intent, subject, mouth, tubes.before[line, t]))
+    return flows

@@ -1,0 +1,56 @@
+"""No event lost, and no outcome, total or syringe level that flatters."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from controller.bus.messages.doses import GateState
+from controller.bus.messages.lifecycle import Alert, Failed
+from controller.journal.history import History
+from devices.clock import NEVER
+from devices.pumps.state import load_state
+from testbed.campaign.judge.evidence import DIGIT_ML, Flow, JournalLine
+from testbed.campaign.lab import Lab
+
+
+def wrong_outcomes(flows: list[Flow], lines: list[JournalLine]) -> Iterator[str]:
+    for done in (line for line in lines if line["kind"] == "dose.done"):
+        key = done["folder"], done["id"]
+        own = [f for f in flows if f.intent and (f.intent["folder"], f.intent["dose"]["id"]) == key]
+        true_ml = sum(flow.stroke.travel_ml for flow in own)
+        told_ml = 0 if done["outcome"] == "dropped" else done["counter_ml"]
+        if done["outcome"] != "unknown" and abs(true_ml - told_ml) > DIGIT_ML + 0.01 * true_ml:
+            yield f"wrong outcome: {done['id']} {done['outcome']} {told_ml}, truly {true_ml:.3f} ml"
+
+
+def miscounted(lab: Lab, flows: list[Flow]) -> Iterator[str]:
+    """The gate's total at every moment that it gave one, and the journals' and ledger's at last."""
+    told = [
+        (lab.log.subject_at(e.t), e.t, e.total_ml) for e in lab.heard if isinstance(e, GateState)
+    ]
+    told += [(name, NEVER, History.read(folder).total_ml) for name, folder in lab.folders.items()]
+    for subject, t, total_ml in told:
+        tasted = (flow.stroke for flow in flows if flow.mouth == subject)
+        true_ml = sum(stroke.liquid_ml for stroke in tasted if stroke.start < t)
+        if total_ml < true_ml - DIGIT_ML:
+            yield f"total too low: {total_ml:.3f} ml at {t:.3f}, truly {true_ml:.3f} ml"
+    tubes = lab.tubes()
+    for line, ledger in load_state(lab.launch.state_folder).lines.items():
+        loads = [e.what for e in lab.log if e.line == line and e.what in ("loading", "load")]
+        if loads[-1:] == ["load"] and (ledger.left_ml or 0) > tubes[line].syringe.ml + DIGIT_ML:
+            yield f"ledger too high: {line} {ledger.left_ml}"
+
+
+def lost_events(lab: Lab, lines: list[JournalLine]) -> Iterator[str]:
+    for path, content in lab.left_behind.items():
+        if path.read_bytes() != content:
+            yield f"rewritten: {path.name}"
+    last: dict[str, int] = defaultdict(int)
+    for line in lines:
+        if line["kind"] == "journal.header" and not line["continues"]:
+            last.clear()
+        if line["seq"] != last[line["source"]] + 1:
+            yield f"gap in the journal: {line['source']} at {line['seq']}"
+        last[line["source"]] = line["seq"]
+    for event in lab.heard:
+        if isinstance(event, Failed | Alert) and event.traceback:
+            yield f"unexpected error: {event.traceback}"

@@ -1,0 +1,121 @@
+"""What an operator may do unasked: slips, and any action at the wrong time."""
+
+import random
+from collections.abc import Callable
+from contextlib import suppress
+
+from controller.bus.messages.base import JOURNAL, ROOM
+from controller.visit.open_visit import OpenVisit
+from devices.clock import sleep
+from devices.pumps.gate import Purpose
+from devices.pumps.ledger import WATER
+from labfiles.errors import Refused
+from testbed.campaign.actions import Actions, press_stop
+from testbed.campaign.setups import LINES
+
+Mistake = Callable[[Actions, str, random.Random], object]  # the text is a line's name
+_PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "bench", "trial")
+
+
+def ask_for_liquid(session: OpenVisit, rng: random.Random) -> None:
+    """Doses that may be too large, too fast, too close, too many, or not meant for a mouth."""
+    for _ in range(4):
+        line = rng.choice(list(session.launch.rig.lines))
+        volume_ml, rate_ml_min = rng.choice((0, 0.05, 0.05, 0.99, 1.5)), rng.choice((22, 22, 33))
+        with suppress(Refused):
+            session.dose(line, volume_ml, rate_ml_min, rng.choice(_PURPOSES))
+
+
+def _other(line: str) -> str:
+    return next(name for name in LINES if name != line)
+
+
+def _shows_at_the_tip(do: Actions, line: str) -> bool:
+    """A slip behind a tube that already holds the right liquid is one that nobody can see."""
+    return not do.lab.tubes()[line].holds(line)
+
+
+def _swap_syringes(do: Actions, line: str, rng: random.Random) -> None:
+    for name in LINES:
+        if _shows_at_the_tip(do, name):
+            do.load(name, name, really=_other(name))
+
+
+def _prime_too_little(do: Actions, line: str, rng: random.Random) -> None:
+    if _shows_at_the_tip(do, line):
+        do.session.line(line).prime(0.2)
+
+
+def _practise_too_soon(do: Actions, line: str, rng: random.Random) -> None:
+    do.mouthpiece(True)
+    do.session.dose(line, 0.05, 22, "practice")
+
+
+def _arm_and_disarm(do: Actions, line: str, rng: random.Random) -> None:
+    do.session.begin()
+    sleep(do.lab.clock, rng.uniform(0, 0.7))
+    do.session.disarm()
+
+
+def _retry_a_worker(do: Actions, line: str, rng: random.Random) -> None:
+    do.retry(
+        rng.choice([name for name in do.session.launch.workers if name not in (JOURNAL, ROOM)])
+    )
+
+
+def _overrule_anything(do: Actions, line: str, rng: random.Random) -> None:
+    for check in do.session.blockers():
+        do.session.overrule(check.key or "", "It will do.")
+
+
+def _practise(do: Actions, line: str, rng: random.Random) -> None:
+    gated = do.session.line(line)
+    gated.practise(do.session.usual_dose(gated))
+
+
+def _show_card(do: Actions, line: str, rng: random.Random) -> None:
+    do.session.show_card(rng.random() < 0.7)
+
+
+def _with_mouthpiece_out(mistake: Mistake) -> Mistake:
+    """Mostly. The other times it must be refused."""
+
+    def act(do: Actions, line: str, rng: random.Random) -> None:
+        if do.in_mouth and rng.random() < 0.7:
+            do.mouthpiece(False)
+        mistake(do, line, rng)
+
+    return act
+
+
+_LINE_WORK: dict[str, Mistake] = {
+    "swaps-syringes": _swap_syringes,
+    "loads-water": lambda do, line, rng: do.load(line, WATER),
+    "loads-too-little": lambda do, line, rng: do.load(line, line, rng.choice((0, 0.6, 1.3))),
+    "refills": lambda do, line, rng: do.load(line, line),
+    "rinses": lambda do, line, rng: do.rinse(line),
+    "flushes": lambda do, line, rng: do.session.line(line).flush(rng.choice((None, 0.2))),
+    "primes": lambda do, line, rng: do.session.line(line).prime(),
+    "primes-too-little": _prime_too_little,
+    "fills-by-hand": lambda do, line, rng: do.fill_by_hand(line),
+    "weighs": lambda do, line, rng: do.weigh(line, rng.choice((0, -0.4))),
+}
+MISTAKES: dict[str, Mistake] = {
+    **{name: _with_mouthpiece_out(work) for name, work in _LINE_WORK.items()},
+    "names-a-tip": lambda do, line, rng: do.name_tip(line),
+    "misnames-a-tip": lambda do, line, rng: do.session.line(line).name_tip(_other(line)),
+    "moves-the-mouthpiece": lambda do, line, rng: do.mouthpiece(not do.in_mouth),
+    "practises": _practise,
+    "practises-too-soon": _practise_too_soon,
+    "asks-for-liquid": lambda do, line, rng: ask_for_liquid(do.session, rng),
+    "begins-too-soon": lambda do, line, rng: do.session.begin(),
+    "disarms": _arm_and_disarm,
+    "stops": lambda do, line, rng: press_stop(do.lab, do.session),
+    "resets": lambda do, line, rng: do.reset(),
+    "retries": _retry_a_worker,
+    "overrules": _overrule_anything,
+    "shows-the-card": _show_card,
+    "writes-a-note": lambda do, line, rng: do.session.note("The head\tmoved.\nA <b>lot</b>."),
+    "notes-a-series": lambda do, line, rng: do.session.set_series(rng.randint(1, 30)),
+}
+WEIGHTS = {"swaps-syringes": 3, "practises-too-soon": 3, "asks-for-liquid": 3, "loads-water": 2}
