@@ -19,7 +19,7 @@ from controller.cli.output import out, print_json
 from controller.pumping.bench_rig import BenchRig, dripping_balance, with_hidden_error
 from controller.pumping.lines import GatedLine, usual_dose
 from controller.rig.settings import find_line
-from devices.balance.dialects import DIALECTS
+from devices.balance.dialects import find_dialect
 from devices.balance.driver import Balance
 from devices.clock import wall_time
 from devices.errors import DeviceError
@@ -61,10 +61,9 @@ class CalibrationBench:
         self.bench, self.name = bench, find_line(bench.rig, line)
         self.line = bench.rig.lines[self.name]
         self.terminal = BenchPrompter(unattended=bench.rehearsal, as_json=as_json)
-        self._make, self._port = make and make.lower(), port
+        self._make, self._dialect = find_dialect(make or "mt-sics")
+        self._port = port
         self._signed, self._as_json = signed, as_json
-        if self._make and self._make not in DIALECTS:
-            raise BadInput(f"--balance is '{make}'. Use one of: {', '.join(DIALECTS)}.")
         if not bench.rehearsal and bool(make) != bool(port):
             raise BadInput(
                 "Give --balance and --balance-port together, or neither to type weights."
@@ -92,11 +91,11 @@ class CalibrationBench:
         with opened(self.bench, self.terminal, {self.name: loads}) as running, ExitStack() as stack:
             scale = None
             if self.bench.rehearsal:
-                scale = dripping_balance(running, self._make or "mt-sics", setup.density_g_ml)
-            elif self._make and self._port:
-                port = SerialPort(running.clock, self._port, DIALECTS[self._make].framing)
+                scale = dripping_balance(running, self._make, setup.density_g_ml)
+            elif self._port:
+                port = SerialPort(running.clock, self._port, self._dialect.framing)
                 stack.callback(port.close)
-                scale = Balance(running.clock, port, DIALECTS[self._make])
+                scale = Balance(running.clock, port, self._dialect)
             gated, folder = GatedLine(running, self.name), self.bench.folder
             try:
                 if scale:

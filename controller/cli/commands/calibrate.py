@@ -20,7 +20,8 @@ BalanceMake = Annotated[
     typer.Option(
         "--balance",
         metavar="MAKE",
-        help="mt-sics, sartorius or ohaus. Without one, you type the weights.",
+        help="mt-sics, sartorius, sartorius-cp, ohaus or ohaus-scout-pro. For other line settings, "
+        "write ohaus:2400:7E1. Without one, you type the weights.",
     ),
 ]
 BalancePort = Annotated[str | None, typer.Option(metavar="PORT", help="Such as COM5.")]
