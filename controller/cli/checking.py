@@ -1,7 +1,8 @@
 """Printing checks, and the ones that need a person."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
@@ -9,7 +10,7 @@ from rich.text import Text
 
 from controller.cli.output import err
 from controller.cli.prompts import Prompter
-from controller.cli.watching import BoxListener, listening
+from controller.cli.watching import BoxListener, listening, scanner_open
 from controller.preflight.findings import Check, finding
 from controller.preflight.probes import SCREEN_S
 from controller.preflight.screen import show_card, square_cm
@@ -18,6 +19,7 @@ from controller.rig.settings import Rig
 from controller.runtime.isolated import IsolatedCall
 from devices.clock import Clock, RealClock
 from devices.errors import DeviceError
+from devices.ports import PortOpener
 from devices.scanner.listener import Heard
 
 SKIPPED = {"scanner": "a real pulse", "buttons": "each button", "screen": "the test card"}
@@ -60,10 +62,21 @@ def hands_on(rig: Rig, checks: Iterable[Check]) -> list[str]:
     return [name for name in (*real, *["screen"] * (not rig.screen.mock)) if name not in failed]
 
 
-def ask_operator(rig: Rig, state_folder: Path, devices: Iterable[str]) -> list[Check]:
-    clock, lock, checks = RealClock(), RigLock(state_folder), list[Check]()
+def ask_operator(
+    rig: Rig,
+    state_folder: Path,
+    devices: Iterable[str],
+    *,
+    clock: Clock | None = None,
+    open_port: PortOpener | None = None,
+) -> list[Check]:
+    clock, lock, checks = clock or RealClock(), RigLock(state_folder), list[Check]()
     prompter = Prompter(clock, rig.typed_keys)
-    tests = {"scanner": try_pulse, "buttons": try_buttons, "screen": try_card}
+    tests: dict[str, Callable[[Clock, Rig, Prompter], Iterator[Check]]] = {
+        "scanner": partial(try_pulse, open_port=open_port),
+        "buttons": partial(try_buttons, open_port=open_port),
+        "screen": try_card,
+    }
     lock.take()
     try:
         err.print()
@@ -82,9 +95,23 @@ def ask_operator(rig: Rig, state_folder: Path, devices: Iterable[str]) -> list[C
     return checks
 
 
-def try_pulse(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
-    with listening(clock, rig.scanner) as ears:
-        prompter.say(f"Start a scan, or have the box send a trigger. Waiting {PULSE_S:g} s...")
+def try_pulse(
+    clock: Clock, rig: Rig, prompter: Prompter, open_port: PortOpener | None = None
+) -> Iterator[Check]:
+    if rig.scanner.start and not may_start_scan(prompter):
+        message = "The start command was not tested."
+        yield Check("scanner", "warn", message, "Test it before a participant comes.")
+        return
+    with scanner_open(clock, rig.scanner, open_port) as ears:
+        if not rig.scanner.has_box:
+            if prompter.choose("Did the scan start?", ("yes", "no"), None) == "yes":
+                yield Check("scanner", "pass", "The start command starts a scan.")
+            else:
+                fix = "Check scanner.start, the cable, and that the sequence waits for a trigger."
+                yield Check("scanner", "fail", "The start command started no scan.", fix)
+            return
+        advice = "Start a scan, or have the box send a trigger. " * (not rig.scanner.start)
+        prompter.say(f"{advice}Waiting {PULSE_S:g} s...")
         deadline, strays = clock.now() + PULSE_S, set()
         while (heard := ears.next(deadline)) and heard.kind != "pulse" and heard.t < deadline:
             if heard.key not in rig.buttons.keys and heard.key not in strays:
@@ -101,8 +128,16 @@ def try_pulse(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
         yield Check("scanner", "fail", message, "Check the trigger cable and the box's mode.")
 
 
-def try_buttons(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
-    with listening(clock, rig.buttons) as ears:
+def may_start_scan(prompter: Prompter) -> bool:
+    """Enter alone never starts one."""
+    question = "pavctl will start a scan. Is a phantom in, and the scanner waiting?"
+    return prompter.choose(question, ("start", "no"), "no") == "start"
+
+
+def try_buttons(
+    clock: Clock, rig: Rig, prompter: Prompter, open_port: PortOpener | None = None
+) -> Iterator[Check]:
+    with listening(clock, rig.buttons, open_port=open_port) as ears:
         for button, key in enumerate(rig.buttons.keys, 1):
             prompter.say(f"Press button {button}.")
             heard = _next_press(ears, rig, button, clock.now() + BUTTON_S)
@@ -120,7 +155,7 @@ def try_buttons(clock: Clock, rig: Rig, prompter: Prompter) -> Iterator[Check]:
 def _next_press(ears: BoxListener, rig: Rig, button: int, deadline: float) -> Heard | None:
     """Past the pulses of a scan that is still running, and a second press of the last button."""
     while (heard := ears.next(deadline)) and heard.t < deadline:
-        pulse = rig.scanner.present and heard.key == rig.scanner.key and not heard.button
+        pulse = rig.scanner.has_box and heard.key == rig.scanner.key and not heard.button
         if not pulse and not 0 < heard.button == button - 1:
             return heard
     return None

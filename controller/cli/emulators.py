@@ -7,7 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from devices.clock import NEVER, RealClock, sleep, wait_for, wall_time
@@ -16,7 +16,8 @@ from devices.outlets import open_outlet
 from devices.pumps.chain import Chain, PumpEmulator
 from devices.pumps.families import FAMILIES
 from devices.pumps.motor import Motor, Stroke
-from devices.scanner.emulator import ScannerEmulator, press
+from devices.scanner.emulator import ScannerEmulator, StartInput, press
+from devices.scanner.kinds import ScanKind
 from devices.scanner.xid_emulator import XidEmulator
 from labfiles.errors import BadInput
 
@@ -101,6 +102,8 @@ class Scans:
     repeat: bool | None  # None: only when there is no terminal to press Enter in
     seed: int
     model: str = ""  # of a Cedrus box; empty for one that sends characters
+    kind: ScanKind = field(default_factory=ScanKind)
+    start_on: bytes = b""  # a scan starts when this is heard on the port
 
 
 def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
@@ -108,8 +111,8 @@ def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
     clock, rng = host.clock, random.Random(scans.seed)
     cedrus = XidEmulator(clock, host.port, model=scans.model) if scans.model else None
     wire = cedrus or host.port
-    box = ScannerEmulator(clock, wire, rng, scans.key, scans.jitter_s, scans.drift_ppm)
-    repeat = not _has_terminal() if scans.repeat is None else scans.repeat
+    box = ScannerEmulator(clock, wire, rng, scans.key, scans.jitter_s, scans.drift_ppm, scans.kind)
+    repeat = not (_has_terminal() or scans.start_on) if scans.repeat is None else scans.repeat
     delay_s = scans.delay_s if scans.delay_s is not None else _PAUSE_S if repeat else 0.0
     number, scanning = 0, False
 
@@ -136,6 +139,11 @@ def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
             clock.spawn(partial(scan, number), "scan")
         scanning = not scanning
 
+    def start_on_command() -> None:
+        host.say("the start command came" + " during a scan, and is ignored" * scanning)
+        if not scanning:
+            start_or_abort()
+
     def take_keys() -> None:
         while True:
             with clock.blocking():
@@ -157,7 +165,12 @@ def serve_scanner(scans: Scans, use_socket: bool, listen: int | None) -> None:
         f"{scans.volumes} volumes at a TR of {scans.tr_s:g} s, key {scans.key}. "
         "Enter starts or aborts a scan, digits press buttons, Ctrl-C ends it."
     )
-    clock.spawn(cedrus.serve if cedrus else attend, "port")
+    if scans.start_on:
+        start_input = StartInput(clock, host.port, scans.start_on)
+        start_input.on_fire = start_on_command
+        clock.spawn(start_input.serve, "port")
+    else:
+        clock.spawn(cedrus.serve if cedrus else attend, "port")
     if sys.stdin and (_has_terminal() or not sys.stdin.isatty()):
         clock.spawn(take_keys, "keys")
     if repeat:

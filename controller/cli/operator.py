@@ -111,7 +111,7 @@ class TerminalDialogue:
             self._prompter.say(problem, "yellow")
         question = "Its series number on the scanner? [Enter: none]"
         try:
-            while attempt.train and (answer := self._prompter.ask_digits(question)):
+            while attempt.start.tr_s and (answer := self._prompter.ask_digits(question)):
                 if answer.isdecimal() and len(answer) < 6 and int(answer):
                     return session.set_series(int(answer))
                 self._prompter.say("Give a whole number from 1 to 99999.")
@@ -137,6 +137,7 @@ class TerminalDialogue:
         if phase.tr_s and self._rig.scanner.present:
             volumes = f"{'' if phase.exact else 'up to '}{phase.volumes} volumes"
             text += f" Set the scanner to {volumes} at a TR of {phase.tr_s:g} s."
+            text = f"{text} {self._rig.scanner.kind.before_arming}".strip()
         return text
 
     def _actions(self) -> dict[str, Callable[[], object]]:

@@ -13,6 +13,7 @@ from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import err, table
+from controller.journal.scan_start import start_command
 from controller.journal.summary import RunSummary
 from controller.visit.open_visit import OpenVisit
 
@@ -44,13 +45,16 @@ class Progress:
             self._lines.put((f"Pump {event.line}: confirmed stopped.", ""))
         elif isinstance(event, Armed) and event.volumes and not session.launch.rig.scanner.mock:
             most = "" if session.performing and session.performing.exact else "up to "
-            self._lines.put((f"ARMED. Start the scanner: {most}{event.volumes} volumes.", "bold"))
+            advice = session.launch.rig.scanner.kind.when_armed
+            self._lines.put((f"ARMED. {advice}: {most}{event.volumes} volumes.", "bold"))
         elif isinstance(event, RunOver) and not session.launch.rig.scanner.mock:
             self._lines.put(("The run is over. Stop the scanner.", "bold"))
         elif isinstance(event, PhaseEnd):
             place = f"[{event.phase + 1}/{len(session.visit.phases)}]"
             outcome = f"ended early. {event.problem}" if event.problem else "done"
             self._lines.put((f"{place} {session.history.attempts[-1].title}: {outcome}", ""))
+            if event.problem and start_command(session.history.attempts[-1]):
+                self._lines.put(("pavctl had started the scan. Stop the scanner.", "bold"))
 
     def _print(self) -> None:
         live, showing = (

@@ -11,9 +11,10 @@ from pathlib import Path
 from controller.cli.output import err
 from devices.clock import NEVER, Clock, RealClock, wait_for
 from devices.errors import DeviceError
-from devices.ports import SerialPort
+from devices.ports import PortOpener, SerialPort
 from devices.scanner.listener import Heard, Listener, by_box
 from devices.scanner.pulses import BOUNCE_S, SILENT_TRS, PulseTrain
+from devices.scanner.slices import SliceTrain
 from devices.scanner.sources import Buttons, Scanner, Source
 
 _LEAST_SILENCE_S = 2.0
@@ -44,13 +45,28 @@ class BoxListener:
 
 
 @contextmanager
-def listening(clock: Clock, *sources: Source) -> Iterator[BoxListener]:
-    ears = BoxListener(clock)
+def listening(
+    clock: Clock, *sources: Source, open_port: PortOpener | None = None, every_key: bool = False
+) -> Iterator[BoxListener]:
+    ears, open_port = BoxListener(clock), open_port or functools.partial(SerialPort, clock)
     with ExitStack() as stack:
         for box in by_box(*(source for source in sources if not source.mock)):
-            listener = Listener(clock, box, functools.partial(SerialPort, clock))
+            listener = Listener(clock, box, open_port, every_key)
             stack.enter_context(closing(listener))
             clock.spawn(functools.partial(ears.attend, listener), "box")
+        yield ears
+
+
+@contextmanager
+def scanner_open(
+    clock: Clock, scanner: Scanner, open_port: PortOpener | None = None, every_key: bool = False
+) -> Iterator[BoxListener]:
+    """Listen to a scanner. If the computer starts its scans, this starts one, so ask first."""
+    shared = functools.cache(open_port or functools.partial(SerialPort, clock))
+    with ExitStack() as stack:
+        ears = stack.enter_context(listening(clock, scanner, open_port=shared, every_key=every_key))
+        if start := scanner.start:
+            stack.enter_context(closing(shared(start.port, start.framing))).write(start.command)
         yield ears
 
 
@@ -64,7 +80,7 @@ def watch_pulses(
 ) -> list[float]:
     """The times of one scan's pulses."""
     clock, times = RealClock(), list[float]()
-    train = PulseTrain(tr_s, scanner.skip_pulses) if tr_s else None
+    train = scanner.kind.train(tr_s, scanner.skip_pulses) if tr_s else None
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         ears = stack.enter_context(listening(clock, scanner, buttons))
         file = stack.enter_context(save.open("x", buffering=1)) if save else None
@@ -91,6 +107,8 @@ def _describe(times: list[float], train: PulseTrain | None) -> str:
         return line
     known = len(train.missed)
     volume = train.add(times[-1])
+    if volume is None and isinstance(train, SliceTrain):
+        return line
     line += "  extra" if volume is None else f"  volume {volume}" if volume > 0 else "  skipped"
     lost = len(train.missed) - known
     return f"{line}, after {lost} missed" if lost else line

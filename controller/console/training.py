@@ -49,5 +49,7 @@ class Trainer:
         return {
             "speed": self.speed,
             "faults": list(FAULTS.items()),
-            "can_scan": bool(attempt and attempt.train) and attempt is not self._scanned,
+            "can_scan": bool(attempt and attempt.armed and attempt.start.tr_s)
+            and not self.session.launch.rig.scanner.start
+            and attempt is not self._scanned,
         }

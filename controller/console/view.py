@@ -75,7 +75,7 @@ class VisitView:
                 for n in buttons
             ],
             "stray": watch.stray,
-            "pulses": watch.pulses if rig.scanner.present else None,
+            "pulses": watch.pulses if rig.scanner.has_box else None,
             "pulsing": now < session.last_pulse_at + _LIT_S * speed,
             "log": sorted(watch.log, key=lambda entry: (entry.seen, -entry.id)),
         }
@@ -88,7 +88,8 @@ class VisitView:
         if attempt and self._watch.run_over:
             return "The run is over. Stop the scanner."
         if attempt and attempt.start.tr_s and not attempt.began:
-            advice = "Start the scanner." if attempt.armed else "Do not start the scanner yet."
+            advice = f"{attempt.start.scan.when_armed}."
+            advice = advice if attempt.armed else "Do not start the scanner yet."
             return f"{attempt.title.capitalize()}. {advice}"
         if attempt:
             again = f", attempt {attempt.start.attempt}" if attempt.start.attempt > 1 else ""
@@ -168,6 +169,7 @@ class VisitView:
             "duration_s": phase.duration_s,
             "volumes": phase.volumes if session.launch.rig.scanner.present else None,
             "tr_s": phase.tr_s,
+            "before_arming": session.launch.rig.scanner.kind.before_arming if phase.tr_s else "",
             "trials": phase.trials,
             "first_trial": phase.last_trial - phase.trials + 1,
             "liquid_ml": dict(sorted(phase.liquid_ml.items())),

@@ -10,6 +10,7 @@ from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Press, Pulse, StrayKey
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Flip, Note, PhaseEnd, PhaseStart, RunOver
+from controller.journal.scan_start import start_command
 from controller.visit.open_visit import OpenVisit
 from devices.clock import wall_time
 
@@ -92,8 +93,8 @@ class Watch:
             case PhaseEnd() if self._session.history.attempts:
                 attempt = self._session.history.attempts[-1]
                 title = attempt.title.capitalize()
-                if event.problem and attempt.began:
-                    scan = " Stop the scanner." if attempt.train else ""
+                if event.problem and (attempt.began or start_command(attempt)):
+                    scan = " Stop the scanner." if attempt.start.tr_s else ""
                     self.tell("warning", f"{title} ended early. {event.problem}{scan}")
                 elif event.problem:
                     self.tell("info", f"{title} did not begin. {event.problem}")

@@ -15,7 +15,7 @@ from controller.bus.messages.visit import (
 )
 from controller.bus.node import Node
 from controller.engine.dosing import Dosing
-from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace
+from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
 from controller.engine.responses import Responses
 from controller.engine.schedule import Schedule, ScheduledStep
 from controller.engine.stage import GET_READY, Stage
@@ -107,11 +107,12 @@ class PhaseRunner:
         if isinstance(self._phase, Run):
             if self._tr_s:
                 self._stage.rest(GET_READY)
-                self.pace = ScannerPace(self._node, self._tr_s, self._skip_pulses)
+                self.pace = scan_pace(self._node, self._order, self._tr_s, self._skip_pulses)
             self._node.emit(Armed(self._phase.number, self._tr_s, self._order.volumes))
-        if isinstance(pace := self.pace, ScannerPace):
-            while pace.train.volume < 1:
-                self._stage.attend(self._clock.now() + _WATCH_S)
+        if not isinstance(pace := self.pace, ClockPace):
+            pace.start_scan(self._order)
+            while self._clock.now() < pace.begins_at:
+                self._stage.attend(min(self._clock.now() + _WATCH_S, pace.begins_at))
                 pace.check(self._clock.now())
         else:
             self.pace = ClockPace(self._clock.now())
@@ -221,7 +222,7 @@ class PhaseRunner:
                 return False
             return isinstance(pace, ScannerPace) and not pace.train.silent(self._clock.now())
 
-        if self._open_ended and scanning():
+        if self._open_ended and (scanning() or isinstance(pace, StartPace)):
             self._node.emit(RunOver())
         while (self.dosing.open or scanning()) and self._clock.now() < give_up:
             self._stage.attend(self._clock.now() + _WATCH_S / 5)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.doses import Alarm, Done, GateOrder, Stopped
-from controller.bus.messages.inputs import Press, Pulse
+from controller.bus.messages.inputs import Press, Pulse, ScanStarted
 from controller.bus.messages.visit import (
     Abort,
     Click,
@@ -16,7 +16,7 @@ from controller.bus.messages.visit import (
 )
 from controller.bus.node import Node
 from controller.bus.worker import Worker
-from controller.engine.pacing import Interrupted, ScannerPace
+from controller.engine.pacing import Interrupted, ScanPace
 from controller.engine.phase_runner import PhaseRunner
 from controller.engine.stage import PLEASE_WAIT, Stage
 from devices.clock import NEVER
@@ -49,6 +49,7 @@ class Engine(Worker):
         node.on(LendScreen, self._lend)
         node.on(ShowScene, self._show)
         node.on(Pulse, self._hear)
+        node.on(ScanStarted, self._started)
         node.on(Press, self._responded)
         node.on(Click, self._responded)
         node.on(Done, self._dosed)
@@ -77,8 +78,12 @@ class Engine(Worker):
             self._stage.rest(order.scene or PLEASE_WAIT)
 
     def _hear(self, pulse: Pulse) -> None:
-        if self._current and isinstance(self._current.pace, ScannerPace):
+        if self._current and isinstance(self._current.pace, ScanPace):
             self._current.pace.hear(pulse.t)
+
+    def _started(self, started: ScanStarted) -> None:
+        if self._current and isinstance(self._current.pace, ScanPace):
+            self._current.pace.started(started.t)
 
     def _responded(self, response: Press | Click) -> None:
         if self._current:

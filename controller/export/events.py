@@ -97,14 +97,15 @@ def _dose_row(dose: DoseRecord, queued: DoseQueued, timebase: Timebase) -> Colum
 
 def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:
     """Every key is always there: an unfinished attempt would inherit its run's otherwise."""
-    start, train = attempt.start, attempt.train
+    start = attempt.start
     timing = {"RepetitionTime": start.tr_s, "SeriesNumber": attempt.series or "n/a"}
+    timing |= {"TimeZeroFrom": start.scan.time_zero, "DriftCorrected": attempt.train is not None}
     return {
         **task_metadata(source, attempt),
         "Attempt": start.attempt,
         "Completed": attempt.completed,
         "FirstTrial": start.first_trial,
-        "TimeZero": "The first stored volume" if train else "The first screen of the phase",
-        **(timing if train else {}),
+        "TimeZero": "The first stored volume" if start.tr_s else "The first screen of the phase",
+        **(timing if start.tr_s else {}),
         "StimulusPresentation": presentation(source, attempt),
     }

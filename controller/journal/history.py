@@ -37,7 +37,6 @@ from controller.bus.messages.visit import (
 from controller.journal.attempt import Attempt as Attempt
 from controller.journal.attempt import DoseRecord as DoseRecord
 from controller.journal.files import journals, read_journal
-from devices.scanner.pulses import PulseTrain
 from paradigms.steps import Answer
 
 Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
@@ -262,7 +261,7 @@ class History:
                 attempt.armed = event
                 if start.tr_s:
                     since = (t for t in attempt.pulses if t >= event.t)
-                    attempt.train = PulseTrain(start.tr_s, start.skip_pulses, since)
+                    attempt.train = start.scan.train(start.tr_s, start.skip_pulses, since)
             case Began():
                 attempt.began = event
             case Paused():

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from controller.journal.history import Attempt, History
-from devices.scanner.audit import audit
+from controller.journal.scan_start import start_doubts
+from devices.scanner.kind_audits import audit_volumes
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def summarise(attempt: Attempt) -> RunSummary:
         extra_pulses=train.extra if train else 0,
         time_zero_certain=train.volume >= start.volumes
         if train and start.volumes and attempt.ran_to_end
-        else None,
+        else (False if start_doubts(attempt) else None),
         drift_ppm=round(timebase.drift_ppm, 1) if train and timebase else None,
         doses=dict(Counter(dose.outcome for dose in attempt.doses)),
         late_frames=sum(flip.late for flip in attempt.flips),
@@ -63,8 +64,11 @@ def pulse_problems(attempt: Attempt) -> list[str]:
     start, armed = attempt.start, attempt.armed
     if not (start.tr_s and armed and attempt.ran_to_end):
         return []
+    if not attempt.train:
+        return start_doubts(attempt)
     times = sorted(t for t in attempt.pulses if t >= armed.t)
-    return audit(times, start.tr_s, start.volumes, start.skip_pulses).problems
+    each = start.scan.pulses_per_volume
+    return audit_volumes(times, start.tr_s, start.volumes, start.skip_pulses, each).problems
 
 
 def summarise_runs(history: History) -> list[RunSummary]:

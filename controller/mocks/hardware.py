@@ -9,7 +9,7 @@ from devices.ports import Framing, Port
 from devices.pumps.chain import Chain, PumpEmulator
 from devices.pumps.line import Line
 from devices.pumps.motor import Motor
-from devices.scanner.emulator import ScannerEmulator
+from devices.scanner.emulator import ScannerEmulator, StartInput
 from devices.scanner.sources import Buttons, Scanner, Source
 from devices.scanner.xid_emulator import XidEmulator
 
@@ -31,6 +31,7 @@ class Hardware:
         self.pumps: dict[str, PumpEmulator] = {}  # by line
         self.chains: dict[str, Chain] = {}  # by port
         self.scanner: ScannerEmulator | None = None
+        self.start_input: StartInput | None = None
         self.button_box: Port | None = None
 
         def port(name: str, framing: Framing) -> Port:
@@ -55,9 +56,14 @@ class Hardware:
             chained = [self.pumps[n] for n in self.pumps if mocked[n].port == line.port]
             self.chains[line.port] = Chain(clock, port(line.port, line.framing), chained)
         if scanner.present and scanner.mock:
-            wire, rng = box(scanner), random.Random(f"{seed}/scanner")
+            start, rng = scanner.start, random.Random(f"{seed}/scanner")
+            wire = port(start.port, start.framing) if start else None
+            if start and wire:
+                self.start_input = StartInput(clock, wire, start.command)
+                clock.spawn(self.start_input.serve, "start")
+            wire = wire if wire and not scanner.has_box else box(scanner)
             self.scanner = ScannerEmulator(
-                clock, wire, rng, scanner.key, mock.jitter_ms / 1000, mock.drift_ppm
+                clock, wire, rng, scanner.key, mock.jitter_ms / 1000, mock.drift_ppm, scanner.kind
             )
         if buttons.present and buttons.mock:
             self.button_box = box(buttons)

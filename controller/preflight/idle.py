@@ -41,16 +41,19 @@ def check_rig(
     protocol: Protocol | None = None,
     only: Collection[str] | None = None,
     on_check: Callable[[Check], object] = lambda check: None,
+    *,
+    clock: Clock | None = None,
+    open_port: PortOpener | None = None,
 ) -> list[Check]:
     """Every device at once, or `only` those named. Raises `Refused` if the rig is in use.
 
     `on_check` hears of each device as it answers, since a window takes a while to open.
     """
-    lock, clock = RigLock(state_folder, rig.lines), RealClock()
+    lock, clock = RigLock(state_folder, rig.lines), clock or RealClock()
     lock.take()
     try:
         checks, loads = _without_devices(rig, state_folder, protocol)
-        open_port = functools.partial(SerialPort, clock)
+        open_port = open_port or functools.partial(SerialPort, clock)
         checks = probe(clock, rig, loads, open_port, only, on_check) + checks
     finally:
         lock.leave()
@@ -63,6 +66,7 @@ def require_ports(rig: Rig, state_folder: Path) -> None:
     A finding that has a step is left to the visit, which asks for that step.
     """
     boxes = [name for name in ("scanner", "buttons") if getattr(rig, name).on_port]
+    boxes += ["scanner"] * (rig.scanner.start is not None and not rig.scanner.has_box)
     checks = check_rig(rig, state_folder, only=[*boxes, *(f"line {name}" for name in rig.lines)])
     if failed := [check for check in checks if check.status == "fail" and not check.step]:
         raise DevicesFailed([Problem(check.device, check.message, check.fix) for check in failed])
@@ -113,6 +117,7 @@ def probe(
     ]
     found: list[Check] = []
     finished: list[Probe] = []
+    answered: set[tuple[int, str]] = set()  # by probe, since a scanner may have two
     progress, start = clock.signal(), clock.now()
 
     def note(check: Check) -> None:
@@ -120,14 +125,14 @@ def probe(
         on_check(check)
 
     def fail_the_rest(one: Probe, problem: object) -> None:
-        heard = {check.device for check in found}
         for name in one.devices:
-            if name not in heard:
+            if (id(one), name) not in answered:
                 note(finding(name, "fail", problem))
 
     def run(one: Probe) -> None:
         try:
             for check in one.run():
+                answered.add((id(one), check.device))
                 note(check)
         except (DeviceError, BadInput) as error:
             fail_the_rest(one, error)
@@ -163,6 +168,9 @@ def _probes(
         else:
             run = functools.partial(probes.keyboards, clock, sources)
             yield Probe(names, NEVER, run)
+    taken = [box.port for box in (rig.scanner, rig.buttons) if box.on_port]
+    if (start := rig.scanner.start) and not rig.scanner.mock and start.port not in taken:
+        yield Probe(["scanner"], _PORT_S, lambda: probes.start_port(start, open_port), start.port)
     if not rig.screen.mock:
         yield Probe(["screen"], NEVER, lambda: probes.screen(clock, rig.screen))
     if rig.tracker.present and not rig.tracker.mock:

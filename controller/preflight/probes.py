@@ -15,7 +15,7 @@ from devices.pumps.line import Line
 from devices.pumps.pump import Load
 from devices.scanner.keyboard import Keyboards
 from devices.scanner.listener import Heard, Listener
-from devices.scanner.sources import Source
+from devices.scanner.sources import Source, Start
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.settings import Tracker
 
@@ -79,6 +79,12 @@ def box(clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> Itera
         else:
             state = "has a Cedrus box" if source.source == "xid" else "is open"
             yield Check(name_of(source), "pass", f"Port {source.port} {state}.")
+
+
+def start_port(start: Start, open_port: PortOpener) -> Iterator[Check]:
+    """Nothing is written, since that could start a scan."""
+    open_port(start.port, start.framing).close()
+    yield Check("scanner", "pass", f"Port {start.port} is open for the start command.")
 
 
 def keyboards(clock: Clock, sources: Sequence[Source]) -> Iterator[Check]:

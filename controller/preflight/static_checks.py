@@ -11,6 +11,7 @@ from devices.clock import wall_time
 from devices.ports import latency_ms
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import Correction
+from devices.scanner.sources import Scanner
 from paradigms.walk import Outline
 
 _PROMPT_MS = 2
@@ -42,16 +43,32 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline]) -> Iterator[Che
             yield mocked(device)
         elif source.on_port:
             yield from _latency(device, source.port)
-        elif not source.device:
+        elif source.has_box and not source.device:
             yield Check(
                 device, "warn",
                 f"Typing {' '.join(source.characters)} on any keyboard counts as this box.",
                 "On Linux, give the box's name as device. Otherwise, do not type during a phase.",
             )  # fmt: skip
+    yield from _scan_kind(rig.scanner)
     if rig.screen.mock:
         yield mocked("screen")
     if rig.tracker.present and rig.tracker.mock:
         yield mocked("tracker")
+
+
+def _scan_kind(scanner: Scanner) -> Iterator[Check]:
+    """What a scanner of this kind cannot tell."""
+    kind = scanner.kind
+    if scanner.present and kind.pulses != "every":
+        unseen = "stops" if scanner.has_box else "stops or never starts"
+        yield Check(
+            "scanner", "warn",
+            f"Time zero comes from {kind.time_zero}. Drift is not corrected, and a run goes on, "
+            f"with its doses, if the scan {unseen}.",
+            "Watch the scanner, and press STOP then. If it can send a pulse per volume, use that.",
+        )  # fmt: skip
+    elif scanner.present and kind.pulses_per_volume > 1:
+        yield Check("scanner", "pass", f"Time is kept by {kind.time_zero}.")
 
 
 def _latency(device: str, port: str) -> Iterator[Check]:

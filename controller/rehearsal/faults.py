@@ -149,6 +149,7 @@ def _lacking(name: str, visit: Visit) -> str | None:
     for prefixes, device, emulated in (
         (("pump-", "port-"), "pump", any(line.mock for line in rig.lines.values())),
         (("pulse-", "scanner-"), "scanner", rig.scanner.present and rig.scanner.mock),
+        (("pulse-",), "scanner with a pulse for each volume", rig.scanner.kind.pulses == "every"),
         (("tracker-",), "tracker", rig.tracker.present),
     ):
         if name.startswith(prefixes) and not emulated:

@@ -8,7 +8,9 @@ from controller.rig.launch import Launch
 from controller.rig.settings import Rig, load_rig
 from labfiles.errors import Refused
 
-_CONNECTION = {"port", "baud", "address", "device", "key"}
+_CONNECTION: dict[str, Any] = dict.fromkeys(("port", "baud", "address", "device", "key"), True) | {
+    "start": {"port", "baud", "send"}
+}
 _READERS = {
     "lines": (PUMPS,),
     "scanner": (INPUTS,),

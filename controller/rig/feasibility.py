@@ -13,6 +13,7 @@ from devices.pumps.gate import LATEST_S, Correction, check_size
 from devices.pumps.line import Line
 from devices.pumps.motor import Motor
 from devices.pumps.pump import Load
+from devices.scanner.pulses import BOUNCE_S
 from devices.virtual_clock import VirtualClock
 from labfiles.errors import Refused
 from paradigms.catalogue import Protocol
@@ -119,6 +120,9 @@ def _input_problems(phases: Sequence[Outline], rig: Rig) -> Iterator[Problem]:
         if rig.scanner.present and rig.scanner.tr_s not in (None, tr_s):
             cause = f"tr_s is {tr_s:g} in the protocol, {rig.scanner.tr_s:g} in the rig."
             yield Problem("", cause, "Change one.")
+        if rig.scanner.has_box and tr_s / (each := rig.scanner.pulses_per_volume) <= BOUNCE_S:
+            cause = f"{each} pulses in a TR of {tr_s:g} s are too close together to be told apart."
+            yield Problem("", cause, "Correct scanner.pulses_per_volume, or send one per volume.")
 
 
 def _syringe_problems(

@@ -78,10 +78,13 @@ class Rig(Settings):
             if not re.fullmatch(r"\w[\w .'-]{0,39}", name):
                 raise ValueError(f"name the line {name!r} with up to 40 letters and digits")
         _compare_boxes(self.scanner, self.buttons)
+        _compare_start(self.scanner, self.buttons)
         pump_ports = {line.port for line in self.lines.values() if line.port}
         for table, source in (("scanner", self.scanner), ("buttons", self.buttons)):
             if source.on_port and source.port in pump_ports:
                 raise ValueError(f"[{table}] has the port of a pump. Correct one of them")
+        if self.scanner.start and self.scanner.start.port in pump_ports:
+            raise ValueError("scanner.start has the port of a pump. Correct one of them")
         for (name, line), (other_name, other) in itertools.combinations(self.lines.items(), 2):
             _compare_lines(f"lines {name} and {other_name}", line, other)
         return self
@@ -93,7 +96,7 @@ def _compare_boxes(scanner: Scanner, buttons: Buttons) -> None:
     keys = [fold(key) for key in buttons.keys]
     if len(set(keys)) < len(keys):
         raise ValueError("buttons.keys has a key twice. Give each button its own")
-    if not (scanner.present and buttons.present):
+    if not (scanner.has_box and buttons.has_box):
         return
     if scanner.source != "line" and fold(scanner.key) in keys:
         raise ValueError(
@@ -104,6 +107,15 @@ def _compare_boxes(scanner: Scanner, buttons: Buttons) -> None:
         raise ValueError(
             "[scanner] and [buttons] share a port, so they need the same source and baud"
         )
+
+
+def _compare_start(scanner: Scanner, buttons: Buttons) -> None:
+    for table, box in (("scanner", scanner), ("buttons", buttons)):
+        if (start := scanner.start) and box.on_port and start.port and start.port == box.port:
+            if box.source == "xid":
+                raise ValueError("scanner.start cannot share a Cedrus box's port. Give it its own")
+            if start.baud not in (None, box.baud_rate):
+                raise ValueError(f"scanner.start shares a port with [{table}]. Give both one baud")
 
 
 def _compare_lines(both: str, line: Line, other: Line) -> None:
@@ -134,7 +146,20 @@ def make_rig(tables: dict[str, Any], where: object) -> Rig:
         part["port"] = _plain_port(part["port"])
         if part["mock"] and not part["port"].startswith(_MOCK_PORT):
             part["port"] = _MOCK_PORT + (part["port"] or name)
+    if tables["scanner"]["start"]:
+        _place_start(tables["scanner"], tables["buttons"])
     return validate(Rig, tables, where)
+
+
+def _place_start(scanner: dict[str, Any], buttons: dict[str, Any]) -> None:
+    """Fill in the start command's port and baud. A mock scanner's never goes to a real port."""
+    start = scanner["start"]
+    start["port"] = _plain_port(start["port"]) or scanner["port"]
+    if scanner["mock"] and not start["port"].startswith(_MOCK_PORT):
+        start["port"] = _MOCK_PORT + start["port"]
+    for box in (Scanner(**scanner), Buttons(**buttons)):
+        if box.on_port and box.port == start["port"]:
+            start["baud"] = start["baud"] or box.baud_rate
 
 
 def _plain_port(port: str) -> str:

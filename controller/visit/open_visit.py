@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from controller.bus.messages.base import ENGINE, JOURNAL, PUMPS, TRACKER, Event
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import Done, GateOrder, Intent
 from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
@@ -145,7 +145,8 @@ class OpenVisit(VisitState):
             raise Refused("No run is waiting for the scanner.")
         self._disarmed = True  # in case the engine has not been given the run yet
         self.supervisor.node.send(PUMPS, GateOrder(0, "disarm"))
-        self.supervisor.node.send(ENGINE, Abort(_DISARMED))
+        for name in (INPUTS, ENGINE):
+            self.supervisor.node.send(name, Abort(_DISARMED))
         self.supervisor.changed.notify()
 
     def await_end(self, limit_s: float = NEVER) -> bool:
@@ -208,6 +209,7 @@ class OpenVisit(VisitState):
         start.later = [later.title for later in phases[1:]]
         if phase.tr_s and scanner.present:
             start.tr_s, start.skip_pulses = phase.tr_s, scanner.skip_pulses
+            start.scan = scanner.kind
             start.volumes = phase.volumes if phase.exact else None  # or it is only an upper bound
         if is_run and self.supervisor.working(TRACKER):
             start.edf = self._edf_name(index, number)
@@ -235,6 +237,7 @@ class OpenVisit(VisitState):
             ]
             volumes = phase.volumes if start.tr_s else None
             order = Perform(start.phase, start.attempt, start.first_trial, answers, volumes)
+            order.scan = start.scan
             supervisor.node.send(ENGINE, order)
 
     def _edf_name(self, phase: int, attempt: int) -> str:

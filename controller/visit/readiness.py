@@ -61,8 +61,10 @@ def _devices(session: VisitState) -> Iterator[Check]:
     working, screen = session.supervisor.working, session.launch.rig.screen
     for name in session.lines_in_use & session.pump_models.keys() if working(PUMPS) else ():
         yield Check(f"line {name}", "pass", f"{session.pump_models[name]} is set up.")
+        yield from (Check(f"line {name}", "warn", *one) for one in session.pump_cautions[name])
     for name in _boxes(session) if working(INPUTS) else ():
-        yield Check(name, "pass", "Listening.")
+        listening = getattr(session.launch.rig, name).has_box
+        yield Check(name, "pass", "Listening." if listening else "Its start port is open.")
     if not working(ENGINE) or screen.mock:
         return
     if session.screen is None:

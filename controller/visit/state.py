@@ -43,6 +43,7 @@ class VisitState(RunningRig):
         self.gaze: Gaze | None = None
         self.last_pulse_at = -NEVER
         self.pump_models: dict[str, str] = {}  # by line
+        self.pump_cautions: dict[str, list[tuple[str, str]]] = {}
         self.tracker_calibration = last_calibration(self.history)
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
@@ -146,6 +147,7 @@ class VisitState(RunningRig):
                 self.scene = event.scene
             case Connected():
                 self.pump_models[event.line] = event.model
+                self.pump_cautions[event.line] = event.cautions
             case ScreenMeasured():
                 self._screens[event.source] = event
             case Calibrated():

@@ -112,7 +112,7 @@ class Dispenser:
                         self._pumps[name].release()
             else:
                 self._polled_at[name] = self._clock.now()
-                self._node.emit(Connected(name, model))
+                self._node.emit(Connected(name, model, self._pump(name).cautions))
         return problems
 
     def shut_down(self) -> None:

@@ -1,4 +1,4 @@
-"""The worker that stamps scanner pulses and button presses. It does nothing else, to be prompt."""
+"""The worker that stamps scanner pulses and button presses, and sends a scan's start command."""
 
 import functools
 
@@ -7,6 +7,8 @@ from controller.bus.messages.doses import Stop
 from controller.bus.messages.inputs import HeedEscape, Press, Pulse, StrayKey
 from controller.bus.node import Node
 from controller.bus.worker import Worker
+from controller.workers.scan_starter import ScanStarter
+from devices.clock import NEVER
 from devices.errors import DeviceError, DevicesFailed, Problem
 from devices.ports import PortOpener
 from devices.scanner.listener import Heard, Listener, by_box
@@ -21,6 +23,8 @@ class Inputs(Worker):
     ) -> None:
         super().__init__(node)
         self._boxes, self._open_port = by_box(scanner, buttons), open_port
+        self._start = scanner.start
+        self._starter: ScanStarter | None = None
         self._listeners: list[Listener] = []
         self._heed_escape = True
         self._stray_second = self._strays = 0
@@ -28,20 +32,33 @@ class Inputs(Worker):
 
     def open(self) -> None:
         problems = []
+        open_port = functools.cache(self._open_port)  # the start command may share a box's port
         for sources in self._boxes:
             try:
-                self._listeners.append(listener := Listener(self.clock, sources, self._open_port))
+                self._listeners.append(listener := Listener(self.clock, sources, open_port))
             except DeviceError as error:
                 names = (type(source).__name__.lower() for source in sources)
                 problems += [Problem(name, error.cause, error.remedy) for name in names]
             else:
                 self.spawn(functools.partial(self._listen, listener), "box")
+        if (start := self._start) and not problems:
+            try:
+                self._starter = ScanStarter(self.node, start, open_port(start.port, start.framing))
+            except DeviceError as error:
+                problems.append(Problem("scanner", error.cause, error.remedy))
         if problems:
             raise DevicesFailed(problems)
+
+    def tick(self) -> float:
+        if self._starter:
+            self._starter.send_if_ordered()
+        return NEVER
 
     def close(self) -> None:
         for listener in self._listeners:
             listener.close()
+        if self._starter:
+            self._starter.close()
 
     def _listen(self, listener: Listener) -> None:
         for heard in listener.heard():
@@ -52,6 +69,8 @@ class Inputs(Worker):
             elif heard.kind == "stray":
                 self._stray(heard)
             elif self._heed_escape:
+                if self._starter:
+                    self._starter.stop(heard.t)
                 for name in (PUMPS, SESSION):
                     self.node.send(name, Stop("Escape on the keyboard"))
 

@@ -26,7 +26,7 @@ def by_box(*sources: Source) -> list[list[Source]]:
     """Scanner and buttons often share one."""
     boxes: dict[tuple[str, str], list[Source]] = {}
     for source in sources:
-        if source.present:
+        if source.has_box:
             boxes.setdefault((source.source, source.port), []).append(source)
     return list(boxes.values())
 
@@ -34,8 +34,15 @@ def by_box(*sources: Source) -> list[list[Source]]:
 class Listener:
     """Opens the one box that these sources share."""
 
-    def __init__(self, clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> None:
-        self._sources, self._closed = sources, False
+    def __init__(
+        self,
+        clock: Clock,
+        sources: Sequence[Source],
+        open_port: PortOpener,
+        every_key: bool = False,
+    ) -> None:
+        """`every_key` also passes on what is typed on any keyboard, to learn a box's keys."""
+        self._sources, self._closed, self._every_key = sources, False, every_key
         self._keyboard = not sources[0].on_port
         self._box = _open(clock, sources, open_port)
 
@@ -68,7 +75,7 @@ class Listener:
                 return Heard(t, "pulse", key)
         # What the operator types, in any program, is none of our business.
         private = self._keyboard and not any(source.device for source in sources)
-        return None if private else Heard(t, "stray", key)
+        return None if private and not self._every_key else Heard(t, "stray", key)
 
 
 def _open(clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> Box:

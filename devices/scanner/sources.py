@@ -4,9 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from devices.ports import Framing
+from devices.scanner.kinds import ScanKind
 from labfiles.settings import Settings
 
 Key = Annotated[str, StringConstraints(pattern=r"^[!-~]$"), Field(coerce_numbers_to_str=True)]
+_SERIAL_BAUD = 19200
 _USUAL_BAUD = {"xid": 115200}
 
 
@@ -20,6 +23,11 @@ class Source(Settings):
 
     @property
     def present(self) -> bool:
+        return self.has_box
+
+    @property
+    def has_box(self) -> bool:
+        """Whether there is anything to listen to."""
         return self.source != "none"
 
     @property
@@ -28,7 +36,7 @@ class Source(Settings):
 
     @property
     def baud_rate(self) -> int:
-        return self.baud or _USUAL_BAUD.get(self.source, 19200)
+        return self.baud or _USUAL_BAUD.get(self.source, _SERIAL_BAUD)
 
     @property
     def characters(self) -> tuple[str, ...]:
@@ -54,6 +62,30 @@ class Source(Settings):
         return self
 
 
+class Start(Settings):
+    """`scanner.start`: what the computer sends to start a scan."""
+
+    port: str = ""  # the scanner's own, if not given
+    baud: int | None = Field(None, ge=300, le=921600)
+    send: str = Field(min_length=1, max_length=64, coerce_numbers_to_str=True)
+    delay_s: float = Field(0, ge=0, le=600)  # from the command to the first stored volume
+
+    @property
+    def command(self) -> bytes:
+        return self.send.encode("latin-1")
+
+    @property
+    def framing(self) -> Framing:
+        return Framing(self.baud or _SERIAL_BAUD)
+
+    @field_validator("send")
+    @classmethod
+    def _bytes_only(cls, send: str) -> str:
+        if max(send) > "\xff":
+            raise ValueError('each character is one byte: write text, or "\\u0001" for byte 1')
+        return send
+
+
 class Scanner(Source):
     """The `[scanner]` table."""
 
@@ -63,10 +95,35 @@ class Scanner(Source):
     edge: Literal["rising", "falling", "both"] = "rising"
     tr_s: float | None = Field(None, ge=0.1, le=10)  # if given, a protocol must agree with it
     skip_pulses: int = Field(0, ge=0, le=1000)  # sent before the first stored volume
+    pulses: Literal["every", "first"] = "every"  # for every volume, or one trigger for the scan
+    pulses_per_volume: int = Field(1, ge=1, le=256)
+    start: Start | None = None
+
+    @property
+    def present(self) -> bool:
+        """A scanner that the computer starts need not send anything."""
+        return self.has_box or self.start is not None
+
+    @property
+    def kind(self) -> ScanKind:
+        delay_s = self.start.delay_s if self.start else None
+        return ScanKind(self.pulses if self.has_box else "none", self.pulses_per_volume, delay_s)
 
     @property
     def characters(self) -> tuple[str, ...]:
         return (self.key,)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if self.pulses == "first" and self.pulses_per_volume > 1:
+            raise ValueError('pulses = "first" is one for the whole scan. Remove pulses_per_volume')
+        if self.skip_pulses % self.pulses_per_volume:
+            raise ValueError("skip_pulses must make whole volumes: a multiple of pulses_per_volume")
+        if self.start and not self.has_box and self.skip_pulses:
+            raise ValueError("no pulse comes that could be skipped. Put that time in start.delay_s")
+        if self.start and not (self.start.port.strip() or self.on_port or self.mock):
+            raise ValueError("give start.port, the port that takes the start command")
+        return self
 
 
 class Buttons(Source):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from controller.bus.messages.base import ENGINE, SESSION, TRACKER, Event, Message
+from controller.bus.messages.base import ENGINE, INPUTS, SESSION, TRACKER, Event, Message
 from devices.pumps.gate import Dose
 from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
@@ -55,10 +55,11 @@ class GateState(Event, tag="gate.state"):
 class Connected(Event, tag="pump.connected"):
     line: str
     model: str
+    cautions: list[tuple[str, str]] = []  # cause and remedy of each weakness that it showed
 
 
 class Stopped(Event, tag="gate.stop"):
-    to = (SESSION, ENGINE)
+    to = (SESSION, ENGINE, INPUTS)
     reason: str
 
 

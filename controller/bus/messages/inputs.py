@@ -7,6 +7,20 @@ class Pulse(Event, tag="scanner.pulse"):
     to = (ENGINE, TRACKER)
 
 
+class SendStart(Message, tag="send_start"):
+    """The engine is ready for this attempt's scan, which the computer starts."""
+
+    phase: int
+    attempt: int
+
+
+class ScanStarted(Event, tag="scanner.started"):
+    """The start command was written, between `t` and `took_s` later."""
+
+    to = (ENGINE,)
+    took_s: float
+
+
 class Press(Event, tag="button.press"):
     to = (ENGINE,)
     button: int

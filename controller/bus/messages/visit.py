@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from controller.bus.messages.base import ENGINE, ROOM, TRACKER, Event, Message
+from controller.bus.messages.base import ENGINE, INPUTS, ROOM, TRACKER, Event, Message
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
+from devices.scanner.kinds import ScanKind
 
 Columns = dict[str, str | int | float | None]
 
@@ -17,6 +18,7 @@ class Perform(Message, tag="perform"):
     first_trial: int
     answers: list[tuple[int, int, list[tuple[Any, ...]]]]  # each Answer as a tuple
     volumes: int | None
+    scan: ScanKind = ScanKind()
 
 
 class Abort(Message, tag="abort"):
@@ -40,7 +42,7 @@ class ScreenLent(Event, tag="display.lent"):
 
 
 class PhaseStart(Event, tag="phase.start"):
-    to = (TRACKER,)
+    to = (TRACKER, INPUTS)
     durable = True
     phase: int  # its index in the plan
     name: str
@@ -54,6 +56,7 @@ class PhaseStart(Event, tag="phase.start"):
     edf: str | None = None
     later: list[str] | None = None  # titles of the phases still to come after it
     findings: list[Check] = []  # those of the readiness list that had not passed
+    scan: ScanKind = ScanKind()  # it counts only with a `tr_s`
 
 
 class Armed(Event, tag="run.armed"):

@@ -1,7 +1,7 @@
 """`pavctl emulate`: a device on a port of its own, for rig files and scripts without hardware."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, cast, get_args
 
 import typer
 
@@ -77,9 +77,9 @@ new_era = _pump_command("new-era")  # under the name that programs import
 
 
 def scanner(
-    tr: Annotated[float, typer.Option(help="Seconds between pulses.")] = 0.6,
+    tr: Annotated[float, typer.Option(help="Seconds between volumes.")] = 0.6,
     volumes: Annotated[
-        int, typer.Option(min=1, max=100_000, help="Pulses in a scan. The default suits smoke.")
+        int, typer.Option(min=1, max=100_000, help="Volumes in a scan. The default suits smoke.")
     ] = 47,
     delay: Annotated[
         float | None,
@@ -103,9 +103,19 @@ def scanner(
     model: Annotated[
         str, typer.Option(metavar="NAME", help="A Cedrus Lumina in XID mode: lp-400 or 3g.")
     ] = "",
+    pulses: Annotated[
+        str, typer.Option(metavar="WHICH", help="For every volume, the first alone, or none.")
+    ] = "every",
+    pulses_per_volume: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="Evenly spaced, as one per slice.")
+    ] = 1,
+    start_on: Annotated[
+        str, typer.Option(metavar="TEXT", help="Start a scan whenever the port is sent this.")
+    ] = "",
 ) -> None:
     """A scanner's serial trigger box. Enter starts or aborts a scan; other keys are buttons."""
     from controller.cli.emulators import Scans, serve_scanner
+    from devices.scanner.kinds import Pulses, ScanKind
     from devices.scanner.xid_emulator import MODELS
 
     _require("--tr", tr, 0.01, 60)
@@ -118,7 +128,18 @@ def scanner(
         raise BadInput(f"--model is '{model}'.", f"Use one of {', '.join(MODELS)}.")
     if model and key != "5":
         raise BadInput("A Cedrus box has a trigger key of its own.", "Leave out --key.")
-    scans = Scans(tr, volumes, delay, jitter_ms / 1000, drift_ppm, key, repeat, seed, model)
+    if (pulses := pulses.lower()) not in get_args(Pulses):
+        raise BadInput(f"--pulses is '{pulses}'.", "Use every, first or none.")
+    if pulses != "every" and pulses_per_volume > 1:
+        raise BadInput(f"--pulses is {pulses}.", "Leave out --pulses-per-volume.")
+    if start_on and (model or repeat):
+        raise BadInput("--start-on does not go with --model or --repeat.", "Leave one out.")
+    if max(start_on, default="") > "\xff":
+        raise BadInput(f"--start-on is '{start_on}'.", "Give text with one byte per character.")
+    scans = Scans(
+        tr, volumes, delay, jitter_ms / 1000, drift_ppm, key, repeat, seed, model,
+        ScanKind(cast(Pulses, pulses), pulses_per_volume), start_on.encode("latin-1"),
+    )  # fmt: skip
     serve_scanner(scans, socket, listen)
 
 

@@ -70,7 +70,7 @@ def watch(
     from controller.cli.watching import usual_interval_s, watch_pulses
     from controller.rig.settings import load_rig
     from devices.clock import NEVER
-    from devices.scanner.audit import audit as account_for
+    from devices.scanner.kind_audits import audit_trigger, audit_volumes
     from devices.scanner.sources import Buttons, Scanner
 
     if bool(rig) == bool(port and port.strip()):
@@ -85,13 +85,18 @@ def watch(
         scanner, buttons = Scanner(port=str(port)), Buttons(port=str(port))
     if scanner.mock or not scanner.present:
         raise BadInput(f"{rig} has no real scanner.", "For a stand-in, run: pavctl emulate scanner")
+    if not scanner.has_box:
+        raise BadInput(f"The scanner of {rig} sends no pulses.", "Test it with: pavctl check")
     if save and save.exists():
         raise BadInput(f"{save} exists.", "Give --save a new name.")
     tr_s = _seconds("--tr", tr, 0.05, 60) if tr else scanner.tr_s
     limit_s = _seconds("--seconds", seconds, 0.1, 86_400) if seconds else NEVER
     times = watch_pulses(scanner, buttons, tr_s, limit_s, save)
-    tr_s = tr_s or usual_interval_s(times)
-    _report(account_for(times, tr_s or 1, volumes, scanner.skip_pulses), volumes, as_json)
+    if scanner.pulses == "first":
+        return _report(audit_trigger(times), 1, as_json)
+    each = scanner.pulses_per_volume
+    tr_s = tr_s or usual_interval_s(times[::each]) or 1
+    _report(audit_volumes(times, tr_s, volumes, scanner.skip_pulses, each), volumes, as_json)
 
 
 def _seconds(option: str, typed: str, lowest: float, highest: float) -> float:
@@ -108,7 +113,11 @@ def _report(found: "Audit", volumes: int | None, as_json: bool) -> None:
     if as_json:
         print_json(found)
     else:
-        zero = {True: "certain", False: "uncertain", None: "give --volumes"}
+        zero = {
+            True: "certain",
+            False: "uncertain",
+            None: "not checked" if volumes else "give --volumes",
+        }
         row = (
             f"{found.received} of {volumes}" if volumes else found.received,
             len(found.missed),

@@ -20,7 +20,7 @@ function counters(visit, run) {
     return panel("counters armed", null,
       h("div.figures",
         figure("Set on the scanner", run.volumes, `volumes, TR ${run.tr_s} s`),
-        figure("Waiting for the first pulse", minutes(run.armed_s))),
+        figure("Waiting for the scan", minutes(run.armed_s))),
       act("Disarm", { do: "disarm" }, { anytime: true }));
   }
   const given = run.doses.filter((dose) => dose.outcome === "completed").length;

@@ -35,6 +35,7 @@ function upcoming(visit) {
       figure("Takes", `${way.exact ? "" : "~"}${minutes(way.duration_s)}`),
       way.trials > 0 && figure("Trials", way.trials),
       liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml"))),
+    way.before_arming && h("p.brief", way.before_arming),
     way.volumes && !way.exact && h("p.hint", "Its length depends on the answers. You will be told when to stop the scanner."),
     blockers(visit, way.blockers));
 }

@@ -15,6 +15,7 @@ from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, listing, minutes, numbered, sentence, some
 from controller.export.source import Source
 from controller.journal.history import Attempt
+from controller.journal.scan_start import miscount, start_doubts
 
 Found = Iterator[tuple[bool, str]]  # whether it is serious, and what it is
 LOW_COVERAGE = 0.8
@@ -106,8 +107,10 @@ def _ending(source: Source, attempt: Attempt) -> Found:
 
 def _pulses(line: Timeline) -> Found:
     attempt, planned = line.attempt, line.attempt.start.volumes
+    yield from ((True, doubt) for doubt in start_doubts(attempt))
     if not (train := attempt.train):
         return
+    yield from ((False, text) for text in miscount(attempt))
     if train.missed:
         yield False, f"No pulse came for {numbered('volume', train.missed)}. No onset is moved."
     if train.extra:

@@ -57,9 +57,18 @@ def _scanner(timelines: Sequence[Timeline]) -> Iterator[str]:
         yield (
             f"The participant completed {count(len(done), 'scanner run')} of {volumes} volumes "
             f"(TR {tr_s} s). Onsets were referred to the first stored volume by a robust line "
-            f"through the scanner's pulses, which corrected a clock drift of {drift} ppm."
+            f"through {done[0][0].attempt.start.scan.time_zero}, which corrected a clock drift "
+            f"of {drift} ppm."
         )
-    if cut := len(scans) - len(done):
+    unpaced = [a for line in timelines if (a := line.attempt).start.tr_s and not a.train]
+    if starts := [attempt.start for attempt in unpaced if attempt.completed]:
+        yield (
+            f"The participant completed {count(len(starts), 'scanner run')} "
+            f"(TR {_span(sorted(f'{start.tr_s:g}' for start in starts))} s). The time of the first "
+            f"stored volume was taken from {starts[0].scan.time_zero}. Later onsets were kept by "
+            "the computer's clock, without correction for its drift against the scanner's."
+        )
+    if cut := len(scans) + len(unpaced) - len(done) - len(starts):
         split = sum(line.attempt.start.first_trial > 1 for line, _ in done)
         rest = f", so {count(split, 'run')} went on in a further scan from the next trial"
         yield f"{count(cut, 'scan')} ended early{rest if split else ''}."

@@ -95,6 +95,16 @@ def test_a_lumina_3g_gives_pulses_with_the_default_keys(emulate):
     end(process)
 
 
+def test_a_scan_starts_on_its_command_alone(emulate):
+    options = ("--tr", 0.04, "--volumes", 3, "--pulses-per-volume", 2, "--start-on", "[t]")
+    process, name = emulate("scanner", *options)
+    with serial.serial_for_url(name, timeout=30) as port:
+        port.write(b"[p][[t]")
+        assert port.read(6) == b"5" * 6
+    end(process)
+    assert process.stdout.read().count("the start command came") == 1
+
+
 def test_the_models_are_listed(pavctl):
     assert pavctl("emulate", "chemyx", "--model", "list").out == "fusion\ndual\nold-firmware\n"
 
@@ -131,6 +141,9 @@ def test_in_a_terminal_enter_starts_a_scan_and_digits_are_buttons(emulate):
         ("scanner --tr nan", "--tr is nan"),
         ("scanner --delay -1", "--delay is -1"),
         ("scanner --key 55", "one ASCII character"),
+        ("scanner --pulses some", "every, first or none"),
+        ("scanner --pulses first --pulses-per-volume 2", "Leave out"),
+        ("scanner --start-on go --repeat", "does not go with"),
         ("toaster", "toaster"),
     ],
 )

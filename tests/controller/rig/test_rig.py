@@ -66,6 +66,7 @@ def test_files_as_notepad_saves_them(lab, mark, encoding):
     assert read() == clean
 
 
+START = ("# start =", "start =")
 SERIAL = ('source = "keyboard" ', 'source = "serial"\nport = "COM5" ')
 
 
@@ -89,11 +90,23 @@ SERIAL = ('source = "keyboard" ', 'source = "serial"\nport = "COM5" ')
         ([('liquid = "neutral"', 'liquid = "juice"')], "same liquid"),
         ([("skip_pulses", "skip_puls")], "Did you mean 'skip_pulses'"),
         ([("format = 1", "format = 2")], "Upgrade"),
+        ([("# pulses", "pulses")], "Remove pulses_per_volume"),
+        ([("# pulses_per", "pulses_per"), ("skip_pulses = 0", "skip_pulses = 5")], "whole volumes"),
+        ([START, ("COM6", "usb:serial2")], "scanner.start has the port of a pump"),
+        ([START, ('port = "COM6", ', "")], "give start.port"),
+        ([START, ("[t]", "€")], "one byte"),
+        ([START, SERIAL, ("COM6", "com5")], "Give both one baud"),
     ],
 )
 def test_a_mistake_is_refused_by_its_cause(lab, changes, cause):
     with pytest.raises(BadInput, match=cause):
         edited(lab, *changes)
+
+
+def test_a_rehearsal_never_sends_the_start_command_to_the_real_port(lab):
+    rig = edited(lab, START)
+    assert (rig.scanner.start.port, rig.scanner.start.framing.baud) == ("COM6", 57600)
+    assert mock_rig(like=rig).scanner.start.port == "mock:COM6"
 
 
 def test_a_liquid_may_have_capitals(lab):
