@@ -20,6 +20,9 @@ def init(
     paradigm: Annotated[
         str, typer.Option(metavar="NAME", help="The built-in protocol to start from.")
     ] = "sequential",
+    guided: Annotated[
+        bool, typer.Option("--guided", help="Fill in rig.toml by asking, and by listening.")
+    ] = False,
 ) -> None:
     """Write a commented rig.toml and protocol.toml. A file that exists is left as it is."""
     rig = resources.files("controller.cli").joinpath("templates/rig.toml").read_text("utf-8")
@@ -31,7 +34,13 @@ def init(
             f"{folder} already has rig.toml and protocol.toml, and they are never overwritten. "
             "Give another folder."
         )
+    if guided and (folder / "rig.toml").exists():
+        raise BadInput(f"{folder} already has a rig.toml.", "Move it, or give another folder.")
     folder.mkdir(parents=True, exist_ok=True)
+    if guided:
+        from controller.cli.guided.rig_file import ask_for_rig
+
+        files[folder / "rig.toml"] = ask_for_rig(rig, paradigm.lower(), folder)
     for path, text in files.items():
         if path.exists():
             out.print(f"Kept {path}")
@@ -39,7 +48,8 @@ def init(
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
         out.print(f"Wrote {path}")
-    out.print(f"Describe the hardware in rig.toml, then: pavctl check --rig {folder / 'rig.toml'}")
+    left = "Set [limits] from your approved protocol" if guided else "Describe the hardware"
+    out.print(f"{left} in rig.toml, then: pavctl check --rig {folder / 'rig.toml'}")
 
 
 def protocol_text(name: str) -> str:
