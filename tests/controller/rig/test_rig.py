@@ -90,7 +90,7 @@ SERIAL = ('source = "keyboard" ', 'source = "serial"\nport = "COM5" ')
         ([('liquid = "neutral"', 'liquid = "juice"')], "same liquid"),
         ([("skip_pulses", "skip_puls")], "Did you mean 'skip_pulses'"),
         ([("format = 1", "format = 2")], "Upgrade"),
-        ([("# pulses", "pulses")], "Remove pulses_per_volume"),
+        ([("# pulses =", "pulses ="), ("# pulses_", "pulses_")], "Remove pulses_per_volume"),
         ([("# pulses_per", "pulses_per"), ("skip_pulses = 0", "skip_pulses = 5")], "whole volumes"),
         ([START, ("COM6", "usb:serial2")], "scanner.start has the port of a pump"),
         ([START, ('port = "COM6", ', "")], "give start.port"),
