@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from paradigms.analysis.glm import Array
@@ -32,8 +33,7 @@ SIGNS = dict.fromkeys(EFFECTS, 1) | {"separation": -1}
 """The direction that the paper predicts."""
 # The largest standard error at which a person's estimate counts, in SDs of one pair's similarity.
 # It follows from the design alone. Without it, one person with a few pairs can swamp the group.
-_LOOSEST = dict.fromkeys(CONTENT, 0.25) | dict.fromkeys(BOUNDARY, 0.5) | {"separation": 0.06}
-_LOCKED = 2  # showings by which two trials' times since their transitions may differ
+_LOOSEST = dict.fromkeys(CONTENT, 0.25) | dict.fromkeys(BOUNDARY, 0.5) | {"separation": 0.03}
 
 
 def content_effects(trials: pd.DataFrame, similarity: Array) -> Array:
@@ -86,25 +86,24 @@ def boundary(trials: pd.DataFrame, similarity: Array) -> Regression:
         design = np.hstack(
             [*(term[:, None] * reach for term in by_reach), cues[first], covariates[first, second]]
         )
-        return _estimates(design, similarity[first, second], BOUNDARY)
+        return _estimates(design, similarity, (first, second), BOUNDARY)
 
     return regression
 
 
 def separation(trials: pd.DataFrame, similarity: Array) -> Regression:
-    """Different cues in different runs, about equally long after their own transition points."""
+    """Different cues in different runs, by their mean time since their own transition points."""
     pairs = Pairs(trials)
     covariates = np.stack([*pairs.variables().values(), *pairs.nuisance()], axis=-1)
     cues = pd.get_dummies(trials["cue"]).to_numpy(float)
     one, other = np.nonzero(np.triu((1 - pairs.same("cue")) * (1 - pairs.same("run"))))
 
     def regression(since: Array) -> Array:
-        after = np.where(since >= 0, since, np.nan)
-        chosen = abs(after[one] - after[other]) <= _LOCKED
+        chosen = (since[one] >= 0) & (since[other] >= 0)
         first, second = one[chosen], other[chosen]
-        time = (after[first] + after[second]) / 2
+        time = (since[first] + since[second]) / 2
         design = np.column_stack([time, cues[first] + cues[second], covariates[first, second]])
-        return _estimates(design, similarity[first, second], SEPARATION)
+        return _estimates(design, similarity, (first, second), SEPARATION)
 
     return regression
 
@@ -125,10 +124,22 @@ def placed_effects(
     return np.array([np.vstack([one(showing - point) for one in regressions]) for point in points])
 
 
-def _estimates(design: Array, values: Array, contrasts: Mapping[str, Sequence[int]]) -> Array:
+def _estimates(
+    design: Array,
+    similarity: Array,
+    pairs: Sequence[NDArray[np.intp]],
+    contrasts: Mapping[str, Sequence[int]],
+) -> Array:
+    """Contrast × region, from a design with a row for each of the pairs."""
+    trials, _, regions = similarity.shape
     if not len(design):
-        return np.full((len(contrasts), values.shape[1]), np.nan)
-    return np.asarray((_solver(design.T @ design, contrasts) @ design.T) @ values)
+        return np.full((len(contrasts), regions), np.nan)
+    weights = _solver(design.T @ design, contrasts) @ design.T
+    # As a sparse product, which spares a copy of every region's pairs for every placement.
+    places = np.tile(pairs[0] * trials + pairs[1], len(weights))
+    starts = np.arange(len(weights) + 1) * len(design)
+    rows = sparse.csr_array((weights.ravel(), places, starts), (len(weights), trials**2))
+    return np.asarray(rows @ similarity.reshape(trials**2, regions))
 
 
 def _solver(gram: Array, contrasts: Mapping[str, Sequence[int]]) -> Array:

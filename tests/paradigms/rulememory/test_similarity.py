@@ -48,7 +48,7 @@ def test_each_effect_is_found_where_it_was_planted_and_nowhere_else(pavctl, grou
         assert report["found"][effect] == [f"atlas-{number}"]
     tests = pd.DataFrame(report["effects"]).set_index(["region", "effect"])
     assert tests["p_placements"]["atlas-6", "boundary"] <= 0.05
-    empty = tests.drop([f"atlas-{number}" for number in range(1, 8)])
+    empty = tests.drop([f"atlas-{number}" for number in range(1, 8)], level="region")
     assert 0.02 < (empty["p"] < 0.05).mean() < 0.08
     assert (empty["p_placements"].dropna() <= 0.05).mean() < 0.1
     assert {"effects.png", "strongest.svg", "effects.tsv", "subjects.tsv"} <= set(report["files"])
