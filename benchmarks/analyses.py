@@ -121,10 +121,12 @@ def inference(people: int) -> pd.DataFrame:
         np.random.default_rng(0),
         [],
     )
+    flipped = []
     for _ in range(300):
         group = rng.choice(pool, PEOPLE)
         tuned = (tuning.chosen_shares(group) * group).sum(axis=1)
         tests.append(statistics.one_sample("", tuned, CHANCE))
+        flipped.append(tuning.flip_test(group, 39)[1])
     return pd.Series(
         {
             "permutation tests": len(p),
@@ -133,7 +135,8 @@ def inference(people: int) -> pd.DataFrame:
             "tuned groups above chance at p < 0.05": np.mean(
                 [t.p < 0.05 and t.t > 0 for t in tests]
             ),
-            "below": np.mean([t.p < 0.05 and t.t < 0 for t in tests]),
+            "by sign flips": np.mean(np.array(flipped) <= 0.05),
+            "t test below chance": np.mean([t.p < 0.05 and t.t < 0 for t in tests]),
         }
     ).to_frame("")
 

@@ -148,8 +148,10 @@ def in_regions(
     with open_workers(jobs, cluster) as workers:
         tasks = _tasks(dataset, people, masks, components, tune, shuffles, workers, notes)
         scored = list(workers.results(tasks))
-    extra = {}
+    extra, own_tests = {}, []
     if tune:
+        own_tests = regions.tuned_tests(scored)
+        notes.append("After tuning, the t tests against 50 % are too bold. Go by the sign flips.")
         scored, extra["tuning"] = regions.tuned(scored, notes)
     if not scored:
         raise BadInput("The images have no signal inside the mask.", "Is it in the same space?")
@@ -183,8 +185,8 @@ def in_regions(
         if pair := compare or (names if len(names) == 2 else None):
             results.findings += comparisons(table, *pair)
     if shuffles:
-        extra["within_person"], findings = regions.permutation_tests(scored)
-        results.findings += findings
+        extra["within_person"], own_tests = regions.permutation_tests(scored)
+    results.findings += own_tests
     for name, rows in extra.items():
         results.tables[name], results.summary[name] = rows, rows.to_dict("records")
     results.shown = ["regions", "tuning"] if tune else ["regions"]

@@ -6,10 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from paradigms.analysis.statistics import Finding, permutation_p
+from paradigms.analysis.statistics import Finding, bonferroni, permutation_p
 from paradigms.analysis.svm import Array, Indices
 from paradigms.sequential.analysis import tuning
-from paradigms.sequential.analysis.folds import DECODERS, Fold, by_decoder, shuffled_accuracies
+from paradigms.sequential.analysis.folds import (
+    CHANCE,
+    DECODERS,
+    Fold,
+    by_decoder,
+    shuffled_accuracies,
+)
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,24 @@ def tuned(scored: Sequence[Scored], notes: list[str]) -> tuple[list[Scored], pd.
         for decoder, share in zip(DECODERS, shares.mean(axis=0).T, strict=True):
             modes.append((region, decoder, *tuning.SETTINGS[share.argmax()], share.max()))
     return held_out, pd.DataFrame(modes, columns=["region", "decoder", "components", "C", "share"])
+
+
+def tuned_tests(scored: Sequence[Scored]) -> list[Finding]:
+    """The tuned accuracies against chance, from the accuracies under every setting."""
+    grids = {
+        region: np.array([by_decoder(one.accuracies) for one in people])
+        for region, people in _grouped(scored, "region").items()
+        if len(people) >= tuning.FEWEST_PEOPLE
+    }
+    findings = []
+    for place, decoder in enumerate(DECODERS):
+        tests = []
+        for region, grid in grids.items():
+            accuracy, p = tuning.flip_test(grid[..., place])
+            name = f"{region}: {decoder} against sign flips"
+            tests.append(Finding(name, "permutation, one-sided", len(grid), accuracy, CHANCE, p=p))
+        findings += bonferroni(tests)
+    return findings
 
 
 def permutation_tests(scored: Sequence[Scored]) -> tuple[pd.DataFrame, list[Finding]]:

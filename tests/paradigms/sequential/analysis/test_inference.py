@@ -111,11 +111,20 @@ def test_tuning_never_looks_at_the_person_it_is_for():
     assert after.sum(axis=1) == pytest.approx(1)
 
 
+def test_the_test_of_tuned_accuracies_holds_its_level_and_finds_a_signal():
+    grids = np.random.default_rng(0).normal(0.5, 0.05, (100, 12, 25))
+    assert sum(tuning.flip_test(grid, 19)[1] <= 0.05 for grid in grids) <= 10
+    grids[0, :, 7] += 0.15
+    accuracy, p = tuning.flip_test(grids[0], 99)
+    assert (accuracy, p) == (pytest.approx(0.65, abs=0.04), 0.01)
+
+
 def test_tuning_keeps_a_signal_and_makes_none(pavctl, group):
     report = json.loads(pavctl(*group, "--tune", "--json").out)
     assert report["regions"]["value"]["value"] > 0.9
     assert list(report["regions"]["nothing"].values()) == pytest.approx([0.5] * 3, abs=0.07)
     assert len(report["tuning"]) == 6
+    assert sum("sign flips" in row["name"] for row in report["statistics"]) == 6
     assert all((row["components"], row["C"]) in tuning.SETTINGS for row in report["tuning"])
 
 
