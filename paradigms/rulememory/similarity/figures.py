@@ -56,7 +56,8 @@ def strongest(table: pd.DataFrame, best: pd.DataFrame) -> Figure:
         rows = table[table["region"] == regions[effect]]
         groups = {label: rows[column] for label, column in shown.items()}
         dots(panel, groups, colours=(BLUE, ORANGE) if len(groups) > 1 else (GREY,))
-        panel.set_title(f"{effect.capitalize()} in {regions[effect]}", size=10, parse_math=False)
+        where = f"in {regions[effect]}" if len(rows) else "(too few pairs)"
+        panel.set_title(f"{effect.capitalize()} {where}", size=10, parse_math=False)
         panel.set_ylabel(f"Similarity (z) {unit}")
     axes[-1].set_axis_off()
     axes[-1].text(

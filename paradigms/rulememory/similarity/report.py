@@ -250,5 +250,6 @@ def _strongest(tests: pd.DataFrame) -> pd.DataFrame:
     score = tests["t"].fillna(tests["estimate"]) * tests["effect"].map(SIGNS)
     best = tests.loc[score.fillna(-np.inf).groupby(tests["effect"], sort=False).idxmax()]
     counts = tests.groupby("effect")["found"].sum()
-    columns = ["effect", "regions_found", "region", "estimate", "t", "p_corrected", "p_placements"]
-    return best.assign(regions_found=best["effect"].map(counts))[columns]
+    region = best["region"].where(best["estimate"].notna())
+    columns = ["effect", "found_in", "region", "estimate", "t", "p_corrected"]
+    return best.assign(found_in=best["effect"].map(counts), region=region)[columns]
