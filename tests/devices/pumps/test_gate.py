@@ -12,7 +12,7 @@ from devices.pumps.pump import Load
 from devices.pumps.state import RigState, encode_state, load_state, save_state
 from labfiles.errors import BadInput, Refused
 
-LINES = {"juice": Line(pump="new-era", mock=True, syringe="BD 60 ml")}
+LINES = {"juice": Line(pump="new-era", mock=True, liquid="juice", syringe="BD 60 ml")}
 names = map(str, itertools.count())
 
 
