@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from controller.bus.messages.base import TRACKER
 from controller.cli.checking import show_checks
+from controller.cli.decision_prompts import DecisionPrompts
 from controller.cli.line_prompts import LinePrompts
 from controller.cli.output import err
 from controller.cli.progress import run_table
@@ -23,7 +24,6 @@ from paradigms.walk import Outline
 
 _LONGEST_SCAN_S = 900.0  # of another sequence, whose pulses must end before arming
 _MOST_TRIES = 3
-_CHOICES: dict[str, Choice] = {"continue": "continue", "repeat": "repeat", "skip": "skip"}
 
 
 class TerminalOperator:
@@ -54,6 +54,7 @@ class TerminalDialogue:
         self._session, self._rig = session, session.launch.rig
         self._prompter = Prompter(session.clock, self._rig.typed_keys)
         self._lines = LinePrompts(session, self._prompter)
+        self._decisions = DecisionPrompts(session, self._prompter)
         self._offered_calibration = False
 
     def greet(self) -> None:
@@ -62,19 +63,14 @@ class TerminalDialogue:
         say(title + (" (SIMULATED)" if self._rig.simulated else "") + ". Ctrl-C is STOP.", "bold")
         if session.history.files:
             say(f"Carrying on with the visit of {session.history.headers[0].started[:10]}.")
+        self._decisions.recall()
         self._show_checks(everything=False)
         for check in readiness(session):
             if check.step == "locate_mouthpiece":
                 self._lines.mend(check)
 
     def choose(self) -> Choice:
-        attempt = self._session.interrupted
-        assert attempt
-        self._prompter.say(
-            f"\n{attempt.title.capitalize()} was interrupted in trial {attempt.trial}."
-        )
-        question = "Continue after that trial, repeat the run, or skip the rest of it?"
-        return _CHOICES[self._prompter.choose(question, list(_CHOICES), "continue")]
+        return self._decisions.choose()
 
     def prepare(self, phase: Outline) -> None:
         session, is_run = self._session, isinstance(phase.phase, Run)
@@ -85,14 +81,20 @@ class TerminalDialogue:
             TRACKER
         )  # a lost one is asked about anew
         go = "arm" if is_run and self._rig.scanner.present else "start"
-        while True:
+        turn = session.turn
+        if self._prompter.on_terminal and not phase.doses:
+            self._prompter.say("To pause it, type pause and press Enter.")
+        while session.turn == turn:  # a decision may change what comes next
             self._make_ready(phase)
+            if session.turn != turn:
+                return
             if is_run and self._rig.tracker.present and not self._offered_calibration:
                 self._offer_calibration()
             actions = self._actions()
             answer = self._prompter.choose(
                 f"{phase.title.capitalize()}:", (go, *actions, "quit"), go
             )
+            self._decisions.acknowledge()
             if answer == "quit":
                 raise Paused("The visit was paused.")
             if answer != go:
@@ -109,12 +111,9 @@ class TerminalDialogue:
         self._prompter.say(run_table([summarise(attempt)]))
         for problem in pulse_problems(attempt):
             self._prompter.say(problem, "yellow")
-        question = "Its series number on the scanner? [Enter: none]"
         try:
-            while attempt.start.tr_s and (answer := self._prompter.ask_digits(question)):
-                if answer.isdecimal() and len(answer) < 6 and int(answer):
-                    return session.set_series(int(answer))
-                self._prompter.say("Give a whole number from 1 to 99999.")
+            if attempt.start.tr_s:
+                self._try(self._decisions.after_run)
         except Ended:
             if session.upcoming():
                 raise
@@ -159,7 +158,7 @@ class TerminalDialogue:
             actions["fetch"] = self._fetch
         if not self._rig.screen.mock:
             actions["card"] = self._show_card
-        return actions | {"check": self._show_checks}
+        return actions | self._decisions.actions() | {"check": self._show_checks}
 
     def _try(self, action: Callable[[], object]) -> None:
         try:
@@ -171,8 +170,8 @@ class TerminalDialogue:
 
     def _make_ready(self, phase: Outline) -> None:
         """Work down the readiness list, until nothing bars the phase."""
-        tried = Counter[Check]()
-        while blockers := self._session.blockers(phase):
+        tried, turn = Counter[Check](), self._session.turn
+        while self._session.turn == turn and (blockers := self._session.blockers(phase)):
             tried[blockers[0]] += 1
             if tried[blockers[0]] > _MOST_TRIES and not self._prompter.on_terminal:
                 raise Paused("\n".join(map(str, blockers)))  # more piped answers would not help
@@ -197,6 +196,8 @@ class TerminalDialogue:
             ways["overrule"] = lambda: session.overrule(key, prompter.ask("Your reason:"))
         if blocker.step == "free_disk":
             ways["again"] = lambda: None
+        if ways or blocker.step == "fewer_doses":
+            ways["omit"] = self._decisions.leave_out
         usual = "retry" if blocker.step == "retry" else "quit"
         if not ways or (answer := prompter.choose("What now?", (*ways, "quit"), usual)) == "quit":
             raise Paused(f"The visit was paused. {blocker}")

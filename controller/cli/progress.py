@@ -13,6 +13,7 @@ from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import err, table
+from controller.journal.log import unknown_doses
 from controller.journal.scan_start import start_command
 from controller.journal.summary import RunSummary
 from controller.visit.open_visit import OpenVisit
@@ -51,10 +52,15 @@ class Progress:
             self._lines.put(("The run is over. Stop the scanner.", "bold"))
         elif isinstance(event, PhaseEnd):
             place = f"[{event.phase + 1}/{len(session.visit.phases)}]"
+            attempt = session.history.attempts[-1]
             outcome = f"ended early. {event.problem}" if event.problem else "done"
-            self._lines.put((f"{place} {session.history.attempts[-1].title}: {outcome}", ""))
-            if event.problem and start_command(session.history.attempts[-1]):
+            if event.problem and attempt.paused:
+                outcome = "paused." + (" Stop the scanner." if attempt.start.tr_s else "")
+            self._lines.put((f"{place} {attempt.title}: {outcome}", ""))
+            if event.problem and start_command(attempt):
                 self._lines.put(("pavctl had started the scan. Stop the scanner.", "bold"))
+            for words in unknown_doses(attempt):
+                self._lines.put((words, "yellow"))
 
     def _print(self) -> None:
         live, showing = (
@@ -86,6 +92,7 @@ def status_line(session: OpenVisit) -> str:
     if attempt.train:
         of = f"/{attempt.start.volumes}" if attempt.start.volumes else ""
         parts.append(f"volume {max(attempt.train.volume, 0)}{of}")
+        parts += [f"extra pulses {attempt.train.extra}"] if attempt.train.extra else []
     if phase.trials:
         parts.append(f"trial {attempt.trial}/{phase.last_trial}")
     if phase.doses:
@@ -112,8 +119,12 @@ def _run_row(run: RunSummary) -> list[object]:
         volumes += f"/{run.volumes_expected}"
     if run.time_zero_certain is False:
         volumes += ", time zero uncertain"
+    if run.extra_pulses:
+        volumes += f", {run.extra_pulses} extra"
+    good = run.status in ("completed", "")
+    remark = (" (kept)" if run.problem else "") if good else f" ({run.status.replace('_', ' ')})"
     return [
-        run.title + (f" (attempt {run.attempt})" if run.problem or run.attempt > 1 else ""),
+        (run.name or run.title) + remark,
         run.trials,
         volumes,
         ", ".join(f"{count} {outcome}" for outcome, count in run.doses.items()) or "-",

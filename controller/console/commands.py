@@ -44,7 +44,32 @@ class Export(Command, tag="export", frozen=True):
 class Begin(Command, tag="begin", frozen=True):
     doing = "Getting ready"
     turn: str  # from the view, so that a second click or page cannot start a further phase
-    choice: Literal["repeat", "continue", "skip"] = "continue"
+    choice: Literal["repeat", "continue", "skip", "keep"] = "continue"
+
+
+class Redo(Command, tag="redo", frozen=True):
+    """Also puts back a phase that was left out."""
+
+    doing = "Noting the decision"
+    phase: int  # its index in the view's `phases`
+    reason: str
+
+
+class LeaveOut(Command, tag="leave_out", frozen=True):
+    doing = "Noting the decision"
+    phase: int
+    reason: str
+
+
+class LeaveOutRuns(Command, tag="leave_out_runs", frozen=True):
+    """Leaves out the view's `remaining_runs`."""
+
+    doing = "Noting the decision"
+    reason: str
+
+
+class Pause(Command, tag="pause", frozen=True):
+    pass
 
 
 class Disarm(Command, tag="disarm", frozen=True):
@@ -129,7 +154,17 @@ class Note(Command, tag="note", frozen=True):
 
 
 class SetSeries(Command, tag="series", frozen=True):
+    number: Typed  # `-` for none
+    phase: int | None = None  # with `attempt`, as in the view's `runs`; by default the latest scan
+    attempt: int | None = None
+
+
+class NoteScan(Command, tag="scan", frozen=True):
+    """A scan without a task, such as a T1."""
+
+    name: Typed
     number: Typed
+    scan: int | None = None  # to correct one of the view's `scans`
 
 
 class Seen(Command, tag="seen", frozen=True):
@@ -160,5 +195,6 @@ AnyCommand = (
     Stop | Check | Open | Resume | Close | Export | Begin | Disarm | Reset | Retry | Mouthpiece
     | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
     | CheckDrift | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
+    | Redo | LeaveOut | LeaveOutRuns | Pause | NoteScan
     | Speed | Overrule
 )  # fmt: skip

@@ -18,10 +18,12 @@ from controller.export.dataset import export
 from controller.preflight.screen import card
 from controller.pumping.lines import GatedLine
 from controller.runtime.processes import ProcessHost
+from controller.visit import decisions
 from controller.visit.open_visit import OpenVisit
+from controller.visit.series import typed_series
 from controller.visit.setup import Visit
 from controller.visit.tracker import calibrate_tracker, check_drift, fetch_edfs
-from labfiles.errors import BadInput, Refused
+from labfiles.errors import Refused
 
 _CRASHED = "The controller crashed, for practice, and was started again. Carry the visit on."
 
@@ -120,11 +122,23 @@ class Controls:
             case commands.Note(text):
                 session.note(text)
                 self._exported = False
-            case commands.SetSeries(number):
-                if not (number.strip().isdecimal() and len(number) < 10):
-                    raise BadInput(f"{number!r} is no series number. Enter one such as 7.")
-                session.set_series(int(number))
+            case commands.SetSeries(number, phase, attempt):
+                session.set_series(typed_series(number), phase, attempt)
                 self._exported = False
+            case commands.NoteScan(name, number, scan):
+                session.note_scan(name, typed_series(number), scan)
+                self._exported = False
+            case commands.Redo(phase, reason):
+                decisions.redo(session, phase, reason)
+                self._exported = False
+            case commands.LeaveOut(phase, reason):
+                decisions.leave_out(session, [phase], reason)
+                self._exported = False
+            case commands.LeaveOutRuns(reason):
+                decisions.leave_out(session, decisions.remaining_runs(session), reason)
+                self._exported = False
+            case commands.Pause():
+                decisions.pause(session)
             case commands.Seen(entry):
                 self._watch.seen(entry)
             case commands.Disarm():
@@ -138,6 +152,7 @@ class Controls:
                 if turn != session.turn:
                     raise Refused("The visit has moved on.", "Look at what is next, and try again.")
                 session.begin(choice)
+                self._exported = False
             case commands.Reset():
                 session.reset()
             case commands.Retry(worker):

@@ -7,6 +7,7 @@ from pathlib import Path
 from controller.console.background import explain
 from controller.journal.files import journals
 from controller.journal.history import History
+from controller.journal.log import AFTER_A_CRASH, crash_words, crashed_in
 from paradigms.catalogue import restore_protocol
 from paradigms.paradigm import Subject
 from paradigms.walk import outline, resume
@@ -22,6 +23,7 @@ class Earlier:
     complete: bool = False
     problem: str | None = None
     begun: bool = True  # False if it was only set up
+    crash: str | None = None  # what to do at once, if its journal breaks off in a phase
 
 
 def find_earlier(subject_id: str, folder: Path) -> Earlier | None:
@@ -44,6 +46,7 @@ def _read_earlier(subject_id: str, folder: Path, journalled_bytes: int) -> Earli
         return Earlier(subject_id, problem=explain(error))
     about = [started[:16].replace("T", " "), header.task or ""]
     about += [f"next: {left[0].title}" if history.attempts else "set up only"] if left else []
-    return Earlier(
-        subject_id, started, " · ".join(about), complete=not left, begun=bool(history.attempts)
-    )
+    crashed = crashed_in(history)
+    crash = f"{crash_words(crashed)} {AFTER_A_CRASH}" if crashed and not crashed.restarted else None
+    begun = bool(history.attempts)
+    return Earlier(subject_id, started, " · ".join(about), not left, begun=begun, crash=crash)

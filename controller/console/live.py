@@ -4,6 +4,7 @@ from typing import Any
 
 from controller.console.watch import TRACE_S, Watch
 from controller.journal.history import Attempt
+from controller.visit.decisions import can_pause
 from controller.visit.open_visit import OpenVisit
 from paradigms.walk import Outline
 
@@ -26,6 +27,9 @@ def live_view(session: OpenVisit, watch: Watch) -> dict[str, Any] | None:
         "volumes": phase.volumes if attempt.start.tr_s else None,
         "volume": max(train.volume, 0) if train else None,
         "missed": train.missed[-50:] if train else [],
+        "extra_pulses": train.extra if train else 0,
+        "series": attempt.series,
+        "can_pause": can_pause(session),
         "silent": bool(train and now > session.last_pulse_at + _OVERDUE_TRS * train.tr_s)
         and not (train and train.volume >= (phase.volumes or 0)),
         "trial": max(attempt.trial, attempt.start.first_trial - 1),

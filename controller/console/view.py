@@ -4,14 +4,16 @@ from typing import Any
 
 from calibration import priming
 from controller.console.checks import check_rows
+from controller.console.course import course_view, scans_view
 from controller.console.live import live_view
 from controller.console.watch import Watch
-from controller.journal.summary import bonus_usd, summarise
+from controller.journal.summary import bonus_usd
 from controller.preflight.supply import Supply
 from controller.rig import feasibility
 from controller.rig.launch import corrections
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.readiness import readiness
+from controller.visit.series import scanned
 from controller.visit.tracker_files import outstanding_edfs
 from devices.pumps.ledger import WATER
 from paradigms.steps import Run
@@ -32,6 +34,8 @@ class VisitView:
         self._walked: tuple[str, bool] | None = None
         self._ahead: list[Outline] = []
         self._ways: dict[Choice, Outline] = {}
+        self._course: dict[str, Any] = {}
+        self._series: object = None
         self._reviewed: dict[str, Any] = {}
         self._checks: list[dict[str, Any]] = []
         self._review_at = 0.0
@@ -53,7 +57,7 @@ class VisitView:
             "subject": session.visit.subject.id,
             "task": session.visit.protocol.paradigm.name,
             "turn": session.turn,
-            "phases": self._phases(),
+            **self._course,
             "next": self._next(),
             "live": live_view(session, watch),
             "stopped": state.stopped,
@@ -77,7 +81,7 @@ class VisitView:
             "stray": watch.stray,
             "pulses": watch.pulses if rig.scanner.has_box else None,
             "pulsing": now < session.last_pulse_at + _LIT_S * speed,
-            "log": sorted(watch.log, key=lambda entry: (entry.seen, -entry.id)),
+            "log": watch.log,
         }
 
     def headline(self) -> str:
@@ -92,12 +96,13 @@ class VisitView:
             advice = advice if attempt.armed else "Do not start the scanner yet."
             return f"{attempt.title.capitalize()}. {advice}"
         if attempt:
-            again = f", attempt {attempt.start.attempt}" if attempt.start.attempt > 1 else ""
-            return attempt.title.capitalize() + again
+            return attempt.name.capitalize()
         if session.state == "STOPPED":
             return "No liquid can flow until you reset." if self._usual else "Reset to go on."
         if not self._ahead:
             return "Every phase is done. Wrap up below."
+        if session.keepable and "repeat" in self._ways:
+            return f"Every trial of {self._ahead[0].title} was done. Keep it, or repeat it."
         if "repeat" in self._ways:
             return f"Repeat {self._ahead[0].title}, go on with it, or skip it."
         return f"Next: {self._ahead[0].title}. Nothing starts by itself."
@@ -111,42 +116,21 @@ class VisitView:
         if session.history.current and session.performing and self._ahead:
             self._ahead[0] = session.performing
             return
-        self._ahead = session.upcoming()
+        self._ahead, self._course = session.upcoming(), course_view(session)
         self._ways = {"continue": self._ahead[0]} if self._ahead else {}
         if session.interrupted and self._ahead and isinstance(self._ahead[0].phase, Run):
             self._ways["repeat"] = session.upcoming("repeat")[0]
 
     def _review(self) -> dict[str, Any]:
         history = self._session.history
-        if history.current and self._reviewed:  # none of it is in view during a phase
-            return self._reviewed
-        ended = (a for a in history.attempts if a.start.is_run and a.began)
-        return {
-            "runs": [vars(summarise(attempt)) | {"series": attempt.series} for attempt in ended],
+        series = [attempt.series for attempt in scanned(history) if attempt.end], {**history.scans}
+        if history.current and self._reviewed and series == self._series:
+            return self._reviewed  # nothing else in it changes during a phase
+        self._series = series
+        return scans_view(history) | {
             "edfs": outstanding_edfs(history),
             "bonus_usd": bonus_usd(history),
         }
-
-    def _phases(self) -> list[dict[str, Any]]:
-        history, scanned = self._session.history, self._session.launch.rig.scanner.present
-        rows = []
-        for index, phase in enumerate(
-            [*self._session.visit.phases[: history.finished], *self._ahead]
-        ):
-            status = "current" if index == history.finished else "later"
-            if index < history.finished:
-                status = "skipped" if index in history.skipped else "done"
-            rows.append(
-                {
-                    "title": phase.title,
-                    "status": status,
-                    "is_run": isinstance(phase.phase, Run),
-                    "exact": phase.exact,
-                    "duration_s": phase.duration_s,
-                    "volumes": phase.volumes if scanned else None,
-                }
-            )
-        return rows
 
     def _next(self) -> dict[str, Any] | None:
         if not self._ahead:
@@ -158,6 +142,9 @@ class VisitView:
             "is_run": isinstance(phase.phase, Run),
             "brief": phase.phase.brief,
             "interrupted": why if broken and "repeat" in self._ways else None,
+            "paused": bool(broken and broken.paused),
+            "can_skip": broken is not None,
+            "can_keep": self._session.keepable is not None,
             "ways": {choice: self._way(way) for choice, way in self._ways.items()},
         }
 

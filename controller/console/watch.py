@@ -4,18 +4,15 @@ from collections import Counter, deque
 from dataclasses import dataclass
 
 from controller.bus.messages.base import Event
-from controller.bus.messages.doses import Alarm, Sent
+from controller.bus.messages.doses import Sent
 from controller.bus.messages.eye import Gaze
-from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Press, Pulse, StrayKey
-from controller.bus.messages.lifecycle import Alert
-from controller.bus.messages.visit import Flip, Note, PhaseEnd, PhaseStart, RunOver
-from controller.journal.scan_start import start_command
+from controller.bus.messages.visit import Flip, PhaseStart, RunOver
+from controller.journal.log import Logged, read_log, where_in_visit
 from controller.visit.open_visit import OpenVisit
-from devices.clock import wall_time
 
 TRACE_S = 30
-_LOG_ENTRIES = 60
+_SEEN_ENTRIES = 60  # of those that need no attention; an unseen alert is never dropped
 
 
 @dataclass
@@ -26,12 +23,14 @@ class Entry:
     level: str  # "note", "ok", "info", "warning" or "error"
     text: str
     seen: bool
+    times: int = 1  # an unseen alert that comes again is counted, not listed again
 
 
 class Watch:
     def __init__(self, session: OpenVisit) -> None:
         self._session = session
-        self.log: deque[Entry] = deque(maxlen=_LOG_ENTRIES)
+        self._logged: list[Logged] = []
+        self._read = 0  # how much of `History.logged`
         self.gazes: deque[Gaze] = deque(maxlen=20 * TRACE_S)
         self.marks: deque[tuple[float, str, bool, int]] = deque(maxlen=60)  # t, label, dose, row
         self.pupil_at = 0.0
@@ -40,27 +39,46 @@ class Watch:
         self.pulses = 0
         self.stray: str | None = None
         self.run_over = False
-        self._entries = self._cues = 0
-        for note in session.history.notes:
-            self._entries += 1
-            self.log.append(Entry(self._entries, "", "before the restart", "note", note.text, True))
+        self._cues = 0
         session.supervisor.listeners.append(self._hear)
         session.supervisor.node.on(Gaze, self._gaze)
 
+    @property
+    def log(self) -> list[Entry]:
+        """Every unseen alert, errors first, and then the latest of the rest."""
+        self._catch_up()
+        unseen: dict[str, Entry] = {}
+        rest: list[Entry] = []
+        for number, logged in reversed(list(enumerate(self._logged, 1))):
+            seen = logged.seen(self._session.history)
+            entry = Entry(number, logged.time, logged.where, logged.level, logged.text, seen)
+            if not seen and unseen.setdefault(entry.text, entry) is not entry:
+                unseen[entry.text].times += 1
+            elif seen and len(rest) < _SEEN_ENTRIES:
+                rest.append(entry)
+        return [*sorted(unseen.values(), key=lambda entry: entry.level != "error"), *rest]
+
     def tell(self, level: str, text: str) -> None:
-        self._entries += 1
-        seen = level not in ("warning", "error")
-        time = f"{wall_time():%H:%M:%S}"
-        self.log.append(Entry(self._entries, time, self._where(), level, text, seen))
+        """Add a command's result. Unlike the rest of the log, it does not outlast a restart."""
+        self._catch_up()
+        place, now = self._session.history.place_now(), self._session.clock.now()
+        time, where = f"{place.wall_time(now):%H:%M:%S}", where_in_visit(place)
+        key = f"{place.launches}/console/{len(self._logged)}"
+        self._logged.append(Logged(key, time, where, level, text, False, 0))
 
     def seen(self, number: int) -> None:
-        for entry in self.log:
-            entry.seen |= entry.id == number
+        """That entry, and the earlier ones that it stands for."""
+        self._catch_up()
+        history, so_far = self._session.history, self._logged[: max(number, 0)]
+        if 0 < number <= len(self._logged):
+            same = (logged for logged in so_far if logged.text == so_far[-1].text)
+            if keys := [logged.key for logged in same if not logged.seen(history)]:
+                self._session.acknowledge(keys)
 
-    def _where(self) -> str:
-        if not (attempt := self._session.history.current):
-            return ""
-        return f"{attempt.title}, trial {attempt.trial}" if attempt.trial else attempt.title
+    def _catch_up(self) -> None:
+        history = self._session.history
+        self._logged += read_log(history, self._read)
+        self._read = len(history.logged)
 
     def _gaze(self, gaze: Gaze) -> None:
         self.gazes.append(gaze)
@@ -82,29 +100,8 @@ class Watch:
             case Sent():
                 self.marks.append((event.t, event.line, True, 0))
             case PhaseStart():
-                for entry in self.log:  # whoever goes on has dealt with them
-                    entry.seen = True
                 self.gazes.clear()
                 self.marks.clear()
                 self.pupil_at, self.run_over = event.t, False
             case RunOver():
                 self.run_over = True
-                self.tell("warning", "The run is over. Stop the scanner.")
-            case PhaseEnd() if self._session.history.attempts:
-                attempt = self._session.history.attempts[-1]
-                title = attempt.title.capitalize()
-                if event.problem and (attempt.began or start_command(attempt)):
-                    scan = " Stop the scanner." if attempt.start.tr_s else ""
-                    self.tell("warning", f"{title} ended early. {event.problem}{scan}")
-                elif event.problem:
-                    self.tell("info", f"{title} did not begin. {event.problem}")
-                elif attempt.start.is_run:
-                    self.tell("ok", f"{title} is complete.")
-            case Alarm() if not self._session.history.current:  # or its end will say so
-                self.tell("error", f"Line {event.line}: {event.problem}")
-            case Alert():
-                self.tell(event.level, event.text)
-            case Overruled():
-                self.tell("note", f"Overruled: {event.message} Reason: {event.reason}")
-            case Note():
-                self.tell("note", event.text)

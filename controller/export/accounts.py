@@ -1,4 +1,6 @@
-"""Two tables that span the visit: every attempt at a phase, and every dose."""
+"""The tables that span the visit: every attempt at a phase, every dose, and every series."""
+
+import math
 
 from controller.bus.messages.visit import Columns
 from controller.export.events import dose_columns, dose_onset_s
@@ -14,7 +16,7 @@ _PHASE = {
     "attempt": "From 1 for each phase",
 }
 _ATTEMPTS = _PHASE | {
-    "status": "completed, unfinished, or not_begun",
+    "status": "completed, unfinished, not_begun, unusable (set aside) or left_out",
     "series": "The scanner's series number, as the operator typed it",
     "first_trial": "The trial at which it started",
     "last_trial": "The last trial that was begun",
@@ -24,16 +26,21 @@ _ATTEMPTS = _PHASE | {
     "recordings": "How the paths of its pulses and eye data begin",
     "tracker_file": "The name of its file on the tracker",
     "problem": "Why it ended early",
+    "kept": "1: it was cut short after its last trial, and the operator accepted it",
+    "reason": "The operator's, for an attempt that is unusable or a phase that was left out",
+}
+_SERIES = {
+    "series": _ATTEMPTS["series"],
+    "scan": "A run, or the operator's name for a scan without a task",
+    "attempt": "Of a run, as in the attempts table",
+    "status": "Of a run, as in the attempts table",
+    "events": _ATTEMPTS["events"],
 }
 _DOSES = _PHASE | {
     "purpose": "trial, or why the operator gave it",
     "line": "The rig's line",
     "reason": "Why it was not completed",
 }
-
-
-def _status(attempt: Attempt) -> str:
-    return "completed" if attempt.completed else "unfinished" if attempt.began else "not_begun"
 
 
 def _is_scan(attempt: Attempt) -> bool:
@@ -45,7 +52,7 @@ def account_files(source: Source, names: Names) -> Files:
     attempts: list[Columns] = [
         {
             **_phase(attempt),
-            "status": _status(attempt),
+            "status": attempt.status,
             "series": attempt.series,
             "first_trial": attempt.start.first_trial if attempt.trial else None,
             "last_trial": attempt.trial or None,
@@ -55,13 +62,33 @@ def account_files(source: Source, names: Names) -> Files:
             "recordings": names.recordings(attempt) if _is_scan(attempt) else None,
             "tracker_file": attempt.start.edf,
             "problem": attempt.end.problem if attempt.end else None,
+            "kept": 1 if attempt.kept else None,
+            "reason": attempt.set_aside.reason if attempt.set_aside else None,
         }
         for attempt in source.attempts
+    ]
+    series = _series_rows(source, attempts)
+    attempts += [
+        {"phase": out.name, "number": out.number, "status": "left_out", "reason": out.reason}
+        for _, out in sorted(source.left_out.items())
     ]
     files = table_files(source, f"{stem}_attempts", attempts, list(_ATTEMPTS), None, _ATTEMPTS)
     if doses := dose_rows(source):
         files |= table_files(source, f"{stem}_doses", doses, (), None, _DOSES)
+    if any(row["series"] for row in series) or source.scans:
+        files |= table_files(source, f"{stem}_series", series, list(_SERIES), None, _SERIES)
     return files
+
+
+def _series_rows(source: Source, attempts: list[Columns]) -> list[Columns]:
+    """Every scan in the scanner's order, and then those without a number."""
+    rows: list[Columns] = [
+        {name: row.get(name) for name in _SERIES} | {"scan": attempt.title}
+        for attempt, row in zip(source.attempts, attempts, strict=True)
+        if _is_scan(attempt)
+    ]
+    rows += [{"series": scan.series, "scan": scan.name} for scan in source.scans.values()]
+    return sorted(rows, key=lambda row: float(row["series"] or math.inf))
 
 
 def dose_rows(source: Source) -> list[Columns]:

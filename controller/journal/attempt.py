@@ -70,6 +70,7 @@ class Attempt:
     others: list[Event] = field(default_factory=list)  # its share of `History.others`
     ordinal: int = 1  # as the operator counts them: an arming that never began is not one
     answered: bool = False
+    restarted: bool = False  # it has no end, and a later launch has taken the visit up
     paused: bool = False  # the operator ended it without STOP
     kept: bool = False  # it was cut short after its last trial, and the operator accepted it
     set_aside: PhaseRedone | None = None  # with the operator's reason
@@ -105,6 +106,11 @@ class Attempt:
     @property
     def title(self) -> str:
         return f"{self.start.name} {self.start.number or ''}".strip()
+
+    @property
+    def name(self) -> str:
+        """As the operator knows it, such as "run 3, attempt 2"."""
+        return self.title + (f", attempt {self.ordinal}" if self.ordinal > 1 else "")
 
     def timebase(self) -> Timebase | None:
         """From all of the pulses, or from the clock; None if the phase never began."""

@@ -10,12 +10,13 @@ from typing import Literal
 from msgspec.structs import replace
 
 from controller.bus.messages.base import Event
-from controller.bus.messages.doses import Done, Intent, Sent
+from controller.bus.messages.doses import Alarm, Done, Intent, Sent
 from controller.bus.messages.eye import Fetched, RecordingEnd, RecordingStart, Sync
 from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Alert, Header, RigReread
 from controller.bus.messages.visit import (
+    AlertSeen,
     Answered,
     Armed,
     Began,
@@ -30,6 +31,7 @@ from controller.bus.messages.visit import (
     PhaseSkipped,
     PhaseStart,
     Recorded,
+    RunOver,
     ScanNoted,
     SeriesNoted,
     TrialStart,
@@ -61,6 +63,8 @@ class Place:
     trial: int | None  # None outside a trial
     during: bool  # False if that attempt had ended
     launch: Header | None
+    launches: int  # so far
+    attempts: int  # so far
 
     def wall_time(self, t: float) -> datetime | None:
         if self.launch is None:
@@ -79,6 +83,9 @@ class History:
         self.skipped: list[int] = []
         self.left_out: dict[int, PhaseLeftOut] = {}
         self.redone: list[PhaseRedone] = []
+        self.decisions = 0  # phases skipped, kept, left out or redone
+        self.logged: list[Event] = []  # what the operator's log is made of
+        self.seen: set[str] = set()  # its alerts that the operator has acknowledged
         self.scans: dict[int, ScanNoted] = {}  # those without a task, by their number
         self.notes: list[Note] = []
         self.alerts: list[Alert] = []
@@ -87,7 +94,7 @@ class History:
         self.damaged: dict[str, list[int]] = {}  # unreadable lines, by journal
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
-        self._places: dict[int, Place] = {}  # by the id of a note, an alert or a decision
+        self._places: dict[int, Place] = {}  # by the id of a logged event
         self._built_on: dict[int, Answers] = {}  # by redone phase; see `_redo`
         self._replacing = False  # the latest attempt has yet to replace any answers
 
@@ -135,16 +142,28 @@ class History:
         return PhaseAccount("partly_done" if counting else "skipped", counting, trials)
 
     def place_of(self, event: Event) -> Place:
-        """Of a note, an alert, or a decision of the operator's about a phase."""
+        """Of one of `logged`: a note, an alert, a decision, or the end of a phase."""
         return self._places[id(event)]
+
+    def place_now(self) -> Place:
+        current = self.current
+        attempt = current or next((a for a in reversed(self.attempts) if a.began), None)
+        trial = current.trial or None if current else None
+        launches = [header for header in self.headers if not header.continues]
+        launch, counts = launches[-1] if launches else None, (len(launches), len(self.attempts))
+        return Place(attempt, trial, current is not None, launch, *counts)
 
     def attempts_at(self, phase: int) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.start.phase == phase]
 
     def add(self, event: Event) -> None:
+        if isinstance(event, PhaseEnd | RunOver | Alarm | Overruled):
+            self._place(event)
         match event:
             case Header():
                 self.headers.append(event)
+                if not event.continues:
+                    self._note_break(event)
                 self.current = self.current if event.continues else None
             case RigReread() if self.headers:
                 self.headers.append(replace(self.headers[-1], rig=event.rig, continues=True))
@@ -155,6 +174,7 @@ class History:
             case PhaseSkipped() | PhaseKept() | PhaseLeftOut() | PhaseRedone():
                 self._place(event)
                 self._decide(event)
+                self.decisions += 1
             case DoseQueued() | Intent() | Sent() | Done():
                 self._add_dose(event)
             case RecordingStart() | RecordingEnd() | Sync() | Fetched():
@@ -162,6 +182,8 @@ class History:
             case Note():
                 self._place(event)
                 self.notes.append(event)
+            case AlertSeen():
+                self.seen.update(event.alerts)
             case ScanNoted():
                 self.scans[event.scan] = event
             case SeriesNoted():
@@ -191,11 +213,15 @@ class History:
                     self.current.others.append(event)
 
     def _place(self, event: Event) -> None:
-        current = self.current
-        attempt = current or next((a for a in reversed(self.attempts) if a.began), None)
-        trial = current.trial or None if current else None
-        launch = next((header for header in reversed(self.headers) if not header.continues), None)
-        self._places[id(event)] = Place(attempt, trial, current is not None, launch)
+        self._places[id(event)] = self.place_now()
+        self.logged.append(event)
+
+    def _note_break(self, header: Header) -> None:
+        """Log the first launch after a journal that broke off in the middle of an attempt."""
+        last = self.attempts[-1] if self.attempts else None
+        if last and not last.end and not last.restarted:
+            last.restarted, self.current = True, last
+            self._place(header)
 
     def _start(self, start: PhaseStart) -> None:
         ordinal = 1 + sum(a.began is not None for a in self.attempts_at(start.phase))

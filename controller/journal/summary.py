@@ -24,6 +24,8 @@ class RunSummary:
     late_frames: int
     worst_onset_error_ms: float | None
     pupil_coverage: float | None
+    status: str = ""  # as in the attempts table
+    name: str = ""  # with the attempt as the operator counts it
 
 
 def summarise(attempt: Attempt) -> RunSummary:
@@ -46,6 +48,8 @@ def summarise(attempt: Attempt) -> RunSummary:
         late_frames=sum(flip.late for flip in attempt.flips),
         worst_onset_error_ms=round(1000 * max(map(abs, errors_s)), 2) if errors_s else None,
         pupil_coverage=_pupil_coverage(attempt),
+        status=attempt.status,
+        name=attempt.name,
     )
 
 
@@ -77,6 +81,6 @@ def summarise_runs(history: History) -> list[RunSummary]:
 
 def bonus_usd(history: History) -> float | None:
     """The latest `bonus_usd` that the plan recorded: what the participant is to be paid."""
-    rows = (row for attempt in history.attempts for row in attempt.records.values())
+    rows = (row for a in history.attempts if not a.set_aside for row in a.records.values())
     amounts = [amount for row in rows if isinstance(amount := row.get("bonus_usd"), int | float)]
     return float(amounts[-1]) if amounts else None

@@ -22,7 +22,7 @@ class SimulatedOperator:
     """
 
     def choose(self, session: OpenVisit) -> Choice:
-        return "continue"
+        return "keep" if session.keepable else "continue"
 
     def prepare(self, session: OpenVisit, phase: Outline) -> None:
         lost = session.launch.rig.tracker.present and not session.supervisor.working(TRACKER)

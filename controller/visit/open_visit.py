@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER, Event
@@ -11,14 +11,15 @@ from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
 from controller.bus.messages.visit import (
     Abort,
+    AlertSeen,
     LendScreen,
     Note,
     Perform,
     PhaseEnd,
+    PhaseKept,
     PhaseSkipped,
     PhaseStart,
     ScreenLent,
-    SeriesNoted,
     ShowScene,
 )
 from controller.journal.files import journals
@@ -29,10 +30,13 @@ from controller.pumping.lines import GatedLine, usual_dose
 from controller.rig.settings import find_line
 from controller.runtime.host import Host
 from controller.visit.readiness import readiness
+from controller.visit.series import scan_event, series_event
 from controller.visit.setup import Visit
 from controller.visit.state import Choice as Choice
 from controller.visit.state import VisitState
 from controller.visit.tracker_recovery import TrackerRecovery
+from controller.visit.typed import LONGEST_NOTE as LONGEST_NOTE
+from controller.visit.typed import typed_text
 from devices.clock import NEVER
 from devices.pumps.gate import latch_message
 from devices.pumps.pump import Load
@@ -40,7 +44,6 @@ from labfiles.errors import Refused
 from paradigms.steps import Run
 from paradigms.walk import Outline
 
-LONGEST_NOTE = 2000
 _TRACKER_START_S = 2.0
 _WIND_UP_S = 3.0
 _DISARMED = "Disarmed by the operator."
@@ -112,7 +115,7 @@ class OpenVisit(VisitState):
                 "That finding is gone, or cannot be overruled.",
                 "Only those about the screen and the weigh-check can.",
             )
-        reason = _typed(reason, "reason")
+        reason = typed_text(reason, "reason")
         if not self.supervisor.record(Overruled(key, found.device, found.message, reason)):
             del self.history.overruled[key]
             raise Refused("The journal did not take the reason.", "Try again.")
@@ -123,11 +126,8 @@ class OpenVisit(VisitState):
         if not (phases := self.upcoming(choice)):
             raise Refused("The visit is finished.")
         phase, first_trial = phases[0], self.first_trial(choice)
-        if choice == "skip" and not (self.interrupted and isinstance(phase.phase, Run)):
-            raise Refused("Only an interrupted run can be skipped.")
-        if choice == "skip" or (first_trial > 1 and not phase.trials):
-            self.supervisor.record(PhaseSkipped(self.history.finished))
-            return
+        if choice in ("skip", "keep") or (first_trial > 1 and not phase.trials):
+            return self._close_phase(choice)
         with self._occupying():
             quiet_from = min(self._listening_since, self.clock.now())
             self.clock.sleep_until(quiet_from + self.quiet_s(phase))
@@ -168,14 +168,21 @@ class OpenVisit(VisitState):
         )
 
     def note(self, text: str) -> None:
-        self.supervisor.emit(Note(_typed(text, "note")))
+        self.supervisor.emit(Note(typed_text(text, "note")))
 
-    def set_series(self, series: int) -> None:
-        """Give the latest run its series number on the scanner."""
-        runs = [attempt.start for attempt in self.history.attempts if attempt.start.is_run]
-        if not runs or not 0 < series < 100_000:
-            raise Refused("A series number is from 1 to 99999, and follows a run.")
-        self.supervisor.emit(SeriesNoted(runs[-1].phase, runs[-1].attempt, series))
+    def acknowledge(self, alerts: Sequence[str]) -> None:
+        """Note that the operator has seen these entries of the log, given by their keys."""
+        self.supervisor.emit(AlertSeen(list(alerts)))
+
+    def set_series(
+        self, series: int | None, phase: int | None = None, attempt: int | None = None
+    ) -> None:
+        """Give an attempt at a run its series number; by default the one scanned last."""
+        self.supervisor.emit(series_event(self.history, series, phase, attempt))
+
+    def note_scan(self, name: str, series: int | None, scan: int | None = None) -> None:
+        """Note a scan without a task, such as a T1, or correct the one numbered `scan`."""
+        self.supervisor.emit(scan_event(self.history, name, series, scan))
 
     @contextmanager
     def screen_lent(self) -> Iterator[None]:
@@ -200,6 +207,23 @@ class OpenVisit(VisitState):
             yield
         finally:
             self._occupied = False
+
+    def _close_phase(self, choice: Choice) -> None:
+        """End an interrupted phase for good. With no trial left, going on keeps it if it can."""
+        if choice != "skip" and (attempt := self.keepable):
+            self.supervisor.record(PhaseKept(attempt.start.phase, attempt.start.attempt))
+        elif choice == "keep":
+            raise Refused(
+                "Only a run that was cut short after its last trial can be kept.",
+                "Repeat it, go on with it, or skip it.",
+            )
+        elif choice == "skip" and not self.interrupted:
+            raise Refused(
+                "Only an interrupted run or phase can be skipped.",
+                "One that has not begun can be left out.",
+            )
+        else:
+            self.supervisor.record(PhaseSkipped(self.history.finished))
 
     def _phase_start(self, phases: list[Outline], first_trial: int) -> PhaseStart:
         scanner, phase, mark = self.launch.rig.scanner, phases[0], phases[0].phase
@@ -272,10 +296,3 @@ class OpenVisit(VisitState):
             self.supervisor.wait(lambda: self.history.current is not attempt, _WIND_UP_S)
         if self.history.current is attempt:
             self._end_attempt(failed.problem)
-
-
-def _typed(text: str, what: str) -> str:
-    """The operator's text as the journal can take it."""
-    if not 0 < len(text.strip()) <= LONGEST_NOTE:
-        raise Refused(f"A {what} has 1 to {LONGEST_NOTE} characters.")
-    return text.encode(errors="replace").decode()

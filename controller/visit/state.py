@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from controller.bus.messages.base import ENGINE, Event
+from msgspec.structs import replace
+
+from controller.bus.messages.base import ENGINE, JOURNAL, Event
 from controller.bus.messages.doses import Connected
 from controller.bus.messages.eye import Calibrated, Gaze
 from controller.bus.messages.inputs import Pulse
@@ -15,6 +17,7 @@ from controller.preflight.findings import Check
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
 from controller.pumping.running_rig import RunningRig
 from controller.runtime.host import Host
+from controller.visit.keeping import has_every_trial
 from controller.visit.setup import Visit
 from controller.visit.tracker_files import last_calibration
 from devices.clock import NEVER
@@ -26,7 +29,7 @@ from labfiles.errors import Refused
 from paradigms.steps import Run
 from paradigms.walk import Outline, outline, resume
 
-Choice = Literal["repeat", "continue", "skip"]
+Choice = Literal["repeat", "continue", "skip", "keep"]
 State = Literal["WAITING", "ARMED", "RUNNING", "STOPPED", "FINISHED"]
 
 
@@ -36,6 +39,8 @@ class VisitState(RunningRig):
     def __init__(self, visit: Visit, host: Host) -> None:
         super().__init__(visit.launch, host)
         self.visit, self.history = visit, visit.history
+        header = visit.launch.header(continues=False)  # the journal writes its own, and keeps it
+        self.history.add(replace(header, t=self.clock.now(), source=JOURNAL, seq=1))
         line_of = visit.launch.rig.line_of
         self.lines_in_use = {line_of[name] for phase in visit.phases for name in phase.liquid_ml}
         self.performing: Outline | None = None  # the phase under way, or the latest
@@ -50,6 +55,7 @@ class VisitState(RunningRig):
         self._occupied = False  # a phase is being started, or the screen is lent
         self._static_checks: list[Check] | None = None
         self._upcoming: dict[tuple[str, int], list[Outline]] = {}
+        self._keepable: tuple[str, Attempt | None] = ("", None)  # for that turn
         self.supervisor.listeners.append(self._follow)
         self.supervisor.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
 
@@ -63,15 +69,33 @@ class VisitState(RunningRig):
 
     @property
     def turn(self) -> str:
-        """It changes whenever a phase is started, completed or skipped."""
-        return f"{self.visit.subject.id}/{self.history.finished}/{len(self.history.attempts)}"
+        """It changes whenever a phase is started or completed, and with each decision."""
+        history = self.history
+        counts = f"{history.finished}/{len(history.attempts)}/{history.decisions}"
+        return f"{self.visit.subject.id}/{counts}"
 
     @property
     def interrupted(self) -> Attempt | None:
-        """The latest attempt at the upcoming phase, if any of them got under way."""
+        """The latest attempt at the upcoming phase that got under way, and was not set aside."""
         attempts = self.history.attempts_at(self.history.finished)
-        begun = not self.history.current and any(attempt.began for attempt in attempts)
-        return attempts[-1] if begun else None
+        begun = [attempt for attempt in attempts if attempt.began and not attempt.set_aside]
+        return begun[-1] if begun and not self.history.current else None
+
+    @property
+    def keepable(self) -> Attempt | None:
+        """The attempt that `begin("keep")` would accept: it was cut short after its last trial."""
+        if not self.interrupted:
+            return None
+        if self._keepable[0] != self.turn:  # walking a plan is slow
+            history = self.history
+            attempt = [self.interrupted, *history.account(history.finished).attempts][-1]
+            if attempt.start.is_run:
+                plan = self.visit.protocol.plan(self.visit.subject)
+                whole = has_every_trial(attempt, plan, history)
+            else:
+                whole = self.first_trial("continue") > 1 and not self.upcoming()[0].trials
+            self._keepable = (self.turn, attempt if whole else None)
+        return self._keepable[1]
 
     @property
     def screen(self) -> ScreenMeasured | None:
@@ -86,6 +110,15 @@ class VisitState(RunningRig):
 
     def upcoming(self, choice: Choice = "continue") -> list[Outline]:
         """What is left of the visit, given the answers so far. Empty once it is finished."""
+        history = self.history
+        phases = enumerate(self._walk(choice), history.finished)
+        return [phase for index, phase in phases if index not in history.settled]
+
+    def course(self) -> list[Outline]:
+        """Every phase by its index, the settled ones too."""
+        return [*self.visit.phases[: self.history.finished], *self._walk("continue")]
+
+    def _walk(self, choice: Choice) -> list[Outline]:
         history, first_trial = self.history, self.first_trial(choice)
         key = (f"{self.turn}/{sum(map(len, history.answers.values()))}", first_trial)
         if key not in self._upcoming:  # walking a plan is slow
@@ -104,15 +137,12 @@ class VisitState(RunningRig):
 
     def first_trial(self, choice: Choice) -> int:
         """A run goes on after the broken trial. Other phases redo it, unless it gave liquid."""
-        first, history = 1, self.history
-        for attempt in history.attempts_at(history.finished) if choice == "continue" else ():
-            dosed = [
-                d.intent.trial or 0 for d in attempt.doses if d.intent and d.outcome != "dropped"
-            ]
-            if attempt.began or dosed:
-                after = attempt.trial + attempt.start.is_run
-                first = max(attempt.start.first_trial, after, *(trial + 1 for trial in dosed))
-        return first
+        counting = self.history.account(self.history.finished).attempts
+        if choice != "continue" or not counting:
+            return 1
+        last = counting[-1]
+        after = last.trial + last.start.is_run
+        return max(last.start.first_trial, after, *(trial + 1 for trial in last.dosed_trials))
 
     def quiet_s(self, phase: Outline) -> float:
         """How long the scanner must have been silent before this phase may be armed."""

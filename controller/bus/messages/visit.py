@@ -188,6 +188,10 @@ class Note(Event, tag="operator.note"):
     text: str
 
 
+class AlertSeen(Event, tag="operator.seen"):
+    alerts: list[str]  # each as launch/source/seq
+
+
 class SeriesNoted(Event, tag="operator.series"):
     """The scanner's series number of an attempt."""
 

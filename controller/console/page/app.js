@@ -27,7 +27,7 @@ function listen() {
     heardAt = performance.now();
     if (data === before && !page.stale) return;
     const view = JSON.parse((before = data));
-    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null, query: null });
+    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null, deciding: null, query: null });
     if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
     Object.assign(page, { view, stale: false });
     // A page that has fallen behind draws the newest view alone.
@@ -90,6 +90,7 @@ addEventListener("click", (event) => {
   if (button.dataset.set) {
     Object.assign(page, JSON.parse(button.dataset.set));
     draw();
+    if ("deciding" in JSON.parse(button.dataset.set)) document.querySelector(".deciding input")?.focus();
   }
 });
 

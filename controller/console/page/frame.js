@@ -1,10 +1,11 @@
 // The whole page: the state on top, the visit on the left, the work in the middle.
 
+import { course, decisionCard } from "./course.js";
 import { h } from "./dom.js";
 import { live } from "./live.js";
 import { lobby } from "./lobby.js";
 import { nextCard } from "./next.js";
-import { act, capital, mark, minutes, page, panel, set, underWay } from "./parts.js";
+import { act, mark, page, panel, set, underWay } from "./parts.js";
 import { tabs } from "./setup.js";
 import { side } from "./side.js";
 
@@ -25,7 +26,7 @@ export function frame() {
 
 function work(visit) {
   if (page.view.state === "STARTING") return panel("next", "Next", h("p.brief", "Each device is being connected and checked."));
-  return underWay() && visit.live ? live(visit) : [nextCard(visit), tabs(visit)];
+  return underWay() && visit.live ? live(visit) : [decisionCard(visit) ?? nextCard(visit), tabs(visit)];
 }
 
 function header() {
@@ -40,24 +41,6 @@ function header() {
     view && h("div.who",
       h("strong", view.visit ? `sub-${view.visit.subject}` : "pavctl"),
       view.simulated ? h("span.badge", "SIMULATED") : h("span", view.rig)));
-}
-
-function course(visit) {
-  const signs = { done: "✓", skipped: "–", current: "▸", later: "" };
-  return panel("course", visit.task,
-    h("ol", visit.phases.map((phase) =>
-      h("li", { class: `${phase.status} ${phase.is_run ? "run" : ""}` },
-        h("span.sign", signs[phase.status]),
-        h("span.name", capital(phase.title)),
-        h("span.about", phase.status === "skipped" ? "skipped"
-          : phase.status === "current" && visit.next.interrupted ? "interrupted"
-          : phase.volumes ? `${phase.exact ? "" : "≤ "}${phase.volumes} vol`
-          : `${phase.exact ? "" : "~"}${minutes(phase.duration_s)}`)))),
-    page.confirming === "close"
-      ? h("div.leave", h("p.hint", "It can be carried on later."),
-        h("div.row", act("Leave", { do: "close" }), set("Stay", { confirming: null })))
-      : page.view.state !== "FINISHED" &&
-        h("div.leave", set("Leave this visit…", { confirming: "close" }, { kind: "quiet", off: underWay() })));
 }
 
 function footer({ training, visit, state }) {

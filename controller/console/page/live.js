@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { act, figure, minutes, panel, percent, status } from "./parts.js";
+import { extraPulses, seriesForm } from "./runs.js";
 
 export function live(visit) {
   const run = visit.live;
@@ -10,7 +11,7 @@ export function live(visit) {
     h("div.eyes",
       panel("screen", "Participant's screen", mirror(visit, run.eye?.gaze)),
       run.is_run && visit.tracker && panel("pupil", ["Pupil", eyeStatus(run.eye)], run.eye && trace(run.eye))),
-    timeline(run),
+    timeline(visit, run),
   ];
 }
 
@@ -32,7 +33,9 @@ function counters(visit, run) {
     run.exact
       ? figure("Time left", minutes(run.duration_s - run.elapsed_s))
       : figure("Time so far", minutes(run.elapsed_s), `of ~${minutes(run.duration_s)}`),
-    run.doses.length > 0 && figure("Doses completed", given, of(run.doses.length))));
+    run.doses.length > 0 && figure("Doses completed", given, of(run.doses.length))),
+  extraPulses(run.extra_pulses),
+  run.can_pause && act("Pause", { do: "pause" }, { anytime: true, query: run.volumes && "This ends the scan. Pause the run?" }));
 }
 
 export function mirror({ screen }, gaze) {
@@ -73,14 +76,15 @@ function trace({ samples, marks, window_s, silent_s }) {
   ];
 }
 
-function timeline(run) {
+function timeline(visit, run) {
   const along = (time_s) => percent(time_s / run.duration_s);
   const progress = run.exact || !run.trials ? along(run.elapsed_s ?? 0) : percent(run.trial / run.trials);
   const lane = (name, ...content) => h("div.lane", h("span.label", name), h("svg", content));
   const cross = (x) => h("text.fault", { x, y: "50%" }, "✕");
   const now = () => h("line.now", { x1: progress, x2: progress, y1: 0, y2: "100%" });
   const liquids = [...new Set(run.doses.map((dose) => dose.liquid))].sort();
-  return panel("timeline", ["Timeline", liquids.length > 0 && h("span.legend", "○ planned  ● pump completed  ✕ fault")],
+  return panel("timeline", ["Timeline", liquids.length > 0 && h("span.legend", "○ planned  ● pump completed  ✕ fault"),
+    run.volumes && run.elapsed_s != null && h("span.row", "Series", seriesForm(visit, { do: "series" }, run.series, "this run"))],
     lane(run.volume == null ? "progress" : "scan",
       h("rect.track", { y: 6, height: 10, rx: 3, width: "100%" }),
       h("rect.passed", { y: 6, height: 10, rx: 3, width: progress }),

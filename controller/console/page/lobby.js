@@ -20,6 +20,7 @@ export function lobby({ protocols, visits, checks, stops, notice, out, ...rig })
   const roomy = checks.length < 3; // it goes in whichever column has the room
   return [
     h("div.column",
+      unfinished.filter((visit) => visit.crash).map((visit) => panel("notice stopped", null, status("failed", `sub-${visit.subject}: ${visit.crash}`))),
       notice && panel("notice", null, status(...notice)),
       unfinished.length > 0 && panel("unfinished", "Unfinished visits", h("ul.visits", unfinished.map((visit) => visitRow(visit, protocol)))),
       panel("new", "New visit",

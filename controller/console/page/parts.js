@@ -12,6 +12,7 @@ export const page = {
   protocol: null,
   faults: false,
   confirming: null,
+  deciding: null, // the index of a phase to redo or leave out, or "runs"
   query: null, // {text, go}: a command that waits to be confirmed
 };
 
@@ -31,17 +32,17 @@ export function act(label, command, { kind, off, anytime, title, pressed, query,
 }
 
 /** A button that changes the page alone. */
-export function set(label, change, { kind, off, pressed } = {}) {
+export function set(label, change, { kind, off, pressed, name } = {}) {
   return h("button", {
-    type: "button", class: kind, disabled: !!off, "data-set": JSON.stringify(change),
+    type: "button", class: kind, disabled: !!off, "data-set": JSON.stringify(change), "aria-label": name, title: name,
     "aria-pressed": pressed === undefined ? null : String(pressed),
   }, label);
 }
 
 /** Sends `command` with the values of its fields. */
 export function form(command, fields, label, { kind, off, anytime, query } = {}) {
-  const { do: key, line, finding } = command;
-  return h("form", { "data-key": key + line + finding, "data-form": JSON.stringify(command), "data-anytime": !!anytime, "data-query": query },
+  const { do: key, line, finding, phase } = command;
+  return h("form", { "data-key": key + line + finding + phase, "data-form": JSON.stringify(command), "data-anytime": !!anytime, "data-query": query },
     fields,
     h("button", { class: kind, disabled: occupied(anytime) || !!off }, label));
 }

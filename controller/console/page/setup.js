@@ -4,7 +4,8 @@ import { h } from "./dom.js";
 import { checkList, levelOf } from "./findings.js";
 import { lines } from "./lines.js";
 import { mirror } from "./live.js";
-import { act, capital, field, form, mark, page, set, status, table } from "./parts.js";
+import { act, mark, page, set, status } from "./parts.js";
+import { runs } from "./runs.js";
 
 const TABS = { Preflight: preflight, Lines: lines, Participant: participant, Runs: runs };
 
@@ -46,29 +47,4 @@ function participant(visit) {
         act("Check drift", { do: "check_drift" }),
         visit.edfs.length > 0 && act(`Fetch ${visit.edfs.length} EDF`, { do: "fetch" }))),
     mirror(visit));
-}
-
-function runs(visit) {
-  if (!visit.runs.length) return h("p.hint", "Each run is summed up here as it ends.");
-  return table(["Run", "Volumes", "Doses", "Late frames", "Pupil", "Series"],
-    visit.runs.map((run, index) => runRow(run, index === visit.runs.length - 1)).reverse());
-}
-
-function runRow(run, latest) {
-  const { volumes_received: received, volumes_expected: expected, volumes_missed: missed, pupil_coverage: pupil } = run;
-  const { completed = 0, ...others } = run.doses;
-  const flag = (text) => h("span.flag", `! ${text}`);
-  return h("tr", { "data-key": `${run.title} ${run.attempt}` },
-    h("td", status(run.problem ? "failed" : "ok", [h("strong", capital(run.title)), run.attempt > 1 && `, attempt ${run.attempt}`]),
-      run.problem && h("span.hint", { title: run.problem }, "ended early")),
-    h("td", received == null ? "–" : expected ? `${received} of ${expected}` : received,
-      missed.length > 0 && flag(missed.length > 3 ? `${missed.length} pulses lost` : `no pulse ${missed.join(", ")}`),
-      run.time_zero_certain === false && flag("time zero uncertain")),
-    h("td", Object.keys(run.doses).length ? `${completed} completed` : "–", Object.entries(others).map(([outcome, count]) => flag(`${count} ${outcome}`))),
-    h("td", run.late_frames ? flag(run.late_frames) : 0),
-    h("td", pupil == null ? "–" : `${Math.floor(100 * pupil)}%`),
-    h("td", latest
-      ? h("div.row", run.series != null && h("strong", run.series),
-        form({ do: "series" }, field("number", "Series number", { placeholder: "no.", inputmode: "numeric" }), "Save", { anytime: true }))
-      : run.series ?? "–"));
 }

@@ -33,15 +33,19 @@ function syringe({ name, liquid, holds, left_ml, holds_ml, needed_ml, step, barr
     refill_before.length > 0 && status("warning", `Refill before ${refill_before.join(" and ")}`));
 }
 
+const entryRow = ({ id, time, where, level, text, seen, times }) =>
+  h("li", { "data-key": id, class: `${level} ${seen ? "" : "unseen"}` },
+    mark(level),
+    h("div", h("p", { dir: "auto" }, text), h("span.hint", [time, where, times > 1 && `${times} times`].filter(Boolean).join(" · "))),
+    !seen && act("Seen", { do: "seen", entry: id }, { anytime: true }));
+
 function log(visit) {
-  const unseen = visit.log.filter((entry) => !entry.seen).length;
+  const unseen = visit.log.filter((entry) => !entry.seen);
   const placeholder = typingLocked() ? "Typing is locked: the box is a keyboard." : "Add a note";
-  return panel("log", ["Alerts and notes", unseen > 0 && h("span.count", `${unseen} new`)],
-    h("ol", { "aria-live": "polite" }, visit.log.map(({ id, time, where, level, text, seen }) =>
-      h("li", { "data-key": id, class: `${level} ${seen ? "" : "unseen"}` },
-        mark(level),
-        h("div", h("p", text), h("span.hint", [time, where].filter(Boolean).join(" · "))),
-        !seen && act("Seen", { do: "seen", entry: id }, { anytime: true })))),
+  // New alerts have a list of their own, so scrolling back through the log cannot hide them.
+  return panel("log", ["Alerts and notes", unseen.length > 0 && h("span.count", `${unseen.length} new`)],
+    h("ol.pinned", { "aria-live": "assertive", "data-key": unseen[0]?.id }, unseen.map(entryRow)),
+    h("ol.past", { "aria-live": "polite" }, visit.log.filter((entry) => entry.seen).map(entryRow)),
     underWay() && h("div.presets", PRESETS.map((text) => act(text, { do: "note", text }, { anytime: true }))),
     form({ do: "note" }, field("text", "Note", { tag: "textarea", rows: 2, maxlength: 2000, placeholder }),
       "Add", { anytime: true, off: typingLocked() }));

@@ -1,0 +1,121 @@
+"""The operator's log: the alerts, notes and decisions of a visit, in words, over all launches."""
+
+from dataclasses import dataclass
+
+from controller.bus.messages.base import Event
+from controller.bus.messages.doses import Alarm
+from controller.bus.messages.findings import Overruled
+from controller.bus.messages.lifecycle import Alert, Header
+from controller.bus.messages.visit import (
+    Note,
+    PhaseEnd,
+    PhaseKept,
+    PhaseLeftOut,
+    PhaseRedone,
+    PhaseSkipped,
+    RunOver,
+)
+from controller.journal.history import Attempt, History, Place
+from controller.journal.scan_start import start_command
+
+AFTER_A_CRASH = "Check on the participant, stop the scanner, and take any mouthpiece out."
+
+
+@dataclass(frozen=True)
+class Logged:
+    key: str  # the same in every reading of the journals
+    time: str
+    where: str
+    level: str  # "note", "ok", "info", "warning" or "error"
+    text: str
+    prompt: bool  # it only says what to do next, so beginning a phase answers it
+    attempts: int  # how many had been started by then
+
+    def seen(self, history: History) -> bool:
+        answered = self.prompt and len(history.attempts) > self.attempts
+        return self.level not in ("warning", "error") or answered or self.key in history.seen
+
+
+def read_log(history: History, start: int = 0) -> list[Logged]:
+    """From that index of `History.logged` on."""
+    found = []
+    for event in history.logged[start:]:
+        place = history.place_of(event)
+        if said := _say(history, event, place):
+            when, prompt = place.wall_time(event.t), isinstance(event, PhaseEnd | RunOver)
+            key = f"{place.launches}/{event.source}/{event.seq}"
+            time = f"{when:%H:%M:%S}" if when else ""
+            where = "" if isinstance(event, PhaseEnd | Header) else where_in_visit(place)
+            found.append(Logged(key, time, where, *said, prompt, place.attempts))
+    return found
+
+
+def where_in_visit(place: Place) -> str:
+    if not place.attempt:
+        return ""
+    if not place.during:
+        return f"after {place.attempt.name}"
+    return place.attempt.name + (f", trial {place.trial}" if place.trial else "")
+
+
+def crashed_in(history: History) -> Attempt | None:
+    """The latest attempt, if the journal breaks off in it."""
+    last = history.attempts[-1] if history.attempts else None
+    return last if last and last.end is None and last is not history.current else None
+
+
+def crash_words(attempt: Attempt) -> str:
+    trial = f", trial {attempt.trial}" if attempt.trial else ""
+    return f"The controller crashed in {attempt.name}{trial}."
+
+
+def unknown_doses(attempt: Attempt) -> list[str]:
+    """A sentence for each dose of which nobody knows whether it flowed."""
+    asked = (dose.queued for dose in attempt.doses if dose.outcome == "unknown")
+    return [
+        f"The {dose.volume_ml:g} ml of {dose.liquid} in trial {dose.trial} may or may not have "
+        "been given. It counts as given, and going on does not give it again."
+        for dose in asked
+        if dose
+    ]
+
+
+def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None:
+    match event:
+        case Note():
+            return "note", event.text
+        case Alert():
+            return event.level, event.text
+        case Alarm() if not place.during:  # or else the phase's end says so
+            return "error", f"Line {event.line}: {event.problem}"
+        case Overruled():
+            return "note", f"Overruled: {event.message} Reason: {event.reason}"
+        case RunOver():
+            return "warning", "The run is over. Stop the scanner."
+        case PhaseEnd() if place.attempt and place.during:
+            return _ending(place.attempt, event)
+        case Header() if place.attempt:
+            return "error", " ".join([crash_words(place.attempt), *unknown_doses(place.attempt)])
+        case PhaseLeftOut():
+            return "note", f"Left out {event.title}: {event.reason}"
+        case PhaseRedone():
+            if aside := [a for a in history.attempts if a.set_aside is event]:
+                return "note", f"Set {aside[0].title} aside: {event.reason}"
+            dropped = (e for e in history.logged if isinstance(e, PhaseLeftOut))
+            title = next((e.title for e in dropped if e.phase == event.phase), "a phase")
+            return "note", f"Put {title} back: {event.reason}"
+        case PhaseKept() | PhaseSkipped() if attempts := history.attempts_at(event.phase):
+            done = "Kept" if isinstance(event, PhaseKept) else "Skipped the rest of"
+            return "note", f"{done} {attempts[0].title}."
+    return None
+
+
+def _ending(attempt: Attempt, end: PhaseEnd) -> tuple[str, str] | None:
+    title, scan = attempt.title.capitalize(), " Stop the scanner." if attempt.start.tr_s else ""
+    if not end.problem:
+        return ("ok", f"{title} is complete.") if attempt.start.is_run else None
+    if not (attempt.began or start_command(attempt)):
+        return "info", f"{title} did not begin. {end.problem}"
+    if attempt.paused:
+        return "warning" if scan else "info", f"{title} was paused.{scan}"
+    return "warning", f"{title} ended early. {end.problem}{scan}"

@@ -1,0 +1,108 @@
+"""The operator's decisions about the course of a visit. Repeat, go on and keep are in `begin`."""
+
+from collections.abc import Sequence
+
+from controller.bus.messages.base import ENGINE, JOURNAL
+from controller.bus.messages.visit import Abort, Paused, PhaseLeftOut, PhaseRedone
+from controller.visit.open_visit import OpenVisit
+from controller.visit.typed import typed_text
+from labfiles.errors import Refused
+from paradigms.steps import Run
+
+_PAUSED = "Paused by the operator."
+
+
+def redoable(session: OpenVisit) -> list[int]:
+    """The runs that are over, and every phase that was left out."""
+    history = session.history
+    runs = {attempt.start.phase for attempt in history.attempts if attempt.start.is_run}
+    return sorted((runs & history.settled) | history.left_out.keys())
+
+
+def redo(session: OpenVisit, phase: int, reason: str) -> None:
+    """Set a finished run aside as unusable and do it again, or put back a phase that was left out.
+
+    What it gave still counts towards the visit's limit.
+    """
+    _require_ready(session)
+    if phase not in redoable(session):
+        raise Refused(
+            f"{_title(session, phase)} is not a finished run.",
+            "Only such a run can be redone, and only a phase that was left out can be put back.",
+        )
+    session.supervisor.record(PhaseRedone(phase, typed_text(reason, "reason")))
+
+
+def not_begun(session: OpenVisit) -> list[int]:
+    """The phases that can be left out. A run that is to be redone is one of them."""
+    history = session.history
+    return [
+        index
+        for index in range(history.finished, len(session.course()))
+        if index not in history.settled
+        and not any(a.began and not a.set_aside for a in history.attempts_at(index))
+    ]
+
+
+def remaining_runs(session: OpenVisit) -> list[int]:
+    """The runs that have not begun, with the phases that share their numbers, such as ratings."""
+    marks = [phase.phase for phase in session.course()]
+    open_ = not_begun(session)
+    runs = [index for index in open_ if isinstance(marks[index], Run)]
+    staying = {m.number for i, m in enumerate(marks) if isinstance(m, Run) and i not in runs}
+    numbers = {marks[index].number for index in runs} - staying - {None}
+
+    def beside_its_run(index: int) -> bool:
+        """Only phases of the same number lie between it and one of those runs."""
+        spans = (marks[min(index, run) : max(index, run) + 1] for run in runs)
+        return any(len({mark.number for mark in span}) == 1 for span in spans)
+
+    return [i for i in open_ if i in runs or (marks[i].number in numbers and beside_its_run(i))]
+
+
+def leave_out(session: OpenVisit, phases: Sequence[int], reason: str) -> None:
+    """Drop phases that have not begun. If one of them has, none is dropped."""
+    _require_ready(session)
+    if not phases:
+        raise Refused("There is nothing to leave out.")
+    course, possible = session.course(), not_begun(session)
+    for index in phases:
+        if index not in possible:
+            title = _title(session, index)
+            if index in session.history.left_out:
+                raise Refused(f"{title} is left out already.")
+            raise Refused(f"{title} has begun.", "Skip the rest of a phase that was interrupted.")
+    reason = typed_text(reason, "reason")
+    for index in sorted(set(phases)):
+        mark = course[index].phase
+        is_run = isinstance(mark, Run)
+        session.supervisor.record(PhaseLeftOut(index, mark.name, mark.number, is_run, reason))
+
+
+def can_pause(session: OpenVisit) -> bool:
+    attempt, phase = session.history.current, session.performing
+    return bool(attempt and attempt.began and not attempt.paused and phase and not phase.doses)
+
+
+def pause(session: OpenVisit) -> None:
+    """End the phase under way without STOP. It can then be gone on with, or skipped."""
+    if not can_pause(session):
+        raise Refused(
+            "Only a phase that is under way and gives no liquid can be paused.",
+            "To end one with liquid, press STOP.",
+        )
+    session.supervisor.emit(Paused())
+    session.supervisor.node.send(ENGINE, Abort(_PAUSED))
+
+
+def _require_ready(session: OpenVisit) -> None:
+    session.require_idle()
+    if session.disk_trouble or not session.supervisor.working(JOURNAL):
+        raise Refused("The journal cannot take a decision now.", "Mend what Preflight lists.")
+
+
+def _title(session: OpenVisit, phase: int) -> str:
+    course = session.course()
+    if not 0 <= phase < len(course):
+        raise Refused(f"This visit has no phase {phase}.", f"They are 0 to {len(course) - 1}.")
+    return course[phase].title.capitalize()
