@@ -64,6 +64,8 @@ def walk_visit(subject: str, learning_rate: float | None = None, **changes: Any)
                 else participant.taste(step.liquid)
             )
             if step.event and isinstance(phase, Run):
+                if isinstance(step, Deliver):  # the cue stays on the screen
+                    events[phase.number or 1][-1]["duration"] += step.duration_s
                 row = {"onset": onset_s, "duration": step.duration_s, "trial_type": step.event}
                 events[phase.number or 1].append(
                     row | trial | {**step.columns, "arousal": reaction.arousal}

@@ -5,6 +5,7 @@ from labfiles.settings import Settings
 from paradigms.fractals import fractal
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.participant import Reaction
+from paradigms.past import Past
 from paradigms.pictures import read_pictures
 from paradigms.screens import instruct, rate
 from paradigms.steps import (
@@ -13,6 +14,7 @@ from paradigms.steps import (
     Collect,
     Deliver,
     Listen,
+    LookBack,
     Phase,
     Point,
     Preload,
@@ -23,7 +25,8 @@ from paradigms.steps import (
 )
 
 __all__ = [
-    "Answer", "Ask", "Box", "Collect", "Cross", "Deliver", "Disc", "Listen", "Paradigm", "Phase",
-    "Picture", "Point", "Preload", "Reaction", "Record", "Run", "Scale", "Scene", "Settings",
-    "Show", "Subject", "Text", "Trial", "fractal", "instruct", "rate", "read_pictures",
+    "Answer", "Ask", "Box", "Collect", "Cross", "Deliver", "Disc", "Listen", "LookBack",
+    "Paradigm", "Past", "Phase", "Picture", "Point", "Preload", "Reaction", "Record", "Run",
+    "Scale", "Scene", "Settings", "Show", "Subject", "Text", "Trial", "fractal", "instruct",
+    "rate", "read_pictures",
 ]  # fmt: skip

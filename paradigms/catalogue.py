@@ -34,6 +34,7 @@ class Protocol:
     pictures: Collection[str] | None = field(default=None, compare=False)  # all that it may name
     # The phases that each key and the time-outs lead to, where the plan was proofread.
     branches: Sequence[Sequence[Outline]] = field(default=(), compare=False, repr=False)
+    preset: str | None = field(default=None, compare=False)  # its name, such as "smoke"
 
     def plan(self, subject: Subject) -> Plan:
         if isinstance(make := self.paradigm.plan, GuardedPlan):
@@ -115,5 +116,5 @@ def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None)
     }
     settings = settings.model_copy(update=paths)
     if base in BUILT_IN:
-        return Protocol(source, paradigm, settings)
+        return Protocol(source, paradigm, settings, preset=base if base != source else None)
     return Protocol(source, paradigm, settings, code, *proofread(paradigm, settings, base))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from paradigms.steps import Phase, Run, Step, Timed
+from paradigms.steps import Deliver, Phase, Run, Step, Timed
 
 _STEP_S = 0.05
 
@@ -15,6 +15,7 @@ def correlations(walked: Iterable[tuple[float, float, Step]]) -> list[dict[str, 
     """Per scanner run, the correlation of each pair of events, keyed as `csd-csp`.
 
     Each regressor is the event's boxcar, convolved with the canonical double-gamma response.
+    As in the events table, a screen stays through a delivery.
     """
     runs: list[list[tuple[float, float, Timed]]] = []
     current: list[tuple[float, float, Timed]] = []
@@ -34,10 +35,12 @@ def _correlate(run: list[tuple[float, float, Timed]], events: list[str]) -> dict
     length = round(sum(duration_s for _, duration_s, _ in run) / _STEP_S) + 1
     present = {step.event for _, _, step in run}
     boxcars = {event: np.zeros(length) for event in events if event in present}
+    on_screen = None
     for onset_s, duration_s, step in run:
-        if step.event:
-            start = round(onset_s / _STEP_S)
-            boxcars[step.event][start : start + max(round(duration_s / _STEP_S), 1)] = 1
+        on_screen = on_screen if isinstance(step, Deliver) else step.event
+        start = round(onset_s / _STEP_S)
+        for event in filter(None, (step.event, on_screen)):
+            boxcars[event][start : start + max(round(duration_s / _STEP_S), 1)] = 1
     t = np.arange(0, 32, _STEP_S)
     response = np.exp(-t) * (t**5 / math.factorial(5) - t**15 / math.factorial(15) / 6)
     if len(boxcars) < 2:

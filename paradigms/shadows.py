@@ -12,16 +12,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from labfiles.errors import BadInput
 from paradigms.answers import Assumed, Habit, Questions, nth_key
-from paradigms.steps import Answer, Phase, Plan, Record, Step, Timed, Trial
+from paradigms.past import Past
+from paradigms.steps import Answer, LookBack, Phase, Plan, Record, Step, Timed, Trial
 from paradigms.walk import advance
 
 _Place = tuple[int, int]  # the phase's index, and the trial
+_Pasts = dict[int, tuple[Past, ...]]  # what a LookBack gave, by the phase's index
 _KEYS = (0, 1, -1)  # which of a question's keys each shadow assumes
 
 
 def without_assumptions(new_plan: Callable[[], Plan]) -> Plan:
     plan, answer = new_plan(), None
     answers: dict[_Place, list[Answer]] = defaultdict(list)
+    pasts: _Pasts = {}
     shadows: list[_Shadow] = []
     place, steps = (-1, 0), list[Step]()  # of this trial so far
     while (step := advance(plan, answer)) is not None:
@@ -32,10 +35,13 @@ def without_assumptions(new_plan: Callable[[], Plan]) -> Plan:
         steps.append(step)
         if shadows and isinstance(step, Record):
             step = _agreed(steps, [shadow.walk(place, len(_records(steps))) for shadow in shadows])
-        if (answer := (yield step)) is not None:
+        answer = yield step
+        if isinstance(step, LookBack):
+            pasts[place[0]] = answer
+        elif answer is not None:
             answers[place].append(answer)
             if isinstance(answer, Assumed) and not shadows:
-                shadows = [_Shadow(new_plan(), answers, key) for key in _KEYS]
+                shadows = [_Shadow(new_plan(), answers, key, pasts) for key in _KEYS]
 
 
 def _entered(place: _Place, step: Phase | Trial) -> _Place:
@@ -63,8 +69,10 @@ def _agreed(steps: Sequence[Step], others: Sequence[Sequence[Step]]) -> Record:
 
 
 class _Shadow:
-    def __init__(self, plan: Plan, answers: Mapping[_Place, list[Answer]], key: int) -> None:
-        self._walk = _steps(plan, answers, Habit(functools.partial(nth_key, key)))
+    def __init__(
+        self, plan: Plan, answers: Mapping[_Place, list[Answer]], key: int, pasts: _Pasts
+    ) -> None:
+        self._walk = _steps(plan, answers, pasts, Habit(functools.partial(nth_key, key)))
         self._place: _Place = (-1, 0)
         self._steps: list[Step] = []
 
@@ -84,14 +92,15 @@ class _Shadow:
 
 
 def _steps(
-    plan: Plan, answers: Mapping[_Place, list[Answer]], habit: Habit
+    plan: Plan, answers: Mapping[_Place, list[Answer]], pasts: _Pasts, habit: Habit
 ) -> Iterator[tuple[_Place, Step]]:
-    questions, place, asked, answer = Questions(), (-1, 0), 0, None
+    questions, place, asked = Questions(), (-1, 0), 0
+    answer: object = None
     while (step := advance(plan, answer)) is not None:
         if isinstance(step, Phase | Trial):
             place, asked = _entered(place, step), 0
         yield place, step
-        answer = None
+        answer = pasts.get(place[0], ()) if isinstance(step, LookBack) else None
         if options := questions.options(step):
             given, asked = answers.get(place, [])[asked : asked + 1], asked + 1
             real = given and not isinstance(given[0], Assumed)

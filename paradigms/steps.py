@@ -133,6 +133,14 @@ class Collect:
 
 
 @dataclass(frozen=True)
+class LookBack:
+    """Yields a `Past` for each earlier phase that was really done, in the order of doing.
+
+    It takes no time, and tells how things stood when the current phase began.
+    """
+
+
+@dataclass(frozen=True)
 class Answer:
     """All are None after a time-out."""
 
@@ -143,5 +151,5 @@ class Answer:
 
 Timed = Show | Deliver | Ask | Point
 Question = Ask | Point | Collect
-Step = Phase | Trial | Record | Preload | Listen | Collect | Timed
+Step = Phase | Trial | Record | Preload | LookBack | Listen | Collect | Timed
 Plan = Generator[Step, Any, Any]

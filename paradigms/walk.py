@@ -9,14 +9,17 @@ from typing import Any
 from devices.display.scene import Picture
 from labfiles.errors import BadInput
 from paradigms.answers import Assumed, Habit, Questions, Way, silent, typical
+from paradigms.past import Progress, Trail
 from paradigms.steps import (
     Answer,
     Ask,
     Deliver,
     Listen,
+    LookBack,
     Phase,
     Plan,
     Point,
+    Preload,
     Question,
     Record,
     Run,
@@ -52,25 +55,34 @@ class Tolerant(Generator[Step, Any, Any]):
         return self._plan.throw(*error)
 
 
-def resume(plan: Plan, answers: Answers, phase: int, first_trial: int = 1) -> Plan:
+def resume(
+    plan: Plan, answers: Answers, phase: int, first_trial: int = 1, progress: Progress | None = None
+) -> Plan:
     """The plan from one phase on, having been fed the answers given before.
 
-    That phase keeps its opening steps, such as a run's lead-in, and goes on at `first_trial`.
+    That phase keeps its opening steps, such as a run's lead-in, and goes on at `first_trial`,
+    after whatever `progress` says was given in that trial.
     A question that was passed over gets an answer that it admits: a time-out, or else the typical
     one. Its trial gets no further records.
     """
+    progress = progress or Progress()
     index, trial = -1, 0
     given: Iterator[Answer] = iter(())
-    questions, habit, assumed = Questions(), Habit(silent), set[int]()
-    answer: Answer | None = None
+    questions, habit, assumed, trail = Questions(), Habit(silent), set[int](), Trail()
+    broken = _BrokenTrial(progress.answers_given, progress.doses_given)
+    answer: object = None
     while (step := advance(plan, answer)) is not None:
         options, answer = questions.options(step), None
+        trail.add(step)
         if isinstance(step, Phase):
             assumed.clear()
         if isinstance(step, Phase | Trial):
             index, trial = (index, step.number) if isinstance(step, Trial) else (index + 1, 0)
             given = iter(answers.get((index, trial), ()))
-        if not (0 <= index < phase or (index == phase and 0 < trial < first_trial)):
+        passed_over = 0 <= index < phase or (index == phase and 0 < trial < first_trial)
+        if isinstance(step, LookBack):
+            answer = trail.look_back(progress.seen_from(index))
+        elif not (passed_over or ((index, trial) == (phase, first_trial) and broken.had(step))):
             if not (isinstance(step, Record) and step.trial in assumed):
                 answer = yield step
         elif options and (answer := next(given, None)) is None:
@@ -81,15 +93,38 @@ def resume(plan: Plan, answers: Answers, phase: int, first_trial: int = 1) -> Pl
                 assumed.add(trial)
 
 
+class _BrokenTrial:
+    """Tells which steps of a trial that is taken up again must not come twice."""
+
+    def __init__(self, answers: int, doses: int) -> None:
+        self._answers, self._doses, self._dosed = answers, doses, doses > 0
+
+    def had(self, step: Step) -> bool:
+        """True up to its last answer or dose. After liquid and a break, it gives no more."""
+        if isinstance(step, Trial | Preload | Listen):  # what follows may need these
+            return False
+        behind = self._answers > 0 or self._doses > 0
+        if isinstance(step, Deliver):
+            self._doses -= 1
+            return behind or self._dosed
+        if isinstance(step, Question):
+            self._answers -= 1
+        return behind
+
+
 def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
     """Every step with its onset in its phase and its duration, answering in that `way`."""
-    onset_s, answer, questions = 0.0, None, Questions()
+    onset_s, questions, trail = 0.0, Questions(), Trail()
+    answer: Answer | None = None
+    step: Step | None = None
     for _ in range(MOST_STEPS):
-        if (step := advance(plan, answer)) is None:
+        reply = trail.look_back() if isinstance(step, LookBack) else answer
+        if (step := advance(plan, reply)) is None:
             return
         if not isinstance(step, Step):
             raise BadInput(f"The plan yields {step!r:.80}, which is no step.", "Mend the plan.")
         duration_s, answer = 0.0, None
+        trail.add(step)
         if options := questions.options(step):
             answer = way(options)
         if isinstance(step, Phase):

@@ -9,7 +9,7 @@ from controller.cli.progress import Progress, run_table
 from controller.cli.signals import stop_signals
 from controller.export.dataset import export, report_path
 from controller.journal.history import History
-from controller.journal.summary import bonus_usd, summarise_runs
+from controller.journal.summary import bonus_usd, payment, summarise_runs
 from controller.rehearsal.faults import Fault, schedule, unstruck
 from controller.runtime.host import Host
 from controller.visit.conduct import VisitOperator, conduct
@@ -76,7 +76,8 @@ def _sum_up(
             {
                 "subject": visit.subject.id, "out": visit.out, "simulated": simulated,
                 "complete": problem is None, "problem": problem, "runs": runs,
-                "total_ml": round(history.total_ml, 3), "bonus_usd": bonus, **timing,
+                "total_ml": round(history.total_ml, 3), "bonus_usd": bonus,
+                "payment": payment(history), **timing,
                 "report": report if report.exists() else None, "export_problem": unexported,
             }
         )  # fmt: skip
@@ -90,7 +91,7 @@ def _sum_up(
         out.print(run_table(runs))
     out.print(
         f"Liquid: {history.total_ml:.2f} ml."
-        + (f" Bonus: ${bonus:.2f}." if bonus is not None else "")
+        + (f" Bonus: {amount}." if (amount := payment(history)) else "")
     )
     if timing and timing["visit_s"] > 2 * timing["took_s"]:
         out.print(

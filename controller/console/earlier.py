@@ -8,6 +8,7 @@ from controller.console.background import explain
 from controller.journal.files import journals
 from controller.journal.history import History
 from controller.journal.log import AFTER_A_CRASH, crash_words, crashed_in
+from controller.journal.progress import progress
 from paradigms.catalogue import restore_protocol
 from paradigms.paradigm import Subject
 from paradigms.walk import outline, resume
@@ -41,10 +42,10 @@ def _read_earlier(subject_id: str, folder: Path, journalled_bytes: int) -> Earli
         header, started = history.headers[-1], history.headers[0].started
         protocol = restore_protocol(header.paradigm or "", header.settings or {})
         plan = protocol.plan(Subject(subject_id, header.seed or 0))
-        left = outline(resume(plan, history.answers, history.finished))
+        left = outline(resume(plan, history.answers, history.finished, 1, progress(history)))
     except Exception as error:  # one visit's trouble must not hide the others
         return Earlier(subject_id, problem=explain(error))
-    about = [started[:16].replace("T", " "), header.task or ""]
+    about = [started[:16].replace("T", " "), header.preset or header.task or ""]
     about += [f"next: {left[0].title}" if history.attempts else "set up only"] if left else []
     crashed = crashed_in(history)
     crash = f"{crash_words(crashed)} {AFTER_A_CRASH}" if crashed and not crashed.restarted else None

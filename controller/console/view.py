@@ -7,7 +7,7 @@ from controller.console.checks import check_rows
 from controller.console.course import course_view, scans_view
 from controller.console.live import live_view
 from controller.console.watch import Watch
-from controller.journal.summary import bonus_usd
+from controller.journal.summary import bonus_usd, payment
 from controller.preflight.supply import Supply
 from controller.rig import feasibility
 from controller.rig.launch import corrections
@@ -130,6 +130,7 @@ class VisitView:
         return scans_view(history) | {
             "edfs": outstanding_edfs(history),
             "bonus_usd": bonus_usd(history),
+            "payment": payment(history),
         }
 
     def _next(self) -> dict[str, Any] | None:

@@ -11,6 +11,7 @@ from paradigms.steps import (
     Collect,
     Deliver,
     Listen,
+    LookBack,
     Phase,
     Plan,
     Point,
@@ -77,7 +78,7 @@ class Schedule:
             elif isinstance(step, Collect):
                 new.append(ScheduledStep(step, self.end_s, None, self._trial.number, {}, []))
                 self._listen = None
-            else:
+            elif not isinstance(step, LookBack):  # the replay answers that itself
                 new.append(self._place(step))
         self.unloaded += [scene for scheduled in new if (scene := scheduled.scene)]
         self.queue += new

@@ -102,7 +102,7 @@ class Engine(Worker):
         self.node.beat(grace_s=_RECHECK_S)
         self._stage.recheck()
         answers = {(p, trial): [Answer(*a) for a in given] for p, trial, given in order.answers}
-        steps = resume(self._new_plan(), answers, order.phase, order.first_trial)
+        steps = resume(self._new_plan(), answers, order.phase, order.first_trial, order.progress)
         problem = None
         try:
             self._current = PhaseRunner(

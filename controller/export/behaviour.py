@@ -26,7 +26,8 @@ def answer_tables(history: History) -> list[Answers]:
             if attempt.set_aside is not (following and following.set_aside):
                 stale = set(rows)
             else:
-                stale = {t for t in rows if following and t >= following.start.first_trial}
+                start = following.start if following else None
+                stale = {t for t in rows if start and t >= start.first_trial + start.mid_trial}
             if replaced := {trial: rows.pop(trial) for trial in stale}:
                 tables.append(Answers(attempt, _in_order(replaced), superseded=True))
         if rows:

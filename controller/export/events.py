@@ -1,6 +1,6 @@
 """An attempt's events table, in scanner time."""
 
-from controller.bus.messages.visit import Columns, DoseQueued, Flip
+from controller.bus.messages.visit import Columns, DoseQueued
 from controller.export.columns import set_apart
 from controller.export.sidecars import presentation, task_metadata
 from controller.export.source import Source
@@ -14,24 +14,19 @@ FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     queued = [(dose, dose.queued) for dose in attempt.doses if dose.queued]
     doses = [_dose_row(dose, asked, timebase) for dose, asked in queued]
-    # A screen's event lasts until the next step: another screen, or a delivery.
-    steps: list[tuple[float, float, Flip | None]] = [
-        (flip.planned_s, timebase.to_scanner(flip.t), flip) for flip in attempt.flips
-    ]
-    steps += [(float(d["planned_onset"] or 0), float(d["onset"] or 0), None) for d in doses]
-    steps.sort(key=lambda step: step[0])
+    onsets_s = [timebase.to_scanner(flip.t) for flip in attempt.flips]
     cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
     asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
     ours, theirs = list(doses), [dose.columns for _, dose in queued]
-    for index, (planned_s, onset_s, flip) in enumerate(steps):
-        if not (flip and flip.event):
+    for index, (onset_s, flip) in enumerate(zip(onsets_s, attempt.flips, strict=True)):
+        if not flip.event:
             continue
-        ends = [step[1] for step in steps[index + 1 : index + 2]] + cut_s
+        ends = onsets_s[index + 1 : index + 2] + cut_s  # a screen stays through a delivery
         duration_s = max(min(ends) - onset_s, 0.0) if ends else None
         pictures = flip.scene.find(Picture)
         # A model of the images needs the answer beside its question.
         answer = attempt.records.get(flip.trial, {}) if asked.get(flip.trial) is flip else {}
-        row = _row(onset_s, duration_s, flip.event, flip.trial, planned_s)
+        row = _row(onset_s, duration_s, flip.event, flip.trial, flip.planned_s)
         ours.append(row | {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None})
         theirs.append(answer | flip.columns)
     return sorted(_joined(ours, theirs), key=lambda row: float(row["onset"] or 0))
@@ -104,6 +99,8 @@ def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:
         **task_metadata(source, attempt),
         "Attempt": start.attempt,
         "Completed": attempt.completed,
+        "Status": attempt.status,
+        "Counts": any(attempt is one for one in source.account(start.phase).attempts),
         "FirstTrial": start.first_trial,
         "TimeZero": "The first stored volume" if start.tr_s else "The first screen of the phase",
         **(timing if start.tr_s else {}),

@@ -16,7 +16,7 @@ DOSE_STATUS = {
 }
 COLUMNS = {
     "onset": "The screen's flip, or the run command plus the line's calibrated lag, from time zero",
-    "duration": "A screen lasts until the next screen or dose; a dose as long as it was pumped",
+    "duration": "How long a screen was shown, or a dose was pumped",
     "trial_type": "The kind of event, as the paradigm names it",
     "trial": "The trial's number in its phase, from 1",
     "planned_onset": "When the event was due, from time zero",

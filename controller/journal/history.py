@@ -129,7 +129,7 @@ class History:
         counting: list[Attempt] = []
         for attempt in self.attempts_at(phase):
             if attempt.has_trials and not attempt.set_aside:
-                first = attempt.start.first_trial
+                first = attempt.start.first_trial + attempt.start.mid_trial
                 counting = [*(a for a in counting if a.start.first_trial < first), attempt]
         trials = frozenset(t for a in counting for t in range(a.start.first_trial, a.trial + 1))
         if phase in self.left_out:
@@ -270,7 +270,9 @@ class History:
         """Not before an attempt's first trial, so that a mistaken repeat costs nothing."""
         for phase, trial in list(self.answers) if self._replacing else ():
             if phase == start.phase and not 0 < trial < start.first_trial:
-                del self.answers[phase, trial]
+                del self.answers[phase, trial][start.answers_given * (trial == start.first_trial) :]
+                if not self.answers[phase, trial]:
+                    del self.answers[phase, trial]
         self._replacing = False
 
     def _add_to_attempt(self, attempt: Attempt, event: Event) -> None:

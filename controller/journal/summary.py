@@ -1,8 +1,11 @@
 """An attempt, and a visit, in the figures that an operator wants at once."""
 
+import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from controller.bus.messages.visit import Columns
 from controller.journal.history import Attempt, History
 from controller.journal.scan_start import start_doubts
 from devices.scanner.kind_audits import audit_volumes
@@ -77,6 +80,20 @@ def pulse_problems(attempt: Attempt) -> list[str]:
 
 def summarise_runs(history: History) -> list[RunSummary]:
     return [summarise(attempt) for attempt in history.attempts if attempt.start.is_run]
+
+
+def payment(history: History) -> str | None:
+    """What to pay, with its currency: the latest `bonus_usd`, or `payout` and `currency`."""
+    counting = (attempt for attempt in history.attempts if not attempt.set_aside)
+    return payment_in(row for attempt in counting for row in attempt.records.values())
+
+
+def payment_in(rows: Iterable[Columns]) -> str | None:
+    for row in reversed(list(rows)):
+        for name, currency in (("bonus_usd", "$"), ("payout", row.get("currency") or "")):
+            if isinstance(amount := row.get(name), int | float) and math.isfinite(amount):
+                return f"{currency}{amount:.2f}"
+    return None
 
 
 def bonus_usd(history: History) -> float | None:

@@ -6,6 +6,7 @@ from controller.bus.messages.base import TRACKER
 from controller.preflight.findings import Check
 from controller.pumping.lines import GatedLine
 from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.tracker import calibrate_tracker
 from devices.clock import sleep
 from devices.pumps.ledger import WATER
 from labfiles.errors import Refused
@@ -18,7 +19,8 @@ _MOST_STEPS = 60  # enough for eight barred lines
 class SimulatedOperator:
     """Clears up after the previous launch, keeps the syringes full, and always goes on.
 
-    It fills the tubes by hand, so a rehearsal's pumps give nothing but the plan's doses.
+    It calibrates the tracker once. It fills the tubes by hand, so a rehearsal's pumps give
+    nothing but the plan's doses.
     """
 
     def choose(self, session: OpenVisit) -> Choice:
@@ -29,6 +31,10 @@ class SimulatedOperator:
         if lost and isinstance(phase.phase, Run):
             with suppress(Refused):  # the run then goes on without it
                 session.retry(TRACKER)
+        uncalibrated = session.supervisor.working(TRACKER) and not session.tracker_calibration
+        if uncalibrated and isinstance(phase.phase, Run):
+            with suppress(Refused):
+                calibrate_tracker(session)
         for _ in range(_MOST_STEPS):
             if not ((blockers := session.blockers(phase)) and self._mend(session, blockers[0])):
                 return

@@ -35,6 +35,7 @@ class VisitSpec:
     settings: dict[str, Any]
     columns: Mapping[str, str]
     methods: str = ""
+    preset: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,7 @@ class Launch:
         )
         if visit := self.visit:
             header.subject, header.seed = visit.subject.id, visit.subject.seed
+            header.preset = visit.preset
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods = visit.methods

@@ -41,6 +41,7 @@ from devices.clock import NEVER
 from devices.pumps.gate import latch_message
 from devices.pumps.pump import Load
 from labfiles.errors import Refused
+from paradigms.past import Progress
 from paradigms.steps import Run
 from paradigms.walk import Outline
 
@@ -137,7 +138,7 @@ class OpenVisit(VisitState):
                 self.arm()
             start = self._phase_start(phases, first_trial)
             start.findings = [check for check in findings if check.status != "pass"]
-            self._perform(phase, start)
+            self._perform(phase, start, self.progress(choice))
 
     def disarm(self) -> None:
         """Take back an arming whose scan has not started."""
@@ -239,7 +240,9 @@ class OpenVisit(VisitState):
             start.edf = self._edf_name(index, number)
         return start
 
-    def _perform(self, phase: Outline, start: PhaseStart) -> None:
+    def _perform(self, phase: Outline, start: PhaseStart, progress: Progress) -> None:
+        start.done = progress.seen_from(start.phase)
+        start.answers_given, start.doses_given = progress.answers_given, progress.doses_given
         supervisor, history, stops = self.supervisor, self.history, self._stopper.latched
         self.performing, self._disarmed = phase, False
         # The attempt's number names its doses and its EDF, so it must outlive a power cut.
@@ -262,6 +265,7 @@ class OpenVisit(VisitState):
             volumes = phase.volumes if start.tr_s else None
             order = Perform(start.phase, start.attempt, start.first_trial, answers, volumes)
             order.scan = start.scan
+            order.progress = progress
             supervisor.node.send(ENGINE, order)
 
     def _edf_name(self, phase: int, attempt: int) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 from controller.bus.messages.lifecycle import Header
 from controller.journal.files import first_header, subject_folders
 from controller.journal.history import History
+from controller.journal.progress import progress
 from controller.rig import feasibility
 from controller.rig.launch import (
     Launch,
@@ -41,10 +42,8 @@ class Visit:
 
     @property
     def complete(self) -> bool:
-        history = self.history
-        return not outline(
-            resume(self.protocol.plan(self.subject), history.answers, history.finished)
-        )
+        history, plan = self.history, self.protocol.plan(self.subject)
+        return not outline(resume(plan, history.answers, history.finished, 1, progress(history)))
 
     def store_stimuli(self) -> None:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
@@ -102,7 +101,13 @@ def prepare_visit(
         calibrations=calibrations,
         mock=load_mock(kept, mock_changes),
         visit=VisitSpec(
-            subject, protocol.source, paradigm.name, settings, paradigm.columns, methods
+            subject,
+            protocol.source,
+            paradigm.name,
+            settings,
+            paradigm.columns,
+            methods,
+            protocol.preset,
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,

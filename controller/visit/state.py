@@ -12,6 +12,7 @@ from controller.bus.messages.lifecycle import RigReread
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.messages.visit import Flip
 from controller.journal.history import Attempt
+from controller.journal.progress import progress
 from controller.preflight import static_checks
 from controller.preflight.findings import Check
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
@@ -26,6 +27,7 @@ from devices.pumps.gate import latch_message
 from devices.pumps.ledger import WATER
 from devices.scanner.pulses import SILENT_TRS
 from labfiles.errors import Refused
+from paradigms.past import Progress
 from paradigms.steps import Run
 from paradigms.walk import Outline, outline, resume
 
@@ -54,7 +56,7 @@ class VisitState(RunningRig):
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
         self._occupied = False  # a phase is being started, or the screen is lent
         self._static_checks: list[Check] | None = None
-        self._upcoming: dict[tuple[str, int], list[Outline]] = {}
+        self._upcoming: dict[tuple[str, Choice], list[Outline]] = {}
         self._keepable: tuple[str, Attempt | None] = ("", None)  # for that turn
         self.supervisor.listeners.append(self._follow)
         self.supervisor.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
@@ -89,11 +91,8 @@ class VisitState(RunningRig):
         if self._keepable[0] != self.turn:  # walking a plan is slow
             history = self.history
             attempt = [self.interrupted, *history.account(history.finished).attempts][-1]
-            if attempt.start.is_run:
-                plan = self.visit.protocol.plan(self.visit.subject)
-                whole = has_every_trial(attempt, plan, history)
-            else:
-                whole = self.first_trial("continue") > 1 and not self.upcoming()[0].trials
+            plan = self.visit.protocol.plan(self.visit.subject)
+            whole = attempt.start.is_run and has_every_trial(attempt, plan, history)
             self._keepable = (self.turn, attempt if whole else None)
         return self._keepable[1]
 
@@ -120,12 +119,12 @@ class VisitState(RunningRig):
 
     def _walk(self, choice: Choice) -> list[Outline]:
         history, first_trial = self.history, self.first_trial(choice)
-        key = (f"{self.turn}/{sum(map(len, history.answers.values()))}", first_trial)
+        key = (f"{self.turn}/{sum(map(len, history.answers.values()))}", choice)
         if key not in self._upcoming:  # walking a plan is slow
             plan = self.visit.protocol.plan(self.visit.subject)
             self._upcoming = {k: kept for k, kept in self._upcoming.items() if k[0] == key[0]}
             self._upcoming[key] = outline(
-                resume(plan, history.answers, history.finished, first_trial)
+                resume(plan, history.answers, history.finished, first_trial, self.progress(choice))
             )
         return list(self._upcoming[key])
 
@@ -136,13 +135,16 @@ class VisitState(RunningRig):
         return self.upcoming("repeat") if repeatable else phases
 
     def first_trial(self, choice: Choice) -> int:
-        """A run goes on after the broken trial. Other phases redo it, unless it gave liquid."""
+        """A run goes on after the broken trial. Other phases take that trial up."""
         counting = self.history.account(self.history.finished).attempts
         if choice != "continue" or not counting:
             return 1
         last = counting[-1]
-        after = last.trial + last.start.is_run
-        return max(last.start.first_trial, after, *(trial + 1 for trial in last.dosed_trials))
+        broken = max([last.trial, *last.dosed_trials])
+        return max(last.start.first_trial, broken + last.start.is_run)
+
+    def progress(self, choice: Choice) -> Progress:
+        return progress(self.history, self.first_trial(choice) if choice == "continue" else None)
 
     def quiet_s(self, phase: Outline) -> float:
         """How long the scanner must have been silent before this phase may be armed."""

@@ -1,11 +1,13 @@
 """The visit, in the order of the paper's methods."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from PIL.Image import Image
 
 from devices.display.scene import Picture, Scene, Text
 from paradigms.paradigm import Paradigm, Subject
+from paradigms.past import Past
 from paradigms.preconditioning import design, likeability, wording
 from paradigms.preconditioning.design import Choice, Conditioning, Face, Pair, Probe, Showing
 from paradigms.preconditioning.faces import face_pictures, identities
@@ -14,7 +16,19 @@ from paradigms.preconditioning.pictures import coin, white_square
 from paradigms.preconditioning.screens import GREY, INK, dot, introduce, portrait
 from paradigms.preconditioning.settings import Preconditioning
 from paradigms.screens import LEFT, RIGHT, instruct
-from paradigms.steps import Ask, Cell, Collect, Listen, Phase, Plan, Preload, Record, Show, Trial
+from paradigms.steps import (
+    Ask,
+    Cell,
+    Collect,
+    Listen,
+    LookBack,
+    Phase,
+    Plan,
+    Preload,
+    Record,
+    Show,
+    Trial,
+)
 
 
 def visit(settings: Preconditioning, subject: Subject) -> Plan:
@@ -32,18 +46,18 @@ def visit(settings: Preconditioning, subject: Subject) -> Plan:
         for number, showing in enumerate(design.association_block(pairs, settings, block, rng), 1):
             yield from associate(settings, number, showing)
 
-    rng, keys_right = subject.rng("reward"), []
+    rng, keys_right = subject.rng("reward"), {}
     for block in range(1, settings.reward_blocks + 1):
         yield Phase("reward", block)
         yield from begin(settings, wording.REWARD, block, settings.reward_blocks, kept)
         for number, trial in enumerate(design.reward_block(pairs, settings, rng), 1):
-            keys_right.append((yield from condition(settings, number, trial)))
+            keys_right["reward", block, number] = yield from condition(settings, number, trial)
 
-    choices_right = []
+    choices_right = {}
     yield Phase("decision")
     yield from introduce(settings, wording.DECISION)
     for number, choice in enumerate(design.choices(pairs, settings, subject.rng("decision")), 1):
-        choices_right.append((yield from decide(settings, number, choice)))
+        choices_right["decision", None, number] = yield from decide(settings, number, choice)
 
     rng = subject.rng("memory")
     for block in range(1, settings.memory_blocks + 1):
@@ -56,7 +70,14 @@ def visit(settings: Preconditioning, subject: Subject) -> Plan:
     yield Phase("likeability", 2)
     yield from likeability.rate(settings, faces)
     yield from likeability.label(faces, pairs)
-    yield from pay(settings, keys_right, choices_right)
+    past = yield LookBack()
+    yield from pay(settings, _of_done(keys_right, past), _of_done(choices_right, past))
+
+
+def _of_done(right: Mapping[Any, bool], past: Sequence[Past] | None) -> list[bool]:
+    """Of scores by phase, number and trial, those of the trials that were really done."""
+    done = {(phase.name, phase.number, trial) for phase in past or () for trial in phase.trials}
+    return [score for place, score in right.items() if past is None or place in done]
 
 
 def begin(
@@ -146,10 +167,15 @@ def remember(settings: Preconditioning, number: int, probe: Probe) -> Plan:
 
 
 def pay(settings: Preconditioning, keys: Sequence[bool], choices: Sequence[bool]) -> Plan:
-    reward, decision = sum(keys) / len(keys), sum(choices) / len(choices)
-    share = settings.reward_share * reward + (1 - settings.reward_share) * decision
+    """A part that was left out costs nothing: the other then decides alone."""
+    reward, decision = (sum(part) / len(part) if part else None for part in (keys, choices))
+    weight = settings.reward_share if keys and choices else float(bool(keys))
+    share = weight * (reward or 0) + (1 - weight) * (decision or 0)
     payout = round(settings.payout_limit * share, 2)
-    shares = {"reward_accuracy": round(reward, 4), "decision_accuracy": round(decision, 4)}
+    shares = {
+        "reward_accuracy": reward and round(reward, 4),
+        "decision_accuracy": decision and round(decision, 4),
+    }
     amount = f"{settings.currency}{payout:.2f}"
     yield Phase("payout", brief=wording.PAY.format(amount=amount))
     yield Trial(1)

@@ -42,8 +42,9 @@ COLUMNS = {
 
 def methods(settings: RuleMemory) -> str:
     return (
-        "The design followed Yang and Jiang (2025). The participant trained on two sequences of "
-        f"the same five tasks, to a criterion of over {settings.criterion:.0%} in a round. In "
+        "The design followed Yang and Jiang (2025). Training was on two sequences of the same "
+        f"five tasks. Its criterion was over {settings.criterion:.0%} in a round, and it ended "
+        f"after round {settings.most_rounds} at the latest. In "
         f"{settings.runs} runs of {10 * settings.cue_repeats} trials, a cue then asked for the "
         f"task at one position of one sequence, to be picked from six within "
         f"{settings.deadline_s:g} s. The next cue came after the response time, rounded up to "

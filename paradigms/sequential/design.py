@@ -1,11 +1,12 @@
 """Who plays which role, and the order and timing of each run's trials."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from labfiles.errors import BadInput
 from paradigms.paradigm import Subject
+from paradigms.past import Past
 from paradigms.sequential.settings import Sequential
 
 JUICE, NEUTRAL = "juice", "neutral"
@@ -54,6 +55,26 @@ def outcomes(settings: Sequential, subject: Subject, run: int) -> dict[str, str]
         meaning |= {"X": JUICE, "Y": NEUTRAL} if x_is_juice else {"X": NEUTRAL, "Y": JUICE}
         meaning |= {distal: meaning[proximal] for distal, proximal in successors(earlier).items()}
     return meaning
+
+
+def conditioned(
+    settings: Sequential, subject: Subject, past: Sequence[Past] | None, runs: int
+) -> dict[str, str]:
+    """The liquid that each role last stood for, in the trials that were really done.
+
+    A role that never led to its liquid is absent. Without a `past`, `runs` runs went as planned.
+    """
+    if past is None:
+        every = tuple(range(1, settings.trials_per_run + 1))
+        past = [Past("run", run, every) for run in range(1, runs + 1)]
+    meaning: dict[str, str] = {}
+    for run in (phase for phase in past if phase.name == "run" and phase.number):
+        for trial in design_run(settings, subject, run.number or 0):
+            if trial.number in run.trials:
+                meaning[trial.proximal] = trial.outcome
+                meaning |= {} if trial.oddball else {trial.distal: trial.outcome}
+    # In one order whatever the trials' was, since the questions are drawn from it.
+    return {role: meaning[role] for role in outcomes(settings, subject, runs) if role in meaning}
 
 
 def design_run(settings: Sequential, subject: Subject, run: int) -> list[Conditioning]:

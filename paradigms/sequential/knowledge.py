@@ -1,16 +1,17 @@
 """The closing test of what the participant knows, with a bet on every answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from devices.display.scene import Picture, Scale, Text
 from paradigms.paradigm import Subject
+from paradigms.past import Past
 from paradigms.screens import BLANK, LEFT, RIGHT, instruct, rate
 from paradigms.sequential import wording
-from paradigms.sequential.design import JUICE, NEUTRAL, outcomes, successors
+from paradigms.sequential.design import JUICE, NEUTRAL, conditioned, successors
 from paradigms.sequential.settings import Sequential
 from paradigms.sequential.stimuli import DROPS
-from paradigms.steps import Answer, Ask, Phase, Plan, Record, Show, Trial
+from paradigms.steps import Answer, Ask, LookBack, Phase, Plan, Record, Show, Trial
 
 _CAPTIONS = {JUICE: "juice", NEUTRAL: wording.WATER}
 _TARGET_X = 0.28
@@ -24,14 +25,20 @@ class Question:
     truth: str
 
 
-def questions(settings: Sequential, subject: Subject) -> list[Question]:
-    """Which liquid followed each cue, and which proximal cue followed each distal one."""
+def questions(
+    settings: Sequential, subject: Subject, past: Sequence[Past] | None = None
+) -> list[Question]:
+    """Which liquid followed each cue, and which proximal cue followed each distal one.
+
+    Only cues that were conditioned in the `past` are asked about; by default, in the whole plan.
+    """
+    meaning = conditioned(settings, subject, past, settings.runs)
     rng = subject.rng("questions")
     follows = {d: p for run in range(1, settings.runs + 1) for d, p in successors(run).items()}
     asked = []
     for kind, truths, pair in (
-        ("outcome", outcomes(settings, subject, settings.runs), (JUICE, NEUTRAL)),
-        ("successor", follows, ("X", "Y")),
+        ("outcome", meaning, (JUICE, NEUTRAL)),
+        ("successor", {d: p for d, p in follows.items() if d in meaning}, ("X", "Y")),
     ):
         # The right answer is on each side equally often.
         for index, probe in enumerate(rng.sample(list(truths), len(truths))):
@@ -46,9 +53,10 @@ def knowledge_test(settings: Sequential, subject: Subject, roles: Mapping[str, s
     bet_scale = Scale(tuple(f"${bet:.2f}" for bet in bets), y=-0.1)
     balance_usd = bonus_usd = 0.0
     yield Phase("knowledge")
-    if settings.instructions:
+    asked = questions(settings, subject, (yield LookBack()))
+    if settings.instructions and asked:
         yield from instruct(wording.TEST.format(limit=settings.bonus_limit_usd))
-    for number, question in enumerate(questions(settings, subject), 1):
+    for number, question in enumerate(asked, 1):
         yield Trial(number)
         answer: Answer = yield from _ask(question, settings, roles)
         prompt = BLANK + Text(wording.BET, y=0.12)

@@ -7,13 +7,21 @@ from devices.display.scene import Cross, Picture, Scene, Text
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.screens import BLANK, instruct
 from paradigms.sequential import wording
-from paradigms.sequential.design import JUICE, Conditioning, assign_roles, design_run, outcomes
+from paradigms.sequential.design import (
+    JUICE,
+    Conditioning,
+    assign_roles,
+    conditioned,
+    design_run,
+    outcomes,
+    successors,
+)
 from paradigms.sequential.knowledge import knowledge_test
 from paradigms.sequential.participant import Learner
 from paradigms.sequential.ratings import choose_juice, label_roles, rate_appetite, rate_pictures
 from paradigms.sequential.settings import SMOKE, Sequential
 from paradigms.sequential.stimuli import cue_names, stimuli
-from paradigms.steps import Deliver, Phase, Plan, Run, Show, Trial
+from paradigms.steps import Deliver, LookBack, Phase, Plan, Run, Show, Trial
 
 CROSS = Scene((Cross(),))
 SWALLOW = Text(wording.SWALLOW, y=-0.08)
@@ -33,7 +41,7 @@ def visit(settings: Sequential, subject: Subject) -> Plan:
         baseline, brief = (yield from rate_pictures(settings, subject, after_run=0)), ""
     roles = assign_roles(baseline, settings.runs, subject.rng("roles"))
     if settings.ratings:
-        yield from label_roles(baseline, roles, outcomes(settings, subject, settings.runs))
+        yield from label_roles(baseline, roles, _to_come(settings, subject, after_run=0))
     if settings.instructions:
         yield Phase("instructions", brief=brief)
         yield from instruct(wording.TASK.format(runs=settings.runs))
@@ -49,11 +57,21 @@ def visit(settings: Sequential, subject: Subject) -> Plan:
         yield Show(BLANK, settings.lead_out_s)
         if settings.ratings:
             yield Phase("ratings", run)
+            learned = conditioned(settings, subject, (yield LookBack()), run)
+            meaning = _to_come(settings, subject, run) | learned
             ratings = yield from rate_pictures(settings, subject, after_run=run)
-            yield from label_roles(ratings, roles, outcomes(settings, subject, settings.runs))
+            yield from label_roles(ratings, roles, meaning)
 
     if settings.knowledge_test:
         yield from knowledge_test(settings, subject, roles)
+
+
+def _to_come(settings: Sequential, subject: Subject, after_run: int) -> dict[str, str]:
+    """The liquids of the cues that later runs bring. X and Y have no fixed one."""
+    later = range(after_run + 1, settings.runs + 1)
+    cues = [cue for run in later for cue in (*successors(run), "S", "T")]
+    planned = outcomes(settings, subject, settings.runs)
+    return {cue: planned[cue] for cue in cues}
 
 
 def present(

@@ -36,7 +36,7 @@ COLUMNS = {
     "role": "The picture's part: D1, D2... are distal cues, X and Y proximal, S and T oddballs",
     "location": "The cue's place on the ring, clockwise from 0 at the top",
     "outcome": "In events, the liquid that the trial delivers. In ratings, the liquid that "
-    "the cue stands for (X and Y: in the last run)",
+    "the cue stands for (X and Y: in the latest run done); n/a if its run was not done",
     "oddball": "1 if an oddball replaced the proximal cue and reversed the outcome",
     "item": "What was rated",
     "rating": "The tick chosen, from dislike or 'not at all' (negative) upward",

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -23,6 +24,16 @@ def table(path):
     return pd.read_csv(path, sep="\t")
 
 
+def correct_csp_durations(before, now):
+    """The release ended a CSp where its dose starts. It stays until that ends, or the run does."""
+    cue, dose = before.trial_type == "csp", before.trial_type == "us"
+    shown_s = before.duration[cue].to_numpy() + before.duration[dose].to_numpy()
+    stalled = (before.dose_status[dose] == "partial").to_numpy()
+    assert now.duration[cue][~stalled].to_numpy() == pytest.approx(shown_s[~stalled], abs=1 / 60)
+    assert (now.duration[cue][stalled] >= shown_s[stalled]).all()
+    before.loc[cue, "duration"] = now.duration[cue]
+
+
 def simulate(pavctl, lab, subject):
     changes = [part for change in SHORT for part in ("--set", change)]
     out = lab / "data"
@@ -40,10 +51,19 @@ def test_both_visits_export_all_that_they_did(pavctl, lab, from_journals_alone):
     assert (len(tables), len(recordings)) == (7, 6)
     for path in tables:
         before, now = table(path), table(lab / path.relative_to(STORED))
+        if "trial_type" in before:
+            correct_csp_durations(before, now)
         pd.testing.assert_frame_equal(now[before.columns], before)
     for path in recordings:
         now = (lab / path.relative_to(STORED)).read_bytes()
-        assert gzip.decompress(now) == gzip.decompress(path.read_bytes())
+        before = gzip.decompress(path.read_bytes())
+        if path.name.endswith("physioevents.tsv.gz"):  # it repeats the events table's durations
+            name = path.name.partition("_recording")[0] + "_events.tsv"
+            events = table(lab / path.relative_to(STORED).with_name(name))
+            for cue in events[events.trial_type == "csp"].itertuples():
+                rest = f"\ttask\tcsp, trial {cue.trial}\n".encode()
+                before = re.sub(rb"[\d.]+" + rest, str(cue.duration).encode() + rest, before)
+        assert gzip.decompress(now) == before
 
 
 def test_the_finished_visit_stays_finished(pavctl, lab):

@@ -54,6 +54,7 @@ class Header(Event, tag="journal.header"):
     settings: dict[str, Any] | None = None
     columns: dict[str, str] = {}
     methods: str = ""
+    preset: str | None = None  # a named variant of the task, such as "smoke"
 
 
 class RigReread(Event, tag="rig.reread"):

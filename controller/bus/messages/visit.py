@@ -6,6 +6,7 @@ from controller.bus.messages.base import ENGINE, INPUTS, ROOM, TRACKER, Event, M
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
+from paradigms.past import Progress, Tally
 
 Columns = dict[str, str | int | float | None]
 
@@ -19,6 +20,7 @@ class Perform(Message, tag="perform"):
     answers: list[tuple[int, int, list[tuple[Any, ...]]]]  # each Answer as a tuple
     volumes: int | None
     scan: ScanKind = ScanKind()
+    progress: Progress | None = None
 
 
 class Abort(Message, tag="abort"):
@@ -57,6 +59,13 @@ class PhaseStart(Event, tag="phase.start"):
     later: list[str] | None = None  # titles of the phases still to come after it
     findings: list[Check] = []  # those of the readiness list that had not passed
     scan: ScanKind = ScanKind()  # it counts only with a `tr_s`
+    done: Tally = []  # what the plan learns if it looks back from this phase
+    answers_given: int = 0  # in the trial that is taken up; they stand, as do its doses
+    doses_given: int = 0
+
+    @property
+    def mid_trial(self) -> bool:
+        return bool(self.answers_given or self.doses_given)
 
 
 class Armed(Event, tag="run.armed"):

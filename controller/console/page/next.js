@@ -102,7 +102,7 @@ function wrapUp(visit) {
   const unnumbered = visit.runs.filter((run) => run.series == null && visit.phases[run.phase].volumes);
   return panel("next", "Wrap up",
     h("div.lead", h("h3", "The visit is complete"),
-      visit.bonus_usd != null && figure("Bonus to pay", `$${visit.bonus_usd.toFixed(2)}`, null, { id: "bonus" })),
+      visit.payment != null && figure("Bonus to pay", visit.payment, null, { id: "bonus" })),
     h("ol.steps",
       visit.lines.length > 0 && [
         mouthpieceOut(visit),

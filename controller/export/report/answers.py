@@ -12,6 +12,8 @@ from PIL import Image
 
 from controller.bus.messages.visit import Columns
 from controller.export.behaviour import Answers
+from controller.journal.history import Attempt
+from controller.journal.summary import payment_in
 
 _MOST_ITEMS = 30
 _THUMBNAIL_PX = 56
@@ -79,11 +81,41 @@ def scores(tables: Sequence[Answers]) -> list[Score]:
 
 def earnings(tables: Sequence[Answers]) -> str | None:
     """The last `bonus_usd`, or `payout` with its `currency`."""
-    for row in reversed([row for table in tables for row in table.rows]):
-        for name, currency in (("bonus_usd", "$"), ("payout", row.get("currency") or "")):
-            if amount := _numbers([row], name):
-                return f"{currency}{amount[0]:.2f}"
-    return None
+    return payment_in(row for table in tables for row in table.rows)
+
+
+def choices(tables: Sequence[Answers]) -> list[tuple[str, str]]:
+    """Each `item` that is marked as `chosen`, with its phase."""
+    return [
+        (str(row["item"]), table.attempt.title)
+        for table in tables
+        for row in table.rows
+        if row.get("chosen") == 1 and row.get("item") is not None
+    ]
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """The last round of a phase that repeats until one is passed."""
+
+    attempt: Attempt
+    passed: bool
+    words: str
+
+
+def criteria(tables: Sequence[Answers]) -> list[Criterion]:
+    """Of the phases whose rows have a `round`, and say whether that was `passed`."""
+    found = []
+    for table in (table for table in tables if not table.superseded):
+        judged = [row for row in table.rows if row.get("round") and row.get("passed") in (0, 1)]
+        if judged:
+            number, passed = judged[-1]["round"], bool(judged[-1]["passed"])
+            correct = _numbers([row for row in judged if row["round"] == number], "correct")
+            score = f", with {sum(map(bool, correct))} of {len(correct)} right" if correct else ""
+            how = f"reached in round {number}" if passed else f"not reached by round {number}"
+            words = f"In {table.attempt.title}, the criterion was {how}{score}."
+            found.append(Criterion(table.attempt, passed, words))
+    return found
 
 
 def in_grid(table: Answers) -> bool:

@@ -29,7 +29,9 @@ def rating_changes(dataset: Dataset, subject: str, notes: list[str]) -> pd.DataF
         after = _ratings(later[after_run])
         if before.index.isin(after.index).all():
             break
-    cues = after[["role", "outcome"]].replace("", None).combine_first(before[["role", "outcome"]])
+    # A cue that has a role and no outcome was never conditioned, whatever the baseline expected.
+    labelled = after[["role", "outcome"]][after["role"] != ""]
+    cues = labelled.combine_first(before[["role", "outcome"]].drop(labelled.index, errors="ignore"))
     cues = cues[cues["role"].fillna("").str.fullmatch(_DISTAL)]
     attempts = dataset.files(subject, "events.tsv", unfinished=True)
     begun = {*dataset.events(subject), *map(bids.run_number, attempts)}

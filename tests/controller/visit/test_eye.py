@@ -131,6 +131,7 @@ def test_a_lost_tracker_leaves_a_marked_gap_and_can_be_retried(session, how):
 
 
 def test_a_hanging_transfer_costs_the_next_run_neither_time_nor_data(session):
+    eye.calibrate_tracker(session)  # its result is a transfer too
     strike(session, "transfer_hang")
     first, second = perform(session), perform(session)
     assert second.armed.t - second.start.t <= 2
@@ -140,6 +141,7 @@ def test_a_hanging_transfer_costs_the_next_run_neither_time_nor_data(session):
 
 
 def test_a_hanging_transfer_times_out(session):
+    eye.calibrate_tracker(session)
     strike(session, "transfer_hang")
     edf = perform(session).start.edf
     sleep(session.clock, 70)
