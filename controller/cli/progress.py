@@ -130,5 +130,5 @@ def _run_row(run: RunSummary) -> list[object]:
         ", ".join(f"{count} {outcome}" for outcome, count in run.doses.items()) or "-",
         run.late_frames,
         "-" if run.worst_onset_error_ms is None else f"{run.worst_onset_error_ms:.1f} ms",
-        "-" if run.pupil_coverage is None else f"{run.pupil_coverage:.0%}",
+        "-" if run.pupil_coverage is None else f"{int(100 * run.pupil_coverage)}%",
     ]

@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.lifecycle import Header, RigReread
-from controller.bus.messages.visit import PhaseStart
+from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
 from controller.journal.history import Attempt, History
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
+
+E = TypeVar("E", bound=Event)
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,12 @@ class Context:
 
     launch: Header
     attempt: Attempt | None
+    trial: int = 0  # of that attempt
+    after: Attempt | None = None  # the latest that had begun
+
+    def is_in(self, launch: Header) -> bool:
+        """Also if the rig file has been read again since."""
+        return (self.launch.started, self.launch.t) == (launch.started, launch.t)
 
     def wall_time(self, t: float) -> datetime:
         return datetime.fromisoformat(self.launch.started) + timedelta(seconds=t - self.launch.t)
@@ -37,6 +46,8 @@ class Source(History):
         self.log: list[tuple[Event, Context]] = []
         self.dose_context: dict[str, Context] = {}
         self.lost_events = 0  # by the gaps in each source's sequence numbers
+        self._index: dict[int, int] = {}  # into `log`, by the event's id
+        self._begun: Attempt | None = None
         self._last_seq: dict[str, int] = {}
         self._launch_of: dict[int, Header] = {}
         self._timebases: dict[int, Timebase | None] = {}
@@ -59,7 +70,11 @@ class Source(History):
             return
         if isinstance(event, RigReread):
             self.launches[-1] = replace(self.launches[-1], rig=event.rig)
-        context = Context(self.launches[-1], self.current)
+        current = self.current
+        if current and isinstance(event, Began):
+            self._begun = current
+        context = Context(self.launches[-1], current, current.trial if current else 0, self._begun)
+        self._index[id(event)] = len(self.log)
         self.log.append((event, context))
         if isinstance(event, PhaseStart):
             self._launch_of[id(event)] = context.launch
@@ -93,5 +108,51 @@ class Source(History):
 
     def name_of(self, attempt: Attempt) -> str:
         """Such as "run 3", or "run 3, attempt 2" where there were several."""
-        several = len(self.attempts_at(attempt.start.phase)) > 1
-        return attempt.title + (f", attempt {attempt.start.attempt}" if several else "")
+        begun = sum(one.began is not None for one in self.attempts_at(attempt.start.phase))
+        return attempt.title + (
+            f", attempt {attempt.ordinal}" if attempt.began and begun > 1 else ""
+        )
+
+    def index_of(self, event: Event) -> int:
+        """Its place in `log`."""
+        return self._index[id(event)]
+
+    def latest(self, kind: type[E], before: Event) -> E | None:
+        earlier = (self.log[index][0] for index in range(self.index_of(before) - 1, -1, -1))
+        return next((event for event in earlier if isinstance(event, kind)), None)
+
+    def near(self, event: Event, within_s: float) -> list[Event]:
+        """The other events of its launch from that long before it to that long after."""
+        launch = self.log[self.index_of(event)][1].launch
+        return [
+            other
+            for other, context in self.log
+            if abs(other.t - event.t) < within_s and other is not event and context.is_in(launch)
+        ]
+
+    def ended_near(self, event: Event, within_s: float = 1.0) -> bool:
+        """Whether a phase broke off at about the same time."""
+        return any(isinstance(e, PhaseEnd) and e.problem for e in self.near(event, within_s))
+
+    @property
+    def working_launches(self) -> list[Header]:
+        """Those in which a phase began, unlike one that only set up, or reopened the visit."""
+        begun = [self.log[self.index_of(a.start)][1] for a in self.attempts if a.began]
+        return [one for one in self.launches if any(context.is_in(one) for context in begun)]
+
+    def in_visit(self, context: Context) -> bool:
+        """False while setting up, and in a launch that only reopened the visit."""
+        started = context.attempt or context.after
+        return started is not None and any(map(context.is_in, self.working_launches))
+
+    def time_of(self, context: Context, t: float) -> str:
+        """With the date, if that is not the one on which the visit was opened."""
+        when = context.wall_time(t)
+        same_day = when.date() == datetime.fromisoformat(self.launches[0].started).date()
+        return f"{when:%H:%M:%S}" if same_day else f"{when:%Y-%m-%d %H:%M:%S}"
+
+    def where(self, context: Context) -> str:
+        """Such as "run 3, trial 12", or "after run 3"."""
+        if context.attempt:
+            return self.name_of(context.attempt) + f", trial {context.trial}" * (context.trial > 0)
+        return f"after {self.name_of(context.after)}" if context.after else "setting up"

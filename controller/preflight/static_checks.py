@@ -75,7 +75,7 @@ def _latency(device: str, port: str) -> Iterator[Check]:
     if (held_ms := latency_ms(port) or 0) > _PROMPT_MS:
         yield Check(
             device, "warn", f"The USB adapter on {port} holds bytes back for up to {held_ms} ms.",
-            "Set its latency timer to 1 ms: see docs/rig.md.",
+            "Set its latency timer to 1 ms: see docs/rig.md.", affects_data=True,
         )  # fmt: skip
 
 

@@ -28,6 +28,7 @@ class Check:
     bars: bool = False  # the next phase cannot begin
     key: str | None = None  # only one that may be overruled has a key, which changes with it
     overruled: str | None = None  # the operator's reason
+    affects_data: bool = False  # a warning that the report lists as a deviation
 
     def __str__(self) -> str:
         return f"{self.message} {self.fix}".rstrip()

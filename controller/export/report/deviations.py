@@ -1,134 +1,197 @@
 """Everything in a visit that did not go as planned."""
 
-import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from controller.bus.messages.doses import Alarm, PumpStopped, Stopped
-from controller.bus.messages.eye import Calibrated, DriftChecked, Gap
-from controller.bus.messages.inputs import StrayKey
-from controller.bus.messages.lifecycle import Alert, Failed
-from controller.bus.messages.tips import TipNamed
-from controller.bus.messages.visit import PhaseEnd
+from controller.bus.messages.doses import Alarm
+from controller.export.behaviour import answer_tables
+from controller.export.report.answers import criteria
+from controller.export.report.flaws import Flaw
+from controller.export.report.flaws import Found as Found
+from controller.export.report.incidents import cause_of_end, incidents
 from controller.export.report.liquid import calibration_faults, dose_faults
+from controller.export.report.readiness import failed_weighings, unready
 from controller.export.report.timelines import Timeline
-from controller.export.report.wording import count, listing, minutes, numbered, sentence, some
+from controller.export.report.wording import (
+    count,
+    listing,
+    minutes,
+    numbered,
+    percent,
+    sentence,
+    some,
+)
 from controller.export.source import Source
 from controller.journal.history import Attempt
 from controller.journal.scan_start import miscount, start_doubts
 
-Found = Iterator[tuple[bool, str]]  # whether it is serious, and what it is
 LOW_COVERAGE = 0.8
 _UNUSABLE_COVERAGE = 0.5
 _ODD_DRIFT_PPM = 500
-_ECHO_S = 1.0  # a STOP this soon after a phase broke off is part of that
 
 
 @dataclass(frozen=True)
 class Deviation:
     serious: bool  # data are lost or in doubt, or liquid was not given as planned
-    where: str
+    where: str  # with the trial
     text: str
+    time: str = ""  # of day; empty for one that concerns the whole visit
+    quote: str = ""  # the operator's own words, which follow the text
+
+
+def phase_titles(source: Source) -> dict[int, str]:
+    """By index in the plan, as far as the journals know."""
+    titles = {index: out.title for index, out in source.left_out.items()}
+    titles |= {attempt.start.phase: attempt.title for attempt in source.attempts}
+    if source.attempts:
+        last = max((attempt.start for attempt in source.attempts[::-1]), key=lambda s: s.phase)
+        later = [title for title in last.later or () if title not in titles.values()]
+        free = (index for index in itertools.count(last.phase + 1) if index not in titles)
+        titles |= {index: title for title, index in zip(later, free, strict=False)}
+    return dict(sorted(titles.items()))
 
 
 def phases_left(source: Source) -> list[str]:
     """What the visit still lacks, as far as the journals know."""
     if not source.attempts:
         return ["all of it"]
-    last = source.attempts[-1]
-    unfinished = [last.title] if source.finished <= last.start.phase else []
-    return unfinished + (last.start.later or [])
+    return [title for index, title in phase_titles(source).items() if index not in source.settled]
 
 
 def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
-    """In the order of the visit."""
-    found = [Deviation(serious, "visit", text) for serious, text in _of_visit(source)]
+    """Those of the whole visit, and then the others in the order in which they happened."""
+    found: list[tuple[Flaw, Attempt | None]] = [
+        (flaw, None)
+        for check in (_of_visit, _left_out, calibration_faults, unready, failed_weighings)
+        for flaw in check(source)
+    ]
     lines = {id(line.attempt): line for line in timelines}
     for attempt in source.attempts:
-        own = [*_overruled(attempt), *_ending(source, attempt), *dose_faults(source, attempt)]
+        own = [*_ending(source, attempt), *dose_faults(source, attempt)]
         if line := lines.get(id(attempt)):
-            own += [*_pulses(line), *_frames(source, line), *_eye(source, line)]
-        own += _incidents(source, attempt, [text for _, text in own])
-        own.sort(key=lambda one: not one[0])
-        found += [Deviation(serious, source.name_of(attempt), text) for serious, text in own]
-    between = [*dose_faults(source, None)]
-    between += _incidents(source, None, [deviation.text for deviation in found], alerts=True)
-    found += [Deviation(serious, "between phases", text) for serious, text in between]
-    return list(dict.fromkeys(found))
+            of_data = [*_pulses(line), *_frames(source, line), *_eye(source, line)]
+            own += [replace(flaw, serious=False) if attempt.set_aside else flaw for flaw in of_data]
+        own += list(incidents(source, attempt, explained=bool(own)))
+        found += [(flaw, attempt) for flaw in own]
+    for criterion in criteria(answer_tables(source)):
+        if not criterion.passed and criterion.attempt.start.phase in source.settled:
+            end = criterion.attempt.end
+            found.append((Flaw(True, criterion.words, t=end.t if end else None), criterion.attempt))
+    found += [(flaw, None) for flaw in (*dose_faults(source, None), *incidents(source, None))]
+    placed = sorted((_placed(source, *one) for one in found), key=lambda one: one[0])
+    return list(dict.fromkeys(deviation for _, deviation in placed))
+
+
+def _placed(
+    source: Source, flaw: Flaw, attempt: Attempt | None
+) -> tuple[tuple[int, float], Deviation]:
+    """With a key that orders by launch, and then by time."""
+    if not (event := flaw.event or (attempt and attempt.start)):
+        return (-1, 0), Deviation(flaw.serious, "visit", flaw.text, quote=flaw.quote)
+    context, t = source.log[source.index_of(event)][1], event.t if flaw.t is None else flaw.t
+    if attempt and flaw.t is not None:
+        trial = max((flip.trial for flip in attempt.flips if flip.t <= t), default=0)
+        context = replace(context, trial=trial)
+    launch = next(index for index, one in enumerate(source.launches) if context.is_in(one))
+    where, time = source.where(context), source.time_of(context, t)
+    return (launch, t), Deviation(flaw.serious, where, flaw.text, time, flaw.quote)
 
 
 def _of_visit(source: Source) -> Found:
     if left := phases_left(source):
-        yield True, f"The visit is not finished. Still to do: {some(left)}."
+        yield Flaw(True, f"The visit is not finished. Still to do: {some(left)}.")
     if (typed := f"sub-{source.header.subject}") != source.subject:
-        yield False, f"The visit was recorded as {typed}, and its folder was renamed."
-    if len(source.launches) > 1:
-        yield False, f"pavctl was started {len(source.launches)} times."
-    first = source.headers[0]
-    for header in source.headers[1:]:
-        changed = [key for key in header.rig if header.rig[key] != first.rig.get(key)]
-        changed += ["calibrations"] * (header.calibrations != first.calibrations)
-        changed += ["software"] * (header.software != first.software)
+        yield Flaw(False, f"The visit was recorded as {typed}, and its folder was renamed.")
+    if len(launches := source.working_launches) > 1:
+        yield Flaw(False, f"pavctl was started {len(launches)} times.")
+    for before, after in itertools.pairwise(
+        attempt for attempt in source.attempts if attempt.began
+    ):
+        old, new = source.launch_of(before), source.launch_of(after)
+        changed = [key for key in new.rig if new.rig[key] != old.rig.get(key)]
+        changed += ["calibrations"] * (new.calibrations != old.calibrations)
+        changed += ["software"] * (new.software != old.software)
         if changed:
-            yield False, f"The rig was changed during the visit: {listing(changed)}."
+            text = f"The rig was changed during the visit: {listing(changed)}."
+            yield Flaw(False, text, after.start)
     for name, numbers in source.damaged.items():
-        yield False, f"{name}: {numbered('line', numbers)} could not be read."
+        yield Flaw(False, f"{name}: {numbered('line', numbers)} could not be read.")
     if lost := source.lost_events:
-        yield True, f"The journals lack {count(lost, 'event')}, by their sequence numbers."
-    yield from calibration_faults(source)
+        yield Flaw(True, f"The journals lack {count(lost, 'event')}, by their sequence numbers.")
 
 
-def _overruled(attempt: Attempt) -> Found:
-    """From the readiness list as it stood when the attempt was started."""
-    for check in attempt.start.findings if attempt.began else ():
-        if check.overruled:
-            yield True, f"{check.message} The operator overruled this: {sentence(check.overruled)}"
+def _left_out(source: Source) -> Found:
+    """One for each reason. A lost run is serious."""
+    for reason, group in itertools.groupby(source.left_out.values(), lambda out: out.reason):
+        outs = list(group)
+        text = f"The operator left out {some([out.title for out in outs])}:"
+        yield Flaw(any(out.is_run for out in outs), text, outs[0], quote=reason)
 
 
 def _ending(source: Source, attempt: Attempt) -> Found:
+    """An arming that was taken back is no deviation, and leaves no data."""
     start = attempt.start
-    if attempt.completed:
-        if start.is_run and start.first_trial > 1:
-            yield False, f"Went on from trial {start.first_trial}, so it lacks the earlier ones."
-        return
-    why = (attempt.end and attempt.end.problem) or "the controller died, or lost power."
     if not attempt.began:
-        yield False, f"Did not begin. {sentence(why)}"
+        if attempt.pulses and attempt.end and attempt.end.problem:
+            yield Flaw(False, f"Did not begin. {sentence(attempt.end.problem)}")
         return
-    after = [a for a in source.attempts_at(start.phase)[start.attempt :] if a.began]
+    after = [a for a in source.attempts_at(start.phase) if a.start.attempt > start.attempt]
+    after = [later for later in after if later.has_trials]
+    if (aside := attempt.set_aside) and not any(later.set_aside is aside for later in after):
+        redone = source.account(start.phase).outcome == "done"
+        text = f"The operator set {source.name_of(attempt)} aside as unusable"
+        text += ", and it was done again:" if redone else ":"
+        yield Flaw(not redone, text, aside, quote=aside.reason)
+    if attempt.ran_to_end:
+        if start.is_run and start.first_trial > 1:
+            yield Flaw(False, f"Went on from trial {start.first_trial}, in a scan of its own.")
+        return
+    why = sentence((attempt.end and attempt.end.problem) or "the controller died, or lost power.")
+    t = attempt.end.t if attempt.end else attempt.flips[-1].t if attempt.flips else None
+    alarmed = isinstance(cause_of_end(attempt), Alarm)
+    if attempt.kept:
+        yield Flaw(alarmed, f"Ended after its last trial. {why} The operator kept it.", t=t)
+        return
+    sequel = " The rest was skipped." if start.phase in source.skipped else ""
     if after:
         again = after[0].start.first_trial
-        sequel = " It was repeated." if again == 1 else f" It was taken up at trial {again}."
-    else:
-        sequel = " The rest was skipped." if start.phase in source.skipped else ""
+        repeated = again == 1 and not after[0].start.mid_trial
+        sequel = " It was repeated." if repeated else f" It was taken up at trial {again}."
     when = f" in trial {attempt.trial}" if attempt.trial else ""
-    yield start.is_run or not after, f"Ended early{when}. {sentence(why)}{sequel}"
+    lossy = (start.is_run and attempt.has_trials) or not after
+    yield Flaw(
+        alarmed or (lossy and not attempt.set_aside), f"Ended early{when}. {why}{sequel}", t=t
+    )
 
 
 def _pulses(line: Timeline) -> Found:
     attempt, planned = line.attempt, line.attempt.start.volumes
-    yield from ((True, doubt) for doubt in start_doubts(attempt))
+    yield from (Flaw(True, doubt) for doubt in start_doubts(attempt))
     if not (train := attempt.train):
         return
-    yield from ((False, text) for text in miscount(attempt))
+    yield from (Flaw(False, text) for text in miscount(attempt))
     if train.missed:
-        yield False, f"No pulse came for {numbered('volume', train.missed)}. No onset is moved."
+        text = f"No pulse came for {numbered('volume', train.missed)}. No onset is moved."
+        yield Flaw(False, text, t=line.timebase.to_clock((train.missed[0] - 1) * train.tr_s))
     if train.extra:
-        yield False, f"Ignored {count(train.extra, 'pulse')} that came between volumes."
-    if attempt.completed and planned and train.volume < planned:
+        yield Flaw(False, f"Ignored {count(train.extra, 'pulse')} that came between volumes.")
+    if attempt.ran_to_end and planned and train.volume < planned:
         short = (
             f"Time zero is uncertain: the pulses span {train.volume} of {planned} volumes. If the "
             f"first was lost, every onset is {train.tr_s:g} s too early. Count the images."
         )
-        yield True, short
-    if attempt.completed and planned and train.volume > planned:
+        yield Flaw(True, short)
+    if attempt.ran_to_end and planned and train.volume > planned:
         long = (
             f"Time zero is uncertain: the pulses span {train.volume} volumes, not {planned}. "
             "The scan ran on, or it sent pulses before its first stored volume. Count the images."
         )
-        yield True, long
+        yield Flaw(True, long)
     if abs(drift := line.timebase.drift_ppm) > _ODD_DRIFT_PPM and line.end_s > 60:
-        yield False, f"The pulses are {drift:+.0f} ppm off the TR. Check tr_s against the images."
+        yield Flaw(
+            False, f"The pulses are {drift:+.0f} ppm off the TR. Check tr_s against the images."
+        )
 
 
 def _frames(source: Source, line: Timeline) -> Found:
@@ -142,7 +205,7 @@ def _frames(source: Source, line: Timeline) -> Found:
             f"{count(len(off), 'screen')} came over a frame off time{where}; the worst by "
             f"{1000 * worst_s:.0f} ms. The events table has the actual onsets."
         )
-        yield worst_s > 0.1, text
+        yield Flaw(worst_s > 0.1, text, t=off[0][0].t)
 
 
 def _eye(source: Source, line: Timeline) -> Found:
@@ -152,64 +215,20 @@ def _eye(source: Source, line: Timeline) -> Found:
     edf = attempt.recording.edf if attempt.recording else None
     remedy = f" Fill it from {edf} with pavctl eye import." if edf else ""
     if pupil is None:
-        yield True, f"No eye data.{remedy}"
+        yield Flaw(True, f"No eye data.{remedy}")
     else:
         if pupil.gaps_s:
             lost_s = sum(duration_s for _, duration_s in pupil.gaps_s)
             starts = some([minutes(onset_s) for onset_s, _ in pupil.gaps_s])
             text = f"No eye samples for {lost_s:.1f} s, from {starts}."
-            yield lost_s > 0.05 * line.end_s, text + ("" if pupil.imported else remedy)
+            text += "" if pupil.imported else remedy
+            yield Flaw(
+                lost_s > 0.05 * line.end_s, text, t=line.timebase.to_clock(pupil.gaps_s[0][0])
+            )
         if pupil.coverage < LOW_COVERAGE:
-            text = f"A pupil was recorded for only {pupil.coverage:.0%} of the run."
-            yield pupil.coverage < _UNUSABLE_COVERAGE, text
+            text = f"A pupil was recorded for only {percent(pupil.coverage)} of the run."
+            yield Flaw(pupil.coverage < _UNUSABLE_COVERAGE, text)
         if pupil.imported:
-            yield False, f"Eye data were filled in from {listing(pupil.imported)}."
+            yield Flaw(False, f"Eye data were filled in from {listing(pupil.imported)}.")
     if edf and not (source.folder / edf).is_file() and not (pupil and pupil.imported):
-        yield False, f"{edf} is still on the tracker. Get it with pavctl eye fetch."
-
-
-def _incidents(
-    source: Source, attempt: Attempt | None, said: list[str], alerts: bool = False
-) -> list[tuple[bool, str]]:
-    """What the lines in `said` do not cover. An alert mostly echoes one of them."""
-    found, strays = [], []
-    alerts = alerts or not said
-    ended_early_at = -math.inf
-    for event, context in source.log:
-        if isinstance(event, PhaseEnd) and event.problem:
-            ended_early_at = event.t
-        if context.attempt is not attempt:
-            continue
-        match event:
-            case Alarm():
-                serious, lead, core = True, f"Pump alarm on line {event.line}: ", event.problem
-            case PumpStopped(confirmed=False):
-                serious, lead, core = True, "", f"The {event.line} pump did not confirm STOP"
-            case Stopped() if not 0 <= event.t - ended_early_at < _ECHO_S:
-                serious, lead, core = False, "STOP: ", event.reason
-            case Failed():
-                named = event.worker in event.problem
-                serious, lead, core = False, "" if named else f"{event.worker}: ", event.problem
-            case Gap():
-                serious, lead, core = False, "Eye samples were lost. ", event.reason
-            case Calibrated() if event.verdict != "good":
-                serious, lead, core = False, "", event.words
-            case DriftChecked(good=False):
-                serious, lead, core = False, "", event.words
-            case TipNamed(matches=False):
-                core = f"{event.liquid} came out of line {event.line}, against the rig file"
-                serious, lead = True, "The operator found that "
-            case Alert() if alerts:
-                serious, lead, core = False, "", event.text
-            case StrayKey():
-                strays.append(repr(event.key))
-                continue
-            case _:
-                continue
-        if not any(core.rstrip(".").lower() in text.lower() for text in said):
-            said.append(sentence(lead + core))
-            found.append((serious, said[-1]))
-    if strays:
-        keys = some(sorted(set(strays)))
-        found.append((False, f"Keys that the rig file does not name came in: {keys}."))
-    return found
+        yield Flaw(False, f"{edf} is still on the tracker. Get it with pavctl eye fetch.")

@@ -1,11 +1,11 @@
 """The report's account of the doses, and of the calibrations that they were given under."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from calibration.records import MAX_AGE_DAYS
+from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import count, numbered, sentence, signed
 from controller.export.source import Source
 from controller.journal.history import Attempt, DoseRecord
@@ -36,10 +36,12 @@ def _late_s(dose: DoseRecord) -> float | None:
 
 
 def by_line(source: Source) -> dict[str, list[DoseRecord]]:
-    """Every dose for the mouth. Priming and weighing are left out."""
+    """Every dose for the mouth. Priming, weighing and a refused practice dose are left out."""
     lines = defaultdict(list)
     for dose in source.doses.values():
-        if not dose.intent or dose.intent.dose.oral:
+        if dose.queued or (
+            dose.outcome != "dropped" and (not dose.intent or dose.intent.dose.oral)
+        ):
             lines[_line_of(dose)].append(dose)
     return dict(sorted(lines.items()))
 
@@ -57,47 +59,61 @@ def totals(source: Source) -> list[LineTotal]:
     ]
 
 
-def dose_faults(source: Source, attempt: Attempt | None) -> Iterator[tuple[bool, str]]:
+def dose_faults(source: Source, attempt: Attempt | None) -> Found:
     """Of one attempt, or of the time between phases."""
     doses = list(attempt.doses) if attempt else []
     planned = {id(dose) for one in source.attempts for dose in one.doses}
     for name, context in source.dose_context.items():
         dose = source.doses[name]
         if context.attempt is attempt and id(dose) not in planned and dose.intent:
-            doses += [dose] * dose.intent.dose.oral
-    dropped, late = defaultdict(list), []
+            doses += [dose] * (dose.intent.dose.oral and dose.outcome != "dropped")
+    dropped, late = defaultdict(list), list[DoseRecord]()
     for dose in doses:
-        asked, intent, done = dose.queued or dose.intent, dose.intent, dose.done
-        trial = (asked and asked.trial) or 0
+        intent, done, trial = dose.intent, dose.done, _trial_of(dose)
         which = f"The {_line_of(dose)} dose" + (f" of trial {trial}" if trial else "")
         reason = f" {sentence(done.reason)}" if done and done.reason else ""
         if dose.outcome == "dropped":
-            dropped[reason].append(trial)
+            dropped[reason].append(dose)
         elif dose.outcome == "unknown":
-            yield True, f"{which} may or may not have been pumped, and counts in full.{reason}"
+            text = f"{which} may or may not have been pumped, and counts in full.{reason}"
+            yield _flaw(True, text, dose)
         elif intent and done and done.counter_ml is not None:
             share = done.counter_ml / intent.commanded_ml
             if dose.outcome == "partial" or abs(share - 1) > _COUNTER_TOLERANCE:
                 amounts = f"{done.counter_ml:.2f} of {intent.commanded_ml:.2f} ml"
-                yield True, f"{which} was {dose.outcome}: the pump counted {amounts}.{reason}"
+                text = f"{which} was {dose.outcome}: the pump counted {amounts}.{reason}"
+                yield _flaw(True, text, dose)
         elif dose.outcome == "partial":
-            yield True, f"{which} was partial.{reason}"
+            yield _flaw(True, f"{which} was partial.{reason}", dose)
         if attempt and intent and id(dose) not in planned:
-            yield (
-                True,
-                f"The operator gave {intent.dose.volume_ml:g} ml from line {_line_of(dose)}.",
-            )
+            text = f"The operator gave {intent.dose.volume_ml:g} ml from line {_line_of(dose)}."
+            yield _flaw(True, text, dose)
         if (_late_s(dose) or 0) > _LATE_S:
-            late.append(trial)
-    for reason, trials in dropped.items():
-        where = f" ({numbered('trial', trials)})" if all(trials) else ""
-        yield bool(attempt), f"{count(len(trials), 'dose')} not given{where}.{reason}"
+            late.append(dose)
+    for reason, lost in dropped.items():
+        text = f"{count(len(lost), 'dose')} not given{_in_trials(lost)}.{reason}"
+        yield _flaw(not (attempt and attempt.set_aside), text, lost[0])
     if late:
-        where = f" ({numbered('trial', late)})" if all(late) else ""
-        yield False, f"{count(len(late), 'dose')} over {1000 * _LATE_S:.0f} ms late{where}."
+        text = f"{count(len(late), 'dose')} over {1000 * _LATE_S:.0f} ms late{_in_trials(late)}."
+        yield _flaw(False, text, late[0])
 
 
-def calibration_faults(source: Source) -> Iterator[tuple[bool, str]]:
+def _trial_of(dose: DoseRecord) -> int:
+    asked = dose.queued or dose.intent
+    return (asked and asked.trial) or 0
+
+
+def _in_trials(doses: list[DoseRecord]) -> str:
+    trials = list(map(_trial_of, doses))
+    return f" ({numbered('trial', trials)})" if all(trials) else ""
+
+
+def _flaw(serious: bool, text: str, dose: DoseRecord) -> Flaw:
+    latest = dose.sent or dose.done or dose.intent or dose.queued
+    return Flaw(serious, text, dose.queued or dose.intent, latest.t if latest else None)
+
+
+def calibration_faults(source: Source) -> Found:
     """An emulated pump needs no calibration."""
     for name, context in source.dose_context.items():
         dose, launch = source.doses[name], context.launch
@@ -105,17 +121,17 @@ def calibration_faults(source: Source) -> Iterator[tuple[bool, str]]:
         if not (dose.intent and dose.intent.dose.oral) or launch.rig["lines"][line]["mock"]:
             continue
         if not (record := launch.calibrations.get(line)):
-            yield False, f"Line {line} had no calibration: its volumes are the pump's own."
+            yield Flaw(False, f"Line {line} had no calibration: its volumes are the pump's own.")
             continue
         made, started = (datetime.fromisoformat(t).date() for t in (record["made"], launch.started))
         if (age_days := (started - made).days) > MAX_AGE_DAYS:
-            yield False, f"The calibration of line {line} was {age_days} days old."
+            yield Flaw(False, f"The calibration of line {line} was {age_days} days old.")
 
 
 def calibration_rows(source: Source) -> list[tuple[str, ...]]:
     """Line, pump, syringe, record, correction and check; each set-up once."""
     rows = []
-    for launch in source.launches:
+    for launch in source.working_launches:
         for name, line in launch.rig["lines"].items():
             if name not in by_line(source):
                 continue

@@ -5,9 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from controller.bus.messages.doses import Connected
-from controller.export.report import liquid
+from controller.bus.messages.eye import Calibrated
+from controller.bus.messages.screen import ScreenMeasured
+from controller.export.behaviour import answer_tables
+from controller.export.report import answers, liquid
+from controller.export.report.deviations import phase_titles
+from controller.export.report.readiness import weighings
 from controller.export.report.timelines import Timeline
-from controller.export.report.wording import count, listing, signed
+from controller.export.report.wording import count, listing, percent, sentence, signed
 from controller.export.source import Source
 
 
@@ -16,10 +21,13 @@ def paragraph(source: Source, timelines: Sequence[Timeline]) -> str:
     parts = [
         opening,
         source.header.methods,
+        *_reached(source),
         *_screen(source, timelines),
         *_scanner(timelines),
         *_liquid(source),
+        *_weigh_checks(source),
         *_eye(timelines),
+        *_eye_calibration(source),
     ]
     return " ".join(filter(None, parts))
 
@@ -29,15 +37,35 @@ def _span(values: Sequence[str]) -> str:
     return values[0] if values[0] == values[-1] else f"{values[0]} to {values[-1]}"
 
 
+def _reached(source: Source) -> Iterator[str]:
+    """Where the visit fell short of the design."""
+    yield from (criterion.words for criterion in answers.criteria(answer_tables(source)))
+    accounts = {title: source.account(index) for index, title in phase_titles(source).items()}
+    if lacking := [t for t, one in accounts.items() if one.outcome != "done" and not one.trials]:
+        yield f"Of this design, {listing(lacking)} did not take place."
+    for title, account in accounts.items():
+        if account.outcome != "done" and account.trials:
+            yield sentence(f"{title} ended in trial {max(account.trials)}")
+    if aside := [source.name_of(a) for a in source.attempts if a.set_aside]:
+        yield f"Set aside as unusable: {'; '.join(aside)}."
+
+
 def _screen(source: Source, timelines: Sequence[Timeline]) -> Iterator[str]:
     if not source.attempts:
         return
-    screen, software = source.screen_of(source.attempts[-1]), source.header.software
+    last = source.attempts[-1]
+    screen, software = source.screen_of(last), source.launch_of(last).software
+    pixels, rate = f"{screen.width_px} × {screen.height_px}", f"{screen.refresh_hz:g} Hz"
+    if found := source.latest(ScreenMeasured, last.began or last.start):
+        pixels, rate = (
+            f"{found.width_px} × {found.height_px}",
+            f"a measured {found.flips_hz:.1f} Hz",
+        )
     drawn = f" and PsychoPy {software['psychopy']}" if "psychopy" in software else ""
     yield (
         f"Stimuli were presented with pavctl {software.get('pavctl', '')}"
-        f"{'' if screen.mock else drawn} on a screen of {screen.width_px} × {screen.height_px} "
-        f"pixels at {screen.refresh_hz:g} Hz, {screen.width_cm:g} cm wide and "
+        f"{'' if screen.mock else drawn} on a screen of {pixels} "
+        f"pixels at {rate}, {screen.width_cm:g} cm wide and "
         f"{screen.distance_cm:g} cm from the eye{', seen in a mirror' if screen.mirror else ''}."
     )
     if errors_ms := [abs(error) for line in timelines for _, error in line.errors_ms]:
@@ -68,7 +96,8 @@ def _scanner(timelines: Sequence[Timeline]) -> Iterator[str]:
             f"stored volume was taken from {starts[0].scan.time_zero}. Later onsets were kept by "
             "the computer's clock, without correction for its drift against the scanner's."
         )
-    if cut := len(scans) + len(unpaced) - len(done) - len(starts):
+    paced = [line.attempt for line, _ in scans]
+    if cut := sum(attempt.status == "unfinished" for attempt in (*paced, *unpaced)):
         split = sum(line.attempt.start.first_trial > 1 for line, _ in done)
         rest = f", so {count(split, 'run')} went on in a further scan from the next trial"
         yield f"{count(cut, 'scan')} ended early{rest if split else ''}."
@@ -96,11 +125,32 @@ def _liquid(source: Source) -> Iterator[str]:
     )
     weighed = {
         line: f"{line}: bias {signed(made['bias_percent'], 1)}%, CV {made['cv_percent']:.1f}%"
-        for line, made in source.header.calibrations.items()
+        for line, made in source.launch_of(source.attempts[-1]).calibrations.items()
         if line in lines and None not in (made["bias_percent"], made["cv_percent"])
     }
     if weighed:
         yield f"Volumes were calibrated by weight ({'; '.join(weighed.values())})."
+
+
+def _weigh_checks(source: Source) -> Iterator[str]:
+    last = {line: weighed for _, line, weighed, _ in weighings(source)}
+    results = [
+        f"{line} {'passed' if weighed.passed else 'failed'} ({signed(weighed.bias_percent, 1)}%)"
+        for line, weighed in last.items()
+        if weighed.bias_percent is not None
+    ]
+    if results:
+        yield f"In the visit's last weigh-check, {listing(results)}."
+
+
+def _eye_calibration(source: Source) -> Iterator[str]:
+    """As it stood for each recorded run."""
+    runs = [attempt for attempt in source.attempts if attempt.recording and attempt.began]
+    made = [source.latest(Calibrated, attempt.start) for attempt in runs]
+    if blind := [source.name_of(run) for run, one in zip(runs, made, strict=True) if not one]:
+        which = "" if len(blind) == len(runs) else f" for {listing(blind)}"
+        yield f"The tracker was not calibrated{which}."
+    yield from dict.fromkeys(one.words for one in made if one)
 
 
 def pupil_coverage(timelines: Sequence[Timeline]) -> float | None:
@@ -117,5 +167,5 @@ def _eye(timelines: Sequence[Timeline]) -> Iterator[str]:
     yield (
         f"Gaze and pupil {pupil.measure} of the {pupil.eye} eye were recorded at "
         f"{pupil.rate_hz:,} Hz with an EyeLink (SR Research), whose clock was fitted to the "
-        f"stimulus computer's; a pupil was recorded for {seen:.0%} of the time in runs."
+        f"stimulus computer's; a pupil was recorded for {percent(seen or 0)} of the time in runs."
     )

@@ -12,9 +12,9 @@ from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Note
 from controller.export.behaviour import Answers
-from controller.export.report import answers, deviations, figures, liquid, methods
+from controller.export.report import answers, course, deviations, figures, liquid, methods
 from controller.export.report.timelines import Timeline
-from controller.export.report.wording import count, minutes, signed
+from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
 from controller.visit.tracker_files import last_calibration
 
@@ -37,11 +37,14 @@ def _template() -> Template:
 def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answers]) -> str:
     found = deviations.find(source, timelines)
     tables = [table for table in tables if not table.superseded]
-    launches = source.launches
+    launches = source.working_launches or source.launches
     last_at = {id(context.launch): event.t for event, context in source.log}
     length_s = sum(last_at[id(launch)] - launch.t for launch in launches)
     return _template().render(
         source=source,
+        title=_title(source),
+        css_text=_css_text,
+        course=course.entries(source),
         when=f"{launches[0].started[:16].replace('T', ' ')} · {math.ceil(length_s / 60)} min",
         verdict=_verdict(source, found),
         key_figures=_key_figures(source, timelines, tables),
@@ -64,6 +67,16 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
     )
 
 
+def _title(source: Source) -> str:
+    preset = next((header.preset for header in source.headers if header.preset), None)
+    return f"{preset} (a variant of {source.header.task})" if preset else source.header.task or ""
+
+
+def _css_text(text: str) -> str:
+    """For the inside of a CSS string, which HTML's escapes do not reach."""
+    return "".join(one if one.isalnum() else f"\\{ord(one):06x} " for one in text)
+
+
 def _verdict(source: Source, found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
     """Its style, its headline and a sentence."""
     serious = sum(deviation.serious for deviation in found)
@@ -80,10 +93,8 @@ def _verdict(source: Source, found: Sequence[deviations.Deviation]) -> tuple[str
 def _key_figures(
     source: Source, timelines: Sequence[Timeline], tables: Sequence[Answers]
 ) -> list[tuple[str, str]]:
-    done = {attempt.start.phase for attempt in source.attempts if attempt.completed}
-    last = source.attempts[-1].start if source.attempts else None
-    phases = last.phase + 1 + len(last.later or ()) if last else 0
-    found = [(f"{len(done)} of {phases}", "phases completed")] if phases else []
+    phases = [source.account(index).outcome for index in deviations.phase_titles(source)]
+    found = [(f"{phases.count('done')} of {len(phases)}", "phases completed")] if phases else []
     if trains := [line.attempt.train for line in timelines if line.attempt.train]:
         heard, spanned = sum(t.received for t in trains), sum(max(t.volume, 0) for t in trains)
         found.append((f"{heard:,} of {spanned:,}", "pulses heard"))
@@ -91,9 +102,10 @@ def _key_figures(
         found.append((f"{max(errors_ms):.1f} ms", "worst onset error"))
     if doses := [dose for doses in liquid.by_line(source).values() for dose in doses]:
         whole = sum(dose.outcome == "completed" for dose in doses)
-        found.append((f"{whole} of {len(doses)}", f"doses, {source.total_ml:.1f} ml"))
+        found.append((f"{whole} of {len(doses)}", f"doses, {ml(source.total_ml)}"))
     if (seen := methods.pupil_coverage(timelines)) is not None:
-        found.append((f"{seen:.0%}", "pupil coverage"))
+        found.append((percent(seen), "pupil coverage"))
+    found += [(item, f"chosen in {phase}") for item, phase in answers.choices(tables)]
     if earned := answers.earnings(tables):
         found.append((earned, "earned"))
     return found
@@ -101,11 +113,7 @@ def _key_figures(
 
 def _log(source: Source, kind: type[Note] | type[Alert]) -> list[tuple[str, str, str]]:
     return [
-        (
-            f"{context.wall_time(event.t):%H:%M:%S}",
-            source.name_of(context.attempt) if context.attempt else "between phases",
-            event.text,
-        )
+        (source.time_of(context, event.t), source.where(context), event.text)
         for event, context in source.log
         if isinstance(event, kind)
     ]
@@ -125,7 +133,7 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
     whole = sum(dose.outcome == "completed" for dose in attempt.doses)
     late = sum(flip.late for flip in attempt.flips)
     row: dict[str, Cell | None] = {
-        "Phase": Cell(line.name, not attempt.completed),
+        "Phase": Cell(line.name + " (unusable)" * bool(attempt.set_aside), not attempt.completed),
         "Series": Cell(str(attempt.series)) if attempt.series else None,
         "Length": Cell(minutes(line.end_s)),
         "Trials": Cell(f"{start.first_trial}–{attempt.trial}") if attempt.trial else None,
@@ -145,5 +153,5 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
     if attempt.doses:
         row["Doses"] = Cell(f"{whole} of {len(attempt.doses)}", whole < len(attempt.doses))
     if pupil:
-        row["Pupil"] = Cell(f"{pupil.coverage:.0%}", pupil.coverage < deviations.LOW_COVERAGE)
+        row["Pupil"] = Cell(percent(pupil.coverage), pupil.coverage < deviations.LOW_COVERAGE)
     return row

@@ -1,6 +1,8 @@
 """Numbers and lists, as the report words them."""
 
+import math
 from collections.abc import Iterable, Sequence
+from decimal import ROUND_HALF_UP, Decimal
 
 _MOST_NAMED = 12
 
@@ -38,7 +40,18 @@ def some(items: Sequence[str]) -> str:
 
 
 def minutes(seconds: float) -> str:
-    return f"{round(seconds) // 60}:{round(seconds) % 60:02d}"
+    whole = math.floor(seconds + 0.5)
+    return f"{whole // 60}:{whole % 60:02d}"
+
+
+def ml(volume_ml: float) -> str:
+    """As the console rounds it: 2.25 is 2.3, where Python's own format gives 2.2."""
+    return f"{Decimal(volume_ml).quantize(Decimal('0.1'), ROUND_HALF_UP)} ml"
+
+
+def percent(share: float) -> str:
+    """Rounded down, as on the console, so that 100% means all."""
+    return f"{math.floor(100 * share)}%"
 
 
 def sentence(text: str) -> str:

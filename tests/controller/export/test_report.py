@@ -23,7 +23,8 @@ def after(kind, *added):
 def test_a_good_visit_says_so_first_and_has_every_part(whole):
     page = whole.report()
     parts = [
-        "SIMULATED", "Good visit", "no deviation", "94 of 94", "Pulses and drift", "Onset errors",
+        "SIMULATED", "smoke", "Good visit", "no deviation", "94 of 94", "chosen in taste",
+        "Course of the visit", "Pulses and drift", "Onset errors",
         "Doses", "Calibration used", "Pupil", "outcome: juice", "Ratings", "knowledge", "Methods",
         "2 scanner runs of 47 volumes (TR 0.6 s)", "completed 11 of 11 doses", "500 Hz",
     ]  # fmt: skip

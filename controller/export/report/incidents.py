@@ -1,0 +1,88 @@
+"""Alarms, STOPs, failed workers and alerts, each told once."""
+
+from collections.abc import Iterator
+
+from controller.bus.messages.base import TRACKER, Event
+from controller.bus.messages.doses import Alarm, GateState, PumpStopped, Stopped
+from controller.bus.messages.eye import Fetched, Gap
+from controller.bus.messages.inputs import StrayKey
+from controller.bus.messages.lifecycle import Alert, Failed
+from controller.bus.messages.tips import TipNamed
+from controller.export.report.flaws import ECHO_S, Flaw, Found
+from controller.export.report.wording import sentence, some
+from controller.export.source import Context, Source
+from controller.journal.history import Attempt
+
+
+def cause_of_end(attempt: Attempt) -> Event | None:
+    """The alarm, STOP or failure that cut it short. The end's `problem` has its words."""
+    if not (attempt.end and attempt.end.problem):
+        return None
+    for event in attempt.others:
+        ends = isinstance(event, Alarm | Stopped) or (
+            isinstance(event, Failed) and event.worker != TRACKER
+        )
+        if ends and attempt.end.t - event.t < ECHO_S:
+            return event
+    return None
+
+
+def incidents(source: Source, attempt: Attempt | None, explained: bool = False) -> Found:
+    """Of one attempt, or of the time between phases.
+
+    An alert mostly repeats another event. It counts only if none is near it, and the attempt has
+    no other deviation that has `explained` it. The report lists every alert in any case.
+    """
+    log = [(event, context) for event, context in source.log if context.attempt is attempt]
+    cause = cause_of_end(attempt) if attempt and attempt.began else None
+    found = [flaw for e, context in log if e is not cause for flaw in _judge(source, e, context)]
+    if strays := [event for event, context in log if _is_stray(source, event, context)]:
+        keys = some(sorted({repr(event.key) for event in strays if isinstance(event, StrayKey)}))
+        found.append(
+            Flaw(False, f"Keys that the rig file does not name came in: {keys}.", strays[0])
+        )
+    yield from found
+    for event, context in () if attempt and (explained or found) else log:
+        if isinstance(event, Alert) and source.in_visit(context) and not _echoes(source, event):
+            yield Flaw(False, sentence(event.text), event)
+
+
+def _is_stray(source: Source, event: Event, context: Context) -> bool:
+    return isinstance(event, StrayKey) and source.in_visit(context)
+
+
+def _judge(source: Source, event: Event, context: Context) -> Iterator[Flaw]:
+    match event:
+        case Alarm():
+            yield Flaw(True, sentence(f"Pump alarm on line {event.line}: {event.problem}"), event)
+        case PumpStopped(confirmed=False):
+            yield Flaw(True, f"The {event.line} pump did not confirm STOP.", event)
+        case TipNamed(matches=False):
+            came = f"{event.liquid} came out of line {event.line}, against the rig file"
+            yield Flaw(True, f"The operator found that {came}.", event)
+        case Stopped() if _stop_matters(source, event, context):
+            yield Flaw(False, sentence(f"STOP: {event.reason}"), event)
+        case Failed() if source.in_visit(context):
+            yield Flaw(False, sentence(f"{event.worker}: {event.problem}"), event)
+        case Gap() if event.until is not None:  # an open one comes with the tracker's failure
+            yield Flaw(False, f"Eye samples were lost. {sentence(event.reason)}", event)
+
+
+def _stop_matters(source: Source, stop: Stopped, context: Context) -> bool:
+    """Not one that is part of a phase's end or of a failure, or a test with the mouthpiece out."""
+    if not source.in_visit(context) or (context.attempt and context.attempt.began):
+        return False
+    if source.ended_near(stop) or any(isinstance(e, Failed) for e in source.near(stop, ECHO_S)):
+        return False
+    gate = source.latest(GateState, stop)
+    return gate is not None and gate.state.mouthpiece_in
+
+
+def _echoes(source: Source, alert: Alert) -> bool:
+    return source.ended_near(alert) or any(
+        isinstance(event, Alarm | Failed | Gap | StrayKey)
+        or (isinstance(event, TipNamed) and not event.matches)
+        or (isinstance(event, PumpStopped) and not event.confirmed)
+        or (isinstance(event, Fetched) and event.problem)
+        for event in source.near(alert, ECHO_S)
+    )
