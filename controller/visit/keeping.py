@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 
 from controller.journal.history import Attempt, History
+from controller.journal.progress import progress
 from paradigms.steps import Ask, Deliver, Phase, Plan, Point, Question, Show, Step, Trial
 from paradigms.walk import advance, resume
 
@@ -35,7 +36,9 @@ def _matters(step: Step | None) -> bool:
 
 def _from_trial(plan: Plan, history: History, phase: int, trial: int) -> Iterator[Step | None]:
     """The phase's steps from that trial on, ending with None at a question that got no answer."""
-    steps, reached, answer = resume(plan, history.answers, phase, max(trial, 1)), not trial, None
+    first = max(trial, 1)
+    steps = resume(plan, history.answers, phase, first, progress(history, first))
+    reached, answer = not trial, None
     given = iter(history.answers.get((phase, 0), ()))
     advance(steps)  # the phase's own mark
     while (step := advance(steps, answer)) is not None and not isinstance(step, Phase):

@@ -37,7 +37,7 @@ const afterCrash = (visit) => [
 
 function upcoming(visit) {
   const { title, is_run, brief, ways: { continue: way } } = visit.next;
-  const label = visit.next.can_keep ? `Finish ${title}` : way.first_trial > 1 && !is_run && way.trials ? `Go on from trial ${way.first_trial}` : `${is_run ? "Arm" : "Start"} ${title}`;
+  const label = way.first_trial > 1 && !is_run && way.trials ? `Go on from trial ${way.first_trial}` : `${is_run ? "Arm" : "Start"} ${title}`;
   const again = visit.phases.find((phase) => phase.status === "current")?.reason;
   const liquids = Object.entries(way.liquid_ml);
   return panel("next", "Next",
