@@ -36,6 +36,7 @@ def flush_ml(line: Line) -> float:
 
 
 def prime(line: Line, volume_ml: float, say: Say) -> None:
+    _require_enough(line, volume_ml)
     _push(line, volume_ml, "Priming", say)
     line.set_primed(True)
 
@@ -45,6 +46,16 @@ def flush(line: Line, volume_ml: float, say: Say) -> None:
     _require_room(line, volume_ml, "Flushing")
     line.set_primed(False)  # first, since half a flush leaves rinse water in the tube too
     _push(line, volume_ml, "Flushing", say)
+
+
+def _require_enough(line: Line, volume_ml: float) -> None:
+    """With another liquid in the tube, nobody can see when it has been pushed out."""
+    ledger = line.ledger()
+    if ledger.tube not in (None, ledger.liquid) and 0 < volume_ml < line.tubing_ml:
+        raise BadInput(
+            f"The tube of line {line.name} holds {line.tubing_ml:g} ml of {ledger.tube}.",
+            "Prime it with at least that much.",
+        )
 
 
 def _most_ml(line: Line) -> float:
@@ -87,6 +98,7 @@ def guide_priming(line: Line, operator: Operator, volume_ml: float | None = None
     """Fill the tubing, and go on until the operator sees liquid at the tip."""
     if volume_ml is None:
         volume_ml = ask_volume(line, operator, "prime", prime_ml(line))
+    _require_enough(line, volume_ml)
     _push(line, volume_ml, "Priming", operator.say)
     question = "Press Enter if the tube is full and free of bubbles, or type how many ml more:"
     while (answer := operator.ask(question).strip().lower()) not in ("", "0", "y", "yes"):

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from calibration.line import confirm, typed_number
+from controller.cli.checking import with_command
 from controller.cli.output import err, out
 from controller.cli.prompts import Prompter
 from controller.cli.signals import stop_signals
+from controller.preflight.liquid_checks import liquid_checks
 from controller.pumping.bench_rig import BenchRig, lab_bench, simulated_bench
 from controller.pumping.lines import GatedLine
 from controller.pumping.running_rig import RunningRig
-from controller.rig.launch import load_rig_state
+from controller.rig.launch import Launch, load_rig_state
 from controller.rig.settings import find_line
 from devices.pumps.gate import latch_message
 from devices.pumps.pump import Load
@@ -51,7 +53,11 @@ class BenchPrompter(Prompter):
     def ask(self, question: str) -> str:
         if self.running and (blocked := latch_message(self.running.gate.state)):
             raise Refused(blocked)
-        return super().ask(question)
+        while True:  # a keyboard-type trigger box may type into an answer, so it is read back
+            answer = super().ask(question)
+            doubtful = self.on_terminal and self.typed_keys & set(answer)
+            if not doubtful or super().ask(f"Read as {answer}. Right? [Y/n]").lower() in ("", "y"):
+                return answer
 
     def interrupt(self, reason: str) -> None:
         """For a signal handler."""
@@ -63,10 +69,10 @@ class BenchPrompter(Prompter):
 
 def require_mouthpiece_out(bench: BenchRig) -> None:
     """The gate would refuse too. This refuses before a launch, and names the command to run."""
-    if load_rig_state(bench.folder, bench.rig).mouthpiece_in:
+    if (state := load_rig_state(bench.folder, bench.rig)).mouthpiece_in:
         raise Refused(
-            "The mouthpiece is in, so no line may be worked on. Take it out, then run: "
-            "pavctl pump reset --mouthpiece-out"
+            f"{latch_message(state) or ''} The mouthpiece is in.".strip(),
+            "To work on a line, take it out, then run: pavctl pump reset --mouthpiece-out",
         )
 
 
@@ -79,7 +85,7 @@ def opened(
     pumping: bool = True,
 ) -> Iterator[RunningRig]:
     """Start the rig. For `pumping`, also see that its gate will let bench doses through."""
-    blocked = None
+    blocked, terminal.typed_keys = None, set(bench.rig.typed_keys)
     if pumping:
         require_mouthpiece_out(bench)
         if blocked := latch_message(load_rig_state(bench.folder, bench.rig)):
@@ -117,7 +123,6 @@ def at_line(
         None if ml is None else typed_number(ml, "ml", "--ml"),
     )
     terminal = BenchPrompter(unattended=bench.rehearsal or not (sys.stdin and sys.stdin.isatty()))
-    terminal.typed_keys = set(bench.rig.typed_keys)
     with opened(bench, terminal) as running:
         gated = GatedLine(running, name)
         yield gated, terminal, volume_ml
@@ -125,3 +130,12 @@ def at_line(
     left = "an unknown volume" if ledger.left_ml is None else f"{ledger.left_ml:.1f} ml"
     left += f" of {ledger.liquid}" if ledger.liquid else ""
     out.print(f"Line {name} holds {left}, and is {'primed' if ledger.primed else 'not primed'}.")
+    for advice in next_steps(bench, name):
+        out.print(advice, style="yellow")
+
+
+def next_steps(bench: BenchRig, line: str) -> list[str]:
+    """What a line still needs, as preflight says it."""
+    launch = Launch(bench.rig, bench.folder, bench.folder)
+    checks = liquid_checks(launch, load_rig_state(bench.folder, bench.rig), {line: None})
+    return [str(with_command(check)) for check in checks if check.step and check.step != "reset"]

@@ -27,6 +27,7 @@ PULSE_S, BUTTON_S = 120.0, 20.0
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _COMMANDS = {
     "reset": "pump reset",
+    "new_tube": "pump refill {line} --water",
     "flush": "pump flush {line}",
     "load": "pump refill {line}",
     "prime": "pump prime {line}",

@@ -6,6 +6,7 @@ from controller.cli.prompts import Paused, Prompter
 from controller.preflight.findings import Check
 from controller.pumping.lines import UNKNOWN_LIQUID
 from controller.visit.open_visit import OpenVisit
+from controller.visit.practice import practise
 from devices.pumps.ledger import WATER
 from labfiles.errors import BadInput
 
@@ -32,6 +33,12 @@ class LinePrompts:
             case "flush":
                 self._ask_in_words(finding, "Is that put right?", "flush")
                 self.flush(line)
+            case "new_tube":
+                self.mouthpiece_out()
+                if choose(f"{finding} Which is it?", ("new", "flush"), "new") == "new":
+                    session.line(line).replace_tube()
+                else:
+                    self.flush(line)
             case "load":
                 self._prompter.say(str(finding), "yellow")
                 self.refill(line)
@@ -52,17 +59,17 @@ class LinePrompts:
         self.mouthpiece_out()
         gated, supply = self._session.line(line), self._session.supplies().get(line)
         least_ml = priming.flush_ml(gated) if liquid or not supply else supply.load_ml
-        usual_ml, liquid = gated.capacity_ml or least_ml, liquid or gated.liquid
+        least_ml, liquid = min(least_ml, gated.capacity_ml or least_ml), liquid or gated.liquid
         question = (
-            f"Fill the syringe of {line} with at least {min(least_ml, usual_ml):g} ml of {liquid}. "
-            f"Line {line} holds how many ml now? [Enter: {usual_ml:g}]"
+            f"Fill the syringe of {line} with at least {least_ml:g} ml of {liquid}. "
+            f"Line {line} holds how many ml now? [Enter: {least_ml:g}]"
         )
-        while True:
+        while answer := self._prompter.ask_digits(question):
             try:
-                answer = self._prompter.ask_digits(question)
-                return gated.refill(typed_number(answer, "ml") if answer else usual_ml, liquid)
+                return gated.refill(typed_number(answer, "ml"), liquid)
             except BadInput as error:
                 self._prompter.say(str(error))
+        gated.refill(least_ml, liquid)
 
     def prime(self, line: str) -> None:
         self._prime(line)
@@ -78,8 +85,11 @@ class LinePrompts:
     def name_tip(self, line: str) -> None:
         gated, choose = self._session.line(line), self._prompter.choose
         question = f"Does the tip of {line} give {gated.liquid}, with no bubbles?"
-        while (answer := choose(question, ("yes", "more", "wrong"), "yes")) == "more":
+        usual = "quit" if gated.ledger().wrong else "yes"  # Enter alone lifts no bar
+        while (answer := choose(question, ("yes", "more", "wrong", "quit"), usual)) == "more":
             self._prime(line)
+        if answer == "quit":
+            raise Paused("The visit was paused.")
         lines = self._session.launch.rig.lines.values()
         liquids = {name.lower(): name for name in (*(one.liquid for one in lines), WATER)}
         found = gated.liquid if answer == "yes" else UNKNOWN_LIQUID
@@ -108,7 +118,7 @@ class LinePrompts:
         dose = self._session.usual_dose(gated)
         question = f"Give {dose.volume_ml:g} ml of {gated.liquid} in the mouth now?"
         if self._prompter.choose(question, ("give", "cancel"), "cancel") == "give":
-            gated.practise(dose)
+            practise(self._session, gated)
             self._prompter.say(f"Pump {line}: completed.")
 
     def _prime(self, line: str) -> None:

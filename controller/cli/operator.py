@@ -77,9 +77,7 @@ class TerminalDialogue:
         self._prompter.say(f"\nNext: {self._describe(phase)}", "bold")
         if phase.phase.brief:
             self._prompter.say(phase.phase.brief, "bold")
-        self._offered_calibration &= session.supervisor.working(
-            TRACKER
-        )  # a lost one is asked about anew
+        self._offered_calibration &= session.supervisor.working(TRACKER)  # ask again if it was lost
         go = "arm" if is_run and self._rig.scanner.present else "start"
         turn = session.turn
         if self._prompter.on_terminal and not phase.doses:
@@ -88,6 +86,13 @@ class TerminalDialogue:
             self._make_ready(phase)
             if session.turn != turn:
                 return
+            if session.blockers(phase):  # only the mouthpiece, so lines can still be worked on
+                actions = self._actions() | {"done": lambda: session.set_mouthpiece(True)}
+                answer = self._prompter.choose("Put the mouthpiece in.", (*actions, "quit"), "done")
+                if answer == "quit":
+                    raise Paused("The visit was paused.")
+                self._try(actions[answer])
+                continue
             if is_run and self._rig.tracker.present and not self._offered_calibration:
                 self._offer_calibration()
             actions = self._actions()
@@ -169,9 +174,16 @@ class TerminalDialogue:
             self._prompter.say(str(refusal), "yellow")
 
     def _make_ready(self, phase: Outline) -> None:
-        """Work down the readiness list, until nothing bars the phase."""
-        tried, turn = Counter[Check](), self._session.turn
-        while self._session.turn == turn and (blockers := self._session.blockers(phase)):
+        """Work down the readiness list, until nothing but the mouthpiece bars the phase."""
+        session, tried, turn = self._session, Counter[Check](), self._session.turn
+        for check in readiness(session, phase) if phase.doses else ():
+            if check.step == "new_tube":
+                self._try(functools.partial(self._lines.mend, check))
+        while session.turn == turn and (
+            blockers := [
+                check for check in session.blockers(phase) if check.step != "mouthpiece_in"
+            ]
+        ):
             tried[blockers[0]] += 1
             if tried[blockers[0]] > _MOST_TRIES and not self._prompter.on_terminal:
                 raise Paused("\n".join(map(str, blockers)))  # more piped answers would not help

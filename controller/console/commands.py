@@ -106,6 +106,10 @@ class Refill(LineWork, tag="refill", frozen=True):
     liquid: Typed | None = None  # the line's own, or water; by default water only after the visit
 
 
+class NewTube(LineWork, tag="new_tube", frozen=True):
+    doing = "Noting the new tube"
+
+
 class Prime(LineWork, tag="prime", frozen=True):
     doing = "Priming"
 
@@ -196,5 +200,5 @@ AnyCommand = (
     | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
     | CheckDrift | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
     | Redo | LeaveOut | LeaveOutRuns | Pause | NoteScan
-    | Speed | Overrule
+    | Speed | Overrule | NewTube
 )  # fmt: skip

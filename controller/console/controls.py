@@ -20,6 +20,7 @@ from controller.pumping.lines import GatedLine
 from controller.runtime.processes import ProcessHost
 from controller.visit import decisions
 from controller.visit.open_visit import OpenVisit
+from controller.visit.practice import practise
 from controller.visit.series import typed_series
 from controller.visit.setup import Visit
 from controller.visit.tracker import calibrate_tracker, check_drift, fetch_edfs
@@ -188,6 +189,8 @@ class Controls:
         match command:
             case commands.Refill():
                 line.refill(typed_number(command.ml, "ml"), command.liquid)
+            case commands.NewTube():
+                line.replace_tube()
             case commands.Prime():
                 line.prime()
             case commands.Flush():
@@ -199,9 +202,9 @@ class Controls:
                 return f"Pump {line.name} dispensed {moved_ml:g} ml. Enter its weight in grams."
             case commands.Weigh():
                 if not (result := line.weigh(typed_number(command.grams, "g"))).passed:
-                    raise Refused(result.words, "Look for air or a leak, or calibrate the line.")
+                    raise Refused(result.words)
                 return result.words
             case commands.Practice():
-                line.practise(dose := self.session.usual_dose(line))
-                return f"Pump {line.name} completed a practice dose of {dose.volume_ml:g} ml."
+                given_ml = practise(self.session, line)
+                return f"Pump {line.name} completed a practice dose of {given_ml:g} ml."
         return None

@@ -15,7 +15,7 @@ from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.readiness import readiness
 from controller.visit.series import scanned
 from controller.visit.tracker_files import outstanding_edfs
-from devices.pumps.ledger import WATER
+from devices.pumps.ledger import is_water
 from paradigms.steps import Run
 from paradigms.walk import Outline
 
@@ -185,6 +185,7 @@ class VisitView:
         line, ledger = session.launch.rig.lines[name], gated.ledger()
         unready = ledger.unready(name, line, session.launch.person)
         others = ledger.used_by_other(session.launch.person)
+        short = not unready and supply and supply.next_ml > (ledger.left_ml or 0) + 1e-6
         return {
             "name": name,
             "liquid": line.liquid,
@@ -195,15 +196,17 @@ class VisitView:
             "load_ml": supply and supply.load_ml,
             "refill_before": supply.refill_before if supply else [],
             "chosen_in": supply and supply.chosen_in,
-            "step": unready and unready.step,
+            "step": "load" if short else unready and unready.step,
             "barred": unready.cause if unready and ledger.wrong else None,
             "used_by_other": others,
             "primed": ledger.primed and not others,
             "tip_named": ledger.tip_named(line) and not others,
-            "rinsed": ledger.tube == WATER and not ledger.primed,
+            "rinsed": is_water(ledger.tube) and not ledger.primed,
             "weighed": ledger.weighed,
             "to_weigh_ml": gated.to_weigh_ml,
-            "prime_ml": priming.prime_ml(gated),
+            "prime_ml": priming.filling_ml(line.tubing_ml, full=False)
+            if others
+            else priming.prime_ml(gated),
             "flush_ml": priming.flush_ml(gated),
             "alarm": session.gate.state.alarms.get(name),
             "dose_ml": usual.volume_ml if (usual := self._usual.get(name)) else None,

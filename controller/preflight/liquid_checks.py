@@ -63,7 +63,12 @@ def _line(launch: Launch, name: str, ledger: Ledger, supply: Supply | None) -> I
     device, left_ml = f"line {name}", ledger.left_ml or 0
     unready = ledger.unready(name, launch.rig.lines[name], launch.person)
     loaded = not (unready and unready.step in ("flush", "load"))
-    if supply and supply.chosen_in and not (loaded or ledger.wrong):
+    if ledger.unrinsed(launch.person):
+        message = f"The tube of line {name} has not been rinsed since an earlier participant."
+        yield Check(
+            device, "warn", message, "Fit a new one, or flush it with water.", step="new_tube"
+        )
+    if supply and supply.chosen_in and not ledger.wrong:
         yield Check(device, "pass", f"Its liquid is chosen in {supply.chosen_in}. Load it then.")
         return
     short_ml = max(supply.next_ml, supply.prime_ml) - left_ml if supply and loaded else 0

@@ -17,7 +17,7 @@ TRY_OUT_DOSES = CHECK_DOSES + 1  # a weigh-check, and one for practice
 @dataclass(frozen=True)
 class Supply:
     needed_ml: float  # all that is still to come from the syringe, with priming and try-outs
-    load_ml: float  # as much of that as the syringe holds
+    load_ml: float  # what a load now should bring the syringe to, as far as it holds that
     next_ml: float  # for the doses of the first of the phases
     prime_ml: float  # 0 once it is primed
     refill_before: list[str]  # titles of phases
@@ -43,16 +43,21 @@ def plan_supply(
     unready = ledger.unready(name, line, launch.person)
     loaded = not (unready and unready.step in ("flush", "load"))
     full = ledger.tube == line.liquid and not ledger.used_by_other(launch.person)
-    prime_ml = 0.0 if loaded and ledger.primed else priming.filling_ml(line.tubing_ml, full=full)
+    prime_ml = (
+        0.0
+        if not unready or unready.step == "name_tip"
+        else priming.filling_ml(line.tubing_ml, full=full)
+    )
     first_ml = prime_ml + try_outs * drawn_ml(usual_dose(phases, line.liquid).volume_ml)
     needed_ml, holds_ml = _up(first_ml + sum(by_phase), 2), line.holds_ml or math.inf
-    load_ml = min(_up(needed_ml, 1), holds_ml)
+    top_up_ml = priming.filling_ml(line.tubing_ml, full=True)  # which follows every load
+    load_ml = min(_up(needed_ml + (0 if prime_ml else top_up_ml), 1), holds_ml)
 
     left_ml, refill_before = ((ledger.left_ml or 0) if loaded else load_ml) - first_ml, []
     for phase, phase_ml in zip(phases, by_phase, strict=True):
         if phase_ml and phase_ml > left_ml + 1e-6:
             refill_before.append(phase.title)
-            left_ml = holds_ml - priming.filling_ml(line.tubing_ml, full=True)
+            left_ml = holds_ml - top_up_ml
         left_ml -= phase_ml
     choosing = (p.title for p in phases if name in map(line_of.get, p.phase.chooses))
     return Supply(needed_ml, load_ml, by_phase[0], prime_ml, refill_before, next(choosing, None))

@@ -13,7 +13,7 @@ from controller.pumping.running_rig import RunningRig
 from controller.rig.settings import find_line
 from devices.clock import wall_time
 from devices.pumps.gate import Correction
-from devices.pumps.ledger import WATER, Flushed, Ledger, LiquidNamed, Weighed
+from devices.pumps.ledger import WATER, Flushed, Ledger, LiquidNamed, NewTube, Weighed, is_water
 from devices.pumps.pump import Load, flow_ml_min
 from labfiles.errors import BadInput, Refused
 from paradigms.walk import Outline
@@ -60,12 +60,17 @@ class GatedLine:
     def refill(self, volume_ml: float, liquid: str | None = None) -> None:
         """Note what the syringe now holds: the line's liquid, or water to rinse it with."""
         liquid = liquid and self._spelt(liquid)
+        liquid = WATER if is_water(liquid) and liquid != self.liquid else liquid
         if liquid not in (None, self.liquid, WATER):
             raise BadInput(
                 f"Line {self.name} is not for {liquid}.", f"Load {self.liquid} or water."
             )
         self._running.refill(self.name, volume_ml, liquid)
         self.to_weigh_ml = None
+
+    def replace_tube(self) -> None:
+        """Note that a new tube has just been fitted. It is empty."""
+        self._running.change_line(self.name, NewTube())
 
     def prime(self, volume_ml: float | None = None, say: priming.Say = str) -> None:
         """By default, enough to fill the tube, or a top-up if it is full of this liquid."""
@@ -94,13 +99,6 @@ class GatedLine:
                 f"flushed and named rightly: {', '.join(barred)}.",
             )
 
-    def practise(self, dose: Load) -> None:
-        """One dose into the mouth, outside a run."""
-        self._running.require_idle()
-        done = self._running.dose(self.name, dose.volume_ml, dose.rate_ml_min, "practice")
-        if done.outcome != "completed":
-            raise Refused(f"The practice dose is {done.outcome}. {done.reason}")
-
     def dispense(self, dose: Load) -> float:
         """Give a few calibrated doses into one cup. Returns the millilitres that it should hold."""
         if not self.ledger().primed:
@@ -121,10 +119,11 @@ class GatedLine:
             applied.density_g_ml if applied and held == self.liquid else typical_g_ml(held)
         )
         expected_g = expected_ml / ml_per_g(density_g_ml)
-        if not 0 <= grams <= 3 * expected_g:
+        if not 0 <= grams <= 3 * expected_g:  # a slip of the finger, or a very wrong syringe
+            self.note_weighing(False, 100 * (grams / expected_g - 1))
             raise BadInput(
                 f"{grams:g} g is implausible: about {expected_g:.2f} g was expected.",
-                "Give the mass of the liquid alone.",
+                "Give the mass of the liquid alone. Until then, the check counts as failed.",
             )
         (level,) = fit([(expected_ml, grams * ml_per_g(density_g_ml))]).levels
         tolerance = applied.tolerance if applied else records.Tolerance()

@@ -39,6 +39,7 @@ from controller.visit.typed import LONGEST_NOTE as LONGEST_NOTE
 from controller.visit.typed import typed_text
 from devices.clock import NEVER
 from devices.pumps.gate import latch_message
+from devices.pumps.ledger import Superseded
 from devices.pumps.pump import Load
 from labfiles.errors import Refused
 from paradigms.past import Progress
@@ -134,8 +135,7 @@ class OpenVisit(VisitState):
             self.clock.sleep_until(quiet_from + self.quiet_s(phase))
             if blockers := barring(findings := readiness(self, phase)):
                 raise Refused("\n".join(map(str, blockers)))
-            if phase.doses:
-                self.arm()
+            self._ready_lines_for(phase)
             start = self._phase_start(phases, first_trial)
             start.findings = [check for check in findings if check.status != "pass"]
             self._perform(phase, start, self.progress(choice))
@@ -225,6 +225,12 @@ class OpenVisit(VisitState):
             )
         else:
             self.supervisor.record(PhaseSkipped(self.history.finished))
+
+    def _ready_lines_for(self, phase: Outline) -> None:
+        for line in filter(None, map(self.launch.rig.line_of.get, phase.phase.chooses)):
+            self._order(GateOrder(0, "ledger", line, change=Superseded()))
+        if phase.doses:
+            self.arm()
 
     def _phase_start(self, phases: list[Outline], first_trial: int) -> PhaseStart:
         scanner, phase, mark = self.launch.rig.scanner, phases[0], phases[0].phase

@@ -105,7 +105,8 @@ def _before(session: VisitState, phase: Outline) -> Iterator[Check]:
     adds_ml = feasibility.counted_ml([phase], rig, corrections(session.launch.calibrations))
     if phase.doses and (over_ml := session.gate.total_ml + adds_ml - rig.limits.total_ml) > 1e-9:
         message = f"This would pass the visit's limit (limits.total_ml) by {over_ml:.2f} ml."
-        yield Check("protocol", "fail", message, step="fewer_doses", bars=True)
+        fix = "Skip it, or leave it out."
+        yield Check("protocol", "fail", message, fix, step="fewer_doses", bars=True)
     if session.clock.now() < session.last_pulse_at + session.quiet_s(phase):
         message, fix = "Scanner pulses are still arriving.", "Wait for that scan to end."
         yield Check("scanner", "warn", message, fix, step="wait", bars=True)

@@ -66,7 +66,7 @@ class Pumps(Worker):
         self._halted_at = -NEVER  # by the latest STOP or alarm
         self._look_at = 0.0
         self._progress = self.clock.signal()
-        self._outsider: Outbox | None = None
+        self._stop_caller: Outbox | None = None
         node.on(Stop, self._stop)
         node.on(Request, self._request)
         node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
@@ -97,7 +97,7 @@ class Pumps(Worker):
 
     def store(self, intent: Intent) -> Callable[[], bool]:
         seq = self.node.emit(intent)
-        self.changed()  # should this process die, the session has the total with this dose in it
+        self.changed()  # so that the controller's total has this dose, should this process die
         change = self._changes
         return lambda: self.node.stored_seq >= seq and self._saved >= change
 
@@ -120,8 +120,8 @@ class Pumps(Worker):
 
     def stopped(self, line: str, problem: str | None) -> None:
         self.node.emit(result := PumpStopped(line, problem is None, problem))
-        if self._outsider:
-            self._outsider(without_secret(result))
+        if self._stop_caller:
+            self._stop_caller(without_secret(result))
 
     def _halt_all(self) -> None:
         self._halted_at = self.clock.now()
@@ -137,8 +137,8 @@ class Pumps(Worker):
         self.changed()
         if stop.reply_to:
             with suppress(ValueError, KeyError):
-                self._outsider = self.node.wiring.outbox(stop.reply_to)
-                self._outsider(without_secret(stopped))
+                self._stop_caller = self.node.wiring.outbox(stop.reply_to)
+                self._stop_caller(without_secret(stopped))
 
     def _request(self, request: Request) -> None:
         self._heard_at[request.source] = request.t
@@ -198,11 +198,11 @@ class Pumps(Worker):
         if problems:
             raise DevicesFailed(problems)
 
-    def _on_every_port(self, chore: Callable[[Dispenser], T], limit_s: float) -> dict[Dispenser, T]:
+    def _on_every_port(self, job: Callable[[Dispenser], T], limit_s: float) -> dict[Dispenser, T]:
         results: dict[Dispenser, T] = {}
 
         def run(dispenser: Dispenser) -> None:
-            results[dispenser] = chore(dispenser)
+            results[dispenser] = job(dispenser)
             self._progress.notify()
 
         for dispenser in self._dispensers:

@@ -15,7 +15,9 @@ from devices.pumps.ledger import (
     LineChange,
     LiquidNamed,
     Loaded,
+    NewTube,
     Primed,
+    Superseded,
     Weighed,
     WrongLiquid,
 )
@@ -118,7 +120,7 @@ class Gate:
         self._seen: set[str] = set()
         self._admitted: dict[str, tuple[Load, int]] = {}
         self._halts = 0
-        # Who knows how recent the previous launch's last dose was.
+        # The previous launch's last dose may have been a moment ago.
         self._last_oral_at = now if total_ml else -math.inf
         for name in lines:
             state.lines.setdefault(name, Ledger())
@@ -234,7 +236,7 @@ class Gate:
         """Note a piece of work on a line."""
         self._require_line(name)
         line, ledger = self._lines[name], self.state.lines[name]
-        if self.state.mouthpiece_in and not isinstance(change, LiquidNamed | Weighed):
+        if self.state.mouthpiece_in and not isinstance(change, LiquidNamed | Weighed | Superseded):
             raise Refused("The mouthpiece is in.", "Take it out before working on a line.")
         match change:
             case Loaded():
@@ -245,13 +247,17 @@ class Gate:
             case Flushing():
                 ledger.begin_flushing()
             case Primed():
-                ledger.end_priming()
+                ledger.end_priming(line)
             case Flushed():
                 ledger.end_flushing()
             case LiquidNamed():
                 self._name_liquid(name, change.liquid)
             case Weighed():
                 ledger.weighed = change
+            case NewTube():
+                ledger.replace_tube()
+            case Superseded():
+                ledger.forget_contents()
 
     def set_ledger(self, line: str, filled_ml: float | None, primed: bool) -> None:
         """Note a refill (with `filled_ml`), and whether the line is primed."""

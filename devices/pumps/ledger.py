@@ -43,7 +43,15 @@ class Weighed(Struct, frozen=True, tag="weighed"):
     bias_percent: float | None
 
 
-LineChange = Loaded | Flushing | Primed | Flushed | LiquidNamed | Weighed
+class NewTube(Struct, frozen=True, tag="new_tube"):
+    pass
+
+
+class Superseded(Struct, frozen=True, tag="superseded"):
+    """The participant is about to choose this line's liquid, so what it holds no longer counts."""
+
+
+LineChange = Loaded | Flushing | Primed | Flushed | LiquidNamed | Weighed | NewTube | Superseded
 
 
 class WrongLiquid(Struct):
@@ -73,6 +81,8 @@ class Ledger(Struct):
     wrong: WrongLiquid | None = None
     weighed: Weighed | None = None  # the latest weigh-check
     last_mouth: str | None = None  # the person whose mouth the tip was last in
+    primed_on: str | None = None  # as `tip_named_on`, for the prime
+    mouths: list[str] = []  # those whose mouth the tube was in since it was rinsed or replaced
 
     def load(self, loaded: Loaded, line: Line, person: str) -> None:
         self._end_other_use(person)
@@ -89,27 +99,36 @@ class Ledger(Struct):
             self.liquid, self.assumed = None, False
         self.primed, self.tube, self.tip_named_on = False, None, None
 
-    def end_priming(self) -> None:
-        self.primed, self.tube = True, self.liquid
+    def end_priming(self, line: Line) -> None:
+        self.primed, self.primed_on, self.tube = True, _pump_of(line), self.liquid
 
     def end_flushing(self) -> None:
         self.tube = self.liquid
+        if is_water(self.liquid):
+            self.mouths = []
         if self.wrong:
             self.wrong.flushed = True
+
+    def replace_tube(self) -> None:
+        self.primed, self.tube, self.tip_named_on, self.mouths = False, None, None, []
 
     def confirm_tip(self, line: Line) -> None:
         self.tip_named_on, self.assumed, self.wrong = _pump_of(line), False, None
 
     def bar(self, wrong: WrongLiquid) -> None:
-        self._forget_contents()
+        self.forget_contents()
         self.wrong = wrong
 
     def enter_mouth(self, person: str) -> None:
         self._end_other_use(person)
-        self.last_mouth = person
+        self.last_mouth, self.mouths = person, sorted({*self.mouths, person})
 
     def used_by_other(self, person: str) -> bool:
         return self.last_mouth not in (None, person)
+
+    def unrinsed(self, person: str) -> bool:
+        """Whether the tube has been in another mouth than this person's."""
+        return any(mouth != person for mouth in self.mouths)
 
     def tip_named(self, line: Line) -> bool:
         return self.tip_named_on == _pump_of(line)
@@ -128,13 +147,12 @@ class Ledger(Struct):
         load = f"Load it with {line.liquid}."
         if self.used_by_other(person):
             cause = f"Line {name} was last in {'another' if person else 'a'} participant's mouth."
-            rinse = "" if self.tube == WATER else "Fit a new tube, or flush it with water. "
-            return Unready("load", cause, rinse + load)
+            return Unready("load", cause, load)
         if self.liquid is None or self.left_ml is None:
             return Unready("load", f"What line {name} holds is not known.", load)
         if self.liquid != line.liquid:
             return Unready("load", f"Line {name} holds {self.liquid}.", load)
-        if not self.primed:
+        if not (self.primed and self.primed_on == _pump_of(line)):
             return Unready("prime", f"Line {name} is not primed.", "Prime it.")
         if not self.tip_named(line):
             cause = f"The tip of line {name} has not been checked."
@@ -143,12 +161,17 @@ class Ledger(Struct):
 
     def _end_other_use(self, person: str) -> None:
         if self.used_by_other(person):
-            self._forget_contents()
+            self.forget_contents()
             self.last_mouth = None
 
-    def _forget_contents(self) -> None:
+    def forget_contents(self) -> None:
         self.liquid = self.tube = self.tip_named_on = None
         self.primed = self.assumed = False
+
+
+def is_water(liquid: str | None) -> bool:
+    """However a rig file spells it."""
+    return (liquid or "").casefold() == WATER
 
 
 def _pump_of(line: Line) -> str:

@@ -113,6 +113,7 @@ def _take_up(state: RigState, name: str, record: PumpRecord, current: bool) -> N
         ledger = Ledger(
             wrong=own.wrong or ledger.wrong,
             weighed=ledger.weighed,
+            mouths=sorted({*own.mouths, *ledger.mouths}),
             last_mouth="several" if len(mouths) > 1 else next(iter(mouths), None),
         )
     state.lines[name] = ledger

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from controller.bus.messages.base import JOURNAL, ROOM
 from controller.visit.open_visit import OpenVisit
+from controller.visit.practice import practise
 from devices.clock import sleep
 from devices.pumps.gate import Purpose
 from devices.pumps.ledger import WATER
@@ -70,7 +71,7 @@ def _overrule_anything(do: Actions, line: str, rng: random.Random) -> None:
 
 def _practise(do: Actions, line: str, rng: random.Random) -> None:
     gated = do.session.line(line)
-    gated.practise(do.session.usual_dose(gated))
+    practise(do.session, gated)
 
 
 def _show_card(do: Actions, line: str, rng: random.Random) -> None:

@@ -26,7 +26,7 @@ def status(
     as_json: JsonFlag = False,
 ) -> None:
     """Show each line's ledger and calibration. Opens no port, so it is safe during a visit."""
-    from controller.cli.bench import find_bench
+    from controller.cli.bench import find_bench, next_steps
     from controller.rig.launch import current_calibrations, load_rig_state
     from devices.pumps.gate import latch_message
     from devices.pumps.ledger import Ledger
@@ -61,7 +61,11 @@ def status(
         print_json({"mouthpiece_in": state.mouthpiece_in, "stopped": state.stopped, "lines": lines})
         return
     out.print(table(["Line", "Holds", "Left", "Tubing", "Primed", "Tip", "Calibrated"], rows))
-    out.print(f"\nThe mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")
+    for name in lines:
+        for advice in next_steps(bench, name):
+            out.print(advice, style="yellow")
+    if lines:
+        out.print(f"\nThe mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")
     if blocked := latch_message(state):
         out.print(f"{blocked} The command is: pavctl pump reset", style="bold red")
 
@@ -76,17 +80,14 @@ def refill(
 ) -> None:
     """Note what a syringe holds after filling it; full by default. The line then needs priming."""
     from calibration import priming
-    from calibration.line import confirm
     from controller.cli.bench import at_line
     from devices.pumps.ledger import WATER
 
     with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
-        while volume_ml is None:
-            volume_ml = priming.ask_load(gated, terminal)
-            if terminal.typed_keys and not confirm(terminal, f"{volume_ml:g} ml?", default=True):
-                volume_ml = None  # the trigger box may have typed a digit
+        volume_ml = priming.ask_load(gated, terminal) if volume_ml is None else volume_ml
         gated.refill(volume_ml, WATER if water else None)
-    out.print(f"Next: pavctl pump {'flush' if water else 'prime'} {gated.name}")
+    if water:
+        out.print(f"To rinse it: pavctl pump flush {gated.name}")
 
 
 def prime(
@@ -155,6 +156,11 @@ def reset(
     ) as running:
         if mouthpiece_out:
             running.set_mouthpiece(False)
+        lifted = running.gate.state
         running.reset(running.started_at)
         state = running.gate.state
+    for line, alarm in lifted.alarms.items():
+        out.print(f"Line {line} had an alarm: {alarm} Clear it, then prime.", style="bold red")
+    if lifted.stopped:
+        out.print(f"STOP was latched ({lifted.stopped}).")
     out.print(f"The pumps are reset. The mouthpiece is {'IN' if state.mouthpiece_in else 'out'}.")

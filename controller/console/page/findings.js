@@ -20,6 +20,7 @@ function controls(check, retryLabel) {
     step === "locate_mouthpiece" && [mouthpiece("It is out", false), mouthpiece("It is in", true)],
     step === "mouthpiece_out" && mouthpiece("It is out", false),
     step === "mouthpiece_in" && mouthpiece("It is in", true),
+    step === "new_tube" && act("A new tube is fitted", { do: "new_tube", line: check.line }),
     worker && (retryLabel ? act(retryLabel, { do: "retry", worker }) : retry(worker)),
     key && !overruled && form({ do: "overrule", finding: key },
       field("reason", "Reason to overrule", { placeholder: "reason", maxlength: 2000 }), "Overrule"));

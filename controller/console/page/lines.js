@@ -9,7 +9,7 @@ export function lines(visit) {
     table(["Line", "1 Load", "2 Prime", "3 At the tip is", "4 Weigh-check"], visit.lines.map((line) =>
       h("tr", { "data-key": line.name },
         h("td", h("strong", line.name), h("span.hint", need(line))),
-        line.chosen_in && line.step === "load"
+        line.chosen_in && !line.barred
           ? h("td", { colspan: 4 }, status("info", `Wait: the participant chooses this liquid in ${line.chosen_in}.`))
           : [load(line, visit), push(line, visit, off), tip(line, visit, off), weigh(line, off)].map((cell) => h("td", cell))))),
     h("p.hint", visit.mouthpiece_in ? "Lines can be worked on only while the mouthpiece is out."
@@ -17,9 +17,9 @@ export function lines(visit) {
   ];
 }
 
-function need({ step, load_ml, needed_ml }) {
+function need({ step, load_ml, needed_ml, chosen_in }) {
   if (!needed_ml) return "no more needed";
-  return step === "load" ? `load ${ml(load_ml)} ml` : `needs ${ml(needed_ml)} ml`;
+  return step === "load" && !chosen_in ? `load ${ml(load_ml)} ml` : `needs ${ml(needed_ml)} ml`;
 }
 
 function load(line, visit) {
@@ -32,7 +32,6 @@ function load(line, visit) {
   ], "Loaded", {
     off: visit.mouthpiece_in,
     kind: line.step === "load" && line.needed_ml > 0 && "primary",
-    query: line.used_by_other && !line.rinsed && `Line ${line.name} was last in another mouth. Is a new tube fitted, or will you flush this one first?`,
   });
 }
 

@@ -16,7 +16,7 @@ const begin = (visit, choice) => ({ do: "begin", turn: visit.turn, choice });
 function blockers(visit, barring) {
   // A run may go without the tracker, but nobody should find that out afterwards.
   const blind = visit.next.is_run && visit.checks.some((check) => check.worker === "tracker");
-  const asked = visit.checks.filter((check) => check.step === "locate_mouthpiece" && !check.bars && !visit.crash);
+  const asked = visit.checks.filter(({ step, bars }) => step === "new_tube" || (step === "locate_mouthpiece" && !bars && !visit.crash));
   return todoList([...asked, ...barring,
     ...(blind ? [{ device: "tracker", worker: "tracker", message: "The eye tracker is down,", fix: "so this run would have no eye data." }] : [])]);
 }

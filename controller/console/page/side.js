@@ -18,9 +18,9 @@ function liquid(visit) {
 
 const STEPS = { load: "not loaded", prime: "not primed", name_tip: "tip not named" };
 
-function syringe({ name, liquid, holds, left_ml, holds_ml, needed_ml, step, barred, alarm, refill_before, chosen_in }) {
+function syringe({ name, liquid, holds, left_ml, holds_ml, needed_ml, step, barred, alarm, refill_before, chosen_in, used_by_other }) {
   const share = (volume) => percent(volume / (holds_ml || 1));
-  const known = holds != null && left_ml != null;
+  const known = holds != null && left_ml != null && !(used_by_other && holds === liquid);
   return h("div.syringe",
     h("div.row.spread", h("strong", name),
       known ? h("span.left", ml(left_ml), h("small", holds === liquid ? " ml" : ` ml of ${holds}`)) : h("span.hint", "contents not known")),

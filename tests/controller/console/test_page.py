@@ -283,7 +283,9 @@ def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
     expect(page.locator(".next")).to_contain_text("last in another participant's mouth")
     expect(page.get_by_role("button", name="Arm run 1")).to_be_disabled()
     press(page.locator(".next"), "It is out")
-    make_ready(page, "10", confirm=True)
+    for line in pumps:
+        press(page.locator(".blockers li", has_text=f"tube of line {line}"), "A new tube is fitted")
+    make_ready(page, "10")
     scan()
     assert console.quit() == 0
 

@@ -56,7 +56,7 @@ class ScanDay(RuleBasedStateMachine):
         self.judge()  # before the tubes are brought up to date
         return done
 
-    @initialize(ready=st.booleans())
+    @initialize(ready=st.sampled_from([True, True, False]))
     def start(self, ready):
         if ready:
             self.by_the_book()
@@ -119,6 +119,17 @@ class ScanDay(RuleBasedStateMachine):
             self.name(line, "own")
         self.mouthpiece(True)
         assert all(check.step == "wait" for check in self.room.session.blockers())
+
+    @rule(line=LINES, work=st.sampled_from(["load", "prime", "flush"]))
+    def work_and_put_it_back_in(self, line, work):
+        self.mouthpiece(False)
+        getattr(self, work)(*(line, "own") if work == "load" else (line,))
+        self.mouthpiece(True)
+
+    @rule(subject=st.sampled_from(["01", "02"]))
+    def straight_into_the_next_mouth(self, subject):
+        self.open(subject, crash=False)
+        self.mouthpiece(True)
 
     @rule()
     def stop(self):

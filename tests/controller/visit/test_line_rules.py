@@ -116,8 +116,9 @@ def test_the_terminal_journals_a_swap_and_enter_cannot_lift_it(room, what):
     ran = room.run()
     assert (ran.code, room.doses()) == (1, 0)
     assert "juice is barred" in ran.said and "neutral is barred" in ran.said
-    ran = room.run(("put right", "flush"), ("put right", "flush"))
-    assert asked_in_order(ran, "ml of water", "for 6.0 ml", "ml of juice", "give juice")
+    assert room.run(("put right", "flush"), ("put right", "flush")).code == 1  # Enter at the tip
+    ran = room.run(("give juice", "yes"), ("give neutral", "yes"))
+    assert sum(room.pumped("juice")[:-2]) == pytest.approx(2.5 + 6 + 2.5)  # prime, flush, prime
     assert (ran.code, room.doses()) == (0, 4)
 
 
@@ -357,3 +358,90 @@ def test_a_visit_that_was_only_set_up_is_listed_and_never_resumed_unsaid(room):
     assert "Carrying on with the visit" in room.run(QUIT).said
     assert (room.run(more=(*other, "--anew")).code, room.doses()) == (0, 2)
     assert room.run(more=(room.protocol, "--anew")).code == 2  # not once it has begun
+
+
+def unrinsed(room):
+    return [c["line"] for c in room.view()["visit"]["checks"] if c["step"] == "new_tube"]
+
+
+def test_a_used_tube_is_pointed_out_until_it_is_rinsed_or_replaced(room):
+    room.run()
+    for work in (("refill", "juice", "--ml", "50"), ("prime", "juice")):
+        assert "not been rinsed" in room.pavctl("pump", *work).said
+    room.open("02")
+    for inserted in (True, False):  # a wrong click
+        room.do("mouthpiece", inserted=inserted)
+    room.make_ready()
+    room.do("flush", line="juice")  # with juice
+    assert unrinsed(room) == ["juice", "neutral"]
+    room.do("new_tube", line="neutral")
+    assert (unrinsed(room), lines(room)["neutral"]["prime_ml"]) == (["juice"], 2.5)
+    ran = room.run(("not been rinsed", "flush"), QUIT, subject="02")
+    assert asked_in_order(ran, "ml of water", "for 6.0 ml", "ml of juice", "give juice")
+    room.open("02", "resume")
+    assert unrinsed(room) == []
+
+
+def test_an_implausible_weight_counts_as_a_failure_and_bars_practice_too(room):
+    room.open()
+    room.make_ready()
+    room.do("dispense", line="juice")
+    assert "implausible" in room.ask("weigh", line="juice", grams="18.9")
+    room.do("mouthpiece", inserted=True)
+    assert "weigh-check" in room.ask("practice", line="juice")
+    room.do("weigh", line="juice", grams="1.89")
+    assert room.perform() is None
+
+
+def test_the_figure_for_a_refill_between_runs_is_enough(room):
+    ran = room.run(("juice holds", "3.3"))
+    assert sum("Fill the syringe of juice" in question for question in ran.questions) == 2
+    assert (ran.code, ledger(room).left_ml) == (0, pytest.approx(0))
+
+
+def test_a_line_of_water_does_not_keep_the_others_from_being_rinsed(make_room):
+    room = make_room(
+        rig=RIG
+        + 'lines.tap = {liquid = "Water", pump = "new-era", syringe = "BD 60 ml", mock = true}'
+    )
+    room.open()
+    for line in ("juice", "tap"):
+        room.do("refill", line=line, ml="20", liquid="water")
+        room.do("flush", line=line)
+    assert room.view()["visit"]["flushed"] == ["juice", "tap"]
+
+
+def test_the_bench_does_not_call_a_tube_of_water_primed(room):
+    for work in (("refill", "juice", "--water"), ("flush", "juice"), ("refill", "juice")):
+        room.pavctl("pump", *work)
+    assert room.pavctl("pump", "prime", "juice", "--ml", "0.1").code == 2
+    assert not ledger(room).primed
+
+
+def test_the_bench_says_what_a_reset_lifts(room):
+    room.run(QUIT)
+    room.pavctl("pump", "stop")
+    assert "STOP is latched" in room.pavctl("pump", "refill", "juice").said
+    assert "STOP was latched" in room.pavctl("pump", "reset", "--mouthpiece-out").said
+
+
+def test_the_terminal_offers_its_actions_while_the_mouthpiece_is_out(room):
+    ran = room.run(("mouthpiece in", "weigh"), ("Which", "juice"), ("mouthpiece in", "quit"))
+    assert (ran.code, room.pumped("juice")[-3:]) == (1, [0.6] * 3)
+    assert not load_state(state_folder(room.rig_file)).mouthpiece_in
+
+
+def test_a_load_from_before_the_choice_of_juice_does_not_count(room):
+    room.open(lobby=room.lobby(protocol="sequential"))
+    room.make_ready()
+    room.perform()
+    assert [line["step"] for line in lines(room).values()] == ["load", None]
+
+
+def test_a_practice_dose_cannot_cost_the_last_run(make_room):
+    room = make_room(rig="limits.total_ml = 1.9\n" + RIG)
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    assert "too little" in room.ask("practice", line="juice")
+    room.do("practice", line="neutral")

@@ -120,8 +120,8 @@ def test_retry_tries_the_port_that_the_rig_file_names_now(room, monkeypatch, fac
             return plug("moved")
 
         plug("right")
-        script = (("Run 1:", move_the_plug), ("Reset and", "reset"), ("give juice", "yes"))
-        assert room.run(*script).code == 0  # the tip is asked about again, on another pump
+        script = (("Run 1:", move_the_plug), ("mouthpiece out", "done"), ("Reset and", "reset"))
+        assert room.run(*script, ("tip of juice over", "pump"), ("give juice", "yes")).code == 0
     assert room.doses() == 4
     export(room.out)
     assert "The rig was changed during the visit: lines" in report_path(room.out, "01").read_text()
