@@ -34,8 +34,8 @@ def write_remedy(error: OSError) -> str:
     if error.errno == errno.EROFS:
         return "That disk is read-only: mount it for writing, or use another."
     if error.errno in (errno.EACCES, errno.EPERM):
-        return "It is read-only, or open in another program: get write permission, or close that."
-    return "Check that its disk is connected and sound."
+        return "Close any program that has it open, and check its permissions: it may be read-only."
+    return "Check its name, and that its disk is connected."
 
 
 def unwritable(what: object, error: OSError) -> Refused:

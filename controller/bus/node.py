@@ -33,6 +33,7 @@ class Node:
         self.inbox = wiring.inbox(name)
         self.ports: dict[str, str] = {}
         self.on_raw: Callable[[Message, bytes], object] | None = None
+        self.on_unreadable: Callable[[bytes, Exception], object] | None = None  # or else it raises
         self.stored_seq = 0  # our events up to this one are on the disk
         self._secret = secret
         self._backlog: deque[bytes] = deque(maxlen=_BACKLOG)
@@ -121,8 +122,10 @@ class Node:
         body = data[SECRET_BYTES:]
         try:
             message = decode(body)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-            if trusted:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            if trusted and self.on_unreadable:
+                self.on_unreadable(body, error)
+            elif trusted:
                 raise
             return
         if trusted and self.on_raw:

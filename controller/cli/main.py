@@ -11,6 +11,7 @@ import typer
 from controller.cli import commands
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, Refused
+from labfiles.saving import write_remedy
 
 
 def build_app() -> typer.Typer:
@@ -48,8 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(2 if isinstance(error, BadInput) else 1)
     except OSError as error:
         print(
-            f"Error: {error.filename or 'a file'}: {error.strerror or error}. Close any program "
-            "that has it open, check free space and permissions, and run the command again.",
+            f"Error: {error.filename or 'a file'}: {error.strerror or error}. "
+            f"{write_remedy(error)} Then run the command again.",
             file=sys.stderr,
         )
         sys.exit(1)

@@ -17,6 +17,7 @@ from controller.visit.open_visit import OpenVisit
 from controller.visit.setup import Visit
 from devices.clock import RealClock
 from labfiles.errors import BadInput, Refused
+from labfiles.saving import write_remedy
 
 
 def carry_out(
@@ -41,6 +42,8 @@ def carry_out(
                     )
             except Refused as refusal:
                 problem = str(refusal)
+        if session.disk_trouble and session.disk_trouble not in (problem or ""):
+            problem = f"{problem or ''} {session.disk_trouble}".strip()
         timing = {"visit_s": session.clock.now() - start, "took_s": stopwatch.now() - real_start}
     for fault in () if problem else unstruck(faults, visit.history):
         err.print(f"--fault {fault} did not strike: that run was over by then.", style="yellow")
@@ -57,7 +60,7 @@ def _export(visit: Visit) -> str | None:
     except (BadInput, Refused) as error:
         return str(error)
     except OSError as error:
-        return f"The export failed ({error}). Free some disk space, then run `pavctl export`."
+        return f"The export failed ({error}). {write_remedy(error)} Then run `pavctl export`."
     return None
 
 
@@ -69,6 +72,8 @@ def _sum_up(
     as_json: bool,
 ) -> None:
     history = History.read(visit.launch.folder)
+    if history.total_ml < visit.history.total_ml - 1e-9:  # its journals have been lost meanwhile
+        history = visit.history
     runs, bonus, simulated = summarise_runs(history), bonus_usd(history), visit.launch.rig.simulated
     report = report_path(visit.out, visit.subject.id)
     if as_json:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from devices.clock import Clock, sleep
 from labfiles.errors import ExplainedError
+from labfiles.saving import write_remedy
 
 T = TypeVar("T")
 
@@ -26,8 +27,8 @@ def explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError):
         return (
-            f"{error.filename or 'A file'}: {error.strerror or error}. Close any program that has "
-            "it open, check free space and permissions, and try again."
+            f"{error.filename or 'A file'}: {error.strerror or error}. "
+            f"{write_remedy(error)} Then try again."
         )
     where = traceback.extract_tb(error.__traceback__)[-1]
     return f"Unexpected error in {Path(where.filename).name}, line {where.lineno}: {error!r}"

@@ -10,12 +10,14 @@ from filelock import FileLock
 from controller.bus.messages.lifecycle import Header
 from controller.export import ownership, toplevel
 from controller.export.ownership import Owner
+from controller.export.salvage import damage_problems, safe_files
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
 from controller.journal.files import first_header, subject_folders
 from controller.visit.setup import check_subject
 from labfiles.errors import BadInput, Refused
+from labfiles.saving import write_remedy
 
 
 @dataclass
@@ -81,7 +83,7 @@ def rebuild(
         except OSError as error:
             outcome.unwritten.append(
                 f"{folder.name} was not exported. {error.filename}: {error.strerror}. "
-                "Check free space and permissions, and run `pavctl export` again."
+                f"{write_remedy(error)} Then run `pavctl export` again."
             )
         except NONSENSE as error:
             outcome.unreadable.append(f"{folder.name} was not exported. {explain_nonsense(error)}")
@@ -109,16 +111,20 @@ def _headers(out: Path) -> dict[Path, Header]:
 def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
     source = Source.open(folder)
     if not (source.headers and source.header.task):
+        outcome.unreadable += damage_problems(source, Owner(out, folder.name).stale({}))
         return
     subject = Subject(source, Stimuli(out, folder, list(_headers(out))))
     subject.build()
     with _lock(out, "dataset"):
         owner = Owner(out, folder.name)
+        files, damage = subject.files, damage_problems(source, owner.stale(subject.files))
+        if damage or source.damage:
+            files = safe_files(out, source, files, accepted=not damage)
         # What can no longer be rebuilt may be the only copy.
-        owner.write(subject.files, prune=not subject.unreadable)
+        owner.write(files, prune=not (subject.unreadable or damage or source.damage))
     outcome.files += owner.written
     outcome.reports += [path for path in owner.written if path.suffix == ".html"]
-    outcome.unreadable += subject.unreadable
+    outcome.unreadable += damage + subject.unreadable
     outcome.unwritten += owner.problems + [
         f"{path} is left as it is, since pavctl did not write it or it was changed since. "
         "To have it rebuilt, move it away and run `pavctl export` again."

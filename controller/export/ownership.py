@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from controller.export.tsv import Files
-from labfiles.saving import save
+from labfiles.saving import save, write_remedy
 from labfiles.settings import check_format
 
 FOLDER = ".pavctl"
@@ -25,8 +25,8 @@ def _digest(content: bytes) -> str:
 
 def explain(path: Path, error: OSError) -> str:
     return (
-        f"{path} could not be written ({error.strerror or error}). Close any program that has "
-        "it open, check free space and permissions, and run `pavctl export` again."
+        f"{path} could not be written ({error.strerror or error}). "
+        f"{write_remedy(error)} Then run `pavctl export` again."
     )
 
 
@@ -43,6 +43,10 @@ class Owner:
         self.written: list[Path] = []  # or found up to date
         self.foreign: list[Path] = []  # in the way, and left alone
         self.problems: list[str] = []
+
+    def stale(self, files: Files) -> list[str]:
+        """The files of an earlier export that are still there, and are not among these."""
+        return sorted(n for n in self._stored.files.keys() - files if (self._out / n).exists())
 
     def write(self, files: Files, *, prune: bool) -> None:
         """With `prune`, files of an earlier export that are not among these are removed."""

@@ -93,6 +93,12 @@ def enlist(path: Path, subjects: list[str]) -> None:
         for subject in subjects
         if subject not in listed
     )
+    if added and path.is_symlink():  # such as git-annex's, into a store that must not change
+        raise BadInput(
+            f"{path} is left as it is, since it is a link to another file.",
+            "Unlock it (git annex unlock) and run `pavctl export` again, or list "
+            f"{', '.join(subject for subject in subjects if subject not in listed)} yourself.",
+        )
     if added:
         with path.open("ab") as file:
             file.write((added if content.endswith((b"\n", b"\r")) else newline + added).encode())

@@ -1,11 +1,16 @@
-"""The journal files: one per launch, one event per line, never rewritten."""
+"""The journal files: one per launch, one event per line, never rewritten.
+
+Beside each lies a second copy of its essential events, against which damage is found.
+"""
 
 import errno
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Generator
 from contextlib import ExitStack, closing, suppress
+from io import FileIO
 from pathlib import Path
 from typing import IO
 
@@ -20,6 +25,7 @@ from labfiles.settings import check_format
 
 FORMAT = 2
 _RESERVE_BYTES = 1_000_000
+_MOST_HELD = 64
 
 
 def journals(folder: Path) -> list[Path]:
@@ -28,22 +34,36 @@ def journals(folder: Path) -> list[Path]:
     return sorted(named, key=_number)
 
 
+def essentials_of(journal: Path) -> Path:
+    return journal.with_name(journal.name.replace("journal", "essentials"))
+
+
+def known_journals(folder: Path) -> list[Path]:
+    """As `journals`, with those that are gone and have left their essentials."""
+    names = (path.name.replace("essentials", "journal") for path in folder.glob("*"))
+    return sorted(
+        {folder / n for n in names if re.fullmatch(r"journal-\d+\.jsonl", n)}, key=_number
+    )
+
+
 def subject_folders(out: Path) -> dict[str, Path]:
     """The folders of the visits in a dataset, by subject ID."""
     found = sorted((out / "sourcedata").glob("sub-*"))
-    return {folder.name.removeprefix("sub-"): folder for folder in found if journals(folder)}
+    return {folder.name.removeprefix("sub-"): folder for folder in found if known_journals(folder)}
 
 
 def first_header(folder: Path) -> Header | None:
-    for path in journals(folder):
-        with closing(read_journal(path)) as events:
-            if isinstance(header := next(events, None), Header):
-                return header
+    for journal in known_journals(folder):
+        for path in filter(Path.exists, (journal, essentials_of(journal))):
+            with closing(read_journal(path)) as events:
+                if isinstance(header := next(events, None), Header):
+                    return header
     return None
 
 
 def next_journal(folder: Path) -> Path:
-    return folder / f"journal-{max(map(_number, journals(folder)), default=0) + 1:02d}.jsonl"
+    last = max(map(_number, known_journals(folder)), default=0)
+    return folder / f"journal-{last + 1:02d}.jsonl"
 
 
 def _number(path: Path) -> int:
@@ -58,7 +78,15 @@ class JournalFile:
         self.pretend_full = False  # for a simulation: no space but the reserve
         self._reserve: IO[bytes] | None = None
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._file = path.open("xb", buffering=0)
+        # Held open, so that they stay in reach if their folder is removed.
+        self._held: dict[str, IO[bytes]] = {}
+        for earlier in journals(path.parent)[-_MOST_HELD:]:
+            for name in (earlier, essentials_of(earlier)):
+                with suppress(OSError):
+                    self._held[name.name] = name.open("rb")
+        self._file = path.open("xb+", buffering=0)
+        self._essentials = essentials_of(path).open("ab+", buffering=0)
+        self._identity = path.stat()
         sync_folder(path.parent)
 
     def append(self, data: bytes) -> int:
@@ -70,6 +98,38 @@ class JournalFile:
     def sync(self) -> None:
         if self._durable:
             os.fsync(self._file.fileno())
+
+    def append_essentials(self, data: bytes) -> int:
+        """As `append`. Only events that the journal has synced belong here."""
+        return self._essentials.write(data)
+
+    def in_place(self) -> bool:
+        """False once the file has been removed, moved or replaced, though writing still works."""
+        try:
+            return os.path.samestat(self.path.stat(), self._identity)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+
+    def save_into(self, folder: Path) -> None:
+        """Copy this journal and the earlier ones there, and go on in the copy.
+
+        Raises `FileExistsError` if this journal's name is taken.
+        """
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / self.path.name
+        with ExitStack() as unless_copied:
+            file = unless_copied.enter_context(_copy(self._file, path))
+            essentials_of(path).unlink(missing_ok=True)  # ours, if the journal alone was removed
+            essentials = unless_copied.enter_context(_copy(self._essentials, essentials_of(path)))
+            for name, earlier in self._held.items():
+                with suppress(FileExistsError):
+                    _copy(earlier, folder / name).close()
+            unless_copied.pop_all()
+        self._file.close()
+        self._essentials.close()
+        self.path, self._file, self._essentials = path, file, essentials
+        self._identity = path.stat()
+        sync_folder(folder)
 
     def take_over(self) -> dict[str, int]:
         """Secure this launch's earlier journals, and return each source's last `seq` in them."""
@@ -107,11 +167,25 @@ class JournalFile:
 
     def close(self) -> None:
         self.spend_reserve()
-        self._file.close()
+        for file in (self._file, self._essentials, *self._held.values()):
+            file.close()
 
     def _require_space(self) -> None:
         if self.pretend_full:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+def _copy(source: IO[bytes], path: Path) -> FileIO:
+    """The new file, on the disk and open at its end."""
+    with path.open("xb") as file:
+        source.seek(0)
+        try:
+            shutil.copyfileobj(source, file)
+        finally:
+            source.seek(0, os.SEEK_END)
+        file.flush()
+        os.fsync(file.fileno())
+    return path.open("ab+", buffering=0)
 
 
 def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Event, None, None]:
@@ -121,7 +195,8 @@ def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Even
     """
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            if number == 1:
+            # A header that has been zeroed is one more damaged line, if there is a copy of it.
+            if number == 1 and not (b"\0" in line and _has_copy(path)):
                 if header := _header(path, line.removeprefix(b"\xef\xbb\xbf")):
                     yield header
                 continue
@@ -133,6 +208,12 @@ def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Even
                 continue
             if isinstance(event, Event):
                 yield event
+
+
+def _has_copy(path: Path) -> bool:
+    if (copy := essentials_of(path)) == path:
+        return True
+    return copy.exists() and any(isinstance(event, Header) for event in read_journal(copy))
 
 
 def _header(path: Path, line: bytes) -> Header | None:

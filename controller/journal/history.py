@@ -38,7 +38,8 @@ from controller.bus.messages.visit import (
 )
 from controller.journal.attempt import Attempt as Attempt
 from controller.journal.attempt import DoseRecord as DoseRecord
-from controller.journal.files import journals, read_journal
+from controller.journal.damage import Damage, read_checked
+from controller.journal.files import known_journals
 from paradigms.steps import Answer
 
 Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
@@ -92,6 +93,8 @@ class History:
         self.overruled: dict[str, Overruled] = {}  # by the finding's key
         self.edfs: dict[str, Fetched] = {}
         self.damaged: dict[str, list[int]] = {}  # unreadable lines, by journal
+        self.damage: list[Damage] = []  # of the journals that have lost events
+        self.unrecorded_ml = 0.0  # given in doses whose events are lost
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
         self._places: dict[int, Place] = {}  # by the id of a logged event
@@ -101,11 +104,15 @@ class History:
     @classmethod
     def read(cls, folder: Path) -> "History":
         history = cls()
-        for path in journals(folder):
+        for path in known_journals(folder):
             damaged: list[int] = []
-            history.files.append(path.name)
-            for event in read_journal(path, damaged):
+            history.files += [path.name] if path.exists() else []
+            events, damage = read_checked(path, damaged)
+            for event in events:
                 history.add(event)
+            if damage:
+                history.damage.append(damage)
+                history.unrecorded_ml += max(damage.gate_total_ml - history.total_ml, 0)
             if damaged:
                 history.damaged[path.name] = damaged
         history.current = None
@@ -113,7 +120,7 @@ class History:
 
     @property
     def total_ml(self) -> float:
-        return sum(dose.counted_ml for dose in self.doses.values())
+        return self.unrecorded_ml + sum(dose.counted_ml for dose in self.doses.values())
 
     @property
     def finished(self) -> int:

@@ -34,6 +34,7 @@ from labfiles.saving import unwritable
 _ORDER_S = 5.0
 _LEASE_S = 0.1
 _NEW_JOURNAL_S = 30.0
+_MOST_RESTARTS, _RESTARTS_S = 3, 60.0  # of the journal, within that time
 _CRASHED = "The controller crashed. Start it again."
 
 
@@ -55,6 +56,7 @@ class RunningRig:
         self._answers: dict[int | str, Event | None] = {}
         self._dose_prefix = ""
         self._new_journal = False
+        self._journal_lost_at: list[float] = []
         self.supervisor.listeners.append(self._hear)
         self._stopper = Stopper(self.supervisor, launch, self._lock, lambda: self.gate)
         self.supervisor.on_failure = self._lost
@@ -250,7 +252,7 @@ class RunningRig:
         self.disk_trouble = disk.problem
         if disk.problem:
             self.alert("error", disk.problem)
-            self._stopper.stop_soon("the disk is full, or cannot be written")
+            self._stopper.stop_soon("the disk is full, or the journal cannot be kept")
 
     def _lost(self, name: str) -> None:
         problem = self.supervisor.health[name].problem
@@ -262,6 +264,11 @@ class RunningRig:
         )
         self._stopper.stop_soon(f"the {name} process failed")
         if name == JOURNAL:
+            now = self.clock.now()
+            self._journal_lost_at = [t for t in self._journal_lost_at if t > now - _RESTARTS_S]
+            self._journal_lost_at.append(now)
+            if len(self._journal_lost_at) > _MOST_RESTARTS:
+                return self.alert("error", "The journal keeps failing, and is left until a retry.")
             self._new_journal = True
             self.clock.spawn(self._restart_journal, "journal")
 

@@ -46,7 +46,11 @@ def build_worker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 
 def _journal(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     header = launch.header(continues=node.source != node.name)
-    return JournalWriter(node, lambda: backend.open_journal(next_journal(launch.folder)), header)
+    launched = launch.started[:19].replace(":", "")
+    refuge = launch.state_folder / "rescued" / launched / launch.folder.name
+    return JournalWriter(
+        node, lambda: backend.open_journal(next_journal(launch.folder)), header, refuge
+    )
 
 
 def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:

@@ -22,7 +22,6 @@ from controller.bus.messages.visit import (
     ScreenLent,
     ShowScene,
 )
-from controller.journal.files import journals
 from controller.journal.history import Attempt, History
 from controller.preflight.findings import barring
 from controller.preflight.screen import card
@@ -66,7 +65,7 @@ class OpenVisit(VisitState):
     def open(self) -> dict[str, str]:
         """Start every worker. A tracker that fails is only an alert, since a visit may go on."""
         self._take_lock()
-        if [path.name for path in journals(self.launch.folder)] != self.history.files:
+        if self.visit.outdated:
             raise Refused("Another pavctl has worked on this visit meanwhile.", "Start again.")
         self.visit.store_stimuli()
         problems = super().open()
@@ -115,7 +114,7 @@ class OpenVisit(VisitState):
         if not (found := next((c for c in readiness(self) if c.key and c.key == key), None)):
             raise Refused(
                 "That finding is gone, or cannot be overruled.",
-                "Only those about the screen and the weigh-check can.",
+                "Only those about the screen, the weigh-check and a damaged journal can.",
             )
         reason = typed_text(reason, "reason")
         if not self.supervisor.record(Overruled(key, found.device, found.message, reason)):

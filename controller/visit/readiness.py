@@ -10,6 +10,7 @@ from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
 from controller.rig import feasibility
 from controller.rig.launch import corrections
+from controller.visit.record_checks import record_checks
 from controller.visit.state import VisitState
 from controller.visit.tracker_files import outstanding_edfs
 from devices.errors import Problem
@@ -22,6 +23,7 @@ def readiness(session: VisitState, phase: Outline | None = None) -> list[Check]:
     launch, state, supplies = session.launch, session.gate.state, session.supplies(phase)
     checks = [*_failed_workers(session), *_devices(session), *_tracker(session)]
     checks += [*session.static_checks(), *liquid_checks(launch, state, supplies)]
+    checks += record_checks(session)
     checks += _before(session, phase) if phase else ()
     for index, check in enumerate(checks):
         if overruled := session.history.overruled.get(check.key or ""):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import first_header, subject_folders
+from controller.journal.files import first_header, journals, subject_folders
 from controller.journal.history import History
 from controller.journal.progress import progress
 from controller.rig import feasibility
@@ -39,6 +39,15 @@ class Visit:
     history: History
     phases: list[Outline]  # of the whole visit, given typical answers
     stimuli: Mapping[str, Any]  # pictures that are still to be stored
+    _: KW_ONLY
+    journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
+    similar_id: str | None = None  # another subject's, which differs only by leading zeros
+
+    @property
+    def outdated(self) -> bool:
+        """Whether its journals have changed since it was prepared."""
+        sizes = _journal_sizes(self.launch.folder)
+        return list(sizes) != self.history.files or self.journal_sizes not in (None, sizes)
 
     @property
     def complete(self) -> bool:
@@ -84,7 +93,7 @@ def prepare_visit(
     _check_dataset(out, subject.id, rig.simulated)
     folder = out.resolve() / "sourcedata" / f"sub-{subject.id}"
     kept = rig_folder or simulation_folder(out.resolve())
-    history = History.read(folder)
+    sizes, history = _journal_sizes(folder), History.read(folder)
     if history.attempts or (history.headers and not anew):
         _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
     phases = outline(protocol.plan(subject))
@@ -118,7 +127,23 @@ def prepare_visit(
     launch = replace(launch, person=f"{folder.name} {first_start}" if rig_folder else folder.name)
     has_pictures = history.attempts and (folder / "stimuli").is_dir()
     stimuli = {} if has_pictures else paradigm.stimuli(protocol.settings)
-    return Visit(out, protocol, subject, launch, history, phases, stimuli)
+    return Visit(
+        out, protocol, subject, launch, history, phases, stimuli,
+        journal_sizes=sizes, similar_id=_similar_id(out, subject.id),
+    )  # fmt: skip
+
+
+def _journal_sizes(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in journals(folder)}
+
+
+def _similar_id(out: Path, subject_id: str) -> str | None:
+    def bare(text: str) -> str:
+        return re.sub(r"(?<!\d)0+(?=\d)", "", text.lower())
+
+    folders = [*out.glob("sub-*"), *out.glob("sourcedata/sub-*")]
+    others = sorted({path.name.removeprefix("sub-") for path in folders} - {subject_id})
+    return next((other for other in others if bare(other) == bare(subject_id)), None)
 
 
 def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:

@@ -1,0 +1,54 @@
+"""Exporting from damaged journals, when an earlier export may be the better record."""
+
+from pathlib import Path
+
+from controller.bus.messages.lifecycle import Closed
+from controller.export.names import Names
+from controller.export.source import Source
+from controller.export.toplevel import DERIVATIVES
+from controller.export.tsv import Files
+from controller.journal.files import essentials_of, journals, read_journal
+from labfiles.saving import save
+
+_KEPT = "No exported file was replaced or removed."
+
+
+def damage_problems(source: Source, stale: list[str]) -> list[str]:
+    """The damage that no operator has accepted. `stale` are exported files that would now go."""
+    problems = [
+        f"{source.folder}: {damage.cause} {_KEPT} Restore that file from a copy."
+        for damage in source.damage
+        if damage.key not in source.overruled
+    ]
+    # A journal without essentials that was cut short looks like a crash. Its export tells.
+    gone = [name for name in stale if "attempt" not in name and not name.startswith("stimuli/")]
+    if gone and not source.damage and (cut := list(filter(_may_be_cut, journals(source.folder)))):
+        problems.append(
+            f"{cut[-1]} seems damaged: it ends early, and no longer gives {gone[0]}. {_KEPT} "
+            "Restore it from a copy, or move the files that it no longer gives out of the dataset."
+        )
+    return problems
+
+
+def _may_be_cut(journal: Path) -> bool:
+    return not essentials_of(journal).exists() and not any(
+        isinstance(event, Closed) and event.worker == "session" for event in read_journal(journal)
+    )
+
+
+def safe_files(out: Path, source: Source, files: Files, *, accepted: bool) -> Files:
+    """Those that may be written: the new ones, and once the damage is `accepted`, all but the
+    damaged attempts'. What they replace is first copied to `before-damage`."""
+    names, stems = Names(source), list[str]()
+    for attempt in source.attempts:
+        if any(attempt.start in damage.starts for damage in source.damage):
+            stems += [names.events(attempt), names.recordings(attempt)]
+    safe = {}
+    for name, content in files.items():
+        if (path := out / name).is_file() and (before := path.read_bytes()) != content:
+            if not accepted or name.startswith(tuple(f"{stem}_" for stem in stems)):
+                continue
+            if not (copy := out / DERIVATIVES / "before-damage" / name).exists():
+                save(copy, before)
+        safe[name] = content
+    return safe

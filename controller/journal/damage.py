@@ -1,0 +1,83 @@
+"""Finding what a journal has lost, and making good its essential events from their copy."""
+
+import heapq
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from controller.bus.messages.base import Event
+from controller.bus.messages.doses import Done, GateState, Sent
+from controller.bus.messages.lifecycle import Header
+from controller.bus.messages.visit import (
+    Answered,
+    Armed,
+    Began,
+    DoseQueued,
+    PhaseStart,
+    Recorded,
+    TrialStart,
+)
+from controller.journal.files import essentials_of, read_journal
+from labfiles.errors import BadInput
+
+_ESSENTIAL = (Header, Armed, Began, TrialStart, Answered, Recorded, DoseQueued, Sent, Done)
+
+
+def is_essential(event: Event) -> bool:
+    """Whether a visit needs it to go on rightly: what was given, answered and decided."""
+    return event.durable or isinstance(event, _ESSENTIAL)
+
+
+@dataclass(frozen=True)
+class Damage:
+    """Events that were written to one journal, and are no longer in it."""
+
+    path: Path
+    lost: int  # at least this many
+    has_copy: bool  # then its doses, answers and decisions are still known
+    starts: list[PhaseStart]  # of the attempts that it recorded
+    gate_total_ml: float  # without a copy: the highest total that the gate reported in it
+
+    @property
+    def key(self) -> str:
+        """Of its finding. Further damage needs a new decision."""
+        return f"damage {self.path.name} {self.lost}"
+
+    @property
+    def cause(self) -> str:
+        known = (
+            "Its doses and answers are known from their second copy, but onsets may be lost."
+            if self.has_copy
+            else "Doses may be among them, so the total is the highest that the gate reported."
+        )
+        events = "1 event is" if self.lost == 1 else f"{self.lost} events are"
+        return f"{self.path.name} is damaged: at least {events} gone from it. {known}"
+
+
+def read_checked(path: Path, unreadable: list[int]) -> tuple[list[Event], Damage | None]:
+    """A journal's events, with the essential ones that it has lost put back in.
+
+    An end that a crash or a power cut tore off is no damage, since nothing relied on it.
+    """
+    copied: list[Event] = []
+    with suppress(OSError, BadInput):  # first, since a running visit writes it last
+        copied = list(read_journal(essentials_of(path)))
+    events = list(read_journal(path, unreadable)) if path.exists() else []
+    present = {(event.source, event.seq) for event in events}
+    missing = [event for event in copied if (event.source, event.seq) not in present]
+    if not (lost := max(len(missing), _gaps(events) if unreadable else 0)):
+        return events, None
+    merged = heapq.merge(events, missing, key=lambda event: event.t)
+    events = sorted(merged, key=lambda event: not isinstance(event, Header))
+    starts = [event for event in events if isinstance(event, PhaseStart)]
+    totals = [event.total_ml for event in events if isinstance(event, GateState) and not copied]
+    return events, Damage(path, lost, bool(copied), starts, max(totals, default=0.0))
+
+
+def _gaps(events: list[Event]) -> int:
+    """How many sequence numbers are absent."""
+    continues = any(isinstance(event, Header) and event.continues for event in events[:1])
+    numbers: dict[str, set[int]] = {}
+    for event in events:
+        numbers.setdefault(event.source, set()).add(event.seq)
+    return sum(max(s) - (min(s) - 1 if continues else 0) - len(s) for s in numbers.values())

@@ -1,0 +1,21 @@
+"""Findings about a visit's own record: its journals, its ID and its paradigm."""
+
+from collections.abc import Iterator
+
+from controller.preflight.findings import Check
+from controller.visit.state import VisitState
+
+
+def record_checks(session: VisitState) -> Iterator[Check]:
+    visit = session.visit
+    for damage in session.history.damage:
+        fix = "Close the visit and restore that file from a copy, or overrule this to go on."
+        yield Check(
+            "rig", "fail", damage.cause, fix, step="restore_journal", bars=True, key=damage.key
+        )
+    if visit.similar_id and not session.history.attempts:
+        message = (
+            f"The dataset has a subject {visit.similar_id}, "
+            f"which differs from {visit.subject.id} only by leading zeros."
+        )
+        yield Check("protocol", "warn", message, "If that is this person, close and use that ID.")

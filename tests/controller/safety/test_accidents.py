@@ -1,0 +1,220 @@
+"""Accidents to a visit's files: none may lose the visit, or hide liquid."""
+
+import errno
+import os
+import shutil
+import sys
+
+import pytest
+
+from controller.bus.messages.base import JOURNAL
+from controller.bus.messages.doses import Done
+from controller.bus.messages.lifecycle import Ready
+from controller.bus.messages.visit import Recorded
+from controller.export.dataset import rebuild
+from controller.journal.files import journals
+from controller.journal.history import History
+from controller.visit.open_visit import OpenVisit
+from controller.visit.readiness import readiness
+from devices.clock import sleep
+from testbed.faces import Room
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps open files in place.")
+RUN_ML = 0.8
+
+
+@pytest.fixture
+def room(tmp_path):
+    with Room(tmp_path) as room:
+        room.folder = room.out / "sourcedata" / "sub-01"
+        yield room
+
+
+def begin(room):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+
+
+def tables(room):
+    return {path: path.read_bytes() for path in (room.out / "sub-01").rglob("*.*")}
+
+
+def after_first_dose(session, accident):
+    waiting = [accident]
+
+    def strike(event):
+        if isinstance(event, Done) and event.counter_ml == 0.6 and waiting:
+            waiting.pop()()
+
+    session.supervisor.listeners.append(strike)
+
+
+@posix
+@pytest.mark.parametrize("accident", ["removed", "moved"])
+def test_a_folder_that_vanishes_stops_dosing_and_is_put_back(room, monkeypatch, accident):
+    strike, open_visit = (
+        {"removed": shutil.rmtree, "moved": lambda p: p.rename(f"{p}2")},
+        OpenVisit.open,
+    )
+
+    def watched(session):
+        after_first_dose(session, lambda: strike[accident](room.out))
+        return open_visit(session)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(OpenVisit, "open", watched)
+        ran = room.run()
+    assert (ran.code, room.doses(), room.history().total_ml) == (1, 1, 0.6), ran.said
+    assert "saved there again" in " ".join(ran.said.split()) and "0.60 ml" in ran.said
+
+
+@posix
+def test_earlier_journals_are_saved_too_and_elsewhere_if_need_be(room):
+    begin(room)
+    room.perform()
+    room.open(do="resume")
+    room.do("mouthpiece", inserted=True)
+    after_first_dose(room.session, lambda: (shutil.rmtree(room.out), room.out.touch()))
+    room.perform()
+    (saved,) = room.rig_file.with_suffix(".state").glob("rescued/*/sub-01")
+    assert str(saved) in str(room.session.blockers()[0])
+    room.close()
+    assert (room.doses(), History.read(saved).total_ml) == (3, pytest.approx(RUN_ML + 0.6))
+
+
+def test_a_second_rig_is_refused_the_same_visit(room, tmp_path):
+    (tmp_path / "other").mkdir()
+    begin(room)
+    with Room(tmp_path / "other") as other:
+        other.out, other.protocol = room.out, room.protocol
+        ran = other.run()
+        assert (ran.code, "has the visit in" in ran.said, other.doses()) == (1, True, 0)
+        other.open(do="resume")
+        assert "has the visit in" in other._controls.parting[1]
+        late = other._controls.session.visit
+        assert room.perform() is None
+        room.close()
+        assert late.outdated  # it was read while the first had the visit open
+
+
+DAMAGE = {
+    "cut": lambda data: data[: len(data) // 3],
+    "emptied": lambda data: b"",
+    "zeroed": lambda data: data[:-20_000] + bytes(16_384) + data[-3616:],
+    "header zeroed": lambda data: bytes(16_384) + data[16_384:],
+    "deleted": None,
+}
+
+
+def damage(room, how):
+    (path,) = journals(room.folder)
+    path.write_bytes(DAMAGE[how](path.read_bytes())) if DAMAGE[how] else path.unlink()
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_a_damaged_journal_costs_no_table_and_no_liquid(room, how):
+    begin(room)
+    room.perform()
+    room.close()
+    assert not rebuild(room.out).problems
+    good = tables(room)
+    damage(room, how)
+    (problem,) = rebuild(room.out).unreadable
+    assert "journal-01.jsonl is damaged" in problem and tables(room) == good
+
+    room.open(do="resume")
+    room.do("mouthpiece", inserted=True)
+    assert room.view()["visit"]["total_ml"] == pytest.approx(RUN_ML)
+    assert "journal-01.jsonl is damaged" in room.perform()
+    room.do("overrule", finding=room.session.blockers()[0].key, reason="No copy exists.")
+    assert room.perform() is None
+    room.close()
+    assert (room.doses(), room.history().total_ml) == (4, pytest.approx(2 * RUN_ML))
+    assert not rebuild(room.out).problems
+    assert good.items() < tables(room).items()
+
+
+def test_the_terminal_goes_on_after_damage_only_when_told_to(room):
+    room.run(("Run 2", "quit"))
+    damage(room, "cut")
+    ran = room.run()
+    assert (ran.code, "is damaged" in ran.said, room.doses()) == (1, True, 2)
+    ran = room.run(("What now", "overrule"), ("reason", "No copy exists."))
+    assert (ran.code, "1.60 ml" in ran.said, room.doses()) == (0, True, 4), ran.said
+
+
+@pytest.mark.parametrize("how", ["cut", "emptied", "doses zeroed"])
+def test_a_journal_from_before_essentials_is_judged_by_what_is_left(room, how):
+    begin(room)
+    room.perform()
+    room.close()
+    rebuild(room.out)
+    good = tables(room)
+    (room.folder / "essentials-01.jsonl").unlink()
+    if how in DAMAGE:
+        damage(room, how)
+    else:
+        (path,) = journals(room.folder)
+        lines = path.read_bytes().splitlines(True)
+        path.write_bytes(b"".join(b"\0\n" if b'"kind":"dose.' in x else x for x in lines))
+        assert room.history().total_ml == pytest.approx(RUN_ML)
+    assert "damaged" in rebuild(room.out).unreadable[0] and tables(room) == good
+
+
+@posix
+def test_a_linked_participants_table_is_named_and_left(room, tmp_path):
+    (store := tmp_path / "annexed").write_bytes(content := b"participant_id\tage\nsub-07\t30\n")
+    room.out.mkdir()
+    (room.out / "participants.tsv").symlink_to(store)
+    ran = room.run()
+    assert (ran.code, store.read_bytes()) == (1, content)
+    assert "is a link" in " ".join(ran.said.split()) and tables(room)
+
+
+def test_an_id_that_differs_by_leading_zeros_is_warned_of(room):
+    room.open("P01")
+    for typed, warned in (("P10", False), ("P1", True)):
+        room.open(typed)
+        assert any("subject P01" in check.message for check in readiness(room.session)) == warned
+    assert "leading zeros" in " ".join(room.run(("Run 1", "quit"), subject="p001").said.split())
+
+
+@pytest.mark.parametrize("code", [errno.EROFS, errno.EACCES])
+def test_a_read_only_dataset_is_called_so(room, monkeypatch, code):
+    def refuse(path, *_, **__):
+        if room.out in (path, *path.parents):
+            raise OSError(code, os.strerror(code), str(path))
+        return mkdir(path, parents=True, exist_ok=True) if not path.exists() else None
+
+    room.run(("Run 1", "quit"))
+    mkdir = type(room.out).mkdir
+    monkeypatch.setattr(type(room.out), "mkdir", refuse)
+    said = " ".join(room.run().said.split())
+    assert "read-only" in said and "space" not in said
+
+
+def test_an_event_that_makes_no_sense_is_kept_as_an_alert(room):
+    room.open()
+    room.session.supervisor.node.journal(Recorded(1, {"list": [1, 2]}))
+    sleep(room.clock, 1)
+    room.close()
+    (alert,) = room.history().alerts
+    assert '"list":[1,2]' in alert.traceback and len(journals(room.folder)) == 1
+
+
+def test_a_journal_that_keeps_dying_is_left_until_a_retry(room):
+    room.open()
+    supervisor = room.session.supervisor
+
+    def kill(event):
+        if isinstance(event, Ready) and event.worker == JOURNAL:
+            room.host.kill(JOURNAL)
+
+    supervisor.listeners.append(kill)
+    room.host.kill(JOURNAL)
+    sleep(room.clock, 120)
+    assert len(journals(room.folder)) == 4 and room.session.blockers()[0].worker == JOURNAL
+    supervisor.listeners.remove(kill)
+    room.do("retry", worker=JOURNAL)
+    assert supervisor.working(JOURNAL)
