@@ -9,7 +9,8 @@ from controller.journal.files import journals
 from controller.journal.history import History
 from controller.journal.log import AFTER_A_CRASH, crash_words, crashed_in
 from controller.journal.progress import progress
-from paradigms.catalogue import restore_protocol
+from controller.visit.stored_code import stored_protocol
+from labfiles.errors import BadInput
 from paradigms.paradigm import Subject
 from paradigms.walk import outline, resume
 
@@ -40,9 +41,11 @@ def _read_earlier(subject_id: str, folder: Path, journalled_bytes: int) -> Earli
         if not history.headers:
             return None
         header, started = history.headers[-1], history.headers[0].started
-        protocol = restore_protocol(header.paradigm or "", header.settings or {})
-        plan = protocol.plan(Subject(subject_id, header.seed or 0))
-        left = outline(resume(plan, history.answers, history.finished, 1, progress(history)))
+        plan = stored_protocol(folder, history).plan(Subject(subject_id, header.seed or 0))
+        try:
+            left = outline(resume(plan, history.answers, history.finished, 1, progress(history)))
+        except BadInput as slip:
+            return Earlier(subject_id, started, f"Mend the paradigm, then carry on. {slip.cause}")
     except Exception as error:  # one visit's trouble must not hide the others
         return Earlier(subject_id, problem=explain(error))
     about = [started[:16].replace("T", " "), header.preset or header.task or ""]

@@ -27,11 +27,12 @@ from controller.visit.setup import (
     check_subject,
     prepare_visit,
 )
+from controller.visit.stored_code import protocol_to_resume
 from devices.clock import Clock, RealClock, sleep
 from devices.ports import SerialPort
 from labfiles.errors import Refused
 from labfiles.settings import parse_assignments
-from paradigms.catalogue import Protocol, load_protocol, restore_protocol
+from paradigms.catalogue import Protocol, load_protocol
 from paradigms.paradigm import Subject
 
 Notice = tuple[str, str]  # level and text
@@ -198,11 +199,10 @@ class Lobby:
     def _resumed(self, subject_id: str) -> Visit:
         """With the settings and seed that it began with, whatever the console was started with."""
         out, folder = self._options.out, subject_folders(self._options.out).get(subject_id)
-        if not (folder and (headers := History.read(folder).headers)):
+        if not (folder and (history := History.read(folder)).headers):
             raise Refused(f"{out} has no visit of sub-{subject_id}. Choose one from the list.")
         self._options.reread_rig()
-        header = headers[-1]
-        protocol = restore_protocol(header.paradigm or "", header.settings or {})
+        header, protocol = history.headers[-1], protocol_to_resume(folder, history)
         subject = Subject(subject_id, header.seed or 0)
         if self._real:
             return self._prepare(protocol, subject, self._real)

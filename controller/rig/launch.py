@@ -36,6 +36,8 @@ class VisitSpec:
     columns: Mapping[str, str]
     methods: str = ""
     preset: str | None = None
+    code: str | None = None  # of a lab's own file. Workers run this text, and never read the file
+    code_file: str | None = None  # its name in the visit's folder
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,7 @@ class Launch:
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods = visit.methods
+            header.code, header.code_file = visit.code, visit.code_file
         return header
 
 

@@ -1,5 +1,6 @@
 """Builds each worker from a launch. Real and virtual time differ only in the `DeviceBackend`."""
 
+import functools
 import random
 import zlib
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from controller.bus.worker import Worker
 from controller.engine.worker import Engine
 from controller.journal.files import JournalFile, journals, next_journal, read_journal
 from controller.journal.writer import JournalWriter
+from controller.mocks.guarded_participant import GuardedParticipant
 from controller.mocks.hardware import Hardware
 from controller.mocks.room import Room
 from controller.rig.launch import Launch, corrections, load_rig_state
@@ -30,6 +32,8 @@ from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
 from paradigms.catalogue import find_paradigm, restore_protocol
+from paradigms.guard import GuardedPlan
+from paradigms.participant import Guesser, Participant
 
 
 class DeviceBackend(Protocol):
@@ -104,7 +108,7 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig, visit, stimuli = launch.rig, launch.visit, launch.folder / "stimuli"
     assert visit
     pictures = {path.stem for path in stimuli.glob("*.png")}
-    protocol = restore_protocol(visit.paradigm, visit.settings, pictures=pictures)
+    protocol = restore_protocol(visit.paradigm, visit.settings, visit.code, pictures)
 
     def open_display() -> Display:
         if rig.screen.mock:
@@ -121,10 +125,18 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 
 
 def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
-    rig, participant = launch.rig, None
+    rig = launch.rig
+    participant: Participant | None = None
     if launch.visit:
         rng = random.Random(f"{launch.seed}/participant")
-        participant = find_paradigm(launch.visit.paradigm).participant(launch.mock, rng)
+        paradigm = find_paradigm(launch.visit.paradigm, launch.visit.code)
+        make = functools.partial(paradigm.participant, launch.mock, rng)
+        if isinstance(paradigm.plan, GuardedPlan):
+            stand_in = Guesser(launch.mock, rng)
+            buttons = len(rig.buttons.keys)
+            participant = GuardedParticipant(paradigm.plan.code, make, stand_in, buttons, node.warn)
+        else:
+            participant = make()
     hardware = backend.emulate(launch)
     room = Room(node, hardware, rig.lines, rig.scanner, rig.buttons, launch.mock, participant)
     room.remember(event for path in journals(launch.folder) for event in read_journal(path))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from controller.preflight.findings import Check
 from controller.visit.state import VisitState
+from controller.visit.stored_code import FIRST_FILE
 
 
 def record_checks(session: VisitState) -> Iterator[Check]:
@@ -13,6 +14,11 @@ def record_checks(session: VisitState) -> Iterator[Check]:
         yield Check(
             "rig", "fail", damage.cause, fix, step="restore_journal", bars=True, key=damage.key
         )
+    if slip := session.slip:
+        fix = f"{slip.remedy} Then close the visit and open it again: it goes on with that file."
+        yield Check("protocol", "fail", slip.cause, fix.strip(), step="mend_paradigm", bars=True)
+    if (spec := session.launch.visit) and spec.code_file not in (None, FIRST_FILE):
+        yield Check("protocol", "pass", f"It runs the mended file, stored as {spec.code_file}.")
     if visit.similar_id and not session.history.attempts:
         message = (
             f"The dataset has a subject {visit.similar_id}, "

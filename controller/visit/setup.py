@@ -20,14 +20,13 @@ from controller.rig.launch import (
     simulation_folder,
 )
 from controller.rig.settings import Rig
+from controller.visit.stored_code import code_file, stored_code, stored_pictures
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from paradigms.catalogue import Protocol, restore_protocol
 from paradigms.paradigm import Subject
 from paradigms.pictures import to_png
 from paradigms.walk import Outline, outline, resume
-
-_CODE_FILE = "paradigm.py"  # the copy of a lab's own paradigm
 
 
 @dataclass(frozen=True)
@@ -52,15 +51,18 @@ class Visit:
     @property
     def complete(self) -> bool:
         history, plan = self.history, self.protocol.plan(self.subject)
-        return not outline(resume(plan, history.answers, history.finished, 1, progress(history)))
+        try:
+            return not outline(resume(plan, history.answers, history.finished, 1, progress(history)))
+        except BadInput:  # a slip, which the readiness list names
+            return False
 
     def store_stimuli(self) -> None:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
         folder, durable = self.launch.folder, not self.launch.rig.simulated
         for name, image in self.stimuli.items():
             save(folder / "stimuli" / f"{name}.png", to_png(image), durable=durable)
-        if (code := self.protocol.code) is not None and not self.history.attempts:
-            save(folder / _CODE_FILE, code, durable=durable)
+        if (spec := self.launch.visit) and spec.code is not None and spec.code_file:
+            save(folder / spec.code_file, spec.code, durable=durable)
 
 
 def check_subject(subject_id: str) -> None:
@@ -94,6 +96,7 @@ def prepare_visit(
     folder = out.resolve() / "sourcedata" / f"sub-{subject.id}"
     kept = rig_folder or simulation_folder(out.resolve())
     sizes, history = _journal_sizes(folder), History.read(folder)
+    stored_as = None if protocol.code is None else code_file(folder, history, protocol)
     if history.attempts or (history.headers and not anew):
         _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
     phases = outline(protocol.plan(subject))
@@ -110,23 +113,21 @@ def prepare_visit(
         calibrations=calibrations,
         mock=load_mock(kept, mock_changes),
         visit=VisitSpec(
-            subject,
-            protocol.source,
-            paradigm.name,
-            settings,
-            paradigm.columns,
-            methods,
-            protocol.preset,
+            subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
+            protocol.preset, code=protocol.code, code_file=stored_as,
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,
         rig_file=rig_file,
-    )
+    )  # fmt: skip
     # Other studies on the rig may have the same ID, so the visit's first start is part of the name.
     first_start = history.headers[0].started if history.headers else launch.started
     launch = replace(launch, person=f"{folder.name} {first_start}" if rig_folder else folder.name)
     has_pictures = history.attempts and (folder / "stimuli").is_dir()
-    stimuli = {} if has_pictures else paradigm.stimuli(protocol.settings)
+    mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
+    stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
+    if mended:  # it may add pictures, and changes none
+        stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli,
         journal_sizes=sizes, similar_id=_similar_id(out, subject.id),
@@ -168,21 +169,11 @@ def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
 def _check_same(
     header: Header, protocol: Protocol, subject: Subject, folder: Path, begun: bool
 ) -> None:
-    copy = folder / _CODE_FILE
-    if (
-        begun
-        and protocol.code is not None
-        and copy.exists()
-        and copy.read_bytes() != protocol.code.encode()
-    ):
-        raise BadInput(
-            f"{protocol.source} has changed since the visit of subject {subject.id} began. "
-            f"To carry on, restore it from {copy}. Or use another ID or folder."
-        )
     before: dict[str, Any] = {"paradigm": header.task, "seed": header.seed}
     now: dict[str, Any] = {"paradigm": protocol.paradigm.name, "seed": subject.seed}
     if before["paradigm"] == now["paradigm"]:
-        before |= restore_protocol(protocol.source, header.settings or {}).settings.model_dump()
+        stored = restore_protocol(protocol.source, header.settings or {}, protocol.code)
+        before |= stored.settings.model_dump()
         now |= protocol.settings.model_dump()
     changed = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]
     if changed:

@@ -26,7 +26,7 @@ from devices.display.scene import Scene
 from devices.pumps.gate import latch_message
 from devices.pumps.ledger import WATER
 from devices.scanner.pulses import SILENT_TRS
-from labfiles.errors import Refused
+from labfiles.errors import BadInput, Refused
 from paradigms.past import Progress
 from paradigms.steps import Run
 from paradigms.walk import Outline, outline, resume
@@ -46,6 +46,7 @@ class VisitState(RunningRig):
         line_of = visit.launch.rig.line_of
         self.lines_in_use = {line_of[name] for phase in visit.phases for name in phase.liquid_ml}
         self.performing: Outline | None = None  # the phase under way, or the latest
+        self.slip: BadInput | None = None  # in a lab's paradigm, given the answers so far
         self.scene = Scene()
         self.gaze: Gaze | None = None
         self.last_pulse_at = -NEVER
@@ -123,9 +124,13 @@ class VisitState(RunningRig):
         if key not in self._upcoming:  # walking a plan is slow
             plan = self.visit.protocol.plan(self.visit.subject)
             self._upcoming = {k: kept for k, kept in self._upcoming.items() if k[0] == key[0]}
-            self._upcoming[key] = outline(
-                resume(plan, history.answers, history.finished, first_trial, self.progress(choice))
-            )
+            try:
+                self._upcoming[key] = outline(
+                    resume(plan, history.answers, history.finished, first_trial, self.progress(choice))
+                )
+            except BadInput as slip:  # it bars every phase, so the planned ones only stand in
+                self.slip, phases = slip, self.visit.phases
+                self._upcoming[key] = phases[history.finished :] or phases[-1:]
         return list(self._upcoming[key])
 
     def ahead(self) -> list[Outline]:

@@ -55,6 +55,8 @@ class Header(Event, tag="journal.header"):
     columns: dict[str, str] = {}
     methods: str = ""
     preset: str | None = None  # a named variant of the task, such as "smoke"
+    code: str | None = None  # the text of a lab's own paradigm, as this launch runs it
+    code_file: str | None = None  # its copy: paradigm.py, or paradigm-2.py once it was mended
 
 
 class RigReread(Event, tag="rig.reread"):
