@@ -86,6 +86,11 @@ class Data:
     def journal(self, subject="01"):
         return self.root / f"sourcedata/sub-{subject}/journal-01.jsonl"
 
+    def crash_after(self, content):
+        """Leave this much of the journal, as a crash would: its essentials know of no more."""
+        self.journal().write_bytes(content)
+        self.journal().with_name("essentials-01.jsonl").write_bytes(b"")
+
     def events(self, kind):
         lines = map(json.loads, self.journal().read_bytes().splitlines())
         return [event for event in lines if event["kind"] == kind]
@@ -94,7 +99,7 @@ class Data:
         """Pass each event of the journal through `change`, which returns those to keep."""
         lines = map(json.loads, self.journal().read_bytes().splitlines())
         events = [kept for event in lines for kept in change(event)]
-        self.journal().write_text("".join(json.dumps(event) + "\n" for event in events))
+        self.crash_after("".join(json.dumps(event) + "\n" for event in events).encode())
 
     def validate(self):
         """What the official validator finds that is ours to mend."""

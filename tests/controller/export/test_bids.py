@@ -137,7 +137,7 @@ def test_a_journal_cut_anywhere_gives_all_that_came_before(smoke):
     journal, all_events = smoke.journal().read_bytes(), smoke.rows("*_events.tsv")
     header_end, counts = journal.index(b"\n"), []
     for end in [*range(header_end - 1, len(journal), len(journal) // 25), len(journal) - 5]:
-        smoke.journal().write_bytes(journal[:end] + bytes(end % 2 * 40))
+        smoke.crash_after(journal[:end] + bytes(end % 2 * 40))
         export(smoke.root)
         if end > header_end and list(smoke.root.glob("sub-01/func/*_events.tsv")):
             shown = [row for row in smoke.rows("*_events.tsv") if row["trial_type"] != "us"]

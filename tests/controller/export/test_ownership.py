@@ -77,7 +77,7 @@ def test_an_edited_table_is_kept_and_named(smoke, pavctl):
 
 def test_files_that_a_later_export_outdates_are_removed_unless_edited(smoke):
     journal, before = smoke.journal().read_bytes(), smoke.exported()
-    smoke.journal().write_bytes(journal[: len(journal) // 2])
+    smoke.crash_after(journal[: len(journal) // 2])
     export(smoke.root)
     assert EVENTS not in smoke.exported()
     (edited := smoke.one("*attempt1_run-1_events.tsv")).write_bytes(b"edited")
@@ -113,7 +113,7 @@ def test_an_export_that_dies_midway_still_knows_its_files(smoke, monkeypatch):
             raise KeyboardInterrupt
 
     journal, before, real_save = smoke.journal().read_bytes(), smoke.exported(), ownership.save
-    smoke.journal().write_bytes(journal[: len(journal) // 2])
+    smoke.crash_after(journal[: len(journal) // 2])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(ownership, "save", save)
         export(smoke.root)

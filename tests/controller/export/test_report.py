@@ -60,7 +60,7 @@ def test_a_bad_visit_lists_every_deviation_before_the_figures(troubled):
 def test_a_visit_that_stopped_between_phases_is_incomplete(whole, tmp_path):
     data = whole.copy(tmp_path / "cut")
     journal = data.journal().read_bytes()
-    data.journal().write_bytes(journal[: journal.rindex(b'{"kind":"phase.start"')])
+    data.crash_after(journal[: journal.rindex(b'{"kind":"phase.start"')])
     export(data.root)
     assert re.search("Incomplete visit.*Still to do: knowledge\\.", data.report().text, re.DOTALL)
 
