@@ -19,6 +19,7 @@ from devices.display.screen import Screen
 from devices.display.window import WindowDisplay
 from devices.errors import DeviceError
 from devices.pumps.gate import LATEST_S
+from labfiles.saving import write_remedy
 
 _WAKE_UPS, _SYNCS, _FRAMES = 300, 50, 300
 _LIMIT_S = 90.0
@@ -124,7 +125,7 @@ def _syncs(folder: Path) -> list[float]:
     except OSError as error:
         raise DeviceError(
             f"{folder} cannot be written ({error.strerror}).",
-            "Check its permissions and free space.",
+            write_remedy(error),
         ) from None
     return taken_s
 

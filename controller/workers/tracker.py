@@ -36,6 +36,7 @@ from devices.errors import DeviceError
 from devices.tracker.eyelink import EyeLink
 from devices.tracker.samples import SIGNATURE, Samples
 from devices.tracker.settings import Tracker
+from labfiles.saving import write_remedy
 
 _DRAIN_S = 0.1
 _SYNC_S = 1.0
@@ -51,7 +52,7 @@ def _writing(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise DeviceError(
             f"Eye samples cannot be written to {folder} ({error.strerror}).",
-            "Free some disk space.",
+            write_remedy(error),
         ) from None
 
 

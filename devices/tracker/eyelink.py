@@ -19,6 +19,7 @@ from devices.tracker.results import Calibration, Verdict, read_calibration, read
 from devices.tracker.samples import SAMPLE, Samples
 from devices.tracker.settings import Side, Tracker
 from labfiles.errors import missing_library
+from labfiles.saving import write_remedy
 
 _LONGEST_MESSAGE = 120
 _SETTLE_S = 0.1
@@ -202,7 +203,7 @@ class EyeLink:
             partial.replace(destination)
         except OSError as error:
             raise DeviceError(
-                f"{destination} cannot be written ({error.strerror}).", "Free some disk space."
+                f"{destination} cannot be written ({error.strerror}).", write_remedy(error)
             ) from None
 
     def close(self) -> None:
