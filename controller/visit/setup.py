@@ -52,7 +52,9 @@ class Visit:
     def complete(self) -> bool:
         history, plan = self.history, self.protocol.plan(self.subject)
         try:
-            return not outline(resume(plan, history.answers, history.finished, 1, progress(history)))
+            return not outline(
+                resume(plan, history.answers, history.finished, 1, progress(history))
+            )
         except BadInput:  # a slip, which the readiness list names
             return False
 

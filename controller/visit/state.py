@@ -93,7 +93,10 @@ class VisitState(RunningRig):
             history = self.history
             attempt = [self.interrupted, *history.account(history.finished).attempts][-1]
             plan = self.visit.protocol.plan(self.visit.subject)
-            whole = attempt.start.is_run and has_every_trial(attempt, plan, history)
+            try:
+                whole = attempt.start.is_run and has_every_trial(attempt, plan, history)
+            except BadInput:  # a slip, which the readiness list names
+                whole = False
             self._keepable = (self.turn, attempt if whole else None)
         return self._keepable[1]
 
@@ -126,7 +129,9 @@ class VisitState(RunningRig):
             self._upcoming = {k: kept for k, kept in self._upcoming.items() if k[0] == key[0]}
             try:
                 self._upcoming[key] = outline(
-                    resume(plan, history.answers, history.finished, first_trial, self.progress(choice))
+                    resume(
+                        plan, history.answers, history.finished, first_trial, self.progress(choice)
+                    )
                 )
             except BadInput as slip:  # it bars every phase, so the planned ones only stand in
                 self.slip, phases = slip, self.visit.phases

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from controller.journal.history import History
+from controller.journal.progress import progress
 from labfiles.errors import BadInput
 from paradigms.catalogue import Protocol, restore_protocol
 from paradigms.paradigm import Subject
@@ -75,13 +76,16 @@ def _replay(history: History, protocol: Protocol, phase: int) -> list[Outline]:
     """From that phase on, with every answer given so far."""
     last_trial = max((attempt.trial for attempt in history.attempts_at(phase)), default=0)
     plan = protocol.plan(_subject(history))
-    return outline(resume(plan, history.answers, phase, last_trial + 1))
+    return outline(
+        resume(plan, history.answers, phase, last_trial + 1, progress(history, last_trial + 1))
+    )
 
 
 def _has_slip(folder: Path, history: History) -> bool:
     try:
         protocol = stored_protocol(folder, history)
         _replay(history, protocol, history.finished)
+        _replay(history, protocol, history.finished + 1)  # with answers outside a trial, too
         proofread(protocol.paradigm, protocol.settings, protocol.source)
     except BadInput:
         return True
