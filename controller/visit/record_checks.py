@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from controller.preflight.findings import Check
+from controller.visit.setup import Visit
 from controller.visit.state import VisitState
 from controller.visit.stored_code import FIRST_FILE
 
@@ -20,8 +21,12 @@ def record_checks(session: VisitState) -> Iterator[Check]:
     if (spec := session.launch.visit) and spec.code_file not in (None, FIRST_FILE):
         yield Check("protocol", "pass", f"It runs the mended file, stored as {spec.code_file}.")
     if visit.similar_id and not session.history.attempts:
-        message = (
-            f"The dataset has a subject {visit.similar_id}, "
-            f"which differs from {visit.subject.id} only by leading zeros."
-        )
-        yield Check("protocol", "warn", message, "If that is this person, close and use that ID.")
+        yield similar_id_warning(visit)
+
+
+def similar_id_warning(visit: Visit) -> Check:
+    message = (
+        f"The dataset has a subject {visit.similar_id}, "
+        f"which differs from {visit.subject.id} only by leading zeros."
+    )
+    return Check("protocol", "warn", message, "If that is this person, close and use that ID.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from controller.cli.options import Assignments, OutFolder, ProtocolName, Seed, SubjectId
-from controller.cli.output import JsonFlag
+from controller.cli.output import JsonFlag, err
 
 
 def register(app: typer.Typer) -> None:
@@ -49,7 +49,10 @@ def simulate(
     from controller.rehearsal.simulation import prepare_simulation
     from controller.runtime.host import VirtualHost
     from controller.runtime.processes import ProcessHost
+    from controller.visit.record_checks import similar_id_warning
 
     visit = prepare_simulation(protocol, subject, out, seed, assignments or (), rig, window)
+    if visit.similar_id and not visit.history.attempts:
+        err.print(str(similar_id_warning(visit)), style="yellow")
     host = ProcessHost if realtime or window else VirtualHost
     carry_out(visit, host, SimulatedOperator(), as_json, parse_faults(fault or (), visit))

@@ -115,8 +115,8 @@ def _of_visit(source: Source) -> Found:
         if changed:
             text = f"The rig was changed during the visit: {listing(changed)}."
             yield Flaw(False, text, after.start)
-    for before, header in itertools.pairwise(source.headers):
-        if header.code_file not in (None, before.code_file or "paradigm.py"):
+    for earlier, header in itertools.pairwise(source.headers):
+        if header.code_file not in (None, earlier.code_file or "paradigm.py"):
             text = f"From {header.started[11:16]} on, a mended paradigm ran: {header.code_file}."
             yield Flaw(True, text)
     yield from (Flaw(True, damage.cause) for damage in source.damage)
