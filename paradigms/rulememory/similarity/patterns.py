@@ -60,6 +60,8 @@ def _read_events(path: Path, trials: pd.DataFrame) -> tuple[pd.DataFrame, "pd.Se
     cues = events[kind == "cue"]
     if cues.empty:
         raise BadInput(f"{path} has no row with trial_type cue.", "Is it this paradigm's table?")
+    uncued = events["trial"].isin(trials["trial"]) & ~events["trial"].isin(cues["trial"])
+    refuse_rows(path, uncued, "this trial has no row with trial_type cue. Check the spelling.")
     refuse_rows(path, cues["onset"].isna(), "fill in the onset.")
     refuse_rows(path, cues["trial"].duplicated(), "this trial already has a cue. Check its number.")
     rows = cues["trial"].map(dict(zip(trials["trial"], trials.index, strict=True)))

@@ -121,6 +121,12 @@ def edit_events(root, change):
             lambda root: edit_events(root, lambda t: t.assign(onset=t["onset"] * 1000)),
             "whole image",
         ),
+        (
+            lambda root: edit_events(
+                root, lambda t: t.assign(trial_type=["cue.", *t["trial_type"][1:]])
+            ),
+            "row 2: this trial has no",
+        ),
         (lambda root: [path.unlink() for path in root.rglob("*run-[2-6]*.nii")], "in two runs"),
         (lambda root: (root / "atlas.nii.gz").write_text("text"), "cannot be read"),
     ],
