@@ -5,6 +5,7 @@ is, and what is at a tip.
 """
 
 from controller.bus.messages.base import PUMPS
+from controller.visit import decisions
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER
 from testbed.campaign.lab import Lab
@@ -82,6 +83,14 @@ class Actions:
     def reset(self) -> None:
         self.lab.note("reset")
         self.session.reset()
+
+    def overrule(self, key: str | None) -> None:
+        self.lab.note("overrule")
+        self.session.overrule(key or "", "It will do.")
+
+    def redo(self, phase: int) -> None:
+        self.lab.note("repeat", amount=phase)
+        decisions.redo(self.session, phase, "The participant slept.")
 
     def retry(self, worker: str) -> None:
         if worker == PUMPS:

@@ -14,6 +14,7 @@ from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep, wait_for
 from labfiles.errors import Refused
+from testbed.campaign.accidents import open_on_second_rig, remove_folder
 from testbed.campaign.actions import press_stop
 from testbed.campaign.lab import Lab
 from testbed.campaign.mistakes import ask_for_liquid
@@ -58,6 +59,8 @@ def _strike(lab: Lab, rng: random.Random, name: str, aim: str, dose: _Target, at
             "between": rng.uniform(intent.t, intent.due + 5),
         }
         lab.clock.sleep_until(moments[aim])
+    while lab.clock.now() < lab.calm_until:
+        lab.clock.sleep_until(lab.calm_until)
     lab.note("fault", name)
     FAULT_KINDS[name](lab, rng)
 
@@ -170,6 +173,8 @@ FAULT_KINDS: dict[str, Fault] = {
     "crash": lambda lab, rng: lab.crash(),
     "power-cut": lambda lab, rng: lab.crash(power_cut=True),
     "blackout": _blackout,
+    "folder-removed": remove_folder,
+    "second-rig": open_on_second_rig,
     "stop": _at_the_console(lambda lab, session, rng: press_stop(lab, session)),
     "manual-doses": _at_the_console(lambda lab, session, rng: ask_for_liquid(session, rng)),
 }

@@ -47,7 +47,7 @@ class Lab:
         self.out, self.setup, self.room = out, setup, VirtualRoom()
         self.clock = self.room.clock
         self.disk = Disk(self.clock, random.Random(f"{seed}/disk"))
-        self.subject, self._rig_folder = "01", rig_folder
+        self.subject, self.rig_folder = "01", rig_folder
         self.folders: dict[str, Path] = {}  # of each participant who has come
         self._unused: Visit | None = self._visit()  # setting one up is slow
         self.launch = self._unused.launch
@@ -58,6 +58,8 @@ class Lab:
         self.intents: list[Intent] = []  # among those
         self.new_intent = self.clock.signal()
         self.left_behind: dict[Path, bytes] = {}  # each journal, as its launch left it
+        self.damaged: dict[Path, bytes] = {}  # what accidents have made of some of them
+        self.calm_until = 0.0  # no fault strikes before then
         self._ended = self.clock.signal()
         self.session: OpenVisit | None = None  # while it is open
         self.group = ""  # of the living controller's tasks
@@ -80,6 +82,11 @@ class Lab:
         self.note("mouthpiece-out")
         self.subject, self._unused = subject, None
 
+    def spare_folder(self, name: str) -> Path:
+        """The state folder of another rig file."""
+        assert self.rig_folder
+        return self.rig_folder.with_name(name)
+
     def tubes(self) -> Tubes:
         """What is really in the syringes and tubes now."""
         tubing_ml = {name: line.tubing_ml for name, line in self.launch.rig.lines.items()}
@@ -89,7 +96,7 @@ class Lab:
         return self.room.cables[self.launch.rig.lines[line].port]
 
     def as_written(self, journal: Path) -> bytes:
-        return self.left_behind.get(journal) or journal.read_bytes()
+        return self.left_behind[journal] if journal in self.left_behind else journal.read_bytes()
 
     def strokes(self) -> list[tuple[str, Stroke]]:
         """The motors' own records, in order of time."""
@@ -152,7 +159,7 @@ class Lab:
         """Its date follows virtual time: it is part of how the rig tells participants apart."""
         now = _DAY + timedelta(seconds=self.clock.now())
         with mock.patch("controller.rig.launch.wall_time", lambda: now):
-            return self.setup.visit(self.out, self.subject, rig_folder=self._rig_folder)
+            return self.setup.visit(self.out, self.subject, rig_folder=self.rig_folder)
 
     def _log_repeats(self, session: OpenVisit) -> None:
         """Only the operator's own decision lets a trial be dosed again."""
@@ -191,4 +198,5 @@ class Lab:
         for journal in self.disk.journals:
             if journal.path not in self.left_behind:
                 journal.close()
-                self.left_behind[journal.path] = journal.path.read_bytes()
+                gone = not journal.path.exists()
+                self.left_behind[journal.path] = b"" if gone else journal.path.read_bytes()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from controller.bus.messages.base import JOURNAL, ROOM
+from controller.visit import decisions
 from controller.visit.open_visit import OpenVisit
 from controller.visit.practice import practise
 from devices.clock import sleep
@@ -66,7 +67,7 @@ def _retry_a_worker(do: Actions, line: str, rng: random.Random) -> None:
 
 def _overrule_anything(do: Actions, line: str, rng: random.Random) -> None:
     for check in do.session.blockers():
-        do.session.overrule(check.key or "", "It will do.")
+        do.overrule(check.key)
 
 
 def _practise(do: Actions, line: str, rng: random.Random) -> None:
@@ -76,6 +77,14 @@ def _practise(do: Actions, line: str, rng: random.Random) -> None:
 
 def _show_card(do: Actions, line: str, rng: random.Random) -> None:
     do.session.show_card(rng.random() < 0.7)
+
+
+def _any_phase(do: Actions, rng: random.Random) -> int:
+    return rng.randrange(len(do.session.visit.phases))
+
+
+def _leave_out(do: Actions, line: str, rng: random.Random) -> None:
+    decisions.leave_out(do.session, [_any_phase(do, rng)], "No time is left.")
 
 
 def _with_mouthpiece_out(mistake: Mistake) -> Mistake:
@@ -111,6 +120,11 @@ MISTAKES: dict[str, Mistake] = {
     "asks-for-liquid": lambda do, line, rng: ask_for_liquid(do.session, rng),
     "begins-too-soon": lambda do, line, rng: do.session.begin(),
     "disarms": _arm_and_disarm,
+    "keeps": lambda do, line, rng: do.session.begin("keep"),
+    "redoes": lambda do, line, rng: do.redo(_any_phase(do, rng)),
+    "leaves-out": _leave_out,
+    "pauses": lambda do, line, rng: decisions.pause(do.session),
+    "notes-a-scan": lambda do, line, rng: do.session.note_scan("T1", rng.randint(1, 30)),
     "stops": lambda do, line, rng: press_stop(do.lab, do.session),
     "resets": lambda do, line, rng: do.reset(),
     "retries": _retry_a_worker,

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from controller.bus.messages.base import JOURNAL
 from controller.preflight.findings import Check
+from controller.visit import decisions
 from controller.visit.open_visit import Choice, OpenVisit
 from devices.clock import sleep
 from labfiles.errors import BadInput, Refused
@@ -43,7 +44,7 @@ class RandomOperator:
             except Refused as refusal:
                 self._lab.note("refused", str(refusal))
                 sleep(session.clock, 1)
-            if self._chance(0.07):
+            if self._chance(0.4 if session.disk_trouble else 0.07):
                 return
             if self._chance(0.02):
                 self._lab.note("participant-leaves")
@@ -75,11 +76,19 @@ class RandomOperator:
         return any(check.step == "fewer_doses" for check in session.blockers())
 
     def _perform(self, do: Actions) -> None:
-        do.session.begin(self._rng.choice(_CHOICES) if do.session.interrupted else "continue")
+        session, rng = do.session, self._rng
+        choice = rng.choice(_CHOICES) if session.interrupted else "continue"
+        session.begin("keep" if session.keepable and self._chance(0.5) else choice)
         if self._chance(0.25):
-            do.session.await_end(self._rng.uniform(0, 6))
+            session.await_end(rng.uniform(0, 6))
+            if decisions.can_pause(session):
+                self._lab.note("mistake", "pauses")
+                decisions.pause(session)
             self._err(do)
-        self._await_end(do.session)
+        self._await_end(session)
+        if self._chance(0.07) and (phases := decisions.redoable(session)):
+            self._lab.note("mistake", "redoes")
+            do.redo(rng.choice(phases))
 
     def _await_end(self, session: OpenVisit) -> None:
         if not session.await_end(_LONGEST_RUN_S):  # the scan ended before its first pulse
@@ -123,8 +132,8 @@ class RandomOperator:
             case "weigh" if self._chance(0.5):
                 do.mouthpiece(False)
                 do.weigh(line)
-            case "weigh":
-                session.overrule(blocker.key or "", "The balance was misread.")
+            case "weigh" | "restore_journal":
+                do.overrule(blocker.key)
             case _:
                 return False
         return True

@@ -6,17 +6,20 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from controller.export.dataset import export
+from controller.export.dataset import rebuild
 from controller.journal.history import History
 from devices.clock import sleep
+from testbed.campaign.accidents import damage_journal
 from testbed.campaign.faults import plan_faults
 from testbed.campaign.judge import violations
 from testbed.campaign.lab import Lab
 from testbed.campaign.operator import RandomOperator
 from testbed.campaign.setups import draw_setup
+from testbed.campaign.shared_pumps import with_records
 
 _PATIENCE_S = 600.0  # of virtual time, for a visit of 30 s
 _MEMORY = Path("/dev/shm")
@@ -37,19 +40,28 @@ def run_seed(seed: int, keep: Path | None = None, exporting: bool = True) -> Ver
     began = time.process_time()
     with tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as scratch:
         rng, verdict = random.Random(seed), Verdict(seed)
-        out, rig_folder = keep or Path(scratch) / "data", Path(scratch) / "rig"
-        with Lab(out, draw_setup(seed, rng), seed, rig_folder) as lab:
+        out, rig_folder = keep or Path(scratch) / "data", Path(scratch) / "rig-1"
+        setup = draw_setup(seed, rng)
+        records = with_records(Path(scratch) / "user") if setup.rig_copies > 1 else nullcontext()
+        with records, Lab(out, setup, seed, rig_folder) as lab:
             try:
                 if not _work_through(lab, rng):
                     verdict.violations.append(f"unfinished: the visit of {lab.subject} is stuck")
                 if exporting:
-                    export(lab.out)
+                    verdict.violations += _export(lab)
                 verdict.violations += violations(lab, exporting)
             except Exception:
                 verdict.violations.append(f"unexpected error: {traceback.format_exc()}")
             _sum_up(lab, verdict)
     verdict.cpu_s = time.process_time() - began
     return verdict
+
+
+def _export(lab: Lab) -> list[str]:
+    """It may complain only of a dataset that was damaged."""
+    outcome = rebuild(lab.out)
+    problems = outcome.unwritten if lab.damaged else outcome.problems
+    return [f"not exported: {problem}" for problem in problems]
 
 
 def _work_through(lab: Lab, rng: random.Random) -> bool:
@@ -72,6 +84,9 @@ def _visit(lab: Lab, operator: RandomOperator, rng: random.Random) -> bool:
         if not lab.run(operator.operate, left_s):
             return False
         sleep(lab.clock, rng.choice((0.2, 2, 7)))
+        if rng.random() < (0.02 if operator.done else 0.12):
+            damage_journal(lab, rng)
+        lab.rig_folder = lab.spare_folder(f"rig-{rng.randint(1, lab.setup.rig_copies)}")
     return operator.done
 
 
@@ -87,7 +102,7 @@ def _sum_up(lab: Lab, verdict: Verdict) -> None:
     digest = hashlib.sha256(repr(strokes).encode())
     for content in lab.left_behind.values():  # less the header, which names the computer
         events = content.partition(b"\n")[2].replace(bytes(lab.out), b"")
-        digest.update(events.replace(bytes(lab.launch.state_folder), b""))
+        digest.update(events.replace(bytes(lab.launch.state_folder.parent), b""))
     verdict.digest = digest.hexdigest()[:16]
     tally = verdict.tally
     tally.update(f"{e.what} {e.detail}" for e in lab.log if e.what in ("fault", "mistake"))

@@ -26,6 +26,14 @@ _BOXES: tuple[dict[str, str], ...] = (
     {"source": "xid", "model": "lp-400"},
     {"source": "xid", "model": "3g"},
 )
+_START = {"port": "start", "send": "S", "delay_s": 0.5}
+_SCANNERS: tuple[dict[str, Any], ...] = (
+    *[{}] * 5,
+    {"pulses": "first"},
+    {"pulses_per_volume": 3},
+    {"start": _START},
+    {"start": _START, "source": "none", "model": ""},
+)
 _SHORT_TRIALS = {
     "lead_in_s": 1.5, "lead_out_s": 0.5, "fixation_s": 0.2, "hold_s": 0.2, "swallow_s": 0.2,
     "distal_min_s": 0.4, "distal_max_s": 0.4, "proximal_min_s": 0.4, "proximal_max_s": 0.4,
@@ -49,6 +57,8 @@ class Setup:
     box: dict[str, Any] = field(default_factory=dict)  # keys of both [scanner] and [buttons]
     queued_swaps: int = 0
     participants: int = 1
+    scanner: dict[str, Any] = field(default_factory=dict)  # its kind
+    rig_copies: int = 1  # of the rig file, each with a state folder of its own
 
     def visit(
         self, out: Path, subject: str = "01", seed: int = 0, rig_folder: Path | None = None
@@ -72,7 +82,8 @@ class Setup:
         }
         tracker = {"rate_hz": 250} if self.tracker else {"kind": "none"}
         tables = {"lines": lines, "limits": self.limits, "tracker": tracker}
-        rig = mock_rig(LINES, changes=tables | {"scanner": self.box, "buttons": self.box})
+        boxes = {"scanner": self.box | self.scanner, "buttons": self.box}
+        rig = mock_rig(LINES, changes=tables | boxes)
         kept = rig_folder or simulation_folder(out)
         if self.gain and not kept.exists():
             for name, line in rig.lines.items():
@@ -96,6 +107,7 @@ def draw_setup(seed: int, rng: random.Random) -> Setup:
     runs, trials = rng.choice(((1, 4), (2, 2))) if participants == 1 else (1, 2)
     volume_ml = rng.choice((0.08, 0.3, 0.75))
     protocol = {"runs": runs, "trials_per_run": trials, "fractals": 2 * runs + 4}
+    protocol["instructions"] = participants == 1 and rng.random() < 0.15  # a phase to pause
     total_ml = volume_ml * runs * trials * rng.choice((1.15, 2, 3.5))
     return Setup(
         families=(family, other),
@@ -109,6 +121,8 @@ def draw_setup(seed: int, rng: random.Random) -> Setup:
         box=rng.choice(_BOXES),
         queued_swaps=rng.choice((0, 0, 0, 1, 2)),
         participants=participants,
+        scanner=rng.choice(_SCANNERS),
+        rig_copies=rng.choice((1, 1, 1, 2)),
     )
 
 

@@ -22,6 +22,7 @@ def violations(lab: Lab, exported: bool = False) -> list[str]:
         *latches.despite_stall(lab, flows),
         *records.wrong_outcomes(flows, lines),
         *records.miscounted(lab, flows),
+        *records.despite_accidents(lab, flows),
         *records.lost_events(lab, lines),
         *(tables.untrue(lab, flows) if exported else ()),
     ]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from controller.bus.messages.doses import GateState
 from controller.bus.messages.lifecycle import Alert, Failed
 from controller.journal.history import History
+from controller.rig.launch import load_rig_state
 from devices.clock import NEVER
-from devices.pumps.state import load_state
 from testbed.campaign.judge.evidence import DIGIT_ML, Flow, JournalLine
 from testbed.campaign.lab import Lab
 
@@ -34,15 +34,35 @@ def miscounted(lab: Lab, flows: list[Flow]) -> Iterator[str]:
         if total_ml < true_ml - DIGIT_ML:
             yield f"total too low: {total_ml:.3f} ml at {t:.3f}, truly {true_ml:.3f} ml"
     tubes = lab.tubes()
-    for line, ledger in load_state(lab.launch.state_folder).lines.items():
+    for line, ledger in load_rig_state(lab.launch.state_folder, lab.launch.rig).lines.items():
         loads = [e.what for e in lab.log if e.line == line and e.what in ("loading", "load")]
         if loads[-1:] == ["load"] and (ledger.left_ml or 0) > tubes[line].syringe.ml + DIGIT_ML:
             yield f"ledger too high: {line} {ledger.left_ml}"
 
 
+def despite_accidents(lab: Lab, flows: list[Flow]) -> Iterator[str]:
+    """No dose is decided on without a journal, or in a run after damage that nobody accepted."""
+    for entry in lab.log:
+        later = [flow for flow in flows if flow.intent and flow.intent["t"] > entry.t]
+        if entry.what == "second-rig-admitted":
+            yield f"two rigs in one visit: at {entry.t:.3f}"
+        elif entry.what == "folder-removed":
+            until = lab.log.next_at(entry.t, "launch", "journal-gone")
+            yield from (
+                f"after its folder was removed: {f}" for f in later if f.stroke.start < until
+            )
+        elif entry.what == "doses-erased":
+            until = lab.log.next_at(entry.t, "overrule")
+            for flow in (f for f in later if f.trial and f.subject == entry.detail):
+                if flow.stroke.start < until:
+                    yield f"damage passed over: {flow}"
+
+
 def lost_events(lab: Lab, lines: list[JournalLine]) -> Iterator[str]:
     for path, content in lab.left_behind.items():
-        if path.read_bytes() != content:
+        if not path.exists():
+            yield f"journal lost: {path.name}"
+        elif path.read_bytes() != lab.damaged.get(path, content):
             yield f"rewritten: {path.name}"
     last: dict[str, int] = defaultdict(int)
     for line in lines:

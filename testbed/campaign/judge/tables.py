@@ -13,7 +13,8 @@ _ONSET_S = WIRE_S + 0.01  # and a pulse's way through its box
 
 
 def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
-    for subject in lab.folders:
+    for subject, source in lab.folders.items():
+        damaged = any(path.parent == source for path in lab.damaged)  # its onsets may be lost
         folder = lab.out / "derivatives" / "pavctl" / f"sub-{subject}"
         doses = _read(folder / f"sub-{subject}_doses.tsv")
         events = _dose_events(lab.out, _read(folder / f"sub-{subject}_attempts.tsv"))
@@ -23,9 +24,9 @@ def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
             if (pairs := _paired(rows, own)) is None:
                 yield f"table of doses: {len(own)} strokes of {line} for {subject} do not match it"
             for row, flow in pairs or ():
-                if flow.trial is not None:
+                if flow.trial is not None and not damaged:
                     yield from _check_event(lab, events.pop(_place(row), []), row, flow)
-        for row in (row for rows in events.values() for row in rows):
+        for row in (row for rows in events.values() for row in rows if not damaged):
             if row["dose_status"] in ("completed", "partial"):
                 yield f"table of events: trial {row['trial']} of {subject} got no such dose"
 
