@@ -178,7 +178,7 @@ class Lab:
         scan = scanner.scan
 
         def logged(tr_s: float, volumes: int, dummy_s: float = 0, *more: Any, **named: Any) -> None:
-            self.note("scan", amount=dummy_s)
+            self.note("scan", "with a fault in wait" if scanner.tamper else "", amount=dummy_s)
             scan(tr_s, volumes, dummy_s, *more, **named)
 
         scanner.scan = logged  # type: ignore[method-assign]

@@ -82,10 +82,11 @@ def _check_event(lab: Lab, events: list[Row], dose: Row, flow: Flow) -> Iterator
     scan, launch = lab.log.latest(t, "scan"), lab.log.latest(t, "launch")
     assert scan and launch
     # Time zero cannot be known if the first pulse is lost, or all are stamped late.
-    until = lab.log.next_at(t, "scan", "launch")
-    if lab.log.struck(launch.t, until, "pulse-missed", "inputs-hangs"):
+    until, first_at = lab.log.next_at(t, "scan", "launch"), scan.t + scan.amount
+    lost = scan.detail or lab.log.struck(scan.t, first_at + _ONSET_S, "pulse-missed")
+    if lost or lab.log.struck(launch.t, until, "inputs-hangs"):
         return
-    true_s = t + (lab.setup.lag_s if lab.setup.gain else 0) - (scan.t + scan.amount)
+    true_s = t + (lab.setup.lag_s if lab.setup.gain else 0) - first_at
     if not -_ONSET_S <= true_s - float(event["planned_onset"]) <= LATEST_S + _ONSET_S:
         yield f"late by the scanner: {flow}, {true_s:.3f} s for {event['planned_onset']}"
     # An unknown dose may stand at its planned time.

@@ -89,6 +89,13 @@ def test_a_line_without_a_ledger_must_be_loaded():
     )
 
 
+def test_no_line_hides_the_findings_before_it():
+    checks = liquid_checks(
+        LAUNCH, RigState(stopped="Escape"), {"juice": supply(), "neutral": supply()}
+    )
+    assert [check.device for check in checks if check.bars] == ["rig", "line juice", "line neutral"]
+
+
 def test_only_a_failed_weighing_can_be_overruled_and_each_failure_anew():
     first, second = (found(supply(), weighed=Weighed(False, bias))[-1] for bias in (-30, None))
     assert first.key and second.key and first.key != second.key

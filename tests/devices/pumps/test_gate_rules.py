@@ -181,7 +181,7 @@ def test_a_dose_on_the_edge_of_late_and_of_its_lease_is_released():
 def test_spacing_counts_from_the_last_dose_of_any_line():
     gate = ready()
     give(gate, dose(), now=100)
-    with pytest.raises(Refused, match=r"2\.9 s ago"):
+    with pytest.raises(Refused, match=r"was 2\.9 s ago"):
         give(gate, dose(line="tea"), now=102.9)
     give(gate, dose(line="tea"), now=103)
 
@@ -204,6 +204,8 @@ def test_trial_doses_flow_only_while_armed_and_no_others_do():
     give(gate, dose(), now=10)
     gate.arm()
     give(gate, dose("trial"), now=20)
+    with pytest.raises(Refused, match="A run is armed"):
+        gate.admit(dose())
     gate.set_mouthpiece(True)
     assert gate.armed
     gate.set_mouthpiece(False)
