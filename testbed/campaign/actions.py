@@ -61,6 +61,10 @@ class Actions:
             self.lab.note("fill-by-hand", line=line)
         self.session.line(line).set_primed(True)
 
+    def replace_tube(self, line: str) -> None:
+        self.session.line(line).replace_tube()
+        self.lab.note("new-tube", line=line)
+
     def rinse(self, line: str) -> None:
         self.load(line, WATER)
         self.session.line(line).flush()

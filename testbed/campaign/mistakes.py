@@ -103,6 +103,7 @@ _LINE_WORK: dict[str, Mistake] = {
     "loads-water": lambda do, line, rng: do.load(line, WATER),
     "loads-too-little": lambda do, line, rng: do.load(line, line, rng.choice((0, 0.6, 1.3))),
     "refills": lambda do, line, rng: do.load(line, line),
+    "replaces-a-tube": lambda do, line, rng: do.replace_tube(line),
     "rinses": lambda do, line, rng: do.rinse(line),
     "flushes": lambda do, line, rng: do.session.line(line).flush(rng.choice((None, 0.2))),
     "primes": lambda do, line, rng: do.session.line(line).prime(),

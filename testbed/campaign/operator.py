@@ -119,10 +119,9 @@ class RandomOperator:
             case "flush":
                 do.rinse(line)
             case "load":
-                used = session.ledger(line).used_by_other(session.launch.person)
                 do.load(line, line)
-                if used and self._chance(0.4):
-                    self._lab.note("new-tube", line=line)
+                if session.ledger(line).unrinsed(session.launch.person) and self._chance(0.4):
+                    do.replace_tube(line)
             case "prime" if self._careful or self._chance(0.3):
                 do.fill_by_hand(line)
             case "prime":

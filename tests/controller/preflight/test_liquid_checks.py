@@ -14,7 +14,8 @@ from devices.pumps.ledger import Ledger, Weighed, WrongLiquid
 from devices.pumps.state import RigState
 
 LAUNCH = Launch(mock_rig(), Path(), Path(), person="A")
-READY = Ledger(5, 9, primed=True, liquid="juice", tube="juice", last_mouth="A")
+READY = Ledger(5, 9, liquid="juice", last_mouth="A")
+READY.end_priming(LAUNCH.rig.lines["juice"])
 READY.confirm_tip(LAUNCH.rig.lines["juice"])
 SWAP = WrongLiquid("neutral", "juice")
 
@@ -58,7 +59,9 @@ PASS = ("pass", None, False)
         (supply(refill_before=["run 2"]), {}, [("warn", None, False)]),
         (supply(6, refill_before=["run 1"]), {}, [("warn", "load", True), PASS]),
         (supply(0, chosen_in="tasting"), {"liquid": None}, [PASS]),
-        (supply(chosen_in="tasting"), {"primed": False}, [("warn", "prime", True), PASS]),
+        (supply(0, chosen_in="tasting"), {}, [PASS]),
+        (supply(), {"mouths": ["A"]}, [PASS]),
+        (supply(), {"mouths": ["A", "B"]}, [("warn", "new_tube", False), PASS]),
         (supply(chosen_in="tasting"), {"wrong": SWAP}, [("fail", "flush", True), PASS]),
     ],
 )
@@ -70,6 +73,7 @@ def test_a_line_bars_a_phase_that_gives_from_it_until_it_is_ready(needs, fields,
     ("needs", "fields", "words"),
     [
         (supply(), {}, "The syringe holds 5.0 ml. The visit still takes 4.0 ml."),
+        (None, {"mouths": ["B"]}, "participant. Fit a new one, or flush it with water."),
         (None, {}, "The syringe holds 5.0 ml."),
         (supply(5.25), {}, "Line juice is 0.25 ml short. Refill it."),
         (supply(), {"primed": False}, "Line juice is not primed. Prime it."),

@@ -29,7 +29,8 @@ def visit(prepared):
     visit.supervisor.health = {name: Health(name, 0, ready=True) for name in visit.launch.workers}
     state, person = visit.gate.state, visit.launch.person
     for name, line in visit.launch.rig.lines.items():
-        state.lines[name] = Ledger(20, 20, primed=True, liquid=name, tube=name, last_mouth=person)
+        state.lines[name] = Ledger(20, 20, liquid=name, last_mouth=person)
+        state.lines[name].end_priming(line)
         state.lines[name].confirm_tip(line)
         visit.pump_models[name], visit.pump_cautions[name] = "NE-1000", []
     state.mouthpiece_in, state.mouthpiece_of, visit.mouthpiece_seen = True, person, True

@@ -210,7 +210,7 @@ def test_a_stall_is_an_alarm_and_its_pump_gives_no_more_until_it_is_set_up(rig):
     assert (done.outcome, done.counter_ml) == ("partial", 0.15) and "stalled" in done.reason
     assert "stalled" in rig.alarms["juice"] and done.t - rig.motor.strokes[0].end < 0.5
     rig.gate.state.alarms.clear()
-    rig.gate.state.lines["juice"].end_priming()
+    rig.gate.state.lines["juice"].end_priming(LINES["juice"])
     rig.ask()
     assert "not set up" in rig.done(2).reason and rig.motor.starts == 1
 

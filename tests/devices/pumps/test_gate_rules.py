@@ -6,7 +6,16 @@ import math
 import pytest
 
 from devices.pumps.gate import Correction, Dose, Gate, check_load, check_size, latch_message
-from devices.pumps.ledger import Flushed, Flushing, LiquidNamed, Loaded, Primed, Weighed
+from devices.pumps.ledger import (
+    Flushed,
+    Flushing,
+    LiquidNamed,
+    Loaded,
+    NewTube,
+    Primed,
+    Superseded,
+    Weighed,
+)
 from devices.pumps.line import Limits, Line
 from devices.pumps.pump import Load
 from devices.pumps.state import RigState
@@ -277,10 +286,18 @@ def test_a_refill_keeps_the_tube_for_the_same_person_alone():
         assert gate.state.lines["juice"].tube == tube
 
 
-@pytest.mark.parametrize("change", [Loaded(9), Flushing(), Primed(), Flushed()])
+@pytest.mark.parametrize("change", [Loaded(9), Flushing(), Primed(), Flushed(), NewTube()])
 def test_no_line_is_worked_on_in_a_mouth(change):
     with pytest.raises(Refused, match=r"mouthpiece is in\. Take it out"):
         ready().change_line("juice", change)
+
+
+def test_a_new_tube_needs_a_prime_and_a_superseded_liquid_a_load():
+    gate = ready()
+    gate.change_line("tea", Superseded())
+    gate.set_mouthpiece(False)
+    gate.change_line("juice", NewTube())
+    assert steps(gate) == ["prime", "load", None]
 
 
 def test_a_weighing_is_kept_and_an_unknown_line_refused():

@@ -9,7 +9,7 @@ from devices.pumps.line import Line
 LINE = Line(pump="new-era", port="COM3", address=1, liquid="juice", syringe="BD 60 ml")
 READY = Ledger(
     left_ml=5, filled_ml=9, primed=True, liquid="juice", tube="juice", tip_named_on="COM3#1",
-    last_mouth="A",
+    last_mouth="A", primed_on="COM3#1",
 )  # fmt: skip
 FORGOTTEN = {"liquid": None, "tube": None, "tip_named_on": None, "primed": False, "assumed": False}
 SWAP = WrongLiquid("tea", "juice")
@@ -27,7 +27,7 @@ def test_a_fresh_line_goes_through_load_prime_and_tip():
     ledger = Ledger()
     for step, work in (
         ("load", lambda: ledger.load(Loaded(9, "juice"), LINE, "A")),
-        ("prime", ledger.end_priming),
+        ("prime", lambda: ledger.end_priming(LINE)),
         ("name_tip", lambda: ledger.confirm_tip(LINE)),
     ):
         assert ledger.unready("j", LINE, "A").step == step
@@ -39,8 +39,8 @@ def test_a_fresh_line_goes_through_load_prime_and_tip():
 @pytest.mark.parametrize(
     ("fields", "step", "cause", "remedy"),
     [
-        ({"last_mouth": "B"}, "load", "in another participant's mouth", "Fit a new tube"),
-        ({"last_mouth": "B", "tube": "water"}, "load", "another participant", "Load it with juice"),
+        ({"last_mouth": "B"}, "load", "in another participant's mouth", "Load it with juice"),
+        ({"primed_on": "COM4#1"}, "prime", "Line j is not primed", "Prime"),
         ({"liquid": None}, "load", "What line j holds is not known", "Load it with juice"),
         ({"left_ml": None}, "load", "What line j holds is not known", "Load it with juice"),
         ({"liquid": "water"}, "load", "Line j holds water", "Load it with juice"),
@@ -94,13 +94,22 @@ def test_only_a_flush_and_then_the_right_tip_lift_a_bar():
     ledger.load(Loaded(7), LINE, "A")
     ledger.end_flushing()
     assert (ledger.tube, ledger.primed, ledger.wrong.flushed) == ("juice", False, True)
-    ledger.end_priming()
+    ledger.end_priming(LINE)
     ledger.confirm_tip(LINE)
     assert ledger == replace(READY, left_ml=7, filled_ml=7)
 
 
 def test_a_line_that_goes_into_another_mouth_is_no_longer_ready():
-    assert changed(lambda ledger: ledger.enter_mouth("A")) == {}
-    assert changed(lambda ledger: ledger.enter_mouth("A"), last_mouth=None) == {"last_mouth": "A"}
-    after = changed(lambda ledger: ledger.enter_mouth("B"), assumed=True)
-    assert after == FORGOTTEN | {"last_mouth": "B"}
+    assert changed(lambda ledger: ledger.enter_mouth("A")) == {"mouths": ["A"]}
+    after = changed(lambda ledger: ledger.enter_mouth("B"), assumed=True, mouths=["A"])
+    assert after == FORGOTTEN | {"last_mouth": "B", "mouths": ["A", "B"]}
+
+
+def test_a_used_tube_is_marked_until_it_is_rinsed_with_water_or_replaced():
+    used = replace(READY, mouths=["A"])
+    assert used.unrinsed("B") and not used.unrinsed("A")
+    assert changed(Ledger.end_flushing, mouths=["A"]) == {}
+    assert changed(Ledger.end_flushing, mouths=["A"], liquid="Water")["mouths"] == []
+    assert changed(Ledger.end_flushing, mouths=["A"], liquid=None) == {"tube": None}
+    new = changed(Ledger.replace_tube, mouths=["A"])
+    assert new == {"primed": False, "tube": None, "tip_named_on": None, "mouths": []}
