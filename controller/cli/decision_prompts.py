@@ -66,6 +66,11 @@ class DecisionPrompts:
         else:
             when = f"in trial {trial}" if trial else "before its first trial"
             prompter.say(f"\n{title} was interrupted {when}.")
+            if trial:
+                prompter.say(
+                    "If you continue, analyses of the images use only the new scan. "
+                    "Pupil and answers use both."
+                )
         answer = prompter.choose(question, ways, ways[0])
         return next(way for way in ways if way == answer)
 

@@ -38,6 +38,17 @@ class Dataset:
         """The events table of each finished run."""
         return bids.by_run(self.files(subject, "events.tsv"))
 
+    def before_breaks(self, subject: str) -> list[Path]:
+        """The events tables of scans that broke off, and that no repeat or redo has replaced."""
+        tables = self.files(subject, "events.tsv", unfinished=True)
+        return [path for path in tables if bids.sidecar(path, self.root).get("Counts") is True]
+
+    def recordings_of(self, events: Path, ending: str) -> list[Path]:
+        """Those of a scan that broke off. They move to the derivatives once its run is finished."""
+        moved = self.root / "derivatives" / "pavctl" / events.parent.relative_to(self.root)
+        name = events.name.removesuffix("events.tsv") + ending
+        return sorted([*events.parent.glob(name), *moved.glob(name)])
+
     def behaviour(self, subject: str, phase: str) -> dict[int, Path]:
         """A phase's tables by run. A phase that comes once is run 1."""
         tables = self.files(subject, "beh.tsv")

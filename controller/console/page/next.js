@@ -70,7 +70,7 @@ function interrupted(visit) {
     h("div.options",
       can_keep && option("Keep it", "Every trial was done. It counts as the run.", act("Keep the run", begin(visit, "keep"), { kind: "primary" })),
       option("Repeat it", ["From the start.", setting(ways.repeat)], arm("Arm to repeat", "repeat")),
-      onward && option("Go on", [`From trial ${ways.continue.first_trial}.`, setting(ways.continue)], arm("Arm to go on", "continue")),
+      onward && option("Go on", [`From trial ${ways.continue.first_trial}, in a new scan. Analyses of the images use only that scan; pupil and answers use both.`, setting(ways.continue)], arm("Arm to go on", "continue")),
       option("Skip it", "What was recorded stays, as unfinished.", skip(visit, "Skip…"))),
     blockers(visit, (onward && ways.continue.blockers.length ? ways.continue : ways.repeat).blockers));
 }

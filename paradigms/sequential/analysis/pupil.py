@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,13 +16,20 @@ from paradigms.analysis.eye import Array, clean, read_recording
 from paradigms.analysis.pupil import MIN_MEASURED, PupilMethod, mean_of_known
 from paradigms.analysis.results import Results
 from paradigms.analysis.statistics import Finding
-from paradigms.sequential.analysis.trials import OUTCOMES, read_events, trials_of, unfinished_note
+from paradigms.sequential.analysis.trials import (
+    OUTCOMES,
+    has_cue,
+    read_events,
+    trials_of,
+    unfinished_note,
+)
 
 PUPIL_EFFECT = "Pupil (%), CSd+ minus CSd-"
 _LABELS = {"juice": "CSd+ (juice)", "neutral": "CSd− (neutral)"}
 _COLOURS = (figures.ORANGE, figures.BLUE)
 _COLUMNS = ["subject", "run", "trial", "role", "location", "predicted", "oddball"]
 _LATENCY_S, _LONGEST_WINDOW_S = 0.5, 4.0
+_RECORDING = "recording-eye*_physio.tsv.gz"
 
 
 def analyze(dataset: Dataset, method: PupilMethod) -> Results:
@@ -68,9 +76,12 @@ def analyze(dataset: Dataset, method: PupilMethod) -> Results:
 def _trials(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
     runs = []
     for subject in dataset.subjects:
-        notes += unfinished_note(dataset, subject)
-        for run, path in dataset.events(subject).items():
-            runs.append(trials_of(read_events(path)).assign(subject=subject, run=run))
+        parts = [path for path in dataset.before_breaks(subject) if has_cue(path)]
+        notes += unfinished_note(dataset, subject, used=len(parts))
+        scans = [(bids.run_number(path) or 1, str(path), path) for path in parts]
+        scans += [(run, "", path) for run, path in dataset.events(subject).items()]
+        for run, part, path in sorted(scans, key=lambda scan: scan[0]):
+            runs.append(trials_of(read_events(path)).assign(subject=subject, run=run, part=part))
     if not runs:
         raise BadInput(f"{dataset.root} has no finished run.", "Finish one, or export it again.")
     trials = pd.concat(runs, ignore_index=True)
@@ -123,15 +134,12 @@ def _epochs(
 ) -> list[Array]:
     """For each eye recorded, the epochs as measured and those of an unchanging pupil."""
     subject = trials["subject"].iloc[0]
-    files = defaultdict(list)
-    for path in dataset.files(subject, "recording-eye*_physio.tsv.gz"):
-        files[bids.entities(path)["recording"]].append(path)
     eyes, unrecorded = [], set(trials["run"])
-    for paths in files.values():
+    for scans in _recordings(dataset, trials).values():
         eyes.append(np.full((2, len(trials), len(times_s), 4), np.nan))
-        for run, path in bids.by_run(paths).items():
+        for run, part, path in scans:
             unrecorded.discard(run)
-            own = (trials["run"] == run).to_numpy()
+            own = ((trials["run"] == run) & (trials["part"] == part)).to_numpy()
             recording = clean(
                 read_recording(path, dataset.root), method.blink_pad_s, method.longest_gap_s
             )
@@ -143,6 +151,19 @@ def _epochs(
         which = f" of run {', '.join(map(str, sorted(unrecorded)))}" if eyes else ""
         notes.append(f"sub-{subject} has no eye recording{which}.")
     return eyes
+
+
+def _recordings(dataset: Dataset, trials: pd.DataFrame) -> dict[str, list[tuple[int, str, Path]]]:
+    """By eye, each scan's run, part and file. The part is empty for a scan that was finished."""
+    finished, scans = defaultdict(list), defaultdict(list)
+    for path in dataset.files(trials["subject"].iloc[0], _RECORDING):
+        finished[bids.entities(path)["recording"]].append(path)
+    for eye, paths in finished.items():
+        scans[eye] += [(run, "", path) for run, path in bids.by_run(paths).items()]
+    for run, part in dict.fromkeys(zip(trials["run"], trials["part"], strict=True)):
+        for path in dataset.recordings_of(Path(part), _RECORDING) if part else ():
+            scans[bids.entities(path)["recording"]].append((run, part, path))
+    return scans
 
 
 def _tests(kept: pd.DataFrame, people: pd.DataFrame) -> list[Finding]:

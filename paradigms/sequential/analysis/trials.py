@@ -44,6 +44,11 @@ def read_events(path: Path) -> pd.DataFrame:
     return events.fillna({"duration": 0})
 
 
+def has_cue(path: Path) -> bool:
+    """False for a scan that broke off before its first CSd."""
+    return "csd" in set(read_frame(path, {"trial_type": str})["trial_type"])
+
+
 def trials_of(events: pd.DataFrame) -> pd.DataFrame:
     """One row per trial. `predicted` is what its CSd leads to when no oddball comes."""
     distal, proximal = (
@@ -57,6 +62,6 @@ def trials_of(events: pd.DataFrame) -> pd.DataFrame:
     return trials.sort_values("onset").reset_index()
 
 
-def unfinished_note(dataset: Dataset, subject: str) -> list[str]:
-    count = len(dataset.files(subject, "events.tsv", unfinished=True))
+def unfinished_note(dataset: Dataset, subject: str, used: int = 0) -> list[str]:
+    count = len(dataset.files(subject, "events.tsv", unfinished=True)) - used
     return [f"sub-{subject}: unfinished attempts are left out ({count})."] if count else []

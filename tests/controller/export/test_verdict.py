@@ -145,3 +145,20 @@ def test_numbers_are_rounded_as_on_the_console():
         "99%",
         "0:29",
     )
+
+
+def test_the_pupil_analysis_uses_the_trials_before_a_break(troubled, pavctl, tmp_path):
+    data = troubled.copy(tmp_path / "copy")
+    assert pavctl("analyze", "pupil", data.root).code == 0
+    trials = [row for row in data.rows("pupil*/*trials.tsv") if row["run"] == "1"]
+    assert [int(float(row["trial"])) for row in trials] == [1, 2, 3, 4]
+    assert trials[0]["response_percent"] != "n/a"
+
+
+def test_a_cue_lasts_as_long_as_it_was_on_the_screen(smoke_original):
+    rows = smoke_original.rows("*_events.tsv")
+    ends = {
+        kind: [float(r["onset"]) + float(r["duration"]) for r in rows if r["trial_type"] == kind]
+        for kind in ("csp", "us")
+    }
+    assert len(ends["us"]) == 4 and ends["csp"] == pytest.approx(ends["us"], abs=1 / 60)
