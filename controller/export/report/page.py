@@ -136,7 +136,9 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
         "Phase": Cell(line.name + " (unusable)" * bool(attempt.set_aside), not attempt.completed),
         "Series": Cell(str(attempt.series)) if attempt.series else None,
         "Length": Cell(minutes(line.end_s)),
-        "Trials": Cell(f"{start.first_trial}–{attempt.trial}") if attempt.trial else None,
+        "Trials": Cell("–".join(map(str, sorted({start.first_trial, attempt.trial}))))
+        if attempt.trial
+        else None,
         **dict.fromkeys(["Pulses", "Drift", "Onset error, median / worst"]),
         "Late frames": Cell(str(late), late > 0),
         **dict.fromkeys(["Doses", "Pupil"]),

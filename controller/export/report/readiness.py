@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from msgspec import structs
+
 from controller.bus.messages.base import ENGINE
 from controller.bus.messages.doses import GateState, Intent
 from controller.bus.messages.eye import Calibrated
@@ -43,9 +45,10 @@ def _bears_on(check: Check, attempt: Attempt) -> bool:
 
 def _rebuilt(source: Source, attempt: Attempt) -> Iterator[Check]:
     """The findings that the events of a format 1 journal still show."""
-    if (screen := source.screen_of(attempt)).mock is False and (
-        measured := source.latest(ScreenMeasured, attempt.start)
-    ):
+    screen, measured = source.screen_of(attempt), source.latest(ScreenMeasured, attempt.start)
+    if measured and not screen.mock:
+        # That release did not measure these two, which is no fault of the screen's.
+        measured = structs.replace(measured, landed_on=screen.index, queued_swaps=0)
         yield from (replace(check, worker=ENGINE) for check in judge(screen, measured))
     made = source.latest(Calibrated, attempt.start)
     if attempt.recording and not (made and made.verdict == "good"):

@@ -76,6 +76,14 @@ def real_pumps(event):
     return [event]
 
 
+def small_screen_in_format_1(event):
+    if event["kind"] != "journal.header":
+        return [event]
+    event["rig"]["screen"]["mock"] = False
+    size = {"screens": 1, "width_px": 800, "height_px": 600, "flips_hz": 60}
+    return [event | {"format": 1}, {"kind": "display.measured", "source": "test"} | size]
+
+
 def without(kind, seq=None):
     return lambda event: [event] * (event["kind"] != kind or seq not in (None, event["seq"]))
 
@@ -88,6 +96,7 @@ def done_as(**changes):
     ("change", "deviation"),
     [
         (late_cue, "1 screen came over a frame off time, in trial 3"),
+        (small_screen_in_format_1, "Screen: It has 800 × 600 pixels, not"),
         (real_pumps, "Line juice had no calibration"),
         (without("scanner.pulse", 2), "Time zero is uncertain"),
         (without("tracker.sync"), "No eye data"),
