@@ -155,7 +155,8 @@ def _epochs(
 
 def _recordings(dataset: Dataset, trials: pd.DataFrame) -> dict[str, list[tuple[int, str, Path]]]:
     """By eye, each scan's run, part and file. The part is empty for a scan that was finished."""
-    finished, scans = defaultdict(list), defaultdict(list)
+    finished = defaultdict(list)
+    scans: dict[str, list[tuple[int, str, Path]]] = defaultdict(list)
     for path in dataset.files(trials["subject"].iloc[0], _RECORDING):
         finished[bids.entities(path)["recording"]].append(path)
     for eye, paths in finished.items():

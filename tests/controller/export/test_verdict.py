@@ -150,7 +150,7 @@ def test_numbers_are_rounded_as_on_the_console():
 def test_the_pupil_analysis_uses_the_trials_before_a_break(troubled, pavctl, tmp_path):
     data = troubled.copy(tmp_path / "copy")
     assert pavctl("analyze", "pupil", data.root).code == 0
-    trials = [row for row in data.rows("pupil*/*trials.tsv") if row["run"] == "1"]
+    trials = [row for row in data.rows("group/trials.tsv") if row["run"] == "1"]
     assert [int(float(row["trial"])) for row in trials] == [1, 2, 3, 4]
     assert trials[0]["response_percent"] != "n/a"
 

@@ -128,3 +128,16 @@ def test_a_taste_is_rated_after_a_break_and_not_given_again(make_room):
     assert room.perform() is None
     assert [row["rating"] is None for row in rows_of(room, "taste")] == [False] * 3
     assert [room.pumped(line).count(0.75) for line in ("apple", "grape", "neutral")] == [1, 1, 1]
+
+
+def test_a_redo_comes_last_and_does_not_change_a_phase_that_has_begun(make_room):
+    room = make_room(plan=LOOKING)
+    room.open()
+    room.perform()
+    room.perform()
+    room.do("redo", phase=0, reason="asleep")
+    room.perform()
+    stop_when(room, in_trial(room, 2))
+    room.do("redo", phase=1, reason="moved")
+    finish(room)
+    assert [row["past"] for row in rows_of(room, "test")] == ["[(2, (1, 2)), (1, (1, 2))]"] * 2

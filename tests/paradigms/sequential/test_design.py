@@ -81,6 +81,7 @@ def test_every_run_has_1580_volumes_and_separable_cues(subject):
     assert [phase.duration_s for phase in scans] == pytest.approx([948] * 4)
     for run in correlations(dry_walk(protocol.plan(subject))):
         assert abs(run["csd-csp"]) < 0.10
+        assert run["csp-us"] == pytest.approx(0.62, abs=0.02)  # the cue stays through the dose
 
 
 @given(st.lists(st.integers(-3, 3), min_size=22, max_size=22), st.integers())
