@@ -5,7 +5,6 @@ import pytest
 from controller.bus.messages.base import PUMPS, TRACKER
 from controller.bus.messages.doses import Stop
 from controller.bus.node import without_secret
-from controller.export.dataset import export, report_path
 from controller.pumping.emergency import stop_rig
 from controller.rig.settings import state_folder
 from controller.runtime.host import VirtualHost
@@ -123,8 +122,8 @@ def test_retry_tries_the_port_that_the_rig_file_names_now(room, monkeypatch, fac
         script = (("Run 1:", move_the_plug), ("mouthpiece out", "done"), ("Reset and", "reset"))
         assert room.run(*script, ("tip of juice over", "pump"), ("give juice", "yes")).code == 0
     assert room.doses() == 4
-    export(room.out)
-    assert "The rig was changed during the visit: lines" in report_path(room.out, "01").read_text()
+    ports = [header.rig["lines"]["juice"]["port"] for header in room.history().headers]
+    assert ports == (["wrong", "right"] if face == "console" else ["right", "moved"])
 
 
 def test_retry_takes_no_other_change_into_an_open_visit(room):
