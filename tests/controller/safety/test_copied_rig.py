@@ -117,10 +117,13 @@ def test_where_an_old_folder_and_a_record_differ_the_worse_holds(tmp_path):
     full = Ledger(left_ml=60, primed=True, liquid="juice", weighed=Weighed(True, 0))
     store(tmp_path / "new", RigState(lines={"a": full}), lines(a=0))
     assert PumpRecords(lines(a=0)).load(tmp_path / "copy").lines["a"].weighed is None
-    barred = Ledger(left_ml=5, wrong=WrongLiquid("a", "water"))
+    barred = Ledger(left_ml=5, wrong=WrongLiquid("a", "water"), mouths=["sub-01"])
     save_state(tmp_path / "old", encode_state(RigState(stopped="why", lines={"a": barred})))
     state = PumpRecords(lines(a=0)).load(tmp_path / "old")
-    assert (state.stopped, state.lines["a"]) == ("why", Ledger(wrong=barred.wrong))
+    assert (state.stopped, state.lines["a"]) == (
+        "why",
+        Ledger(wrong=barred.wrong, mouths=["sub-01"]),
+    )
 
 
 def test_deleting_the_state_folder_lifts_nothing_and_a_damaged_record_is_named(tmp_path):
