@@ -10,8 +10,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks import planted_study as study
-from benchmarks.planted_study import Brain
 from paradigms.analysis import statistics
 from paradigms.analysis.dataset import open_dataset
 from paradigms.analysis.images import find_bold
@@ -21,6 +19,8 @@ from paradigms.sequential.analysis.decode import in_regions, prepare
 from paradigms.sequential.analysis.folds import CHANCE, DECODERS, by_decoder, shuffled_accuracies
 from paradigms.sequential.analysis.patterns import Model
 from paradigms.sequential.analysis.shuffles import shuffled_orders
+from testbed import planted_study as study
+from testbed.planted_study import Brain
 
 PEOPLE = 25
 MODELS = {

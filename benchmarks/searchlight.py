@@ -22,7 +22,6 @@ from scipy import ndimage, stats
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks import planted_study as study
 from paradigms.analysis.dataset import open_dataset
 from paradigms.analysis.images import Grid, Mask, find_bold
 from paradigms.analysis.searchlight import scored_blocks, searchlight
@@ -31,6 +30,7 @@ from paradigms.analysis.workers import Workers
 from paradigms.sequential.analysis.decode import prepare
 from paradigms.sequential.analysis.folds import DECODERS, Fold, mean_accuracies
 from paradigms.sequential.analysis.patterns import Model
+from testbed import planted_study as study
 
 RADIUS = 3
 SHAPE = (14, 12, 12)

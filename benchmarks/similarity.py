@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks import planted_similarity as planted
-from benchmarks.planted_strategies import drawn_values
 from paradigms.analysis.dataset import open_dataset
 from paradigms.analysis.images import find_bold
 from paradigms.rulememory.similarity.patterns import Model
 from paradigms.rulememory.similarity.report import analyze
+from testbed import planted_similarity as planted
+from testbed.planted_strategies import drawn_values
 
 SIZE, EMPTY, PLACEMENTS = 0.3, 100, 199
 

@@ -28,6 +28,7 @@ ALIASES: dict[str, str | None] = {
     "benchmarks.kills.case": "testbed.kills.case",
     "benchmarks.kills.room": "testbed.kills.room",
     "benchmarks.kills.victim": "testbed.kills.victim",
+    "benchmarks.planted_study": "testbed.planted_study",
     "controller.bus.journal": "controller.journal.files",
     "controller.bus.scribe": "controller.journal.writer",
     "controller.cli.tending": "controller.cli.line_prompts",

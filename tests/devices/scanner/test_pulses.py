@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from benchmarks import pulses as measured
 from devices.scanner.pulses import PulseTrain
+from testbed import late_stamps as measured
 
 TR = 2.0
 

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from benchmarks.experiments import play
 from labfiles.errors import BadInput
 from paradigms.analysis.dataset import open_dataset
 from paradigms.paradigm import Subject
@@ -14,6 +13,7 @@ from paradigms.participant import Traits
 from paradigms.preconditioning.analysis import effects
 from paradigms.preconditioning.analysis.behaviour import analyze
 from paradigms.preconditioning.analysis.bias import contests, hedges_g, permutation_test
+from testbed.people import play
 
 
 def choices(subject, s1, s2):

@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import planted_similarity as planted
-from benchmarks.planted_strategies import simulated_trials
 from paradigms.rulememory.analysis.trials import COLUMNS
 from paradigms.rulememory.similarity import effects
 from paradigms.rulememory.similarity.variables import Pairs, model_variables
+from testbed import planted_similarity as planted
+from testbed.planted_strategies import simulated_trials
 
 VALUES = {"alpha": 0.14, "lambda": 2.5, "gamma": 0.4}
 FIXED = [f"--{name}={value}" for name, value in VALUES.items()]

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import planted_strategies as planted
 from labfiles.errors import BadInput
 from paradigms.paradigm import Subject
 from paradigms.rulememory.analysis.practice import position_by_run
@@ -17,6 +16,7 @@ from paradigms.rulememory.settings import RuleMemory
 from paradigms.rulememory.strategy.models import EXTENDED, MODELS, Person
 from paradigms.rulememory.strategy.search import fit_all, fit_extended
 from paradigms.rulememory.strategy.transitions import Transition, find_transitions, slowing_test
+from testbed import planted_strategies as planted
 
 
 def by_the_book(cues, alpha, weight, gamma):

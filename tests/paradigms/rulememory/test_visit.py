@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.experiments import play, recovery
 from paradigms.paradigm import Subject
 from paradigms.participant import Traits
+from testbed.people import play, recovery
 
 
 def test_cues_follow_the_responses_and_a_broken_run_still_fits(pavctl, tmp_path, bids_errors):

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from benchmarks import planted_study as study
 from labfiles.errors import Refused
 from paradigms.analysis import workers
 from paradigms.analysis.searchlight import scored_blocks
 from paradigms.analysis.workers import Workers, open_workers
+from testbed import planted_study as study
 
 # No dashboard, and the status pages that Dask always serves stay on loopback too.
 LOOPBACK = {

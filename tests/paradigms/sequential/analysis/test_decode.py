@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import planted_study as study
-from benchmarks.planted_study import Brain
 from paradigms.analysis.dataset import open_dataset
 from paradigms.analysis.images import find_bold
 from paradigms.sequential.analysis import decode, decode_maps
 from paradigms.sequential.analysis.folds import training_runs
 from paradigms.sequential.analysis.patterns import Model
 from paradigms.sequential.analysis.trials import read_events
+from testbed import planted_study as study
+from testbed.planted_study import Brain
 
 SHORT = {"trials_per_run": 16, "iti_min_s": 3, "iti_max_s": 5}
 

@@ -9,7 +9,6 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 
-from benchmarks import planted_study as study
 from paradigms.analysis import statistics
 from paradigms.sequential.analysis import tuning
 from paradigms.sequential.analysis.folds import (
@@ -19,6 +18,7 @@ from paradigms.sequential.analysis.folds import (
     shuffled_accuracies,
 )
 from paradigms.sequential.analysis.shuffles import shuffled_orders
+from testbed import planted_study as study
 
 SAMPLES = pd.DataFrame(
     [

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import planted_study as study
 from paradigms.analysis.dataset import open_dataset
 from paradigms.analysis.pupil import PupilMethod
 from paradigms.sequential.analysis import behaviour, pupil
+from testbed import planted_study as study
 
 EFFECTS = [behaviour.RATING_EFFECT, behaviour.KNOWLEDGE_EFFECT, pupil.PUPIL_EFFECT]
 BRISK = {"iti_min_s": 1, "iti_max_s": 1, "distal_max_s": 4, "proximal_max_s": 4}

@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import signal, stats
 
-from benchmarks.planted_strategies import simulated_trials
-from benchmarks.planted_study import AFFINE, Array
+from testbed.planted_strategies import simulated_trials
+from testbed.planted_study import AFFINE, Array
 
 PLANTED = ("rule", "cue", "position", "strength", "decision", "boundary", "separation")
 SIDE = 8  # a region is one slice of 8 × 8 voxels
