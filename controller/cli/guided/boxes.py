@@ -78,7 +78,7 @@ def _listen_to_phantom(interview: Interview, table: Table) -> Table:
     if prompter.choose(question, ("listen", "skip"), "listen") == "skip":
         return _without_phantom(interview)
     tr_s = interview.number("Its TR in seconds?", None, "s")
-    volumes = interview.number("How many volumes will it store? About 10 will do.", None)
+    volumes = interview.number("How many volumes will it store (about 10 will do)?", None)
     if not (0.1 <= tr_s <= 10 and volumes >= 2 and isinstance(volumes, int)):
         raise BadInput(
             "That is no scan to learn from.", "Use a TR of 0.1 to 10 s, and 2 volumes or more."

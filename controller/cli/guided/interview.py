@@ -61,7 +61,7 @@ class Interview:
 
     def port(self, device: str, default: str = "") -> str:
         """By its name, or by which adapter appears. No port is opened to find it."""
-        question = f"The port of {device}? Type its name, or 'find'."
+        question = f"The port of {device} (its name, or 'find')?"
         while (answer := self.text(question, default or "find")).lower() == "find":
             self.prompter.ask(f"Unplug the adapter of {device}, then press Enter.")
             before = _ports()
