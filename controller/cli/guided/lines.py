@@ -30,7 +30,9 @@ def ask_line(interview: Interview, liquid: str) -> Table:
 
 
 def _syringe(interview: Interview, default: str) -> Table:
-    while (name := interview.text("Which syringe (its name, or 'other')?", default)).lower() != "other":
+    while (
+        name := interview.text("Which syringe (its name, or 'other')?", default)
+    ).lower() != "other":
         try:
             find_syringe(name)
         except ValueError as error:

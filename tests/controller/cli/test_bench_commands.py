@@ -46,7 +46,7 @@ def test_a_following_run_is_right_by_the_emulators_own_record(simulated, tmp_pat
 
 def test_the_history_shows_drift_and_a_lag_outlives_a_new_calibration(simulated, tmp_path):
     simulated("calibrate pump Juice --doses 3 --lag-ms 120 --balance ohaus")
-    assert simulated("calibrate check juice --balance sartorius").code == 0
+    assert simulated("calibrate check juice --balance Sartorius-CP:9600:8N1").code == 0
     mock = tmp_path / "sourcedata" / "rig" / "mock.toml"
     mock.write_text(mock.read_text().replace("0.94", "0.9"))
     failed = simulated("calibrate check juice")

@@ -72,3 +72,19 @@ def test_enter_alone_starts_no_scan(room, answer, status, scans):
     with typist((("will start a scan", answer),)):
         (check,) = try_pulse(room.clock, room.rig, Prompter(room.clock), room.open_port)
     assert (check.status, len(room.hardware.start_input.fired)) == (status, scans)
+
+
+@pytest.mark.parametrize(
+    ("kind", "times", "received"),
+    [
+        ("pulses = 'first'", [3.0], 1),
+        ("pulses_per_volume = 4", [n / 4 for n in range(40)], 10),
+    ],
+)
+def test_watching_accounts_for_the_rigs_kind(pavctl, tmp_path, monkeypatch, kind, times, received):
+    rig = tmp_path / "rig.toml"
+    rig.write_text(f"buttons.source = 'none'\ntracker.kind = 'none'\n[scanner]\nport = 'x'\n{kind}")
+    monkeypatch.setattr("controller.cli.watching.watch_pulses", lambda *_: times)
+    result = pavctl("scanner", "watch", "--rig", rig, "--volumes", 10, "--json")
+    found = json.loads(result.out)
+    assert (result.code, found["received"], found["problems"]) == (0, received, [])
