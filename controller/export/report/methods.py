@@ -99,6 +99,7 @@ def _scanner(timelines: Sequence[Timeline]) -> Iterator[str]:
     paced = [line.attempt for line, _ in scans]
     if cut := sum(attempt.status == "unfinished" for attempt in (*paced, *unpaced)):
         split = sum(line.attempt.start.first_trial > 1 for line, _ in done)
+        split += sum(start.first_trial > 1 for start in starts)
         rest = f", so {count(split, 'run')} went on in a further scan from the next trial"
         yield f"{count(cut, 'scan')} ended early{rest if split else ''}."
 
