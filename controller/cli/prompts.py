@@ -126,7 +126,7 @@ def _interruptible() -> Iterator[None]:
 
     try:
         if threading.current_thread() is threading.main_thread():
-            for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            for name in ("SIGINT", "SIGBREAK", "SIGTERM", "SIGHUP"):
                 if (number := getattr(signal, name, None)) and callable(signal.getsignal(number)):
                     before[number] = signal.getsignal(number)
                     signal.signal(number, interrupt)

@@ -7,7 +7,14 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_REASONS = {"SIGINT": "Ctrl-C", "SIGTERM": "told to end", "SIGHUP": "the terminal closed"}
+from controller.runtime.windows import terminal_events
+
+_REASONS = {
+    "SIGINT": "Ctrl-C",
+    "SIGBREAK": "Ctrl-Break",
+    "SIGTERM": "told to end",
+    "SIGHUP": "the terminal closed",
+}
 GRACE_S = 20  # to stop the pumps and close in order
 
 
@@ -16,7 +23,8 @@ def stop_signals(handler: Callable[[str], object]) -> Iterator[None]:
     """Call `handler` with the reason, in place of ending the process.
 
     After any but Ctrl-C, the block must be left within `GRACE_S`. Otherwise the process ends
-    where it stands, and its workers close by themselves.
+    where it stands, and its workers close by themselves. On Windows `handler` is called on another
+    thread, and for a key once more on the main thread.
     """
     before, left = {}, threading.Event()
     enforcers: list[threading.Thread] = []
@@ -34,7 +42,8 @@ def stop_signals(handler: Callable[[str], object]) -> Iterator[None]:
             if number := getattr(signal, name, None):
                 before[number] = signal.signal(number, hear)
     try:
-        yield
+        with terminal_events(lambda name: handler(_REASONS[name])):
+            yield
     finally:
         left.set()
         for enforcer in enforcers:

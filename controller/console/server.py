@@ -1,8 +1,6 @@
 """The web process. It passes views on and commands back, and knows nothing of a visit."""
 
 import asyncio
-import os
-import signal
 import socket
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -18,6 +16,7 @@ from controller.console.frames import Update
 from controller.console.guard import Guard
 from controller.console.mirror import paint_png
 from controller.console.relay import Relay
+from controller.runtime.isolated import ignore_terminal
 
 _PAGE = Path(__file__).parent / "page"
 # Not `mimetypes`: on Windows it asks the registry, which may call a script plain text.
@@ -102,11 +101,7 @@ class _Server(uvicorn.Server):
 def serve(
     listener: socket.socket, pipe: Connection, token: str, secret: str, reports: Path
 ) -> None:
-    for name in ("SIGINT", "SIGHUP"):
-        if number := getattr(signal, name, None):
-            signal.signal(number, signal.SIG_IGN)
-    for stream in (1, 2):  # a terminal that has stopped reading must not hold up STOP
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    ignore_terminal()
 
     async def run() -> None:
         app = Guard(build_app(Relay(pipe, secret), reports), token, listener.getsockname()[1])

@@ -10,6 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Generic, Self, TypeVar, cast
 
+from controller.runtime.windows import join_job_of_parent, leave_terminal
 from devices.clock import Clock
 from devices.errors import DeviceError
 from labfiles.errors import ExplainedError
@@ -53,17 +54,33 @@ class IsolatedCall(Generic[T]):
         return cast(T, value)
 
 
+def ignore_terminal(log: int | None = None) -> None:
+    """Outlast Ctrl-C and a closed terminal, which are the controller's to act on.
+
+    What is printed goes to the open file `log`, or nowhere: a terminal that stops reading must
+    hold up no process, and none may spoil --json.
+    """
+    for name in ("SIGINT", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            signal.signal(number, signal.SIG_IGN)
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY) if log is None else log, stream)
+    leave_terminal()
+
+
 def die_with_parent() -> None:
-    """Have Linux kill this process when its parent ends, even if a library keeps the GIL."""
+    """Have the system kill this process when its parent ends, even if a library keeps the GIL.
+
+    macOS has no such call.
+    """
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    join_job_of_parent()
 
 
 def _carry_out(pipe: Connection, call: Callable[..., Any], arguments: tuple[object, ...]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ignore_terminal()
     die_with_parent()
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     pipe.send(True)
     try:
         pipe.send((None, call(*arguments)))

@@ -20,7 +20,7 @@ from controller.mocks.hardware import Hardware
 from controller.rig.launch import Launch
 from controller.runtime.assembly import build_worker
 from controller.runtime.host import WorkerIdentity
-from controller.runtime.isolated import die_with_parent
+from controller.runtime.isolated import die_with_parent, ignore_terminal
 from controller.runtime.priority import raise_priority
 from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
@@ -100,12 +100,7 @@ class ProcessHost(RealBackend):
 
 
 def _live(identity: WorkerIdentity, launch: Launch) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the controller's to act on
-    if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # A terminal that stops reading must never hold up a worker, nor may one spoil --json.
-    for stream in (1, 2):
-        os.dup2(_log(launch.folder), stream)
+    ignore_terminal(_log(launch.folder))
     if sys.platform == "linux":  # for `top` and `ps`
         ctypes.CDLL(None).prctl(_PR_SET_NAME, f"pavctl-{identity.name}".encode())
     sys.setswitchinterval(0.0005)
@@ -126,12 +121,12 @@ def _settle(name: str) -> None:
     raise_priority(name)
 
 
-def _log(folder: Path) -> int:
+def _log(folder: Path) -> int | None:
     """What libraries print is kept for whoever must find a fault."""
     try:
         return os.open(folder / "workers.log", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o644)
     except OSError:
-        return os.open(os.devnull, os.O_WRONLY)
+        return None
 
 
 def _die_with_controller(node: Node, secret: bytes) -> None:
