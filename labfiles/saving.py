@@ -2,10 +2,15 @@
 
 import errno
 import os
+import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
 from labfiles.errors import Refused
+
+# Windows cannot replace a file while any program reads it, as virus scanners briefly do.
+_PAUSES_S = (0.005, 0.02, 0.05, 0.1, 0.2, 0.5) if sys.platform == "win32" else ()
 
 
 def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
@@ -18,7 +23,7 @@ def save(path: Path, content: str | bytes, *, durable: bool = False) -> None:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        draft.replace(path)
+        _replace(draft, path)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
@@ -40,6 +45,15 @@ def write_remedy(error: OSError) -> str:
 
 def unwritable(what: object, error: OSError) -> Refused:
     return Refused(f"{what} cannot be written ({error.strerror or error}).", write_remedy(error))
+
+
+def _replace(draft: Path, path: Path) -> None:
+    for pause_s in _PAUSES_S:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause_s)
+    draft.replace(path)
 
 
 def sync_folder(folder: Path) -> None:
