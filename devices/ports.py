@@ -4,6 +4,7 @@ import errno
 import os
 import select
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -56,6 +57,7 @@ class SerialPort:
 
     def __init__(self, clock: Clock, name: str, framing: Framing) -> None:
         self._clock, self.name = clock, name
+        self._reading, self._closing = threading.Lock(), False
         over_telnet = name.lower().startswith("rfc2217://")  # pyserial bounds those writes itself
         try:
             with clock.blocking():
@@ -88,9 +90,9 @@ class SerialPort:
                     return self._read_file(self._fd, deadline)
                 data = b""
                 while not data and self._clock.now() < deadline:
-                    data = self.serial.read(1)
+                    data = self._read_slice(1)
                 while len(data) < 4096 and (waiting := self.serial.in_waiting):
-                    data += self.serial.read(waiting)
+                    data += self._read_slice(waiting)
                 return data
         except (OSError, TypeError, ValueError, AttributeError) as error:  # or closed under us
             raise PortError(f"Port {self.name} was lost ({error}).", "Check its cable.") from None
@@ -119,8 +121,18 @@ class SerialPort:
             ) from None
 
     def close(self) -> None:
+        self._closing = True
         with suppress(OSError), self._clock.blocking():
+            # Closed under a read, pyserial frees buffers that Windows has yet to write to.
+            if self._reading.acquire(timeout=_WRITE_TIMEOUT_S):
+                self._reading.release()
             self.serial.close()
+
+    def _read_slice(self, size: int) -> bytes:
+        with self._reading:
+            if self._closing:
+                raise OSError("it was closed")
+            return self.serial.read(size)
 
     def _read_file(self, fd: int, deadline: float) -> bytes:
         while self.serial.is_open:
@@ -201,7 +213,8 @@ def _present() -> str:
 
 def _why_not(name: str, error: Exception) -> PortError:
     code, text = getattr(error, "errno", None), str(error)
-    if code in (errno.EBUSY, errno.EAGAIN) or "Access is denied" in text:
+    # On Windows pyserial gives only the cause's repr, whose words are in the system's language.
+    if code in (errno.EBUSY, errno.EAGAIN) or "PermissionError(" in text:
         return PortError(f"Port {name} is busy.", "Close the other program that uses it.")
     if code == errno.EACCES:
         return PortError(

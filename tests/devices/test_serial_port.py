@@ -72,6 +72,16 @@ def test_a_system_without_a_low_latency_mode_still_opens_ports(monkeypatch, requ
     assert device.read(8) == b"0\r"
 
 
+def test_a_busy_port_is_named_whatever_language_windows_speaks(monkeypatch):
+    def refuse(*_, **__):
+        cause = PermissionError(13, "Zugriff verweigert", None, 5)
+        raise serial.SerialException(f"could not open port 'COM3': {cause!r}")
+
+    monkeypatch.setattr(serial, "serial_for_url", refuse)
+    with pytest.raises(PortError, match="COM3 is busy"):
+        SerialPort(RealClock(), "COM3", Framing(19200))
+
+
 def test_a_port_behind_an_rfc_2217_server():
     def serve():
         with server.accept()[0] as client, client.makefile("wb", buffering=0) as writer:
