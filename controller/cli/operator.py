@@ -11,6 +11,7 @@ from controller.cli.line_prompts import LinePrompts
 from controller.cli.output import err
 from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Paused, Prompter
+from controller.journal.log import unknown_doses
 from controller.journal.summary import pulse_problems, summarise
 from controller.preflight.findings import Check
 from controller.visit.open_visit import Choice, OpenVisit
@@ -109,6 +110,8 @@ class TerminalDialogue:
 
     def review(self) -> None:
         session, attempt = self._session, self._session.history.attempts[-1]
+        for words in unknown_doses(attempt):
+            self._prompter.say(words, "yellow")
         if not (attempt.start.is_run and attempt.completed):
             return
         if attempt.recording and session.supervisor.working(TRACKER):

@@ -13,7 +13,6 @@ from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import err, table
-from controller.journal.log import unknown_doses
 from controller.journal.scan_start import start_command
 from controller.journal.summary import RunSummary
 from controller.visit.open_visit import OpenVisit
@@ -59,8 +58,6 @@ class Progress:
             self._lines.put((f"{place} {attempt.title}: {outcome}", ""))
             if event.problem and start_command(attempt):
                 self._lines.put(("pavctl had started the scan. Stop the scanner.", "bold"))
-            for words in unknown_doses(attempt):
-                self._lines.put((words, "yellow"))
 
     def _print(self) -> None:
         live, showing = (

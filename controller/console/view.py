@@ -31,7 +31,7 @@ class VisitView:
         self._usual = {
             name: session.usual_dose(session.line(name)) for name in session.lines_in_use
         }
-        self._walked: tuple[str, bool] | None = None
+        self._walked: tuple[str, int | None] | None = None
         self._ahead: list[Outline] = []
         self._ways: dict[Choice, Outline] = {}
         self._course: dict[str, Any] = {}
@@ -109,7 +109,7 @@ class VisitView:
 
     def _walk(self) -> None:
         session = self._session
-        if self._walked == (key := (session.turn, session.history.current is None)):
+        if self._walked == (key := session.standing):
             return
         self._walked = key
         self.renew()

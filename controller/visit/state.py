@@ -58,7 +58,7 @@ class VisitState(RunningRig):
         self._occupied = False  # a phase is being started, or the screen is lent
         self._static_checks: list[Check] | None = None
         self._upcoming: dict[tuple[str, Choice], list[Outline]] = {}
-        self._keepable: tuple[str, Attempt | None] = ("", None)  # for that turn
+        self._keepable: tuple[object, Attempt | None] = (None, None)  # at that `standing`
         self.supervisor.listeners.append(self._follow)
         self.supervisor.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
 
@@ -78,6 +78,14 @@ class VisitState(RunningRig):
         return f"{self.visit.subject.id}/{counts}"
 
     @property
+    def standing(self) -> tuple[str, int | None]:
+        """It changes with the `turn`, at a phase's end, and with a dose's outcome after that."""
+        history = self.history
+        if history.current or not history.attempts:
+            return self.turn, None
+        return self.turn, sum(dose.done is not None for dose in history.attempts[-1].doses)
+
+    @property
     def interrupted(self) -> Attempt | None:
         """The latest attempt at the upcoming phase that got under way, and was not set aside."""
         attempts = self.history.attempts_at(self.history.finished)
@@ -89,7 +97,7 @@ class VisitState(RunningRig):
         """The attempt that `begin("keep")` would accept: it was cut short after its last trial."""
         if not self.interrupted:
             return None
-        if self._keepable[0] != self.turn:  # walking a plan is slow
+        if self._keepable[0] != self.standing:  # walking a plan is slow
             history = self.history
             attempt = [self.interrupted, *history.account(history.finished).attempts][-1]
             plan = self.visit.protocol.plan(self.visit.subject)
@@ -97,7 +105,7 @@ class VisitState(RunningRig):
                 whole = attempt.start.is_run and has_every_trial(attempt, plan, history)
             except BadInput:  # a slip, which the readiness list names
                 whole = False
-            self._keepable = (self.turn, attempt if whole else None)
+            self._keepable = (self.standing, attempt if whole else None)
         return self._keepable[1]
 
     @property

@@ -1,7 +1,12 @@
 """A scan day in Chromium, by the controls that an operator uses."""
 
 import csv
+import json
 import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -183,6 +188,89 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     assert not any(cell.startswith("=") for cell in cells)
 
 
+def decide(page, opener, reason, confirm):
+    press(page, opener)
+    page.get_by_label("Reason", exact=True).fill(reason)
+    press(page.locator(".deciding"), confirm)
+    expect(page.locator(".deciding")).to_have_count(0)
+
+
+def save_series(page, scan, number):
+    field = page.get_by_label(f"Series number of {scan}", exact=True)
+    field.fill(number)
+    field.press("Enter")
+    expect(field).to_have_value("")
+
+
+def test_a_redone_run_a_kept_run_two_left_out_and_late_series(start_console, page):
+    settings = ("runs=4", "trials_per_run=2", "lead_out_s=30", "knowledge_test=true")
+    settings += ("rig.tracker.kind=none",)
+    console = start_console("smoke", "--simulate", *(w for s in settings for w in ("--set", s)))
+
+    def scan(label, then):
+        press(page, label)
+        press(page, "Start the scanner")
+        expect(page.locator(".next h3")).to_have_text(then)
+
+    page.goto(console.address)
+    open_visit(page, "01")
+    press(page, "64×")
+    make_ready(page, "30")
+    press(page, "In")
+    scan("Arm run 1", "Run 2")
+    decide(page, "Redo run 1…", "Fell asleep", "Redo")
+    expect(page.locator(".next")).to_contain_text("It is done again: Fell asleep")
+    scan("Arm run 1", "Run 2")
+
+    press(page, "4×")
+    arm(page, "Arm run 2")
+    console.until(lambda view: view["visit"]["live"]["elapsed_s"] > 15)  # in the lead-out
+    console.do("stop")
+    press(page, "Reset")
+    press(page, "Keep the run")
+    decide(page, "Leave out remaining runs…", "Out of time", "Leave them out")
+    expect(page.locator(".course .left_out .name")).to_have_text(["Run 3", "Run 4"])
+    press(page, "64×")
+    press(page, "Start knowledge")
+    reach(page, "FINISHED")
+    paid = page.locator("#bonus .value").text_content()
+    press(page, "1×")
+    press(page, "It is out")
+    press(page, "Close the visit")
+
+    press(page.locator(".finished"), "Open")
+    press(page, "Show the runs")
+    for name, number in (("run 1", "5"), ("run 1, attempt 2", "6"), ("run 2", "6")):
+        save_series(page, name, number)
+    expect(page.get_by_text("also another scan's")).to_have_count(2)
+    save_series(page, "run 2", "7")
+    page.get_by_label("Other scan").fill("T1")
+    page.get_by_label("Its series number").fill("2")
+    press(page, "Note it")
+    expect(page.locator(".sheet tbody tr")).to_have_count(4)
+    press(page, "Close the visit")
+    console.reach("NO VISIT")
+    assert console.quit() == 0
+
+    def rows(pattern):
+        (path,) = console.out.rglob(pattern)
+        return list(csv.DictReader(path.read_text("utf-8").splitlines(), delimiter="\t"))
+
+    runs = [row for row in rows("*_attempts.tsv") if row["phase"] == "run"]
+    assert [(row["number"], row["status"], row["series"], row["reason"]) for row in runs] == [
+        ("1", "unusable", "5", "Fell asleep"), ("1", "completed", "6", "n/a"),
+        ("2", "completed", "7", "n/a"), ("3", "left_out", "n/a", "Out of time"),
+        ("4", "left_out", "n/a", "Out of time"),
+    ]  # fmt: skip
+    assert [row["scan"] for row in rows("*_series.tsv")] == ["T1", "run 1", "run 1", "run 2"]
+    assert paid == f"${float(rows('*knowledge_beh.tsv')[-1]['bonus_usd']):.2f}"
+    validator = shutil.which("bids-validator-deno", path=Path(sys.executable).parent)
+    if not validator:
+        pytest.skip("bids-validator-deno is not installed")
+    said = subprocess.run([validator, console.out, "--json"], capture_output=True).stdout
+    assert not [one for one in json.loads(said)["issues"]["issues"] if one["severity"] == "error"]
+
+
 def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp_path):
     (tmp_path / "rig.toml").write_text(KEYBOARD_RIG)
     console = start_console(
@@ -217,10 +305,12 @@ def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp
     press(page, "Faults ▴")
     page.get_by_role("button", name="crash").click()
     expect(page.locator(".unfinished")).to_contain_text("next: run 1")
+    expect(page.locator(".notice.stopped")).to_contain_text("take any mouthpiece out")
     console.reach("NO VISIT")
     assert "already has a visit" in console.ask("open", subject="010")
     press(page, "Carry on")
     expect(page.locator(".next")).to_contain_text(re.compile("Run 1 ended early|STOP"))
+    expect(page.locator(".next")).to_contain_text("Check on the participant")
     expect(page.locator(".log")).to_contain_text("Coughed")
 
     assert console.view()["visit"]["tips"] == ["juice", "neutral"]  # the training rig remembers

@@ -307,6 +307,16 @@ def test_the_log_outlasts_a_crash_which_names_the_unknown_dose(ready):
         assert words in said
 
 
+def test_a_dose_that_stop_cut_short_is_not_called_unknown_once_the_pump_has_told(ready):
+    begin_until(ready, lambda attempt: attempt.doses and attempt.doses[0].sent)
+    ready.session.supervisor.listeners.append(lambda _: ready.view())
+    sleep(ready.clock, 0.5)
+    ready.session.stop("a test")
+    ready.session.await_end()
+    assert ready.session.history.attempts[0].doses[0].outcome == "partial"
+    assert ready.view()["visit"]["unknown_doses"] == []
+
+
 def test_the_terminal_redoes_leaves_out_and_corrects_a_series(room):
     ran = room.run(
         ("series number", "redo"), ("Which one", "1"), ("reason", "Asleep"),
