@@ -2,10 +2,15 @@
 
 import csv
 import json
+import os
+import select
+import sys
 
 import pytest
 
+from controller.cli.decision_prompts import DecisionPrompts
 from controller.cli.main import main
+from controller.cli.prompts import Prompter
 from controller.export.dataset import export
 from devices.clock import sleep
 from testbed.faces import RIG
@@ -339,3 +344,17 @@ def test_the_terminal_offers_to_keep_a_run(ready):
     ran = ready.run(("Keep the run", ""))
     assert (ran.code, ready.doses()) == (0, 4)
     assert "run 1 (kept)" in ran.said
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pseudo-terminal")
+def test_typing_pause_ends_a_phase_even_while_a_box_types_too(dry, monkeypatch):
+    keys, terminal = os.openpty()
+    with open(keys, "wb", buffering=0) as keyboard, open(terminal) as stdin:
+        monkeypatch.setattr("sys.stdin", stdin)
+        DecisionPrompts(dry.session, Prompter(dry.clock, {"5"}))
+        begin_until(dry, lambda attempt: attempt.trial)
+        keyboard.write(b"5pa5use\n")
+        assert select.select([stdin], [], [], 30)[0]
+        dry.session.await_end()
+    (attempt,) = dry.session.history.attempts
+    assert (attempt.paused, attempt.trial, dry.session.state) == (True, 1, "WAITING")
