@@ -349,7 +349,7 @@ def test_the_terminal_offers_to_keep_a_run(ready):
 @pytest.mark.skipif(sys.platform == "win32", reason="It needs a pseudo-terminal")
 def test_typing_pause_ends_a_phase_even_while_a_box_types_too(dry, monkeypatch):
     keys, terminal = os.openpty()
-    with open(keys, "wb", buffering=0) as keyboard, open(terminal) as stdin:
+    with os.fdopen(keys, "wb", buffering=0) as keyboard, os.fdopen(terminal) as stdin:
         monkeypatch.setattr("sys.stdin", stdin)
         DecisionPrompts(dry.session, Prompter(dry.clock, {"5"}))
         begin_until(dry, lambda attempt: attempt.trial)
