@@ -140,7 +140,7 @@ def _timing_problems(
 ) -> Iterator[Problem]:
     lag_s = max((correction.lag_s for correction in corrections.values()), default=0)
     for phase in phases:
-        if phase.notice_s < _NOTICE_S + lag_s:
+        if phase.notice_s < _NOTICE_S + lag_s - 1e-9:
             cause = (
                 f"In {phase.title}, a dose comes {phase.notice_s:g} s after the start or an answer."
             )

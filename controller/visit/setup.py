@@ -104,7 +104,9 @@ def prepare_visit(
     phases = outline(protocol.plan(subject))
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
-    if problems := feasibility.obstacles_on_any_branch(protocol, phases, rig, applied):
+    # A visit that has begun is not refused for answers that it may never be given.
+    judged = replace(protocol, branches=()) if history.attempts else protocol
+    if problems := feasibility.obstacles_on_any_branch(judged, phases, rig, applied):
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
     methods = paradigm.methods(protocol.settings) if paradigm.methods else ""

@@ -51,7 +51,7 @@ def test_a_whole_visit_with_the_scanner_off_by_100_ppm(tmp_path):
     assert simulate(tmp_path, "--set", "mock.drift_ppm=100")["complete"]
     events = journal(tmp_path)
     assert_nothing_lost(events)
-    assert (events[0]["format"], events[0]["seed"], events[0]["settings"]["runs"]) == (1, 0, 4)
+    assert (events[0]["format"], events[0]["seed"], events[0]["settings"]["runs"]) == (2, 0, 4)
 
     pulses = [event["t"] for event in of_kind(events, "scanner.pulse")]
     assert len(pulses) == 4 * 1580
