@@ -14,8 +14,8 @@ def test_no_promise_is_broken(seed):
     assert run_seed(seed).violations == []
 
 
-def test_a_seed_replays_exactly():
-    first, again, other = (run_seed(seed, exporting=False) for seed in (3, 3, 4))
+def test_a_seed_replays_exactly_in_any_process():
+    first, (again, other) = run_seed(3, exporting=False), run_seeds([3, 4], 2, exporting=False)
     assert (first.digest, first.story) == (again.digest, again.story)
     assert first.digest != other.digest
 
@@ -34,7 +34,9 @@ def test_a_seed_replays_exactly():
 )
 def test_the_campaign_finds_a_planted_defect_within_80_seeds(defect, seed, violation):
     """The search starts at a seed that found it, and goes on if the seeds have shifted."""
-    verdicts = run_seeds([*range(seed, 80), *range(seed)], defect=defect)
+    verdicts = run_seeds(
+        [*range(seed, 80), *range(seed)], defect=defect, exporting=defect == "export"
+    )
     assert any(text.startswith(violation) for each in verdicts for text in each.violations)
 
 

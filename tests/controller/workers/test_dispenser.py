@@ -143,6 +143,17 @@ def test_doses_in_a_row_each_start_on_time_and_keep_the_other_pump_alive(rig):
     assert not rig.alarms
 
 
+@pytest.mark.parametrize(("takes_s", "lead_s"), [(0.0003, 0.0003), (0.003, 0.0004)])
+def test_it_learns_to_wake_early_by_what_the_last_check_takes_and_no_more(rig, takes_s, lead_s):
+    rig.heard_at = lambda source: sleep(rig.clock, takes_s) or rig.clock.now()
+    dues = [rig.ask(0.5 * number, volume_ml=0.02) for number in (1, 2, 3)]
+    rig.done(3)
+    late_s = [stroke.start - due for stroke, due in zip(rig.motor.strokes, dues, strict=True)]
+    leads_s = [0, lead_s / 4, lead_s * 7 / 16]
+    assert [late_s[0] - each for each in late_s] == pytest.approx(leads_s, abs=1e-6)
+    assert [sent.t for sent in rig.of(Sent)] == pytest.approx([due + takes_s for due in dues], abs=1e-6)
+
+
 def test_no_poll_holds_up_a_run_command(rig):
     """A silent neighbour's retries would take the port for longer than a dose may be late."""
     due = rig.ask(1.3)
@@ -325,6 +336,13 @@ def test_connecting_tries_each_dose_dry_and_names_the_line_that_cannot(idle):
     assert connected.line == "tea" and "1000" in connected.model and connected.cautions == []
     assert [bool(pump.watchdog_s) for pump in idle.pumps.values()] == [False, True]
     assert not idle.motor.starts
+
+
+def test_shutting_down_goes_on_past_a_silent_pump(idle):
+    idle.dispenser.connect({})
+    idle.chain.pumps = [idle.pumps["tea"]]
+    idle.dispenser.shut_down()
+    assert not idle.pumps["tea"].watchdog_s
 
 
 def test_shutting_down_stops_and_frees_each_pump(rig):
