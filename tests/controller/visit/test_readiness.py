@@ -77,6 +77,15 @@ def test_a_vital_worker_bars_while_it_starts_and_once_it_has_failed(visit, worke
     assert bars(visit) == [("line tea", "retry")]
 
 
+def test_a_finished_visit_has_a_list_too_and_a_pumps_cautions_are_on_it(visit):
+    visit.ahead = list
+    visit.pump_cautions["juice"] = [("It detects no stall.", "Watch the tube.")]
+    assert bars(visit) == []
+    assert ("line juice", "warn", "It detects no stall. Watch the tube.") in [
+        (check.device, check.status, str(check)) for check in readiness(visit)
+    ]
+
+
 def test_a_lost_tracker_only_warns(visit):
     visit.supervisor.health["tracker"].problem = "It died."
     assert bars(visit) == [] and about(visit, "tracker")[0] == ("warn", "retry", "tracker")

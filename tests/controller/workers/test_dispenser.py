@@ -151,7 +151,21 @@ def test_it_learns_to_wake_early_by_what_the_last_check_takes_and_no_more(rig, t
     late_s = [stroke.start - due for stroke, due in zip(rig.motor.strokes, dues, strict=True)]
     leads_s = [0, lead_s / 4, lead_s * 7 / 16]
     assert [late_s[0] - each for each in late_s] == pytest.approx(leads_s, abs=1e-6)
-    assert [sent.t for sent in rig.of(Sent)] == pytest.approx([due + takes_s for due in dues], abs=1e-6)
+    assert [sent.t for sent in rig.of(Sent)] == pytest.approx(
+        [due + takes_s for due in dues], abs=1e-6
+    )
+
+
+def test_the_last_wait_is_a_precise_one(rig):
+    sleep_until, precise_until = rig.clock.sleep_until, []
+
+    def overheard(deadline, *, precise=False):
+        precise_until.extend([deadline] * precise)
+        sleep_until(deadline)
+
+    rig.clock.sleep_until, due = overheard, rig.ask()
+    rig.done()
+    assert precise_until == [due]
 
 
 def test_no_poll_holds_up_a_run_command(rig):
