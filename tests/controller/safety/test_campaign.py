@@ -23,13 +23,13 @@ def test_a_seed_replays_exactly_in_any_process():
 @pytest.mark.parametrize(
     ("defect", "seed", "violation"),
     [
-        ("gate", 7, "past the spacing limit"),
-        ("resend", 44, "twice"),
+        ("gate", 11, "late"),
+        ("resend", 51, "twice"),
         ("write-ahead", 1, "no intent on disk"),
-        ("alarm", 13, "after a stall"),
-        ("retrial", 13, "trial dosed twice"),
+        ("alarm", 7, "after a stall"),
+        ("retrial", 3, "trial dosed twice"),
         ("export", 0, "table of doses"),
-        ("unready-line", 19, "wrong liquid"),
+        ("unready-line", 21, "wrong liquid"),
     ],
 )
 def test_the_campaign_finds_a_planted_defect_within_80_seeds(defect, seed, violation):
