@@ -98,7 +98,7 @@ class History:
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
         self._places: dict[int, Place] = {}  # by the id of a logged event
-        self._built_on: dict[int, Answers] = {}  # by redone phase; see `_redo`
+        self._old_answers: dict[int, Answers] = {}  # by redone phase; see `_redo`
         self._replacing = False  # the latest attempt has yet to replace any answers
 
     @classmethod
@@ -147,6 +147,12 @@ class History:
         if phase not in self.skipped:
             return PhaseAccount("done", counting, trials)
         return PhaseAccount("partly_done" if counting else "skipped", counting, trials)
+
+    def built_on(self, phase: int) -> bool:
+        """Whether a later phase has begun and still counts. It was made from this one's answers."""
+        return any(
+            a.has_trials and not a.set_aside and a.start.phase > phase for a in self.attempts
+        )
 
     def place_of(self, event: Event) -> Place:
         """Of one of `logged`: a note, an alert, a decision, or the end of a phase."""
@@ -258,8 +264,7 @@ class History:
         """
         phase = event.phase
         old = {key: self.answers.pop(key) for key in list(self.answers) if key[0] == phase}
-        if any(a.has_trials and not a.set_aside and a.start.phase > phase for a in self.attempts):
-            self._built_on[phase] = old
+        self._old_answers[phase] = old
         for attempt in self.attempts_at(phase):
             if attempt.began and not attempt.set_aside:
                 attempt.set_aside = event
@@ -270,7 +275,7 @@ class History:
 
     def _settle(self, phase: int) -> None:
         self.settled.add(phase)
-        if (old := self._built_on.pop(phase, None)) is not None:
+        if (old := self._old_answers.pop(phase, None)) is not None and self.built_on(phase):
             self.answers = {k: given for k, given in self.answers.items() if k[0] != phase} | old
 
     def _replace_answers(self, start: PhaseStart) -> None:

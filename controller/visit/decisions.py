@@ -1,9 +1,10 @@
 """The operator's decisions about the course of a visit. Repeat, go on and keep are in `begin`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from controller.bus.messages.base import ENGINE, JOURNAL
 from controller.bus.messages.visit import Abort, Paused, PhaseLeftOut, PhaseRedone
+from controller.journal.history import History
 from controller.visit.open_visit import OpenVisit
 from controller.visit.typed import typed_text
 from labfiles.errors import Refused
@@ -13,10 +14,24 @@ _PAUSED = "Paused by the operator."
 
 
 def redoable(session: OpenVisit) -> list[int]:
-    """The runs that are over, and every phase that was left out."""
+    """The runs that are over or left out, and those other phases that can still be changed.
+
+    Such a phase was left out, or it followed a run that has since been set aside. Once a later
+    phase has begun it is too late: new answers would name other cues, or another juice, than
+    those that were used.
+    """
     history = session.history
     runs = {attempt.start.phase for attempt in history.attempts if attempt.start.is_run}
-    return sorted((runs & history.settled) | history.left_out.keys())
+    runs |= {index for index, out in history.left_out.items() if out.is_run}
+    others = {*history.left_out, *_followed_unusable(history)} - runs
+    return sorted(history.settled & (runs | {i for i in others if not history.built_on(i)}))
+
+
+def _followed_unusable(history: History) -> Iterator[int]:
+    for redone in history.redone:
+        for attempt in history.attempts[: history.place_of(redone).attempts]:
+            if attempt.start.phase > redone.phase and attempt.has_trials and not attempt.set_aside:
+                yield attempt.start.phase
 
 
 def redo(session: OpenVisit, phase: int, reason: str) -> None:
@@ -26,9 +41,14 @@ def redo(session: OpenVisit, phase: int, reason: str) -> None:
     """
     _require_ready(session)
     if phase not in redoable(session):
+        if phase in session.history.left_out:
+            raise Refused(
+                f"{_title(session, phase)} cannot be put back: later phases were made without it.",
+                "Go on without it.",
+            )
         raise Refused(
             f"{_title(session, phase)} is not a finished run.",
-            "Only such a run can be redone, and only a phase that was left out can be put back.",
+            "Another phase can be redone only after its run is set aside, and before the next.",
         )
     session.supervisor.record(PhaseRedone(phase, typed_text(reason, "reason")))
 

@@ -16,7 +16,7 @@ export function course(visit) {
         set("Leave this visit…", { confirming: "close" }, { kind: "quiet", off: underWay() })));
 }
 
-const verb = (phase) => (phase.status === "left_out" ? "Put back" : phase.can_redo ? "Redo" : phase.can_leave_out ? "Leave out" : null);
+const verb = (phase) => (phase.can_redo ? (phase.status === "left_out" ? "Put back" : "Redo") : phase.can_leave_out ? "Leave out" : null);
 
 function phaseRow(visit, phase, index) {
   const broken = phase.status === "current" && visit.next?.can_skip;
@@ -46,7 +46,7 @@ export function decisionCard(visit) {
   if (!phase || !verb(phase)) return null;
   const effects = {
     "Put back": "It takes its place in the visit again.",
-    Redo: "What was recorded is kept, marked as unusable, and the run is done again from its start. Its liquid still counts towards the limit.",
+    Redo: "What was recorded is kept, marked as unusable, and it is done again from its start. Any liquid still counts towards the limit.",
     "Leave out": "The visit goes on without it. You can put it back.",
   };
   const action = verb(phase);

@@ -358,3 +358,39 @@ def test_typing_pause_ends_a_phase_even_while_a_box_types_too(dry, monkeypatch):
         dry.session.await_end()
     (attempt,) = dry.session.history.attempts
     assert (attempt.paused, attempt.trial, dry.session.state) == (True, 1, "WAITING")
+
+
+def test_a_phase_is_not_put_back_once_later_ones_were_made_without_its_answers(dry):
+    dry.perform()
+    dry.do("leave_out", phase=1, reason="Late")
+    assert dry.view()["visit"]["phases"][1]["can_redo"]
+    dry.perform()
+    assert not dry.view()["visit"]["phases"][1]["can_redo"]
+    assert "made without it" in dry.ask("redo", phase=1, reason="There is time")
+
+
+def test_the_ratings_of_a_run_that_was_set_aside_can_be_redone(dry):
+    dry.perform()
+    dry.perform()
+    assert "not a finished run" in dry.ask("redo", phase=1, reason="Asleep")
+    dry.do("redo", phase=0, reason="Asleep")
+    dry.perform()
+    dry.do("redo", phase=1, reason="They came before the run")
+    dry.perform()
+    assert not dry.view()["visit"]["phases"][1]["can_redo"]
+    dry.close()
+    assert [status for (status,) in attempts(dry, "status")] == ["unusable"] * 2 + ["completed"] * 2
+    for name in ("ratings", "ratingsattempt1"):
+        assert len(table(dry, f"*acq-{name}_run-1_beh.tsv")) == 3
+
+
+def test_two_runs_that_are_redone_together_follow_the_new_answers(dry):
+    dry.do("leave_out", phase=1, reason="Late")
+    dry.perform()
+    dry.perform()
+    dry.do("redo", phase=0, reason="Asleep")
+    dry.do("redo", phase=2, reason="Asleep")
+    dry.perform()
+    dry.perform()
+    first, _, run_1, run_2 = dry.session.history.attempts
+    assert run_2.records[1]["before"] == run_1.records[2]["rt"] != first.records[2]["rt"]
