@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from controller.bus.messages.visit import Columns
@@ -84,8 +84,14 @@ def summarise_runs(history: History) -> list[RunSummary]:
 
 def payment(history: History) -> str | None:
     """What to pay, with its currency: the latest `bonus_usd`, or `payout` and `currency`."""
-    counting = (attempt for attempt in history.attempts if not attempt.set_aside)
-    return payment_in(row for attempt in counting for row in attempt.records.values())
+    return payment_in(_counting_rows(history))
+
+
+def _counting_rows(history: History) -> Iterator[Columns]:
+    """In the plan's order, in which a running total grows, even if a run was redone later."""
+    for phase in sorted({attempt.start.phase for attempt in history.attempts}):
+        for attempt in history.account(phase).attempts:
+            yield from attempt.records.values()
 
 
 def payment_in(rows: Iterable[Columns]) -> str | None:
@@ -98,6 +104,6 @@ def payment_in(rows: Iterable[Columns]) -> str | None:
 
 def bonus_usd(history: History) -> float | None:
     """The latest `bonus_usd` that the plan recorded: what the participant is to be paid."""
-    rows = (row for a in history.attempts if not a.set_aside for row in a.records.values())
+    rows = _counting_rows(history)
     amounts = [amount for row in rows if isinstance(amount := row.get("bonus_usd"), int | float)]
     return float(amounts[-1]) if amounts else None

@@ -80,8 +80,9 @@ def scores(tables: Sequence[Answers]) -> list[Score]:
 
 
 def earnings(tables: Sequence[Answers]) -> str | None:
-    """The last `bonus_usd`, or `payout` with its `currency`."""
-    return payment_in(row for table in tables for row in table.rows)
+    """The last `bonus_usd`, or `payout` with its `currency`, in the plan's order."""
+    in_order = sorted(tables, key=lambda table: table.attempt.start.phase)
+    return payment_in(row for table in in_order for row in table.rows)
 
 
 def choices(tables: Sequence[Answers]) -> list[tuple[str, str]]:

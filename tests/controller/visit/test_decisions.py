@@ -11,7 +11,7 @@ import pytest
 from controller.cli.decision_prompts import DecisionPrompts
 from controller.cli.main import main
 from controller.cli.prompts import Prompter
-from controller.export.dataset import export
+from controller.export.dataset import export, report_path
 from devices.clock import sleep
 from testbed.faces import RIG
 
@@ -394,3 +394,21 @@ def test_two_runs_that_are_redone_together_follow_the_new_answers(dry):
     dry.perform()
     first, _, run_1, run_2 = dry.session.history.attempts
     assert run_2.records[1]["before"] == run_1.records[2]["rt"] != first.records[2]["rt"]
+
+
+@pytest.mark.parametrize("how", ["redo", "leave_out"])
+def test_the_amount_to_pay_is_the_plans_last_even_if_an_earlier_run_came_later(make_room, how):
+    room = make_room(plan=ADAPTIVE.replace('"before": before', '"bonus_usd": run'))
+    room.open()
+    for phase in (1, 3, 4, 5, 6):
+        room.do("leave_out", phase=phase, reason="Late")
+    if how == "redo":
+        room.perform()
+    else:
+        room.do("leave_out", phase=0, reason="Late")
+    room.perform()
+    room.do("redo", phase=0, reason="There is time")
+    room.perform()
+    assert (room.view()["visit"]["payment"], room.view()["visit"]["bonus_usd"]) == ("$2.00", 2)
+    room.do("export")
+    assert "$2.00" in report_path(room.out, "01").read_text()
