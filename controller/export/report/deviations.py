@@ -73,7 +73,7 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
             of_data = [*_pulses(line), *_frames(source, line), *_eye(source, line)]
             own += [replace(flaw, serious=False) if attempt.set_aside else flaw for flaw in of_data]
         own += list(incidents(source, attempt, explained=bool(own)))
-        found += [(flaw, attempt) for flaw in own]
+        found += [(flaw, attempt) for flaw in (*_out_of_order(source, attempt), *own)]
     for criterion in criteria(answer_tables(source)):
         if not criterion.passed and criterion.attempt.start.phase in source.settled:
             end = criterion.attempt.end
@@ -134,6 +134,19 @@ def _left_out(source: Source) -> Found:
         yield Flaw(any(out.is_run for out in outs), text, outs[0], quote=reason)
 
 
+def _out_of_order(source: Source, attempt: Attempt) -> Found:
+    """A run that was redone or put back may come after phases that were meant to follow it."""
+    phase = attempt.start.phase
+    if not any(first is attempt for first in source.account(phase).attempts[:1]):
+        return
+    earlier = itertools.takewhile(lambda other: other is not attempt, source.attempts)
+    titles = [
+        a.title for a in earlier if a.start.phase > phase and a.has_trials and not a.set_aside
+    ]
+    if titles:
+        yield Flaw(False, f"Out of order: it came after {some(list(dict.fromkeys(titles)))}.")
+
+
 def _ending(source: Source, attempt: Attempt) -> Found:
     """An arming that was taken back is no deviation, and leaves no data."""
     start = attempt.start
@@ -164,7 +177,8 @@ def _ending(source: Source, attempt: Attempt) -> Found:
         repeated = again == 1 and not after[0].start.mid_trial
         sequel = " It was repeated." if repeated else f" It was taken up at trial {again}."
     when = f" in trial {attempt.trial}" if attempt.trial else ""
-    lossy = (start.is_run and attempt.has_trials) or not after
+    lossy = start.is_run and attempt.has_trials
+    lossy |= not after and source.account(start.phase).outcome != "done"
     yield Flaw(
         alarmed or (lossy and not attempt.set_aside), f"Ended early{when}. {why}{sequel}", t=t
     )

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import select
 import sys
 
@@ -412,3 +413,25 @@ def test_the_amount_to_pay_is_the_plans_last_even_if_an_earlier_run_came_later(m
     assert (room.view()["visit"]["payment"], room.view()["visit"]["bonus_usd"]) == ("$2.00", 2)
     room.do("export")
     assert "$2.00" in report_path(room.out, "01").read_text()
+
+
+def deviations(room):
+    """Each as its level and its words."""
+    room.do("export")
+    page = report_path(room.out, "01").read_text()
+    return re.findall(r'class="level \w+">(\w+)<.*?</td><td>(.*?)</td>', page, re.DOTALL)
+
+
+def test_a_run_that_is_put_back_out_of_order_is_a_deviation(ready):
+    ready.do("leave_out", phase=0, reason="Late")
+    ready.perform()
+    ready.do("redo", phase=0, reason="There is time")
+    ready.perform()
+    assert deviations(ready) == [("minor", "Out of order: it came after run 2.")]
+
+
+def test_a_mistaken_repeat_of_a_run_that_is_then_kept_is_not_serious(dry):
+    stop_when(dry, lambda attempt: attempt.trial == 2 and attempt.flips[-1].duration_s == 2)
+    stop_when(dry, lambda attempt: attempt.began, "repeat")
+    dry.perform("keep")
+    assert [level for level, words in deviations(dry) if "STOP" in words] == ["minor"] * 2
