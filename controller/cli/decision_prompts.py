@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.visit import Began
-from controller.cli.prompts import Prompter
+from controller.cli.prompts import Ended, Prompter
 from controller.journal.log import AFTER_A_CRASH, crashed_in, read_log
 from controller.visit import decisions
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.series import doubled_series, scanned, typed_series
 from devices.clock import sleep
-from labfiles.errors import BadInput
+from labfiles.errors import BadInput, ExplainedError
 
 T = TypeVar("T")
 _POLL_S = 0.1
@@ -37,6 +37,19 @@ class DecisionPrompts:
             "scans": (session.launch.rig.scanner.present, self.series),
         }
         return {word: action for word, (applies, action) in offered.items() if applies}
+
+    def offer(self) -> None:
+        """Take decisions until the operator goes on."""
+        while True:
+            actions = self.actions()
+            if (word := self._prompter.choose("What first?", ("go", *actions), "go")) == "go":
+                return
+            try:
+                actions[word]()
+            except Ended:
+                raise
+            except ExplainedError as refusal:
+                self._prompter.say(str(refusal), "yellow")
 
     def recall(self) -> None:
         """After a restart: the notes, the alerts that nobody has answered, and a crash."""
@@ -66,7 +79,9 @@ class DecisionPrompts:
         else:
             when = f"in trial {trial}" if trial else "before its first trial"
             prompter.say(f"\n{title} was interrupted {when}.")
-            if trial:
+            if trial and not self._session.upcoming()[0].trials:
+                prompter.say("No trial is left, so to continue is to skip: it stays unfinished.")
+            elif trial:
                 prompter.say(
                     "If you continue, analyses of the images use only the new scan. "
                     "Pupil and answers use both."

@@ -16,6 +16,7 @@ from controller.journal.summary import pulse_problems, summarise
 from controller.preflight.findings import Check
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.readiness import readiness
+from controller.visit.series import scanned
 from controller.visit.tracker import calibrate_tracker, check_drift, fetch_edfs
 from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import sleep
@@ -30,6 +31,9 @@ _MOST_TRIES = 3
 class TerminalOperator:
     def __init__(self) -> None:
         self._dialogue: TerminalDialogue | None = None
+
+    def decide(self, session: OpenVisit) -> None:
+        self._at(session).decide()
 
     def choose(self, session: OpenVisit) -> Choice:
         return self._at(session).choose()
@@ -69,6 +73,9 @@ class TerminalDialogue:
         for check in readiness(session):
             if check.step == "locate_mouthpiece":
                 self._lines.mend(check)
+
+    def decide(self) -> None:
+        self._decisions.offer()
 
     def choose(self) -> Choice:
         return self._decisions.choose()
@@ -134,6 +141,8 @@ class TerminalDialogue:
         except Refused:
             self._prompter.say("The mouthpiece is still noted as in.", "yellow")
         self._try(self._fetch)
+        if lacking := [a.name for a in scanned(session.history) if a.start.tr_s and not a.series]:
+            self._prompter.say(f"No series number for {'; '.join(lacking)}. See: pavctl series")
         if session.history.total_ml:
             self._prompter.say("To rinse a line: pavctl pump refill --water, then pump flush")
 

@@ -26,15 +26,19 @@ def carry_out(
     operator: VisitOperator,
     as_json: bool,
     faults: Sequence[Fault] = (),
+    *,
+    first: Callable[[OpenVisit], None] | None = None,
 ) -> None:
-    """Exits with 1 unless the visit is complete."""
+    """Exits with 1 unless the visit is complete. `first` is called even if it is so already."""
     problem, timing = None, {}
-    if not visit.complete:
+    if first or not visit.complete:
         stopwatch, session = RealClock(), OpenVisit(visit, new_host())
         real_start, start = stopwatch.now(), session.clock.now()
         schedule(session, faults)
         with Progress(session), session, stop_signals(session.panic):
             try:
+                if first:
+                    first(session)
                 if not conduct(session, operator):
                     last = session.history.attempts[-1]
                     problem = (

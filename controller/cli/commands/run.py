@@ -24,6 +24,10 @@ def run(
     anew: Annotated[
         bool, typer.Option("--anew", help="Replace the settings of a visit that was never begun.")
     ] = False,
+    decide: Annotated[
+        bool,
+        typer.Option("--decide", help="First redo or leave out phases, even of a complete visit."),
+    ] = False,
 ) -> None:
     """Carry out a whole visit on a rig, then export it. Ctrl-C is STOP.
 
@@ -43,6 +47,7 @@ def run(
     planned = load_protocol(protocol, parse_assignments(assignments or ()))
     who, folder = Subject(subject, seed), state_folder(rig)
     visit = prepare_visit(planned, who, out, load_rig(rig), folder, rig_file=rig, anew=anew)
-    if not visit.complete:
+    if decide or not visit.complete:
         require_ports(visit.launch.rig, visit.launch.state_folder)
-    carry_out(visit, ProcessHost, TerminalOperator(), as_json)
+    operator = TerminalOperator()
+    carry_out(visit, ProcessHost, operator, as_json, first=operator.decide if decide else None)

@@ -435,3 +435,18 @@ def test_a_mistaken_repeat_of_a_run_that_is_then_kept_is_not_serious(dry):
     stop_when(dry, lambda attempt: attempt.began, "repeat")
     dry.perform("keep")
     assert [level for level, words in deviations(dry) if "STOP" in words] == ["minor"] * 2
+
+
+def test_the_terminal_leaves_out_before_any_line_work_and_reopens_a_complete_visit(room):
+    decide = (room.protocol, "--decide")
+    ran = room.run(("What first", "omit"), ("which", "1"), ("reason", "No juice"), more=decide)
+    assert (ran.code, room.pumped("juice")) == (0, [])
+    ran = room.run(("What first", "redo"), ("Which one", "2"), ("reason", "Found"), more=decide)
+    assert (ran.code, room.doses()) == (0, 2)
+    assert "No series number for run 2." in ran.said
+    assert attempts(room, "number", "status") == [("2", "completed"), ("1", "left_out")]
+
+
+def test_the_terminal_says_so_if_continuing_would_skip_the_run(ready):
+    stop_when(ready, lambda attempt: attempt.trial == 2)
+    assert "No trial is left" in ready.run(("Continue after", "repeat")).said
