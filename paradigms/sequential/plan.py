@@ -31,21 +31,20 @@ def visit(settings: Sequential, subject: Subject) -> Plan:
     juice, brief = JUICE, ""
     if settings.tasting != "none":
         juice = yield from choose_juice(settings, subject)
-    if settings.tasting == "hand":
-        brief = f"The participant chose {juice}. Load the juice line with it, and prime it."
+    if settings.tasting == "hand":  # said up to the first run, as any phase may be left out
+        brief = f"The participant chose {juice}. The juice line must hold it, and be primed."
     juice_line = juice if settings.tasting == "lines" else JUICE
 
     baseline = dict.fromkeys(cue_names(settings), 0)
     if settings.ratings:
         yield Phase("baseline", brief=brief)
-        baseline, brief = (yield from rate_pictures(settings, subject, after_run=0)), ""
+        baseline = yield from rate_pictures(settings, subject, after_run=0)
     roles = assign_roles(baseline, settings.runs, subject.rng("roles"))
     if settings.ratings:
         yield from label_roles(baseline, roles, _to_come(settings, subject, after_run=0))
     if settings.instructions:
         yield Phase("instructions", brief=brief)
         yield from instruct(wording.TASK.format(runs=settings.runs))
-        brief = ""
 
     for run in range(1, settings.runs + 1):
         if settings.ratings:

@@ -141,3 +141,12 @@ def test_a_redo_comes_last_and_does_not_change_a_phase_that_has_begun(make_room)
     room.do("redo", phase=1, reason="moved")
     finish(room)
     assert [row["past"] for row in rows_of(room, "test")] == ["[(2, (1, 2)), (1, (1, 2))]"] * 2
+
+
+def test_the_juice_to_load_is_still_named_if_the_baseline_is_left_out(room):
+    room.open(lobby=room.lobby(*SHORT, "ratings=true", "tasting=hand", protocol="smoke"))
+    room.perform()
+    for phase in (1, 2):
+        room.do("leave_out", phase=phase, reason="Late")
+    (chosen,) = [row["item"] for row in rows_of(room, "taste") if row["chosen"]]
+    assert f"chose {chosen}." in room.view()["visit"]["next"]["brief"]
