@@ -75,7 +75,8 @@ def pulse_problems(attempt: Attempt) -> list[str]:
         return start_doubts(attempt)
     times = sorted(t for t in attempt.pulses if t >= armed.t)
     each = start.scan.pulses_per_volume
-    return audit_volumes(times, start.tr_s, start.volumes, start.skip_pulses, each).problems
+    found = audit_volumes(times, start.tr_s, start.volumes, start.skip_pulses, each)
+    return found.problems + found.notes  # these stamps set the run's onsets, so late ones matter
 
 
 def summarise_runs(history: History) -> list[RunSummary]:

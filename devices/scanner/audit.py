@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,7 @@ class Audit:
     drift_ppm: float | None  # None unless that interval is the TR
     time_zero_certain: bool | None  # None if the number of volumes is not known
     problems: list[str]
+    notes: list[str] = field(default_factory=list)  # about the stamps, and no fault of the scan
 
 
 def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip: int = 0) -> Audit:
@@ -56,11 +57,12 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
     extra = len(times) - received - sum(slot < skip for slot in slots)
     surplus = sum(slot - skip >= volumes for slot in slots) if volumes else 0
 
-    problems = []
+    problems, notes = [], []
     if per_slice_s:
         problems.append(
             f"Pulses come every {per_slice_s:.3f} s, about {len(heard) / len(slots):.0f} to a "
-            f"volume of {tr_s:g} s. Set the sequence to one pulse per volume, not per slice."
+            f"volume of {tr_s:g} s. Set the sequence to one pulse per volume, not per slice. Or "
+            "give their number: scanner.pulses_per_volume, or --pulses-per-volume for a file."
         )
     elif wrong_tr:
         problems.append(
@@ -68,7 +70,7 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
             "Set the scanner to that TR, with one pulse per volume."
         )
     if late:
-        problems.append(
+        notes.append(
             f"Pulses were stamped late{', in bunches' * late.bunched}, by up to "
             f"{max(late.delays_s):.2g} s, as by a program that reads its keys only now and then. "
             "They can be counted, but do not take onsets or drift from these times."
@@ -94,7 +96,7 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
         tr_measured=round(interval_s, 7) if interval_s else None,
         drift_ppm=round((measured_s / tr_s - 1) * 1e6, 1) + 0 if measured_s and regular else None,
         time_zero_certain=(last == volumes and not per_slice_s) if volumes else None,
-        problems=problems,
+        problems=problems, notes=notes,
     )  # fmt: skip
 
 

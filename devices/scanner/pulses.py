@@ -20,9 +20,10 @@ OFF_GRID = 0.3  # of a TR
 _OPENING = 30  # pulses that are also judged as they came, before any was given a number
 _FIRST_FEW = 10  # pulses by which the first one is judged
 _JUDGED = 100  # the TR is judged by this many of the latest pulses
-_LONGEST_GAP = 10_000  # in TRs; a time beyond that is garbled
+LONGEST_GAP = 10_000  # in TRs; a time beyond that is garbled
 _JITTER_S = 0.001
 _LIKELY_DRIFT = 300e-6
+_IF_SEVERAL = " If it can only send several, give their number as scanner.pulses_per_volume."
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class PulseTrain:
 
     def add(self, t: float) -> int | None:
         """The pulse's volume; below 1 if it is to be skipped, None if it is an extra one."""
-        if self.times and not abs(t - self.times[-1]) < _LONGEST_GAP * self.tr_s:
+        if self.times and not abs(t - self.times[-1]) < LONGEST_GAP * self.tr_s:
             self.extra += 1
             return None
         if self._last_heard is None or t - self._last_heard > BOUNCE_S:
@@ -147,6 +148,8 @@ class PulseTrain:
             return (
                 f"Pulses come every {interval_s:.3f} s, and the protocol's TR is "
                 f"{self.tr_s:g} s. Set the scanner to that TR, with one pulse per volume."
+                + _IF_SEVERAL
+                * (interval_s < 0.6 * self.tr_s)
             )
         if self._first_was_stray(PROVEN) or (self._astray() and len(self.times) == 1):
             return (

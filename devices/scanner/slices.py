@@ -5,7 +5,14 @@ import statistics
 from collections import deque
 from collections.abc import Iterable
 
-from devices.scanner.pulses import BOUNCE_S, OFF_GRID, USB_SLACK_S, WRONG_TR, PulseTrain
+from devices.scanner.pulses import (
+    BOUNCE_S,
+    LONGEST_GAP,
+    OFF_GRID,
+    USB_SLACK_S,
+    WRONG_TR,
+    PulseTrain,
+)
 
 _COUNTED = 3  # volumes whose first pulse is found by counting, in case the first stamp was late
 _JUDGED = 6  # volumes by which the TR is judged
@@ -37,6 +44,9 @@ class SliceTrain(PulseTrain):
 
     def add(self, t: float) -> int | None:
         """The volume that is now known to have begun, or None."""
+        if self.times and not abs(t - self.times[-1]) < LONGEST_GAP * self.tr_s:
+            self.extra += 1
+            return None
         self._count(t)
         # A volume's first pulse is the first to come after the middle of the gap before it.
         slot = math.floor((t - self._zero) / self.tr_s + 0.5 / self.per_volume)

@@ -40,13 +40,22 @@ def audit(
         str | None,
         typer.Option(metavar="K", help="In a log, the pulse's key (5 if not given) or code."),
     ] = None,
+    pulses_per_volume: Annotated[
+        int, typer.Option(min=1, max=256, metavar="N", help="If several come, as one per slice.")
+    ] = 1,
 ) -> None:
     """Account for every pulse of one scan. Exits with 1 when something is off."""
-    from devices.scanner.audit import audit as account_for
+    from devices.scanner.kind_audits import audit_volumes
     from devices.scanner.pulse_file import read_times
 
     tr_s = _seconds("--tr", tr, 0.05, 60)
-    _report(account_for(read_times(file, tr_s, key), tr_s, volumes, skip), volumes, as_json)
+    if skip % pulses_per_volume:
+        raise BadInput(
+            f"--skip is {skip}, which makes no whole volumes.",
+            f"Give a multiple of {pulses_per_volume}.",
+        )
+    times = read_times(file, tr_s / pulses_per_volume, key)
+    _report(audit_volumes(times, tr_s, volumes, skip, pulses_per_volume), volumes, as_json)
 
 
 def watch(
@@ -129,5 +138,7 @@ def _report(found: "Audit", volumes: int | None, as_json: bool) -> None:
         out.print(table(("Received", "Missed", "Extra", "Interval", "Drift", "Time zero"), [row]))
         for problem in found.problems or ["Every pulse is accounted for."]:
             out.print(problem, style="yellow" if found.problems else "green")
+        for note in found.notes:
+            out.print(note)
     if found.problems:
         raise typer.Exit(1)

@@ -71,7 +71,7 @@ def test_a_pulse_per_slice(slices, apart_s):
     found = audit([t + n * apart_s for t in scan() for n in range(slices)], 2, 150)
     assert (found.received, found.extra) == (150, 150 * (slices - 1))
     assert found.tr_measured == pytest.approx(apart_s, abs=1e-4)
-    assert "per slice" in found.problems[0]
+    assert "per slice" in found.problems[0] and "pulses_per_volume" in found.problems[0]
 
 
 @pytest.mark.parametrize("real_s", [0.6, 1, 1.5, 1.98, 2.005, 2.1, 2.5, 3, 4])
@@ -135,7 +135,8 @@ def test_stamps_that_came_late_are_all_counted(seed, gaps_s, real_s):
     found = audit(polled(scan(tr_s=real_s), seed, gaps_s), 2, 150)
     assert (found.received, found.missed, found.extra) == (150, [], 0)
     assert (found.time_zero_certain, found.drift_ppm) == (True, None)
-    (note,) = found.problems
+    (note,) = found.notes
+    assert not found.problems
     assert "stamped late" in note and ("bunches" in note) == (gaps_s[1] > 2)
 
 
@@ -196,6 +197,29 @@ def test_the_command_reads_logs_as_they_are(pavctl, tmp_path, log, options):
     assert (result.code, found["received"], found["tr_measured"]) == (0, 10, 2)
 
 
+def audit_file(pavctl, tmp_path, times, *options):
+    (file := tmp_path / "pulses.txt").write_text("\n".join(f"{t:.4f}" for t in times))
+    return pavctl("scanner", "audit", file, "--tr", 2, "--volumes", 150, *options)
+
+
+def test_late_stamps_of_a_whole_scan_are_a_note_and_no_failure(pavctl, tmp_path):
+    result = audit_file(pavctl, tmp_path, polled(scan(), 0))
+    assert result.code == 0 and "in bunches" in result.out
+
+
+def test_the_command_takes_several_pulses_per_volume(pavctl, tmp_path):
+    def run(times, *options):
+        return audit_file(pavctl, tmp_path, times, "--pulses-per-volume", 30, *options)
+
+    times = [t + n * 0.06 for t in scan(152) for n in range(30)]
+    result = run(times, "--skip", 60, "--json")
+    assert (result.code, json.loads(result.out)["received"]) == (0, 150)
+    assert "multiple of 30" in run(times, "--skip", 2).err
+    assert "milliseconds" in run([1000 * t for t in times]).err
+    garbled = run([*times[:4500], *(9e10 + t for t in times[:60])], "--json")
+    assert json.loads(garbled.out)["extra"] == 60
+
+
 LINES = [f"{t:.3f}" for t in scan(10, start=12.345, lost=[4], jitter_s=0)]
 
 
@@ -215,7 +239,7 @@ def test_the_command_reads_files_as_labs_save_them(pavctl, tmp_path, saved):
     assert len(found.pop("problems")) == result.code == 1
     assert found == {
         "received": 9, "missed": [4], "extra": 0,
-        "tr_measured": 2, "drift_ppm": 0, "time_zero_certain": True,
+        "tr_measured": 2, "drift_ppm": 0, "time_zero_certain": True, "notes": [],
     }  # fmt: skip
 
 
