@@ -9,6 +9,10 @@ from devices.scanner.pulses import BOUNCE_S, PulseTrain, Timebase
 
 _START_SENT_S = 3.0
 _START_OVERDUE_S = 10.0  # past the time at which the first stored volume was due
+_AFTER_ONE_PULSE = (
+    ", and that its TR is the protocol's. "
+    'If it sends one trigger for the whole scan, set scanner.pulses = "first".'
+)
 
 
 class Interrupted(Exception):
@@ -100,7 +104,7 @@ class ScannerPace(_Scan):
             raise Interrupted(
                 f"The scanner's pulses stopped after volume {self.train.volume}. "
                 "Check the scanner and its trigger cable"
-                + (", and that its TR is the protocol's." if self.train.volume <= 1 else ".")
+                + (_AFTER_ONE_PULSE if self.train.volume <= 1 else ".")
             )
         return self.train.trusted(now)
 

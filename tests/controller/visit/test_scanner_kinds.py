@@ -16,6 +16,7 @@ from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.readiness import readiness
 from devices.clock import sleep
+from devices.scanner.kinds import ScanKind
 from testbed.faces import RIG, Room
 
 TR, VOLUMES = 0.6, 27
@@ -110,6 +111,17 @@ def test_too_few_pulses_per_volume_give_no_dose(tmp_path):
         session.clock.spawn(lambda: hardware.scanner.scan(TR * 6 / 5, 40, 1), "scan")
         session.await_end()
         assert "5.0 pulses come in each TR" in session.history.attempts[-1].end.problem
+        assert strokes(hardware) == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "key"),
+    [(ScanKind("first"), 'pulses = "first"'), (ScanKind("every", 12), "pulses_per_volume")],
+)
+def test_a_scanner_of_another_kind_gives_no_dose_and_its_key_is_named(tmp_path, kind, key):
+    with visit(tmp_path, []) as (session, hardware):
+        hardware.scanner.kind = kind
+        assert f"scanner.{key}" in perform(session).end.problem
         assert strokes(hardware) == 0
 
 
