@@ -1,5 +1,6 @@
 """Describing the scanner and the buttons, by listening to a phantom scan and to each press."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Sequence
 
@@ -21,6 +22,7 @@ _SOURCES = {
     "none": "there is no such box",
 }
 _MODE = "Check the box's mode and baud rate."
+_EITHER_PAD = ("1", "a")  # with a letter among the keys, a Lumina 3G's second pad sends letters
 
 
 def ask_scanner(interview: Interview) -> Table:
@@ -32,7 +34,7 @@ def ask_scanner(interview: Interview) -> Table:
         scanner["start"] = {
             "port": interview.port("the scanner's start input", scanner.get("port", "")),
             "baud": interview.number("Its baud rate?", scanner.get("baud", 57600)),
-            "send": interview.text("What text starts a scan?"),
+            "send": _start_command(interview),
             "delay_s": interview.number("Seconds from that to the first stored volume?", 0, "s"),
         }
     interview.require_fit({"scanner": scanner})
@@ -54,10 +56,22 @@ def ask_buttons(interview: Interview) -> Table:
     if interview.prompter.choose("Next: press each button.", ("press", "skip"), "press") == "skip":
         keys = list("".join(interview.text("Their keys, button 1 first?", "1234").split()))
     else:
-        keys = _listen_to_presses(interview, Buttons(**buttons), trigger)
+        keys = _listen_to_presses(interview, Buttons(**buttons, keys=_EITHER_PAD), trigger)
     if buttons["source"] == "keyboard":
         interview.prompter.typed_keys.update(keys)
     return {"buttons": buttons | {"keys": keys}}
+
+
+def _start_command(interview: Interview) -> str:
+    question = r"What text starts a scan (\n is a line ending, and \u0001 is byte 1)?"
+    while True:
+        typed = interview.text(question).replace('"', r"\"")
+        try:
+            return str(tomllib.loads(f'send = "{typed}"')["send"])
+        except tomllib.TOMLDecodeError:
+            interview.prompter.say(
+                r"After a backslash, write n, r, u and four digits, or a second one."
+            )
 
 
 def _connection(interview: Interview, what: str, sources: list[str], like: Table) -> Table:

@@ -24,9 +24,10 @@ REST = (("buttons arrive", "none"), ("Show a number", "mock"))
 
 
 @pytest.fixture
-def lab(pavctl, tmp_path, monkeypatch):
+def lab(pavctl, tmp_path, monkeypatch, request):
     room, opened = VirtualRoom(), []
-    rig = mock_rig(changes={"scanner": {"key": "t", "start": {"send": "[t]"}}})
+    usual = {"scanner": {"key": "t", "start": {"send": "[t]"}}}
+    rig = mock_rig(changes=getattr(request, "param", usual))
     hardware = room.emulate(Launch(rig, tmp_path, tmp_path))
 
     def open_port(clock, name, framing):
@@ -119,6 +120,42 @@ def test_a_scan_is_started_only_when_that_is_typed(lab, consent):
     assert (rig.scanner.start.port, rig.scanner.start.command) == ("box", b"[t]")
     assert len(lab.hardware.start_input.fired) == bool(consent)
     assert rig.scanner.pulses == ("first" if consent else "every")
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent"),
+    [(r"[t]\n", b"[t]\n"), (r"\u0001\u001b\u007f", b"\x01\x1b\x7f"), ('"', b'"')],
+)
+def test_a_start_command_can_hold_any_byte(lab, typed, sent):
+    lab.init(
+        ("pulses arrive", "none"), ("start the scans", "yes"), ("start input", "starter"),
+        ("What text", "t\\"), ("What text", typed), *REST, paradigm="rulememory",
+    )  # fmt: skip
+    assert (load_rig(lab.file).scanner.start.command, lab.opened) == (sent, [])
+
+
+def lumina(model):
+    return {name: {"source": "xid", "model": model} for name in ("scanner", "buttons")}
+
+
+@pytest.mark.parametrize(
+    ("lab", "pressed"),
+    [(lumina("lp-400"), "4321"), (lumina("3g"), "1234"), (lumina("3g"), "12ab")],
+    indirect=["lab"],
+)
+def test_a_cedrus_box_is_learnt_with_either_pad(lab, pressed):
+    def presses():
+        for key in pressed:
+            sleep(lab.clock, 1)
+            press(lab.hardware.button_box, key.encode())
+
+    lab.init(
+        ("pulses arrive", "xid"), BOX[1], PHANTOM[0],
+        ("How many volumes", lab.then(10, lambda: lab.hardware.scanner.scan(0.6, 12, 5))),
+        ("How many buttons", lab.then(4, presses)), REST[1], paradigm="rulememory",
+    )  # fmt: skip
+    rig = load_rig(lab.file)
+    assert (rig.scanner.key, rig.scanner.skip_pulses, rig.buttons.keys) == ("5", 2, tuple(pressed))
 
 
 def test_another_paradigm_gets_its_own_lines(lab):
