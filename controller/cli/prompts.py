@@ -95,7 +95,7 @@ class Prompter:
             if self.box_could_type(answer):
                 self.say("The trigger box may have typed that. Answer again, with a whole word.")
             else:
-                self.say(f"Answer with one of: {', '.join(words)}.")
+                self.say(f"Answer with one of: {', '.join(fitting or words)}.")
 
     def box_could_type(self, answer: str) -> bool:
         return bool(answer) and set(answer.lower()) <= self.typed_keys

@@ -162,6 +162,12 @@ def test_a_blocked_terminal_holds_up_neither_a_run_nor_stop(tmp_path, monkeypatc
         released.set()
 
 
+def test_a_start_that_fits_two_words_is_neither(clock, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("d\ndr\n"))
+    assert Prompter(clock).choose("Run?", ("arm", "dose", "drift"), "arm") == "drift"
+    assert "Answer with one of: dose, drift." in capsys.readouterr().err
+
+
 def test_what_a_keyboard_box_types_is_never_an_answer(clock, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("tt\nr\nrepeat\n"))
     assert Prompter(clock, "bygrt").choose("Run?", ("go", "repeat"), "go") == "repeat"
