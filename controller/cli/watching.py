@@ -66,7 +66,7 @@ def scanner_open(
     with ExitStack() as stack:
         ears = stack.enter_context(listening(clock, scanner, open_port=shared, every_key=every_key))
         if start := scanner.start:
-            stack.enter_context(closing(shared(start.port, start.framing))).write(start.command)
+            stack.enter_context(closing(start.open(clock, shared))).write(start.command)
         yield ears
 
 

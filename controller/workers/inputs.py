@@ -43,7 +43,7 @@ class Inputs(Worker):
                 self.spawn(functools.partial(self._listen, listener), "box")
         if (start := self._start) and not problems:
             try:
-                self._starter = ScanStarter(self.node, start, open_port(start.port, start.framing))
+                self._starter = ScanStarter(self.node, start, start.open(self.clock, open_port))
             except DeviceError as error:
                 problems.append(Problem("scanner", error.cause, error.remedy))
         if problems:

@@ -4,13 +4,15 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from devices.ports import Framing
+from devices.clock import Clock, sleep
+from devices.ports import Framing, Port, PortOpener
 from devices.scanner.kinds import ScanKind
 from labfiles.settings import Settings
 
 Key = Annotated[str, StringConstraints(pattern=r"^[!-~]$"), Field(coerce_numbers_to_str=True)]
 _SERIAL_BAUD = 19200
 _USUAL_BAUD = {"xid": 115200}
+_START_BOX_WAKES_S = 0.1  # public scripts wait 0.05 or 0.1 s between opening and sending
 
 
 class Source(Settings):
@@ -77,6 +79,12 @@ class Start(Settings):
     @property
     def framing(self) -> Framing:
         return Framing(self.baud or _SERIAL_BAUD)
+
+    def open(self, clock: Clock, open_port: PortOpener) -> Port:
+        """Its port, once the box behind it can take the command."""
+        port = open_port(self.port, self.framing)
+        sleep(clock, _START_BOX_WAKES_S)
+        return port
 
     @field_validator("send")
     @classmethod

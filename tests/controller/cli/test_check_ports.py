@@ -6,6 +6,7 @@ import pytest
 
 from controller.cli.checking import try_pulse
 from controller.cli.prompts import Prompter
+from controller.cli.watching import scanner_open
 from controller.preflight import idle, probes
 from controller.rig.launch import Launch
 from controller.rig.settings import load_rig, make_rig, mock_rig
@@ -88,3 +89,15 @@ def test_watching_accounts_for_the_rigs_kind(pavctl, tmp_path, monkeypatch, kind
     result = pavctl("scanner", "watch", "--rig", rig, "--volumes", 10, "--json")
     found = json.loads(result.out)
     assert (result.code, found["received"], found["problems"]) == (0, received, [])
+
+
+def test_the_start_box_is_given_time_after_its_port_opens(room):
+    opened_at = {}
+
+    def open_port(name, framing):
+        opened_at[name] = room.clock.now()
+        return room.open_port(name, framing)
+
+    with scanner_open(room.clock, room.rig.scanner, open_port):
+        sleep(room.clock, 1)
+    assert room.hardware.start_input.fired[0] - opened_at["starter"] >= 0.05
