@@ -19,6 +19,7 @@ _JUDGED = 6  # volumes by which the TR is judged
 _LEAST_JUDGED = 24  # pulses
 _MOST = 0.9  # of the spans must be off, the same way, to count against the TR
 _LEAST_ERROR_S = 0.002
+_USUAL_STALL_S = 0.1  # pulses that are further apart than this seldom come as a bunch
 
 
 class SliceTrain(PulseTrain):
@@ -37,6 +38,7 @@ class SliceTrain(PulseTrain):
         self._distinct = 0  # pulses heard, bounces aside
         self._zero = 0.0  # when the first volume began, as the latest volumes put it
         self._stray_start = False
+        self._stamped_late = False  # the scan opened with a bunch, or there were several
         self._candidate: tuple[int, float, int] | None = None  # its slot, time and number
         self._latest: deque[float] = deque(maxlen=per_volume)
         self._spans: deque[float] = deque(maxlen=max(_JUDGED * per_volume, _LEAST_JUDGED))
@@ -113,8 +115,13 @@ class SliceTrain(PulseTrain):
             self._distinct += 1
         # A late bunch looks like bounces, so count those too, with one to spare for a true bounce.
         volumes, within = divmod(self.heard - 1, self.per_volume)
+        bounces, apart_s = self.heard + 1 - self._distinct, self.tr_s / self.per_volume
+        self._stamped_late |= bounces > 1 or bounces == self.heard == 1
         if not within and 0 < volumes <= _COUNTED:
-            self._zero = min(self._zero, t - volumes * self.tr_s)
+            began = t
+            if self._stamped_late and apart_s <= _USUAL_STALL_S:  # likelier than a true bounce
+                began = max(self._latest[-1], t - apart_s)  # never across a silent gap
+            self._zero = min(self._zero, began - volumes * self.tr_s)
         if self.heard == 1 and t - self.times[0] > (1 + OFF_GRID) * self.tr_s:
             self._stray_start = True
         if len(self._latest) == self.per_volume:

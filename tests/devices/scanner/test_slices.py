@@ -43,8 +43,7 @@ def test_one_bad_pulse_moves_no_onset(each, busy, fault, volume):
     train, ended, held = follow(each, times)
     assert (ended, held, train.volume) == (None, False, VOLUMES)
     timebase = train.timebase(final=True)
-    late_s = 0.02 if (each, fault) == (40, "late first") else 0.002  # its slices came as one bunch
-    assert timebase.to_clock(30) == approx(ZERO + 30.003, abs=late_s)
+    assert timebase.to_clock(30) == approx(ZERO + 30.003, abs=0.002)
 
 
 @pytest.mark.parametrize("each", [2, 6, 40])
@@ -53,6 +52,20 @@ def test_late_stamps_end_no_run(each):
         train, ended, _ = follow(each, pulses(each, delay_s=0.02, seed=seed))
         assert (ended, train.volume) == (None, VOLUMES)
         assert train.timebase(final=True).to_clock(18) == approx(ZERO + 18, abs=0.06)
+
+
+@pytest.mark.parametrize("late_s", [0.045, 0.06, 0.1])
+def test_a_first_stamp_that_is_a_slice_late_does_not_shift_the_run(late_s):
+    train, _, _ = follow(12, [max(t, ZERO + late_s) for t in pulses(12)])
+    assert train.timebase(final=True).to_clock(18) == approx(ZERO + 18, abs=0.002)
+
+
+@pytest.mark.parametrize("each", [2, 6, 12, 40])
+@pytest.mark.parametrize("busy", [1.0, 0.6])
+def test_a_doubled_first_pulse_is_never_taken_for_a_long_delay(each, busy):
+    train, _, _ = follow(each, [ZERO - 0.002, *pulses(each, busy=busy)])
+    off_s = train.timebase(final=True).to_clock(18) - ZERO - 18
+    assert abs(off_s) < 0.002 + (TR / each if each > 2 and busy == 1 else 0)
 
 
 @pytest.mark.parametrize("each", [2, 6, 40])
