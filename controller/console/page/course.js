@@ -20,10 +20,12 @@ const verb = (phase) => (phase.can_redo ? (phase.status === "left_out" ? "Put ba
 
 function phaseRow(visit, phase, index) {
   const broken = phase.status === "current" && visit.next?.can_skip;
+  // A repeat is longer than what was left of the run.
+  const { volumes } = (phase.status === "current" && visit.live) || phase;
   const about = phase.status === "skipped" ? "skipped"
     : phase.status === "left_out" ? "left out"
     : broken ? (visit.next.paused ? "paused" : "interrupted")
-    : phase.volumes ? `${phase.exact ? "" : "≤ "}${phase.volumes} vol`
+    : volumes ? `${phase.exact ? "" : "≤ "}${volumes} vol`
     : `${phase.exact ? "" : "~"}${minutes(phase.duration_s)}`;
   const chosen = page.deciding === "runs" ? visit.remaining_runs.includes(index) : page.deciding === index;
   return h("li", { class: `${phase.status} ${phase.is_run ? "run" : ""} ${chosen ? "chosen" : ""}`, title: phase.reason },

@@ -141,6 +141,7 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     press(page, "Reset")
     press(page, "64×")
     press(page, "Arm to repeat")
+    expect(page.locator("li.current .about")).to_have_text("247 vol")
     press(page, "Start the scanner")
     expect(page.locator(".next")).to_contain_text("Run 2")
     latest = page.locator(".sheet tbody tr").first
