@@ -34,10 +34,11 @@ def rating_changes(dataset: Dataset, subject: str, notes: list[str]) -> pd.DataF
     cues = labelled.combine_first(before[["role", "outcome"]].drop(labelled.index, errors="ignore"))
     cues = cues[cues["role"].fillna("").str.fullmatch(_DISTAL)]
     attempts = dataset.files(subject, "events.tsv", unfinished=True)
-    begun = {*dataset.events(subject), *map(bids.run_number, attempts)}
+    counting = (path for path in attempts if bids.sidecar(path, dataset.root).get("Counts", True))
+    begun = {*dataset.events(subject), *map(bids.run_number, counting)}
     run = cues["role"].map(lambda role: (int(role[1:]) + 1) // 2)
     rated_at_end = bids.run_number(later[after_run]) is None
-    shown = ((run <= after_run) | rated_at_end) & (run.isin(begun) | (not begun))
+    shown = ((run <= after_run) | rated_at_end) & (run.isin(begun) | (not (begun or attempts)))
     changes = cues[shown].assign(subject=subject, baseline=before["rating"], last=after["rating"])
     changes["change"] = changes["last"] - changes["baseline"]
     changes = changes[changes["change"].notna() & changes["outcome"].isin(OUTCOMES)]

@@ -66,6 +66,16 @@ def test_only_cues_that_were_shown_and_rated_again_count(tmp_path):
     assert "no knowledge test" in results.notes[1]
 
 
+@pytest.mark.parametrize("counts", [True, False])
+def test_the_cues_of_a_run_that_was_set_aside_for_good_do_not_count(tmp_path, counts):
+    write(tmp_path, "1", eye_runs=())
+    events = next(tmp_path.rglob("*run-4_events.tsv"))
+    events = events.rename(events.with_name(events.name.replace("_run", "_acq-attempt1_run")))
+    events.with_suffix(".json").write_text(json.dumps({"Counts": counts}))
+    roles = set(behaviour.analyze(open_dataset(tmp_path)).tables["rating_changes"]["role"])
+    assert roles == {f"D{number}" for number in range(1, 9 if counts else 7)}
+
+
 def test_a_person_without_data_is_named_and_the_rest_go_on(pavctl, tmp_path):
     for subject in "123":
         write(tmp_path, subject, eye_runs=() if subject == "2" else (1,))
