@@ -32,7 +32,7 @@ def visit(settings: Sequential, subject: Subject) -> Plan:
     if settings.tasting != "none":
         juice = yield from choose_juice(settings, subject)
     if settings.tasting == "hand":  # said up to the first run, as any phase may be left out
-        brief = f"The participant chose {juice}. The juice line must hold it, and be primed."
+        brief = f"This visit's juice is {juice}. The juice line must hold it, and be primed."
     juice_line = juice if settings.tasting == "lines" else JUICE
 
     baseline = dict.fromkeys(cue_names(settings), 0)

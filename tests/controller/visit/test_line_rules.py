@@ -313,7 +313,7 @@ def test_the_juice_is_chosen_before_it_is_asked_for(room):
     assert (lines(room)["juice"]["chosen_in"], asked) == ("taste", {"neutral"})
     assert room.perform() is None
     assert lines(room)["juice"]["chosen_in"] is None
-    assert "The participant chose" in room.view()["visit"]["next"]["brief"]
+    assert "This visit's juice is" in room.view()["visit"]["next"]["brief"]
 
 
 def test_advice_on_the_mouthpiece_never_goes_both_ways(room):

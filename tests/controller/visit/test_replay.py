@@ -149,4 +149,4 @@ def test_the_juice_to_load_is_still_named_if_the_baseline_is_left_out(room):
     for phase in (1, 2):
         room.do("leave_out", phase=phase, reason="Late")
     (chosen,) = [row["item"] for row in rows_of(room, "taste") if row["chosen"]]
-    assert f"chose {chosen}." in room.view()["visit"]["next"]["brief"]
+    assert f"juice is {chosen}." in room.view()["visit"]["next"]["brief"]
