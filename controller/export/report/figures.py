@@ -114,7 +114,7 @@ def responses(timelines: Sequence[Timeline]) -> Figure:
     trials = [
         (row, epoch)
         for line in timelines
-        if line.pupil
+        if line.pupil and not line.attempt.set_aside
         for row, epoch in zip(line.events, line.pupil.epochs, strict=True)
         if row.get("dose_status") != "dropped" and np.isfinite(epoch).mean() > 0.5
     ]

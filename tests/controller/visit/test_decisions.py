@@ -450,3 +450,14 @@ def test_the_terminal_leaves_out_before_any_line_work_and_reopens_a_complete_vis
 def test_the_terminal_says_so_if_continuing_would_skip_the_run(ready):
     stop_when(ready, lambda attempt: attempt.trial == 2)
     assert "No trial is left" in ready.run(("Continue after", "repeat")).said
+
+
+def test_the_reports_mean_pupil_leaves_out_an_unusable_run(make_room):
+    room = make_room(rig=RIG.replace('tracker.kind = "none"', "tracker.mock = true"), plan=ADAPTIVE)
+    room.open()
+    room.perform()
+    room.do("redo", phase=0, reason="Asleep")
+    room.perform()
+    room.close()
+    export(room.out)
+    assert "question (n = 2)" in report_path(room.out, "01").read_text()
