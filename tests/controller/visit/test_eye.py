@@ -19,6 +19,7 @@ from controller.visit import tracker as eye
 from controller.visit.open_visit import OpenVisit
 from controller.visit.readiness import readiness
 from devices.clock import sleep
+from devices.display.headless import HeadlessDisplay
 from devices.tracker.samples import read_samples
 from labfiles.errors import Refused
 
@@ -64,6 +65,15 @@ def test_a_calibration_borrows_the_screen_and_is_journalled_and_put_in_the_edf(s
     for message in (f"PAVCTL {attempt.start.edf}", "CALIBRATION good", "TRIALID 2", "!V TRIAL_VAR"):
         assert message in text
     assert (text.count("PULSE"), text.count("TRIAL_RESULT 0")) == (attempt.start.volumes, 2)
+
+
+@pytest.mark.parametrize("borrow", [eye.calibrate_tracker, eye.check_drift])
+def test_the_tasks_window_stays_open_so_that_no_desktop_shows(session, monkeypatch, borrow):
+    closed = []
+    monkeypatch.setattr(HeadlessDisplay, "close", lambda display: closed.append(display))
+    borrow(session)
+    assert any(isinstance(event, ScreenLent) for event in session.history.others)
+    assert closed == []
 
 
 def test_the_eye_that_was_calibrated_is_recorded_also_after_a_restart(session):
