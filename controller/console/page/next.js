@@ -67,6 +67,7 @@ function interrupted(visit) {
   return panel("next", "Interrupted",
     h("div.lead", h("h3", `${capital(title)} ended early`), !visit.crash && h("p.why", why)),
     afterCrash(visit),
+    ways.repeat.before_arming && h("p.brief", ways.repeat.before_arming),
     h("div.options",
       can_keep && option("Keep it", "Every trial was done. It counts as the run.", act("Keep the run", begin(visit, "keep"), { kind: "primary" })),
       option("Repeat it", ["From the start.", setting(ways.repeat)], arm("Arm to repeat", "repeat")),

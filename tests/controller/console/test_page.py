@@ -272,6 +272,24 @@ def test_a_redone_run_a_kept_run_two_left_out_and_late_series(start_console, pag
     assert not [one for one in json.loads(said)["issues"]["issues"] if one["severity"] == "error"]
 
 
+def test_every_button_that_starts_a_scan_says_so(start_console, page):
+    changes = ("lead_in_s=600", "rig.scanner.start.send=go", "rig.tracker.kind=none")
+    console = start_console("smoke", "--simulate", *(w for one in changes for w in ("--set", one)))
+    page.goto(console.address)
+    open_visit(page, "01")
+    press(page, "16×")
+    make_ready(page, "50")
+    press(page, "1×")
+    press(page, "In")
+    expect(page.locator(".next")).to_contain_text("Arming starts the scan")
+    press(page, "Arm run 1")
+    reach(page, "RUNNING")
+    page.keyboard.press("Escape")
+    press(page, "Reset")
+    expect(page.get_by_role("button", name="Arm to repeat")).to_be_visible()
+    expect(page.locator(".next")).to_contain_text("Arming starts the scan")
+
+
 def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp_path):
     (tmp_path / "rig.toml").write_text(KEYBOARD_RIG)
     console = start_console(
