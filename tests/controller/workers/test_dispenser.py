@@ -168,6 +168,17 @@ def test_the_last_wait_is_a_precise_one(rig):
     assert precise_until == [due]
 
 
+def test_a_dose_that_is_asked_for_during_a_poll_is_not_overlooked(rig):
+    def ask_once(reply):
+        rig.chain.tamper = None
+        rig.ask(0.5)
+        return reply
+
+    rig.chain.tamper = ask_once
+    rig.dispenser._polled_at = dict.fromkeys(LINES, 0.0)  # both are polled in one go
+    assert rig.done().outcome == "completed"
+
+
 def test_no_poll_holds_up_a_run_command(rig):
     """A silent neighbour's retries would take the port for longer than a dose may be late."""
     due = rig.ask(1.3)
