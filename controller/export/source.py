@@ -108,9 +108,9 @@ class Source(History):
 
     def name_of(self, attempt: Attempt) -> str:
         """Such as "run 3", or "run 3, attempt 2" where there were several."""
-        begun = sum(one.began is not None for one in self.attempts_at(attempt.start.phase))
+        begun = sum(one.got_under_way for one in self.attempts_at(attempt.start.phase))
         return attempt.title + (
-            f", attempt {attempt.ordinal}" if attempt.began and begun > 1 else ""
+            f", attempt {attempt.ordinal}" if attempt.got_under_way and begun > 1 else ""
         )
 
     def index_of(self, event: Event) -> int:

@@ -6,6 +6,7 @@ from typing import Literal
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Done, Intent, Sent
 from controller.bus.messages.eye import RecordingEnd, RecordingStart, Sync
+from controller.bus.messages.inputs import ScanStarted
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import (
     Armed,
@@ -68,7 +69,7 @@ class Attempt:
     alerts: list[Alert] = field(default_factory=list)
     series: int | None = None
     others: list[Event] = field(default_factory=list)  # its share of `History.others`
-    ordinal: int = 1  # as the operator counts them: an arming that never began is not one
+    ordinal: int = 1  # as the operator counts them: an arming without a scan is not one
     answered: bool = False
     restarted: bool = False  # it has no end, and a later launch has taken the visit up
     paused: bool = False  # the operator ended it without STOP
@@ -106,6 +107,11 @@ class Attempt:
     @property
     def title(self) -> str:
         return f"{self.start.name} {self.start.number or ''}".strip()
+
+    @property
+    def got_under_way(self) -> bool:
+        """It began, or the computer started its scan, which then has a series of its own."""
+        return bool(self.began) or any(isinstance(event, ScanStarted) for event in self.others)
 
     @property
     def name(self) -> str:

@@ -237,7 +237,7 @@ class History:
             self._place(header)
 
     def _start(self, start: PhaseStart) -> None:
-        ordinal = 1 + sum(a.began is not None for a in self.attempts_at(start.phase))
+        ordinal = 1 + sum(a.got_under_way for a in self.attempts_at(start.phase))
         self.current, self._replacing = Attempt(start, ordinal=ordinal), True
         self.attempts.append(self.current)
         self.settled.update(range(start.phase))  # in case a line of the journal is damaged

@@ -13,7 +13,6 @@ from controller.bus.messages.lifecycle import Closed
 from controller.bus.messages.visit import ScanNoted, SeriesNoted
 from controller.journal.files import FORMAT, JournalFile, journals, next_journal, read_journal
 from controller.journal.history import Attempt, History
-from controller.journal.scan_start import start_command
 from controller.visit.typed import typed_text
 from labfiles.errors import BadInput, Refused
 
@@ -34,7 +33,7 @@ def typed_series(text: str) -> int | None:
 
 def scanned(history: History) -> list[Attempt]:
     """The attempts that can have a series. An arming that was taken back is not one."""
-    return [a for a in history.attempts if a.start.is_run and (a.began or start_command(a))]
+    return [a for a in history.attempts if a.start.is_run and a.got_under_way]
 
 
 def doubled_series(history: History) -> set[int]:

@@ -15,6 +15,7 @@ from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.readiness import readiness
+from controller.visit.series import scanned
 from devices.clock import sleep
 from devices.scanner.kinds import ScanKind
 from testbed.faces import RIG, Room
@@ -145,6 +146,16 @@ def test_no_scan_starts_after_a_disarm_or_stop(tmp_path, way, held_up):
         attempt = session.history.attempts[-1]
         assert (hardware.start_input.fired, attempt.began, strokes(hardware)) == ([], None, 0)
         assert attempt.end.problem
+
+
+def test_a_scan_that_was_started_and_then_disarmed_has_a_name_of_its_own(tmp_path):
+    with visit(tmp_path, STARTED) as (session, _):
+        session.begin()
+        session.supervisor.wait(lambda: session.history.current.got_under_way)
+        session.disarm()
+        sleep(session.clock, 20)
+        perform(session)
+        assert [a.name for a in scanned(session.history)] == ["run 1", "run 1, attempt 2"]
 
 
 def test_a_command_that_would_be_late_is_not_sent_and_the_next_arming_works(tmp_path):
