@@ -1,5 +1,6 @@
 """The journal's reader, on files that were cut short or garbled."""
 
+import random
 from contextlib import suppress
 
 import pytest
@@ -9,14 +10,17 @@ from hypothesis import strategies as st
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
 from labfiles.errors import BadInput
-from testbed.campaign.seeds import run_seed
+from testbed.campaign.lab import Lab
+from testbed.campaign.operator import RandomOperator
+from testbed.campaign.setups import Setup
 
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
     """A journal's lines and events, and a place to write variants of it."""
     folder = tmp_path_factory.mktemp("journal")
-    run_seed(0, folder / "data", exporting=False)
+    with Lab(folder / "data", Setup()) as lab:
+        lab.run(RandomOperator(lab, random.Random(0), careful=True).operate)
     path = max(journals(folder / "data/sourcedata/sub-01"), key=lambda path: path.stat().st_size)
     return path.read_bytes().splitlines(True), list(read_journal(path)), folder / path.name
 
