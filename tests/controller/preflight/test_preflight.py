@@ -83,7 +83,7 @@ def test_what_is_wrong_on_paper_comes_all_at_once(tmp_path):
     state = RigState(stopped="Ctrl-C", lines={"juice": Ledger(10, 60, liquid="juice")})
     save_state(tmp_path, encode_state(state))
     rig = rig_with(juice=str(tmp_path / "a"), neutral=str(tmp_path / "b"))
-    checks = check_rig(rig, tmp_path, load_protocol("sequential"))
+    checks = check_rig(rig, tmp_path, load_protocol("sequential", {"tasting": "none"}))
     text = "\n".join(check.message for check in checks)
     for part in ("STOP is latched", "buttons", "no calibration", "holds 10.0 ml", "not primed"):
         assert part in text
