@@ -178,7 +178,11 @@ class PulseTrain:
     def _other_interval_s(self, bar: Bar) -> float | None:
         """The interval of the stamps' early edge, if the evidence against the TR meets the bar."""
         if self._edges is None:
-            self._edges = [fit_edge(self._slots[-_JUDGED:], self.times[-_JUDGED:], self.tr_s)]
+            slots, times = self._slots[-_JUDGED:], self.times[-_JUDGED:]
+            offsets_s = [t - slot * self.tr_s for slot, t in zip(slots, times, strict=True)]
+            # Stamps that keep this close to the TR cannot speak against it, and fitting is slow.
+            steady = not times or max(offsets_s) - min(offsets_s) < USB_SLACK_S / 4
+            self._edges = [] if steady else [fit_edge(slots, times, self.tr_s)]
             # A TR that is far off spoils the numbers, so evenly spaced pulses are also counted.
             if len(self._opening) < _OPENING and (self.extra or self.missed):
                 counted = fit_edge(range(len(self._opening)), self._opening, self.tr_s)
