@@ -21,6 +21,7 @@ class Subject:
 
     id: str
     seed: int = 0
+    session: str | None = None  # this visit's label. It changes neither `rng` nor `group`
 
     def rng(self, purpose: str) -> random.Random:
         """A stream of its own for each purpose: changing one leaves the others alone."""

@@ -11,6 +11,13 @@ ProtocolName = Annotated[
 SubjectId = Annotated[
     str, typer.Option("--subject", metavar="ID", help="Letters and digits; kept as typed.")
 ]
+SessionLabel = Annotated[
+    str | None,
+    typer.Option("--session", metavar="LABEL", help="In a study of several days, such as 1 or 2."),
+]
+TaskName = Annotated[
+    str | None, typer.Option("--task", metavar="NAME", help="Where a person did several tasks.")
+]
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The BIDS dataset.")]
 Seed = Annotated[
     int,

@@ -7,7 +7,7 @@ import typer
 from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
 from controller.cli.signals import stop_signals
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export_visit, report_path
 from controller.journal.history import History
 from controller.journal.summary import bonus_usd, payment, summarise_runs
 from controller.rehearsal.faults import Fault, schedule, unstruck
@@ -60,7 +60,7 @@ def carry_out(
 def _export(visit: Visit) -> str | None:
     """What could not be written. The journals are safe, so the summary is still due."""
     try:
-        export(visit.out, visit.subject.id)
+        export_visit(visit.out, visit.where)
     except (BadInput, Refused) as error:
         return str(error)
     except OSError as error:
@@ -79,11 +79,12 @@ def _sum_up(
     if history.total_ml < visit.history.total_ml - 1e-9:  # its journals have been lost meanwhile
         history = visit.history
     runs, bonus, simulated = summarise_runs(history), bonus_usd(history), visit.launch.rig.simulated
-    report = report_path(visit.out, visit.subject.id)
+    report = report_path(visit.out, visit.where.key)
     if as_json:
         print_json(
             {
-                "subject": visit.subject.id, "out": visit.out, "simulated": simulated,
+                "subject": visit.subject.id, "session": visit.subject.session,
+                "task": visit.protocol.paradigm.name, "out": visit.out, "simulated": simulated,
                 "complete": problem is None, "problem": problem, "runs": runs,
                 "total_ml": round(history.total_ml, 3), "bonus_usd": bonus,
                 "payment": payment(history), **timing,
@@ -93,7 +94,7 @@ def _sum_up(
         return
     state = "not finished" if problem else "complete" if timing else "was already complete"
     out.print(
-        f"\n{'Simulated visit' if simulated else 'Visit'} of sub-{visit.subject.id}: {state}",
+        f"\n{'Simulated visit' if simulated else 'Visit'} of {visit.where.name}: {state}",
         style="bold",
     )
     if runs:
@@ -107,7 +108,7 @@ def _sum_up(
             f"{timing['visit_s'] / 60:.1f} min rehearsed in {timing['took_s']:.1f} s "
             f"({timing['visit_s'] / timing['took_s']:.0f} times real time)."
         )
-    out.print(f"Data: {visit.out / f'sub-{visit.subject.id}'}")
+    out.print(f"Data: {visit.out / visit.where.data_folder}")
     if report.exists():
         out.print(f"Report: {report}")
     if unexported:

@@ -48,7 +48,7 @@ def _is_scan(attempt: Attempt) -> bool:
 
 
 def account_files(source: Source, names: Names) -> Files:
-    stem = f"{names.derived}/{source.subject}"
+    stem = names.accounts
     attempts: list[Columns] = [
         {
             **_phase(attempt),

@@ -14,8 +14,9 @@ from controller.export.salvage import damage_problems, safe_files
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
-from controller.journal.files import first_header, subject_folders
-from controller.visit.setup import check_subject
+from controller.journal.files import VisitFolder, first_header, list_visits
+from controller.journal.selection import select_visits
+from controller.visit.setup import check_labels
 from labfiles.errors import BadInput, Refused
 from labfiles.saving import write_remedy
 
@@ -39,54 +40,56 @@ class Outcome:
 
 
 def report_path(out: Path, subject_id: str) -> Path:
+    """For a visit with a session, or of a further task, give its `key` as the ID."""
     return out / toplevel.DERIVATIVES / f"sub-{subject_id}.html"
 
 
-def export(out: Path, subject_id: str | None = None) -> list[Path]:
-    """Write the files of every subject, or of one, and return their paths.
+def export(
+    out: Path, subject_id: str | None = None, session: str | None = None, task: str | None = None
+) -> list[Path]:
+    """Write the files of every visit, or of those that match, and return their paths.
 
     It writes all that it can before it raises, naming each file that was in the way or damaged.
     """
-    outcome = rebuild(out, subject_id)
+    outcome = rebuild(out, subject_id, session=session, task=task)
     outcome.raise_problems()
     return outcome.files
 
 
+def export_visit(out: Path, visit: VisitFolder) -> list[Path]:
+    return export(out, visit.subject, visit.session, visit.task)
+
+
 def visit_folders(out: Path, subject_id: str | None = None) -> dict[str, Path]:
-    """The visits that were asked for; at least one."""
-    if not (folders := subject_folders(out)):
-        raise BadInput(
-            f"{out} has no journals under sourcedata. Give the folder of a visit's --out."
-        )
-    if subject_id is None:
-        return folders
-    if (name := subject_id.removeprefix("sub-")) not in folders:
-        raise BadInput(f"{out} has no visit of '{name}'. It has: {', '.join(folders)}.")
-    return {name: folders[name]}
+    """The visits that were asked for, by key; at least one."""
+    return {visit.key: visit.path for visit in select_visits(out, subject_id)}
 
 
 def rebuild(
     out: Path,
     subject_id: str | None = None,
     progress: Callable[[Sequence[Path]], Iterable[Path]] = iter,
+    *,
+    session: str | None = None,
+    task: str | None = None,
 ) -> Outcome:
-    outcome, wanted = Outcome(), visit_folders(out, subject_id)
+    outcome, wanted = Outcome(), select_visits(out, subject_id, session, task)
     (out / ownership.FOLDER).mkdir(exist_ok=True)
-    for folder in progress(list(wanted.values())):
+    for visit in map(VisitFolder, progress([visit.path for visit in wanted])):
         try:
-            check_subject(folder.name.removeprefix("sub-"))
+            check_labels(visit.subject, visit.session)
             # Of two exports of one visit, the later must also read the journals later.
-            with _lock(out, folder.name):
-                _export_subject(out, folder, outcome)
+            with _lock(out, visit.name):
+                _export_subject(out, visit.path, outcome)
         except BadInput as error:
-            outcome.unreadable.append(f"{folder.name} was not exported. {error}")
+            outcome.unreadable.append(f"{visit.name} was not exported. {error}")
         except OSError as error:
             outcome.unwritten.append(
-                f"{folder.name} was not exported. {error.filename}: {error.strerror}. "
+                f"{visit.name} was not exported. {error.filename}: {error.strerror}. "
                 f"{write_remedy(error)} Then run `pavctl export` again."
             )
         except NONSENSE as error:
-            outcome.unreadable.append(f"{folder.name} was not exported. {explain_nonsense(error)}")
+            outcome.unreadable.append(f"{visit.name} was not exported. {explain_nonsense(error)}")
     with _lock(out, "dataset"):
         _export_shared(out, outcome)
     outcome.files = list(dict.fromkeys(outcome.files))
@@ -100,23 +103,23 @@ def _lock(out: Path, name: str) -> FileLock:
 def _headers(out: Path) -> dict[Path, Header]:
     """Of each visit that can be read, oldest first."""
     headers = {}
-    for name, folder in subject_folders(out).items():
+    for visit in list_visits(out):
         with suppress(BadInput, OSError):
-            check_subject(name)
-            if (header := first_header(folder)) and header.task:
-                headers[folder] = header
+            check_labels(visit.subject, visit.session)
+            if (header := first_header(visit.path)) and header.task:
+                headers[visit.path] = header
     return dict(sorted(headers.items(), key=lambda visit: visit[1].started))
 
 
 def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
     source = Source.open(folder)
     if not (source.headers and source.header.task):
-        outcome.unreadable += damage_problems(source, Owner(out, folder.name).stale({}))
+        outcome.unreadable += damage_problems(source, Owner(out, source.visit.name).stale({}))
         return
     subject = Subject(source, Stimuli(out, folder, list(_headers(out))))
     subject.build()
     with _lock(out, "dataset"):
-        owner = Owner(out, folder.name)
+        owner = Owner(out, source.visit.name)
         files, damage = subject.files, damage_problems(source, owner.stale(subject.files))
         if damage or source.damage:
             files = safe_files(out, source, files, accepted=not damage)
@@ -134,7 +137,7 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
 
 def _export_shared(out: Path, outcome: Outcome) -> None:
     """The lab's own description, README and participants are welcome, so they are no problem."""
-    if not (headers := {folder.name: header for folder, header in _headers(out).items()}):
+    if not (headers := {VisitFolder(path).name: header for path, header in _headers(out).items()}):
         return
     owner, table = Owner(out, "dataset"), out / toplevel.PARTICIPANTS
     owner.write(toplevel.dataset_files(out, headers), prune=True)
@@ -142,7 +145,8 @@ def _export_shared(out: Path, outcome: Outcome) -> None:
     outcome.unwritten += owner.problems
     if table in owner.foreign:
         try:
-            toplevel.enlist(table, [name for name in toplevel.participants(out) if name in headers])
+            ours = {name.partition("_")[0] for name in headers}
+            toplevel.enlist(table, [name for name in toplevel.participants(out) if name in ours])
         except BadInput as error:
             outcome.unwritten.append(str(error))
         except OSError as error:

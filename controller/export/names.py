@@ -1,30 +1,28 @@
 """BIDS file names for a visit's phases."""
 
-import re
-
 from controller.bus.messages.visit import PhaseStart
 from controller.export.source import Source
 from controller.export.toplevel import DERIVATIVES
+from controller.journal.files import bids_label
 from controller.journal.history import Attempt
-
-
-def _label(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "", text)
 
 
 class Names:
     """Each stem is a path from the top of the dataset, up to the suffix."""
 
     def __init__(self, source: Source) -> None:
-        self.derived = f"{DERIVATIVES}/{source.subject}"
-        self._source, self._subject = source, source.subject
+        visit = source.visit
+        self.derived = f"{DERIVATIVES}/{visit.data_folder}"  # a folder
+        self.accounts = f"{self.derived}/{visit.name}"  # of the tables about the whole visit
+        self.report = f"{DERIVATIVES}/{visit.name}"
+        self._source, self._folder = source, visit.data_folder
         # Runs are named like their images, by number alone, if each has one.
         numbers = {a.start.number for a in source.attempts if a.start.is_run}
         self._by_number = len(numbers) < 2 or all(numbers)
 
     def events(self, attempt: Attempt) -> str:
         start = attempt.start
-        acq = "" if start.is_run and self._by_number else _label(start.name)
+        acq = "" if start.is_run and self._by_number else bids_label(start.name)
         acq += "" if attempt.completed else f"attempt{start.attempt}"
         return self._stem("func" if start.is_run else "beh", acq, start)
 
@@ -42,9 +40,13 @@ class Names:
 
     def behaviour(self, start: PhaseStart, superseded: bool = False) -> str:
         attempt = f"attempt{start.attempt}" if superseded else ""
-        return self._stem("beh", _label(start.name) + attempt, start)
+        return self._stem("beh", bids_label(start.name) + attempt, start)
 
     def _stem(self, folder: str, acq: str, start: PhaseStart) -> str:
-        entities = {"task": _label(self._source.header.task or ""), "acq": acq, "run": start.number}
+        entities = {
+            "task": bids_label(self._source.header.task or ""),
+            "acq": acq,
+            "run": start.number,
+        }
         name = "".join(f"_{key}-{value}" for key, value in entities.items() if value)
-        return f"{self._subject}/{folder}/{self._subject}{name}"
+        return f"{self._folder}/{folder}/{self._folder.replace('/', '_')}{name}"

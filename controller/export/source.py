@@ -1,4 +1,4 @@
-"""One participant's folder in sourcedata, read for export."""
+"""One visit's folder in sourcedata, read for export."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,6 +11,7 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.lifecycle import Header, RigReread
 from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
+from controller.journal.files import VisitFolder
 from controller.journal.history import Attempt, History
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
@@ -82,9 +83,13 @@ class Source(History):
             self.dose_context[event.dose.id] = context
 
     @property
+    def visit(self) -> VisitFolder:
+        return VisitFolder(self.folder)
+
+    @property
     def subject(self) -> str:
-        """The folder's name, so that renaming it mends a mistyped ID."""
-        return self.folder.name
+        """Such as `sub-01`."""
+        return f"sub-{self.visit.subject}"
 
     @property
     def header(self) -> Header:

@@ -8,11 +8,12 @@ from PIL import Image
 
 from controller.bus.messages.visit import Columns
 from controller.export.tsv import Files
+from controller.journal.files import VisitFolder
 from paradigms.pictures import ORIGIN
 
 
 class Stimuli:
-    """A name belongs to the first visit that had it. Another picture goes in a `sub-ID` folder."""
+    """A name belongs to the first visit that had it. Another picture goes in its visit's folder."""
 
     def __init__(self, out: Path, folder: Path, visits: Sequence[Path]) -> None:
         """`visits` are all the folders in sourcedata, oldest first."""
@@ -47,7 +48,7 @@ class Stimuli:
                 kept = (visit / "stimuli" / name for visit in self._visits)
                 rivals = (next(filter(Path.is_file, kept), own), self._out / "stimuli" / name)
                 if not all(_holds(rival, picture) for rival in rivals):
-                    self._placed[name] = f"{self._folder.name}/{name}"
+                    self._placed[name] = f"{VisitFolder(self._folder).name}/{name}"
                 self.files[f"stimuli/{self._placed[name]}"] = picture
         return self._placed[name]
 

@@ -1,4 +1,4 @@
-"""All the files of one participant, made in memory."""
+"""All the files of one visit, made in memory."""
 
 from dataclasses import dataclass, field
 
@@ -46,12 +46,12 @@ class Subject:
             self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
         self.files |= self.stimuli.files
         if origins := self.stimuli.origins():
-            self.files[f"{names.derived}/{source.subject}_pictures.tsv"] = to_tsv(origins)
+            self.files[f"{names.accounts}_pictures.tsv"] = to_tsv(origins)
         self.files |= account_files(source, names)
         try:
-            self.files[f"{names.derived}.html"] = render(source, timelines, tables).encode()
+            self.files[f"{names.report}.html"] = render(source, timelines, tables).encode()
         except NONSENSE as error:
-            self.unreadable.append(f"{source.subject} got no report. {explain_nonsense(error)}")
+            self.unreadable.append(f"{source.visit.name} got no report. {explain_nonsense(error)}")
 
     def _timeline(self, attempt: Attempt, names: Names) -> Timeline | None:
         source, stem = self.source, names.events(attempt)

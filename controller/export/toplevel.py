@@ -36,7 +36,8 @@ _WARNING = "**SIMULATED. Mock devices took part, and these are not measurements.
 
 
 def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
-    """`headers` has the first header of each `sub-ID`."""
+    """`headers` has the first header of each visit, by its name."""
+    people = {name.partition("_")[0]: header for name, header in headers.items()}
     simulated = any(header.simulated for header in headers.values())
     tasks = ", ".join(sorted({header.task or "" for header in headers.values()}))
     name = tasks + (" (simulated)" if simulated else "")
@@ -51,11 +52,7 @@ def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
     derived = {"Name": f"Visit reports: {name}", "DatasetType": "derivative"}
     rows: list[Row] = [
         {"participant_id": subject}
-        | (
-            {"simulated": int(headers[subject].simulated)}
-            if simulated and subject in headers
-            else {}
-        )
+        | ({"simulated": int(people[subject].simulated)} if simulated and subject in people else {})
         for subject in participants(out)
     ]
     files = {

@@ -23,12 +23,13 @@ def prepare_simulation(
     rig_file: Path | None = None,
     window: bool = False,
     rig_folder: Path | None = None,
+    session: str | None = None,
 ) -> Visit:
     """An assignment changes the protocol or, after `rig.` or `mock.`, the simulated room."""
     check_subject(subject_id)
     changes = parse_assignments(assignments)
     rig_changes, mock_changes = _table(changes, "rig"), _table(changes, "mock")
-    protocol, subject = load_protocol(protocol_name, changes), Subject(subject_id, seed)
+    protocol, subject = load_protocol(protocol_name, changes), Subject(subject_id, seed, session)
     if window and not importlib.util.find_spec("psychopy"):
         need_extra("psychopy", "display")
     phases = outline(protocol.plan(subject))

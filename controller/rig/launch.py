@@ -12,7 +12,7 @@ from typing import Any
 from calibration import records
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import FORMAT
+from controller.journal.files import FORMAT, VisitFolder
 from controller.mocks.settings import Mock
 from controller.rig.settings import Rig
 from devices.clock import wall_time
@@ -71,7 +71,8 @@ class Launch:
 
     @property
     def seed(self) -> str:
-        return f"{self.visit.subject.id}/{self.visit.subject.seed}" if self.visit else ""
+        """Differs from visit to visit, also for one person."""
+        return f"{VisitFolder(self.folder).key}/{self.visit.subject.seed}" if self.visit else ""
 
     def header(self, continues: bool) -> Header:
         software = dict(_software())
@@ -82,7 +83,7 @@ class Launch:
         )
         if visit := self.visit:
             header.subject, header.seed = visit.subject.id, visit.subject.seed
-            header.preset = visit.preset
+            header.session, header.preset = visit.subject.session, visit.preset
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods = visit.methods

@@ -14,7 +14,7 @@ from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.engine.worker import Engine
-from controller.journal.files import JournalFile, journals, next_journal, read_journal
+from controller.journal.files import JournalFile, VisitFolder, journals, next_journal, read_journal
 from controller.journal.writer import JournalWriter
 from controller.mocks.guarded_participant import GuardedParticipant
 from controller.mocks.hardware import Hardware
@@ -51,7 +51,7 @@ def build_worker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 def _journal(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     header = launch.header(continues=node.source != node.name)
     launched = launch.started[:19].replace(":", "")
-    refuge = launch.state_folder / "rescued" / launched / launch.folder.name
+    refuge = launch.state_folder / "rescued" / launched / VisitFolder(launch.folder).name
     return JournalWriter(
         node, lambda: backend.open_journal(next_journal(launch.folder)), header, refuge
     )

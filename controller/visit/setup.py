@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import first_header, journals, subject_folders
+from controller.journal.files import (
+    VisitFolder,
+    bids_label,
+    first_header,
+    journals,
+    list_visits,
+    subject_folders,
+)
 from controller.journal.history import History
 from controller.journal.progress import progress
 from controller.rig import feasibility
@@ -43,6 +50,10 @@ class Visit:
     similar_id: str | None = None  # another subject's, which differs only by leading zeros
 
     @property
+    def where(self) -> VisitFolder:
+        return VisitFolder(self.launch.folder)
+
+    @property
     def outdated(self) -> bool:
         """Whether its journals have changed since it was prepared."""
         sizes = _journal_sizes(self.launch.folder)
@@ -68,11 +79,21 @@ class Visit:
 
 
 def check_subject(subject_id: str) -> None:
-    if subject_id.lower().startswith("sub-") and subject_id[4:].isalnum():
-        raise BadInput(f"Give the subject ID without 'sub-': {subject_id[4:]}")
-    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", subject_id):
+    _check_label(subject_id, "subject ID", "sub-")
+
+
+def check_labels(subject_id: str, session: str | None) -> None:
+    check_subject(subject_id)
+    if session is not None:
+        _check_label(session, "session label", "ses-")
+
+
+def _check_label(label: str, kind: str, prefix: str) -> None:
+    if label.lower().startswith(prefix) and label[4:].isalnum():
+        raise BadInput(f"Give the {kind} without '{prefix}': {label[4:]}")
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", label):
         raise BadInput(
-            f"The subject ID {subject_id!r} is not valid in BIDS. "
+            f"The {kind} {label!r} is not valid in BIDS. "
             "Use 1 to 32 plain letters and digits, such as 01."
         )
 
@@ -93,9 +114,10 @@ def prepare_visit(
     Without it, the visit keeps a state of its own. `anew` lets other settings replace those of a
     visit that was set up and never begun.
     """
-    check_subject(subject.id)
+    check_labels(subject.id, subject.session)
     _check_dataset(out, subject.id, rig.simulated)
-    folder = out.resolve() / "sourcedata" / f"sub-{subject.id}"
+    where = _folder_for(out.resolve(), subject, protocol.paradigm.name)
+    folder = where.path
     kept = rig_folder or simulation_folder(out.resolve())
     sizes, history = _journal_sizes(folder), History.read(folder)
     stored_as = None if protocol.code is None else code_file(folder, history, protocol)
@@ -113,7 +135,7 @@ def prepare_visit(
     launch = Launch(
         rig,
         folder,
-        state_folder=rig_folder or kept / folder.name,  # so that simulations can run side by side
+        state_folder=rig_folder or kept / where.name,  # so that simulations can run side by side
         calibrations=calibrations,
         mock=load_mock(kept, mock_changes),
         visit=VisitSpec(
@@ -126,7 +148,7 @@ def prepare_visit(
     )  # fmt: skip
     # Other studies on the rig may have the same ID, so the visit's first start is part of the name.
     first_start = history.headers[0].started if history.headers else launch.started
-    launch = replace(launch, person=f"{folder.name} {first_start}" if rig_folder else folder.name)
+    launch = replace(launch, person=f"{where.name} {first_start}" if rig_folder else where.name)
     has_pictures = history.attempts and (folder / "stimuli").is_dir()
     mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
     stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
@@ -136,6 +158,16 @@ def prepare_visit(
         out, protocol, subject, launch, history, phases, stimuli,
         journal_sizes=sizes, similar_id=_similar_id(out, subject.id),
     )  # fmt: skip
+
+
+def _folder_for(out: Path, subject: Subject, task: str) -> VisitFolder:
+    first = out / "sourcedata" / f"sub-{subject.id}"
+    first = first / f"ses-{subject.session}" if subject.session else first
+    there = [v for v in list_visits(out) if (v.subject, v.session) == (subject.id, subject.session)]
+    if same := next((visit for visit in there if visit.matches(task=task)), None):
+        return same
+    taken = History.read(first).attempts
+    return VisitFolder(first / f"task-{bids_label(task)}" if taken else first)
 
 
 def _journal_sizes(folder: Path) -> dict[str, int]:

@@ -57,6 +57,7 @@ class Header(Event, tag="journal.header"):
     preset: str | None = None  # a named variant of the task, such as "smoke"
     code: str | None = None  # the text of a lab's own paradigm, as this launch runs it
     code_file: str | None = None  # its copy: paradigm.py, or paradigm-2.py once it was mended
+    session: str | None = None
 
 
 class RigReread(Event, tag="rig.reread"):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from controller.cli.options import SessionLabel, TaskName
 from controller.cli.output import JsonFlag, err, out, print_json
 
 _MOST_REPORTS_NAMED = 3
@@ -21,6 +22,8 @@ def export(
         str | None, typer.Option(metavar="ID", help="Only this participant.")
     ] = None,
     as_json: JsonFlag = False,
+    session: SessionLabel = None,
+    task: TaskName = None,
 ) -> None:
     """Rebuild the BIDS files and the reports from the journals.
 
@@ -28,7 +31,7 @@ def export(
     """
     from controller.export.dataset import rebuild
 
-    outcome = rebuild(folder, subject, _progress)
+    outcome = rebuild(folder, subject, _progress, session=session, task=task)
     reports = outcome.reports
     if as_json:
         print_json({"files": outcome.files, "reports": reports, "problems": outcome.problems})
@@ -45,7 +48,9 @@ def export(
 
 
 def _progress(folders: Sequence[Path]) -> Iterator[Path]:
+    from controller.journal.files import VisitFolder
+
     for number, folder in enumerate(folders, 1):
         if len(folders) > 1:
-            err.print(f"[{number}/{len(folders)}] {folder.name}")
+            err.print(f"[{number}/{len(folders)}] {VisitFolder(folder).name}")
         yield folder

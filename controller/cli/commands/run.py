@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.options import Assignments, OutFolder, ProtocolName, Seed, SubjectId
+from controller.cli.options import (
+    Assignments,
+    OutFolder,
+    ProtocolName,
+    Seed,
+    SessionLabel,
+    SubjectId,
+)
 from controller.cli.output import JsonFlag
 
 
@@ -28,6 +35,7 @@ def run(
         bool,
         typer.Option("--decide", help="First redo or leave out phases, even of a complete visit."),
     ] = False,
+    session: SessionLabel = None,
 ) -> None:
     """Carry out a whole visit on a rig, then export it. Ctrl-C is STOP.
 
@@ -45,7 +53,7 @@ def run(
     from paradigms.paradigm import Subject
 
     planned = load_protocol(protocol, parse_assignments(assignments or ()))
-    who, folder = Subject(subject, seed), state_folder(rig)
+    who, folder = Subject(subject, seed, session), state_folder(rig)
     visit = prepare_visit(planned, who, out, load_rig(rig), folder, rig_file=rig, anew=anew)
     if decide or not visit.complete:
         require_ports(visit.launch.rig, visit.launch.state_folder)

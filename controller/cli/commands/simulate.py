@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.options import Assignments, OutFolder, ProtocolName, Seed, SubjectId
+from controller.cli.options import (
+    Assignments,
+    OutFolder,
+    ProtocolName,
+    Seed,
+    SessionLabel,
+    SubjectId,
+)
 from controller.cli.output import JsonFlag, err
 
 
@@ -38,6 +45,7 @@ def simulate(
         ),
     ] = None,
     as_json: JsonFlag = False,
+    session: SessionLabel = None,
 ) -> None:
     """Rehearse a whole visit on mock devices, then export it.
 
@@ -51,7 +59,9 @@ def simulate(
     from controller.runtime.processes import ProcessHost
     from controller.visit.record_checks import similar_id_warning
 
-    visit = prepare_simulation(protocol, subject, out, seed, assignments or (), rig, window)
+    visit = prepare_simulation(
+        protocol, subject, out, seed, assignments or (), rig, window, session=session
+    )
     if visit.similar_id and not visit.history.attempts:
         err.print(str(similar_id_warning(visit)), style="yellow")
     host = ProcessHost if realtime or window else VirtualHost

@@ -101,7 +101,12 @@ def _placed(
 def _of_visit(source: Source) -> Found:
     if left := phases_left(source):
         yield Flaw(True, f"The visit is not finished. Still to do: {some(left)}.")
-    if (typed := f"sub-{source.header.subject}") != source.subject:
+    if (source.header.subject, source.header.session) != (
+        source.visit.subject,
+        source.visit.session,
+    ):
+        session = f" ses-{source.header.session}" if source.header.session else ""
+        typed = f"sub-{source.header.subject}{session}"
         yield Flaw(False, f"The visit was recorded as {typed}, and its folder was renamed.")
     if len(launches := source.working_launches) > 1:
         yield Flaw(False, f"pavctl was started {len(launches)} times.")
