@@ -19,6 +19,7 @@ from devices.pumps.motor import Motor, Stroke
 from devices.scanner.emulator import ScannerEmulator, StartInput, press
 from devices.scanner.kinds import ScanKind
 from devices.scanner.xid_emulator import XidEmulator
+from devices.triggers.emulators import XID_MODELS, ByteBoxEmulator, XidOutputEmulator
 from labfiles.errors import BadInput
 
 _PAUSE_S = 15.0  # time to notice that one scan has ended, and to arm for the next
@@ -88,6 +89,21 @@ def serve_pumps(
     pumps = [(emulator or family.emulator)(address, motor) for address, motor in motors.items()]
     host.clock.spawn(Chain(host.clock, host.port, pumps).serve, "pumps")
     host.say(f"{kind} at address {', '.join(map(str, addresses))}. Ctrl-C ends it.")
+    host.serve(sum_up)
+
+
+def serve_trigger_box(model: str, use_socket: bool, listen: int | None) -> None:
+    host = _Host(use_socket, listen)
+    kind = "xid" if model in XID_MODELS else "byte"
+    box = (XidOutputEmulator if kind == "xid" else ByteBoxEmulator)(host.clock, host.port, model)
+
+    def sum_up() -> None:
+        rises = ", ".join(str(len(box.rises(bit))) for bit in range(8))
+        host.say(f"rising edges on bits 0 to 7: {rises}")
+
+    box.on_change = lambda t, lines: host.say(f"lines {lines:08b} = {lines:3} at {t:.4f} s")
+    host.clock.spawn(box.serve, "trigger box")
+    host.say(f'{model}, for kind = "{kind}". Ctrl-C ends it.')
     host.serve(sum_up)
 
 

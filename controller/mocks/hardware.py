@@ -1,7 +1,7 @@
 """The emulated devices of a rig, each behind a port. They know nothing of the bus."""
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from controller.mocks.settings import Mock
 from devices.clock import Clock
@@ -12,6 +12,8 @@ from devices.pumps.motor import Motor
 from devices.scanner.emulator import ScannerEmulator, StartInput
 from devices.scanner.sources import Buttons, Scanner, Source
 from devices.scanner.xid_emulator import XidEmulator
+from devices.triggers.emulators import TriggerEmulator, emulate_trigger_box
+from devices.triggers.settings import PortPlan
 
 
 class Hardware:
@@ -26,10 +28,12 @@ class Hardware:
         mock: Mock,
         seed: str,
         make_port: Callable[[str, Framing], Port],
+        trigger_ports: Iterable[PortPlan] = (),
     ) -> None:
         self.ports: dict[str, Port] = {}
         self.pumps: dict[str, PumpEmulator] = {}  # by line
         self.chains: dict[str, Chain] = {}  # by port
+        self.triggers: dict[str, TriggerEmulator] = {}  # by port
         self.scanner: ScannerEmulator | None = None
         self.start_input: StartInput | None = None
         self.button_box: Port | None = None
@@ -55,6 +59,10 @@ class Hardware:
             self.pumps[name] = line.emulator(motor)
             chained = [self.pumps[n] for n in self.pumps if mocked[n].port == line.port]
             self.chains[line.port] = Chain(clock, port(line.port, line.framing), chained)
+        for plan in trigger_ports:
+            if plan.mock:
+                end = port(plan.port, plan.framing)
+                self.triggers[plan.port] = emulate_trigger_box(clock, end, plan.kind)
         if scanner.present and scanner.mock:
             start, rng = scanner.start, random.Random(f"{seed}/scanner")
             wire = port(start.port, start.framing) if start else None

@@ -13,6 +13,8 @@ _CONNECTION: dict[str, Any] = dict.fromkeys(("port", "baud", "address", "device"
 }
 _READERS = {
     "lines": (PUMPS,),
+    "markers": (PUMPS,),
+    "stimulators": (PUMPS,),
     "scanner": (INPUTS,),
     "buttons": (INPUTS,),
     "screen": (ENGINE, TRACKER),
@@ -40,13 +42,17 @@ def _fixed_parts(rig: Rig) -> dict[str, Any]:
     devices = {"scanner": rig.scanner, "buttons": rig.buttons} | {
         f"lines.{name}": line for name, line in rig.lines.items()
     }
+    outputs = {f"stimulators.{name}": one for name, one in rig.stimulators.items()}
     return {
+        "markers": rig.markers
+        and rig.markers.model_dump(exclude=set() if rig.markers.mock else _CONNECTION),
+        "stimulators": [(plan.users, plan.reserved) for plan in rig.trigger_ports],
         "limits": rig.limits,
         "lines": list(rig.lines),
         "screen": rig.screen.mock,
         "tracker": (rig.tracker.kind, rig.tracker.mock),
         **{
             table: device.model_dump(exclude=set() if device.mock else _CONNECTION)
-            for table, device in devices.items()
+            for table, device in (devices | outputs).items()
         },
     }

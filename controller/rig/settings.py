@@ -8,17 +8,20 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from controller.rig import trigger_ports
+from controller.rig.trigger_ports import MOCK_PORT
 from devices.display.screen import Screen
-from devices.ports import USB_PREFIX
+from devices.ports import USB_PREFIX, port_identity
 from devices.pumps.families import FAMILIES
 from devices.pumps.line import Limits, Line
 from devices.scanner.sources import Buttons, Scanner, Source
 from devices.tracker.settings import Tracker
+from devices.triggers.settings import Markers, PortPlan, TriggerOutput
+from devices.triggers.stimulator import Stimulator
 from labfiles.errors import BadInput
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
 
 FORMAT = 1
-_MOCK_PORT = "mock:"
 _NONE = {"scanner": 'source = "none"', "buttons": 'source = "none"', "tracker": 'kind = "none"'}
 
 
@@ -33,13 +36,33 @@ class Rig(Settings):
     buttons: Buttons
     screen: Screen = Screen()
     tracker: Tracker
+    markers: Markers | None = None
+    stimulators: dict[str, Stimulator] = Field(default_factory=dict, max_length=4)
 
     @property
     def simulated(self) -> bool:
         """One mock device marks all the data as simulated."""
         others = (self.scanner, self.buttons, self.tracker)
         mocked = any(device.mock and device.present for device in others)
+        mocked = mocked or any(output.mock for output in self.trigger_outputs.values())
         return mocked or self.screen.mock or any(line.mock for line in self.lines.values())
+
+    @property
+    def trigger_outputs(self) -> dict[str, TriggerOutput]:
+        return trigger_ports.outputs(self.markers, self.stimulators)
+
+    @property
+    def trigger_ports(self) -> list[PortPlan]:
+        return trigger_ports.plan_ports(self.markers, self.stimulators)
+
+    def compare_trigger_ports(self, identify: Callable[[str], str | None] = str) -> None:
+        """Raises ValueError if another device's bytes could reach a trigger port."""
+        others = {f"line {name}": line.port for name, line in self.lines.items()}
+        boxes = {"scanner": self.scanner, "buttons": self.buttons}
+        others |= {name: box.port for name, box in boxes.items() if box.on_port}
+        if self.scanner.start:
+            others["scanner.start"] = self.scanner.start.port
+        trigger_ports.compare_outputs(self.trigger_outputs, others, identify)
 
     @property
     def line_of(self) -> dict[str, str]:
@@ -77,6 +100,10 @@ class Rig(Settings):
         for name in self.lines:
             if not re.fullmatch(r"\w[\w .'-]{0,39}", name):
                 raise ValueError(f"name the line {name!r} with up to 40 letters and digits")
+        for name in self.stimulators:
+            if not re.fullmatch(r"\w[\w-]{0,39}", name):
+                raise ValueError(f"name the stimulator {name!r} with up to 40 letters and digits")
+        self.compare_trigger_ports()
         _compare_boxes(self.scanner, self.buttons)
         _compare_start(self.scanner, self.buttons)
         pump_ports = {line.port for line in self.lines.values() if line.port}
@@ -131,7 +158,12 @@ def _compare_lines(both: str, line: Line, other: Line) -> None:
 def load_rig(path: Path) -> Rig:
     tables = read_toml(path)
     check_format(tables.get("format", FORMAT), FORMAT, path)
-    return make_rig(tables, path)
+    rig = make_rig(tables, path)
+    try:  # only this computer can tell that a name and a serial number are one adapter
+        rig.compare_trigger_ports(port_identity)
+    except ValueError as error:
+        raise BadInput(f"{path}: {error}.") from None
+    return rig
 
 
 def make_rig(tables: dict[str, Any], where: object) -> Rig:
@@ -142,10 +174,17 @@ def make_rig(tables: dict[str, Any], where: object) -> Rig:
     for box in (tables["scanner"], tables["buttons"]):
         if box["mock"] and box["source"] in ("keyboard", "line"):  # these have no bytes to emulate
             box["source"] = "serial"
-    for name, part in (*tables["lines"].items(), *((n, tables[n]) for n in ("scanner", "buttons"))):
+    outputs = [(f"stimulator {name}", one) for name, one in tables["stimulators"].items()]
+    outputs += [("markers", tables["markers"])] if tables["markers"] else []
+    for _, output in outputs:
+        output["port"] = trigger_ports.plain_address(output["port"].strip())
+        if output["mock"] and output["kind"] == "parallel":  # it too has no bytes to emulate
+            output["kind"], output["baud"] = "byte", 1_000_000
+    boxes = [(name, tables[name]) for name in ("scanner", "buttons")]
+    for name, part in (*tables["lines"].items(), *boxes, *outputs):
         part["port"] = _plain_port(part["port"])
-        if part["mock"] and not part["port"].startswith(_MOCK_PORT):
-            part["port"] = _MOCK_PORT + (part["port"] or name)
+        if part["mock"] and not part["port"].startswith(MOCK_PORT):
+            part["port"] = MOCK_PORT + (part["port"] or name)
     if tables["scanner"]["start"]:
         _place_start(tables["scanner"], tables["buttons"])
     return validate(Rig, tables, where)
@@ -155,8 +194,8 @@ def _place_start(scanner: dict[str, Any], buttons: dict[str, Any]) -> None:
     """Fill in the start command's port and baud. A mock scanner's never goes to a real port."""
     start = scanner["start"]
     start["port"] = _plain_port(start["port"]) or scanner["port"]
-    if scanner["mock"] and not start["port"].startswith(_MOCK_PORT):
-        start["port"] = _MOCK_PORT + start["port"]
+    if scanner["mock"] and not start["port"].startswith(MOCK_PORT):
+        start["port"] = MOCK_PORT + start["port"]
     for box in (Scanner(**scanner), Buttons(**buttons)):
         if box.on_port and box.port == start["port"]:
             start["baud"] = start["baud"] or box.baud_rate
@@ -207,7 +246,8 @@ def mock_rig(
     tables = merge(
         tables, mocks | {"screen": {"mock": not window, "fullscreen": False, "index": 0}}
     )
-    for line in tables["lines"].values() if isinstance(tables["lines"], dict) else ():
-        if isinstance(line, dict):
-            line["mock"] = True
+    groups = [tables["lines"], tables.get("stimulators"), {"markers": tables.get("markers")}]
+    for device in (one for group in groups if isinstance(group, dict) for one in group.values()):
+        if isinstance(device, dict):
+            device["mock"] = True
     return make_rig(tables, "The simulated rig")

@@ -63,8 +63,9 @@ def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     now = node.clock.now()
     gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, now, launch.person)
     return Pumps(
-        node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder
-    )
+        node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder,
+        rig.trigger_ports if launch.visit else (),
+    )  # fmt: skip
 
 
 def _inputs(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:

@@ -63,8 +63,11 @@ class VirtualRoom:
         if self.hardware is None:
             rig = launch.rig
             self.hardware = Hardware(
-                self.clock, rig.lines, rig.scanner, rig.buttons, launch.mock, launch.seed, self._lay
-            )
+                self.clock, rig.lines, rig.scanner, rig.buttons, launch.mock, launch.seed,
+                self._lay, rig.trigger_ports,
+            )  # fmt: skip
+            for box in self.hardware.triggers.values():
+                self.clock.spawn(box.serve, "trigger box", group="hardware")
             for chain in self.hardware.chains.values():
                 self.clock.spawn(chain.serve, "pump", group="hardware")
         return self.hardware

@@ -44,8 +44,10 @@ class RealBackend:
         rig = launch.rig
         hardware = Hardware(
             self.clock, rig.lines, rig.scanner, rig.buttons, launch.mock, launch.seed,
-            lambda name, framing: open_outlet(self.clock),
+            lambda name, framing: open_outlet(self.clock), rig.trigger_ports,
         )  # fmt: skip
+        for box in hardware.triggers.values():
+            self.clock.spawn(box.serve, "trigger box")
         for chain in hardware.chains.values():
             self.clock.spawn(chain.serve, "pump")
         return hardware

@@ -1,7 +1,7 @@
 """The worker that holds the gate. Its main task touches no port or disk, so STOP is heard."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +23,7 @@ from controller.bus.node import Node, without_secret
 from controller.bus.wiring import Outbox
 from controller.bus.worker import Worker
 from controller.workers.dispenser import Dispenser
+from controller.workers.trigger_port import TriggerPorts
 from devices.clock import NEVER, wait_for
 from devices.errors import DevicesFailed, Problem
 from devices.ports import PortOpener
@@ -31,6 +32,7 @@ from devices.pumps.line import Line
 from devices.pumps.pump import Load
 from devices.pumps.records import PumpRecords
 from devices.pumps.state import encode_state, save_state
+from devices.triggers.settings import PortPlan
 from labfiles.errors import ExplainedError, Refused
 
 CONNECT_S = 20.0
@@ -53,6 +55,7 @@ class Pumps(Worker):
         trials: Mapping[str, list[Load]],
         open_port: PortOpener,
         state_folder: Path,
+        trigger_ports: Iterable[PortPlan] = (),
     ) -> None:
         super().__init__(node)
         self.gate, self._trials, self._state_folder = gate, trials, state_folder
@@ -60,6 +63,7 @@ class Pumps(Worker):
             Dispenser(self, {n: line for n, line in lines.items() if line.port == port}, open_port)
             for port in dict.fromkeys(line.port for line in lines.values())
         ]
+        self.triggers = TriggerPorts(self, trigger_ports, open_port)
         self._records = PumpRecords(lines)
         self._heard_at: dict[str, float] = {}
         self._changes = self._saved = 0
@@ -77,7 +81,9 @@ class Pumps(Worker):
         self.spawn(self._save_changes, "ledger")
         for dispenser in self._dispensers:
             self.spawn(dispenser.work, "port")
+        self.triggers.start()
         self._connect()
+        self.triggers.await_open()
         self.changed()
 
     def tick(self) -> float:
@@ -85,6 +91,7 @@ class Pumps(Worker):
             self._look_at = self.clock.now() + _LOOK_S
             for dispenser in self._dispensers:
                 dispenser.look_for_hang()
+            self.triggers.look_for_hang()
         return self._look_at
 
     def close(self) -> None:
@@ -93,6 +100,7 @@ class Pumps(Worker):
             if dispenser.busy:
                 dispenser.want_stop()
         self._on_every_port(Dispenser.shut_down, _CLOSE_S)
+        self.triggers.close()
         self._await_saved()
 
     def store(self, intent: Intent) -> Callable[[], bool]:
@@ -185,6 +193,7 @@ class Pumps(Worker):
 
     def _reset(self, asked_at: float) -> None:
         self.gate.check_reset()
+        self.triggers.reopen()
         self._connect()
         if self._halted_at >= asked_at:
             raise Refused("The pumps were stopped again during the reset.", "Reset once more.")

@@ -48,6 +48,7 @@ def register(app: typer.Typer) -> None:
     for kind, summary in _PUMPS.items():
         kinds.command(kind, help=summary)(_pump_command(kind))
     kinds.command()(scanner)
+    kinds.command()(trigger)
     app.add_typer(kinds, name="emulate")
 
 
@@ -141,6 +142,22 @@ def scanner(
         ScanKind(cast(Pulses, pulses), pulses_per_volume), start_on.encode("latin-1"),
     )  # fmt: skip
     serve_scanner(scans, socket, listen)
+
+
+def trigger(
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="triggerbox, mmbt-s, c-pod or stimtracker.")
+    ] = "triggerbox",
+    socket: Socket = False,
+    listen: Listen = None,
+) -> None:
+    """A box with eight lines, for markers and stimulators. It prints each change of them."""
+    from controller.cli.emulators import serve_trigger_box
+    from devices.triggers.emulators import BYTE_MODELS, XID_MODELS
+
+    if model.lower() not in (models := [*BYTE_MODELS, *XID_MODELS]):
+        raise BadInput(f"--model is '{model}'.", f"Use one of {', '.join(models)}.")
+    serve_trigger_box(model.lower(), socket, listen)
 
 
 def _require(option: str, value: float, lowest: float, highest: float) -> None:

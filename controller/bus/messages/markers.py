@@ -1,0 +1,23 @@
+"""Markers to a physiology recorder, and the state of each trigger port."""
+
+from controller.bus.messages.base import Event
+from devices.errors import Problem
+
+
+class Marked(Event, tag="marker"):
+    """What became of one event's marker. `t` is when it was written, or given up."""
+
+    code: int
+    event: str
+    onset: float  # the `t` of the flip or run command that it stands for
+    held_up: bool = False  # it had to wait, since the lines were in use
+    lost: str | None = None  # why it was not sent
+
+
+class TriggerPortState(Event, tag="trigger.port"):
+    """A trigger port was opened, or failed."""
+
+    port: str
+    users: tuple[str, ...]  # "markers" and "stimulator NAME"
+    description: str = ""
+    problem: Problem | None = None

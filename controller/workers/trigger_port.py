@@ -1,0 +1,286 @@
+"""The owner of one trigger port, which markers and stimulators may share.
+
+A stimulator's line is written high once for each pulse, and never again while it is high: a box
+may have lowered it by itself, and would then fire a second time. So nothing else is written during
+a pulse. A marker that is on the lines stays until the pulse ends, and a new one waits for that.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from controller.bus.messages.markers import Marked, TriggerPortState
+from controller.bus.worker import Worker
+from devices.clock import NEVER, wait_for
+from devices.errors import DeviceError, PortError, Problem
+from devices.ports import PortOpener
+from devices.triggers.drivers import Driver, open_driver
+from devices.triggers.settings import PortPlan
+
+LATEST_MARKER_S = 1.0  # after its event; a later one would mislead more than it tells
+_OPEN_S = 15.0
+_CLOSE_S = 1.5
+_LOOK_S = 1.0  # between looks at an idle port, and between tries at a lost one
+_TURN_S = 0.005  # how long a pulse waits for another write to return
+_SPARE_S = 0.005  # a box's own timer ends a marker this long after we should have
+_HUNG_LOOKS = 4
+
+
+@dataclass
+class Marker:
+    code: int
+    event: str
+    onset: float
+    held_up: bool = False
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """Whether a pulse's bytes were written, and when. "unknown" may have fired the stimulator."""
+
+    written: Literal["yes", "no", "unknown"]
+    t: float
+    problem: str | None = None
+
+
+class TriggerPort:
+    """`work` is its task. A lost port is opened again by itself only if it has no stimulator."""
+
+    def __init__(self, worker: Worker, plan: PortPlan, open_port: PortOpener) -> None:
+        self._node, self._clock, self._spawn = worker.node, worker.clock, worker.spawn
+        self.plan, self._open_port = plan, open_port
+        self.problem: Problem | None = None
+        self.on_lost: Callable[[Problem], object] | None = None
+        self._driver: Driver | None = None
+        self._news = self._clock.signal()
+        self._opening, self._closing, self._closed = True, False, False
+        self._looks: int | None = None  # at the write under way
+        self._look_at = 0.0
+        self._waiting: deque[Marker] = deque()
+        self._code, self._code_until = 0, -NEVER  # the marker on the lines
+        self._fired, self._fired_until = 0, -NEVER  # the stimulator's line that is high
+        self._rested_at = -NEVER  # from when the recorder can tell a new marker from the last
+
+    @property
+    def ready(self) -> bool:
+        return self._driver is not None and not self._closing
+
+    def mark(self, marker: Marker) -> None:
+        """Have a code sent as soon as the lines are free. Does not wait, or touch the port."""
+        self._queue(marker)
+        self._news.notify()
+
+    def mark_now(self, marker: Marker) -> None:
+        """As `mark`, but the calling task writes it, which saves waking another."""
+        self._queue(marker)
+        self._update()
+        self._news.notify()
+
+    def pulse(
+        self,
+        bit: int,
+        width_s: float,
+        marker: Callable[[float], Marker] | None = None,
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> Pulse:
+        """Raise a stimulator's line now, in the calling task. The port's task lowers it.
+
+        `wanted` is asked last, with no wait between it and the write. `marker` is given the
+        pulse's time, and its code goes out in the same byte if the lines are free.
+        """
+        if not (line := 1 << bit) & self.plan.reserved:
+            raise ValueError(f"bit {bit} of {self.plan.port} is not a stimulator's")
+        wait_for(self._clock, self._news, lambda: self._looks is None, self._clock.now() + _TURN_S)
+        if self._fired:  # it may be over, and its end be overdue
+            self._update()
+        now = self._clock.now()
+        if not self.ready:
+            return Pulse("no", now, str(self.problem or f"Port {self.plan.port} is not open."))
+        if self._fired or self._looks is not None:
+            return Pulse("no", now, f"Port {self.plan.port} was busy with another pulse or write.")
+        if not wanted():
+            return Pulse("no", now)
+        if marker:
+            self._queue(marker(now))
+        written = self._write(now, line, now + width_s)
+        self._news.notify()
+        return Pulse("yes", now) if written else Pulse("unknown", now, str(self.problem))
+
+    def end_pulse(self) -> None:
+        """Have a stimulator's line lowered ahead of its time. Does not touch the port."""
+        self._fired_until = -NEVER
+        self._news.notify()
+
+    def reopen(self) -> None:
+        """Try a lost port again. `await_open` waits for the result."""
+        self._opening = self._driver is None
+        self._news.notify()
+
+    def await_open(self, deadline: float) -> None:
+        wait_for(self._clock, self._news, lambda: not self._opening, deadline)
+
+    def close(self) -> None:
+        """Let what is on the lines end, and leave them low."""
+        self._closing = True
+        self._news.notify()
+        wait_for(self._clock, self._news, lambda: self._closed, self._clock.now() + _CLOSE_S)
+
+    def look_for_hang(self) -> None:
+        """Looks are counted and not timed, so that a stall of this process is not the port's."""
+        if self._looks is not None:
+            self._looks += 1
+            if self._looks == _HUNG_LOOKS:
+                self._lose(PortError(f"Port {self.plan.port} hangs.", "Replug it."))
+
+    def work(self) -> None:
+        while not self._closing or self._code or self._fired or self._waiting:
+            if self._opening:
+                self._open()
+            elif self._looks is None and self._clock.now() >= self._next_change():
+                self._update()
+            elif self._clock.now() >= self._look_at:
+                self._look()
+            else:
+                busy = self._looks is not None
+                self._news.wait(min(self._look_at, NEVER if busy else self._next_change()))
+        driver, self._driver = self._driver, None
+        if driver:
+            driver.close()
+        self._closed = True
+        self._news.notify()
+
+    def _open(self) -> None:
+        try:
+            self._driver = open_driver(self._clock, self.plan, self._open_port)
+        except DeviceError as error:
+            self._lose(error)
+        else:
+            self.problem = None
+            plan = self.plan
+            self._node.emit(TriggerPortState(plan.port, plan.users, self._driver.description))
+        self._opening, self._look_at = False, self._clock.now() + _LOOK_S
+        self._news.notify()
+
+    def _look(self) -> None:
+        self._look_at = self._clock.now() + _LOOK_S
+        if not (driver := self._driver):
+            self._opening = not self.plan.reserved
+            return
+        try:
+            driver.check()
+        except DeviceError as error:
+            if driver is self._driver:
+                self._lose(error)
+
+    def _queue(self, marker: Marker) -> None:
+        if self.plan.marker_width_s is None or not 0 < marker.code < 256:
+            self._give_up(marker, f"Port {self.plan.port} cannot carry it.")
+        elif marker.code & self.plan.reserved:
+            self._give_up(marker, "Its code would have fired a stimulator.")
+        elif not self._driver:
+            self._give_up(marker, self.problem.cause if self.problem else "The port was not open.")
+        else:
+            in_use = self._waiting or self._code or self._fired
+            marker.held_up = bool(in_use) or self._clock.now() < self._rested_at
+            self._waiting.append(marker)
+
+    def _next_change(self) -> float:
+        if self._fired:
+            return self._fired_until
+        if self._code:
+            return self._code_until
+        return self._rested_at if self._waiting else NEVER
+
+    def _update(self) -> None:
+        if self._looks is None and (now := self._clock.now()) >= self._next_change():
+            self._write(now, 0, -NEVER)
+
+    def _write(self, now: float, fire: int, fire_until: float) -> bool:
+        """The one place where lines change. Only `fire` can set a stimulator's."""
+        driver, marker, width_s = self._driver, None, self.plan.marker_width_s or 0
+        assert driver
+        if self._code and now >= self._code_until:
+            self._code, self._rested_at = 0, now + width_s
+        while self._waiting and now > self._waiting[0].onset + LATEST_MARKER_S:
+            self._give_up(self._waiting.popleft(), "It could not be sent within a second.")
+        if self._waiting and not self._code and now >= self._rested_at:
+            marker = self._waiting.popleft()
+            self._code, self._code_until = marker.code, now + width_s
+        self._fired, self._fired_until = fire, fire_until
+        until = max(fire_until, self._code_until + _SPARE_S if self._code else now)
+        self._looks = 0
+        try:
+            driver.set(self._code & ~self.plan.reserved | fire, until - now)
+        except DeviceError as error:
+            if driver is self._driver:
+                self._lose(error)
+            if marker:
+                self._give_up(marker, error.cause)
+            return False
+        finally:
+            self._looks = None
+            self._news.notify()
+        if marker:
+            self._node.emit(Marked(marker.code, marker.event, marker.onset, marker.held_up), now)
+        return True
+
+    def _give_up(self, marker: Marker, reason: str) -> None:
+        self._node.emit(Marked(marker.code, marker.event, marker.onset, marker.held_up, reason))
+
+    def _lose(self, error: DeviceError) -> None:
+        driver, self._driver = self._driver, None
+        self._code = self._fired = 0
+        while self._waiting:
+            self._give_up(self._waiting.popleft(), error.cause)
+        problem = Problem(" and ".join(self.plan.users), error.cause, error.remedy)
+        if problem != self.problem:
+            self.problem = problem
+            self._node.emit(TriggerPortState(self.plan.port, self.plan.users, problem=problem))
+        if driver:
+            self._node.warn(str(problem))
+            self._spawn(lambda: _close_quietly(driver), "close")  # closing may block
+            if self.on_lost:
+                self.on_lost(problem)
+
+
+def _close_quietly(driver: Driver) -> None:
+    with suppress(DeviceError):
+        driver.close()
+
+
+class TriggerPorts:
+    """All of a rig's trigger ports, by name. One that fails never fails their worker."""
+
+    def __init__(self, worker: Worker, plans: Iterable[PortPlan], open_port: PortOpener) -> None:
+        self._worker = worker
+        self.ports = {plan.port: TriggerPort(worker, plan, open_port) for plan in plans}
+        self.markers = next((p for p in self.ports.values() if p.plan.marker_width_s), None)
+
+    def start(self) -> None:
+        for port in self.ports.values():
+            self._worker.spawn(port.work, "trigger")
+
+    def await_open(self) -> None:
+        deadline = self._worker.clock.now() + _OPEN_S
+        for port in self.ports.values():
+            port.await_open(deadline)
+
+    def reopen(self) -> None:
+        for port in self.ports.values():
+            port.reopen()
+        self.await_open()
+
+    def mark(self, code: int | None, event: str | None, onset: float) -> None:
+        """Does nothing for an event without a code, or on a rig without markers."""
+        if code and self.markers:
+            self.markers.mark(Marker(code, event or "", onset))
+
+    def look_for_hang(self) -> None:
+        for port in self.ports.values():
+            port.look_for_hang()
+
+    def close(self) -> None:
+        for port in self.ports.values():
+            port.close()
