@@ -11,6 +11,7 @@ from controller.bus.messages.lifecycle import Header
 from controller.export import ownership, toplevel
 from controller.export.ownership import Owner
 from controller.export.salvage import damage_problems, safe_files
+from controller.export.shared import write_shared
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
@@ -90,10 +91,14 @@ def rebuild(
             )
         except NONSENSE as error:
             outcome.unreadable.append(f"{visit.name} was not exported. {explain_nonsense(error)}")
-    with _lock(out, "dataset"):
-        _export_shared(out, outcome)
+    with dataset_lock(out):
+        export_shared(out, outcome)
     outcome.files = list(dict.fromkeys(outcome.files))
     return outcome
+
+
+def dataset_lock(out: Path) -> FileLock:
+    return _lock(out, "dataset")
 
 
 def _lock(out: Path, name: str) -> FileLock:
@@ -118,7 +123,7 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
         return
     subject = Subject(source, Stimuli(out, folder, list(_headers(out))))
     subject.build()
-    with _lock(out, "dataset"):
+    with dataset_lock(out):
         owner = Owner(out, source.visit.name)
         files, damage = subject.files, damage_problems(source, owner.stale(subject.files))
         if damage or source.damage:
@@ -135,19 +140,13 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
     ]
 
 
-def _export_shared(out: Path, outcome: Outcome) -> None:
-    """The lab's own description, README and participants are welcome, so they are no problem."""
-    if not (headers := {VisitFolder(path).name: header for path, header in _headers(out).items()}):
-        return
-    owner, table = Owner(out, "dataset"), out / toplevel.PARTICIPANTS
-    owner.write(toplevel.dataset_files(out, headers), prune=True)
-    outcome.files += owner.written
-    outcome.unwritten += owner.problems
-    if table in owner.foreign:
+def export_shared(out: Path, outcome: Outcome) -> None:
+    """Write the files that describe the whole dataset. Hold `dataset_lock`."""
+    if headers := {VisitFolder(path).name: header for path, header in _headers(out).items()}:
         try:
-            ours = {name.partition("_")[0] for name in headers}
-            toplevel.enlist(table, [name for name in toplevel.participants(out) if name in ours])
+            written = write_shared(out, headers)
         except BadInput as error:
-            outcome.unwritten.append(str(error))
-        except OSError as error:
-            outcome.unwritten.append(ownership.explain(table, error))
+            outcome.unreadable.append(str(error))
+        else:
+            outcome.files += written.files
+            outcome.unwritten += written.problems

@@ -48,6 +48,14 @@ class Owner:
         """The files of an earlier export that are still there, and are not among these."""
         return sorted(n for n in self._stored.files.keys() - files if (self._out / n).exists())
 
+    def is_foreign(self, name: str, content: bytes) -> bool:
+        """Whether `write` would find another's file in the way of this one."""
+        try:
+            found = _present(self._out / name)
+        except OSError:
+            return False  # `write` names it
+        return found not in (None, _digest(content), *self._stored.files.get(name, ()))
+
     def write(self, files: Files, *, prune: bool) -> None:
         """With `prune`, files of an earlier export that are not among these are removed."""
         before = self._stored.files

@@ -38,6 +38,7 @@ class VisitSpec:
     preset: str | None = None
     code: str | None = None  # of a lab's own file. Workers run this text, and never read the file
     code_file: str | None = None  # its name in the visit's folder
+    groups: int | None = None  # how many the plan counterbalances
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Launch:
             header.session, header.preset = visit.subject.session, visit.preset
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
-            header.methods = visit.methods
+            header.methods, header.groups = visit.methods, visit.groups
             header.code, header.code_file = visit.code, visit.code_file
         return header
 

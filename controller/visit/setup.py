@@ -31,6 +31,7 @@ from controller.visit.stored_code import code_file, stored_code, stored_pictures
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from paradigms.catalogue import Protocol, restore_protocol
+from paradigms.groups import WatchedSubject
 from paradigms.paradigm import Subject
 from paradigms.pictures import to_png
 from paradigms.walk import Outline, outline, resume
@@ -123,7 +124,7 @@ def prepare_visit(
     stored_as = None if protocol.code is None else code_file(folder, history, protocol)
     if history.attempts or (history.headers and not anew):
         _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
-    phases = outline(protocol.plan(subject))
+    phases = outline(protocol.plan(watched := WatchedSubject.like(subject)))
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
     # A visit that has begun is not refused for answers that it may never be given.
@@ -140,7 +141,7 @@ def prepare_visit(
         mock=load_mock(kept, mock_changes),
         visit=VisitSpec(
             subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
-            protocol.preset, code=protocol.code, code_file=stored_as,
+            protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,

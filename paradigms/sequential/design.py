@@ -48,7 +48,8 @@ def successors(run: int) -> dict[str, str]:
 
 def outcomes(settings: Sequential, subject: Subject, run: int) -> dict[str, str]:
     """The liquid that each role stands for, as of this run. X and Y swap every run."""
-    x_starts = {"x": True, "y": False}.get(settings.first_juice_cue, subject.group(2) == 1)
+    first = settings.first_juice_cue
+    x_starts = subject.group(2) == 1 if first == "counterbalanced" else first == "x"
     meaning = {"S": JUICE, "T": NEUTRAL}
     for earlier in range(1, run + 1):
         x_is_juice = x_starts == (earlier % 2 == 1)

@@ -58,6 +58,7 @@ class Header(Event, tag="journal.header"):
     code: str | None = None  # the text of a lab's own paradigm, as this launch runs it
     code_file: str | None = None  # its copy: paradigm.py, or paradigm-2.py once it was mended
     session: str | None = None
+    groups: int | None = None  # how many the plan tells apart with `Subject.group`
 
 
 class RigReread(Event, tag="rig.reread"):

@@ -130,7 +130,7 @@ def test_real_data_is_not_marked(smoke):
     assert "simulated" not in smoke.rows("*_events.tsv")[0]
     assert smoke.sidecar("*_events.json")["Simulated"] is False
     assert "imulated" not in smoke.report().text + (smoke.root / "README.md").read_text()
-    assert not (smoke.root / "participants.json").exists()
+    assert "simulated" not in smoke.sidecar("participants.json")
 
 
 def test_a_journal_cut_anywhere_gives_all_that_came_before(smoke):
