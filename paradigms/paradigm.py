@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from PIL.Image import Image
 
 from labfiles.settings import Settings
+from paradigms.analysis.results import Results
 from paradigms.participant import Guesser, Participant, Traits
 from paradigms.steps import Plan
 
@@ -45,3 +46,5 @@ class Paradigm(Generic[S]):
     methods: Callable[[S], str] | None = None  # a few sentences on the design, for the report
     # The plan copes with an empty Answer to any question, so resuming need assume none.
     takes_empty_answers: bool = False
+    # For `pavctl analyze`: functions of a Dataset, or "module:function" to import one only then.
+    analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)

@@ -22,6 +22,9 @@ Subjects = Annotated[
     Option("--subject", metavar="ID", help="Only this person; repeat for more. Default: everyone."),
 ]
 Task = Annotated[str | None, Option(metavar="NAME", help="The task, if the dataset has several.")]
+Session = Annotated[
+    str | None, Option(metavar="LABEL", help="The session, if people came several times.")
+]
 Out = Annotated[
     Path | None,
     Option(metavar="FOLDER", help="For the results. Default: in DIR/derivatives/pavctl-analysis."),
@@ -86,14 +89,17 @@ def opened_dataset(
     analysis: str,
     out: Path | None,
     needs: str = "statsmodels",
+    *,
+    session: str | None = None,
+    across_sessions: bool = False,
 ) -> "Dataset":
     need_extra(needs, "analysis")
     from paradigms.analysis.dataset import open_dataset
     from paradigms.analysis.results import results_folder
 
-    dataset = replace(open_dataset(folder, subjects or (), task), progress=progress)
+    dataset = open_dataset(folder, subjects or (), task, session, across_sessions=across_sessions)
     results_folder(dataset, analysis, out)  # refused now, rather than after hours of work
-    return dataset
+    return replace(dataset, progress=progress)
 
 
 def chosen_images(

@@ -11,8 +11,7 @@ from controller.cli.output import err, out, print_json, table
 
 if TYPE_CHECKING:
     from paradigms.analysis.dataset import Dataset
-    from paradigms.analysis.results import Results
-    from paradigms.analysis.statistics import Finding
+    from paradigms.analysis.results import Finding, Results
 
 T = TypeVar("T")
 _PATIENCE_S = 3
@@ -50,6 +49,10 @@ def publish(
     if dataset.simulated:
         out.print("Simulated data\n", style="bold red")
     show(results)
+    for note in dataset.exclusion_notes():
+        out.print(f"Note: {note}", style="yellow")
+    for warning in dataset.warnings:
+        out.print(f"Warning: {warning}", style="bold yellow")
     out.print(f"Tables and figures: {index['folder']}")
 
 
@@ -76,7 +79,11 @@ def _row(found: "Finding") -> list[str]:
     estimate = _cell(found.estimate) + (f" vs {found.null:g}" if found.null else "")
     interval = f"{_cell(found.ci_low)} to {_cell(found.ci_high)}"
     test = found.method if math.isnan(found.t) else f"t({_cell(found.df)}) = {found.t:.2f}"
+    if not math.isnan(f := getattr(found, "f", math.nan)):
+        test = f"F({_cell(vars(found)['df_effect'])}, {_cell(found.df)}) = {f:.2f}"
     p = "n/a" if math.isnan(found.p) else f"{found.p:.2g}"
     if found.p_corrected > found.p:
         p += f" ({found.p_corrected:.2g} corrected)"
+    if not math.isnan(f):  # an F test has no estimate
+        return [found.name, "", "", test, p]
     return [found.name, estimate, "n/a" if math.isnan(found.ci_low) else interval, test, p]

@@ -16,8 +16,10 @@ from controller.cli.analysis_options import (
     Jobs,
     Masks,
     Out,
+    Session,
     Space,
     Subjects,
+    Task,
     Tr,
     Weight,
     check_tr,
@@ -50,12 +52,16 @@ def similarity(
     jobs: Jobs = 1,
     cluster: Cluster = None,
     as_json: JsonFlag = False,
+    task: Task = None,
+    session: Session = None,
 ) -> None:
     """Find the regions whose patterns follow the rule, the cue, or the change of strategy."""
     if not mask:
         raise BadInput("No regions are given.", "Name an atlas, or each region, with --mask FILE.")
     check_tr(tr)
-    dataset = opened_dataset(folder, subjects, "rulememory", "similarity", out, "nilearn")
+    dataset = opened_dataset(
+        folder, subjects, task or "rulememory", "similarity", out, "nilearn", session=session
+    )
     from paradigms.rulememory.similarity.patterns import Model
     from paradigms.rulememory.similarity.report import analyze
 

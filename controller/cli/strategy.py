@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from controller.cli.analysis_options import Alpha, Gamma, Weight, fixed_parameters
+from controller.cli.analysis_options import (
+    Alpha,
+    Gamma,
+    Session,
+    Task,
+    Weight,
+    fixed_parameters,
+    opened_dataset,
+)
 from controller.cli.output import JsonFlag, print_json
 from controller.cli.results import progress, publish, show
 from labfiles.errors import BadInput, need_extra
@@ -35,10 +43,12 @@ def strategy(
         ),
     ] = None,
     as_json: JsonFlag = False,
+    task: Task = None,
+    session: Session = None,
 ) -> None:
     """Fit the models of rule and memory, and find where each cue changes strategy."""
     need_extra("scipy", "analysis")
-    from paradigms.analysis.dataset import Dataset, open_dataset
+    from paradigms.analysis.dataset import Dataset
     from paradigms.analysis.results import index_of, results_folder
     from paradigms.rulememory.analysis.trials import read_trials, run_tables
     from paradigms.rulememory.strategy.report import analyze
@@ -52,13 +62,17 @@ def strategy(
         )
     if subjects and not whole:
         raise BadInput("--subject picks people from a dataset.", "With tables, name only theirs.")
+    if (task or session is not None) and not whole:
+        raise BadInput("--task and --session pick from a dataset.", "With tables, leave them out.")
     if whole:
-        dataset = open_dataset(sources[0], subjects or (), _TASK)
+        dataset = opened_dataset(
+            sources[0], subjects, task or _TASK, "strategy", out, "scipy", session=session
+        )
         files, notes = run_tables(dataset)
     else:
         files, notes = _named(sources), []
         dataset = Dataset(sources[0], _TASK, tuple(files))
-    results_folder(dataset, "strategy", out)
+        results_folder(dataset, "strategy", out)
 
     results = analyze({name: read_trials(paths) for name, paths in files.items()}, fixed, progress)
     results.notes += notes

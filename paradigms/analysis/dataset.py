@@ -1,12 +1,15 @@
-"""A BIDS dataset, narrowed to one task and to the people asked for."""
+"""A BIDS dataset, narrowed to one task, one session and the people asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from labfiles.errors import BadInput
 from paradigms.analysis import bids
+from paradigms.analysis.participants import exclusions
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
@@ -20,6 +23,30 @@ class Dataset:
     narrowed: bool = False
     """Whether the user picked the subjects."""
     progress: Progress = lambda items, _: items
+    session: str | None = None
+    """The label that the user picked. "" stands for the visits that have none."""
+    excluded: Mapping[str, str] = field(default_factory=dict)
+    """Who was left out of `subjects` as excluded from the study, and why."""
+    warnings: tuple[str, ...] = ()
+    """Reasons to doubt that these people belong in one analysis."""
+
+    def exclusion_notes(self) -> list[str]:
+        return [f"sub-{one} is excluded, and left out: {why}" for one, why in self.excluded.items()]
+
+    def holds(self, path: Path) -> bool:
+        """Whether the file is named for this task and session."""
+        named = bids.entities(path)
+        return named.get("task") == self.task and self.session in (None, named.get("ses", ""))
+
+    def is_unfinished(self, path: Path) -> bool:
+        return bids.is_unfinished(path)
+
+    def run_of(self, path: Path) -> int | None:
+        return bids.run_number(path)
+
+    def phase_of(self, path: Path) -> str:
+        """The name of a table's phase, or "" if it is not known."""
+        return re.sub(r"attempt\d+$", "", bids.entities(path).get("acq", ""))
 
     def each_subject(self, doing: str) -> Iterator[str]:
         """The subjects, with progress shown."""
@@ -30,8 +57,7 @@ class Dataset:
         return [
             path
             for path in sorted((self.root / f"sub-{subject}").rglob(f"sub-*_{ending}"))
-            if bids.entities(path).get("task") == self.task
-            and bids.is_unfinished(path) == unfinished
+            if self.holds(path) and self.is_unfinished(path) == unfinished
         ]
 
     def events(self, subject: str) -> dict[int, Path]:
@@ -43,8 +69,12 @@ class Dataset:
         tables = self.files(subject, "events.tsv", unfinished=True)
         return [path for path in tables if bids.sidecar(path, self.root).get("Counts") is True]
 
+    def unfinished_note(self, subject: str, used: int = 0) -> list[str]:
+        count = len(self.files(subject, "events.tsv", unfinished=True)) - used
+        return [f"sub-{subject}: unfinished attempts are left out ({count})."] if count else []
+
     def recordings_of(self, events: Path, ending: str) -> list[Path]:
-        """Those of a scan that broke off. They move to the derivatives once its run is finished."""
+        """Those named like the table. An unfinished scan's may have moved to the derivatives."""
         moved = self.root / "derivatives" / "pavctl" / events.parent.relative_to(self.root)
         name = events.name.removesuffix("events.tsv") + ending
         return sorted([*events.parent.glob(name), *moved.glob(name)])
@@ -63,41 +93,113 @@ class Dataset:
         return "simulated" in f"{content.get('Name')} {content.get('Keywords')}".lower()
 
 
-def open_dataset(root: Path, subjects: Sequence[str] = (), task: str | None = None) -> Dataset:
-    """Find the task and who did it. With no `subjects`, take everyone."""
+def open_dataset(
+    root: Path,
+    subjects: Sequence[str] = (),
+    task: str | None = None,
+    session: str | None = None,
+    *,
+    usual_task: str | None = None,
+    across_sessions: bool = False,
+) -> Dataset:
+    """Find the task and who did it. With no `subjects`, take everyone who is not excluded.
+
+    `usual_task` is taken if no task is named and the dataset has that one. Only
+    `across_sessions` may a person have several visits.
+    """
     if not root.is_dir():
         raise BadInput(
             f"{root} is not a folder.", "Give the BIDS dataset, which holds sub-* folders."
         )
     root = root.absolute()
-    tasks = _tasks_by_subject(root)
-    if not tasks:
+    visits = _visits(root)
+    if not visits:
         raise BadInput(
             f"{root} holds no sub-*/ folder with events or behaviour tables.",
             "Give the top of the BIDS dataset; for a visit that was cut short, run "
             "`pavctl export` on it first.",
         )
     asked = list(dict.fromkeys(subject.strip().removeprefix("sub-") for subject in subjects))
+    known = _values(visits, "subject")
     for subject in asked:
-        if subject not in tasks:
-            raise BadInput(f"{root} has no tables for '{subject}'.", f"It has: {', '.join(tasks)}.")
-    everyone = asked or list(tasks)
-    present = sorted({name for subject in everyone for name in tasks[subject]})
+        if subject not in known:
+            raise BadInput(f"{root} has no tables for '{subject}'.", f"It has: {', '.join(known)}.")
+    visits = [visit for visit in visits if visit.subject in (asked or known)]
+    if session is not None:
+        session = session.strip().removeprefix("ses-")
+        visits = _having(visits, "session", session, asked, root)
+    present = _values(visits, "task")
+    task = task or (usual_task if usual_task in present else None)
     if task is None and len(present) > 1:
         raise BadInput(f"{root} holds the tasks {', '.join(present)}.", "Choose one with --task.")
-    task = task or present[0]
-    chosen = tuple(subject for subject in everyone if task in tasks[subject])
-    if not chosen or len(chosen) < len(asked):
-        lacking = ", ".join(f"sub-{one}" for one in asked if one not in chosen) or root
-        raise BadInput(f"{lacking} has no task '{task}'.", f"The tasks are: {', '.join(present)}.")
-    return Dataset(root, task, chosen, narrowed=bool(asked))
+    task = (task or present[0]).strip().removeprefix("task-")
+    visits = _having(visits, "task", task, asked, root)
+
+    everyone, reasons = asked or list(dict.fromkeys(v.subject for v in visits)), exclusions(root)
+    excluded = {subject: reasons[subject] for subject in everyone if subject in reasons}
+    warnings = []
+    if excluded and len(asked) == 1:  # looking at one person is how an exclusion is checked
+        warnings.append(f"sub-{asked[0]} is excluded from the study: {excluded.pop(asked[0])}")
+    chosen = tuple(subject for subject in everyone if subject not in excluded)
+    if not chosen:
+        raise BadInput(
+            f"Everyone is excluded: {', '.join(f'sub-{one}' for one in excluded)}.",
+            "Name one of them alone with --subject, or undo that with `pavctl exclude --undo`.",
+        )
+    if not across_sessions:
+        warnings += _check_one_session([visit for visit in visits if visit.subject in chosen])
+    return Dataset(
+        root, task, chosen, bool(asked), session=session, excluded=excluded, warnings=(*warnings,)
+    )
 
 
-def _tasks_by_subject(root: Path) -> dict[str, set[str]]:
-    tasks: dict[str, set[str]] = {}
-    for folder in sorted(root.glob("sub-*/")):
+class _Visit(NamedTuple):
+    subject: str
+    session: str
+    task: str
+
+
+def _visits(root: Path) -> list[_Visit]:
+    visits = set()
+    for folder in root.glob("sub-*/"):
         for path in folder.rglob("sub-*.tsv"):
-            task = bids.entities(path).get("task")
-            if task and bids.suffix(path) in ("events", "beh"):
-                tasks.setdefault(folder.name.removeprefix("sub-"), set()).add(task)
-    return tasks
+            named = bids.entities(path)
+            if named.get("task") and bids.suffix(path) in ("events", "beh"):
+                subject = folder.name.removeprefix("sub-")
+                visits.add(_Visit(subject, named.get("ses", ""), named["task"]))
+    return sorted(visits)
+
+
+def _values(visits: Iterable[_Visit], key: str) -> list[str]:
+    return sorted({getattr(visit, key) for visit in visits})
+
+
+def _listed(visits: Iterable[_Visit], key: str) -> str:
+    return ", ".join(value or '"" (no label)' for value in _values(visits, key))
+
+
+def _having(
+    visits: list[_Visit], key: str, value: str, asked: Sequence[str], root: Path
+) -> list[_Visit]:
+    """The visits of this task or session. Each person who was asked for must have one."""
+    kept = [visit for visit in visits if getattr(visit, key) == value]
+    lacking = ", ".join(f"sub-{one}" for one in asked if one not in _values(kept, "subject"))
+    if lacking or not kept:
+        raise BadInput(
+            f"{lacking or root} has no {key} '{value}'.", f"The {key}s are: {_listed(visits, key)}."
+        )
+    return kept
+
+
+def _check_one_session(visits: list[_Visit]) -> list[str]:
+    """Refuse a person with several visits, and warn if people's labels differ."""
+    sessions = _listed(visits, "session")
+    for subject, count in Counter(visit.subject for visit in visits).items():
+        if count > 1:
+            raise BadInput(
+                f"sub-{subject} did {visits[0].task} in {count} sessions.",
+                f"Choose one with --session: {sessions}.",
+            )
+    if len(_values(visits, "session")) > 1:
+        return [f"Visits of different sessions are pooled: {sessions}. Choose with --session."]
+    return []

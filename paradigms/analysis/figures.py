@@ -4,12 +4,38 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 ORANGE, BLUE, GREEN, GREY = "#D55E00", "#0072B2", "#009E73", "#555555"
+_DISTINCT = (ORANGE, BLUE, GREEN, "#CC79A7", "#E69F00", "#56B4E9", GREY)
+_LETTERS_ACROSS = 42
+
+
+def colours(count: int) -> list[str]:
+    """One for each condition. Too many to tell apart get a gradient."""
+    if count <= len(_DISTINCT):
+        return list(_DISTINCT[:count])
+    return [to_hex(colormaps["viridis"](0.9 * place / (count - 1))) for place in range(count)]
+
+
+def legend(panel: Axes) -> None:
+    """Of the labelled lines. A label is the user's text, and never a formula."""
+    count = len(panel.get_legend_handles_labels()[1])
+    size = "medium" if count < 4 else "small" if count < 9 else "xx-small"
+    for text in panel.legend(frameon=False, fontsize=size, ncols=1 + count // 9).get_texts():
+        text.set_parse_math(False)
+
+
+def name_ticks(panel: Axes, names: Sequence[str]) -> None:
+    """Slanted, where they would not fit side by side."""
+    panel.set_xticks(range(len(names)), names, parse_math=False)
+    if len(names) * max(map(len, names), default=0) > _LETTERS_ACROSS:
+        panel.set_xticks(range(len(names)), names, rotation=35, ha="right", rotation_mode="anchor")
 
 
 def panels(columns: int, rows: int = 1, width_in: float = 3.6) -> tuple[Figure, list[Axes]]:

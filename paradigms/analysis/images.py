@@ -136,9 +136,7 @@ def find_bold(
         for folder in (f"{'*/' * depth}sub-{subject}" for depth in range(3)):
             for path in sorted(top.glob(f"{folder}/**/sub-{subject}_*_bold.nii*")):
                 keys = bids.entities(path)
-                wanted = (
-                    keys.get("task") == dataset.task and keys.get("desc", "preproc") == "preproc"
-                )
+                wanted = dataset.holds(path) and keys.get("desc", "preproc") == "preproc"
                 if wanted and "echo" not in keys and not bids.is_unfinished(path):
                     resolution = f"_res-{keys['res']}" if "res" in keys else ""
                     spaces.setdefault(keys.get("space", "native") + resolution, []).append(path)

@@ -4,12 +4,11 @@ import io
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
+from math import nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-import pandas as pd
-from matplotlib.figure import Figure
 
 from labfiles.errors import BadInput
 from labfiles.saving import save
@@ -17,23 +16,43 @@ from labfiles.settings import check_format
 from paradigms.analysis.bids import read_json
 from paradigms.analysis.dataset import Dataset
 
-if TYPE_CHECKING:
-    from paradigms.analysis.statistics import Finding
+if TYPE_CHECKING:  # a paradigm imports this module, also in the engine
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 FORMAT = 1
 INDEX = "results.json"
+_DERIVATIVE = "derivatives/pavctl-analysis"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One test. `p` is two-sided, and NaN stands for what the data cannot give."""
+
+    name: str
+    method: str
+    n: int
+    estimate: float = nan
+    null: float = 0.0
+    """The estimate's value if there is no effect."""
+    ci_low: float = nan
+    ci_high: float = nan
+    t: float = nan
+    df: float = nan
+    p: float = nan
+    p_corrected: float = nan
 
 
 @dataclass
 class Results:
     summary: dict[str, Any] = field(default_factory=dict)
     """Headline values and settings: the top level of the JSON."""
-    findings: "list[Finding]" = field(default_factory=list)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    tables: "dict[str, pd.DataFrame]" = field(default_factory=dict)
     """Saved as NAME.tsv."""
     shown: Sequence[str] = ()
     """The tables to print as well."""
-    figures: dict[str, Figure] = field(default_factory=dict)
+    figures: "dict[str, Figure]" = field(default_factory=dict)
     """Saved as NAME.png and NAME.svg."""
     files: dict[str, bytes] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -43,7 +62,10 @@ class Results:
 
 
 def analysis_folder(dataset: Dataset, analysis: str) -> Path:
-    return dataset.root / "derivatives" / "pavctl-analysis" / f"{dataset.task}-{analysis}"
+    folder = dataset.root / _DERIVATIVE / f"{dataset.task}-{analysis}"
+    if dataset.session is None:
+        return folder
+    return folder / (f"ses-{dataset.session}" if dataset.session else "no-session")
 
 
 def results_folder(dataset: Dataset, analysis: str, out: Path | None) -> Path:
@@ -55,8 +77,13 @@ def results_folder(dataset: Dataset, analysis: str, out: Path | None) -> Path:
     if out.exists() and not out.is_dir():
         raise BadInput(f"--out {out} is a file.", "Give a folder.")
     if (out / INDEX).exists():
-        if read_json(out / INDEX).get("analysis") != analysis:
-            raise BadInput(f"{out} holds the results of another analysis.", "Choose another --out.")
+        earlier = read_json(out / INDEX)
+        ours = {"analysis": analysis, "task": dataset.task, "session": dataset.session}
+        for key, value in ours.items():
+            if earlier.get(key) != value:
+                raise BadInput(
+                    f"{out} holds the results of another {key}.", "Choose another --out."
+                )
     elif any(path.is_file() and path.name[0] != "." for path in out.glob("*")):
         raise BadInput(f"{out} holds other files.", "Give --out a new or empty folder.")
     return out
@@ -68,10 +95,13 @@ def index_of(results: Results, dataset: Dataset, analysis: str) -> dict[str, Any
         "pavctl": version("pavctl"),
         "analysis": analysis,
         "task": dataset.task,
+        "session": dataset.session,
         "simulated": dataset.simulated,
         **results.summary,
         "statistics": [asdict(finding) for finding in results.findings],
-        "notes": results.notes,
+        "notes": [*dataset.exclusion_notes(), *results.notes],
+        "excluded": [{"subject": one, "reason": why} for one, why in dataset.excluded.items()],
+        "warnings": list(dataset.warnings),
     }
 
 
@@ -93,11 +123,13 @@ def save_results(
     for name, content in files.items():
         save(folder / name, content)
     if out is None:
-        _describe(folder.parents[1])
+        _describe(dataset.root / _DERIVATIVE)
     return index | {"folder": str(folder)}
 
 
 def _render(results: Results, simulated: bool) -> dict[str, bytes]:
+    import pandas as pd
+
     files = dict(results.files)
     tables = dict(results.tables)
     if results.findings:

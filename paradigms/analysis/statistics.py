@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import nan
 
 import numpy as np
@@ -10,23 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-
-@dataclass(frozen=True)
-class Finding:
-    """One test. `p` is two-sided, and NaN stands for what the data cannot give."""
-
-    name: str
-    method: str
-    n: int
-    estimate: float = nan
-    null: float = 0.0
-    """The estimate's value if there is no effect."""
-    ci_low: float = nan
-    ci_high: float = nan
-    t: float = nan
-    df: float = nan
-    p: float = nan
-    p_corrected: float = nan
+from paradigms.analysis.results import Finding as Finding
 
 
 def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:

@@ -204,4 +204,5 @@ PARADIGM = Paradigm(
     wording.COLUMNS,
     methods=wording.methods,
     takes_empty_answers=True,
+    analyses={"behaviour": "paradigms.preconditioning.analysis.behaviour:analyze"},
 )

@@ -127,4 +127,5 @@ PARADIGM = Paradigm(
     wording.COLUMNS,
     methods=wording.methods,
     takes_empty_answers=True,
+    analyses={"behaviour": "paradigms.rulememory.analysis.behaviour:analyze"},
 )

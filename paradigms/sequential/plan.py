@@ -103,4 +103,8 @@ PARADIGM = Paradigm(
     presets={"smoke": SMOKE},
     methods=wording.methods,
     takes_empty_answers=True,
+    analyses={
+        "behaviour": "paradigms.sequential.analysis.behaviour:analyze",
+        "pupil": "paradigms.sequential.analysis.pupil:analyze",
+    },
 )

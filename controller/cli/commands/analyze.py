@@ -1,11 +1,7 @@
-"""`pavctl analyze`: the papers' statistics, from a BIDS dataset."""
+"""`pavctl analyze`: statistics and figures, from a BIDS dataset."""
 
-import importlib
 from enum import StrEnum
-from inspect import signature
-from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -21,6 +17,7 @@ from controller.cli.analysis_options import (
     Jobs,
     Masks,
     Out,
+    Session,
     Space,
     Subjects,
     Task,
@@ -30,14 +27,12 @@ from controller.cli.analysis_options import (
     chosen_images,
     opened_dataset,
 )
+from controller.cli.analyze_tables import behaviour, own, pupil
 from controller.cli.output import JsonFlag
 from controller.cli.results import publish
 from controller.cli.similarity import similarity
 from controller.cli.strategy import strategy
 from labfiles.errors import BadInput, need_extra
-
-if TYPE_CHECKING:
-    from paradigms.analysis.dataset import Dataset
 
 _REGIONS, _SEARCHLIGHT = "Regions", "Searchlight"
 
@@ -54,60 +49,11 @@ class Correction(StrEnum):
 
 
 def register(app: typer.Typer) -> None:
-    analyze = typer.Typer(no_args_is_help=True, help="The papers' statistics, from a BIDS dataset.")
-    for command in (behaviour, pupil, decode, strategy, similarity):
+    analyze = typer.Typer(no_args_is_help=True, help="Statistics and figures, from a BIDS dataset.")
+    for command in (behaviour, pupil, own, decode, strategy, similarity):
         analyze.command()(command)
     analyze.command("behavior", hidden=True)(behaviour)
     app.add_typer(analyze, name="analyze")
-
-
-def behaviour(
-    folder: Folder,
-    subjects: Subjects = None,
-    task: Task = None,
-    out: Out = None,
-    scores: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="A lab's scores per person or image, to correlate with."),
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Ratings, choices and tests, for one person or a group."""
-    dataset = opened_dataset(folder, subjects, task, "behaviour", out)
-    analyze = _analysis(dataset, "behaviour").analyze
-    if scores and "scores" not in signature(analyze).parameters:
-        raise BadInput(f"The analysis of '{dataset.task}' uses no --scores.", "Leave that out.")
-    results = analyze(dataset, scores=scores) if scores else analyze(dataset)
-    publish(results, dataset, "behaviour", out, as_json)
-
-
-def pupil(
-    folder: Folder,
-    subjects: Subjects = None,
-    task: Task = None,
-    out: Out = None,
-    window: Annotated[
-        tuple[float, float] | None,
-        Option(metavar="FROM TO", help="Seconds after the cue to average. Default: 0.5 4."),
-    ] = None,
-    baseline: Annotated[float, Option(help="Seconds before the cue to compare with.")] = 0.5,
-    blink_pad: Annotated[float, Option(help="Seconds to cut on each side of a blink.")] = 0.15,
-    longest_gap: Annotated[float, Option(help="Seconds of lost pupil to interpolate.")] = 1.0,
-    gaze_correction: Annotated[bool, Option(help="Remove what gaze position explains.")] = True,
-    as_json: JsonFlag = False,
-) -> None:
-    """The pupil's response to cues that predict juice, against those that do not."""
-    check_range("--baseline", baseline, 0.02, 10)
-    check_range("--blink-pad", blink_pad, 0, 2)
-    check_range("--longest-gap", longest_gap, 0, 10)
-    if window:
-        check_range("--window FROM", window[0], 0, 60)
-        check_range("--window TO", window[1], window[0], 60)
-    dataset = opened_dataset(folder, subjects, task, "pupil", out)
-    from paradigms.analysis.pupil import PupilMethod
-
-    method = PupilMethod(blink_pad, longest_gap, baseline, window, gaze_correction)
-    publish(_analysis(dataset, "pupil").analyze(dataset, method), dataset, "pupil", out, as_json)
 
 
 def decode(
@@ -174,6 +120,8 @@ def decode(
             rich_help_panel=_REGIONS,
         ),
     ] = None,
+    task: Task = None,
+    session: Session = None,
 ) -> None:
     """Decode the coming cue's identity and value from preprocessed BOLD."""
     if not (mask or searchlight):
@@ -186,7 +134,9 @@ def decode(
     check_range("--radius", radius, 1, 10)
     check_range("--fwhm", fwhm, 0, 50)
     analysis = "searchlight" if searchlight else "decode"
-    dataset = opened_dataset(folder, subjects, "sequential", analysis, out, "nilearn")
+    dataset = opened_dataset(
+        folder, subjects, task or "sequential", analysis, out, "nilearn", session=session
+    )
     need_extra("numba", "analysis")
     from paradigms.analysis.results import analysis_folder
     from paradigms.sequential.analysis.decode import in_regions
@@ -215,17 +165,3 @@ def decode(
     if model is not Response.GUARDED:
         results.notes.append("The CSp can leak into the CSd. Check an effect with --model guarded.")
     publish(results, dataset, analysis, out, as_json)
-
-
-def _analysis(dataset: "Dataset", name: str) -> ModuleType:
-    """A paradigm offers an analysis by having the module `paradigms.<task>.analysis.<name>`."""
-    module = f"paradigms.{dataset.task}.analysis.{name}"
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        if not module.startswith(str(error.name)):
-            raise
-        raise BadInput(
-            f"There is no {name} analysis for the task '{dataset.task}'.",
-            "See docs/analysis.md for those there are.",
-        ) from None

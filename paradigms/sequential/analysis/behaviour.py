@@ -1,14 +1,18 @@
 """Rating changes, explicit knowledge, and the liking of the liquids over the runs."""
 
+from itertools import cycle
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from labfiles.errors import BadInput
 from paradigms.analysis import figures, statistics
+from paradigms.analysis.conditions import difference
 from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.frames import read_frame
 from paradigms.analysis.results import Results
 from paradigms.analysis.statistics import Finding
+from paradigms.sequential.analysis import liquids
 from paradigms.sequential.analysis.scores import (
     MEASURES,
     QUESTIONS,
@@ -43,7 +47,9 @@ def analyze(dataset: Dataset) -> Results:
             "Analyse a visit whose protocol has them.",
         )
     scores = scores_of(changes, answered).reindex(dataset.subjects).reset_index()
-    findings = _rating_tests(changes, scores) + _knowledge_tests(answered, scores)
+    findings = _rating_tests(changes, scores)
+    findings += liquids.across_liquids("Rating change", changes, "change", "outcome", notes)
+    findings += _knowledge_tests(answered, scores)
     if len(scores.dropna()) > 2:
         name = "Rating change score with test score"
         findings.append(statistics.correlation(name, scores["rating_change"], scores["test_score"]))
@@ -74,19 +80,10 @@ def _appetite(dataset: Dataset, subject: str) -> pd.DataFrame:
 def _rating_tests(changes: pd.DataFrame, scores: pd.DataFrame) -> list[Finding]:
     if changes.empty:
         return []
-    juice = changes["outcome"] == "juice"
+    effect = difference(RATING_EFFECT, changes, "change", "outcome", OUTCOMES)[0]
     if changes["subject"].nunique() == 1:
-        return [
-            statistics.two_samples(
-                RATING_EFFECT, changes["change"][juice], changes["change"][~juice]
-            )
-        ]
-    return [
-        *statistics.mixed_model(
-            changes.assign(juice=juice), "change", ["juice"], {"juice": RATING_EFFECT}
-        ),
-        statistics.one_sample(MEASURES["rating_change"], scores["rating_change"]),
-    ]
+        return [effect]
+    return [effect, statistics.one_sample(MEASURES["rating_change"], scores["rating_change"])]
 
 
 def _knowledge_tests(answered: pd.DataFrame, scores: pd.DataFrame) -> list[Finding]:
@@ -103,9 +100,13 @@ def _knowledge_tests(answered: pd.DataFrame, scores: pd.DataFrame) -> list[Findi
     return findings
 
 
+def _further_items(appetite: pd.DataFrame) -> list[str]:
+    return sorted(set(appetite["item"]) - {*_COLOURS, ""})
+
+
 def _liquid_tests(appetite: pd.DataFrame) -> list[Finding]:
     findings: list[Finding] = []
-    for liquid in OUTCOMES:
+    for liquid in [*OUTCOMES, *_further_items(appetite)]:
         rows = appetite[appetite["item"] == liquid]
         if rows["subject"].nunique() > 1:
             name, last = f"{liquid.capitalize()} rating", rows["run"].max()
@@ -130,11 +131,12 @@ def _figure(
     each = (
         changes if alone else changes.groupby(["subject", "outcome"])["change"].mean().reset_index()
     )
-    groups = {
-        f"CSd{sign} ({liquid})": each["change"][each["outcome"] == liquid]
-        for sign, liquid in zip("+−", OUTCOMES, strict=True)
-    }
-    figures.dots(rated, groups, colours=[_COLOURS[liquid] for liquid in OUTCOMES])
+    labels = liquids.cue_labels(changes["outcome"])
+    groups = {label: each["change"][each["outcome"] == liquid] for liquid, label in labels.items()}
+    further = sorted({*labels, *_further_items(appetite)} - {*_COLOURS})
+    colours = _COLOURS | dict(zip(further, figures.colours(3 + len(further))[3:], strict=True))
+    figures.dots(rated, groups, colours=[colours[liquid] for liquid in labels])
+    figures.name_ticks(rated, list(groups))
     rated.set(
         title="Picture ratings", ylabel=f"Last minus baseline, per {'cue' if alone else 'person'}"
     )
@@ -148,7 +150,7 @@ def _figure(
     known.set(title="Knowledge test", ylabel="Correct (%)", ylim=(-4, 104))
 
     liked.axhline(0, color="0.6", linewidth=0.8, linestyle="--")
-    for (item, colour), marker in zip(_COLOURS.items(), "osD^", strict=True):
+    for (item, colour), marker in zip(colours.items(), cycle("osD^v")):
         if not (rows := appetite[appetite["item"] == item].dropna()).empty:
             figures.band(liked, rows.pivot_table("rating", "subject", "run"), item, colour, marker)
     limit = max([3.0, *appetite["rating"].dropna().abs()]) + 0.2

@@ -84,6 +84,8 @@ def prepare(dataset: Dataset, bold: Images, model: Model, notes: list[str]) -> l
     for subject in dataset.each_subject("Checking images and events"):
         notes += unfinished_note(dataset, subject)
         runs = list(_usable_runs(dataset, subject, bold[subject], model, notes))
+        if further := sorted({liquid for run in runs for liquid in run.further_liquids}):
+            notes.append(f"sub-{subject}: the trials with {', '.join(further)} are not decoded.")
         check_one_grid({run.bold: run.grid for run in runs})
         samples = pd.concat([run.samples for run in runs], ignore_index=True) if runs else None
         if samples is not None and training_runs(samples):

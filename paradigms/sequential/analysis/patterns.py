@@ -13,7 +13,7 @@ from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.glm import Array
 from paradigms.analysis.images import Grid, Mask
 from paradigms.analysis.scans import PEAK_S, open_scan
-from paradigms.sequential.analysis.trials import read_events, trials_of
+from paradigms.sequential.analysis.trials import OUTCOMES, read_events, trials_of
 
 _MIN_TRIALS = 2
 
@@ -35,6 +35,7 @@ class Run:
     """The cues to decode: run, trial, cue, proximal, outcome."""
     weights: Array
     """Sample × volume: applied to a voxel's series, these give its estimates."""
+    further_liquids: tuple[str, ...] = ()
 
     @property
     def is_usable(self) -> bool:
@@ -54,6 +55,8 @@ def prepare_run(dataset: Dataset, run: int, table: Path, bold: Path, model: Mode
     confounds = scan.confounds(model.confounds, len(events), model.drop_volumes)
     trials = trials_of(events).set_index("trial")
     trials = trials[(trials["oddball"] == 0) & (trials["proximal_onset"] + PEAK_S <= times_s[-1])]
+    # A variant's further liquid and its cue are modelled, and not decoded.
+    trials = trials[trials["outcome"].isin(OUTCOMES) & trials["proximal"].isin(["X", "Y"])]
     if ((trials["proximal"] == "X") == (trials["outcome"] == "juice")).nunique() > 1:
         raise BadInput(
             f"{table}: X and Y must each give one liquid all run.", "Check the outcomes."
@@ -69,7 +72,8 @@ def prepare_run(dataset: Dataset, run: int, table: Path, bold: Path, model: Mode
         guard = np.hstack([confounds, *_later_misfits(times_s, events)])
         distal = (events["trial_type"] == "csd").to_numpy()
         weights[distal] = glm.estimator(design, guard, model.drop_volumes)[distal]
-    return Run(bold, scan.grid, scan.tr_s, samples, weights[decoded.to_numpy()])
+    further = tuple(sorted(set(events["outcome"].dropna()) - set(OUTCOMES)))
+    return Run(bold, scan.grid, scan.tr_s, samples, weights[decoded.to_numpy()], further)
 
 
 def _later_misfits(times_s: Array, events: pd.DataFrame) -> list[Array]:

@@ -34,14 +34,17 @@ def rating_changes(dataset: Dataset, subject: str, notes: list[str]) -> pd.DataF
     cues = labelled.combine_first(before[["role", "outcome"]].drop(labelled.index, errors="ignore"))
     cues = cues[cues["role"].fillna("").str.fullmatch(_DISTAL)]
     attempts = dataset.files(subject, "events.tsv", unfinished=True)
-    counting = (path for path in attempts if bids.sidecar(path, dataset.root).get("Counts", True))
-    begun = {*dataset.events(subject), *map(bids.run_number, counting)}
+    counting = [path for path in attempts if bids.sidecar(path, dataset.root).get("Counts", True)]
+    begun = {*dataset.events(subject), *map(dataset.run_of, counting)}
     run = cues["role"].map(lambda role: (int(role[1:]) + 1) // 2)
+    if begun and not cues["outcome"].dropna().isin([*OUTCOMES, ""]).all():
+        # A variant with more liquids need not have two CSd in each run.
+        run = cues["role"].map(_first_runs(dataset, [*dataset.events(subject).values(), *counting]))
     rated_at_end = bids.run_number(later[after_run]) is None
     shown = ((run <= after_run) | rated_at_end) & (run.isin(begun) | (not (begun or attempts)))
     changes = cues[shown].assign(subject=subject, baseline=before["rating"], last=after["rating"])
     changes["change"] = changes["last"] - changes["baseline"]
-    changes = changes[changes["change"].notna() & changes["outcome"].isin(OUTCOMES)]
+    changes = changes[changes["change"].notna() & changes["outcome"].fillna("").ne("")]
     if len(changes) < len(cues) or changes.empty:
         notes.append(
             f"sub-{subject}: {len(changes)} of {len(cues)} CSd were rated both before and after "
@@ -50,13 +53,21 @@ def rating_changes(dataset: Dataset, subject: str, notes: list[str]) -> pd.DataF
     return changes.reset_index().sort_values("role")[_CHANGES]
 
 
+def _first_runs(dataset: Dataset, tables: list[Path]) -> dict[str, int]:
+    """The run in which each role was first shown."""
+    runs = sorted(((dataset.run_of(path) or 1, path) for path in tables), reverse=True)
+    roles = ((run, read_frame(path, {"role": str}, ["role"])["role"]) for run, path in runs)
+    return {role.upper(): run for run, shown in roles for role in shown}
+
+
 def _ratings(path: Path) -> pd.DataFrame:
-    columns: dict[str, Kind] = {"item": str, "role": str, "outcome": OUTCOMES, "rating": float}
+    columns: dict[str, Kind] = {"item": str, "role": str, "outcome": str, "rating": float}
     # The baseline of a visit that ended there has no roles yet.
     table = read_frame(path, columns, optional=["role", "outcome"])
     refuse_rows(path, table["item"] == "", "fill in the item, or delete the row.")
     refuse_rows(path, table["item"].duplicated(), "this item was rated already. Keep one row.")
-    return table.assign(role=table["role"].map(str.upper)).set_index("item")
+    cases = {"role": table["role"].map(str.upper), "outcome": table["outcome"].map(str.lower)}
+    return table.assign(**cases).set_index("item")
 
 
 def answers(dataset: Dataset, subject: str, notes: list[str]) -> pd.DataFrame:
@@ -91,6 +102,7 @@ def answers(dataset: Dataset, subject: str, notes: list[str]) -> pd.DataFrame:
 
 def scores_of(changes: pd.DataFrame, answered: pd.DataFrame) -> pd.DataFrame:
     """A row per person. Changes of a neutral CSd count with their sign turned."""
+    changes = changes[changes["outcome"].isin(OUTCOMES)]
     signed = changes["change"].where(changes["outcome"] == "juice", -changes["change"])
     correct = answered.groupby("subject")["correct"]
     scores = {

@@ -12,8 +12,7 @@ OUTCOMES = ("juice", "neutral")
 _OTHER = {"juice": "neutral", "neutral": "juice"}
 _COLUMNS: dict[str, Kind] = {
     **dict.fromkeys(["onset", "duration", "trial", "location"], float),
-    **dict.fromkeys(["trial_type", "role", "dose_status"], str),
-    "outcome": OUTCOMES,
+    **dict.fromkeys(["trial_type", "role", "outcome", "dose_status"], str),
     "oddball": FLAG,
 }
 
@@ -23,6 +22,7 @@ def read_events(path: Path) -> pd.DataFrame:
     events = read_frame(path, _COLUMNS, optional=["location", "dose_status"])
     if not events.empty:
         events["trial_type"] = events["trial_type"].str.lower()
+        events["outcome"] = events["outcome"].str.lower()
         events["role"] = events["role"].str.upper()
     if "csd" not in set(events["trial_type"]):
         raise BadInput(f"{path} has no row with trial_type csd.", "Is it this paradigm's table?")
@@ -40,7 +40,8 @@ def read_events(path: Path) -> pd.DataFrame:
     repeated = cues.duplicated(["trial", "trial_type"])
     refuse_rows(path, repeated, "this trial already has such a cue. Check the trial numbers.")
     regular = cues[(cues["trial_type"] == "csp") & (cues["oddball"] == 0)]
-    refuse_rows(path, ~regular["role"].isin(["X", "Y"]), "a CSp must be X, Y or an oddball.")
+    if cues["outcome"].isin(OUTCOMES).all():  # a variant with a further liquid has further cues
+        refuse_rows(path, ~regular["role"].isin(["X", "Y"]), "a CSp must be X, Y or an oddball.")
     return events.fillna({"duration": 0})
 
 
@@ -54,14 +55,18 @@ def trials_of(events: pd.DataFrame) -> pd.DataFrame:
     distal, proximal = (
         events[events["trial_type"] == cue].set_index("trial") for cue in ("csd", "csp")
     )
+    regular = distal["oddball"] == 0
+    if distal["outcome"].isin(OUTCOMES).all():
+        usual = distal["outcome"].map(_OTHER)
+    else:  # with more liquids, only the cue's other trials can tell
+        usual = distal["outcome"].where(regular).groupby(distal["role"]).transform("first")
     trials = distal.drop(columns="trial_type").assign(
         proximal=proximal["role"],
         proximal_onset=proximal["onset"],
-        predicted=distal["outcome"].where(distal["oddball"] == 0, distal["outcome"].map(_OTHER)),
+        predicted=distal["outcome"].where(regular, usual),
     )
     return trials.sort_values("onset").reset_index()
 
 
 def unfinished_note(dataset: Dataset, subject: str, used: int = 0) -> list[str]:
-    count = len(dataset.files(subject, "events.tsv", unfinished=True)) - used
-    return [f"sub-{subject}: unfinished attempts are left out ({count})."] if count else []
+    return dataset.unfinished_note(subject, used)

@@ -36,7 +36,7 @@ def test_what_is_unclear_is_refused(tmp_path, subjects, task, complaint):
 
 
 def test_two_files_for_one_run_are_refused(tmp_path):
-    touch(tmp_path, *(f"sub-1_ses-{visit}_task-a_run-1_events.tsv" for visit in "xy"))
+    touch(tmp_path, *(f"sub-1_task-a_acq-{acq}_run-1_events.tsv" for acq in "xy"))
     with pytest.raises(BadInput, match="both hold run 1"):
         open_dataset(tmp_path).events("1")
 

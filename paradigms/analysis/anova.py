@@ -1,0 +1,56 @@
+"""Whether several conditions differ at all. Neither test assumes equal variances."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from math import nan
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import linalg, stats
+
+from paradigms.analysis.results import Finding
+
+
+@dataclass(frozen=True)
+class FTest(Finding):
+    """`df` is that of the error."""
+
+    f: float = nan
+    df_effect: float = nan
+
+
+def repeated(name: str, cells: NDArray[np.float64], axes: Sequence[int]) -> FTest:
+    """One effect of a repeated-measures ANOVA, with Greenhouse and Geisser's correction.
+
+    `cells` is person × factor × factor ..., and `axes` numbers the effect's factors from 0.
+    """
+    people, *sizes = cells.shape
+    found = FTest(name, "repeated-measures ANOVA", people)
+    if people < 2:
+        return found
+    parts = [
+        linalg.helmert(size) if axis in axes else np.full((1, size), size**-0.5)
+        for axis, size in enumerate(sizes)
+    ]
+    scores = cells.reshape(people, -1) @ reduce(np.kron, parts).T
+    covariance = np.atleast_2d(np.cov(scores, rowvar=False))
+    if (error := np.trace(covariance)) < 1e-18:
+        return found
+    f = float(people * (scores.mean(axis=0) ** 2).sum() / error)
+    df_effect = float(error**2 / (covariance**2).sum())
+    df = df_effect * (people - 1)
+    return replace(found, f=f, df_effect=df_effect, df=df, p=float(stats.f.sf(f, df_effect, df)))
+
+
+def independent(name: str, samples: Sequence[ArrayLike]) -> FTest:
+    """Welch's ANOVA."""
+    from statsmodels.stats.oneway import anova_oneway
+
+    known = [one[np.isfinite(one)] for one in (np.asarray(sample, float) for sample in samples)]
+    found = FTest(name, "Welch's ANOVA", sum(map(len, known)))
+    if any(len(one) < 2 or np.ptp(one) == 0 for one in known):
+        return found
+    test = anova_oneway(known, use_var="unequal")
+    df_effect, df = map(float, test.df)
+    return replace(found, f=float(test.statistic), df_effect=df_effect, df=df, p=float(test.pvalue))
