@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,10 +10,12 @@ from controller.preflight import probes, static_checks
 from controller.preflight.findings import Check, finding, in_order
 from controller.preflight.liquid_checks import liquid_checks
 from controller.preflight.supply import TRY_OUT_DOSES, plan_supply
+from controller.preflight.trigger_checks import probe_trigger_port
 from controller.rig import feasibility
 from controller.rig.launch import Launch, corrections, current_calibrations, load_rig_state
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
+from controller.stream.publisher import EventStream
 from devices.clock import NEVER, Clock, RealClock, wait_for
 from devices.errors import DeviceError, DevicesFailed, Problem
 from devices.ports import PortOpener, SerialPort
@@ -151,6 +154,12 @@ def probe(
     return list(found)
 
 
+def _try_stream(clock: Clock, rig: Rig) -> list[Check]:
+    with closing(EventStream(clock, rig.stream, rig.simulated)) as stream:
+        stream.open()
+        return list(stream.findings())
+
+
 def _probes(
     clock: Clock, rig: Rig, loads: Mapping[str, list[Load]], open_port: PortOpener
 ) -> Iterator[Probe]:
@@ -171,6 +180,12 @@ def _probes(
     taken = [box.port for box in (rig.scanner, rig.buttons) if box.on_port]
     if (start := rig.scanner.start) and not rig.scanner.mock and start.port not in taken:
         yield Probe(["scanner"], _PORT_S, lambda: probes.start_port(start, open_port), start.port)
+    for plan in (plan for plan in rig.trigger_ports if not plan.mock):
+        limit_s = probes.LIBRARY_S if plan.kind == "parallel" else _PORT_S
+        run = functools.partial(probe_trigger_port, clock, plan, open_port)
+        yield Probe(list(plan.users), limit_s, run, plan.port)
+    if rig.stream:
+        yield Probe(["stream"], NEVER, lambda: _try_stream(clock, rig))
     if not rig.screen.mock:
         yield Probe(["screen"], NEVER, lambda: probes.screen(clock, rig.screen))
     if rig.tracker.present and not rig.tracker.mock:

@@ -50,6 +50,7 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline]) -> Iterator[Che
                 "On Linux, give the box's name as device. Otherwise, do not type during a phase.",
             )  # fmt: skip
     yield from _scan_kind(rig.scanner)
+    yield from (mocked(name) for name, output in rig.trigger_outputs.items() if output.mock)
     if rig.screen.mock:
         yield mocked("screen")
     if rig.tracker.present and rig.tracker.mock:

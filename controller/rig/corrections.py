@@ -47,6 +47,7 @@ def _fixed_parts(rig: Rig) -> dict[str, Any]:
         "markers": rig.markers
         and rig.markers.model_dump(exclude=set() if rig.markers.mock else _CONNECTION),
         "stimulators": [(plan.users, plan.reserved) for plan in rig.trigger_ports],
+        "stream": rig.stream,
         "limits": rig.limits,
         "lines": list(rig.lines),
         "screen": rig.screen.mock,

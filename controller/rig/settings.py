@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from controller.rig import trigger_ports
+from controller.rig.stream import Stream
 from controller.rig.trigger_ports import MOCK_PORT
 from devices.display.screen import Screen
 from devices.ports import USB_PREFIX, port_identity
@@ -38,6 +39,7 @@ class Rig(Settings):
     tracker: Tracker
     markers: Markers | None = None
     stimulators: dict[str, Stimulator] = Field(default_factory=dict, max_length=4)
+    stream: Stream | None = None
 
     @property
     def simulated(self) -> bool:
@@ -54,6 +56,15 @@ class Rig(Settings):
     @property
     def trigger_ports(self) -> list[PortPlan]:
         return trigger_ports.plan_ports(self.markers, self.stimulators)
+
+    def marker_objection(self, code: int) -> str | None:
+        """Why the markers may not use this code, as the end of a sentence."""
+        assert self.markers
+        if code & trigger_ports.reserved_on(self.markers.port, self.stimulators):
+            return "would fire a stimulator on the same port"
+        if code >> self.markers.bits:
+            return f"needs more than the recorder's {self.markers.bits} lines (markers.bits)"
+        return None
 
     def compare_trigger_ports(self, identify: Callable[[str], str | None] = str) -> None:
         """Raises ValueError if another device's bytes could reach a trigger port."""
@@ -104,6 +115,12 @@ class Rig(Settings):
             if not re.fullmatch(r"\w[\w-]{0,39}", name):
                 raise ValueError(f"name the stimulator {name!r} with up to 40 letters and digits")
         self.compare_trigger_ports()
+        if markers := self.markers:
+            for event, code in markers.codes.items():
+                if objection := self.marker_objection(code):
+                    raise ValueError(f"markers.codes.{event} {objection}. Choose another code")
+            if all(self.marker_objection(1 << bit) for bit in range(markers.bits)):
+                raise ValueError("stimulators have all of the markers' lines. Raise markers.bits")
         _compare_boxes(self.scanner, self.buttons)
         _compare_start(self.scanner, self.buttons)
         pump_ports = {line.port for line in self.lines.values() if line.port}

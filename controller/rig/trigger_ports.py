@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Mapping
 
-from devices.triggers.settings import Markers, PortPlan, TriggerOutput, mask_of
+from devices.triggers.settings import Markers, PortPlan, TriggerOutput
 from devices.triggers.stimulator import Stimulator
 
 MOCK_PORT = "mock:"
@@ -21,16 +21,20 @@ def outputs(
 def plan_ports(markers: Markers | None, stimulators: Mapping[str, Stimulator]) -> list[PortPlan]:
     named, plans = outputs(markers, stimulators), []
     for port, output in {output.port: output for output in named.values()}.items():
-        # A stimulator that is mocked for today may still be wired to the real port.
-        wired = [one for one in stimulators.values() if _real(one.port) == _real(port)]
         plans.append(
             PortPlan(
-                output.kind, port, output.framing, output.mock, mask_of(one.bit for one in wired),
+                output.kind, port, output.framing, output.mock, reserved_on(port, stimulators),
                 markers.width_ms / 1000 if markers and markers.port == port else None,
                 tuple(name for name, user in named.items() if user.port == port),
             )
         )  # fmt: skip
     return plans
+
+
+def reserved_on(port: str, stimulators: Mapping[str, Stimulator]) -> int:
+    """A mask of the stimulators' lines. One that is mocked for today may still be wired up."""
+    wired = (one for one in stimulators.values() if port and _real(one.port) == _real(port))
+    return sum({1 << one.bit for one in wired})
 
 
 def compare_outputs(

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import Done, GateOrder, Intent
@@ -68,6 +68,7 @@ class OpenVisit(VisitState):
         if self.visit.outdated:
             raise Refused("Another pavctl has worked on this visit meanwhile.", "Start again.")
         self.visit.store_stimuli()
+        self.stream.open()
         problems = super().open()
         self._listening_since = self.clock.now()
         if problem := problems.pop(TRACKER, None):
@@ -86,7 +87,8 @@ class OpenVisit(VisitState):
                 if not self.supervisor.wait(lambda: not self.history.current, _WIND_UP_S):
                     self._end_attempt("The controller was closed.")
         finally:
-            super().close()
+            with closing(self.stream):
+                super().close()
 
     def crash(self) -> None:
         super().crash()
@@ -114,7 +116,7 @@ class OpenVisit(VisitState):
         if not (found := next((c for c in readiness(self) if c.key and c.key == key), None)):
             raise Refused(
                 "That finding is gone, or cannot be overruled.",
-                "Only those about the screen, the weigh-check and a damaged journal can.",
+                "Only those about the screen, markers, the weigh-check and a damaged journal can.",
             )
         reason = typed_text(reason, "reason")
         if not self.supervisor.record(Overruled(key, found.device, found.message, reason)):

@@ -8,6 +8,7 @@ from controller.bus.messages.eye import Calibrated, DriftChecked
 from controller.preflight.findings import Check, Status, finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
+from controller.preflight.trigger_checks import marker_checks
 from controller.rig import feasibility
 from controller.rig.launch import corrections
 from controller.visit.record_checks import record_checks
@@ -23,7 +24,9 @@ def readiness(session: VisitState, phase: Outline | None = None) -> list[Check]:
     launch, state, supplies = session.launch, session.gate.state, session.supplies(phase)
     checks = [*_failed_workers(session), *_devices(session), *_tracker(session)]
     checks += [*session.static_checks(), *liquid_checks(launch, state, supplies)]
-    checks += record_checks(session)
+    checks += [*record_checks(session), *session.stream.findings()]
+    if launch.rig.markers and session.supervisor.working(PUMPS):
+        checks += marker_checks(session.trigger_ports.get("markers"))
     checks += _before(session, phase) if phase else ()
     for index, check in enumerate(checks):
         if overruled := session.history.overruled.get(check.key or ""):

@@ -9,6 +9,7 @@ from controller.bus.messages.doses import Connected
 from controller.bus.messages.eye import Calibrated, Gaze
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import RigReread
+from controller.bus.messages.markers import TriggerPortState
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.messages.visit import Flip
 from controller.journal.history import Attempt
@@ -18,6 +19,7 @@ from controller.preflight.findings import Check
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
 from controller.pumping.running_rig import RunningRig
 from controller.runtime.host import Host
+from controller.stream.publisher import EventStream
 from controller.visit.keeping import has_every_trial
 from controller.visit.setup import Visit
 from controller.visit.tracker_files import last_calibration
@@ -52,6 +54,8 @@ class VisitState(RunningRig):
         self.last_pulse_at = -NEVER
         self.pump_models: dict[str, str] = {}  # by line
         self.pump_cautions: dict[str, list[tuple[str, str]]] = {}
+        self.trigger_ports: dict[str, TriggerPortState] = {}  # by "markers" or "stimulator NAME"
+        self.stream = EventStream(self.clock, visit.launch.rig.stream, visit.launch.rig.simulated)
         self.tracker_calibration = last_calibration(self.history)
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
@@ -60,6 +64,7 @@ class VisitState(RunningRig):
         self._upcoming: dict[tuple[str, Choice], list[Outline]] = {}
         self._keepable: tuple[object, Attempt | None] = (None, None)  # at that `standing`
         self.supervisor.listeners.append(self._follow)
+        self.supervisor.listeners.append(self.stream.publish)
         self.supervisor.node.on(Gaze, lambda gaze: setattr(self, "gaze", gaze))
 
     @property
@@ -198,6 +203,8 @@ class VisitState(RunningRig):
             case Connected():
                 self.pump_models[event.line] = event.model
                 self.pump_cautions[event.line] = event.cautions
+            case TriggerPortState():
+                self.trigger_ports |= dict.fromkeys(event.users, event)
             case ScreenMeasured():
                 self._screens[event.source] = event
             case Calibrated():

@@ -1,9 +1,8 @@
 """The rig's `[markers]` table, and the keys that name a trigger port."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -45,6 +44,8 @@ class TriggerOutput(Settings):
 
 class Markers(TriggerOutput):
     width_ms: float = Field(10, ge=1, le=100)  # a code's time on the lines, and the rest after it
+    bits: int = Field(8, ge=1, le=8)  # how many lines, from bit 0 up, reach the recorder
+    codes: dict[str, Annotated[int, Field(ge=1, le=255)]] = Field(default_factory=dict)  # by event
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,3 @@ class PortPlan:
     reserved: int = 0  # a mask of the lines that fire stimulators
     marker_width_s: float | None = None  # None if it carries no markers
     users: tuple[str, ...] = ()  # "markers" and "stimulator NAME"
-
-
-def mask_of(bits: Iterable[int]) -> int:
-    return sum({1 << bit for bit in bits})

@@ -1,6 +1,6 @@
 """Markers to a physiology recorder, and the state of each trigger port."""
 
-from controller.bus.messages.base import Event
+from controller.bus.messages.base import SESSION, Event
 from devices.errors import Problem
 
 
@@ -17,6 +17,7 @@ class Marked(Event, tag="marker"):
 class TriggerPortState(Event, tag="trigger.port"):
     """A trigger port was opened, or failed."""
 
+    to = (SESSION,)
     port: str
     users: tuple[str, ...]  # "markers" and "stimulator NAME"
     description: str = ""

@@ -1,0 +1,36 @@
+"""Findings about the trigger ports. No line is raised."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+
+from controller.bus.messages.base import PUMPS
+from controller.bus.messages.markers import TriggerPortState
+from controller.preflight.findings import Check, finding
+from devices.clock import Clock
+from devices.ports import PortOpener
+from devices.triggers.drivers import open_driver
+from devices.triggers.settings import PortPlan
+
+
+def probe_trigger_port(clock: Clock, plan: PortPlan, open_port: PortOpener) -> Iterator[Check]:
+    with closing(open_driver(clock, plan, open_port)) as driver:
+        yield from (_is_open(user, plan.port, driver.description) for user in plan.users)
+
+
+def marker_checks(state: TriggerPortState | None) -> Iterator[Check]:
+    """From the latest word on the markers' port, if there has been any."""
+    if state is None:
+        problem = finding("markers", "fail", "Its port hangs.", PUMPS)
+    elif state.problem:
+        problem = finding("markers", "fail", state.problem, PUMPS)
+    else:
+        yield _is_open("markers", state.port, state.description)
+        return
+    fix = f"{problem.fix} To go on without markers, overrule this."
+    key = f"markers/{problem.message}"
+    yield replace(problem, fix=fix, step="retry", bars=True, key=key, affects_data=True)
+
+
+def _is_open(device: str, port: str, description: str) -> Check:
+    return Check(device, "pass", f"{port} is open: {description}.")

@@ -1,0 +1,1 @@
+"""The read-only stream of a visit's events, for other programs."""
