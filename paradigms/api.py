@@ -5,6 +5,7 @@ from labfiles.settings import Settings
 from paradigms.analysis.comparisons import ColumnBy, PupilBy, compare_rows, read_rows
 from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.results import Finding, Results
+from paradigms.earlier import EarlierRecord
 from paradigms.fractals import fractal
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.participant import Reaction
@@ -28,8 +29,9 @@ from paradigms.steps import (
 )
 
 __all__ = [
-    "Answer", "Ask", "Box", "Collect", "ColumnBy", "Cross", "Dataset", "Deliver", "Disc", "Finding",
-    "Listen", "LookBack", "Paradigm", "Past", "Phase", "Picture", "Point", "Preload", "PupilBy",
-    "Reaction", "Record", "Results", "Run", "Scale", "Scene", "Settings", "Show", "Subject", "Text",
-    "Trial", "compare_rows", "fractal", "instruct", "rate", "read_pictures", "read_rows",
+    "Answer", "Ask", "Box", "Collect", "ColumnBy", "Cross", "Dataset", "Deliver", "Disc",
+    "EarlierRecord", "Finding", "Listen", "LookBack", "Paradigm", "Past", "Phase", "Picture",
+    "Point", "Preload", "PupilBy", "Reaction", "Record", "Results", "Run", "Scale", "Scene",
+    "Settings", "Show", "Subject", "Text", "Trial", "compare_rows", "fractal", "instruct", "rate",
+    "read_pictures", "read_rows",
 ]  # fmt: skip

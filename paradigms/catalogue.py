@@ -2,18 +2,19 @@
 
 import importlib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from labfiles.errors import BadInput
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
 from paradigms import plugins
+from paradigms.earlier import NoEarlierVisit
 from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.proofread import proofread
 from paradigms.steps import Plan
-from paradigms.walk import Outline, Tolerant
+from paradigms.walk import Outline, Tolerant, outline
 
 FORMAT = 1
 DEFAULT = "sequential"
@@ -35,6 +36,9 @@ class Protocol:
     # The phases that each key and the time-outs lead to, where the plan was proofread.
     branches: Sequence[Sequence[Outline]] = field(default=(), compare=False, repr=False)
     preset: str | None = field(default=None, compare=False)  # its name, such as "smoke"
+    session: str | None = field(default=None, compare=False)  # the one that it was loaded for
+    # Its plan reads an earlier visit, so it can be proofread only for a subject who has that.
+    reads_earlier: bool = field(default=False, compare=False)
 
     def plan(self, subject: Subject) -> Plan:
         if isinstance(make := self.paradigm.plan, GuardedPlan):
@@ -42,6 +46,14 @@ class Protocol:
         else:
             plan = make(self.settings, subject)
         return Tolerant(plan) if self.paradigm.takes_empty_answers else plan
+
+    def proofread_for(self, subject: Subject) -> "Protocol":
+        """With that person's own earlier visits. Raises at a slip, or if one is lacking."""
+        if not isinstance(self.paradigm.plan, GuardedPlan):
+            outline(self.plan(subject))
+            return self
+        pictures, branches = proofread(self.paradigm, self.settings, self.source, lambda _: subject)
+        return replace(self, pictures=pictures, branches=branches)
 
 
 def protocol_names() -> list[str]:
@@ -87,8 +99,13 @@ def _code_of(source: str) -> str | None:
     return plugins.read_code(Path(source)) if _is_file(source) else None
 
 
-def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None) -> Protocol:
-    """A protocol by name, a TOML file or a paradigm's Python file, with `changes` laid over it."""
+def load_protocol(
+    name: str = DEFAULT, changes: Mapping[str, Any] | None = None, session: str | None = None
+) -> Protocol:
+    """A protocol by name, a TOML file or a paradigm's Python file, with `changes` laid over it.
+
+    It is proofread for that `session`, or else for the first that its paradigm lists.
+    """
     written: dict[str, Any] = {}
     where, base = f"Protocol {name}", name
     if name.lower() not in BUILT_IN and not _is_file(name) and name not in plugins.installed():
@@ -115,6 +132,26 @@ def load_protocol(name: str = DEFAULT, changes: Mapping[str, Any] | None = None)
         if isinstance(value, Path)
     }
     settings = settings.model_copy(update=paths)
-    if base in BUILT_IN:
-        return Protocol(source, paradigm, settings, preset=base if base != source else None)
-    return Protocol(source, paradigm, settings, code, *proofread(paradigm, settings, base))
+    session = next(iter(paradigm.sessions), None) if session is None else session
+    paradigm.check_session(session)
+    preset = base if base in BUILT_IN and base != source else None
+    protocol = Protocol(source, paradigm, settings, code, preset=preset, session=session)
+    return _proofread(protocol, base)
+
+
+def _proofread(protocol: Protocol, name: str) -> Protocol:
+    def person(subject_id: str) -> Subject:
+        return Subject(subject_id, session=protocol.session)
+
+    try:
+        if name not in BUILT_IN:
+            pictures, branches = proofread(protocol.paradigm, protocol.settings, name, person)
+            return replace(protocol, pictures=pictures, branches=branches)
+        return protocol.proofread_for(person("01")) if protocol.session else protocol
+    except NoEarlierVisit:
+        return replace(protocol, reads_earlier=True)
+    except BadInput as slip:
+        if protocol.session is None and ".session" in (protocol.code or ""):
+            hint = 'If it needs a session, list them in the Paradigm: sessions=["1", "2"]'
+            raise BadInput(slip.cause, f"{slip.remedy} {hint}".strip()) from None
+        raise

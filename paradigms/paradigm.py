@@ -2,14 +2,16 @@
 
 import random
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from PIL.Image import Image
 
+from labfiles.errors import BadInput
 from labfiles.settings import Settings
 from paradigms.analysis.results import Results
+from paradigms.earlier import EarlierRecord, EarlierVisit, earlier_records
 from paradigms.participant import Guesser, Participant, Traits
 from paradigms.steps import Plan
 
@@ -23,6 +25,15 @@ class Subject:
     id: str
     seed: int = 0
     session: str | None = None  # this visit's label. It changes neither `rng` nor `group`
+    visits: tuple[EarlierVisit, ...] = field(default=(), hash=False, repr=False)  # oldest first
+
+    def earlier(self, session: str | None, task: str | None = None) -> tuple[EarlierRecord, ...]:
+        """The records of this person's earlier visit, in order: of one task, or of all of them.
+
+        If that visit is missing or unfinished, the present one is refused before it starts.
+        """
+        label = None if session is None else str(session)
+        return earlier_records(self.id, self.visits, label, task)
 
     def rng(self, purpose: str) -> random.Random:
         """A stream of its own for each purpose: changing one leaves the others alone."""
@@ -48,3 +59,12 @@ class Paradigm(Generic[S]):
     takes_empty_answers: bool = False
     # For `pavctl analyze`: functions of a Dataset, or "module:function" to import one only then.
     analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
+    sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
+    fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
+
+    def check_session(self, session: str | None) -> None:
+        if self.sessions and session not in self.sessions:
+            problem = "needs a session" if session is None else f"has no session {session}"
+            raise BadInput(
+                f"The task {self.name} {problem}.", f"Give one of: {', '.join(self.sessions)}."
+            )

@@ -82,6 +82,19 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
             f"{where}: columns is {paradigm.columns!r:.60}.", "Map each name to a sentence."
         ) from None
 
+    sessions, fixed = paradigm.sessions, paradigm.fixed_settings
+    if not isinstance(sessions, list | tuple) or not all(
+        type(label) is str and re.fullmatch(r"[A-Za-z0-9]{1,32}", label) for label in sessions
+    ):
+        raise BadInput(
+            f"{where}: sessions is {sessions!r:.60}.",
+            'List labels of letters and digits, in quotes: sessions=["1", "2"]',
+        )
+    if not isinstance(fixed, list | tuple) or not all(
+        type(key) is str and key in paradigm.settings.model_fields for key in fixed
+    ):
+        raise BadInput(f"{where}: fixed_settings is {fixed!r:.60}.", "List names of its settings.")
+
     def stimuli(settings: Settings) -> Mapping[str, Image]:
         return code.call(lambda: dict(paradigm.stimuli(settings)))
 

@@ -15,6 +15,7 @@ from PIL import Image
 from labfiles.errors import BadInput
 from labfiles.settings import Settings
 from paradigms.answers import Habit, Options, Way, by_chance, nth_key, silent, typical
+from paradigms.earlier import NoEarlierVisit
 from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.steps import Answer, Ask, Listen, Phase, Plan, Question, Trial
@@ -29,8 +30,16 @@ class Proof(NamedTuple):
     branches: list[list[Outline]]  # the phases that each key, and the time-outs, lead to
 
 
-def proofread(paradigm: Paradigm[Any], settings: Settings, where: str) -> Proof:
-    """Walk the plan with typical answers, each key, time-outs and chance. Raises at a slip."""
+def proofread(
+    paradigm: Paradigm[Any],
+    settings: Settings,
+    where: str,
+    person: Callable[[str], Subject] = Subject,
+) -> Proof:
+    """Walk the plan with typical answers, each key, time-outs and chance. Raises at a slip.
+
+    `person` makes the subject of a walk from an ID.
+    """
     pictures = _pictures(paradigm.stimuli(settings), where)
     if paradigm.methods:
         paradigm.methods(settings)
@@ -39,15 +48,17 @@ def proofread(paradigm: Paradigm[Any], settings: Settings, where: str) -> Proof:
         plan = functools.partial(plan, pictures=pictures)
     new_plan = functools.partial(plan, settings)
 
-    usual = [_walk(new_plan, Subject(name), where) for name in ("01", "02")]
+    usual = [_walk(new_plan, person(name), where) for name in ("01", "02")]
     if not all(usual):
         raise BadInput(f"{where}: the plan is empty.", "Yield a Phase or a Run, then its steps.")
     patience = max(_most_questions(walked) for walked in usual) + _SPARE_QUESTIONS
 
     def explore(number: int, how: str, way: Way) -> list[Walked]:
-        subject = Subject(f"{number:02}")
+        subject = person(f"{number:02}")
         try:
             return _walk(new_plan, subject, where, Habit(way, patience))
+        except NoEarlierVisit:
+            raise
         except BadInput as slip:
             cause = f"{slip.cause} This happens to subject {subject.id}, {how}."
             raise BadInput(cause, slip.remedy) from None

@@ -28,7 +28,7 @@ from devices.pumps.gate import Correction, check_size
 from labfiles.errors import BadInput, Refused
 from labfiles.settings import parse_assignments
 from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
+from paradigms.on_paper import on_paper
 from paradigms.walk import Outline, outline
 
 _MOST_VOLUMES = 6  # that fit on the certificate's page
@@ -145,7 +145,8 @@ def bench_for(
     """As in `simulate`, an assignment changes the protocol, or after `rig.` or `mock.` the room."""
     changes = parse_assignments(assignments)
     room = {key: changes.pop(key) for key in ("rig", "mock") if isinstance(changes.get(key), dict)}
-    phases = outline(load_protocol(protocol, changes).plan(Subject("1")))
+    planned, subject = on_paper(load_protocol(protocol, changes), "1")
+    phases = outline(planned.plan(subject))
     liquids = sorted({liquid for phase in phases for liquid in phase.liquid_ml})
     return find_bench(rig, simulate, folder, liquids, room), phases
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from controller.bus.messages.base import TRACKER, Event
 from controller.bus.messages.faults import Struck
+from controller.bus.messages.lifecycle import Header
 from controller.bus.messages.room import Glance, Pumped
 from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
@@ -49,12 +50,15 @@ class Room(Worker):
         node.on(Struck, lambda fault: injector.strike(fault.name))
 
     def remember(self, earlier: Iterable[Event]) -> None:
-        """After a restart, the participant still knows what they saw and tasted."""
+        """After a restart, or on a later day, the participant knows what they saw and tasted."""
+        liquids = {name: line.liquid for name, line in self._lines.items()}
         for event in earlier if self._participant else ():
-            if isinstance(event, Flip) and self._participant:
+            if isinstance(event, Header):  # that day's lines may not be today's
+                liquids |= {name: line["liquid"] for name, line in event.rig["lines"].items()}
+            elif isinstance(event, Flip) and self._participant:
                 self._participant.see(event.scene)
-            elif isinstance(event, Pumped) and self._participant and event.line in self._lines:
-                self._participant.taste(self._lines[event.line].liquid)
+            elif isinstance(event, Pumped) and self._participant and event.line in liquids:
+                self._participant.taste(liquids[event.line])
 
     def offered_ports(self) -> dict[str, str]:
         return {name: port.name for name, port in self._hardware.ports.items()}

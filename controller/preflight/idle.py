@@ -24,7 +24,7 @@ from devices.pumps.pump import Load
 from devices.scanner.listener import by_box
 from labfiles.errors import BadInput, Refused
 from paradigms.catalogue import Protocol
-from paradigms.paradigm import Subject
+from paradigms.on_paper import on_paper
 from paradigms.walk import outline
 
 _PORT_S = 5.0  # for each device on it
@@ -78,7 +78,10 @@ def require_ports(rig: Rig, state_folder: Path) -> None:
 def _without_devices(
     rig: Rig, folder: Path, protocol: Protocol | None
 ) -> tuple[list[Check], dict[str, list[Load]]]:
-    phases = outline(protocol.plan(Subject("01", 0))) if protocol else []
+    phases = []
+    if protocol:
+        protocol, subject = on_paper(protocol)
+        phases = outline(protocol.plan(subject))
     checks = list(static_checks.described(rig, folder, phases))
     loads: dict[str, list[Load]] = {}
     try:

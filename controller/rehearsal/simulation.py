@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from controller.rig.settings import load_rig, mock_rig
-from controller.visit.setup import Visit, check_subject, prepare_visit
+from controller.visit.person import Person
+from controller.visit.setup import Visit, check_labels, prepare_visit
 from labfiles.errors import BadInput, need_extra
 from labfiles.settings import parse_assignments
 from paradigms.catalogue import load_protocol
@@ -26,13 +27,14 @@ def prepare_simulation(
     session: str | None = None,
 ) -> Visit:
     """An assignment changes the protocol or, after `rig.` or `mock.`, the simulated room."""
-    check_subject(subject_id)
+    check_labels(subject_id, session)
     changes = parse_assignments(assignments)
     rig_changes, mock_changes = _table(changes, "rig"), _table(changes, "mock")
-    protocol, subject = load_protocol(protocol_name, changes), Subject(subject_id, seed, session)
+    protocol = load_protocol(protocol_name, changes, session)
+    subject = Subject(subject_id, seed, session)
     if window and not importlib.util.find_spec("psychopy"):
         need_extra("psychopy", "display")
-    phases = outline(protocol.plan(subject))
+    phases = outline(protocol.plan(Person(out, subject, protocol).subject()))
     rig = mock_rig(
         {liquid for phase in phases for liquid in phase.liquid_ml},
         max(phase.buttons for phase in phases),

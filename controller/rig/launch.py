@@ -39,6 +39,7 @@ class VisitSpec:
     code: str | None = None  # of a lab's own file. Workers run this text, and never read the file
     code_file: str | None = None  # its name in the visit's folder
     groups: int | None = None  # how many the plan counterbalances
+    remembered: tuple[Path, ...] = ()  # earlier visits, which a simulated participant recalls
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Launch:
     trials: Mapping[str, list[Load]] = field(default_factory=dict)  # to try dry, by line
     total_ml: float = 0.0  # what the visit has had so far
     started: str = field(default_factory=lambda: wall_time().isoformat(timespec="seconds"))
-    person: str = ""  # tells this visit from every other on the rig; empty at the bench
+    person: str = ""  # whose mouth the tubes are in, that day; empty at the bench
     rig_file: Path | None = None  # read again when a device is retried
 
     @property
@@ -85,6 +86,7 @@ class Launch:
         if visit := self.visit:
             header.subject, header.seed = visit.subject.id, visit.subject.seed
             header.session, header.preset = visit.subject.session, visit.preset
+            header.earlier = visit.subject.visits
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods, header.groups = visit.methods, visit.groups

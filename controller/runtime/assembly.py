@@ -1,7 +1,6 @@
 """Builds each worker from a launch. Real and virtual time differ only in the `DeviceBackend`."""
 
 import functools
-import random
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -129,7 +128,7 @@ def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig = launch.rig
     participant: Participant | None = None
     if launch.visit:
-        rng = random.Random(f"{launch.seed}/participant")
+        rng = launch.visit.subject.rng("participant")  # the same person in every session
         paradigm = find_paradigm(launch.visit.paradigm, launch.visit.code)
         make = functools.partial(paradigm.participant, launch.mock, rng)
         if isinstance(paradigm.plan, GuardedPlan):
@@ -140,7 +139,8 @@ def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
             participant = make()
     hardware = backend.emulate(launch)
     room = Room(node, hardware, rig.lines, rig.scanner, rig.buttons, launch.mock, participant)
-    room.remember(event for path in journals(launch.folder) for event in read_journal(path))
+    for folder in (*(launch.visit.remembered if launch.visit else ()), launch.folder):
+        room.remember(event for path in journals(folder) for event in read_journal(path))
     return room
 
 

@@ -20,8 +20,13 @@ def record_checks(session: VisitState) -> Iterator[Check]:
         yield Check("protocol", "fail", slip.cause, fix.strip(), step="mend_paradigm", bars=True)
     if (spec := session.launch.visit) and spec.code_file not in (None, FIRST_FILE):
         yield Check("protocol", "pass", f"It runs the mended file, stored as {spec.code_file}.")
-    if visit.similar_id and not session.history.attempts:
-        yield similar_id_warning(visit)
+    if not session.history.attempts:
+        yield from opening_warnings(visit)
+
+
+def opening_warnings(visit: Visit) -> list[Check]:
+    """What may have been mistyped. They matter until the first phase begins."""
+    return [*([similar_id_warning(visit)] if visit.similar_id else []), *visit.warnings]
 
 
 def similar_id_warning(visit: Visit) -> Check:

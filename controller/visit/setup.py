@@ -1,19 +1,17 @@
 """Setting a visit up, new or resumed. All is checked before anything is written."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from controller.bus.messages.findings import Check
 from controller.bus.messages.lifecycle import Header
 from controller.journal.files import (
     VisitFolder,
-    bids_label,
     first_header,
-    journals,
     list_visits,
-    subject_folders,
 )
 from controller.journal.history import History
 from controller.journal.progress import progress
@@ -27,6 +25,7 @@ from controller.rig.launch import (
     simulation_folder,
 )
 from controller.rig.settings import Rig
+from controller.visit.person import Person, journal_sizes
 from controller.visit.stored_code import code_file, stored_code, stored_pictures
 from labfiles.errors import BadInput
 from labfiles.saving import save
@@ -49,6 +48,7 @@ class Visit:
     _: KW_ONLY
     journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
     similar_id: str | None = None  # another subject's, which differs only by leading zeros
+    warnings: Sequence[Check] = ()  # about how it fits the person's other visits
 
     @property
     def where(self) -> VisitFolder:
@@ -57,7 +57,7 @@ class Visit:
     @property
     def outdated(self) -> bool:
         """Whether its journals have changed since it was prepared."""
-        sizes = _journal_sizes(self.launch.folder)
+        sizes = journal_sizes(self.launch.folder)
         return list(sizes) != self.history.files or self.journal_sizes not in (None, sizes)
 
     @property
@@ -117,13 +117,14 @@ def prepare_visit(
     """
     check_labels(subject.id, subject.session)
     _check_dataset(out, subject.id, rig.simulated)
-    where = _folder_for(out.resolve(), subject, protocol.paradigm.name)
-    folder = where.path
+    person = Person(out, subject, protocol)
+    subject, folder, history = person.subject(), person.where.path, person.history
     kept = rig_folder or simulation_folder(out.resolve())
-    sizes, history = _journal_sizes(folder), History.read(folder)
     stored_as = None if protocol.code is None else code_file(folder, history, protocol)
     if history.attempts or (history.headers and not anew):
         _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
+    if not history.attempts and (protocol.reads_earlier or subject.visits):
+        protocol = protocol.proofread_for(subject)
     phases = outline(protocol.plan(watched := WatchedSubject.like(subject)))
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
@@ -136,20 +137,21 @@ def prepare_visit(
     launch = Launch(
         rig,
         folder,
-        state_folder=rig_folder or kept / where.name,  # so that simulations can run side by side
+        state_folder=rig_folder or kept / person.where.name,  # simulations run side by side
         calibrations=calibrations,
         mock=load_mock(kept, mock_changes),
         visit=VisitSpec(
             subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
             protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
+            remembered=tuple(other.where.path for other in person.same_task()),
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,
         rig_file=rig_file,
     )  # fmt: skip
-    # Other studies on the rig may have the same ID, so the visit's first start is part of the name.
-    first_start = history.headers[0].started if history.headers else launch.started
-    launch = replace(launch, person=f"{where.name} {first_start}" if rig_folder else where.name)
+    launch = replace(
+        launch, person=person.mouth(launch.started) if rig_folder else person.where.name
+    )
     has_pictures = history.attempts and (folder / "stimuli").is_dir()
     mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
     stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
@@ -157,38 +159,16 @@ def prepare_visit(
         stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli,
-        journal_sizes=sizes, similar_id=_similar_id(out, subject.id),
+        journal_sizes=person.journal_sizes, similar_id=person.similar_id(),
+        warnings=person.warnings(),
     )  # fmt: skip
-
-
-def _folder_for(out: Path, subject: Subject, task: str) -> VisitFolder:
-    first = out / "sourcedata" / f"sub-{subject.id}"
-    first = first / f"ses-{subject.session}" if subject.session else first
-    there = [v for v in list_visits(out) if (v.subject, v.session) == (subject.id, subject.session)]
-    if same := next((visit for visit in there if visit.matches(task=task)), None):
-        return same
-    taken = History.read(first).attempts
-    return VisitFolder(first / f"task-{bids_label(task)}" if taken else first)
-
-
-def _journal_sizes(folder: Path) -> dict[str, int]:
-    return {path.name: path.stat().st_size for path in journals(folder)}
-
-
-def _similar_id(out: Path, subject_id: str) -> str | None:
-    def bare(text: str) -> str:
-        return re.sub(r"(?<!\d)0+(?=\d)", "", text.lower())
-
-    folders = [*out.glob("sub-*"), *out.glob("sourcedata/sub-*")]
-    others = sorted({path.name.removeprefix("sub-") for path in folders} - {subject_id})
-    return next((other for other in others if bare(other) == bare(subject_id)), None)
 
 
 def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
     if blocker := next((p for p in (out, *out.parents) if p.exists() and not p.is_dir()), None):
         raise BadInput(f"{blocker} is a file. Give a folder for the data.")
-    folders = subject_folders(out)
-    for other, folder in folders.items():
+    folders = list_visits(out)
+    for other, folder in ((visit.subject, visit.path) for visit in folders):
         if other != subject_id and other.lower() == subject_id.lower():
             raise BadInput(
                 f"{out} has a subject {other}. Type that ID, or one that differs by more than case."
@@ -217,6 +197,6 @@ def _check_same(
         raise BadInput(
             f"Subject {subject.id} already has a visit in {folder} with other settings: "
             f"{'; '.join(changed)}.",
-            "Use the same settings to carry on, or another ID or folder."
+            "Use the same settings to carry on, or another session, ID or folder."
             + ("" if begun else " No phase was begun, so --anew may replace its settings."),
         )

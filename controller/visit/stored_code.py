@@ -1,6 +1,7 @@
 """The text of a lab's paradigm that a visit runs, and when a mended file may replace it."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from controller.journal.history import History
@@ -32,6 +33,12 @@ def stored_protocol(folder: Path, history: History) -> Protocol:
     return restore_protocol(header.paradigm or "", header.settings or {}, code, pictures)
 
 
+def phases_to_do(folder: Path, history: History) -> list[Outline]:
+    """Empty if the visit is complete."""
+    plan = stored_protocol(folder, history).plan(_subject(history))
+    return outline(resume(plan, history.answers, history.finished, 1, progress(history)))
+
+
 def protocol_to_resume(folder: Path, history: History) -> Protocol:
     """The stored one, unless that has a slip and the lab's file has been changed since."""
     header, stored = history.headers[-1], stored_code(folder, history)
@@ -44,8 +51,7 @@ def protocol_to_resume(folder: Path, history: History) -> Protocol:
                 raise
         else:
             if present.code != stored and _has_slip(folder, history):
-                pictures, branches = proofread(present.paradigm, present.settings, source)
-                return replace(present, pictures=pictures, branches=branches)
+                return _proofread(history, present)
     return stored_protocol(folder, history)
 
 
@@ -69,7 +75,15 @@ def code_file(folder: Path, history: History, protocol: Protocol) -> str:
 
 def _subject(history: History) -> Subject:
     header = history.headers[-1]
-    return Subject(header.subject or "", header.seed or 0)
+    return Subject(header.subject or "", header.seed or 0, header.session, header.earlier)
+
+
+def _proofread(history: History, protocol: Protocol) -> Protocol:
+    if (subject := _subject(history)).visits:
+        return protocol.proofread_for(subject)
+    person = partial(Subject, session=subject.session)
+    pictures, branches = proofread(protocol.paradigm, protocol.settings, protocol.source, person)
+    return replace(protocol, pictures=pictures, branches=branches)
 
 
 def _replay(history: History, protocol: Protocol, phase: int) -> list[Outline]:
@@ -86,7 +100,7 @@ def _has_slip(folder: Path, history: History) -> bool:
         protocol = stored_protocol(folder, history)
         _replay(history, protocol, history.finished)
         _replay(history, protocol, history.finished + 1)  # with answers outside a trial, too
-        proofread(protocol.paradigm, protocol.settings, protocol.source)
+        _proofread(history, protocol)
     except BadInput:
         return True
     return False

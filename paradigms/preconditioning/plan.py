@@ -205,4 +205,5 @@ PARADIGM = Paradigm(
     methods=wording.methods,
     takes_empty_answers=True,
     analyses={"behaviour": "paradigms.preconditioning.analysis.behaviour:analyze"},
+    fixed_settings=["identities"],
 )

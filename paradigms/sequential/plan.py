@@ -107,4 +107,5 @@ PARADIGM = Paradigm(
         "behaviour": "paradigms.sequential.analysis.behaviour:analyze",
         "pupil": "paradigms.sequential.analysis.pupil:analyze",
     },
+    fixed_settings=["first_juice_cue"],
 )

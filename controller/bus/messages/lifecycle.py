@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from controller.bus.messages.base import SESSION, Event, Message
 from devices.errors import Problem
+from paradigms.earlier import EarlierVisit
 
 
 class Hello(Message, tag="hello"):
@@ -59,6 +60,7 @@ class Header(Event, tag="journal.header"):
     code_file: str | None = None  # its copy: paradigm.py, or paradigm-2.py once it was mended
     session: str | None = None
     groups: int | None = None  # how many the plan tells apart with `Subject.group`
+    earlier: tuple[EarlierVisit, ...] = ()  # the person's other visits, as the plan may read them
 
 
 class RigReread(Event, tag="rig.reread"):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from controller.cli.options import Assignments
+from controller.cli.options import Assignments, SessionLabel
 from controller.cli.output import JsonFlag, err, out, print_json
 from labfiles.errors import BadInput
 
@@ -40,6 +40,7 @@ def check(
         Path | None,
         typer.Option(metavar="FILE", help="Save every byte on the serial ports, for a bug report."),
     ] = None,
+    session: SessionLabel = None,
 ) -> None:
     """Check every device of a rig, and say how to fix what is wrong. No liquid moves.
 
@@ -61,7 +62,8 @@ def check(
 
     described, folder = load_rig(rig), state_folder(rig)
     changes = parse_assignments(assignments or ())
-    planned = load_protocol(protocol or DEFAULT, changes) if protocol or changes else None
+    wanted = protocol or changes or session
+    planned = load_protocol(protocol or DEFAULT, changes, session) if wanted else None
     clock = RealClock()
     with _ports(clock, record) as open_port:
         err.print("Checking every device...")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from controller.cli.options import Assignments, ProtocolName, Seed, SubjectId
+from controller.cli.options import Assignments, ProtocolName, Seed, SessionLabel, SubjectId
 from controller.cli.output import JsonFlag, out, print_json, table
 from labfiles.errors import BadInput
 
@@ -28,21 +28,33 @@ def plan(
     rig: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Judge by this rig, not the simulated one.")
     ] = None,
+    session: SessionLabel = None,
+    dataset: Annotated[
+        Path | None,
+        typer.Option("--out", metavar="DIR", help="Take this person's earlier visits from here."),
+    ] = None,
 ) -> None:
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
-    from controller.visit.setup import check_subject
+    from controller.visit.person import Person
+    from controller.visit.setup import check_labels
     from labfiles.settings import parse_assignments
     from paradigms.catalogue import load_protocol
+    from paradigms.on_paper import on_paper
     from paradigms.paradigm import Subject
     from paradigms.regressors import correlations
     from paradigms.walk import dry_walk, outline_of
 
-    check_subject(subject)
+    check_labels(subject, session)
     changes = parse_assignments(assignments or ())
     if not isinstance(rig_changes := changes.pop("rig", {}), dict):
         raise BadInput("--set rig needs a key.", "Write --set rig.KEY=VALUE")
-    chosen = load_protocol(protocol, changes)
-    walked = list(dry_walk(chosen.plan(Subject(subject, seed))))
+    chosen = load_protocol(protocol, changes, session)
+    if dataset:
+        who = Person(dataset, Subject(subject, seed, session), chosen).subject()
+        chosen = chosen.proofread_for(who)
+    else:
+        chosen, who = on_paper(chosen, subject, seed)
+    walked = list(dry_walk(chosen.plan(who)))
     phases, per_run = outline_of(walked), iter(correlations(walked))
     obstacles = _obstacles(chosen, phases, rig, rig_changes)
     liquid_ml: Counter[str] = Counter()
@@ -50,6 +62,7 @@ def plan(
         liquid_ml.update(phase.liquid_ml)
     report: dict[str, Any] = {
         "paradigm": chosen.paradigm.name,
+        "session": who.session,
         "duration_s": round(sum(phase.duration_s for phase in phases), 3),
         "liquid_ml": {liquid: round(ml, 4) for liquid, ml in sorted(liquid_ml.items())},
         "phases": [
@@ -113,6 +126,8 @@ def _print(report: dict[str, Any]) -> None:
         )
         for phase in report["phases"]
     ]
+    if report["session"]:
+        out.print(f"Session {report['session']}", style="bold")
     out.print(table(("Phase", "Min:s", "Trials", "Volumes", "Liquid"), rows))
     out.print(
         f"\nIn all about {minutes(report['duration_s'])} without breaks (~ depends on answers)."

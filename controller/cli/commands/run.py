@@ -52,7 +52,7 @@ def run(
     from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject
 
-    planned = load_protocol(protocol, parse_assignments(assignments or ()))
+    planned = load_protocol(protocol, parse_assignments(assignments or ()), session)
     who, folder = Subject(subject, seed, session), state_folder(rig)
     visit = prepare_visit(planned, who, out, load_rig(rig), folder, rig_file=rig, anew=anew)
     if decide or not visit.complete:

@@ -57,12 +57,12 @@ def simulate(
     from controller.rehearsal.simulation import prepare_simulation
     from controller.runtime.host import VirtualHost
     from controller.runtime.processes import ProcessHost
-    from controller.visit.record_checks import similar_id_warning
+    from controller.visit.record_checks import opening_warnings
 
     visit = prepare_simulation(
         protocol, subject, out, seed, assignments or (), rig, window, session=session
     )
-    if visit.similar_id and not visit.history.attempts:
-        err.print(str(similar_id_warning(visit)), style="yellow")
+    for warning in () if visit.history.attempts else opening_warnings(visit):
+        err.print(str(warning), style="yellow")
     host = ProcessHost if realtime or window else VirtualHost
     carry_out(visit, host, SimulatedOperator(), as_json, parse_faults(fault or (), visit))

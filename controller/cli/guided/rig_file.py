@@ -16,13 +16,14 @@ from controller.cli.prompts import Ended, Prompter
 from devices.clock import RealClock
 from devices.ports import SerialPort
 from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
+from paradigms.on_paper import on_paper
 from paradigms.walk import outline
 
 
 def ask_for_rig(template: str, paradigm: str, folder: Path) -> str:
     """The rig file's text. If the user ends early, the finished parts are saved in `folder`."""
-    phases, clock = outline(load_protocol(paradigm).plan(Subject("01", 0))), RealClock()
+    protocol, subject = on_paper(load_protocol(paradigm))
+    phases, clock = outline(protocol.plan(subject)), RealClock()
     interview = Interview(clock, Prompter(clock), functools.partial(SerialPort, clock))
     try:
         _ask_all(interview, sorted({liquid for phase in phases for liquid in phase.liquid_ml}))
