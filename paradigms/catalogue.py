@@ -136,7 +136,7 @@ def load_protocol(
     paradigm.check_session(session)
     preset = base if base in BUILT_IN and base != source else None
     protocol = Protocol(source, paradigm, settings, code, preset=preset, session=session)
-    return _proofread(protocol, base)
+    return protocol if base in BUILT_IN else _proofread(protocol, base)
 
 
 def _proofread(protocol: Protocol, name: str) -> Protocol:
@@ -144,10 +144,8 @@ def _proofread(protocol: Protocol, name: str) -> Protocol:
         return Subject(subject_id, session=protocol.session)
 
     try:
-        if name not in BUILT_IN:
-            pictures, branches = proofread(protocol.paradigm, protocol.settings, name, person)
-            return replace(protocol, pictures=pictures, branches=branches)
-        return protocol.proofread_for(person("01")) if protocol.session else protocol
+        pictures, branches = proofread(protocol.paradigm, protocol.settings, name, person)
+        return replace(protocol, pictures=pictures, branches=branches)
     except NoEarlierVisit:
         return replace(protocol, reads_earlier=True)
     except BadInput as slip:

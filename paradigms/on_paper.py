@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from labfiles.errors import BadInput
 from paradigms.catalogue import Protocol
 from paradigms.earlier import EarlierRecord, EarlierVisit, NoEarlierVisit, visit_words
 from paradigms.paradigm import Subject
@@ -16,7 +15,7 @@ def on_paper(protocol: Protocol, subject_id: str = "01", seed: int = 0) -> tuple
     Each earlier session that the plan reads is made up: it is the same plan, with typical answers.
     """
     subject = Subject(subject_id, seed, protocol.session)
-    if not protocol.reads_earlier:
+    if protocol.pictures is not None:  # it was proofread as it was loaded
         return protocol, subject
     while True:
         try:
@@ -31,11 +30,13 @@ def _with_visit(
     """`later` are the sessions that wait for the missing one."""
     task = protocol.paradigm.name
     if missing.session in later or missing.task not in (None, task):
-        raise BadInput(
+        raise NoEarlierVisit(
             f"The plan needs the records of {visit_words(missing.session, missing.task)}, "
             "which this protocol does not make.",
             "Simulate or run that visit, and then give its dataset and subject: "
             "`pavctl plan --out DIR --subject ID`.",
+            missing.session,
+            missing.task,
         )
     while True:
         try:

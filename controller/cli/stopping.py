@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import journals, read_journal
+from controller.journal.files import journals, list_visits, read_journal
 from controller.pumping.emergency import StopResults, stop_rig
 from controller.rig.lock import RigLock
 from controller.rig.settings import load_rig, make_rig, state_folder
@@ -27,16 +27,16 @@ def stop_everything(rig_file: Path | None, out: Path | None) -> StopResults:
 def _stop_simulations(out: Path) -> StopResults:
     """Each simulated visit has a rig of its own, which its journal describes."""
     results: StopResults = {}
-    visits = [folder for folder in sorted(out.glob("sourcedata/sub-*")) if journals(folder)]
+    visits = [visit for visit in list_visits(out) if journals(visit.path)]
     if not visits:
         raise BadInput(f"{out} holds no simulated visit.")
     for visit in visits:
-        header = next(read_journal(journals(visit)[-1]), None)
+        header = next(read_journal(journals(visit.path)[-1]), None)
         if isinstance(header, Header) and not header.simulated:
-            raise BadInput(f"{visit} was recorded on a lab's rig, not in a simulation.")
-        own = visit.parent / "rig" / visit.name
+            raise BadInput(f"{visit.path} was recorded on a lab's rig, not in a simulation.")
+        own = out / "sourcedata" / "rig" / visit.name
         kept = own if own.is_dir() else own.parent  # the training rig keeps one state for all
         if isinstance(header, Header) and RigLock(kept).holder():
-            stopped = stop_rig(make_rig(header.rig, visit).lines, kept, _REASON)
+            stopped = stop_rig(make_rig(header.rig, visit.path).lines, kept, _REASON)
             results |= {f"{visit.name} {line}": problem for line, problem in stopped.items()}
     return results

@@ -26,11 +26,14 @@ class Open(Command, tag="open", frozen=True):
     subject: Typed
     protocol: str | None = None  # the first on offer
     anew: bool = False  # replaces the settings of a visit that was set up, and never begun
+    session: Typed | None = None  # blank in a study without sessions
 
 
 class Resume(Command, tag="resume", frozen=True):
     doing = "Preparing the visit"
     subject: Typed
+    session: Typed | None = None  # both are needed only to tell a person's visits apart
+    task: Typed | None = None
 
 
 class Close(Command, tag="close", frozen=True):

@@ -14,7 +14,7 @@ from controller.console.options import Options
 from controller.console.training import Trainer
 from controller.console.view import VisitView
 from controller.console.watch import Watch
-from controller.export.dataset import export
+from controller.export.dataset import export_visit
 from controller.preflight.screen import card
 from controller.pumping.lines import GatedLine
 from controller.runtime.processes import ProcessHost
@@ -50,7 +50,7 @@ class Controls:
     @property
     def to_export(self) -> str | None:
         visit = self.session.visit
-        return visit.subject.id if self._opened and visit.history.attempts else None
+        return visit.where.key if self._opened and visit.history.attempts else None
 
     def enter(self) -> None:
         """A device that fails does not close the visit: preflight names it, to be retried."""
@@ -174,7 +174,7 @@ class Controls:
                     raise Refused(f"Still on the tracker: {', '.join(left)}.", "Check its cable.")
             case commands.Export():
                 session.require_idle()
-                in_thread(self.clock, lambda: export(session.visit.out, session.visit.subject.id))
+                in_thread(self.clock, lambda: export_visit(session.visit.out, session.visit.where))
                 self._exported = True
             case commands.Close():
                 session.require_idle()

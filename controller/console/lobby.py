@@ -13,7 +13,7 @@ from controller.console.earlier import find_earlier
 from controller.console.frames import Update
 from controller.console.options import Options
 from controller.export.dataset import export, report_path
-from controller.journal.files import subject_folders
+from controller.journal.files import list_visits
 from controller.journal.history import History
 from controller.preflight.findings import Check
 from controller.preflight.idle import check_rig
@@ -22,9 +22,10 @@ from controller.rehearsal.simulation import prepare_simulation
 from controller.rig.launch import simulation_folder
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig, make_rig, mock_rig, state_folder
+from controller.visit.person import Person
 from controller.visit.setup import (
     Visit,
-    check_subject,
+    check_labels,
     prepare_visit,
 )
 from controller.visit.stored_code import protocol_to_resume
@@ -97,12 +98,13 @@ class Lobby:
                 self._options.reread_rig()
                 self.stops = {}
                 self._check()
-            case commands.Open(subject, protocol, anew):
+            case commands.Open(subject, protocol, anew, session):
+                who = Subject(subject.strip(), self._options.seed, (session or "").strip() or None)
+                self.chosen = in_thread(self.clock, lambda: self._new(who, protocol, anew))
+            case commands.Resume(subject, session, task):
                 self.chosen = in_thread(
-                    self.clock, lambda: self._new(subject.strip(), protocol, anew)
+                    self.clock, lambda: self._resumed(subject, session or None, task)
                 )
-            case commands.Resume(subject):
-                self.chosen = in_thread(self.clock, lambda: self._resumed(subject))
             case _:
                 raise Refused("No visit is open.")
 
@@ -161,49 +163,55 @@ class Lobby:
 
     def _list_visits(self) -> list[dict[str, Any]]:
         out = self._options.out
-        found = (find_earlier(subject, folder) for subject, folder in subject_folders(out).items())
+        found = map(find_earlier, list_visits(out))
         return [
-            vars(visit) | {"report": report_path(out, visit.subject).is_file()}
+            vars(visit) | {"report": report_path(out, visit.key).is_file()}
             for visit in sorted(filter(None, found), key=lambda v: v.started, reverse=True)
         ]
 
-    def _new(self, subject_id: str, label: str | None, anew: bool) -> Visit:
+    def _new(self, subject: Subject, label: str | None, anew: bool) -> Visit:
         options = self._options
         label = label or next(iter(options.protocols))
-        check_subject(subject_id)
+        check_labels(subject.id, subject.session)
         options.reread_rig()
         if label not in options.protocols:
             raise Refused(f"Choose one of these protocols: {', '.join(options.protocols)}.")
+        name, changes = options.protocols[label], parse_assignments(options.assignments)
+        if options.training:  # these two tables are the simulated room's
+            changes = {key: value for key, value in changes.items() if key not in ("rig", "mock")}
+        protocol = load_protocol(name, changes, subject.session)
         # A slip of the finger must not add one participant's runs to another's visit.
-        folder = subject_folders(options.out).get(subject_id)
-        if folder and (earlier := find_earlier(subject_id, folder)) and (earlier.begun or not anew):
+        person = Person(options.out, subject, protocol)
+        if person.history.attempts or (person.history.headers and not anew):
             raise Refused(
-                f"sub-{subject_id} already has a visit. Open it from the list, or enter another ID."
+                f"{person.where.name} already has a visit. "
+                "Open it from the list, or enter another ID or session."
             )
-        name = options.protocols[label]
         if self._real:
-            protocol = load_protocol(name, parse_assignments(options.assignments))
-            subject = Subject(subject_id, options.seed)
             return self._prepare(protocol, subject, self._real)
-        assignments = [*options.assignments, "mock.start_button=true"]
         return prepare_simulation(
             name,
-            subject_id,
+            subject.id,
             options.out,
-            options.seed,
-            assignments,
+            subject.seed,
+            [*options.assignments, "mock.start_button=true"],
             options.rig_file,
             rig_folder=self._folder,
+            session=subject.session,
         )
 
-    def _resumed(self, subject_id: str) -> Visit:
+    def _resumed(self, subject_id: str, session: str | None, task: str | None) -> Visit:
         """With the settings and seed that it began with, whatever the console was started with."""
-        out, folder = self._options.out, subject_folders(self._options.out).get(subject_id)
-        if not (folder and (history := History.read(folder)).headers):
-            raise Refused(f"{out} has no visit of sub-{subject_id}. Choose one from the list.")
+        out = self._options.out
+        found = [visit for visit in list_visits(out) if visit.matches(subject_id, session, task)]
+        found = [visit for visit in found if visit.session == session] or found
+        if len(found) > 1:
+            raise Refused(f"sub-{subject_id} has {len(found)} visits. Choose one from the list.")
+        if not (found and (history := History.read(folder := found[0].path)).headers):
+            raise Refused(f"{out} has no such visit of sub-{subject_id}. Choose one from the list.")
         self._options.reread_rig()
         header, protocol = history.headers[-1], protocol_to_resume(folder, history)
-        subject = Subject(subject_id, header.seed or 0)
+        subject = Subject(found[0].subject, header.seed or 0, found[0].session)
         if self._real:
             return self._prepare(protocol, subject, self._real)
         rig = mock_rig(like=make_rig(header.rig, f"The rig of sub-{subject_id}"))

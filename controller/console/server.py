@@ -79,7 +79,7 @@ def build_app(relay: Relay, reports: Path) -> FastAPI:
     @app.get("/report/{subject_id}")
     def report(subject_id: str) -> Response:
         path = reports / f"sub-{subject_id}.html"
-        if not (subject_id.isalnum() and path.is_file()):
+        if not (subject_id.replace("_", "").replace("-", "").isalnum() and path.is_file()):
             return PlainTextResponse("There is no such report. Export the visit first.", 404)
         return HTMLResponse(path.read_bytes(), headers={"content-security-policy": _REPORT_POLICY})
 

@@ -55,6 +55,8 @@ class VisitView:
         buttons = range(1, len(rig.buttons.keys) + 1) if rig.buttons.present else ()
         return self._reviewed | {
             "subject": session.visit.subject.id,
+            "session": session.visit.where.session,
+            "key": session.visit.where.key,
             "task": session.visit.protocol.paradigm.name,
             "turn": session.turn,
             **self._course,

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from controller.export.dataset import visit_folders
 from controller.export.eye import during, eye_traces, link_samples, tracker_clock
 from controller.export.imported import keep_import
 from controller.export.source import Source
+from controller.journal.files import VisitFolder
 from controller.journal.history import Attempt
+from controller.journal.selection import select_visits
 from devices.tracker.files.reader import read_tracker_file
 from devices.tracker.files.recording import Recording
 from labfiles.errors import BadInput
@@ -27,27 +28,33 @@ class Filled:
     eyes: list[str]
     samples_added: int
     samples_lacking: int
+    session: str | None = None
 
 
 def import_eye_file(
-    path: Path, out: Path, subject_id: str | None = None, run: int | None = None
+    path: Path,
+    out: Path,
+    subject_id: str | None = None,
+    run: int | None = None,
+    session: str | None = None,
 ) -> Filled:
     """Keep the file in the sourcedata of its run. An export then includes it."""
-    folders = visit_folders(out, subject_id)
+    folders = [visit.path for visit in select_visits(out, subject_id, session)]
     recording = read_tracker_file(path)
     if not recording.rows:
         raise BadInput(f"{path} holds no samples. Convert the EDF again, with samples as well.")
-    source, attempt = _find_run(path, recording, list(folders.values()))
-    where = f"{source.subject}, {source.name_of(attempt)}"
+    source, attempt = _find_run(path, recording, folders)
+    where = f"{source.visit.name}, {source.name_of(attempt)}"
     if run is not None and (attempt.start.number or 1) != run:
         raise BadInput(f"{path} is from {where}, not from run {run}. Check the file, or --run.")
     edf = _check(path, recording, source, attempt, where)
     before = _sampled(source, attempt)[0]
     keep_import(source.folder, edf, path, recording)
     after, rows = _sampled(source, attempt)
-    name = source.subject.removeprefix("sub-")
-    eyes = list(recording.samples)
-    return Filled(name, source.name_of(attempt), eyes, after - before, rows - after)
+    visit, eyes = source.visit, list(recording.samples)
+    return Filled(
+        visit.subject, source.name_of(attempt), eyes, after - before, rows - after, visit.session
+    )
 
 
 def _sampled(source: Source, attempt: Attempt) -> tuple[int, int]:
@@ -71,11 +78,11 @@ def _find_run(path: Path, recording: Recording, folders: list[Path]) -> tuple[So
                 shared, agreement = _compare(recording, source, attempt)
                 if shared >= _PROOF_SAMPLES and agreement > 0.95:
                     return source, attempt
-    among = folders[0].name if len(folders) == 1 else "this dataset"
+    among = VisitFolder(folders[0]).name if len(folders) == 1 else "this dataset"
     clue = f"it was recorded as {name}" if name else "it has no PAVCTL message, nor a run's samples"
     raise BadInput(
         f"{path} is from no run of {among}: {clue}. Each run's file is named in "
-        f"derivatives/pavctl/sub-ID/sub-ID_attempts.tsv, under tracker_file.{unread}"
+        f"its visit's _attempts.tsv in derivatives/pavctl, under tracker_file.{unread}"
     )
 
 

@@ -106,9 +106,9 @@ class VisitFolder:
     def matches(
         self, subject: str | None = None, session: str | None = None, task: str | None = None
     ) -> bool:
-        """Whatever is None matches every visit."""
+        """Whatever is None matches every visit. A `key` will do as the subject."""
         return (
-            subject in (None, self.subject)
+            subject in (None, self.subject, self.key)
             and session in (None, self.session)
             and (task is None or bids_label(task).lower() == (self.task or "").lower())
         )

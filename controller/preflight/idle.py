@@ -24,6 +24,7 @@ from devices.pumps.pump import Load
 from devices.scanner.listener import by_box
 from labfiles.errors import BadInput, Refused
 from paradigms.catalogue import Protocol
+from paradigms.earlier import NoEarlierVisit
 from paradigms.on_paper import on_paper
 from paradigms.walk import outline
 
@@ -78,11 +79,15 @@ def require_ports(rig: Rig, state_folder: Path) -> None:
 def _without_devices(
     rig: Rig, folder: Path, protocol: Protocol | None
 ) -> tuple[list[Check], dict[str, list[Load]]]:
-    phases = []
-    if protocol:
-        protocol, subject = on_paper(protocol)
-        phases = outline(protocol.plan(subject))
-    checks = list(static_checks.described(rig, folder, phases))
+    phases, checks = [], []
+    try:
+        if protocol:
+            protocol, subject = on_paper(protocol)
+            phases = outline(protocol.plan(subject))
+    except NoEarlierVisit as missing:
+        cause = f"The protocol was not checked. {missing.cause}"
+        protocol, checks = None, [Check("protocol", "warn", cause, missing.remedy)]
+    checks += static_checks.described(rig, folder, phases)
     loads: dict[str, list[Load]] = {}
     try:
         applied = corrections(calibrations := current_calibrations(rig, folder))

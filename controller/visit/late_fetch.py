@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from controller.journal.files import subject_folders
+from controller.journal.files import list_visits
 from controller.journal.history import History
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig, load_rig, state_folder
@@ -28,28 +28,34 @@ class Transfer:
     subject: str
     edf: str
     problem: str | None = None
+    session: str | None = None
 
 
 def fetch_outstanding(
-    out: Path, rig_file: Path | None, subject: str | None, say: Callable[[str], object]
+    out: Path,
+    rig_file: Path | None,
+    subject: str | None,
+    say: Callable[[str], object],
+    session: str | None = None,
 ) -> list[Transfer]:
-    visits = subject_folders(out)
-    if not visits or (subject and subject not in visits):
-        raise BadInput(
-            f"{out} holds no visit{f' of {subject}' if subject else ''}. Check the name."
+    if not (visits := [visit for visit in list_visits(out) if visit.matches(subject, session)]):
+        which = (f" of {subject}" if subject else "") + (
+            f" in session {session}" if session else ""
         )
+        raise BadInput(f"{out} holds no visit{which}. Check the name.")
     rig = load_rig(rig_file) if rig_file else None
     lock = RigLock(state_folder(rig_file)) if rig_file else None
     results = []
     try:
         if lock:
             lock.take()  # a second connection would take the tracker from a running visit
-        for name in [subject] if subject else visits:
-            history = History.read(folder := visits[name])
+        for visit in visits:
+            history = History.read(folder := visit.path)
             for edf in outstanding_edfs(history, folder):
                 tracker, screen = _tracker_of(history, rig)
-                say(f"Fetching {edf} of sub-{name}...")
-                results.append(Transfer(name, edf, _try(tracker, screen, folder / Path(edf).name)))
+                say(f"Fetching {edf} of {visit.name}...")
+                problem = _try(tracker, screen, folder / Path(edf).name)
+                results.append(Transfer(visit.subject, edf, problem, visit.session))
     finally:
         if lock:
             lock.leave()

@@ -9,7 +9,7 @@ from controller.bus.messages.findings import Check
 from controller.journal.files import VisitFolder, bids_label, journals, list_visits
 from controller.journal.history import History
 from controller.journal.records import phase_records
-from controller.visit.stored_code import phases_to_do, stored_code
+from controller.visit.stored_code import phases_to_do, stored_code, stored_protocol
 from labfiles.errors import BadInput
 from paradigms.catalogue import Protocol
 from paradigms.earlier import EarlierRecord, EarlierVisit
@@ -30,7 +30,7 @@ class OtherVisit:
         if lost := next((d for d in self.history.damage if not d.has_copy), None):
             return f"{lost.path.name} is damaged"
         try:
-            left = phases_to_do(self.where.path, self.history)
+            left = phases_to_do(stored_protocol(self.where.path, self.history), self.history)
         except BadInput as error:
             return error.cause.rstrip(".")
         return f"{left[0].title} is still to do" if left else None
@@ -121,6 +121,12 @@ class Person:
             yield (
                 f"The dataset has a session {similar}, which looks like {session}.",
                 "If that one is meant, close and use its label.",
+            )
+        if there := [other for other in self.others if other.where.session == session]:
+            done = ", ".join(f"{other.where.task} on {other.started[:10]}" for other in there)
+            yield (
+                f"This is a further task of {self.where.data_folder}, which has {done}.",
+                "If that was another person or session, close and correct it.",
             )
         for other in self.others:
             if why := other.unfinished():

@@ -80,7 +80,7 @@ class VisitState(RunningRig):
         """It changes whenever a phase is started or completed, and with each decision."""
         history = self.history
         counts = f"{history.finished}/{len(history.attempts)}/{history.decisions}"
-        return f"{self.visit.subject.id}/{counts}"
+        return f"{self.visit.where.key}/{counts}"
 
     @property
     def standing(self) -> tuple[str, int | None]:

@@ -33,9 +33,9 @@ def stored_protocol(folder: Path, history: History) -> Protocol:
     return restore_protocol(header.paradigm or "", header.settings or {}, code, pictures)
 
 
-def phases_to_do(folder: Path, history: History) -> list[Outline]:
+def phases_to_do(protocol: Protocol, history: History) -> list[Outline]:
     """Empty if the visit is complete."""
-    plan = stored_protocol(folder, history).plan(_subject(history))
+    plan = protocol.plan(_subject(history))
     return outline(resume(plan, history.answers, history.finished, 1, progress(history)))
 
 

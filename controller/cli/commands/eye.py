@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from controller.cli.eye_fetch import fetch
-from controller.cli.options import OutFolder
+from controller.cli.options import OutFolder, SessionLabel
 from controller.cli.output import JsonFlag, err, out, print_json
 
 TrackerFile = Annotated[Path, typer.Argument(metavar="FILE", help="An EDF or ASC file.")]
@@ -74,6 +74,7 @@ def import_file(
         int | None, typer.Option(metavar="N", min=1, help="Refuse a file of any other run.")
     ] = None,
     as_json: JsonFlag = False,
+    session: SessionLabel = None,
 ) -> None:
     """Fill a run's eye data from the tracker's own file, then export.
 
@@ -83,13 +84,13 @@ def import_file(
     from controller.export.eye_import import import_eye_file
 
     _announce(file)
-    filled = import_eye_file(file, dataset, subject, run)
+    filled = import_eye_file(file, dataset, subject, run, session)
     if as_json:
         print_json(filled)
     else:
         lacking = f"{filled.samples_lacking:,} are still" if filled.samples_lacking else "None is"
+        name = f"sub-{filled.subject}" + (f" ses-{filled.session}" if filled.session else "")
         out.print(
-            f"sub-{filled.subject}, {filled.phase}: added {filled.samples_added:,} samples. "
-            f"{lacking} lacking."
+            f"{name}, {filled.phase}: added {filled.samples_added:,} samples. {lacking} lacking."
         )
-    export(dataset, filled.subject)
+    export(dataset, filled.subject, filled.session)

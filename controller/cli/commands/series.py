@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from controller.cli.options import SessionLabel, TaskName
 from controller.cli.output import JsonFlag, out, print_json, table
 from labfiles.errors import BadInput
 
@@ -32,22 +33,25 @@ def series(
         typer.Option(metavar="NAME=NUMBER", help="Note a scan without a task, such as T1=2."),
     ] = None,
     as_json: JsonFlag = False,
+    session: SessionLabel = None,
+    task: TaskName = None,
 ) -> None:
     """List the scanner's series numbers of a visit that is over, or enter them and export again."""
-    from controller.export.dataset import export, visit_folders
+    from controller.export.dataset import export_visit
     from controller.journal.history import History
+    from controller.journal.selection import select_visit
     from controller.visit.series import append_after_visit, doubled_series, scan_event, scanned
 
-    ((subject, visit),) = visit_folders(folder, subject).items()
-    history, events = History.read(visit), []
+    visit = select_visit(folder, subject, session, task)
+    history, events = History.read(visit.path), []
     for text, new in [*((t, False) for t in changes or ()), *((t, True) for t in other or ())]:
         name, number = _split(text)
         event = scan_event(history, name, number, None) if new else _change(history, name, number)
         history.add(event)
         events.append(event)
     if events:
-        append_after_visit(visit, history, events)
-        export(folder, subject)
+        append_after_visit(visit.path, history, events)
+        export_visit(folder, visit)
     rows = [(a.name, a.series, a.status) for a in scanned(history)]
     others = [(scan.name, scan.series, None) for scan in history.scans.values()]
     if as_json:

@@ -101,7 +101,7 @@ addEventListener("submit", (event) => {
   const fields = [...form.querySelectorAll("[name]")];
   const command = { ...JSON.parse(form.dataset.form), ...Object.fromEntries(fields.map(({ name, value }) => [name, value])) };
   // The box's keys cannot be told from the operator's, so what was typed is read back.
-  const readBack = page.view.typed_keys.length > 0 && fields.filter((field) => field.matches("input, textarea"))
+  const readBack = page.view.typed_keys.length > 0 && fields.filter((field) => field.matches("input, textarea") && field.value)
     .map((field) => `${field.ariaLabel}: “${field.value}”. Is that what you typed?`);
   const query = [readBack, form.dataset.query].flat().filter(Boolean).join(" ");
   request(command, { ...form.dataset, query }, () => form.reset());

@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { live } from "./live.js";
 import { lobby } from "./lobby.js";
 import { nextCard } from "./next.js";
-import { act, mark, page, panel, set, underWay } from "./parts.js";
+import { act, mark, page, panel, set, underWay, visitName } from "./parts.js";
 import { tabs } from "./setup.js";
 import { side } from "./side.js";
 
@@ -39,7 +39,7 @@ function header() {
     h("div.state", h("span.sign", { "aria-hidden": "true" }, SIGNS[state] ?? "○"), h("h1", { id: "state", "aria-live": "assertive" }, state)),
     h("p.headline", { class: view?.busy && !stale && "busy" }, line),
     view && h("div.who",
-      h("strong", view.visit ? `sub-${view.visit.subject}` : "pavctl"),
+      h("strong", view.visit ? visitName(view.visit) : "pavctl"),
       view.simulated ? h("span.badge", "SIMULATED") : h("span", view.rig)));
 }
 

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { checkList } from "./findings.js";
-import { act, field, form, page, panel, set, status, stopList } from "./parts.js";
+import { act, field, form, page, panel, set, status, stopList, visitName } from "./parts.js";
 
 const dayOf = ({ has_lines: lines, has_scanner: scanner }) => [
   ["Open", `Enter the ID, and see what the visit needs${scanner ? ", such as the volumes to set" : ""}.`],
@@ -20,15 +20,16 @@ export function lobby({ protocols, visits, checks, stops, notice, out, ...rig })
   const roomy = checks.length < 3; // it goes in whichever column has the room
   return [
     h("div.column",
-      unfinished.filter((visit) => visit.crash).map((visit) => panel("notice stopped", null, status("failed", `sub-${visit.subject}: ${visit.crash}`))),
+      unfinished.filter((visit) => visit.crash).map((visit) => panel("notice stopped", null, status("failed", `${visitName(visit)}: ${visit.crash}`))),
       notice && panel("notice", null, status(...notice)),
       unfinished.length > 0 && panel("unfinished", "Unfinished visits", h("ul.visits", unfinished.map((visit) => visitRow(visit, protocol)))),
       panel("new", "New visit",
         h("span.label", "Protocol"),
         h("div.choices", protocols.map((name) => set(name, { protocol: name }, { pressed: name === protocol }))),
-        h("span.label", "Participant ID"),
+        h("span.label", "Participant ID, and the session if the study has several"),
         form({ do: "open", protocol },
-          [h("span.prefix", "sub-"), field("subject", "Participant ID", { maxlength: 36 })],
+          [h("span.prefix", "sub-"), field("subject", "Participant ID", { maxlength: 36 }),
+            h("span.prefix", "ses-"), field("session", "Session", { maxlength: 36, required: false, placeholder: "none" })],
           "Open the visit", { kind: "primary" }),
         h("p.hint", "Data go to ", h("span.path", out))),
       finished.length > 0 && panel("finished", "Finished visits", h("ul.visits", finished.map((visit) => visitRow(visit)))),
@@ -41,11 +42,12 @@ export function lobby({ protocols, visits, checks, stops, notice, out, ...rig })
   ];
 }
 
-function visitRow({ subject, about, complete, report, problem, begun }, protocol) {
-  return h("li", { "data-key": subject },
-    h("strong", `sub-${subject}`),
+function visitRow({ key, subject, session, task, about, complete, report, problem, begun }, protocol) {
+  const name = visitName({ subject, session });
+  return h("li", { "data-key": key },
+    h("strong", name),
     h("span", problem ? status("failed", problem) : about),
-    report && h("a.button", { href: `report/${subject}`, target: "_blank" }, "Report"),
-    !begun && act("Start anew", { do: "open", subject, protocol, anew: true }, { query: `Set sub-${subject} up anew, with ${protocol}?` }),
-    !problem && act(complete ? "Open" : "Carry on", { do: "resume", subject }, { kind: !complete && "primary" }));
+    report && h("a.button", { href: `report/${key}`, target: "_blank" }, "Report"),
+    !begun && act("Start anew", { do: "open", subject, session, protocol, anew: true }, { query: `Set ${name} up anew, with ${protocol}?` }),
+    !problem && act(complete ? "Open" : "Carry on", { do: "resume", subject, session, task }, { kind: !complete && "primary" }));
 }

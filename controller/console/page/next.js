@@ -115,7 +115,7 @@ function wrapUp(visit) {
         : step("ok", "No EDF is outstanding.")),
       unnumbered.length > 0 && step("todo", `Enter the series number of ${unnumbered.map((run) => run.name).join("; ")}.`, set("Show the runs", { tab: "Runs" })),
       step(visit.exported ? "ok" : "todo", "Write the BIDS folder and the report.",
-        visit.exported && h("a.button", { href: `report/${visit.subject}`, target: "_blank" }, "Open the report"),
+        visit.exported && h("a.button", { href: `report/${visit.key}`, target: "_blank" }, "Open the report"),
         act(visit.exported ? "Export again" : "Export", { do: "export" }, { kind: !visit.exported && "primary" })),
       step("todo", "Free the rig for the next participant.", act("Close the visit", { do: "close" }))));
 }

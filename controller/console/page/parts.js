@@ -71,6 +71,7 @@ export function minutes(duration_s) {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
+export const visitName = ({ subject, session }) => `sub-${subject}${session ? ` ses-${session}` : ""}`;
 export const ml = (volume) => (volume == null ? "?" : volume.toFixed(1));
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const percent = (share) => `${(100 * Math.min(Math.max(share, 0), 1)).toFixed(2)}%`;
