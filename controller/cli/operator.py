@@ -64,7 +64,7 @@ class TerminalDialogue:
 
     def greet(self) -> None:
         session, say = self._session, self._prompter.say
-        title = f"{session.visit.where.data_folder.replace('/', ' ')}, {session.visit.protocol.paradigm.name}"
+        title = f"{session.visit.where.title}, {session.visit.protocol.paradigm.name}"
         say(title + (" (SIMULATED)" if self._rig.simulated else "") + ". Ctrl-C is STOP.", "bold")
         if session.history.files:
             say(f"Carrying on with the visit of {session.history.headers[0].started[:10]}.")

@@ -16,7 +16,9 @@ from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
 from controller.journal.files import VisitFolder, first_header, list_visits
+from controller.journal.history import History
 from controller.journal.selection import select_visits
+from controller.visit.person import mixed_sessions
 from controller.visit.setup import check_labels
 from labfiles.errors import BadInput, Refused
 from labfiles.saving import write_remedy
@@ -91,6 +93,7 @@ def rebuild(
             )
         except NONSENSE as error:
             outcome.unreadable.append(f"{visit.name} was not exported. {explain_nonsense(error)}")
+    outcome.unreadable += _mixed_sessions(out, {visit.subject for visit in wanted})
     with dataset_lock(out):
         export_shared(out, outcome)
     outcome.files = list(dict.fromkeys(outcome.files))
@@ -129,7 +132,10 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
         if damage or source.damage:
             files = safe_files(out, source, files, accepted=not damage)
         # What can no longer be rebuilt may be the only copy.
-        owner.write(files, prune=not (subject.unreadable or damage or source.damage))
+        whole = not (subject.unreadable or damage or source.damage)
+        owner.write(files, prune=whole)
+        if whole and not owner.problems:
+            outcome.unwritten += _remove_former_files(out, source)
     outcome.files += owner.written
     outcome.reports += [path for path in owner.written if path.suffix == ".html"]
     outcome.unreadable += damage + subject.unreadable
@@ -138,6 +144,31 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
         "To have it rebuilt, move it away and run `pavctl export` again."
         for path in owner.foreign
     ]
+
+
+def _remove_former_files(out: Path, source: Source) -> list[str]:
+    """Those from before the visit's folder was moved to another session. Returns the problems."""
+    visit, recorded = source.visit, source.header.session
+    if recorded == visit.session or source.header.subject != visit.subject:
+        return []
+    kept = [part for part in visit.name.split("_") if not part.startswith("ses-")]
+    name = "_".join([kept[0], *([f"ses-{recorded}"] if recorded else []), *kept[1:]])
+    if any(other.name == name for other in list_visits(out)):
+        return []
+    (former := Owner(out, name)).write({}, prune=True)
+    return former.problems
+
+
+def _mixed_sessions(out: Path, people: set[str]) -> list[str]:
+    """Only a folder that was moved or copied can lead to this."""
+    visits, problems = list_visits(out), []
+    with_sessions = people & {visit.subject for visit in visits if visit.session}
+    for visit in visits:
+        if visit.key in with_sessions:
+            with suppress(BadInput, OSError):  # its own export names that
+                if History.read(visit.path).attempts:
+                    problems.append(str(mixed_sessions(visit.subject)))
+    return problems
 
 
 def export_shared(out: Path, outcome: Outcome) -> None:

@@ -103,6 +103,11 @@ class VisitFolder:
         """Of its BIDS files, from the top of the dataset: `sub-01` or `sub-01/ses-2`."""
         return f"sub-{self.subject}" + (f"/ses-{self.session}" if self.session else "")
 
+    @property
+    def title(self) -> str:
+        """For people to read, beside the task: `sub-01` or `sub-01 ses-2`."""
+        return self.data_folder.replace("/", " ")
+
     def matches(
         self, subject: str | None = None, session: str | None = None, task: str | None = None
     ) -> bool:

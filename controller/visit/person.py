@@ -125,7 +125,7 @@ class Person:
         if there := [other for other in self.others if other.where.session == session]:
             done = ", ".join(f"{other.where.task} on {other.started[:10]}" for other in there)
             yield (
-                f"This is a further task of {self.where.data_folder}, which has {done}.",
+                f"This is a further task of {self.where.title}, which has {done}.",
                 "If that was another person or session, close and correct it.",
             )
         for other in self.others:
@@ -163,7 +163,8 @@ class Person:
                     f"{self._out} has a session {label}.",
                     "Type that label, or one that differs by more than case.",
                 )
-        if mixed := mixed_sessions([self.where, *(other.where for other in self.others)]):
+        if any((other.where.session is None) != (session is None) for other in self.others):
+            mixed = mixed_sessions(subject)
             if session:
                 raise mixed
             made = ", ".join(dict.fromkeys(other.where.session or "" for other in self.others))
@@ -204,13 +205,10 @@ def journal_sizes(folder: Path) -> dict[str, int]:
     return {path.name: path.stat().st_size for path in journals(folder)}
 
 
-def mixed_sessions(visits: list[VisitFolder]) -> BadInput | None:
-    """The error, if only some of one person's visits have a session."""
-    if len({visit.session is None for visit in visits}) < 2:
-        return None
-    folder = f"sourcedata/sub-{visits[0].subject}"
+def mixed_sessions(subject_id: str) -> BadInput:
+    folder = f"sourcedata/sub-{subject_id}"
     return BadInput(
-        f"Subject {visits[0].subject} cannot have visits both with and without a session: "
+        f"Subject {subject_id} cannot have visits both with and without a session: "
         "that is not valid BIDS.",
         f"Give the one without a session a label: make a folder such as {folder}/ses-1, move "
         f"everything in {folder} but the ses- folders into it, and run `pavctl export`.",
