@@ -118,10 +118,12 @@ class Room:
     def _usual_options(self) -> Options:  # kept, since loading a lab's plan proofreads it
         return settle_options([self.protocol], self.rig_file, False, self.out, 0, ())
 
-    def open(self, subject: str = "01", do: str = "open", lobby: Lobby | None = None) -> None:
+    def open(
+        self, subject: str = "01", do: str = "open", lobby: Lobby | None = None, **fields: str
+    ) -> None:
         self.close()
         lobby = lobby or Lobby(self._usual_options)
-        lobby.carry_out(command(do, subject=subject))
+        lobby.carry_out(command(do, subject=subject, **fields))
         assert lobby.chosen
         self._controls = Controls(lobby.chosen, lobby._options)
         self._controls.enter()

@@ -1,0 +1,82 @@
+"""One person's sessions and tasks on one rig, in the console and the terminal."""
+
+import json
+from datetime import timedelta
+from unittest import mock
+
+import pytest
+
+from controller.journal.files import list_visits
+from controller.visit.readiness import readiness
+from devices.clock import wall_time
+from labfiles.errors import Refused
+from testbed.faces import PLAN, command
+
+
+def do_visit(room, **fields):
+    room.open(**fields)
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    assert [room.perform(), room.perform()] == [None, None]
+
+
+def steps_needed(room):
+    return {check.step for check in readiness(room.session) if check.line and check.bars}
+
+
+def test_the_tubes_stay_a_persons_own_for_the_day_and_the_total_is_per_visit(room, tmp_path):
+    do_visit(room, session="1")
+    assert room.session.gate.total_ml > 1.5
+    (tmp_path / "other.py").write_text(PLAN.replace('"two"', '"other"'))
+    room.open(session="1", lobby=room.lobby(protocol=str(tmp_path / "other.py")))
+    assert steps_needed(room) == set() and room.session.gate.total_ml == 0
+
+    with mock.patch("controller.rig.launch.wall_time", lambda: wall_time() + timedelta(days=1)):
+        room.open(session="2")
+    assert steps_needed(room) == {"load"}
+    room.open("02", session="1")
+    assert steps_needed(room) == {"load"}
+
+
+def test_the_lobby_tells_a_persons_visits_apart(room):
+    do_visit(room, session=" 1 ")
+    room.open(session="2")
+    turn = room.session.turn
+    lobby = room.lobby()
+    listed = json.loads(bytes(lobby.update({}).view))["lobby"]["visits"]
+    assert {(v["subject"], v["session"], v["task"], v["complete"]) for v in listed} == {
+        ("01", "1", "two", True),
+        ("01", "2", "two", False),
+    }
+    with pytest.raises(Refused, match="sub-01_ses-1 already has a visit"):
+        lobby.carry_out(command("open", subject="01", session="1"))
+    with pytest.raises(Refused, match="has 2 visits"):
+        lobby.carry_out(command("resume", subject="01"))
+    room.open(do="resume", session="2", task="two")
+    assert (room.view()["visit"]["key"], room.session.turn) == ("01_ses-2", turn)
+    room.open(session="3")
+    assert room.session.turn != turn  # a page that is behind cannot begin the wrong visit
+
+
+def test_a_visit_that_was_only_set_up_without_its_session_binds_nothing(room):
+    do_visit(room, subject="02", session="1")
+    room.open(session="")
+    assert "This visit has no session" in " ".join(c.message for c in readiness(room.session))
+    do_visit(room, session="1")
+
+
+def test_what_is_left_of_an_earlier_visit_can_be_left_out(make_room):
+    reads = 'def plan(settings, subject):\n    subject.session == "2" and subject.earlier("1")'
+    room = make_room(plan=PLAN.replace("def plan(settings, subject):", reads))
+    room.open(session="1")
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    assert room.perform() is None
+    refused = room.run(more=(room.protocol, "--session", "2"))
+    assert refused.code == 2 and "run 2 is still to do" in " ".join(refused.said.split())
+    assert [visit.session for visit in list_visits(room.out)] == ["1"]
+
+    room.open(do="resume", session="1")
+    room.do("leave_out", phase=1, reason="The scanner was needed")
+    ran = room.run(more=(room.protocol, "--session", "2"))
+    assert ran.code == 0 and "sub-01 ses-2, two" in ran.said, ran.said
