@@ -15,6 +15,7 @@ from testbed.faces import PLAN, command
 
 def do_visit(room, **fields):
     room.open(**fields)
+    room.do("mouthpiece", inserted=False)
     room.make_ready()
     room.do("mouthpiece", inserted=True)
     assert [room.perform(), room.perform()] == [None, None]
