@@ -88,7 +88,7 @@ ALIASES: dict[str, str | None] = {
     "controller.console.link:Link": "ServerLink",
     "controller.console.view:turn": "controller.released:turn",
     "controller.console.view:usual_dose": "controller.released:usual_dose",
-    "controller.engine.dosing:Dosing.expect(cues)": "coming",
+    "controller.engine.outputs:Outputs.expect(cues)": "coming",
     "controller.engine.phase_runner:Performance": "PhaseRunner",
     "controller.engine.schedule:Cue": "ScheduledStep",
     "controller.engine.schedule:Schedule.cues": "queue",

@@ -5,17 +5,38 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from paradigms.steps import Answer, Ask, Collect, Deliver, Listen, Phase, Point, Show, Step
+from paradigms.steps import (
+    Answer,
+    Ask,
+    Collect,
+    Count,
+    Listen,
+    Phase,
+    Point,
+    Presses,
+    Step,
+    lasts_s,
+)
 
 FASTEST_S = 0.15
 SLOWEST_S = 10.0  # where a question has no time-out
 _TYPICAL_LISTEN_S = 0.5
+_TYPICAL_PRESS_S = 0.5  # between the presses of a Count
 _TURN = 60  # answers in a row
 
 
 @dataclass(frozen=True)
 class Assumed(Answer):
     """Stands in for an answer that was never given, in a trial that is passed over."""
+
+
+@dataclass(frozen=True)
+class _AssumedPresses(Presses, Assumed):
+    pass
+
+
+def assume(answer: Answer) -> Assumed:
+    return (_AssumedPresses if isinstance(answer, Presses) else Assumed)(**vars(answer))
 
 
 @dataclass(frozen=True)
@@ -27,8 +48,17 @@ class Options:
     limit_s: float | None
     typical_s: float
     expected: int | None = None
+    counting: bool = False  # it takes every press until its limit
+
+    @property
+    def no_answer(self) -> Answer:
+        return Presses() if self.counting else Answer()
 
     def answer(self, key: int | None, rt_s: float, place: float) -> Answer:
+        """Where presses are counted, the key is pressed again every `rt_s`."""
+        if self.counting:
+            count = int((self.limit_s or 0) / max(rt_s, FASTEST_S))
+            return Presses.of([Answer(key, round(n * rt_s, 4)) for n in range(1, count + 1)])
         if self.limit_s is not None:
             if self.limit_s <= 0:
                 return Answer()
@@ -48,9 +78,10 @@ class Questions:
 
     def options(self, step: Step) -> Options | None:
         """Call it with every step. None unless that is a question."""
-        if isinstance(step, Show | Deliver):
-            self._listened_s += step.duration_s
-        elif isinstance(step, Ask | Point):
+        self._listened_s += lasts_s(step) or 0
+        if isinstance(step, Count):
+            return Options(self._phase, step.keys, step.duration_s, _TYPICAL_PRESS_S, counting=True)
+        if isinstance(step, Ask | Point):
             limit_s = step.timeout_s or None
             self._listened_s += min(step.typical_s, limit_s or math.inf)
             if isinstance(step, Point):
@@ -77,18 +108,19 @@ def typical(options: Options) -> Answer:
 
 def silent(options: Options) -> Answer:
     """A time-out, if the question has one."""
-    return typical(options) if options.limit_s is None else Answer()
+    return typical(options) if options.limit_s is None else options.no_answer
 
 
-def nth_key(index: int, options: Options) -> Answer:
+def nth_key(index: int, options: Options, hasty: bool = False) -> Answer:
     """Even indices are the fastest and click at the left end; odd ones the slowest, and right."""
     key = options.keys[index % len(options.keys)] if options.keys else None
-    return options.answer(key, _slowest_s(options) if index % 2 else FASTEST_S, float(index % 2))
+    rt_s = _slowest_s(options) if index % 2 and not hasty else FASTEST_S
+    return options.answer(key, rt_s, float(index % 2))
 
 
 def by_chance(rng: random.Random, options: Options) -> Answer:
     if options.limit_s is not None and rng.random() < 0.2:
-        return Answer()
+        return options.no_answer
     key = rng.choice(options.keys) if options.keys else None
     rt_s = FASTEST_S + (_slowest_s(options) - FASTEST_S) * rng.random() ** 2
     return options.answer(key, round(rt_s, 4), round(rng.random(), 4))

@@ -16,7 +16,20 @@ from PIL import ImageColor
 
 from devices.display.scene import Picture, Scale, Scene
 from labfiles.errors import BadInput
-from paradigms.steps import Ask, Cell, Collect, Deliver, Listen, Phase, Point, Run, Step, Trial
+from paradigms.steps import (
+    Ask,
+    Cell,
+    Collect,
+    Deliver,
+    Listen,
+    Phase,
+    Point,
+    Ready,
+    Run,
+    Step,
+    Stimulate,
+    Trial,
+)
 
 _OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
 _LARGEST_INT = 2**63 - 1
@@ -56,8 +69,12 @@ class StepChecker:
             if not step.number or step.number <= self._trial:
                 raise BadInput(f"the next trial is {step.number}.", "Number the trials upward.")
             self._trial = step.number
+        elif isinstance(step, Ready):
+            self._check_dose(Deliver(step.liquid, step.volume_ml, step.rate_ml_min))
         elif isinstance(step, Deliver):
             self._check_dose(step)
+        elif isinstance(step, Stimulate):
+            self._require_trial("stimulus")
         elif isinstance(step, Listen | Collect):
             if isinstance(step, Collect) and not self._listening:
                 raise BadInput("Collect has nothing to collect.", "Yield a Listen first.")
@@ -95,9 +112,12 @@ class StepChecker:
                 f"a dose is {dose.volume_ml:g} ml at {dose.rate_ml_min:g} ml/min.",
                 "Give a volume and a rate above 0.",
             )
+        self._require_trial("dose")
+
+    def _require_trial(self, what: str) -> None:
         if not self._trial:  # a phase's opening is shown again whenever it resumes
             raise BadInput(
-                "a dose outside any trial would come again on resuming.", "Yield a Trial first."
+                f"a {what} outside any trial would come again on resuming.", "Yield a Trial first."
             )
 
 
@@ -150,6 +170,18 @@ def _count(name: str, value: object) -> int:
     if not _is_count(plain := _plain(value)):
         raise BadInput(f"{value!r:.40} numbers nothing.", "Count in whole numbers, from 1.")
     return int(plain)
+
+
+def _marker(name: str, value: object) -> int:
+    if not (_is_count(plain := _plain(value)) and plain <= 255):
+        raise BadInput(f"{value!r:.40} is no marker code.", "Give a whole number from 1 to 255.")
+    return int(plain)
+
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise _wrong_kind(name, value, "True or False")
+    return bool(value)
 
 
 def _keys(name: str, value: Any) -> tuple[int, ...]:
@@ -239,13 +271,16 @@ def _optional(check: _Check) -> _Check:
 
 
 _FIELDS: dict[str, _Check] = {  # by their name, in whichever step
-    **dict.fromkeys(("name", "liquid"), text),
-    **dict.fromkeys(("duration_s", "typical_s", "volume_ml", "rate_ml_min"), _amount),
+    **dict.fromkeys(("name", "liquid", "sound"), text),
+    **dict.fromkeys(("duration_s", "typical_s", "volume_ml", "rate_ml_min", "interval_s"), _amount),
     **dict.fromkeys(("tr_s", "longest_s"), _optional(_amount)),
     "brief": lambda name, value: text(name, value or ""),
     "event": _optional(text),
     "number": _optional(_count),
     "trial": _count,
+    "pulses": _count,
+    "marker": _optional(_marker),
+    "wait": _flag,
     "timeout_s": _timeout,
     "keys": _keys,
     "expected": lambda name, value: int(plain) if _is_count(plain := _plain(value)) else None,

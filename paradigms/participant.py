@@ -1,6 +1,7 @@
 """The simulated participant's interface: they get the screen and the liquid, and nothing else."""
 
 import random
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Protocol
 
@@ -21,6 +22,7 @@ class Reaction:
     """`key` is pressed after `after_s`, unless the screen has changed by then.
 
     `place`, from 0 to 1, is where a scale is clicked. Where keys are taken instead, it picks one.
+    Where presses are counted, the key is pressed again every `after_s`, unless `presses` is given.
     """
 
     key: int | None = None
@@ -28,6 +30,7 @@ class Reaction:
     arousal: float = 0.0  # the size of a pupil dilation; about 1 for a salient cue
     place: float | None = None
     committed: bool = False  # the key is pressed once, whatever the screen does meanwhile
+    presses: Sequence[tuple[int, float]] = ()  # each with its time, until the screen changes
 
 
 class Participant(Protocol):

@@ -18,7 +18,7 @@ from paradigms.answers import Habit, Options, Way, by_chance, nth_key, silent, t
 from paradigms.earlier import NoEarlierVisit
 from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
-from paradigms.steps import Answer, Ask, Listen, Phase, Plan, Question, Trial
+from paradigms.steps import Answer, Ask, Count, Listen, Phase, Plan, Question, Ready, Trial
 from paradigms.walk import Outline, Walked, dry_walk, outline_of
 
 _RANDOM_WALKS, _RANDOM_STEPS, _RANDOM_S = 100, 20_000, 2.0  # whichever is reached first
@@ -87,13 +87,16 @@ def _chance(seed: int) -> Way:
 def _ways(walked: list[Walked]) -> Iterator[tuple[str, Way]]:
     if not any(isinstance(step, Question) for _, _, step in walked):
         return
-    keys = max(
-        (len(step.keys) for _, _, step in walked if isinstance(step, Ask | Listen)), default=0
-    )
+    keyed = (step for _, _, step in walked if isinstance(step, Ask | Count | Listen))
+    keys = max((len(step.keys) for step in keyed), default=0)
     for index in range(max(keys, 2)):
         speed = "slowly" if index % 2 else "at once"
         how = f"who answers {speed}, with choice {index + 1} of each question"
         yield how, functools.partial(nth_key, index)
+    if any(isinstance(step, Ready) for _, _, step in walked):  # haste brings doses closest
+        for index in range(1, keys, 2):
+            how = f"who answers at once, with choice {index + 1} of each question"
+            yield how, functools.partial(nth_key, index, hasty=True)
     yield "who lets questions time out", silent
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from paradigms.steps import Deliver, Phase, Run, Step, Timed
+from paradigms.steps import Deliver, Phase, Run, Screen, Step, Timed
 
 _STEP_S = 0.05
 
@@ -37,10 +37,12 @@ def _correlate(run: list[tuple[float, float, Timed]], events: list[str]) -> dict
     boxcars = {event: np.zeros(length) for event in events if event in present}
     on_screen = None
     for onset_s, duration_s, step in run:
-        on_screen = on_screen if isinstance(step, Deliver) else step.event
+        on_screen = step.event if isinstance(step, Screen) else on_screen
         start = round(onset_s / _STEP_S)
-        for event in filter(None, (step.event, on_screen)):
-            boxcars[event][start : start + max(round(duration_s / _STEP_S), 1)] = 1
+        own_s = step.duration_s if isinstance(step, Deliver) else duration_s
+        for event, span_s in ((step.event, own_s), (on_screen, duration_s)):
+            if event:
+                boxcars[event][start : start + max(round(span_s / _STEP_S), 1)] = 1
     t = np.arange(0, 32, _STEP_S)
     response = np.exp(-t) * (t**5 / math.factorial(5) - t**15 / math.factorial(15) / 6)
     if len(boxcars) < 2:

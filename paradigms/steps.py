@@ -1,8 +1,12 @@
-"""The vocabulary of plans. Timed steps follow each other without gaps; marks take no time."""
+"""The vocabulary of plans. Timed steps follow each other without gaps; marks take no time.
 
-from collections.abc import Generator, Mapping
+A step's `marker` is the code that its event sends to a physiology recorder, in place of the
+automatic one.
+"""
+
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self, overload
 
 from devices.display.scene import Item, Scale, Scene
 
@@ -71,21 +75,71 @@ class Show(_Screen):
     duration_s: float
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
+    marker: int | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Ready:
+    """Prepares a dose that an answer may call for, so that its `Deliver` can follow at once.
+
+    Unused, it lapses with its trial and counts nothing.
+    """
+
+    liquid: str
+    volume_ml: float
+    rate_ml_min: float = 25.0
+
+    @property
+    def duration_s(self) -> float:
+        """Of the delivery, should it come to one."""
+        return 60 * self.volume_ml / self.rate_ml_min
 
 
 @dataclass(frozen=True)
 class Deliver:
-    """Gives one dose, and lasts as long as the delivery. The scene stays as it is."""
+    """Gives one dose, and lasts as long as the delivery. The scene stays as it is.
+
+    Without `wait` it takes no time, and the plan goes on while the pump runs.
+    """
 
     liquid: str
     volume_ml: float
     rate_ml_min: float = 25.0
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
+    wait: bool = True
+    marker: int | None = field(default=None, kw_only=True)
 
     @property
     def duration_s(self) -> float:
         return 60 * self.volume_ml / self.rate_ml_min
+
+
+@dataclass(frozen=True)
+class Play:
+    """Starts one of the paradigm's sounds. It takes no time."""
+
+    sound: str
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    marker: int | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Stimulate:
+    """Triggers one of the rig's stimulators with a train of pulses. It takes no time."""
+
+    name: str
+    pulses: int = 1
+    interval_s: float = 0.05  # from the start of one pulse to the start of the next
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    marker: int | None = field(default=None, kw_only=True)
+
+    @property
+    def duration_s(self) -> float:
+        """From its first pulse to its last."""
+        return (self.pulses - 1) * self.interval_s
 
 
 @dataclass(frozen=True)
@@ -101,6 +155,18 @@ class Ask(_Screen):
     columns: Mapping[str, Cell] = field(default_factory=dict)
     expected: int | None = None
     typical_s: float = 2.0
+    marker: int | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Count(_Screen):
+    """Shows a scene for a set time, and yields `Presses`: every press of `keys` in that time."""
+
+    keys: tuple[int, ...]
+    duration_s: float
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    marker: int | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -112,6 +178,7 @@ class Point(_Screen):
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
     typical_s: float = 3.0
+    marker: int | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -149,7 +216,41 @@ class Answer:
     place: float | None = None  # of a click: from 0 at the scale's left end to 1 at its right
 
 
-Timed = Show | Deliver | Ask | Point
-Question = Ask | Point | Collect
-Step = Phase | Trial | Record | Preload | LookBack | Listen | Collect | Timed
+@dataclass(frozen=True)
+class Presses(Answer, Sequence[Answer]):
+    """What a `Count` yields: a sequence with an `Answer` for each press, in order.
+
+    Its own `key` and `rt_s` are the first press's.
+    """
+
+    each: tuple[Answer, ...] = ()
+
+    @classmethod
+    def of(cls, each: Sequence[Answer]) -> Self:
+        first = each[0] if each else Answer()
+        return cls(first.key, first.rt_s, None, tuple(each))
+
+    def __len__(self) -> int:
+        return len(self.each)
+
+    @overload
+    def __getitem__(self, index: int) -> Answer: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Answer]: ...
+    def __getitem__(self, index: int | slice) -> Answer | Sequence[Answer]:
+        return self.each[index]
+
+
+Screen = Show | Ask | Point | Count
+Output = Deliver | Play | Stimulate  # these are handed to their devices ahead of time
+Timed = Screen | Output
+Question = Ask | Point | Count | Collect
+Step = Phase | Trial | Record | Preload | LookBack | Listen | Collect | Ready | Timed
 Plan = Generator[Step, Any, Any]
+
+
+def lasts_s(step: Step) -> float | None:
+    """How long a step holds the plan up. None where that depends on an answer."""
+    if isinstance(step, Show | Count) or (isinstance(step, Deliver) and step.wait):
+        return step.duration_s
+    return None if isinstance(step, Ask | Point) else 0.0

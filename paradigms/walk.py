@@ -8,30 +8,38 @@ from typing import Any
 
 from devices.display.scene import Picture
 from labfiles.errors import BadInput
-from paradigms.answers import Assumed, Habit, Questions, Way, silent, typical
+from paradigms.answers import Habit, Questions, Way, assume, silent, typical
 from paradigms.past import Progress, Trail
+from paradigms.readied import Readied
 from paradigms.steps import (
     Answer,
     Ask,
+    Count,
     Deliver,
     Listen,
     LookBack,
+    Output,
     Phase,
     Plan,
+    Play,
     Point,
     Preload,
     Question,
+    Ready,
     Record,
     Run,
-    Show,
+    Screen,
     Step,
+    Stimulate,
     Timed,
     Trial,
+    lasts_s,
 )
 
 Answers = Mapping[tuple[int, int], Sequence[Answer]]  # by phase index and trial number
 Walked = tuple[float, float, Step]  # onset in its phase, duration, step
 MOST_STEPS = 1_000_000
+OPENING_S = 2.0  # a Ready this early in its phase is prepared before the phase begins
 
 
 def advance(plan: Plan, answer: object = None) -> Step | None:
@@ -87,9 +95,9 @@ def resume(
                 answer = yield step
         elif options and (answer := next(given, None)) is None:
             if isinstance(plan, Tolerant):
-                answer = Answer()
+                answer = options.no_answer
             else:
-                answer = Assumed(**vars(habit(options)))
+                answer = assume(habit(options))
                 assumed.add(trial)
 
 
@@ -98,17 +106,24 @@ class _BrokenTrial:
 
     def __init__(self, answers: int, doses: int) -> None:
         self._answers, self._doses, self._dosed = answers, doses, doses > 0
+        self._just_answered = False  # no screen has followed the last answer before the break
 
     def had(self, step: Step) -> bool:
-        """True up to its last answer or dose. After liquid and a break, it gives no more."""
+        """True up to its last answer, dose or stimulus. After one of the latter two and a break,
+        it gives no more. Nor does it give what would have followed an answer at once."""
         if isinstance(step, Trial | Preload | Listen):  # what follows may need these
             return False
+        if isinstance(step, Ready):
+            return self._dosed
         behind = self._answers > 0 or self._doses > 0
-        if isinstance(step, Deliver):
+        if isinstance(step, Deliver | Stimulate):
             self._doses -= 1
-            return behind or self._dosed
-        if isinstance(step, Question):
-            self._answers -= 1
+            behind |= self._dosed
+        if isinstance(step, Output):
+            return behind or self._just_answered
+        if isinstance(step, Question | Screen):
+            self._answers -= isinstance(step, Question)
+            self._just_answered = behind and isinstance(step, Question)
         return behind
 
 
@@ -123,14 +138,12 @@ def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
             return
         if not isinstance(step, Step):
             raise BadInput(f"The plan yields {step!r:.80}, which is no step.", "Mend the plan.")
-        duration_s, answer = 0.0, None
+        duration_s, answer = lasts_s(step) or 0.0, None
         trail.add(step)
         if options := questions.options(step):
             answer = way(options)
         if isinstance(step, Phase):
             onset_s = 0.0
-        elif isinstance(step, Show | Deliver):
-            duration_s = step.duration_s
         elif answer and isinstance(step, Ask | Point):
             duration_s = answer.rt_s if answer.rt_s is not None else step.timeout_s or 0.0
         if not 0 <= duration_s < math.inf:
@@ -150,10 +163,18 @@ class Outline:
     trials: int = 0
     last_trial: int = 0
     buttons: int = 0
+    # With their onsets. Those that a Ready prepared in vain are among them, unlike in `given`.
     doses: list[tuple[float, Deliver]] = field(default_factory=list)
     notice_s: float = math.inf  # the least time by which a dose is known in advance
     spare_s: float = 0.0  # how much longer it is if every answer takes its whole time
     height_deg: float = 0.0  # of a screen that holds every picture sized in degrees
+    given: list[tuple[float, Deliver]] = field(default_factory=list)
+    ready_s: float = math.inf  # the least time by which a given dose's Ready is known in advance
+    most_ready: int = 0  # lines at one time
+    spare_ml: float = 0.0  # the most that one trial prepares and does not give
+    trains: list[tuple[float, Stimulate]] = field(default_factory=list)
+    train_notice_s: float = math.inf
+    plays: list[tuple[float, Play]] = field(default_factory=list)
 
     @property
     def title(self) -> str:
@@ -173,11 +194,16 @@ class Outline:
 
     @property
     def liquid_ml(self) -> dict[str, float]:
-        doses = Counter((dose.liquid, dose.volume_ml) for _, dose in self.doses)
+        doses = Counter((dose.liquid, dose.volume_ml) for _, dose in self.given)
         totals = dict.fromkeys((liquid for liquid, _ in doses), 0.0)
         for (liquid, volume_ml), count in doses.items():
             totals[liquid] += count * volume_ml
         return totals
+
+
+def liquids_of(phases: Iterable[Outline]) -> list[str]:
+    """Those that these phases give or prepare."""
+    return sorted({dose.liquid for phase in phases for _, dose in phase.doses})
 
 
 def outline(plan: Plan) -> list[Outline]:
@@ -187,8 +213,18 @@ def outline(plan: Plan) -> list[Outline]:
 
 def outline_of(walked: Iterable[Walked]) -> list[Outline]:
     phases: list[Outline] = []
-    known_since_s = 0.0
+    known_since_s = 0.0  # the steps up to the next question can be read from then on
+    readied = Readied[tuple[float, float]]()  # with each one's onset, and since when it was known
+
+    def note_lapsed(step: Step | None) -> None:
+        readied.follow(step)
+        unused = [(s, Deliver(**vars(ready))) for ready, (s, _) in readied.lapsed()]
+        if unused:
+            phases[-1].doses += unused
+            phases[-1].spare_ml = max(phases[-1].spare_ml, sum(d.volume_ml for _, d in unused))
+
     for onset_s, duration_s, step in walked:
+        note_lapsed(step)
         if isinstance(step, Phase):
             phases.append(Outline(step, exact=not (isinstance(step, Run) and step.longest_s)))
         elif not phases:
@@ -202,15 +238,31 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
             if step.number <= current.last_trial:
                 raise BadInput(f"In {current.title}, number the trials upward from 1.")
             current.trials, current.last_trial = current.trials + 1, step.number
+        elif isinstance(step, Ready):  # a phase waits for those that it opens with
+            opening = onset_s < OPENING_S and not (known_since_s or current.given or current.trains)
+            readied.hold(step, (onset_s, -math.inf if opening else known_since_s))
+            current.most_ready = max(current.most_ready, len(readied.held))
         elif isinstance(step, Deliver):
+            # The pumps on a port are loaded in turn, so a prepared dose waits for the last.
+            latest_s = max((since_s for _, (_, since_s) in readied.held.values()), default=0)
+            if readied.take(step):
+                current.ready_s = min(current.ready_s, onset_s - latest_s)
+            else:
+                current.notice_s = min(current.notice_s, onset_s - known_since_s)
             current.doses.append((onset_s, step))
-            current.notice_s = min(current.notice_s, onset_s - known_since_s)
+            current.given.append((onset_s, step))
+        elif isinstance(step, Stimulate):
+            current.trains.append((onset_s, step))
+            current.train_notice_s = min(current.train_notice_s, onset_s - known_since_s)
+        elif isinstance(step, Play):
+            current.plays.append((onset_s, step))
         elif isinstance(step, Ask | Point):
             current.exact = False
             current.spare_s += (step.timeout_s or duration_s) - duration_s
-        for item in step.scene.items if isinstance(step, Show | Ask | Point) else ():
+        for item in step.scene.items if isinstance(step, Screen) else ():
             if item.degrees and isinstance(item, Picture):
                 current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
-        if isinstance(step, Ask | Listen):
+        if isinstance(step, Ask | Count | Listen):
             current.buttons = max(current.buttons, *step.keys)
+    note_lapsed(None)
     return phases

@@ -29,7 +29,7 @@ from labfiles.errors import BadInput, Refused
 from labfiles.settings import parse_assignments
 from paradigms.catalogue import load_protocol
 from paradigms.on_paper import on_paper
-from paradigms.walk import Outline, outline
+from paradigms.walk import Outline, liquids_of, outline
 
 _MOST_VOLUMES = 6  # that fit on the certificate's page
 
@@ -147,8 +147,7 @@ def bench_for(
     room = {key: changes.pop(key) for key in ("rig", "mock") if isinstance(changes.get(key), dict)}
     planned, subject = on_paper(load_protocol(protocol, changes), "1")
     phases = outline(planned.plan(subject))
-    liquids = sorted({liquid for phase in phases for liquid in phase.liquid_ml})
-    return find_bench(rig, simulate, folder, liquids, room), phases
+    return find_bench(rig, simulate, folder, liquids_of(phases), room), phases
 
 
 def calibrate(

@@ -94,7 +94,7 @@ def status_line(session: OpenVisit) -> str:
         parts.append(f"trial {attempt.trial}/{phase.last_trial}")
     if phase.doses:
         given = sum(dose.outcome == "completed" for dose in list(attempt.doses))
-        parts.append(f"doses {given}/{len(phase.doses)}")
+        parts.append(f"doses {given}/{len(phase.given)}")
     if attempt.recording:
         gaze = session.gaze
         fresh = gaze is not None and session.clock.now() - gaze.t < 2

@@ -43,7 +43,7 @@ def _doses(attempt: Attempt, phase: Outline) -> list[dict[str, Any]]:
     """Those asked for so far, then the rest of the plan's."""
     asked = [(dose.queued, dose.done) for dose in attempt.doses if dose.queued]
     rows = [(q.planned_s, q.liquid, done.outcome if done else None) for q, done in asked]
-    rows += [(onset_s, dose.liquid, None) for onset_s, dose in phase.doses[len(asked) :]]
+    rows += [(onset_s, dose.liquid, None) for onset_s, dose in phase.given[len(asked) :]]
     return [{"at_s": round(s, 1), "liquid": liquid, "outcome": how} for s, liquid, how in rows]
 
 

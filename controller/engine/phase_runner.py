@@ -1,5 +1,6 @@
 """One attempt at one phase: every step at its absolute deadline."""
 
+import math
 import sys
 from collections.abc import Callable, Iterable, Mapping
 
@@ -12,22 +13,38 @@ from controller.bus.messages.visit import (
     Recorded,
     RunOver,
     TrialStart,
+    answer_fields,
 )
 from controller.bus.node import Node
 from controller.engine.dosing import Dosing
+from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
 from controller.engine.responses import Responses
 from controller.engine.schedule import Schedule, ScheduledStep
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
-from paradigms.steps import Answer, Ask, Collect, Phase, Plan, Point, Record, Run, Show, Trial
+from paradigms.steps import (
+    Answer,
+    Ask,
+    Collect,
+    Count,
+    Phase,
+    Plan,
+    Point,
+    Presses,
+    Record,
+    Run,
+    Show,
+    Trial,
+)
 
 # The bus is left this long before a flip, since its waits are only as fine as the system's timer.
 _LAST_WAIT_S = 0.02 if sys.platform == "win32" else 0.004
 _STALLED_S = 2.0
 _WATCH_S = 0.5
 _PRELOAD_SLACK_S = 0.1
+_OPENING_WAIT_S = 3.0  # for the pumps to load the doses that a phase opens with
 _POINTER_ABOVE = 0.06
 _LISTEN_ON_S = 30.0  # for a scanner that was set to more volumes than the run needs
 
@@ -50,21 +67,29 @@ class PhaseRunner:
         self._tr_s = phase.tr_s if isinstance(phase, Run) and skip_pulses is not None else None
         self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
         self.dosing = Dosing(node, order, lines)
+        self._outputs: list[Outputs] = [self.dosing]
         self.pace: Pace = ClockPace(0)
         self.responses = Responses()
         self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when
+        self._counted_until: float | None = None  # if the latest screen was a Count
         self._open_ended = isinstance(phase, Run) and bool(phase.longest_s)
         self._prompt = True  # the next flip answers a pulse or a press, so it cannot be on time
 
     def run(self) -> None:
         schedule = self._schedule
-        self.dosing.expect(schedule.read_ahead())
+        coming = schedule.read_ahead()
         if schedule.slip:  # known before the start, so no scan need be wasted on it
             raise Interrupted(str(schedule.slip))
+        for outputs in self._outputs:
+            outputs.expect(coming)
+        self.dosing.lapse(schedule.lapsed())
+        self.dosing.prepare_opening()
         while schedule.unloaded:
             self._load(schedule.unloaded.popleft())
             self._node.attend(0)
         self._begin()
+        for outputs in self._outputs:
+            outputs.hurry(self.pace.timebase.zero)
         while schedule.queue:
             self._perform(schedule.queue.popleft())
         blank = Scene(background=self._stage.scene.background)
@@ -86,10 +111,12 @@ class PhaseRunner:
     def _perform(self, scheduled: ScheduledStep) -> None:
         step = scheduled.step
         if isinstance(step, Collect):
-            self._answered(scheduled, self._collect(scheduled))
+            self._answered(scheduled, self._collect(scheduled), self._clock.now())
             return
         if scene := scheduled.scene:
-            began_at = self._show(scheduled, scene, step.event)
+            began_at = self._show(scheduled, scene, getattr(step, "event", None))
+        elif not scheduled.duration_s:  # it takes no time, and `_outputs` sees to it
+            return
         else:
             # Waking for a dose with nothing to say would only take a core from its command.
             if scheduled.marks or scheduled.listen:
@@ -99,9 +126,12 @@ class PhaseRunner:
             began_at = self.pace.timebase.to_clock(scheduled.planned_s)
         if scheduled.listen:
             self._listening = (scheduled.listen.keys, began_at)
+        counted_until, self._counted_until = self._counted_until, None
         if isinstance(step, Ask | Point):
             self._open_ended = True
-            self._answered(scheduled, self._await_answer(step, began_at))
+            self._answered(scheduled, *self._await_answer(step, began_at))
+        elif isinstance(step, Count):
+            self._answered(scheduled, *self._count(scheduled, step, began_at, counted_until))
 
     def _begin(self) -> None:
         if isinstance(self._phase, Run):
@@ -109,6 +139,7 @@ class PhaseRunner:
                 self._stage.rest(GET_READY)
                 self.pace = scan_pace(self._node, self._order, self._tr_s, self._skip_pulses)
             self._node.emit(Armed(self._phase.number, self._tr_s, self._order.volumes))
+        self._await_opening_doses()
         if not isinstance(pace := self.pace, ClockPace):
             pace.start_scan(self._order)
             while self._clock.now() < pace.begins_at:
@@ -117,6 +148,14 @@ class PhaseRunner:
         else:
             self.pace = ClockPace(self._clock.now())
         self._node.emit(Began(), self.pace.timebase.zero)
+
+    def _await_opening_doses(self) -> None:
+        """A scan that has begun does not wait for them."""
+        pace, give_up = self.pace, self._clock.now() + _OPENING_WAIT_S
+        while self.dosing.preparing and self._clock.now() < give_up:
+            if not isinstance(pace, ClockPace) and pace.begins_at < NEVER:
+                return
+            self._stage.attend(give_up)
 
     def _show(self, scheduled: ScheduledStep, scene: Scene, event: str | None = None) -> float:
         self._load(scene)
@@ -128,7 +167,7 @@ class PhaseRunner:
         if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
             self._schedule.delay(shown_at - due)
             scheduled.planned_s, due = scheduled.planned_s + shown_at - due, shown_at
-        elif not (isinstance(self._phase, Run) or self.dosing.open):
+        elif not (isinstance(self._phase, Run) or self._pending()):
             # Count frames from the last flip: on the clock alone, a monitor's 59.94 Hz would now
             # and then take one from a brief picture.
             self._schedule.delay(shown_at - due)
@@ -144,10 +183,16 @@ class PhaseRunner:
             event,
             scheduled.columns,
         )
-        if heeded := scheduled.step if isinstance(scheduled.step, Ask) else scheduled.listen:
-            flip.keys = tuple(heeded.keys)
+        step = scheduled.step
+        if heeded := step if isinstance(step, Ask | Count) else scheduled.listen:
+            flip.keys, flip.counting = tuple(heeded.keys), isinstance(step, Count)
         self._node.emit(flip, shown_at)
+        if isinstance(step, Ask | Point | Count):
+            self.dosing.stand_by()
         return shown_at
+
+    def _pending(self) -> bool:
+        return any(outputs.pending for outputs in self._outputs)
 
     def _announce(self, marks: Iterable[Trial | Record], t: float | None = None) -> None:
         for mark in marks:
@@ -156,7 +201,8 @@ class PhaseRunner:
             else:
                 self._node.emit(Recorded(mark.trial, dict(mark.columns)), t)
 
-    def _await_answer(self, step: Ask | Point, shown_at: float) -> Answer:
+    def _await_answer(self, step: Ask | Point, shown_at: float) -> tuple[Answer, float]:
+        """The answer, and when it was given."""
         deadline = shown_at + (step.timeout_s or NEVER)
         wanted = step.scale if isinstance(step, Point) else step.keys
 
@@ -171,9 +217,27 @@ class PhaseRunner:
             if isinstance(wanted, Scale):
                 self._stage.display.show_pointer(None)
         answer = given() or Answer()
-        self._schedule.delay(answer.rt_s if answer.rt_s is not None else step.timeout_s or 0)
+        took_s = answer.rt_s if answer.rt_s is not None else step.timeout_s or 0
+        self._schedule.delay(took_s)
         self._prompt = True
-        return answer
+        return answer, min(shown_at + took_s, self._clock.now())  # `rt_s` may be rounded up
+
+    def _count(
+        self, scheduled: ScheduledStep, step: Count, shown_at: float, since: float | None
+    ) -> tuple[Presses, float]:
+        """A count that directly follows another takes over `since` then, so no press is missed."""
+
+        def end() -> float:
+            return self.pace.timebase.to_clock(scheduled.planned_s + (scheduled.duration_s or 0))
+
+        self._attend_until(end)
+        since, until = shown_at if since is None else since, min(end(), self._clock.now())
+        each = [
+            Answer(press.key, max(round(since + (press.rt_s or 0) - shown_at, 4), 0.0))
+            for press in self.responses.every(step.keys, since, until)
+        ]
+        self._prompt, self._counted_until = True, math.nextafter(until, NEVER)
+        return Presses.of(each), until
 
     def _collect(self, scheduled: ScheduledStep) -> Answer:
         self._attend_until(
@@ -182,9 +246,16 @@ class PhaseRunner:
         (keys, since), self._listening = self._listening, ((), NEVER)
         return self.responses.first(keys, since, NEVER) or Answer()
 
-    def _answered(self, scheduled: ScheduledStep, answer: Answer) -> None:
-        self._node.emit(Answered(scheduled.trial, answer.key, answer.rt_s, answer.place))
-        self.dosing.expect(self._schedule.read_ahead(answer))
+    def _answered(self, scheduled: ScheduledStep, answer: Answer, given_at: float) -> None:
+        def expect(coming: ScheduledStep) -> None:
+            self.dosing.lapse(self._schedule.lapsed())
+            for outputs in self._outputs:
+                outputs.expect([coming])
+                outputs.hurry(given_at)
+
+        self._node.emit(Answered(scheduled.trial, *answer_fields(answer)))
+        self._schedule.read_ahead(answer, given_at, expect)
+        self.dosing.lapse(self._schedule.lapsed())
 
     def _wait_for(self, planned_s: float, early_s: float = 0.0) -> None:
         def moment() -> float:  # it moves a little with every pulse
@@ -205,7 +276,7 @@ class PhaseRunner:
             trusted, until = self.pace.check(now), deadline()
             if now > until + _STALLED_S:
                 return
-            again = self.dosing.attend(self.pace.timebase, trusted)
+            again = min(one.attend(self.pace.timebase, trusted) for one in self._outputs)
             if now >= until:
                 return
             if self._schedule.unloaded and until - now > _PRELOAD_SLACK_S:
@@ -224,7 +295,7 @@ class PhaseRunner:
 
         if self._open_ended and (scanning() or isinstance(pace, StartPace)):
             self._node.emit(RunOver())
-        while (self.dosing.open or scanning()) and self._clock.now() < give_up:
+        while (self._pending() or scanning()) and self._clock.now() < give_up:
             self._stage.attend(self._clock.now() + _WATCH_S / 5)
         if scanning():
             self._node.warn("The run is over and the scanner is still running. Stop it.")

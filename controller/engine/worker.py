@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from controller.bus.messages.base import PUMPS
-from controller.bus.messages.doses import Alarm, Done, GateOrder, Stopped
+from controller.bus.messages.doses import Alarm, Done, GateOrder, Prepared, Stopped
 from controller.bus.messages.inputs import Press, Pulse, ScanStarted
+from controller.bus.messages.stimuli import TrainDone
 from controller.bus.messages.visit import (
     Abort,
     Click,
@@ -13,6 +14,7 @@ from controller.bus.messages.visit import (
     PhaseEnd,
     ScreenLent,
     ShowScene,
+    answer_from,
 )
 from controller.bus.node import Node
 from controller.bus.worker import Worker
@@ -22,7 +24,7 @@ from controller.engine.stage import PLEASE_WAIT, Stage
 from devices.clock import NEVER
 from devices.display.screen import Display
 from labfiles.errors import BadInput
-from paradigms.steps import Answer, Plan
+from paradigms.steps import Plan
 from paradigms.walk import resume
 
 _RECHECK_S = 10.0  # also covers the replay
@@ -52,7 +54,9 @@ class Engine(Worker):
         node.on(ScanStarted, self._started)
         node.on(Press, self._responded)
         node.on(Click, self._responded)
+        node.on(Prepared, self._prepared)
         node.on(Done, self._dosed)
+        node.on(TrainDone, self._dosed)
         node.on(Abort, lambda abort: self._interrupt(abort.reason))
         node.on(Stopped, lambda stop: self._interrupt(f"STOP: {stop.reason}."))
         node.on(Alarm, lambda alarm: self._interrupt(f"Line {alarm.line}: {alarm.problem}"))
@@ -89,7 +93,11 @@ class Engine(Worker):
         if self._current:
             self._current.responses.add(response)
 
-    def _dosed(self, done: Done) -> None:
+    def _prepared(self, prepared: Prepared) -> None:
+        if self._current:
+            self._current.dosing.prepared(prepared)
+
+    def _dosed(self, done: Done | TrainDone) -> None:
         if self._current:
             self._current.dosing.done(done)
 
@@ -101,7 +109,9 @@ class Engine(Worker):
         assert self._stage
         self.node.beat(grace_s=_RECHECK_S)
         self._stage.recheck()
-        answers = {(p, trial): [Answer(*a) for a in given] for p, trial, given in order.answers}
+        answers = {
+            (p, trial): [answer_from(*a) for a in given] for p, trial, given in order.answers
+        }
         steps = resume(self._new_plan(), answers, order.phase, order.first_trial, order.progress)
         problem = None
         try:

@@ -1,8 +1,9 @@
-"""The tables that span the visit: every attempt at a phase, every dose, and every series."""
+"""The tables that span the visit: every attempt at a phase, every dose, press and series."""
 
 import math
 
 from controller.bus.messages.visit import Columns
+from controller.export import presses
 from controller.export.events import dose_columns, dose_onset_s
 from controller.export.names import Names
 from controller.export.sidecars import table_files
@@ -75,6 +76,8 @@ def account_files(source: Source, names: Names) -> Files:
     files = table_files(source, f"{stem}_attempts", attempts, list(_ATTEMPTS), None, _ATTEMPTS)
     if doses := dose_rows(source):
         files |= table_files(source, f"{stem}_doses", doses, (), None, _DOSES)
+    if pressed := press_rows(source):
+        files |= table_files(source, f"{stem}_presses", pressed, (), None, _PHASE | presses.COLUMNS)
     if any(row["series"] for row in series) or source.scans:
         files |= table_files(source, f"{stem}_series", series, list(_SERIES), None, _SERIES)
     return files
@@ -113,6 +116,16 @@ def dose_rows(source: Source) -> list[Columns]:
             }
         )
     return rows
+
+
+def press_rows(source: Source) -> list[Columns]:
+    timed = ((attempt, source.timebase(attempt)) for attempt in source.attempts if attempt.began)
+    return [
+        _phase(attempt) | row
+        for attempt, timebase in timed
+        if timebase
+        for row in presses.press_rows(attempt, timebase)
+    ]
 
 
 def _phase(attempt: Attempt | None) -> Columns:

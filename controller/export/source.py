@@ -12,7 +12,7 @@ from controller.bus.messages.doses import Intent
 from controller.bus.messages.lifecycle import Header, RigReread
 from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
 from controller.journal.files import VisitFolder
-from controller.journal.history import Attempt, History
+from controller.journal.history import Attempt, DoseRecord, History
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
 
@@ -98,6 +98,11 @@ class Source(History):
     @property
     def simulated(self) -> bool:
         return any(header.simulated for header in self.headers)
+
+    def intended_doses(self) -> list[tuple[DoseRecord, Context]]:
+        """Each dose with an intent, but for prepared ones that nothing called for."""
+        doses = self.doses
+        return [(doses[name], at) for name, at in self.dose_context.items() if name in doses]
 
     def launch_of(self, attempt: Attempt) -> Header:
         return self._launch_of.get(id(attempt.start), self.header)

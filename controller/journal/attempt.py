@@ -38,6 +38,11 @@ class DoseRecord:
         return "unknown" if self.intent or self.sent else "dropped"
 
     @property
+    def unused(self) -> bool:
+        """It was prepared, never called for, and is known not to have been sent."""
+        return self.outcome == "dropped" and bool(self.queued and self.queued.prepared)
+
+    @property
     def counted_ml(self) -> float:
         """Its part of the visit's total: in full, and more if the pump ran on."""
         if self.outcome == "dropped" or (self.intent and not self.intent.dose.oral):

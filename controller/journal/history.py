@@ -35,6 +35,7 @@ from controller.bus.messages.visit import (
     ScanNoted,
     SeriesNoted,
     TrialStart,
+    answer_from,
 )
 from controller.journal.attempt import Attempt as Attempt
 from controller.journal.attempt import DoseRecord as DoseRecord
@@ -97,6 +98,7 @@ class History:
         self.unrecorded_ml = 0.0  # given in doses whose events are lost
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
+        self._unused: dict[str, DoseRecord] = {}  # prepared, and not called for so far
         self._places: dict[int, Place] = {}  # by the id of a logged event
         self._old_answers: dict[int, Answers] = {}  # by redone phase; see `_redo`
         self._replacing = False  # the latest attempt has yet to replace any answers
@@ -313,7 +315,7 @@ class History:
                 self._replace_answers(start)
                 attempt.answered = True
                 given = self.answers.setdefault((start.phase, event.trial), [])
-                given.append(Answer(event.key, event.rt_s, event.place))
+                given.append(answer_from(event.key, event.rt_s, event.place, event.presses))
             case Recorded():
                 attempt.records[event.trial] = attempt.records.get(event.trial, {}) | event.columns
             case PhaseEnd() if event.phase == start.phase:
@@ -323,7 +325,7 @@ class History:
 
     def _add_dose(self, event: DoseQueued | Intent | Sent | Done) -> None:
         name = event.dose.id if isinstance(event, Intent) else event.id
-        dose = self.doses.setdefault(name, DoseRecord())
+        dose = self.doses.setdefault(name, self._unused.pop(name, DoseRecord()))
         match event:
             case DoseQueued():
                 dose.queued = event
@@ -333,9 +335,13 @@ class History:
                 dose.sent = event
             case Done():
                 dose.done = event
-        if isinstance(event, DoseQueued | Intent) and event.trial is not None and self.attempts:
+        if dose.unused:
+            self._unused[name] = self.doses.pop(name)
+            for attempt in self.attempts[-2:]:
+                attempt.doses[:] = [known for known in attempt.doses if known is not dose]
+        elif isinstance(event, DoseQueued | Intent) and event.trial is not None and self.attempts:
             attempt = self.attempts[-1]
-            if not any(dose is known for known in attempt.doses[-4:]):
+            if not any(dose is known for known in reversed(attempt.doses)):
                 attempt.doses.append(dose)
 
     def _add_eye(self, event: RecordingStart | RecordingEnd | Sync | Fetched) -> None:

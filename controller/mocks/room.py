@@ -1,7 +1,8 @@
 """The worker that plays everyone but the operator: the radiographer and the participant."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
 
 from controller.bus.messages.base import TRACKER, Event
 from controller.bus.messages.faults import Struck
@@ -20,6 +21,7 @@ from devices.pumps.line import Line
 from devices.pumps.motor import Stroke
 from devices.scanner.emulator import press
 from devices.scanner.sources import Buttons, Scanner
+from paradigms.answers import FASTEST_S
 from paradigms.participant import Participant, Reaction
 
 _RETRY_S = 3.0  # a person whose press did nothing presses again
@@ -42,6 +44,7 @@ class Room(Worker):
         self._act_at = NEVER
         self._act: int | tuple[float, float] = 0  # a button, or the place of a click
         self._committed = False
+        self._presses: deque[tuple[float, int]] = deque()  # still to be made on this screen
         for name, pump in hardware.pumps.items():
             pump.motor.on_stroke = functools.partial(self._pumped, name)
         node.on(Flip, self._see)
@@ -67,11 +70,17 @@ class Room(Worker):
         if self.clock.now() >= self._act_at:
             self._act_at = NEVER if self._committed else self._act_at + _RETRY_S
             self._committed = False
-            if isinstance(self._act, int) and self._hardware.button_box:
-                press(self._hardware.button_box, self._buttons.keys[self._act - 1].encode())
-            elif isinstance(self._act, tuple) and self._buttons.mock:
+            if isinstance(self._act, int):
+                self._press(self._act)
+            elif self._buttons.mock:
                 self.node.emit(Click(*self._act))
-        return self._act_at
+        while self._presses and self.clock.now() >= self._presses[0][0]:
+            self._press(self._presses.popleft()[1])
+        return min(self._act_at, self._presses[0][0] if self._presses else NEVER)
+
+    def _press(self, button: int) -> None:
+        if self._hardware.button_box:
+            press(self._hardware.button_box, self._buttons.keys[button - 1].encode())
 
     def close(self) -> None:
         self._radiographer.end_scan()
@@ -81,7 +90,9 @@ class Room(Worker):
     def _see(self, flip: Flip) -> None:
         if self._participant:
             reaction = self._participant.see(flip.scene)
-            if (act := _act(reaction, flip)) or not self._committed:
+            self._presses = deque(sorted((flip.t + s, key) for key, s in _presses(reaction, flip)))
+            act = 0 if self._presses else _act(reaction, flip)
+            if act or not self._committed:
                 self._act, self._committed = act, bool(act) and reaction.committed
                 self._act_at = flip.t + reaction.after_s if act else NEVER
             self._glance(_focus(flip.scene), reaction, flip.t)
@@ -93,6 +104,14 @@ class Room(Worker):
 
     def _glance(self, place: tuple[float, float] | None, reaction: Reaction, t: float) -> None:
         self.node.send(TRACKER, Glance(place, float(reaction.arousal)), t)
+
+
+def _presses(reaction: Reaction, flip: Flip) -> Sequence[tuple[int, float]]:
+    key = _act(reaction, flip)
+    if reaction.presses or not (flip.counting and key and isinstance(key, int)):
+        return reaction.presses
+    every_s = max(reaction.after_s, FASTEST_S)
+    return [(key, n * every_s) for n in range(1, int((flip.duration_s or 0) / every_s) + 1)]
 
 
 def _act(reaction: Reaction, flip: Flip) -> int | tuple[float, float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from controller.rig.settings import load_rig, mock_rig
+from controller.rig.for_plan import mock_rig_for
 from controller.visit.person import Person
 from controller.visit.setup import Visit, check_labels, prepare_visit
 from labfiles.errors import BadInput, need_extra
@@ -35,13 +35,7 @@ def prepare_simulation(
     if window and not importlib.util.find_spec("psychopy"):
         need_extra("psychopy", "display")
     phases = outline(protocol.plan(Person(out, subject, protocol).subject()))
-    rig = mock_rig(
-        {liquid for phase in phases for liquid in phase.liquid_ml},
-        max(phase.buttons for phase in phases),
-        like=load_rig(rig_file) if rig_file else None,
-        window=window,
-        changes=rig_changes,
-    )
+    rig = mock_rig_for(protocol, phases, rig_file, rig_changes, window=window)
     return prepare_visit(protocol, subject, out, rig, rig_folder, mock_changes)
 
 

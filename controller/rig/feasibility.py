@@ -1,5 +1,6 @@
 """Whether a rig can carry out a plan, judged on paper before anything is opened."""
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,7 +22,7 @@ from paradigms.steps import Deliver
 from paradigms.walk import Outline
 
 _NOTICE_S = 1.0  # to load the pump and store the intent
-_RELOAD_S = 0.5  # between two doses on one port
+_RELOAD_S = 0.5  # between two doses on one port, for each pump that is loaded
 
 
 def obstacles(
@@ -94,9 +95,14 @@ def drawn_ml(
 
 
 def counted_ml(phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]) -> float:
-    """What these phases add to the visit's total, as the gate counts it."""
-    asked, drawn = drawn_ml(phases, rig, {}), drawn_ml(phases, rig, corrections)
-    return sum(max(asked[name], drawn[name]) for name in asked)
+    """What these phases add to the visit's total, as the gate counts it.
+
+    A prepared dose counts until it lapses, so there must be room for one trial's unused ones.
+    """
+    given = [dataclasses.replace(phase, doses=phase.given) for phase in phases]
+    asked, drawn = drawn_ml(given, rig, {}), drawn_ml(given, rig, corrections)
+    spare_ml = max((phase.spare_ml for phase in phases), default=0.0)
+    return spare_ml + sum(max(asked[name], drawn[name]) for name in asked)
 
 
 def _doses(phases: Iterable[Outline]) -> Iterator[Deliver]:
@@ -144,9 +150,18 @@ def _timing_problems(
             cause = (
                 f"In {phase.title}, a dose comes {phase.notice_s:g} s after the start or an answer."
             )
-            yield Problem("", cause, f"Allow {_NOTICE_S + lag_s:g} s, to make the pump ready.")
-        for (first_s, first), (second_s, _) in itertools.pairwise(phase.doses):
-            least_s = max(rig.limits.spacing_s + LATEST_S, first.duration_s + _RELOAD_S) + lag_s
+            remedy = (
+                f"Allow {_NOTICE_S + lag_s:g} s, to make the pump ready. Or prepare it earlier in "
+                "its trial, with a Ready of the same liquid, volume and rate."
+            )
+            yield Problem("", cause, remedy)
+        reload_s = _RELOAD_S * max(phase.most_ready, 1)
+        if phase.ready_s < _RELOAD_S + reload_s - 1e-9:
+            cause = f"In {phase.title}, a dose comes {phase.ready_s:g} s after its Ready is known."
+            remedy = f"Allow {_RELOAD_S + reload_s:g} s from the answer before that, to load it."
+            yield Problem("", cause, remedy)
+        for (first_s, first), (second_s, _) in itertools.pairwise(phase.given):
+            least_s = max(rig.limits.spacing_s + LATEST_S, first.duration_s + reload_s) + lag_s
             if second_s - first_s < least_s - 1e-9:
                 cause = (
                     f"In {phase.title}, two doses start {second_s - first_s:.2f} s apart. The rig "

@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from controller.journal.history import Attempt, History
 from controller.journal.progress import progress
-from paradigms.steps import Ask, Deliver, Phase, Plan, Point, Question, Show, Step, Trial
+from paradigms.steps import Deliver, Phase, Plan, Question, Screen, Step, Trial
 from paradigms.walk import advance, resume
 
 
@@ -19,7 +19,7 @@ def has_every_trial(attempt: Attempt, plan: Plan, history: History) -> bool:
     if any(step is None or (isinstance(step, Trial) and step.number > last) for step in steps):
         return False
     needed = list(dropwhile(lambda step: last and not _matters(step), reversed(steps)))
-    screens = sum(isinstance(step, Show | Ask | Point) for step in needed)
+    screens = sum(isinstance(step, Screen) for step in needed)
     shown = list(dropwhile(lambda flip: flip.trial != last, attempt.flips))
     doses = [dose.outcome for dose in attempt.doses if dose.intent and dose.intent.trial == last]
     # A screen is over only once the next one is up.

@@ -21,6 +21,7 @@ from controller.bus.messages.visit import (
     PhaseStart,
     ScreenLent,
     ShowScene,
+    answer_fields,
 )
 from controller.journal.history import Attempt, History
 from controller.preflight.findings import barring
@@ -266,7 +267,7 @@ class OpenVisit(VisitState):
             self._end_attempt("Stopped before it began.")
         elif history.current:
             answers = [
-                (p, trial, [(a.key, a.rt_s, a.place) for a in given])
+                (p, trial, [answer_fields(answer) for answer in given])
                 for (p, trial), given in history.answers.items()
             ]
             volumes = phase.volumes if start.tr_s else None

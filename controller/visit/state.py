@@ -46,7 +46,7 @@ class VisitState(RunningRig):
         header = visit.launch.header(continues=False)  # the journal writes its own, and keeps it
         self.history.add(replace(header, t=self.clock.now(), source=JOURNAL, seq=1))
         line_of = visit.launch.rig.line_of
-        self.lines_in_use = {line_of[name] for phase in visit.phases for name in phase.liquid_ml}
+        self.lines_in_use = {line_of[d.liquid] for phase in visit.phases for _, d in phase.doses}
         self.performing: Outline | None = None  # the phase under way, or the latest
         self.slip: BadInput | None = None  # in a lab's paradigm, given the answers so far
         self.scene = Scene()

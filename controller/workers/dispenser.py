@@ -1,11 +1,22 @@
 """The task that works one serial port's pumps. A port that hangs holds up no other."""
 
+import functools
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Protocol
 
-from controller.bus.messages.doses import Acknowledged, Connected, Done, Intent, Request, Sent
+from controller.bus.messages.doses import (
+    Acknowledged,
+    Connected,
+    Done,
+    Intent,
+    Lapse,
+    Prepared,
+    Release,
+    Request,
+    Sent,
+)
 from controller.bus.node import Node
 from controller.workers.watched_port import GaveWay, WatchedPort
 from devices.clock import wait_for
@@ -18,6 +29,10 @@ from devices.pumps.pump import Load, NoReply, Pump
 from labfiles.errors import Refused
 
 _KEEP_ALIVE_S = 1.0
+# A poll holds the port for some milliseconds, so with a prepared dose they are as rare as the
+# pumps' watchdogs allow, and made just after a question appears, when no answer is likely.
+_KEEP_ALIVE_HELD_S = 3.0
+_STAND_BY_S = 0.5  # a pump that was polled this recently is left alone then
 _QUIET_BEFORE_S = 0.9  # no other traffic this close to a run command
 _FINAL_WAIT_S = 0.02
 _LONGEST_LEAD_S = 0.0004
@@ -51,7 +66,8 @@ class Dispenser:
         self._port: WatchedPort | None = None
         self._pumps: dict[str, Pump] = {}
         self._polled_at: dict[str, float] = {}  # of the pumps that are in working order
-        self._doses: deque[Request] = deque()
+        self._doses: deque[Request | Release | Lapse] = deque()
+        self._held: dict[str, tuple[Request, Load]] = {}  # the prepared dose in each line's pump
         self._jobs: deque[Callable[[], object]] = deque()
         self._stop_wanted = False
         self._moving: str | None = None
@@ -59,9 +75,13 @@ class Dispenser:
         # From waking to the write takes this computer a while, so it wakes that much earlier.
         self._lead_s = self._woke_at = 0.0
 
-    def queue(self, request: Request) -> None:
+    def queue(self, request: Request | Release | Lapse) -> None:
         self._doses.append(request)
         self.news.notify()
+
+    def stand_by(self) -> None:
+        if self._held:
+            self.do(lambda: self._keep_alive(_STAND_BY_S))
 
     def do(self, chore: Callable[[], object]) -> None:
         self._jobs.append(chore)
@@ -84,14 +104,16 @@ class Dispenser:
         while True:
             if self._stop_wanted:
                 self._stop_all()
+            elif fallen := self._fallen():
+                self._let_go(fallen, "The pumps were stopped or disarmed.")
             elif self._doses:
                 self.busy = True
-                self._dispense(self._doses.popleft())
+                self._carry_out(self._doses.popleft())
                 self.busy = False
             elif self._jobs:
                 self._jobs.popleft()()
             elif (next_poll := self._keep_alive()) > self._clock.now() and not (
-                self._stop_wanted or self._doses or self._jobs
+                self._stop_wanted or self._doses or self._jobs or self._fallen()
             ):
                 self.news.wait(next_poll)
 
@@ -153,14 +175,15 @@ class Dispenser:
         self._polled_at.pop(name, None)
         self._worker.alarm(name, str(problem))
 
-    def _keep_alive(self) -> float:
+    def _keep_alive(self, every_s: float | None = None) -> float:
         """Poll the idle pumps: it feeds their watchdogs, and finds a fault before a dose does."""
+        every_s = every_s or (_KEEP_ALIVE_HELD_S if self._held else _KEEP_ALIVE_S)
         for name in [name for name in self._polled_at if name != self._moving]:
-            if self._clock.now() >= self._polled_at[name] + _KEEP_ALIVE_S and not self._stop_wanted:
+            if self._clock.now() >= self._polled_at[name] + every_s and not self._stop_wanted:
                 self._polled_at[name] = self._clock.now()
                 self._poll(name)
         idle = (at for name, at in self._polled_at.items() if name != self._moving)
-        return min(idle, default=self._clock.now()) + _KEEP_ALIVE_S
+        return min(idle, default=self._clock.now()) + every_s
 
     def _poll(self, name: str) -> None:
         """STOP does not wait for the retries of a silent pump."""
@@ -183,23 +206,48 @@ class Dispenser:
             if not self._stop_wanted:
                 self.news.wait(wake)
 
-    def _dispense(self, request: Request) -> None:
-        dose = request.dose
+    def _fallen(self) -> str | None:
+        """A line whose prepared dose can no longer be given."""
+        stands = self._gate.stands
+        return next((n for n, (request, _) in self._held.items() if not stands(request.dose)), None)
+
+    def _let_go(self, line: str, reason: str) -> None:
+        """The dose stays in the pump, where the next load replaces it."""
+        self._drop(self._held.pop(line)[0].dose, Refused(reason))
+        self._worker.changed()
+
+    def _drop(self, dose: Dose, error: Refused | DeviceError) -> None:
+        self._gate.refund(dose)
+        if isinstance(error, DeviceError):
+            self._fail(dose.line, error)
+        self._node.emit(Done(dose.id, dose.line, "dropped", reason=str(error)))
+
+    def _carry_out(self, order: Request | Release | Lapse) -> None:
+        if isinstance(order, Request):
+            if order.dose.line in self._held:
+                self._let_go(order.dose.line, "Another dose took its place.")
+            self._dispense(order.dose, functools.partial(self._prepare, order))
+        elif order.line in self._held and self._held[order.line][0].dose.id == order.id:
+            if isinstance(order, Lapse):
+                self._let_go(order.line, "It was not called for.")
+            else:
+                request, load = self._held.pop(order.line)
+                self._dispense(request.dose, functools.partial(self._call, request, load, order))
+
+    def _dispense(self, dose: Dose, prepare: Callable[[], Load | None]) -> None:
+        """`prepare` ends at the moment for the run command, or gives None if that is to wait."""
         try:
-            load = self._prepare(request)
+            if not (load := prepare()):
+                return
         except (Refused, DeviceError) as error:
-            self._gate.refund(dose)
-            if isinstance(error, DeviceError):
-                self._fail(dose.line, error)
-            self._node.emit(Done(dose.id, dose.line, "dropped", reason=str(error)))
+            self._drop(dose, error)
         else:
             self._moving = dose.line
             self._node.emit(self._deliver(dose, load))
             self._moving = None
         self._worker.changed()
 
-    def _prepare(self, request: Request) -> Load:
-        """All that comes before the run command, ending at the moment for it."""
+    def _prepare(self, request: Request) -> Load | None:
         dose, clock = request.dose, self._clock
         wanted, lag_s = self._gate.admit(dose), self._gate.correction(dose).lag_s
         if dose.line not in self._polled_at:
@@ -224,15 +272,29 @@ class Dispenser:
         wait_for(clock, self.news, lambda: on_disk() or self._stop_wanted, due + patience_s)
         if not (on_disk() or self._stop_wanted):
             raise Refused("Its intent was not on the disk in time.")
-        due = clock.now() if request.due is None else due
+        if request.prepared and not self._stop_wanted:
+            self._held[dose.line] = (request, load)
+            self._node.emit(Prepared(dose.id))
+            return None
+        self._await_release(request, clock.now() if request.due is None else due)
+        return load
+
+    def _call(self, request: Request, load: Load, release: Release) -> Load:
+        due = release.due - self._gate.correction(request.dose).lag_s
+        self._await_release(
+            request, due if release.known_at is None else max(due, release.known_at)
+        )
+        return load
+
+    def _await_release(self, request: Request, due: float) -> None:
+        clock = self._clock
         self._wait(due - _FINAL_WAIT_S, quiet_from=due - _QUIET_BEFORE_S)
         if not self._stop_wanted:
             self._woke_at = max(due - self._lead_s, clock.now())
             clock.sleep_until(self._woke_at, precise=True)
         if self._stop_wanted:
             raise Refused("The pumps were stopped.")
-        self._gate.release(dose, due, self._worker.heard_at(request.source), clock.now())
-        return load
+        self._gate.release(request.dose, due, self._worker.heard_at(request.source), clock.now())
 
     def _deliver(self, dose: Dose, load: Load) -> Done:
         pump, started = self._pumps[dose.line], self._clock.now() + self._lead_s

@@ -12,9 +12,12 @@ from controller.bus.messages.doses import (
     GateOrder,
     GateState,
     Intent,
+    Lapse,
     Lease,
     PumpStopped,
+    Release,
     Request,
+    StandBy,
     Stop,
     Stopped,
 )
@@ -64,6 +67,7 @@ class Pumps(Worker):
             for port in dict.fromkeys(line.port for line in lines.values())
         ]
         self.triggers = TriggerPorts(self, trigger_ports, open_port)
+        self._dispenser_of = {name: one for one in self._dispensers for name in one.lines}
         self._records = PumpRecords(lines)
         self._heard_at: dict[str, float] = {}
         self._changes = self._saved = 0
@@ -73,6 +77,9 @@ class Pumps(Worker):
         self._stop_caller: Outbox | None = None
         node.on(Stop, self._stop)
         node.on(Request, self._request)
+        node.on(Release, self._pass_on)
+        node.on(Lapse, self._pass_on)
+        node.on(StandBy, self._stand_by)
         node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
         node.on(OnDisk, lambda _: self._wake_ports())
         node.on(GateOrder, self._order)
@@ -114,6 +121,8 @@ class Pumps(Worker):
 
     def changed(self, order: GateOrder | None = None, refusal: str | None = None) -> None:
         self._save()
+        if not self.gate.armed:
+            self._wake_ports()  # to let go of their prepared doses
         action, number = (order.action, order.order) if order else (None, None)
         gate = self.gate
         self.node.emit(GateState(gate.state, gate.armed, gate.total_ml, action, number, refusal))
@@ -151,10 +160,17 @@ class Pumps(Worker):
     def _request(self, request: Request) -> None:
         self._heard_at[request.source] = request.t
         dose = request.dose
-        for dispenser in self._dispensers:
-            if dose.line in dispenser.lines:
-                return dispenser.queue(request)
+        if dispenser := self._dispenser_of.get(dose.line):
+            return dispenser.queue(request)
         self.node.emit(Done(dose.id, dose.line, "dropped", reason="The rig has no such line."))
+
+    def _pass_on(self, order: Release | Lapse) -> None:
+        if dispenser := self._dispenser_of.get(order.line):
+            dispenser.queue(order)
+
+    def _stand_by(self, _: StandBy) -> None:
+        for dispenser in self._dispensers:
+            dispenser.stand_by()
 
     def _wake_ports(self) -> None:
         for dispenser in self._dispensers:

@@ -48,6 +48,16 @@ class Dose(Struct, frozen=True):
         return self.purpose != "bench"
 
 
+class Train(Struct, frozen=True):
+    """One stimulus: pulses to a stimulator's trigger input."""
+
+    id: str
+    name: str
+    pulses: int
+    interval_s: float
+    purpose: Purpose
+
+
 @dataclass(frozen=True)
 class Correction:
     """A line's calibration: delivered = slope × commanded + intercept."""
@@ -173,10 +183,14 @@ class Gate:
         expected_ml = round(correction.slope * load.volume_ml + correction.intercept_ml, 9)
         return max(dose.volume_ml, load.volume_ml, expected_ml) if dose.oral else 0.0
 
+    def stands(self, dose: Dose) -> bool:
+        """Whether it was admitted, and nothing has been stopped or disarmed since."""
+        return dose.id in self._admitted and self._admitted[dose.id][1] == self._halts
+
     def release(self, dose: Dose, due: float, heard_at: float, now: float) -> None:
         """The last check before the run command, with no wait in between. Given once a dose."""
         self._require_open(dose)
-        if dose.id not in self._admitted or self._admitted[dose.id][1] != self._halts:
+        if not self.stands(dose):
             raise Refused("The dose was queued before the pumps were stopped or disarmed.")
         if now > due + LATEST_S:
             raise Refused(f"It would have started {1000 * (now - due):.0f} ms late.")

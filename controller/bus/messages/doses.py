@@ -15,6 +15,27 @@ class Request(Message, tag="request"):
     due: float | None = None  # at the tip; None is as soon as possible
     phase: int | None = None
     trial: int | None = None
+    prepared: bool = False  # load it and store its intent, then wait for a `Release` or `Lapse`
+
+
+class Release(Message, tag="release"):
+    """Give a prepared dose. It was called for at `known_at`, which a line's lag cannot precede."""
+
+    id: str
+    line: str
+    due: float
+    known_at: float | None = None
+
+
+class Lapse(Message, tag="lapse"):
+    """A prepared dose is not needed."""
+
+    id: str
+    line: str
+
+
+class StandBy(Message, tag="stand_by"):
+    """An answer may come soon, though not just now: the best moment for other serial traffic."""
 
 
 class Lease(Message, tag="lease"):
@@ -88,6 +109,13 @@ class Intent(Event, tag="dose.intent"):
     lag_s: float
     phase: int | None
     trial: int | None
+
+
+class Prepared(Event, tag="dose.ready"):
+    """A prepared dose is in its pump, and its intent on the disk."""
+
+    to = (ENGINE,)
+    id: str
 
 
 class Sent(Event, tag="dose.sent"):

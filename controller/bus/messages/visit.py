@@ -1,5 +1,6 @@
 """The course of a visit: phases, trials, what was shown and what was answered."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from controller.bus.messages.base import ENGINE, INPUTS, ROOM, TRACKER, Event, Message
@@ -7,8 +8,24 @@ from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
 from paradigms.past import Progress, Tally
+from paradigms.steps import Answer, Presses
 
 Columns = dict[str, str | int | float | None]
+Pressed = Sequence[tuple[int | None, float | None]]  # the key and time of each press of a Count
+
+
+def answer_fields(answer: Answer) -> tuple[int | None, float | None, float | None, Pressed | None]:
+    """As `Answered` and `Perform` carry an answer."""
+    presses = [(one.key, one.rt_s) for one in answer] if isinstance(answer, Presses) else None
+    return answer.key, answer.rt_s, answer.place, presses
+
+
+def answer_from(
+    key: int | None, rt_s: float | None, place: float | None = None, presses: Pressed | None = None
+) -> Answer:
+    if presses is None:
+        return Answer(key, rt_s, place)
+    return Presses.of([Answer(*press) for press in presses])
 
 
 class Perform(Message, tag="perform"):
@@ -17,7 +34,7 @@ class Perform(Message, tag="perform"):
     phase: int
     attempt: int
     first_trial: int
-    answers: list[tuple[int, int, list[tuple[Any, ...]]]]  # each Answer as a tuple
+    answers: list[tuple[int, int, list[tuple[Any, ...]]]]  # each as `answer_fields` gives it
     volumes: int | None
     scan: ScanKind = ScanKind()
     progress: Progress | None = None
@@ -157,6 +174,7 @@ class Flip(Event, tag="display.flip"):
     event: str | None = None
     columns: Columns = {}
     keys: tuple[int, ...] = ()  # that count from this flip on
+    counting: bool = False  # every press of them counts, and not only the first
 
 
 class Click(Event, tag="mouse.click"):
@@ -168,7 +186,10 @@ class Click(Event, tag="mouse.click"):
 
 
 class DoseQueued(Event, tag="dose.queued"):
-    """The engine asked for a dose. The `dose.*` events with this id tell what came of it."""
+    """The engine asked for a dose. The `dose.*` events with this id tell what came of it.
+
+    A `prepared` dose is queued a second time, without that flag, if the plan calls for it.
+    """
 
     id: str
     liquid: str
@@ -178,6 +199,7 @@ class DoseQueued(Event, tag="dose.queued"):
     trial: int
     event: str | None = None
     columns: Columns = {}
+    prepared: bool = False
 
 
 class Answered(Event, tag="trial.answer"):
@@ -185,6 +207,7 @@ class Answered(Event, tag="trial.answer"):
     key: int | None
     rt_s: float | None
     place: float | None = None
+    presses: Pressed | None = None
 
 
 class Recorded(Event, tag="trial.record"):

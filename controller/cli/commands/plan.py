@@ -94,16 +94,11 @@ def _obstacles(
 ) -> list[str]:
     """Why a rehearsal would be refused, or end early with some answers."""
     from controller.rig.feasibility import obstacles_on_any_branch
-    from controller.rig.settings import load_rig, mock_rig
+    from controller.rig.for_plan import mock_rig_for
 
     if not protocol.pictures and any(isinstance(value, Path) for _, value in protocol.settings):
         protocol.paradigm.stimuli(protocol.settings)  # which refuses a faulty folder
-    rig = mock_rig(
-        {liquid for phase in phases for liquid in phase.liquid_ml},
-        max(phase.buttons for phase in phases),
-        like=load_rig(rig_file) if rig_file else None,
-        changes=changes,
-    )
+    rig = mock_rig_for(protocol, phases, rig_file, changes)
     return obstacles_on_any_branch(protocol, phases, rig, {})
 
 

@@ -17,7 +17,7 @@ from devices.clock import RealClock
 from devices.ports import SerialPort
 from paradigms.catalogue import load_protocol
 from paradigms.on_paper import on_paper
-from paradigms.walk import outline
+from paradigms.walk import liquids_of, outline
 
 
 def ask_for_rig(template: str, paradigm: str, folder: Path) -> str:
@@ -26,7 +26,7 @@ def ask_for_rig(template: str, paradigm: str, folder: Path) -> str:
     phases, clock = outline(protocol.plan(subject)), RealClock()
     interview = Interview(clock, Prompter(clock), functools.partial(SerialPort, clock))
     try:
-        _ask_all(interview, sorted({liquid for phase in phases for liquid in phase.liquid_ml}))
+        _ask_all(interview, liquids_of(phases))
     except (Ended, KeyboardInterrupt):
         if interview.tables:
             names = (folder / f"rig-unfinished-{number}.toml" for number in itertools.count(1))

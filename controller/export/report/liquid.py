@@ -63,8 +63,7 @@ def dose_faults(source: Source, attempt: Attempt | None) -> Found:
     """Of one attempt, or of the time between phases."""
     doses = list(attempt.doses) if attempt else []
     planned = {id(dose) for one in source.attempts for dose in one.doses}
-    for name, context in source.dose_context.items():
-        dose = source.doses[name]
+    for dose, context in source.intended_doses():
         if context.attempt is attempt and id(dose) not in planned and dose.intent:
             doses += [dose] * (dose.intent.dose.oral and dose.outcome != "dropped")
     dropped, late = defaultdict(list), list[DoseRecord]()
@@ -115,9 +114,8 @@ def _flaw(serious: bool, text: str, dose: DoseRecord) -> Flaw:
 
 def calibration_faults(source: Source) -> Found:
     """An emulated pump needs no calibration."""
-    for name, context in source.dose_context.items():
-        dose, launch = source.doses[name], context.launch
-        line = _line_of(dose)
+    for dose, context in source.intended_doses():
+        line, launch = _line_of(dose), context.launch
         if not (dose.intent and dose.intent.dose.oral) or launch.rig["lines"][line]["mock"]:
             continue
         if not (record := launch.calibrations.get(line)):

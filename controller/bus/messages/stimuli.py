@@ -1,0 +1,52 @@
+"""Stimulators: orders to the gate, and its account of every train of pulses."""
+
+from controller.bus.messages.base import ENGINE, ROOM, TRACKER, Event, Message
+from controller.bus.messages.doses import Outcome
+from controller.bus.messages.visit import Columns
+from devices.pumps.gate import Train
+
+
+class TrainQueued(Event, tag="stimulus.queued"):
+    """The engine asked for a train. The `stimulus.*` events with its id tell what came of it."""
+
+    train: Train
+    planned_s: float
+    trial: int
+    event: str | None = None
+    columns: Columns = {}
+
+
+class TrainRequest(Message, tag="train_request"):
+    train: Train
+    due: float | None = None  # None is as soon as possible
+    phase: int | None = None
+    trial: int | None = None
+
+
+class TrainIntent(Event, tag="stimulus.intent"):
+    """On disk before the first pulse. Without a `TrainDone`, the train is unknown and counts."""
+
+    durable = True
+    train: Train
+    due: float
+    phase: int | None
+    trial: int | None
+
+
+class TrainSent(Event, tag="stimulus.sent"):
+    """`t` is when its first pulse went out."""
+
+    to = (TRACKER, ROOM)
+    id: str
+    name: str
+
+
+class TrainDone(Event, tag="stimulus.done"):
+    """What was written to the port. Whether the stimulator fired, it cannot tell."""
+
+    to = (ENGINE,)
+    id: str
+    name: str
+    outcome: Outcome
+    pulses: int = 0  # that were written
+    reason: str | None = None

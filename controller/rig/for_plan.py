@@ -1,0 +1,28 @@
+"""The mock rig that a plan needs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from controller.rig.settings import Rig, load_rig, mock_rig
+from paradigms.catalogue import Protocol
+from paradigms.walk import Outline, liquids_of
+
+
+def mock_rig_for(
+    protocol: Protocol,
+    phases: Sequence[Outline],
+    rig_file: Path | None = None,
+    changes: dict[str, Any] | None = None,
+    *,
+    window: bool = False,
+) -> Rig:
+    """With all that any answers can call for, or else a mock copy of `rig_file`."""
+    possible = [*phases, *(phase for branch in protocol.branches for phase in branch)]
+    return mock_rig(
+        liquids_of(possible),
+        max(phase.buttons for phase in possible),
+        like=load_rig(rig_file) if rig_file else None,
+        window=window,
+        changes=changes,
+    )
