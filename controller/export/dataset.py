@@ -9,8 +9,10 @@ from filelock import FileLock
 
 from controller.bus.messages.lifecycle import Header
 from controller.export import ownership, toplevel
+from controller.export.names import Names
 from controller.export.ownership import Owner
-from controller.export.salvage import damage_problems, safe_files
+from controller.export.placement import clear_rivals, place
+from controller.export.salvage import damage_problems, renaming_problems, safe_files
 from controller.export.shared import write_shared
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
@@ -30,10 +32,13 @@ class Outcome:
     reports: list[Path] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
     unwritten: list[str] = field(default_factory=list)
+    unpaired: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    paired: int = 0  # runs that have their image's name
 
     @property
     def problems(self) -> list[str]:
-        return self.unreadable + self.unwritten
+        return self.unreadable + self.unwritten + self.unpaired
 
     def raise_problems(self) -> None:
         if self.problems:
@@ -125,17 +130,30 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
         outcome.unreadable += damage_problems(source, Owner(out, source.visit.name).stale({}))
         return
     subject = Subject(source, Stimuli(out, folder, list(_headers(out))))
-    subject.build()
+    placement = place(out, source)
+    subject.build(names := Names(source, placement))
     with dataset_lock(out):
         owner = Owner(out, source.visit.name)
-        files, damage = subject.files, damage_problems(source, owner.stale(subject.files))
-        if damage or source.damage:
-            files = safe_files(out, source, files, accepted=not damage)
+        files, stale = subject.files, owner.stale(subject.files)
+        damage = damage_problems(source, stale)
         # What can no longer be rebuilt may be the only copy.
         whole = not (subject.unreadable or damage or source.damage)
+        if placement.has_images and not whole and (held := renaming_problems(source, stale)):
+            outcome.unreadable += damage + subject.unreadable + held
+            return
+        if damage or source.damage:
+            files = safe_files(out, source, files, accepted=not damage, names=names)
         owner.write(files, prune=whole)
         if whole and not owner.problems:
             outcome.unwritten += _remove_former_files(out, source)
+        if not owner.problems:
+            outcome.unwritten += clear_rivals(out, source, placement, subject.files)
+    outcome.paired += len(placement.stems)
+    outcome.notes += [f"{source.visit.name}: {note}" for note in placement.notes]
+    outcome.unpaired += [f"{source.visit.name}: {problem}" for problem in placement.problems]
+    if placement.problems and placement.has_images:
+        aside = out / toplevel.DERIVATIVES / placement.folder / "func"
+        outcome.unpaired[-1] += f" The files of runs without an image are in {aside}."
     outcome.files += owner.written
     outcome.reports += [path for path in owner.written if path.suffix == ".html"]
     outcome.unreadable += damage + subject.unreadable

@@ -97,6 +97,8 @@ def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:
     timing |= {"TimeZeroFrom": start.scan.time_zero, "DriftCorrected": attempt.train is not None}
     return {
         **task_metadata(source, attempt),
+        "Phase": start.name,
+        "Run": start.number or "n/a",  # a file that is named after its image may say another
         "Attempt": start.attempt,
         "Completed": attempt.completed,
         "Status": attempt.status,

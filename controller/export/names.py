@@ -1,6 +1,7 @@
 """BIDS file names for a visit's phases."""
 
 from controller.bus.messages.visit import PhaseStart
+from controller.export.placement import Placement
 from controller.export.source import Source
 from controller.export.toplevel import DERIVATIVES
 from controller.journal.files import bids_label
@@ -10,21 +11,26 @@ from controller.journal.history import Attempt
 class Names:
     """Each stem is a path from the top of the dataset, up to the suffix."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, placement: Placement | None = None) -> None:
         visit = source.visit
+        self._placement = placement or Placement(visit.data_folder)
         self.derived = f"{DERIVATIVES}/{visit.data_folder}"  # a folder
         self.accounts = f"{self.derived}/{visit.name}"  # of the tables about the whole visit
         self.report = f"{DERIVATIVES}/{visit.name}"
-        self._source, self._folder = source, visit.data_folder
+        self._source, self._folder = source, self._placement.folder
         # Runs are named like their images, by number alone, if each has one.
         numbers = {a.start.number for a in source.attempts if a.start.is_run}
         self._by_number = len(numbers) < 2 or all(numbers)
 
     def events(self, attempt: Attempt) -> str:
+        """Its image's name. Among images, a run without one is kept out of their folder."""
         start = attempt.start
+        if stem := self._placement.stem_of(start):
+            return stem
         acq = "" if start.is_run and self._by_number else bids_label(start.name)
         acq += "" if attempt.completed else f"attempt{start.attempt}"
-        return self._stem("func" if start.is_run else "beh", acq, start)
+        stem = self._stem("func" if start.is_run else "beh", acq, start)
+        return f"{DERIVATIVES}/{stem}" if start.is_run and self._placement.has_images else stem
 
     def recordings(self, attempt: Attempt) -> str:
         """Beside the events, unless BIDS would forbid that.
@@ -34,7 +40,8 @@ class Names:
         """
         stem, rivals = self.events(attempt), self._source.attempts
         others = (self.events(a) for a in rivals if a is not attempt and a.start.is_run and a.began)
-        if any(set(other.split("_")) < set(stem.split("_")) for other in others):
+        inherits = any(set(other.split("_")) < set(stem.split("_")) for other in others)
+        if inherits and not stem.startswith(DERIVATIVES):
             return f"{DERIVATIVES}/{stem}"
         return stem
 

@@ -23,6 +23,14 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def is_placeholder(path: Path) -> bool:
+    """Whether it is an events table without rows, as converters leave beside an image."""
+    if not path.name.endswith("_events.tsv") or path.is_symlink():
+        return False
+    heading, *rows = path.read_bytes().strip().splitlines() or [b"onset"]
+    return b"onset" in heading and not rows
+
+
 def explain(path: Path, error: OSError) -> str:
     return (
         f"{path} could not be written ({error.strerror or error}). "
@@ -67,7 +75,9 @@ class Owner:
             path = self._out / name
             try:
                 found = _present(path)
-                if found is not None and found not in known[name]:
+                if found is None and self._describes_foreign(path):
+                    continue
+                if found is not None and found not in known[name] and not is_placeholder(path):
                     self.foreign.append(path)
                     known[name] = before.get(name, known[name])
                     continue
@@ -81,6 +91,11 @@ class Owner:
             if self._remove(name, known[name]):
                 del known[name]
         self._store(known)
+
+    def _describes_foreign(self, sidecar: Path) -> bool:
+        tables = (sidecar.with_suffix(".tsv"), sidecar.with_suffix(".tsv.gz"))
+        in_func = sidecar.suffix == ".json" and sidecar.parent.name == "func"
+        return in_func and any(table in self.foreign for table in tables)
 
     def _remove(self, name: str, ours: list[str]) -> bool:
         path = self._out / name

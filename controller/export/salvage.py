@@ -30,16 +30,28 @@ def damage_problems(source: Source, stale: list[str]) -> list[str]:
     return problems
 
 
+def renaming_problems(source: Source, stale: list[str]) -> list[str]:
+    """For a visit with images that cannot be wholly rebuilt, where a new name may be an old one."""
+    if not (runs := [name for name in stale if "/func/" in name]):
+        return []
+    return [
+        f"{source.visit.name} was not paired with its images, since these may be the only copies: "
+        f"{', '.join(runs)}. {_KEPT} Restore what sourcedata lacks, or move these files away."
+    ]
+
+
 def _may_be_cut(journal: Path) -> bool:
     return not essentials_of(journal).exists() and not any(
         isinstance(event, Closed) and event.worker == "session" for event in read_journal(journal)
     )
 
 
-def safe_files(out: Path, source: Source, files: Files, *, accepted: bool) -> Files:
+def safe_files(
+    out: Path, source: Source, files: Files, *, accepted: bool, names: Names | None = None
+) -> Files:
     """Those that may be written: the new ones, and once the damage is `accepted`, all but the
     damaged attempts'. What they replace is first copied to `before-damage`."""
-    names, stems = Names(source), list[str]()
+    names, stems = names or Names(source), list[str]()
     for attempt in source.attempts:
         if any(attempt.start in damage.starts for damage in source.damage):
             stems += [names.events(attempt), names.recordings(attempt)]

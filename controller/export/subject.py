@@ -35,8 +35,8 @@ class Subject:
     files: Files = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)  # in sourcedata, each with its remedy
 
-    def build(self) -> None:
-        source, names = self.source, Names(self.source)
+    def build(self, names: Names | None = None) -> None:
+        source, names = self.source, names or Names(self.source)
         timelines = [line for a in source.attempts if (line := self._timeline(a, names))]
         tables = answer_tables(source)
         for table in tables:

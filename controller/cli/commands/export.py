@@ -27,6 +27,7 @@ def export(
 ) -> None:
     """Rebuild the BIDS files and the reports from the journals.
 
+    Where the dataset holds converted images, each run's files get its image's name.
     A file that pavctl did not write, or that was changed since, is never overwritten.
     """
     from controller.export.dataset import rebuild
@@ -34,9 +35,21 @@ def export(
     outcome = rebuild(folder, subject, _progress, session=session, task=task)
     reports = outcome.reports
     if as_json:
-        print_json({"files": outcome.files, "reports": reports, "problems": outcome.problems})
+        print_json(
+            {
+                "files": outcome.files,
+                "reports": reports,
+                "problems": outcome.problems,
+                "paired": outcome.paired,
+                "notes": outcome.notes,
+            }
+        )
     elif outcome.files:
         out.print(f"Exported {len(outcome.files)} files to {folder}.")
+        if outcome.paired:
+            out.print(f"Runs paired with their images: {outcome.paired}.")
+        for note in outcome.notes:
+            out.print(note, style="yellow")
         if len(reports) > _MOST_REPORTS_NAMED:
             out.print(f"{len(reports)} reports: {reports[0].parent}")
         else:
