@@ -166,7 +166,8 @@ def _scan(source: Source, attempt: Attempt) -> Scan:
 
 def _volumes(attempt: Attempt, tr_s: float) -> tuple[int, int | None]:
     """The fewest and the most that its image can have."""
-    train, planned = attempt.train, attempt.start.volumes or 1
+    train, fixed = attempt.train, attempt.start.volumes  # None where answers decide the length
+    planned = fixed or (attempt.armed and attempt.armed.volumes) or 1
     if not (train and train.times):  # only the scan's start is known
         shown_s = attempt.flips[-1].planned_s if attempt.ran_to_end and attempt.flips else 0
         return max(min(int(shown_s / tr_s), planned), 1), planned
@@ -175,7 +176,7 @@ def _volumes(attempt: Attempt, tr_s: float) -> tuple[int, int | None]:
         return max(heard - 2, 1), max(planned, heard + 1)
     if heard == planned:
         return heard, heard
-    if attempt.end and heard > planned and not train.silent(attempt.end.t):
+    if attempt.end and not train.silent(attempt.end.t):
         return heard - 1, None
     # It was stopped by hand within a volume, or its last pulses were lost.
-    return heard - 1, min(heard + math.floor(SILENT_TRS), max(planned, heard + 1))
+    return heard - 1, min(heard + math.floor(SILENT_TRS), max(fixed or 0, heard + 1))

@@ -118,7 +118,7 @@ def test_nilearn_builds_every_model(study, original, volumes, tmp_path):
         for name, count in zip(names, volumes, strict=True):
             write_image(tmp_path / f"{stem_of(folder, name)}_space-T1w_desc-preproc_bold", count)
     models, images, events, _ = first_level.first_level_from_bids(
-        study.root, "sequential", "T1w", derivatives_folder=tmp_path, mask_img=False
+        study.root, "sequential", "T1w", derivatives_folder=str(tmp_path), mask_img=False
     )
     assert len(models) == len(LAYOUTS)
     for model, runs, rows in zip(models, images, events, strict=True):
@@ -156,7 +156,7 @@ def test_a_doubt_pairs_nothing_until_the_series_are_noted(visit, volumes, pavctl
     assert tables(visit) == [] and contents(visit) == expected
     noted = ["run 1, attempt 2=4", "run 2=9"]  # 9 is the reference's
     assert pavctl("series", visit.root, "--subject", "01", *noted).code == 0
-    assert visit.one("sub-01/func/*_events.tsv").read_bytes() == expected[2]
+    assert (visit.root / "sub-01/func" / tables(visit)[0]).read_bytes() == expected[2]
 
 
 def test_an_image_with_its_dummies_is_not_paired(visit, volumes, pavctl):
