@@ -16,7 +16,7 @@ LAYOUTS = {
     "sub-padded": (["run-01", "run-02", "run-03"], [""]),
     "sub-session/ses-1": (["run-1", "run-2", "run-3"], [""]),
     "sub-acq": (["acq-mb4_run-1", "acq-mb4_run-2", "acq-mb4_run-3"], [""]),
-    "sub-dir": (["dir-PA_run-1", "dir-PA_run-2", "dir-AP_run-1"], [""]),
+    "sub-dir": (["dir-PA_run-1", "dir-PA_run-2", "dir-AP_run-3"], [""]),
     "sub-echoes": (["run-01", "run-02", "run-03"], ["_echo-1", "_echo-2", "_echo-3"]),
     "sub-parts": (["run-01", "run-02", "run-03"], ["_part-mag", "_part-phase"]),
 }
