@@ -6,7 +6,9 @@ import shutil
 import numpy as np
 import pytest
 
+from controller.export.dataset import export
 from controller.export.images import count_volumes
+from paradigms.analysis.dataset import open_dataset
 
 nibabel = pytest.importorskip("nibabel")
 
@@ -82,8 +84,6 @@ def contents(data):
 
 @pytest.fixture(scope="module")
 def study(original, volumes, tmp_path_factory):
-    from controller.export.dataset import export
-
     data = type(original)(tmp_path_factory.mktemp("study"))
     for folder in LAYOUTS:
         person = folder.partition("/")[0]
@@ -125,6 +125,31 @@ def test_nilearn_builds_every_model(study, original, volumes, tmp_path):
         model.fit(runs, [table[["onset", "duration", "trial_type"]].dropna() for table in rows])
         assert sorted(map(len, model.design_matrices_)) == sorted(volumes)
         assert all("csd" in design for design in model.design_matrices_)
+
+
+@pytest.mark.parametrize("lengths", ["all", "without the aborted", "in doubt"])
+def test_the_analyses_find_each_run_under_its_new_name(visit, volumes, pavctl, tmp_path, lengths):
+    from paradigms.analysis.images import find_bold
+
+    def pupil():
+        result = pavctl("analyze", "pupil", visit.root, "--event", "csd", "--by", "run", "--json")
+        assert result.code == 0, result.err
+        return json.loads(result.out, parse_float=lambda text: round(float(text), 8))
+
+    before, names = pupil(), ["acq-mb_dir-PA_run-1", "acq-mb_dir-PA_run-2", "acq-mb_dir-AP_run-1"]
+    expected = {1: names[1], 2: names[2]}
+    if lengths == "without the aborted":
+        names, volumes = names[1:], volumes[1:]
+    elif lengths == "in doubt":
+        volumes, expected = [count + 4 for count in volumes], {}
+    convert(visit, volumes, names=names)
+    assert pavctl("export", visit.root).code == (lengths == "in doubt")
+    assert pupil() == before
+    for name in names:
+        write_image(tmp_path / "prep" / f"{stem_of('sub-01', name)}_desc-preproc_bold", 2)
+    found = find_bold(open_dataset(visit.root), tmp_path / "prep", None)["01"]
+    assert found.keys() == expected.keys()
+    assert all(expected[run] in path.name for run, path in found.items())
 
 
 def test_the_names_follow_the_images_as_they_change(visit, volumes, pavctl):
