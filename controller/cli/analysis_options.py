@@ -115,7 +115,7 @@ def chosen_images(
     if len(dataset.subjects) > 1:
         raise BadInput("--bold takes one person's images.", "Name that person with one --subject.")
     (subject,) = dataset.subjects
-    return {subject: assign_bold(bold, subject, list(dataset.events(subject)))}
+    return {subject: assign_bold(bold, subject, list(dataset.events(subject)), dataset)}
 
 
 def fixed_parameters(

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -30,16 +30,31 @@ def run_number(path: Path) -> int | None:
     return int(run) if run.isdecimal() else None
 
 
+def run_or_first(run: int | None) -> int:
+    return 1 if run is None else run
+
+
 def is_unfinished(path: Path) -> bool:
     return re.search(r"attempt\d+$", entities(path).get("acq", "")) is not None
 
 
-def by_run(paths: Iterable[Path], remedy: str = "Move one of them away.") -> dict[int, Path]:
+def names_scan_of(table: Path, other: Path) -> bool:
+    """Whether `other` has all of the table's entities and its run, in which 01 is 1."""
+    own, others = (
+        {**entities(one), "run": run_or_first(run_number(one))} for one in (table, other)
+    )
+    return own.items() <= others.items()
+
+
+def by_run(
+    paths: Iterable[Path],
+    remedy: str = "Move one of them away.",
+    run_of: Callable[[Path], int | None] = run_number,
+) -> dict[int, Path]:
     """One file per run, in order. A name without a run is run 1."""
     found: dict[int, Path] = {}
     for path in paths:
-        number = run_number(path)
-        run = 1 if number is None else number
+        run = run_or_first(run_of(path))
         if run in found:
             raise BadInput(f"{found[run]} and {path} both hold run {run}.", remedy)
         found[run] = path

@@ -131,7 +131,8 @@ def _figure(units: pd.DataFrame, value: str, design: Design, alone: bool) -> Fig
         across = [design.name(cell, others) for cell in cells]
         for level, colour in zip(design.levels[first], colours, strict=True):
             label = design.label(first, level)
-            curves = pd.DataFrame([groups[f"{label}, {one}"].to_numpy() for one in across]).T
+            own = (groups[f"{label}, {one}"].reset_index(drop=True) for one in across)
+            curves = pd.DataFrame(dict(enumerate(own)))
             figures.band(panels[0], curves, label, colour, "o")
         figures.legend(panels[0])
         figures.name_ticks(panels[0], across)

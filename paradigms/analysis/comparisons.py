@@ -81,14 +81,15 @@ def name_of(analysis: PupilBy | ColumnBy) -> str:
     """A folder's name that no other comparison has, such as pupil_event-cs_by-cue."""
     asked = asdict(analysis)
     name = "pupil" if isinstance(analysis, PupilBy) else "behaviour"
-    for key in ("column", "event", "by", "where"):
-        if values := several(asked.get(key, ())):
-            name += f"_{key}-{'+'.join(values)}"
+    parts = {key: several(asked.get(key, ())) for key in ("column", "event", "by", "where")}
+    name += "".join(f"_{key}-{'+'.join(values)}" for key, values in parts.items() if values)
     name += "" if asked.get("cut", True) else "_uncut"
-    # Where letters had to go, or differ only in case, a checksum keeps two names apart.
+    words = [word for values in parts.values() for word in values]
+    if len(name) <= _LONGEST_NAME and all(re.fullmatch(r"[a-z0-9_]+", word) for word in words):
+        return name
+    # Where letters have to go, or differ only in case, a checksum keeps two names apart.
     plain = re.sub(r"[^a-z0-9_+-]+", "-", name.lower())[:_LONGEST_NAME].rstrip("-")
-    checksum = zlib.crc32(name.encode(errors="replace"))
-    return name if plain == name else f"{plain}_{checksum:08x}"
+    return f"{plain}_{zlib.crc32(ascii([name, parts]).encode()):08x}"
 
 
 def read_rows(dataset: Dataset, tables: Literal["behaviour", "events"]) -> "pd.DataFrame":

@@ -91,20 +91,20 @@ def compare(
         return [statistics.one_sample(what, values)]
     first, *others = design.columns
     findings = _factorial(what, rows, value, design, notes) if others else []
-    families: list[list[Finding]] = []
     for cell in product(*(design.levels[name] for name in others)):
         part = rows[(rows[others] == list(cell)).all(axis=1)]
         within = f"{what}, {design.name(cell, others)}" if others else what
         if not part.empty:
-            families.append(_one_column(within, part, value, design, first))
+            findings += _one_column(within, part, value, design, notes)
     if len(design.levels[first]) > MOST_IN_PAIRS:
         notes.append(f"{first} has over {MOST_IN_PAIRS} levels, so no pairs of them are tested.")
-    return findings + [one for family in families for one in family]
+    return findings
 
 
 def _one_column(
-    what: str, rows: pd.DataFrame, value: str, design: Design, column: str
+    what: str, rows: pd.DataFrame, value: str, design: Design, notes: list[str]
 ) -> list[Finding]:
+    column = design.columns[0]
     levels = [level for level in design.levels[column] if rows[column].eq(level).any()]
 
     def named(pair: Sequence[str]) -> str:
@@ -120,7 +120,7 @@ def _one_column(
         overall = anova.independent(name, _samples(rows, value, column, levels))
         tests = [difference(named(pair), rows, value, column, pair)[0] for pair in pairs]
     else:
-        means = _means(rows, value, {column: levels}).dropna()
+        means = _complete(_means(rows, value, {column: levels}), notes)
         overall = anova.repeated(name, means.to_numpy(), [0])
         tests = [_by_person(named(pair), rows, value, column, pair) for pair in pairs]
     return [overall, *statistics.bonferroni(tests)]
@@ -138,18 +138,25 @@ def _factorial(
     if len(between) == len(within) == 1 and len(levels[within[0]]) == 2:
         return [_group_interaction(what, rows, value, levels, within[0], between[0])]
     means = _means(rows, value, levels)
-    whole = means.dropna()
-    if len(whole) < 2:
+    if len(means.dropna()) < 2:
         notes.append("Fewer than two people have every condition, so no interaction is tested.")
         return []
-    if lacking := [f"sub-{subject}" for subject in means.index.difference(whole.index)]:
-        notes.append(f"Left out of the ANOVA, for lack of a condition: {', '.join(lacking)}.")
+    whole = _complete(means, notes)
     cells, names = whole.to_numpy().reshape(len(whole), *map(len, levels.values())), list(levels)
     return [
         anova.repeated(f"{what}, effect of {' × '.join(names[at] for at in axes)}", cells, axes)
         for order in range(1, len(names) + 1)
         for axes in combinations(range(len(names)), order)
     ]
+
+
+def _complete(means: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """The people who have every condition. A note names the others, once."""
+    lacking = ", ".join(f"sub-{subject}" for subject in means.index[means.isna().any(axis=1)])
+    note = f"Left out of an ANOVA, for lack of a condition: {lacking}."
+    if lacking and note not in notes:
+        notes.append(note)
+    return means.dropna()
 
 
 def _group_interaction(

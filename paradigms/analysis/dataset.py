@@ -12,6 +12,7 @@ from paradigms.analysis import bids
 from paradigms.analysis.participants import exclusions
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+_EXPORTED = "derivatives/pavctl"
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,22 @@ class Dataset:
         named = bids.entities(path)
         return named.get("task") == self.task and self.session in (None, named.get("ses", ""))
 
+    def _said_of(self, path: Path) -> dict[str, Any]:
+        """An events table may be named after its image, so its sidecar knows better."""
+        return bids.sidecar(path, self.root) if bids.suffix(path) == "events" else {}
+
     def is_unfinished(self, path: Path) -> bool:
-        return bids.is_unfinished(path)
+        return bids.is_unfinished(path) or self._said_of(path).get("Completed") is False
 
     def run_of(self, path: Path) -> int | None:
-        return bids.run_number(path)
+        """The plan's number of a table's run."""
+        run = self._said_of(path).get("Run")
+        return run if type(run) is int else bids.run_number(path)
 
     def phase_of(self, path: Path) -> str:
         """The name of a table's phase, or "" if it is not known."""
-        return re.sub(r"attempt\d+$", "", bids.entities(path).get("acq", ""))
+        named = re.sub(r"attempt\d+$", "", bids.entities(path).get("acq", ""))
+        return re.sub(r"[^A-Za-z0-9]", "", str(self._said_of(path).get("Phase", named)))
 
     def each_subject(self, doing: str) -> Iterator[str]:
         """The subjects, with progress shown."""
@@ -54,15 +62,47 @@ class Dataset:
 
     def files(self, subject: str, ending: str, *, unfinished: bool = False) -> list[Path]:
         """The task's files with a name that ends so, from finished runs or from the others."""
+        # A run that lacks an image, where others have one, is exported to the derivatives.
+        folders = (top / f"sub-{subject}" for top in (self.root, self.root / _EXPORTED))
         return [
             path
-            for path in sorted((self.root / f"sub-{subject}").rglob(f"sub-*_{ending}"))
+            for folder in folders
+            for path in sorted(folder.rglob(f"sub-*_{ending}"))
             if self.holds(path) and self.is_unfinished(path) == unfinished
         ]
 
     def events(self, subject: str) -> dict[int, Path]:
         """The events table of each finished run."""
-        return bids.by_run(self.files(subject, "events.tsv"))
+        tables = self.files(subject, "events.tsv")
+        scanned = [path for path in tables if path.parent.name != "beh"]
+        return bids.by_run(scanned or tables, run_of=self.run_of)
+
+    def runs_of_images(self, subject: str, images: Sequence[Path]) -> dict[Path, int | None]:
+        """The plan's run of each image, without those of unfinished attempts. None if unknown.
+
+        An image belongs to the table that is named like it. The number in its own name counts
+        only where the tables' names are the plan's too, and every run's table is in its place.
+        """
+        finished = self.files(subject, "events.tsv")
+        tables = [*finished, *self.files(subject, "events.tsv", unfinished=True)]
+        placed = [path for path in tables if not path.is_relative_to(self.root / _EXPORTED)]
+        by_number = placed == tables and all(
+            self.run_of(path) == bids.run_number(path)
+            and (path in finished or bids.is_unfinished(path))
+            for path in tables
+        )
+        sessions = {bids.entities(path).get("ses") for path in tables}
+        runs: dict[Path, int | None] = {}
+        for image in images:
+            own = [table for table in placed if bids.names_scan_of(table, image)]
+            table = max(own, key=lambda path: len(bids.entities(path)), default=None)
+            session = bids.entities(image).get("ses")
+            if table in finished and not bids.is_unfinished(image):
+                runs[image] = bids.run_or_first(self.run_of(table))
+            elif not (table or bids.is_unfinished(image)):
+                fits = by_number and (session is None or None in sessions or session in sessions)
+                runs[image] = bids.run_number(image) if fits else None
+        return runs
 
     def before_breaks(self, subject: str) -> list[Path]:
         """The events tables of scans that broke off, and that no repeat or redo has replaced."""
@@ -75,9 +115,10 @@ class Dataset:
 
     def recordings_of(self, events: Path, ending: str) -> list[Path]:
         """Those named like the table. An unfinished scan's may have moved to the derivatives."""
-        moved = self.root / "derivatives" / "pavctl" / events.parent.relative_to(self.root)
         name = events.name.removesuffix("events.tsv") + ending
-        return sorted([*events.parent.glob(name), *moved.glob(name)])
+        moved = self.root / _EXPORTED / events.parent.relative_to(self.root)
+        folders = (events.parent, moved) if bids.is_unfinished(events) else (events.parent,)
+        return sorted(path for folder in folders for path in folder.glob(name))
 
     def behaviour(self, subject: str, phase: str) -> dict[int, Path]:
         """A phase's tables by run. A phase that comes once is run 1."""
@@ -161,7 +202,7 @@ class _Visit(NamedTuple):
 
 def _visits(root: Path) -> list[_Visit]:
     visits = set()
-    for folder in root.glob("sub-*/"):
+    for folder in [*root.glob("sub-*/"), *(root / _EXPORTED).glob("sub-*/")]:
         for path in folder.rglob("sub-*.tsv"):
             named = bids.entities(path)
             if named.get("task") and bids.suffix(path) in ("events", "beh"):

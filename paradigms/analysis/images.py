@@ -150,17 +150,22 @@ def find_bold(
     if len(fitting) != 1 and space not in spaces:
         raise BadInput(f"{top} has images in {', '.join(spaces)}.", "Choose one with --space.")
     paths = spaces[space if space in spaces else fitting[0]]
-    return {
-        subject: bids.by_run(
-            (path for path in paths if bids.entities(path)["sub"] == subject),
+    found = {}
+    for subject in dataset.subjects:
+        own = [path for path in paths if bids.entities(path)["sub"] == subject]
+        runs = dataset.runs_of_images(subject, own)
+        found[subject] = bids.by_run(
+            (path for path, run in runs.items() if run is not None),
             "Name one pipeline's folder with --derivatives, or give --bold.",
+            runs.get,
         )
-        for subject in dataset.subjects
-    }
+    return found
 
 
-def assign_bold(paths: Sequence[Path], subject: str, runs: Sequence[int]) -> dict[int, Path]:
-    """Images named by the user: matched by the run in their names, or else by their order."""
+def assign_bold(
+    paths: Sequence[Path], subject: str, runs: Sequence[int], dataset: Dataset | None = None
+) -> dict[int, Path]:
+    """Images named by the user: matched by their names, or else by their order."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise BadInput("--bold names the same file twice.", "Give one file per run.")
     for path in paths:
@@ -168,11 +173,21 @@ def assign_bold(paths: Sequence[Path], subject: str, runs: Sequence[int]) -> dic
             raise BadInput(
                 f"{path} is named for sub-{owner}, not sub-{subject}.", "Check --subject."
             )
-    named = [bids.run_number(path) for path in paths]
+    known = {path: bids.run_number(path) for path in paths}
+    known = dataset.runs_of_images(subject, paths) if dataset else known
+    for path in paths:
+        if path not in known:
+            raise BadInput(f"{path} is the image of an unfinished attempt.", "Leave it out.")
+        if dataset and dataset.session not in (
+            None,
+            bids.entities(path).get("ses", dataset.session),
+        ):
+            raise BadInput(f"{path} is named for another session.", "Check --session.")
+    named = list(known.values())
     if len(paths) == len(runs) and set(named) != set(runs):
         return dict(zip(runs, paths, strict=True))
     if len(set(named)) == len(named) and set(named) <= set(runs):
-        return bids.by_run(paths)
+        return bids.by_run(paths, run_of=known.get)
     raise BadInput(
         f"sub-{subject} has events for runs {', '.join(map(str, runs)) or 'none'}, but --bold "
         f"names {len(paths)} files.",

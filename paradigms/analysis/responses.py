@@ -181,6 +181,7 @@ def _recordings(dataset: Dataset, subject: str, table: Path) -> dict[str, Path]:
     paths = dataset.recordings_of(table, _RECORDING)
     if not paths and not dataset.is_unfinished(table):
         tables = dataset.files(subject, "events.tsv")
+        tables += dataset.files(subject, "events.tsv", unfinished=True)
         taken = {path for one in tables for path in dataset.recordings_of(one, _RECORDING)}
         paths = [
             path
@@ -195,5 +196,4 @@ def _recordings(dataset: Dataset, subject: str, table: Path) -> dict[str, Path]:
 
 
 def _scan_of(path: Path) -> tuple[str | None, int]:
-    run = bids.run_number(path)
-    return bids.entities(path).get("ses"), 1 if run is None else run
+    return bids.entities(path).get("ses"), bids.run_or_first(bids.run_number(path))

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from labfiles.errors import BadInput
-from labfiles.tables import heading_key, read_table
+from labfiles.tables import MissingHeadings, Row, heading_key, read_table
 from paradigms.analysis import bids
 from paradigms.analysis.conditions import Design
 from paradigms.analysis.dataset import Dataset
@@ -54,14 +54,21 @@ def _joined(
         about |= {
             "session": bids.entities(path).get("ses", ""),
             "phase": dataset.phase_of(path),
-            "run": str(dataset.run_of(path) or ""),
+            "run": "" if (run := dataset.run_of(path)) is None else str(run),
         }
         about = {key: text for key, text in about.items() if text}
-        for row in read_table(path, required):
+        for row in _read(path, required):
             cells = {key: "" if row.is_missing(key) else text for key, text in row.cells.items()}
             records.append(about | cells | {"subject": subject, FILE: str(path), SOURCE: row})
     rows = pd.DataFrame(records) if records else pd.DataFrame(columns=["subject", *required])
     return rows.fillna("")
+
+
+def _read(path: Path, required: Sequence[str]) -> list[Row]:
+    try:  # a known heading also tells which separator a spreadsheet has saved it with
+        return read_table(path, required or ["trial"])
+    except MissingHeadings:
+        return read_table(path, required)
 
 
 def columns_of(rows: pd.DataFrame) -> list[str]:

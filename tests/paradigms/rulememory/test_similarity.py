@@ -1,15 +1,18 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import LocalCluster
 
 from paradigms.rulememory.analysis.trials import COLUMNS
 from paradigms.rulememory.similarity import effects
 from paradigms.rulememory.similarity.variables import Pairs, model_variables
 from testbed import planted_similarity as planted
 from testbed.planted_strategies import simulated_trials
+from tests.paradigms.sequential.analysis.test_cluster import LOOPBACK
 
 VALUES = {"alpha": 0.14, "lambda": 2.5, "gamma": 0.4}
 FIXED = [f"--{name}={value}" for name, value in VALUES.items()]
@@ -52,6 +55,20 @@ def test_each_effect_is_found_where_it_was_planted_and_nowhere_else(pavctl, grou
     assert 0.02 < (empty["p"] < 0.05).mean() < 0.08
     assert (empty["p_placements"].dropna() <= 0.05).mean() < 0.1
     assert {"effects.png", "strongest.svg", "effects.tsv", "subjects.tsv"} <= set(report["files"])
+
+
+def test_processes_and_a_cluster_give_the_same_results(pavctl, group, tmp_path, monkeypatch):
+
+    def run(*options):
+        few = "--subject", "1", "--subject", "2", "--derivatives", "derivatives", "--out", tmp_path
+        report = json.loads(pavctl(*command(Path(), 9), *few, *options).out)
+        return pd.DataFrame(report["effects"])
+
+    with LocalCluster(n_workers=1, **LOOPBACK) as cluster:
+        monkeypatch.chdir(group)  # which the worker's own folder is not
+        expected = run()
+        pd.testing.assert_frame_equal(run("--jobs", 2), expected)
+        pd.testing.assert_frame_equal(run("--cluster", cluster.scheduler_address), expected)
 
 
 def test_the_variables_are_the_models():
