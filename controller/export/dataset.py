@@ -143,9 +143,9 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
             return
         if damage or source.damage:
             files = safe_files(out, source, files, accepted=not damage, names=names)
-        owner.write(files, prune=whole)
-        if whole and not owner.problems:
+        if whole:  # first, since a file that is named after its image keeps that name
             outcome.unwritten += _remove_former_files(out, source)
+        owner.write(files, prune=whole)
         if not owner.problems:
             outcome.unwritten += clear_rivals(out, source, placement, subject.files)
     outcome.paired += len(placement.stems)

@@ -63,13 +63,13 @@ class Dataset:
     def files(self, subject: str, ending: str, *, unfinished: bool = False) -> list[Path]:
         """The task's files with a name that ends so, from finished runs or from the others."""
         # A run that lacks an image, where others have one, is exported to the derivatives.
-        folders = (top / f"sub-{subject}" for top in (self.root, self.root / _EXPORTED))
-        return [
-            path
-            for folder in folders
-            for path in sorted(folder.rglob(f"sub-*_{ending}"))
-            if self.holds(path) and self.is_unfinished(path) == unfinished
-        ]
+        placed, aside = (
+            sorted(filter(self.holds, (top / f"sub-{subject}").rglob(f"sub-*_{ending}")))
+            for top in (self.root, self.root / _EXPORTED)
+        )
+        if aside and ending == "events.tsv":  # an unpaired image keeps its converter's empty table
+            placed = [path for path in placed if "Phase" in self._said_of(path)]
+        return [path for path in (*placed, *aside) if self.is_unfinished(path) == unfinished]
 
     def events(self, subject: str) -> dict[int, Path]:
         """The events table of each finished run."""

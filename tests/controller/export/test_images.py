@@ -145,6 +145,7 @@ def test_the_analyses_find_each_run_under_its_new_name(visit, volumes, pavctl, t
     convert(visit, volumes, names=names)
     assert pavctl("export", visit.root).code == (lengths == "in doubt")
     assert pupil() == before
+    assert list(open_dataset(visit.root).events("01")) == [1, 2]
     for name in names:
         write_image(tmp_path / "prep" / f"{stem_of('sub-01', name)}_desc-preproc_bold", 2)
     found = find_bold(open_dataset(visit.root), tmp_path / "prep", None)["01"]
@@ -225,6 +226,18 @@ def test_sessions_are_never_guessed(visit, volumes, pavctl):
     assert result.code == 1 and "seem to be in sub-01/ses-02" in result.err
     (folder / "ses-2").rename(folder / "ses-02")
     assert json.loads(pavctl("export", visit.root, "--json").out)["paired"] == 3
+
+
+def test_a_visit_that_moves_to_its_images_session_stays_paired(visit, volumes, pavctl):
+    expected = contents(visit)
+    convert(visit, volumes, "sub-01/ses-1")
+    assert pavctl("export", visit.root).code == 0
+    folder = visit.journal().parent
+    moved = folder.rename(folder.with_name("moved"))
+    folder.mkdir()
+    moved.rename(folder / "ses-1")
+    assert pavctl("export", visit.root).code == 0
+    assert [path.read_bytes() for path in sorted(visit.root.rglob("*_events.tsv"))] == expected
 
 
 @pytest.mark.parametrize("kind", ["Nifti1Image", "Nifti2Image"])

@@ -112,7 +112,7 @@ def test_tables_named_after_their_images_count_by_the_plans_runs(tmp_path):
         (moved, "run-3", 3, True),
     ):
         touch(root, f"sub-1_task-a_{name}_events.tsv")
-        said = json.dumps({"Run": run, "Completed": completed, "Counts": completed})
+        said = json.dumps({"Phase": "run", "Run": run, "Completed": completed, "Counts": completed})
         (root / f"sub-1/func/sub-1_task-a_{name}_events.json").write_text(said)
     for number in range(1, 5):
         name = f"sub-1_task-a_dir-AP_run-{number}_desc-preproc_bold.nii"
