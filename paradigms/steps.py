@@ -249,6 +249,15 @@ Step = Phase | Trial | Record | Preload | LookBack | Listen | Collect | Ready | 
 Plan = Generator[Step, Any, Any]
 
 
+def event_name(step: Timed) -> str | None:
+    """Its `trial_type` in the events table. A screen without a name or a marker has no row."""
+    if isinstance(step, Screen):
+        return step.event or ("marker" if step.marker else None)
+    if isinstance(step, Deliver):
+        return step.event or "dose"
+    return step.event or ("sound" if isinstance(step, Play) else "stimulus")
+
+
 def lasts_s(step: Step) -> float | None:
     """How long a step holds the plan up. None where that depends on an answer."""
     if isinstance(step, Show | Count) or (isinstance(step, Deliver) and step.wait):

@@ -33,6 +33,7 @@ from paradigms.steps import (
     Stimulate,
     Timed,
     Trial,
+    event_name,
     lasts_s,
 )
 
@@ -175,6 +176,7 @@ class Outline:
     trains: list[tuple[float, Stimulate]] = field(default_factory=list)
     train_notice_s: float = math.inf
     plays: list[tuple[float, Play]] = field(default_factory=list)
+    events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
 
     @property
     def title(self) -> str:
@@ -234,6 +236,8 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
             known_since_s = onset_s + duration_s
         if isinstance(step, Timed):
             current.duration_s = onset_s + duration_s
+            if name := event_name(step):
+                current.events.add((name, step.marker))
         if isinstance(step, Trial):
             if step.number <= current.last_trial:
                 raise BadInput(f"In {current.title}, number the trials upward from 1.")

@@ -15,6 +15,7 @@ from controller.bus.messages.doses import (
 from controller.bus.messages.stimuli import TrainDone, TrainQueued, TrainRequest
 from controller.bus.messages.visit import DoseQueued, Perform
 from controller.bus.node import Node
+from controller.engine.marking import Marking
 from controller.engine.outputs import Outputs
 from controller.engine.pacing import Interrupted
 from controller.engine.schedule import ScheduledStep
@@ -32,9 +33,11 @@ class Dosing(Outputs):
     kinds = (Ready, Deliver, Stimulate)
     notice_s = NOTICE_S
 
-    def __init__(self, node: Node, order: Perform, lines: Mapping[str, str]) -> None:
+    def __init__(
+        self, node: Node, order: Perform, lines: Mapping[str, str], marking: Marking
+    ) -> None:
         super().__init__(node.clock)
-        self._node, self._order, self._lines = node, order, lines
+        self._node, self._order, self._lines, self._marking = node, order, lines, marking
         self.open: dict[str, float] = {}  # asked for, and not yet done: when each is due
         self.preparing: set[str] = set()  # prepared doses whose pump is not loaded yet
         self._held: dict[ScheduledStep, Dose] = {}  # by their Ready, until they are called for
@@ -95,18 +98,20 @@ class Dosing(Outputs):
 
     def hand_over(self, scheduled: ScheduledStep, due: float) -> None:
         step, phase, trial = scheduled.step, self._order.phase, scheduled.trial
+        code = self._marking.code(step)
+        value = code.value if code else None
         if isinstance(step, Stimulate):
             train = Train(self._new_id(), step.name, step.pulses, step.interval_s, "trial")
             self.open[train.id] = due
             self._node.emit(
-                TrainQueued(train, scheduled.planned_s, trial, step.event, scheduled.columns)
+                TrainQueued(train, scheduled.planned_s, trial, step.event, scheduled.columns, value)
             )
-            self._node.send(PUMPS, TrainRequest(train, due, phase, trial))
+            self._node.send(PUMPS, TrainRequest(train, due, phase, trial, code))
         elif scheduled.ready:
             dose = self._held.pop(scheduled.ready)
             self.open[dose.id] = due
-            self._node.send(PUMPS, Release(dose.id, dose.line, due, scheduled.known_at))
-            self._announce(dose, scheduled)
+            self._node.send(PUMPS, Release(dose.id, dose.line, due, scheduled.known_at, code))
+            self._announce(dose, scheduled, value)
             if refusal := self._refused.pop(dose.id, None):
                 self.done(refusal)
         elif isinstance(step, Ready):
@@ -117,8 +122,8 @@ class Dosing(Outputs):
         elif isinstance(step, Deliver):
             dose = self._new_dose(step)
             self.open[dose.id] = due
-            self._announce(dose, scheduled)
-            self._node.send(PUMPS, Request(dose, due, phase, trial))
+            self._announce(dose, scheduled, value)
+            self._node.send(PUMPS, Request(dose, due, phase, trial, marker=code))
 
     def _new_id(self) -> str:
         self._asked += 1
@@ -130,13 +135,13 @@ class Dosing(Outputs):
         line = self._lines[step.liquid]
         return Dose(self._new_id(), line, step.volume_ml, step.rate_ml_min, "trial")
 
-    def _announce(self, dose: Dose, scheduled: ScheduledStep) -> None:
+    def _announce(self, dose: Dose, scheduled: ScheduledStep, marker: int | None = None) -> None:
         step = scheduled.step
         assert isinstance(step, Ready | Deliver)
         self._node.emit(
             DoseQueued(
                 dose.id, step.liquid, step.volume_ml, scheduled.planned_s, step.duration_s,
                 scheduled.trial, step.event if isinstance(step, Deliver) else None,
-                scheduled.columns, prepared=isinstance(step, Ready),
+                scheduled.columns, prepared=isinstance(step, Ready), marker=marker,
             )
         )  # fmt: skip

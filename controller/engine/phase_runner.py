@@ -17,6 +17,7 @@ from controller.bus.messages.visit import (
 )
 from controller.bus.node import Node
 from controller.engine.dosing import Dosing
+from controller.engine.marking import Marking
 from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
 from controller.engine.responses import Responses
@@ -35,8 +36,10 @@ from paradigms.steps import (
     Presses,
     Record,
     Run,
+    Screen,
     Show,
     Trial,
+    event_name,
 )
 
 # The bus is left this long before a flip, since its waits are only as fine as the system's timer.
@@ -58,6 +61,7 @@ class PhaseRunner:
         steps: Plan,
         lines: Mapping[str, str],
         skip_pulses: int | None,
+        marking: Marking,
     ) -> None:
         """`skip_pulses` is None on a rig without a scanner."""
         self._node, self._clock, self._stage, self._order = node, node.clock, stage, order
@@ -66,7 +70,8 @@ class PhaseRunner:
         self._phase, self._skip_pulses = phase, skip_pulses or 0
         self._tr_s = phase.tr_s if isinstance(phase, Run) and skip_pulses is not None else None
         self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
-        self.dosing = Dosing(node, order, lines)
+        self._marking = marking
+        self.dosing = Dosing(node, order, lines, marking)
         self._outputs: list[Outputs] = [self.dosing]
         self.pace: Pace = ClockPace(0)
         self.responses = Responses()
@@ -114,7 +119,7 @@ class PhaseRunner:
             self._answered(scheduled, self._collect(scheduled), self._clock.now())
             return
         if scene := scheduled.scene:
-            began_at = self._show(scheduled, scene, getattr(step, "event", None))
+            began_at = self._show(scheduled, scene)
         elif not scheduled.duration_s:  # it takes no time, and `_outputs` sees to it
             return
         else:
@@ -157,12 +162,15 @@ class PhaseRunner:
                 return
             self._stage.attend(give_up)
 
-    def _show(self, scheduled: ScheduledStep, scene: Scene, event: str | None = None) -> float:
+    def _show(self, scheduled: ScheduledStep, scene: Scene) -> float:
+        step, code = scheduled.step, self._marking.code(scheduled.step)
         self._load(scene)
         self._stage.display.draw(scene)
         if not self._prompt:
             self._wait_for(scheduled.planned_s, early_s=self._stage.display.lead_s)
         shown_at, timebase = self._stage.flip(scene), self.pace.timebase
+        if code:
+            self._marking.send(code, shown_at)
         due = timebase.to_clock(scheduled.planned_s)
         if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
             self._schedule.delay(shown_at - due)
@@ -180,10 +188,10 @@ class PhaseRunner:
             scheduled.duration_s,
             scheduled.trial,
             late,
-            event,
+            event_name(step) if isinstance(step, Screen) else None,
             scheduled.columns,
+            marker=code.value if code else None,
         )
-        step = scheduled.step
         if heeded := step if isinstance(step, Ask | Count) else scheduled.listen:
             flip.keys, flip.counting = tuple(heeded.keys), isinstance(step, Count)
         self._node.emit(flip, shown_at)

@@ -18,11 +18,13 @@ from controller.bus.messages.visit import (
 )
 from controller.bus.node import Node
 from controller.bus.worker import Worker
+from controller.engine.marking import Marking
 from controller.engine.pacing import Interrupted, ScanPace
 from controller.engine.phase_runner import PhaseRunner
 from controller.engine.stage import PLEASE_WAIT, Stage
 from devices.clock import NEVER
 from devices.display.screen import Display
+from devices.triggers.codes import Codebook
 from labfiles.errors import BadInput
 from paradigms.steps import Plan
 from paradigms.walk import resume
@@ -41,10 +43,12 @@ class Engine(Worker):
         frame_s: float,
         lines: Mapping[str, str],
         skip_pulses: int | None,
+        codebook: Codebook | None = None,
     ) -> None:
         super().__init__(node)
         self._new_plan, self._open_display, self._frame_s = new_plan, open_display, frame_s
         self._lines, self._skip_pulses = lines, skip_pulses
+        self._marking = Marking(node, codebook or Codebook())
         self._stage: Stage | None = None
         self._current: PhaseRunner | None = None
         node.on(Perform, self._perform)
@@ -116,7 +120,7 @@ class Engine(Worker):
         problem = None
         try:
             self._current = PhaseRunner(
-                self.node, self._stage, order, steps, self._lines, self._skip_pulses
+                self.node, self._stage, order, steps, self._lines, self._skip_pulses, self._marking
             )
             self._current.run()
         except (Interrupted, BadInput) as interruption:  # BadInput: a slip in the replay

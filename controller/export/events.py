@@ -2,6 +2,7 @@
 
 from controller.bus.messages.visit import Columns, DoseQueued
 from controller.export.columns import set_apart
+from controller.export.markers import MarkerColumns
 from controller.export.sidecars import presentation, task_metadata
 from controller.export.source import Source
 from controller.journal.history import Attempt, DoseRecord
@@ -13,7 +14,8 @@ FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 
 def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     queued = [(dose, dose.queued) for dose in attempt.doses if dose.queued]
-    doses = [_dose_row(dose, asked, timebase) for dose, asked in queued]
+    markers = MarkerColumns(attempt, timebase)
+    doses = [_dose_row(dose, asked, timebase) | markers.of(asked) for dose, asked in queued]
     onsets_s = [timebase.to_scanner(flip.t) for flip in attempt.flips]
     cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
     asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
@@ -26,7 +28,7 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
         pictures = flip.scene.find(Picture)
         # A model of the images needs the answer beside its question.
         answer = attempt.records.get(flip.trial, {}) if asked.get(flip.trial) is flip else {}
-        row = _row(onset_s, duration_s, flip.event, flip.trial, flip.planned_s)
+        row = _row(onset_s, duration_s, flip.event, flip.trial, flip.planned_s) | markers.of(flip)
         ours.append(row | {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None})
         theirs.append(answer | flip.columns)
     return sorted(_joined(ours, theirs), key=lambda row: float(row["onset"] or 0))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from controller.export import markers
 from controller.export.columns import current_name
 from controller.export.source import Source
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
@@ -52,14 +53,18 @@ def table_files(
     first: Sequence[str],
     metadata: Mapping[str, object] | None = None,
     meanings: Mapping[str, str] | None = None,
+    marked: bool = False,
 ) -> Files:
-    """`meanings` are the paradigm's unless given."""
+    """`meanings` are the paradigm's unless given. Unless `marked`, so is a `marker` column."""
     if source.simulated:
         rows = [{**row, "simulated": 1} for row in rows]
     columns = sorted(columns_of(rows, first), key=lambda name: name == "simulated")
     theirs = source.header.columns if meanings is None else meanings
     described = COLUMNS | {current_name(name, columns): text for name, text in theirs.items()}
     sidecar = {cell(name): _describe(name, described) for name in columns}
+    if marked:
+        sidecar |= {name: {"Description": text} for name, text in markers.MEANINGS.items()}
+        sidecar["marker"]["Levels"], sidecar["marker_onset"]["Units"] = markers.levels(rows), "s"
     return {
         f"{stem}.tsv": to_tsv(rows, columns),
         f"{stem}.json": to_json({**common(source), **(metadata or {}), **sidecar}),

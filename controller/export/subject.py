@@ -15,6 +15,7 @@ from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.tsv import Files, to_tsv
 from controller.journal.history import Attempt
+from controller.journal.markers import marker_records
 from labfiles.errors import BadInput
 
 # What a line that is damaged, and still parses, can lead to.
@@ -62,7 +63,10 @@ class Subject:
         if not (attempt.start.is_run or any(flip.event for flip in attempt.flips)):
             return None
         rows, metadata = self.stimuli.place(events), event_metadata(source, attempt)
-        self.files |= table_files(source, f"{stem}_events", rows, FIRST_COLUMNS, metadata)
+        marked = bool(marker_records(attempt))
+        self.files |= table_files(
+            source, f"{stem}_events", rows, FIRST_COLUMNS, metadata, marked=marked
+        )
         stem = names.recordings(attempt)
         if attempt.train and attempt.train.times:
             self.files |= pulse_files(source, f"{stem}_recording-trigger", attempt.train, timebase)

@@ -8,6 +8,7 @@ from controller.bus.messages.doses import Done, Intent, Sent
 from controller.bus.messages.eye import RecordingEnd, RecordingStart, Sync
 from controller.bus.messages.inputs import ScanStarted
 from controller.bus.messages.lifecycle import Alert
+from controller.bus.messages.markers import Marked
 from controller.bus.messages.visit import (
     Armed,
     Began,
@@ -80,6 +81,7 @@ class Attempt:
     paused: bool = False  # the operator ended it without STOP
     kept: bool = False  # it was cut short after its last trial, and the operator accepted it
     set_aside: PhaseRedone | None = None  # with the operator's reason
+    markers: list[Marked] = field(default_factory=list)
 
     @property
     def ran_to_end(self) -> bool:

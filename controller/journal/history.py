@@ -15,6 +15,7 @@ from controller.bus.messages.eye import Fetched, RecordingEnd, RecordingStart, S
 from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Alert, Header, RigReread
+from controller.bus.messages.markers import Marked
 from controller.bus.messages.visit import (
     AlertSeen,
     Answered,
@@ -194,6 +195,10 @@ class History:
                 self._add_dose(event)
             case RecordingStart() | RecordingEnd() | Sync() | Fetched():
                 self._add_eye(event)
+            case Marked():  # one that had to wait may come after its phase's end
+                begun = [one for one in self.attempts[-2:] if one.start.t <= event.onset]
+                for attempt in begun[-1:]:
+                    attempt.markers.append(event)
             case Note():
                 self._place(event)
                 self.notes.append(event)

@@ -15,6 +15,7 @@ from devices.pumps.line import Line
 from devices.pumps.motor import Motor
 from devices.pumps.pump import Load
 from devices.scanner.pulses import BOUNCE_S
+from devices.triggers.codes import Named
 from devices.virtual_clock import VirtualClock
 from labfiles.errors import Refused
 from paradigms.catalogue import Protocol
@@ -40,7 +41,12 @@ def obstacles_on_any_branch(
         found = found or [
             f"With some answers: {why}" for why in obstacles(branch, rig, corrections)
         ]
-    return found
+    return found or [str(one) for one in _marker_problems(events_of(protocol, phases), rig)]
+
+
+def events_of(protocol: Protocol, phases: Sequence[Outline]) -> frozenset[Named]:
+    """All that the typical `phases`, or another way through the plan, may mark."""
+    return _events(itertools.chain(phases, *protocol.branches))
 
 
 def problems(
@@ -48,6 +54,7 @@ def problems(
 ) -> Iterator[Problem]:
     """Every reason why the rig cannot carry out these phases."""
     yield from _input_problems(phases, rig)
+    yield from _marker_problems(_events(phases), rig)
     if missing := sorted({dose.liquid for dose in _doses(phases)} - rig.line_of.keys()):
         cause = f"The protocol gives {' and '.join(missing)}."
         yield Problem("", cause, "Add a line with that liquid to the rig.")
@@ -107,6 +114,21 @@ def counted_ml(phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Co
 
 def _doses(phases: Iterable[Outline]) -> Iterator[Deliver]:
     return (dose for phase in phases for _, dose in phase.doses)
+
+
+def _events(phases: Iterable[Outline]) -> frozenset[Named]:
+    return frozenset(event for phase in phases for event in phase.events)
+
+
+def _marker_problems(events: Iterable[Named], rig: Rig) -> Iterator[Problem]:
+    book = rig.codebook(events)
+    for code in book.listed:
+        if objection := rig.marker_objection(code.value):
+            cause = f"The marker {code.value} of the event {code.event} {objection}."
+            yield Problem("", cause, "Choose another code in the plan.")
+    if book.without_own:
+        cause = f"The recorder's lines have no free code for {', '.join(book.without_own)}."
+        yield Problem("", cause, "Raise markers.bits, or let events share codes in markers.codes.")
 
 
 def _input_problems(phases: Sequence[Outline], rig: Rig) -> Iterator[Problem]:

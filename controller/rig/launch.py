@@ -21,6 +21,7 @@ from devices.pumps.ledger import Weighed
 from devices.pumps.pump import Load
 from devices.pumps.records import PumpRecords
 from devices.pumps.state import RigState
+from devices.triggers.codes import Named
 from labfiles.settings import merge, read_toml, validate
 from paradigms.paradigm import Subject
 
@@ -40,6 +41,7 @@ class VisitSpec:
     code_file: str | None = None  # its name in the visit's folder
     groups: int | None = None  # how many the plan counterbalances
     remembered: tuple[Path, ...] = ()  # earlier visits, which a simulated participant recalls
+    events: frozenset[Named] = frozenset()  # that get a marker code beforehand
 
 
 @dataclass(frozen=True)

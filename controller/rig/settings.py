@@ -17,6 +17,7 @@ from devices.pumps.families import FAMILIES
 from devices.pumps.line import Limits, Line
 from devices.scanner.sources import Buttons, Scanner, Source
 from devices.tracker.settings import Tracker
+from devices.triggers.codes import Codebook, Named
 from devices.triggers.settings import Markers, PortPlan, TriggerOutput
 from devices.triggers.stimulator import Stimulator
 from labfiles.errors import BadInput
@@ -65,6 +66,12 @@ class Rig(Settings):
         if code >> self.markers.bits:
             return f"needs more than the recorder's {self.markers.bits} lines (markers.bits)"
         return None
+
+    def codebook(self, events: Iterable[Named]) -> Codebook:
+        if not self.markers:
+            return Codebook()
+        allowed = [code for code in range(1, 256) if not self.marker_objection(code)]
+        return Codebook(allowed, self.markers.codes, events)
 
     def compare_trigger_ports(self, identify: Callable[[str], str | None] = str) -> None:
         """Raises ValueError if another device's bytes could reach a trigger port."""

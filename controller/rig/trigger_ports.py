@@ -26,6 +26,7 @@ def plan_ports(markers: Markers | None, stimulators: Mapping[str, Stimulator]) -
                 output.kind, port, output.framing, output.mock, reserved_on(port, stimulators),
                 markers.width_ms / 1000 if markers and markers.port == port else None,
                 tuple(name for name, user in named.items() if user.port == port),
+                markers.bits if markers else 0,
             )
         )  # fmt: skip
     return plans

@@ -120,7 +120,7 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     skip_pulses = rig.scanner.skip_pulses if rig.scanner.present else None
     return Engine(
         node, lambda: protocol.plan(visit.subject), open_display,
-        rig.screen.frame_s, rig.line_of, skip_pulses,
+        rig.screen.frame_s, rig.line_of, skip_pulses, rig.codebook(visit.events),
     )  # fmt: skip
 
 

@@ -144,6 +144,7 @@ def prepare_visit(
             subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
             protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
             remembered=tuple(other.where.path for other in person.same_task()),
+            events=feasibility.events_of(protocol, phases),
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,

@@ -26,6 +26,7 @@ from devices.pumps.families import FAMILIES
 from devices.pumps.gate import LATEST_S, Dose, Gate
 from devices.pumps.line import Line
 from devices.pumps.pump import Load, NoReply, Pump
+from devices.triggers.codes import Code
 from labfiles.errors import Refused
 
 _KEEP_ALIVE_S = 1.0
@@ -51,6 +52,7 @@ class PumpWorker(Protocol):
         """Start writing the intent and the ledger. The result tells when both are on disk."""
 
     def heard_at(self, source: str) -> float: ...
+    def mark(self, code: Code, onset: float) -> None: ...
     def changed(self) -> None: ...
     def alarm(self, line: str, problem: str) -> None: ...
     def stopped(self, line: str, problem: str | None) -> None: ...
@@ -226,15 +228,18 @@ class Dispenser:
         if isinstance(order, Request):
             if order.dose.line in self._held:
                 self._let_go(order.dose.line, "Another dose took its place.")
-            self._dispense(order.dose, functools.partial(self._prepare, order))
+            self._dispense(order.dose, functools.partial(self._prepare, order), order.marker)
         elif order.line in self._held and self._held[order.line][0].dose.id == order.id:
             if isinstance(order, Lapse):
                 self._let_go(order.line, "It was not called for.")
             else:
                 request, load = self._held.pop(order.line)
-                self._dispense(request.dose, functools.partial(self._call, request, load, order))
+                call = functools.partial(self._call, request, load, order)
+                self._dispense(request.dose, call, order.marker)
 
-    def _dispense(self, dose: Dose, prepare: Callable[[], Load | None]) -> None:
+    def _dispense(
+        self, dose: Dose, prepare: Callable[[], Load | None], marker: Code | None
+    ) -> None:
         """`prepare` ends at the moment for the run command, or gives None if that is to wait."""
         try:
             if not (load := prepare()):
@@ -243,7 +248,7 @@ class Dispenser:
             self._drop(dose, error)
         else:
             self._moving = dose.line
-            self._node.emit(self._deliver(dose, load))
+            self._node.emit(self._deliver(dose, load, marker))
             self._moving = None
         self._worker.changed()
 
@@ -296,8 +301,12 @@ class Dispenser:
             raise Refused("The pumps were stopped.")
         self._gate.release(request.dose, due, self._worker.heard_at(request.source), clock.now())
 
-    def _deliver(self, dose: Dose, load: Load) -> Done:
+    def _deliver(self, dose: Dose, load: Load, marker: Code | None) -> Done:
         pump, started = self._pumps[dose.line], self._clock.now() + self._lead_s
+        port = self._port
+        assert port
+        if marker:
+            port.after_write = functools.partial(self._worker.mark, marker, started)
         try:
             try:
                 pump.start()
@@ -306,6 +315,7 @@ class Dispenser:
             else:
                 acknowledged = True
             finally:
+                port.after_write = None
                 self._node.emit(Sent(dose.id, dose.line), started)
             self._learn_lead()
             if acknowledged:

@@ -22,6 +22,7 @@ from controller.bus.messages.doses import (
     Stopped,
 )
 from controller.bus.messages.lifecycle import OnDisk
+from controller.bus.messages.markers import Mark
 from controller.bus.node import Node, without_secret
 from controller.bus.wiring import Outbox
 from controller.bus.worker import Worker
@@ -35,6 +36,7 @@ from devices.pumps.line import Line
 from devices.pumps.pump import Load
 from devices.pumps.records import PumpRecords
 from devices.pumps.state import encode_state, save_state
+from devices.triggers.codes import Code
 from devices.triggers.settings import PortPlan
 from labfiles.errors import ExplainedError, Refused
 
@@ -83,6 +85,7 @@ class Pumps(Worker):
         node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
         node.on(OnDisk, lambda _: self._wake_ports())
         node.on(GateOrder, self._order)
+        node.on(Mark, lambda mark: self.triggers.mark_at(mark.code, mark.t))
 
     def open(self) -> None:
         self.spawn(self._save_changes, "ledger")
@@ -118,6 +121,9 @@ class Pumps(Worker):
 
     def heard_at(self, source: str) -> float:
         return self._heard_at[source]
+
+    def mark(self, code: Code, onset: float) -> None:
+        self.triggers.mark(code, onset)
 
     def changed(self, order: GateOrder | None = None, refusal: str | None = None) -> None:
         self._save()

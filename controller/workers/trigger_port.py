@@ -16,6 +16,7 @@ from controller.bus.worker import Worker
 from devices.clock import NEVER, wait_for
 from devices.errors import DeviceError, PortError, Problem
 from devices.ports import PortOpener
+from devices.triggers.codes import Code
 from devices.triggers.drivers import Driver, open_driver
 from devices.triggers.settings import PortPlan
 
@@ -26,6 +27,7 @@ _LOOK_S = 1.0  # between looks at an idle port, and between tries at a lost one
 _TURN_S = 0.005  # how long a pulse waits for another write to return
 _SPARE_S = 0.005  # a box's own timer ends a marker this long after we should have
 _HUNG_LOOKS = 4
+_WARN_EVERY_S = 60.0
 
 
 @dataclass
@@ -57,7 +59,7 @@ class TriggerPort:
         self._news = self._clock.signal()
         self._opening, self._closing, self._closed = True, False, False
         self._looks: int | None = None  # at the write under way
-        self._look_at = 0.0
+        self._look_at, self._warned_at = 0.0, -NEVER
         self._waiting: deque[Marker] = deque()
         self._code, self._code_until = 0, -NEVER  # the marker on the lines
         self._fired, self._fired_until = 0, -NEVER  # the stimulator's line that is high
@@ -175,10 +177,10 @@ class TriggerPort:
                 self._lose(error)
 
     def _queue(self, marker: Marker) -> None:
-        if self.plan.marker_width_s is None or not 0 < marker.code < 256:
-            self._give_up(marker, f"Port {self.plan.port} cannot carry it.")
+        if self.plan.marker_width_s is None or not 0 < marker.code < 1 << self.plan.marker_bits:
+            self._refuse(marker, "The recorder's lines cannot carry its code.")
         elif marker.code & self.plan.reserved:
-            self._give_up(marker, "Its code would have fired a stimulator.")
+            self._refuse(marker, "Its code would have fired a stimulator.")
         elif not self._driver:
             self._give_up(marker, self.problem.cause if self.problem else "The port was not open.")
         else:
@@ -204,7 +206,7 @@ class TriggerPort:
         if self._code and now >= self._code_until:
             self._code, self._rested_at = 0, now + width_s
         while self._waiting and now > self._waiting[0].onset + LATEST_MARKER_S:
-            self._give_up(self._waiting.popleft(), "It could not be sent within a second.")
+            self._refuse(self._waiting.popleft(), "It could not be sent within a second.")
         if self._waiting and not self._code and now >= self._rested_at:
             marker = self._waiting.popleft()
             self._code, self._code_until = marker.code, now + width_s
@@ -225,6 +227,13 @@ class TriggerPort:
         if marker:
             self._node.emit(Marked(marker.code, marker.event, marker.onset, marker.held_up), now)
         return True
+
+    def _refuse(self, marker: Marker, reason: str) -> None:
+        """The port works, so nothing else would tell the operator."""
+        self._give_up(marker, reason)
+        if (now := self._clock.now()) >= self._warned_at + _WARN_EVERY_S:
+            self._warned_at = now
+            self._node.warn(f"The marker {marker.code} of {marker.event} was not sent. {reason}")
 
     def _give_up(self, marker: Marker, reason: str) -> None:
         self._node.emit(Marked(marker.code, marker.event, marker.onset, marker.held_up, reason))
@@ -272,10 +281,40 @@ class TriggerPorts:
             port.reopen()
         self.await_open()
 
-    def mark(self, code: int | None, event: str | None, onset: float) -> None:
+    def mark(self, code: Code | None, onset: float) -> None:
         """Does nothing for an event without a code, or on a rig without markers."""
         if code and self.markers:
-            self.markers.mark(Marker(code, event or "", onset))
+            self.markers.mark(Marker(code.value, code.event, onset))
+
+    def mark_at(self, code: Code, onset: float) -> None:
+        """As `mark`, but not before the onset."""
+        clock = self._worker.clock
+
+        def mark_then() -> None:
+            clock.sleep_until(onset)
+            self.mark(code, onset)
+
+        if onset > clock.now():
+            self._worker.spawn(mark_then, "marker")
+        else:
+            self.mark(code, onset)
+
+    def pulse(
+        self,
+        port: str,
+        bit: int,
+        width_s: float,
+        code: Code | None = None,
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> Pulse:
+        """`TriggerPort.pulse`, with its marker on whichever port carries the markers."""
+        owner = self.ports[port]
+        if code and owner is self.markers:
+            return owner.pulse(bit, width_s, lambda t: Marker(code.value, code.event, t), wanted)
+        pulse = owner.pulse(bit, width_s, None, wanted)
+        if pulse.written != "no":
+            self.mark(code, pulse.t)
+        return pulse
 
     def look_for_hang(self) -> None:
         for port in self.ports.values():

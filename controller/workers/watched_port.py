@@ -21,6 +21,7 @@ class WatchedPort:
         self.written_at = 0.0  # when the latest command went out
         self.lost = False  # only opening it afresh can help
         self.give_way: Callable[[], bool] | None = None  # asked before each command
+        self.after_write: Callable[[], object] | None = None  # called once, after the next command
         self._looks: int | None = None  # at the call under way
 
     def read(self, deadline: float) -> bytes:
@@ -31,6 +32,9 @@ class WatchedPort:
             raise GaveWay
         self.written_at = self._clock.now()
         self._call(lambda: self._port.write(data))
+        if after_write := self.after_write:
+            self.after_write = None
+            after_write()
 
     def close(self) -> None:
         self._port.close()

@@ -59,3 +59,4 @@ class PortPlan:
     reserved: int = 0  # a mask of the lines that fire stimulators
     marker_width_s: float | None = None  # None if it carries no markers
     users: tuple[str, ...] = ()  # "markers" and "stimulator NAME"
+    marker_bits: int = 8  # how many lines reach the recorder

@@ -6,6 +6,7 @@ from controller.bus.messages.base import ENGINE, INPUTS, SESSION, TRACKER, Event
 from devices.pumps.gate import Dose
 from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
+from devices.triggers.codes import Code
 
 Outcome = Literal["completed", "partial", "unknown", "dropped"]
 
@@ -16,6 +17,7 @@ class Request(Message, tag="request"):
     phase: int | None = None
     trial: int | None = None
     prepared: bool = False  # load it and store its intent, then wait for a `Release` or `Lapse`
+    marker: Code | None = None
 
 
 class Release(Message, tag="release"):
@@ -25,6 +27,7 @@ class Release(Message, tag="release"):
     line: str
     due: float
     known_at: float | None = None
+    marker: Code | None = None
 
 
 class Lapse(Message, tag="lapse"):

@@ -1,7 +1,14 @@
 """Markers to a physiology recorder, and the state of each trigger port."""
 
-from controller.bus.messages.base import SESSION, Event
+from controller.bus.messages.base import SESSION, Event, Message
 from devices.errors import Problem
+from devices.triggers.codes import Code
+
+
+class Mark(Message, tag="mark"):
+    """Asks for a marker. `t` is its event's real onset, which for a sound may be just ahead."""
+
+    code: Code
 
 
 class Marked(Event, tag="marker"):
@@ -9,7 +16,7 @@ class Marked(Event, tag="marker"):
 
     code: int
     event: str
-    onset: float  # the `t` of the flip or run command that it stands for
+    onset: float  # the `t` of the flip, run command, sound or pulse that it stands for
     held_up: bool = False  # it had to wait, since the lines were in use
     lost: str | None = None  # why it was not sent
 

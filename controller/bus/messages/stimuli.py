@@ -4,6 +4,7 @@ from controller.bus.messages.base import ENGINE, ROOM, TRACKER, Event, Message
 from controller.bus.messages.doses import Outcome
 from controller.bus.messages.visit import Columns
 from devices.pumps.gate import Train
+from devices.triggers.codes import Code
 
 
 class TrainQueued(Event, tag="stimulus.queued"):
@@ -14,6 +15,7 @@ class TrainQueued(Event, tag="stimulus.queued"):
     trial: int
     event: str | None = None
     columns: Columns = {}
+    marker: int | None = None
 
 
 class TrainRequest(Message, tag="train_request"):
@@ -21,6 +23,7 @@ class TrainRequest(Message, tag="train_request"):
     due: float | None = None  # None is as soon as possible
     phase: int | None = None
     trial: int | None = None
+    marker: Code | None = None  # for its first pulse
 
 
 class TrainIntent(Event, tag="stimulus.intent"):

@@ -175,6 +175,7 @@ class Flip(Event, tag="display.flip"):
     columns: Columns = {}
     keys: tuple[int, ...] = ()  # that count from this flip on
     counting: bool = False  # every press of them counts, and not only the first
+    marker: int | None = None
 
 
 class Click(Event, tag="mouse.click"):
@@ -200,6 +201,7 @@ class DoseQueued(Event, tag="dose.queued"):
     event: str | None = None
     columns: Columns = {}
     prepared: bool = False
+    marker: int | None = None
 
 
 class Answered(Event, tag="trial.answer"):

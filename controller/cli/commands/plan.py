@@ -11,6 +11,7 @@ from controller.cli.output import JsonFlag, out, print_json, table
 from labfiles.errors import BadInput
 
 if TYPE_CHECKING:
+    from controller.rig.settings import Rig
     from paradigms.catalogue import Protocol
     from paradigms.walk import Outline
 
@@ -35,6 +36,7 @@ def plan(
     ] = None,
 ) -> None:
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
+    from controller.rig.feasibility import events_of, obstacles_on_any_branch
     from controller.visit.person import Person
     from controller.visit.setup import check_labels
     from labfiles.settings import parse_assignments
@@ -56,7 +58,8 @@ def plan(
         chosen, who = on_paper(chosen, subject, seed)
     walked = list(dry_walk(chosen.plan(who)))
     phases, per_run = outline_of(walked), iter(correlations(walked))
-    obstacles = _obstacles(chosen, phases, rig, rig_changes)
+    judge = _rig(chosen, phases, rig, rig_changes)
+    obstacles = obstacles_on_any_branch(chosen, phases, judge, {})
     liquid_ml: Counter[str] = Counter()
     for phase in phases:
         liquid_ml.update(phase.liquid_ml)
@@ -81,6 +84,8 @@ def plan(
         "settings": chosen.settings.model_dump(mode="json"),
         "obstacles": obstacles,
     }
+    if codes := judge.codebook(events_of(chosen, phases)).listed:
+        report["markers"] = [{"code": code.value, "event": code.event} for code in codes]
     if as_json:
         print_json(report)
     else:
@@ -89,17 +94,15 @@ def plan(
         raise BadInput("\n".join(obstacles))
 
 
-def _obstacles(
+def _rig(
     protocol: "Protocol", phases: list["Outline"], rig_file: Path | None, changes: dict[str, Any]
-) -> list[str]:
-    """Why a rehearsal would be refused, or end early with some answers."""
-    from controller.rig.feasibility import obstacles_on_any_branch
+) -> "Rig":
+    """As a rehearsal would have it."""
     from controller.rig.for_plan import mock_rig_for
 
     if not protocol.pictures and any(isinstance(value, Path) for _, value in protocol.settings):
         protocol.paradigm.stimuli(protocol.settings)  # which refuses a faulty folder
-    rig = mock_rig_for(protocol, phases, rig_file, changes)
-    return obstacles_on_any_branch(protocol, phases, rig, {})
+    return mock_rig_for(protocol, phases, rig_file, changes)
 
 
 def _print(report: dict[str, Any]) -> None:
@@ -129,6 +132,9 @@ def _print(report: dict[str, Any]) -> None:
     )
     if report["liquid_ml"]:
         out.print(f"Liquid: {liquids(report['liquid_ml'])}, plus what fills the tubing.")
+    if markers := report.get("markers"):
+        out.print()
+        out.print(table(("Marker", "Event"), [(one["code"], one["event"]) for one in markers]))
     runs = [phase for phase in report["phases"] if phase["correlations"]]
     if runs:
         pairs = dict.fromkeys(pair for run in runs for pair in run["correlations"])

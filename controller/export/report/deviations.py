@@ -11,6 +11,7 @@ from controller.export.report.flaws import Flaw
 from controller.export.report.flaws import Found as Found
 from controller.export.report.incidents import cause_of_end, incidents
 from controller.export.report.liquid import calibration_faults, dose_faults
+from controller.export.report.markers import late_markers, lost_markers
 from controller.export.report.readiness import failed_weighings, unready
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import (
@@ -71,8 +72,10 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
         own = [*_ending(source, attempt), *dose_faults(source, attempt)]
         if line := lines.get(id(attempt)):
             of_data = [*_pulses(line), *_frames(source, line), *_eye(source, line)]
+            of_data += lost_markers(attempt)
             own += [replace(flaw, serious=False) if attempt.set_aside else flaw for flaw in of_data]
         own += list(incidents(source, attempt, explained=bool(own)))
+        own += late_markers(attempt)
         found += [(flaw, attempt) for flaw in (*_out_of_order(source, attempt), *own)]
     for criterion in criteria(answer_tables(source)):
         if not criterion.passed and criterion.attempt.start.phase in source.settled:

@@ -12,7 +12,7 @@ from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Note
 from controller.export.behaviour import Answers
-from controller.export.report import answers, course, deviations, figures, liquid, methods
+from controller.export.report import answers, course, deviations, figures, liquid, markers, methods
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
@@ -103,6 +103,7 @@ def _key_figures(
     if doses := [dose for doses in liquid.by_line(source).values() for dose in doses]:
         whole = sum(dose.outcome == "completed" for dose in doses)
         found.append((f"{whole} of {len(doses)}", f"doses, {ml(source.total_ml)}"))
+    found += markers.key_figure(source)
     if (seen := methods.pupil_coverage(timelines)) is not None:
         found.append((percent(seen), "pupil coverage"))
     found += [(item, f"chosen in {phase}") for item, phase in answers.choices(tables)]
