@@ -95,20 +95,30 @@ def update_lab_table(path: Path, roster: Roster, people: Iterable[str]) -> list[
 
 
 def _mark(table: LabTable, person: str, roster: Roster) -> None:
-    """Our reason follows any words of the lab's, and only ours is ever taken out again."""
-    text, reason = table.get(person, REASON), roster.reason(person)
-    ours = map(cell, roster.exclusions.reasons_ever(person.removeprefix("sub-")))
-    endings = [one for one in ours if text == one or text.endswith(f"; {one}")]
-    theirs = text.removesuffix(max(endings, key=len)).removesuffix("; ") if endings else text
-    if reason is not None:
-        if endings or not text or table.get(person, EXCLUDED) != "yes":
+    """Our reason follows any words of the lab's. A `yes` is never taken back here."""
+    text, theirs = table.get(person, REASON), _labs_words(table, person, roster.exclusions)
+    if (reason := roster.reason(person)) is not None:
+        if theirs != text or not text or table.get(person, EXCLUDED) != "yes":
             table.set(person, REASON, "; ".join(filter(None, (theirs, cell(reason)))))
         table.set(person, EXCLUDED, "yes")
-    elif endings:
-        table.set(person, REASON, theirs)
-        table.set(person, EXCLUDED, "no")
     elif person in roster.headers and not table.get(person, EXCLUDED):
         table.set(person, EXCLUDED, "no")
+
+
+def unmark(path: Path, person: str, exclusions: Exclusions) -> None:
+    """Take our exclusion out of the lab's table, and leave its own words."""
+    table = LabTable(path)
+    if {EXCLUDED, REASON} <= set(table.columns) and person in table.participants:
+        table.set(person, REASON, _labs_words(table, person, exclusions))
+        table.set(person, EXCLUDED, "no")
+        table.save()
+
+
+def _labs_words(table: LabTable, person: str, exclusions: Exclusions) -> str:
+    text = table.get(person, REASON)
+    ours = map(cell, exclusions.reasons_ever(person.removeprefix("sub-")))
+    endings = [one for one in ours if text == one or text.endswith(f"; {one}")]
+    return text.removesuffix(max(endings, key=len)).removesuffix("; ") if endings else text
 
 
 def update_lab_sidecar(path: Path, columns: Iterable[str]) -> None:

@@ -97,6 +97,9 @@ def test_the_labs_own_exclusions_and_remarks_stand(pair, exclude):
     assert marks(pair)[1][1:] == ("yes", "check motion; 4 mm")
     assert exclude("02", "--undo").code == 0
     assert table.read_bytes() == before
+    table.write_bytes(before := before.replace(b"no\tcheck motion", b"yes\t4 mm"))
+    export(pair.root)
+    assert table.read_bytes() == before
 
 
 @pytest.mark.parametrize(("content", "said"), [("{", "damaged"), ('{"format": 9}', "Upgrade")])
