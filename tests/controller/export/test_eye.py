@@ -112,7 +112,7 @@ def test_import_fills_what_the_link_dropped(smoke, pavctl, tmp_path, marked):
     result = pavctl("eye", "import", asc, "--out", smoke.root, "--json")
     assert result.code == 0, result.err
     assert json.loads(result.out) == {
-        "subject": "01", "phase": "run 1", "eyes": ["right"],
+        "subject": "01", "session": None, "phase": "run 1", "eyes": ["right"],
         "samples_added": len(samples) - 3000, "samples_lacking": 0,
     }  # fmt: skip
     after = smoke.numbers(f"{PHYSIO}.tsv.gz")
