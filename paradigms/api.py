@@ -1,6 +1,6 @@
 """All that a lab's own paradigm imports. These names keep working in later releases."""
 
-from devices.display.scene import Box, Cross, Disc, Picture, Scale, Scene, Text
+from devices.display.scene import Box, Cross, Disc, Item, Picture, Scale, Scene, Text
 from labfiles.settings import Settings
 from paradigms.analysis.comparisons import ColumnBy, PupilBy, compare_rows, read_rows
 from paradigms.analysis.dataset import Dataset
@@ -8,13 +8,14 @@ from paradigms.analysis.results import Finding, Results
 from paradigms.earlier import EarlierRecord
 from paradigms.fractals import fractal
 from paradigms.paradigm import Paradigm, Subject
-from paradigms.participant import Reaction
+from paradigms.participant import Participant, Reaction, Traits
 from paradigms.past import Past
 from paradigms.pictures import read_pictures
 from paradigms.screens import instruct, rate
 from paradigms.steps import (
     Answer,
     Ask,
+    Cell,
     Collect,
     Count,
     Deliver,
@@ -30,14 +31,16 @@ from paradigms.steps import (
     Record,
     Run,
     Show,
+    Step,
     Stimulate,
     Trial,
 )
 
 __all__ = [
-    "Answer", "Ask", "Box", "Collect", "ColumnBy", "Count", "Cross", "Dataset", "Deliver", "Disc",
-    "EarlierRecord", "Finding", "Listen", "LookBack", "Paradigm", "Past", "Phase", "Picture",
-    "Plan", "Play", "Point", "Preload", "Presses", "PupilBy", "Reaction", "Ready", "Record",
-    "Results", "Run", "Scale", "Scene", "Settings", "Show", "Stimulate", "Subject", "Text", "Trial",
-    "compare_rows", "fractal", "instruct", "rate", "read_pictures", "read_rows",
+    "Answer", "Ask", "Box", "Cell", "Collect", "ColumnBy", "Count", "Cross", "Dataset", "Deliver",
+    "Disc", "EarlierRecord", "Finding", "Item", "Listen", "LookBack", "Paradigm", "Participant",
+    "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy",
+    "Reaction", "Ready", "Record", "Results", "Run", "Scale", "Scene", "Settings", "Show", "Step",
+    "Stimulate", "Subject", "Text", "Traits", "Trial", "compare_rows", "fractal", "instruct",
+    "rate", "read_pictures", "read_rows",
 ]  # fmt: skip

@@ -83,8 +83,8 @@ class StepChecker:
             phase = self._phase
             if isinstance(phase, Run) and phase.tr_s and not phase.longest_s:
                 raise BadInput("the scanner cannot wait for ever.", "Give it a timeout_s.")
-        if self._pictures is not None and hasattr(step, "scene"):
-            for picture in step.scene.find(Picture):
+        if self._pictures is not None and hasattr(step, "whole_scene"):
+            for picture in step.whole_scene.find(Picture):
                 if picture.name not in self._pictures:
                     raise BadInput(
                         f"there is no picture {picture.name!r}.",

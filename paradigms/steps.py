@@ -56,11 +56,17 @@ class Record:
 
 @dataclass(frozen=True)
 class _Screen:
-    scene: Scene
+    scene: Scene | Item
 
     def __post_init__(self) -> None:
         if isinstance(self.scene, Item):  # so that a lone Cross() will do
             object.__setattr__(self, "scene", Scene() + self.scene)
+
+    @property
+    def whole_scene(self) -> Scene:
+        """`scene`, with the type that it always has once the step is made."""
+        assert isinstance(self.scene, Scene)
+        return self.scene
 
 
 @dataclass(frozen=True)

@@ -263,7 +263,7 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
         elif isinstance(step, Ask | Point):
             current.exact = False
             current.spare_s += (step.timeout_s or duration_s) - duration_s
-        for item in step.scene.items if isinstance(step, Screen) else ():
+        for item in step.whole_scene.items if isinstance(step, Screen) else ():
             if item.degrees and isinstance(item, Picture):
                 current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
         if isinstance(step, Ask | Count | Listen):

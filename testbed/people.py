@@ -38,7 +38,7 @@ def play(
             answer, heard = heard if isinstance(step, Collect) else None, Answer()
         elif isinstance(step, Show | Ask | Point):
             reaction = person.see(
-                step.scene + step.scale if isinstance(step, Point) else step.scene
+                step.whole_scene + step.scale if isinstance(step, Point) else step.whole_scene
             )
             given = Answer(reaction.key, reaction.after_s, reaction.place)
             if isinstance(step, Show):

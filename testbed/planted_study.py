@@ -55,11 +55,11 @@ def walk_visit(subject: str, learning_rate: float | None = None, **changes: Any)
             name = phase.name + (f"_run-{phase.number}" if phase.number else "")
             records[name][step.trial] |= {"trial": step.trial, **step.columns}
         elif isinstance(step, Ask):
-            reaction = participant.see(step.scene)
+            reaction = participant.see(step.whole_scene)
             answer = Answer(reaction.key, reaction.after_s)
         elif isinstance(step, Show | Deliver):
             reaction = (
-                participant.see(step.scene)
+                participant.see(step.whole_scene)
                 if isinstance(step, Show)
                 else participant.taste(step.liquid)
             )

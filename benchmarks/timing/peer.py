@@ -70,8 +70,10 @@ def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> 
     stimuli: list[Any] = []
     for onset_s, lasts_s, step in steps:
         if isinstance(step, Show):
-            stimuli = [cross] * len(step.scene.find(Cross)) + [prompt] * len(step.scene.find(Text))
-            for picture in step.scene.find(Picture):
+            stimuli = [cross] * len(step.whole_scene.find(Cross)) + [prompt] * len(
+                step.whole_scene.find(Text)
+            )
+            for picture in step.whole_scene.find(Picture):
                 pictures[picture.name].pos = (picture.x, picture.y)
                 stimuli.append(pictures[picture.name])
         elif isinstance(step, Deliver):

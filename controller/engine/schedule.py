@@ -52,7 +52,9 @@ class ScheduledStep:
         if not isinstance(self.step, Screen):
             return None
         return (
-            self.step.scene + self.step.scale if isinstance(self.step, Point) else self.step.scene
+            self.step.whole_scene + self.step.scale
+            if isinstance(self.step, Point)
+            else self.step.whole_scene
         )
 
 
@@ -93,7 +95,7 @@ class Schedule:
                 self._trial = step if isinstance(step, Trial) else self._trial
                 self.marks.append(step)
             elif isinstance(step, Preload):  # singly, so that each fits into a short pause
-                self.unloaded += [Scene((item,)) for item in step.scene.items]
+                self.unloaded += [Scene((item,)) for item in step.whole_scene.items]
             elif isinstance(step, Listen):
                 self._listen = step
             elif isinstance(step, Collect):
