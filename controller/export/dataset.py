@@ -15,6 +15,7 @@ from controller.export.placement import clear_rivals, place
 from controller.export.salvage import damage_problems, renaming_problems, safe_files
 from controller.export.shared import write_shared
 from controller.export.source import Source
+from controller.export.stamp import Stamp
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
 from controller.journal.files import VisitFolder, first_header, list_visits
@@ -88,7 +89,7 @@ def rebuild(
             check_labels(visit.subject, visit.session)
             # Of two exports of one visit, the later must also read the journals later.
             with _lock(out, visit.name):
-                _export_subject(out, visit.path, outcome)
+                _export_and_stamp(out, visit, outcome)
         except BadInput as error:
             outcome.unreadable.append(f"{visit.name} was not exported. {error}")
         except OSError as error:
@@ -105,6 +106,15 @@ def rebuild(
     return outcome
 
 
+def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
+    stamp = Stamp.take(visit)
+    unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
+    _export_subject(out, visit.path, outcome)
+    if len(outcome.unwritten) == unwritten:
+        stamp.damage = outcome.unreadable[unreadable:]
+        stamp.save(out, visit)
+
+
 def dataset_lock(out: Path) -> FileLock:
     return _lock(out, "dataset")
 
@@ -113,7 +123,7 @@ def _lock(out: Path, name: str) -> FileLock:
     return FileLock(out / ownership.FOLDER / f"{name}.lock")
 
 
-def _headers(out: Path) -> dict[Path, Header]:
+def visit_headers(out: Path) -> dict[Path, Header]:
     """Of each visit that can be read, oldest first."""
     headers = {}
     for visit in list_visits(out):
@@ -129,7 +139,7 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
     if not (source.headers and source.header.task):
         outcome.unreadable += damage_problems(source, Owner(out, source.visit.name).stale({}))
         return
-    subject = Subject(source, Stimuli(out, folder, list(_headers(out))))
+    subject = Subject(source, Stimuli(out, folder, list(visit_headers(out))))
     placement = place(out, source)
     subject.build(names := Names(source, placement))
     with dataset_lock(out):
@@ -191,7 +201,7 @@ def _mixed_sessions(out: Path, people: set[str]) -> list[str]:
 
 def export_shared(out: Path, outcome: Outcome) -> None:
     """Write the files that describe the whole dataset. Hold `dataset_lock`."""
-    if headers := {VisitFolder(path).name: header for path, header in _headers(out).items()}:
+    if headers := {VisitFolder(path).name: header for path, header in visit_headers(out).items()}:
         try:
             written = write_shared(out, headers)
         except BadInput as error:

@@ -13,6 +13,7 @@ from controller.export.report.timelines import Timeline, pupil_of
 from controller.export.sidecars import table_files, task_metadata
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
+from controller.export.summary import summary_file
 from controller.export.tsv import Files, to_tsv
 from controller.journal.history import Attempt
 from controller.journal.markers import marker_records
@@ -51,6 +52,7 @@ class Subject:
         self.files |= account_files(source, names)
         try:
             self.files[f"{names.report}.html"] = render(source, timelines, tables).encode()
+            self.files |= summary_file(source, names, timelines, tables, self.files)
         except NONSENSE as error:
             self.unreadable.append(f"{source.visit.name} got no report. {explain_nonsense(error)}")
 

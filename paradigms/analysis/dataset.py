@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from labfiles.errors import BadInput
 from paradigms.analysis import bids
 from paradigms.analysis.participants import exclusions
+from paradigms.analysis.protocols import pooling_warnings
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 _EXPORTED = "derivatives/pavctl"
@@ -187,8 +188,10 @@ def open_dataset(
             f"Everyone is excluded: {', '.join(f'sub-{one}' for one in excluded)}.",
             "Name one of them alone with --subject, or undo that with `pavctl exclude --undo`.",
         )
+    visits = [visit for visit in visits if visit.subject in chosen]
     if not across_sessions:
-        warnings += _check_one_session([visit for visit in visits if visit.subject in chosen])
+        warnings += _check_one_session(visits)
+    warnings += pooling_warnings(root, task, ((one.subject, one.session) for one in visits))
     return Dataset(
         root, task, chosen, bool(asked), session=session, excluded=excluded, warnings=(*warnings,)
     )

@@ -46,7 +46,7 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
         css_text=_css_text,
         course=course.entries(source),
         when=f"{launches[0].started[:16].replace('T', ' ')} · {math.ceil(length_s / 60)} min",
-        verdict=_verdict(source, found),
+        verdict=verdict(source, found),
         key_figures=_key_figures(source, timelines, tables),
         deviations=found,
         faults=[e.planned or e.name for e, _ in source.log if isinstance(e, Struck)],
@@ -77,7 +77,7 @@ def _css_text(text: str) -> str:
     return "".join(one if one.isalnum() else f"\\{ord(one):06x} " for one in text)
 
 
-def _verdict(source: Source, found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
+def verdict(source: Source, found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
     """Its style, its headline and a sentence."""
     serious = sum(deviation.serious for deviation in found)
     tally = f"{count(len(found), 'deviation')}, {serious or 'none'} of them serious."

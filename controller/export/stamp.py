@@ -1,0 +1,71 @@
+"""What a visit's last export was made from, to tell cheaply whether it still stands."""
+
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from controller.export.ownership import FOLDER
+from controller.journal.files import VisitFolder
+from labfiles.saving import save
+
+FORMAT = 1
+_SOURCES = (".jsonl", ".samples", ".edf")
+
+
+class FileMark(msgspec.Struct, array_like=True):
+    size: int
+    modified_ns: int
+    crc32: int | None  # of a journal. A copy of a dataset has other times, and the same content
+
+
+class Stamp(msgspec.Struct):
+    sources: dict[str, FileMark]
+    damage: list[str] = []  # what that export found, each with its remedy
+    format: int = FORMAT
+
+    @classmethod
+    def take(cls, visit: VisitFolder) -> "Stamp":
+        """Take it before the journals are read: one that grows meanwhile then counts as changed."""
+        marks = {}
+        for name, path in _sources(visit).items():
+            found = path.stat()
+            checksum = zlib.crc32(path.read_bytes()) if name.startswith("journal-") else None
+            marks[name] = FileMark(found.st_size, found.st_mtime_ns, checksum)
+        return cls(marks)
+
+    @classmethod
+    def read(cls, out: Path, visit: VisitFolder) -> "Stamp | None":
+        """None if there is none that this release can read. It is only a short cut."""
+        try:
+            stamp = msgspec.json.decode(_path(out, visit).read_bytes(), type=cls)
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+            return None
+        return stamp if stamp.format == FORMAT else None
+
+    def save(self, out: Path, visit: VisitFolder) -> None:
+        if self != Stamp.read(out, visit):
+            save(_path(out, visit), msgspec.json.encode(self))
+
+    def holds_for(self, visit: VisitFolder) -> bool:
+        paths = _sources(visit)
+        return paths.keys() == self.sources.keys() and all(
+            _unchanged(paths[name], mark) for name, mark in self.sources.items()
+        )
+
+
+def _path(out: Path, visit: VisitFolder) -> Path:
+    return out / FOLDER / f"{visit.name}.stamp"
+
+
+def _sources(visit: VisitFolder) -> dict[str, Path]:
+    paths = [path for path in visit.path.iterdir() if path.suffix.lower() in _SOURCES]
+    paths += visit.path.glob("imported/*/import.json")
+    return {path.relative_to(visit.path).as_posix(): path for path in paths if path.is_file()}
+
+
+def _unchanged(path: Path, mark: FileMark) -> bool:
+    if (found := path.stat()).st_size != mark.size:
+        return False
+    untouched = found.st_mtime_ns == mark.modified_ns
+    return untouched or mark.crc32 is None or zlib.crc32(path.read_bytes()) == mark.crc32

@@ -1,0 +1,179 @@
+"""A visit in a few kilobytes, so that `status` and `load` need not read its journals."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from controller.bus.messages.lifecycle import Header
+from controller.export.behaviour import Answers
+from controller.export.groups import group_count
+from controller.export.names import Names
+from controller.export.report import deviations, liquid, methods
+from controller.export.report.page import verdict
+from controller.export.report.timelines import Timeline
+from controller.export.source import Source
+from controller.export.toplevel import DERIVATIVES
+from controller.export.tsv import Files
+from controller.journal.files import VisitFolder, bids_label
+from controller.journal.history import Attempt
+from controller.journal.summary import payment
+from labfiles.settings import check_format
+from paradigms.analysis.protocols import SUMMARY_ENDING
+
+FORMAT = 1
+# These differ from day to day or from room to room, and change nothing for the participant.
+_WIRING = {"format", "name", "port", "address", "baud", "device", "index", "transfer_s"}
+
+Kind = Literal["events", "behaviour", "doses", "pupil"]
+
+
+class Table(msgspec.Struct, omit_defaults=True):
+    """One exported file. Its name may be an image's, so nothing is read from that."""
+
+    kind: Kind
+    path: str  # from the top of the dataset
+    phase: str | None = None
+    run: int | None = None
+    attempt: int | None = None
+    eye: int | None = None
+
+
+class Summary(msgspec.Struct, kw_only=True):
+    format: int = FORMAT
+    subject: str
+    session: str | None
+    task: str
+    typed_subject: str  # which decided the group, even if the folder was renamed since
+    groups: int
+    simulated: bool = msgspec.field(name="Simulated")  # as in every sidecar
+    started: str
+    complete: bool
+    verdict: str
+    level: str  # good, fair or bad
+    serious: list[str]  # those deviations, in words
+    deviations: int
+    phases: int
+    phases_done: int
+    doses: int
+    doses_lost: int  # partial, unknown or dropped
+    total_ml: float
+    pulses: int | None
+    pulses_lost: int | None
+    pupil_coverage: float | None
+    payment: str | None
+    protocol: dict[str, str]  # its settings, by dotted key. The analyses compare them
+    setup: dict[str, str]  # the rig's settings, and the release
+    report: str
+    tables: list[Table]  # of the attempts that count
+
+
+def summary_path(visit: VisitFolder) -> str:
+    return f"{DERIVATIVES}/{visit.data_folder}/{visit.name}{SUMMARY_ENDING}"
+
+
+def decode_summary(content: bytes, path: Path) -> Summary | None:
+    """None if it is damaged."""
+    try:
+        check_format(msgspec.json.decode(content, type=dict).get("format"), FORMAT, path)
+        return msgspec.json.decode(content, type=Summary)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def summary_file(
+    source: Source,
+    names: Names,
+    timelines: Sequence[Timeline],
+    answers: Sequence[Answers],
+    files: Files,
+) -> Files:
+    """`files` are the visit's other files."""
+    found, header = deviations.find(source, timelines), source.header
+    level, headline, _ = verdict(source, found)
+    outcomes = [source.account(index).outcome for index in deviations.phase_titles(source)]
+    doses = [dose for doses in liquid.by_line(source).values() for dose in doses]
+    trains = [line.attempt.train for line in timelines if line.attempt.train]
+    coverage = methods.pupil_coverage(timelines)
+    begun = [attempt for attempt in source.attempts if attempt.began]
+    latest = source.launch_of(begun[-1]) if begun else header
+    summary = Summary(
+        subject=source.visit.subject,
+        session=source.visit.session,
+        task=bids_label(header.task or ""),
+        typed_subject=header.subject or "",
+        groups=group_count(header),
+        simulated=source.simulated,
+        started=(source.working_launches or source.launches)[0].started,
+        complete=not deviations.phases_left(source),
+        verdict=headline,
+        level=level,
+        serious=[_worded(one) for one in found if one.serious],
+        deviations=len(found),
+        phases=len(outcomes),
+        phases_done=outcomes.count("done"),
+        doses=len(doses),
+        doses_lost=sum(dose.outcome != "completed" for dose in doses),
+        total_ml=round(source.total_ml, 3),
+        pulses=sum(max(train.volume, 0) for train in trains) if trains else None,
+        pulses_lost=sum(len(train.missed) for train in trains) if trains else None,
+        pupil_coverage=None if coverage is None else round(float(coverage), 4),
+        payment=payment(source),
+        protocol=_protocol(latest),
+        setup=_setup(latest),
+        report=f"{names.report}.html",
+        tables=[one for one in _tables(source, names, timelines, answers) if one.path in files],
+    )
+    return {summary_path(source.visit): msgspec.json.format(msgspec.json.encode(summary)) + b"\n"}
+
+
+def _worded(deviation: deviations.Deviation) -> str:
+    where = "" if deviation.where == "visit" else f"{deviation.where.capitalize()}: "
+    return where + deviation.text + (f" “{deviation.quote}”" if deviation.quote else "")
+
+
+def _tables(
+    source: Source, names: Names, timelines: Sequence[Timeline], answers: Sequence[Answers]
+) -> Iterator[Table]:
+    """Each that the visit may have."""
+
+    def table(kind: Kind, path: str, attempt: Attempt, eye: int | None = None) -> Table:
+        start = attempt.start
+        return Table(kind, path, start.name, start.number, start.attempt, eye)
+
+    for attempt in (line.attempt for line in timelines):
+        if any(attempt is one for one in source.account(attempt.start.phase).attempts):
+            yield table("events", f"{names.events(attempt)}_events.tsv", attempt)
+            for eye in (1, 2):
+                path = f"{names.recordings(attempt)}_recording-eye{eye}_physio.tsv.gz"
+                yield table("pupil", path, attempt, eye)
+    for attempt in (one.attempt for one in answers if not one.superseded):
+        yield table("behaviour", f"{names.behaviour(attempt.start)}_beh.tsv", attempt)
+    yield Table("doses", f"{names.accounts}_doses.tsv")
+
+
+def _protocol(header: Header) -> dict[str, str]:
+    found = _flat(header.settings or {}, "")
+    if header.code is not None:
+        found["paradigm code"] = hashlib.sha256(header.code.encode()).hexdigest()[:8]
+    return found
+
+
+def _setup(header: Header) -> dict[str, str]:
+    rig = _flat(header.rig, "rig.")
+    found = {key: text for key, text in rig.items() if key.rpartition(".")[2] not in _WIRING}
+    return found | {"pavctl version": header.software.get("pavctl", "n/a")}
+
+
+def _flat(values: Mapping[str, Any], prefix: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            found |= _flat(value, f"{prefix}{key}.")
+        else:
+            plain = int(value) if isinstance(value, float) and value.is_integer() else value
+            found[prefix + key] = json.dumps(plain, ensure_ascii=False)
+    return found
