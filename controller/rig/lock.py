@@ -29,19 +29,32 @@ class LockHolder(msgspec.Struct):
 class FolderLock:
     """Held by one process at a time, and freed however that process ends."""
 
-    def __init__(self, folder: Path, file_name: str, cause: str) -> None:
-        self.folder, self._cause = folder, cause
+    def __init__(self, folder: Path, file_name: str, cause: str, wait_s: float = 0) -> None:
+        self.folder, self._cause, self._wait_s = folder, cause, wait_s
         self._lock = FileLock(folder / file_name, thread_local=False)
 
     @property
     def held(self) -> bool:
         return self._lock.is_locked
 
+    @property
+    def taken(self) -> bool:
+        """Whether anybody holds it. To find out, it is taken for an instant."""
+        if not Path(self._lock.lock_file).exists():
+            return False
+        try:
+            with self._lock.acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # a dataset that we may only read
+            return False
+
     def take(self) -> None:
         if not self.held:
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
-                self._lock.acquire(timeout=0)
+                self._lock.acquire(timeout=self._wait_s)
             except Timeout:
                 raise Refused(self._cause, "Let it finish, or close it.") from None
 
@@ -51,7 +64,9 @@ class FolderLock:
 
 
 def visit_lock(folder: Path) -> FolderLock:
-    return FolderLock(folder, ".visit.lock", f"Another pavctl has the visit in {folder} open.")
+    """It waits a moment, so that `pavctl status` cannot turn a visit away by looking at it."""
+    cause = f"Another pavctl has the visit in {folder} open."
+    return FolderLock(folder, ".visit.lock", cause, wait_s=0.5)
 
 
 class RigLock:

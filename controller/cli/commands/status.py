@@ -1,0 +1,92 @@
+"""`pavctl status`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from controller.cli.output import JsonFlag, err, out, print_json, table
+from controller.cli.results import progress
+from labfiles.saving import unwritable
+
+if TYPE_CHECKING:
+    from controller.study.status import Status
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(status)
+
+
+def status(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The dataset.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Show how the study stands, and write its page.
+
+    Exits with 1 if a visit is damaged, or the page cannot be written.
+    """
+    from controller.study.page import write_page
+    from controller.study.status import Status
+
+    found = Status.read(folder, lambda slow: progress(slow, "Reading journals"))
+    try:
+        page = write_page(found)
+    except OSError as error:
+        page = None
+        err.print(str(unwritable(error.filename, error)), style="red")
+    if as_json:
+        print_json(
+            {
+                "visits": [found.row(visit) for visit in found.visits],
+                "balance": [
+                    one._asdict() | {"groups": found.balance(one)} for one in found.appointments
+                ],
+                "differences": found.differences,
+                "problems": [f"{name}: {words}" for name, words in found.problems],
+                "page": page,
+            }
+        )
+    else:
+        _show(found)
+        if page:
+            out.print(f"Page: {page}")
+    if page is None or any(visit.state == "damaged" for visit in found.visits):
+        raise typer.Exit(1)
+
+
+def _show(found: "Status") -> None:
+    from controller.export.groups import PREFIX
+    from controller.export.report.wording import count, some
+    from controller.study.page import LOOKS, look
+    from controller.study.status import Appointment
+
+    rows = [
+        [
+            f"sub-{subject}" + " (excluded)" * (subject in found.exclusions),
+            (found.groups[subject] or "–").removeprefix(PREFIX),
+            *(
+                LOOKS[look(visits[subject])] if subject in visits else "–"
+                for visits in found.appointments.values()
+            ),
+        ]
+        for subject in found.people
+    ]
+    out.print(table(["Person", "Group", *map(str, found.appointments)], rows), "")
+    for one, visits in found.appointments.items():
+        done = [v for v in visits.values() if v.complete and v.subject not in found.exclusions]
+        groups = [
+            f"{n} in group {name.removeprefix(PREFIX)}" for name, n in found.balance(one).items()
+        ]
+        out.print(f"{one}: {', '.join([f'{len(done)} complete and included', *groups])}.")
+    for subject, reason in sorted(found.exclusions.items()):
+        out.print(f"sub-{subject} is excluded: {reason}")
+    for odd in found.differences:
+        (usual, most), *others = odd.subjects.items()
+        rest = "; ".join(f"{value} for {some(subjects)}" for value, subjects in others)
+        out.print(
+            f"{Appointment(odd.session, odd.task)}: {odd.setting} is {usual} for "
+            f"{count(len(most), 'person', 'people')}; {rest}.",
+            style="yellow",
+        )
+    for words, names in found.problems_by_words.items():
+        out.print(f"{some(names)}: {words}", style="yellow")

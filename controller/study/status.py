@@ -1,0 +1,157 @@
+"""How a study stands: its visits, the balance of its groups, and the settings that differ."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from controller.export import groups
+from controller.export.exclusions import Exclusions
+from controller.journal.files import VisitFolder
+from controller.study.visits import Progress, VisitEntry, survey
+from paradigms.analysis import protocols
+from paradigms.analysis.participants import exclusions as read_exclusions
+
+_FIGURES = (
+    "started", "simulated", "phases", "phases_done", "deviations", "doses", "doses_lost",
+    "total_ml", "pulses", "pulses_lost", "pupil_coverage", "payment",
+)  # fmt: skip
+_UNLISTED = (
+    "They were excluded, but participants.tsv does not say so, and the analyses take them. "
+    "Run `pavctl export`."
+)
+
+
+class Appointment(NamedTuple):
+    """A kind of visit, which each participant has once at most."""
+
+    session: str | None
+    task: str | None
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, (self.session and f"ses-{self.session}", self.task))) or "?"
+
+
+@dataclass(frozen=True)
+class Difference:
+    session: str | None
+    task: str | None
+    setting: str
+    subjects: dict[str, list[str]]  # by value, the commonest first
+
+
+def _natural(text: str | None) -> list[str | int]:
+    """A key that puts 2 before 10."""
+    return [int(p) if i % 2 else p for i, p in enumerate(re.split(r"([0-9]+)", text or ""))]
+
+
+@dataclass(frozen=True)
+class Status:
+    out: Path
+    visits: Sequence[VisitEntry]
+    exclusions: Mapping[str, str]  # the reason, by subject
+    unlisted: Sequence[str] = ()  # excluded, though participants.tsv does not say so
+
+    @classmethod
+    def read(
+        cls, out: Path, progress: Progress = iter, only: VisitFolder | None = None
+    ) -> "Status":
+        visits = survey(out, progress, only)
+        visits.sort(key=lambda v: (_natural(v.subject), v.subject, _natural(v.session), v.name))
+        listed, record = read_exclusions(out), Exclusions.read(out)
+        others = sorted({decision.subject for decision in record.decisions} - listed.keys())
+        unlisted = {name: why for name in others if (why := record.reason(name)) is not None}
+        return cls(out, visits, listed | unlisted, list(unlisted))
+
+    @cached_property
+    def people(self) -> dict[str, list[VisitEntry]]:
+        people: dict[str, list[VisitEntry]] = {}
+        for visit in self.visits:
+            people.setdefault(visit.subject, []).append(visit)
+        return people
+
+    @cached_property
+    def appointments(self) -> dict[Appointment, dict[str, VisitEntry]]:
+        """Each one's visits, by subject."""
+        found: dict[Appointment, dict[str, VisitEntry]] = {}
+        for visit in sorted(self.visits, key=lambda v: (_natural(v.session), v.task or "")):
+            found.setdefault(Appointment(visit.session, visit.task), {})[visit.subject] = visit
+        return found
+
+    @cached_property
+    def groups(self) -> dict[str, str | None]:
+        return {subject: groups.group_of(_typed(visits)) for subject, visits in self.people.items()}
+
+    @cached_property
+    def problems(self) -> list[tuple[str, str]]:
+        """What somebody should see to, each with the name of its visit or participant."""
+        shared = all(visit.state == "no_journals" for visit in self.visits)
+        found = [(v.name, v.problem) for v in self.visits if v.problem and not shared]
+        found += [(f"sub-{subject}", _UNLISTED) for subject in self.unlisted]
+        for subject, visits in self.people.items():
+            typed = sorted({name for name, count in _typed(visits) if count > 1})
+            if typed and self.groups[subject] is None:
+                words = f"Their visits were run as {' and '.join(typed)}, in different groups."
+                found.append((f"sub-{subject}", words))
+        return found
+
+    @property
+    def problems_by_words(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name, words in self.problems:
+            names.setdefault(words, []).append(name)
+        return names
+
+    def balance(self, appointment: Appointment) -> dict[str, int]:
+        """Complete visits of people who are not excluded, in each group. Empty without groups."""
+        visits = self.appointments[appointment].values()
+        done = Counter(self.groups[one.subject] for one in self._included(visits) if one.complete)
+        counts = [one.summary.groups for one in visits if one.summary]
+        if (most := max(counts, default=1)) == 1:
+            return {}
+        names = {f"{groups.PREFIX}{number}" for number in range(most)} | set(filter(None, done))
+        return {name: done[name] for name in sorted(names, key=_natural)}
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Among the people who are not excluded, within each kind of visit."""
+        found = []
+        for appointment, visits in self.appointments.items():
+            settings = {
+                visit.subject: visit.summary.protocol | visit.summary.setup
+                for visit in self._included(visits.values())
+                if visit.summary
+            }
+            found += [Difference(*appointment, *one) for one in protocols.differences(settings)]
+        return found
+
+    def report(self, visit: VisitEntry) -> Path | None:
+        path = self.out / visit.summary.report if visit.summary else None
+        return path if path and path.is_file() else None
+
+    def row(self, visit: VisitEntry) -> dict[str, object]:
+        """As `status --json` and `load` give it."""
+        return {
+            "subject": visit.subject,
+            "session": visit.session,
+            "task": visit.task,
+            "complete": visit.complete,
+            "verdict": visit.verdict,
+            "excluded": visit.subject in self.exclusions,
+            "exclusion_reason": self.exclusions.get(visit.subject),
+            "group": self.groups[visit.subject],
+            "state": visit.state,
+            "problem": visit.problem,
+            **{name: getattr(visit.summary, name, None) for name in _FIGURES},
+            "report": self.report(visit),
+        }
+
+    def _included(self, visits: Iterable[VisitEntry]) -> list[VisitEntry]:
+        return [visit for visit in visits if visit.subject not in self.exclusions]
+
+
+def _typed(visits: Iterable[VisitEntry]) -> list[tuple[str, int]]:
+    return [(one.summary.typed_subject, one.summary.groups) for one in visits if one.summary]
