@@ -183,6 +183,11 @@ class Outline:
         return f"{self.phase.name} {self.phase.number or ''}".strip()
 
     @property
+    def gated(self) -> bool:
+        """Whether it gives liquid or stimuli, and so needs the gate armed."""
+        return bool(self.doses or self.trains)
+
+    @property
     def tr_s(self) -> float | None:
         return self.phase.tr_s if isinstance(self.phase, Run) else None
 
@@ -206,6 +211,14 @@ class Outline:
 def liquids_of(phases: Iterable[Outline]) -> list[str]:
     """Those that these phases give or prepare."""
     return sorted({dose.liquid for phase in phases for _, dose in phase.doses})
+
+
+def trains_of(phases: Iterable[Outline]) -> dict[str, list[Stimulate]]:
+    """By stimulator."""
+    found: dict[str, list[Stimulate]] = {}
+    for _, step in (train for phase in phases for train in phase.trains):
+        found.setdefault(step.name, []).append(step)
+    return found
 
 
 def outline(plan: Plan) -> list[Outline]:

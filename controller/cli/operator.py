@@ -88,7 +88,7 @@ class TerminalDialogue:
         self._offered_calibration &= session.supervisor.working(TRACKER)  # ask again if it was lost
         go = "arm" if is_run and self._rig.scanner.present else "start"
         turn = session.turn
-        if self._prompter.on_terminal and not phase.doses:
+        if self._prompter.on_terminal and not phase.gated:
             self._prompter.say("To pause it, type pause and press Enter.")
         while session.turn == turn:  # a decision may change what comes next
             self._make_ready(phase)

@@ -8,6 +8,7 @@ from controller.export.events import dose_columns, dose_onset_s
 from controller.export.names import Names
 from controller.export.sidecars import table_files
 from controller.export.source import Source
+from controller.export.stimulation import train_columns, train_onset_s
 from controller.export.tsv import Files
 from controller.journal.history import Attempt
 
@@ -41,6 +42,11 @@ _DOSES = _PHASE | {
     "purpose": "trial, or why the operator gave it",
     "line": "The rig's line",
     "reason": "Why it was not completed",
+}
+_TRAINS = _PHASE | {
+    "purpose": "trial or work_up",
+    "rating": "What the participant said of a try in the work-up",
+    "reason": _DOSES["reason"],
 }
 
 
@@ -76,6 +82,8 @@ def account_files(source: Source, names: Names) -> Files:
     files = table_files(source, f"{stem}_attempts", attempts, list(_ATTEMPTS), None, _ATTEMPTS)
     if doses := dose_rows(source):
         files |= table_files(source, f"{stem}_doses", doses, (), None, _DOSES)
+    if trains := train_rows(source):
+        files |= table_files(source, f"{stem}_stimulation", trains, (), None, _TRAINS)
     if pressed := press_rows(source):
         files |= table_files(source, f"{stem}_presses", pressed, (), None, _PHASE | presses.COLUMNS)
     if any(row["series"] for row in series) or source.scans:
@@ -113,6 +121,27 @@ def dose_rows(source: Source) -> list[Columns]:
                 "planned_onset": round(dose.queued.planned_s, 4) if dose.queued else None,
                 **dose_columns(dose),
                 "reason": done.reason if done else None,
+            }
+        )
+    return rows
+
+
+def train_rows(source: Source) -> list[Columns]:
+    """The stimuli of the work-up, and those of the plan."""
+    planned_in = {id(one): attempt for attempt in source.attempts for one in attempt.trains}
+    rows: list[Columns] = []
+    for one in source.stimuli.trains.values():
+        attempt = planned_in.get(id(one))
+        timebase = source.timebase(attempt) if attempt else None
+        rows.append(
+            {
+                **_phase(attempt),
+                "trial": one.trial,
+                "purpose": "work_up" if one.trial is None else "trial",
+                "onset": train_onset_s(one, timebase) if timebase else None,
+                **train_columns(one),
+                "rating": one.rating,
+                "reason": one.done.reason if one.done else None,
             }
         )
     return rows

@@ -1,11 +1,14 @@
 """An attempt's events table, in scanner time."""
 
+from controller.bus.messages.stimuli import TrainQueued
 from controller.bus.messages.visit import Columns, DoseQueued
 from controller.export.columns import set_apart
 from controller.export.markers import MarkerColumns
 from controller.export.sidecars import presentation, task_metadata
 from controller.export.source import Source
+from controller.export.stimulation import train_columns, train_duration_s, train_onset_s
 from controller.journal.history import Attempt, DoseRecord
+from controller.journal.stimuli import TrainRecord
 from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
 
@@ -20,6 +23,10 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
     asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
     ours, theirs = list(doses), [dose.columns for _, dose in queued]
+    for train in attempt.trains:
+        if train.queued:
+            ours.append(_train_row(train, train.queued, timebase) | markers.of(train.queued))
+            theirs.append(train.queued.columns)
     for index, (onset_s, flip) in enumerate(zip(onsets_s, attempt.flips, strict=True)):
         if not flip.event:
             continue
@@ -90,6 +97,18 @@ def _dose_row(dose: DoseRecord, queued: DoseQueued, timebase: Timebase) -> Colum
         queued.trial,
         queued.planned_s,
     ) | dose_columns(dose)
+
+
+def _train_row(train: TrainRecord, queued: TrainQueued, timebase: Timebase) -> Columns:
+    """A train that was not seen to be sent stands at its planned time."""
+    onset_s = train_onset_s(train, timebase)
+    return _row(
+        queued.planned_s if onset_s is None else onset_s,
+        train_duration_s(train),
+        queued.event or "stimulus",
+        queued.trial,
+        queued.planned_s,
+    ) | train_columns(train)
 
 
 def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:

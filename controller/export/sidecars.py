@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from controller.export import markers
+from controller.export import markers, stimulation
 from controller.export.columns import current_name
 from controller.export.source import Source
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
@@ -27,6 +27,7 @@ COLUMNS = {
     "commanded_ml": "What the pump was asked for, after calibration",
     "counter_ml": "What the pump's own counter showed, to compare with commanded_ml",
     "dose_status": "What the pump did. Whether liquid reached the mouth, it cannot tell",
+    **stimulation.COLUMNS,
     "simulated": "1: a mock device took part, and these are not measurements",
 }
 _SECONDS = ("onset", "duration", "planned_onset", "response_time")
@@ -77,6 +78,8 @@ def _describe(name: str, meanings: Mapping[str, str]) -> dict[str, object]:
         entry["Units"] = unit
     if name == "dose_status":
         entry["Levels"] = DOSE_STATUS
+    elif name == "stimulus_status":
+        entry["Levels"] = stimulation.STATUS
     return entry
 
 

@@ -19,6 +19,7 @@ from controller.bus.messages.visit import (
     PhaseRedone,
     PhaseStart,
 )
+from controller.journal.stimuli import TrainRecord
 from devices.scanner.pulses import PulseTrain, Timebase
 
 Status = Literal["completed", "unfinished", "not_begun", "unusable"]
@@ -75,6 +76,7 @@ class Attempt:
     alerts: list[Alert] = field(default_factory=list)
     series: int | None = None
     others: list[Event] = field(default_factory=list)  # its share of `History.others`
+    trains: list[TrainRecord] = field(default_factory=list, kw_only=True)
     ordinal: int = 1  # as the operator counts them: an arming without a scan is not one
     answered: bool = False
     restarted: bool = False  # it has no end, and a later launch has taken the visit up
@@ -102,8 +104,9 @@ class Attempt:
 
     @property
     def dosed_trials(self) -> list[int]:
-        """Those in which liquid may have flowed."""
-        return [d.intent.trial or 0 for d in self.doses if d.intent and d.outcome != "dropped"]
+        """Those in which liquid may have flowed or a stimulus been given, once for each."""
+        dosed = [d.intent.trial or 0 for d in self.doses if d.intent and d.outcome != "dropped"]
+        return dosed + [train.trial or 0 for train in self.trains if train.outcome != "dropped"]
 
     @property
     def has_trials(self) -> bool:

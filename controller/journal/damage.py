@@ -1,13 +1,16 @@
 """Finding what a journal has lost, and making good its essential events from their copy."""
 
 import heapq
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Done, GateState, Sent
 from controller.bus.messages.lifecycle import Header
+from controller.bus.messages.stimuli import TrainDone, TrainQueued, TrainSent
 from controller.bus.messages.visit import (
     Answered,
     Armed,
@@ -20,7 +23,10 @@ from controller.bus.messages.visit import (
 from controller.journal.files import essentials_of, read_journal
 from labfiles.errors import BadInput
 
-_ESSENTIAL = (Header, Armed, Began, TrialStart, Answered, Recorded, DoseQueued, Sent, Done)
+_ESSENTIAL = (
+    Header, Armed, Began, TrialStart, Answered, Recorded, DoseQueued, Sent, Done, TrainQueued,
+    TrainSent, TrainDone,
+)  # fmt: skip
 
 
 def is_essential(event: Event) -> bool:
@@ -37,6 +43,7 @@ class Damage:
     has_copy: bool  # then its doses, answers and decisions are still known
     starts: list[PhaseStart]  # of the attempts that it recorded
     gate_total_ml: float  # without a copy: the highest total that the gate reported in it
+    gate_stimuli: Mapping[str, int] = field(default_factory=dict)  # the same, by stimulator
 
     @property
     def key(self) -> str:
@@ -70,8 +77,10 @@ def read_checked(path: Path, unreadable: list[int]) -> tuple[list[Event], Damage
     merged = heapq.merge(events, missing, key=lambda event: event.t)
     events = sorted(merged, key=lambda event: not isinstance(event, Header))
     starts = [event for event in events if isinstance(event, PhaseStart)]
-    totals = [event.total_ml for event in events if isinstance(event, GateState) and not copied]
-    return events, Damage(path, lost, bool(copied), starts, max(totals, default=0.0))
+    total_ml, stimuli = 0.0, Counter[str]()
+    for state in (event for event in events if isinstance(event, GateState) and not copied):
+        total_ml, stimuli = max(total_ml, state.total_ml), stimuli | Counter(state.stimuli)
+    return events, Damage(path, lost, bool(copied), starts, total_ml, stimuli)
 
 
 def _gaps(events: list[Event]) -> int:

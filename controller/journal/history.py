@@ -1,6 +1,7 @@
 """A visit so far, folded from its events: live for the operator, and from the journals for
 resuming and for export."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import count
@@ -42,6 +43,7 @@ from controller.journal.attempt import Attempt as Attempt
 from controller.journal.attempt import DoseRecord as DoseRecord
 from controller.journal.damage import Damage, read_checked
 from controller.journal.files import known_journals
+from controller.journal.stimuli import LevelEvent, StimulusHistory, TrainEvent
 from paradigms.steps import Answer
 
 Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
@@ -81,6 +83,7 @@ class History:
         self.headers: list[Header] = []
         self.attempts: list[Attempt] = []
         self.doses: dict[str, DoseRecord] = {}
+        self.stimuli = StimulusHistory()
         self.answers: Answers = {}  # what a replay of the plan is fed
         self.settled: set[int] = set()  # phases that are completed, skipped or left out
         self.skipped: list[int] = []
@@ -116,6 +119,7 @@ class History:
             if damage:
                 history.damage.append(damage)
                 history.unrecorded_ml += max(damage.gate_total_ml - history.total_ml, 0)
+                history.stimuli.unrecorded += Counter(damage.gate_stimuli) - history.stimuli.given
             if damaged:
                 history.damaged[path.name] = damaged
         history.current = None
@@ -193,6 +197,11 @@ class History:
                 self.decisions += 1
             case DoseQueued() | Intent() | Sent() | Done():
                 self._add_dose(event)
+            case _ if isinstance(event, TrainEvent):
+                self._add_train(event)
+            case _ if isinstance(event, LevelEvent):
+                self._place(event)
+                self.stimuli.add_level(event)
             case RecordingStart() | RecordingEnd() | Sync() | Fetched():
                 self._add_eye(event)
             case Marked():  # one that had to wait may come after its phase's end
@@ -348,6 +357,13 @@ class History:
             attempt = self.attempts[-1]
             if not any(dose is known for known in reversed(attempt.doses)):
                 attempt.doses.append(dose)
+
+    def _add_train(self, event: TrainEvent) -> None:
+        record = self.stimuli.add_train(event)
+        if not (record and record.trial is not None and self.attempts):
+            return
+        if not any(record is known for one in self.attempts[-2:] for known in one.trains):
+            self.attempts[-1].trains.append(record)
 
     def _add_eye(self, event: RecordingStart | RecordingEnd | Sync | Fetched) -> None:
         if isinstance(event, Fetched):

@@ -6,6 +6,7 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Alarm
 from controller.bus.messages.findings import Overruled
 from controller.bus.messages.lifecycle import Alert, Header
+from controller.bus.messages.stimuli import LevelChosen, LevelRated, LevelTried
 from controller.bus.messages.visit import (
     Note,
     PhaseEnd,
@@ -70,13 +71,15 @@ def crash_words(attempt: Attempt) -> str:
 
 
 def unknown_doses(attempt: Attempt) -> list[str]:
-    """A sentence for each dose of which nobody knows whether it flowed."""
+    """A sentence for each dose or stimulus of which nobody knows whether it was given."""
     asked = (dose.queued for dose in attempt.doses if dose.outcome == "unknown")
+    unknown = [(f"{dose.volume_ml:g} ml of {dose.liquid}", dose.trial) for dose in asked if dose]
+    trains = (one for one in attempt.trains if one.outcome == "unknown")
+    unknown += [(f"stimulus of {one.train.name}", one.trial or 0) for one in trains]
     return [
-        f"The {dose.volume_ml:g} ml of {dose.liquid} in trial {dose.trial} may or may not have "
-        "been given. It counts as given, and going on does not give it again."
-        for dose in asked
-        if dose
+        f"The {what} in trial {trial} may or may not have been given. It counts as given, and "
+        "going on does not give it again."
+        for what, trial in unknown
     ]
 
 
@@ -90,6 +93,12 @@ def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None
             return "error", f"Line {event.line}: {event.problem}"
         case Overruled():
             return "note", f"Overruled: {event.message} Reason: {event.reason}"
+        case LevelTried():
+            return "note", f"Asked for {event.train.name} at level {event.level}."
+        case LevelRated():
+            return "note", f"The participant rated it: {event.rating}"
+        case LevelChosen():
+            return "note", f"The level of {event.name} is {event.level}."
         case RunOver():
             return "warning", "The run is over. Stop the scanner."
         case PhaseEnd() if place.attempt and place.during:

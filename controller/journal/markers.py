@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.markers import Marked
-from controller.bus.messages.stimuli import TrainQueued, TrainSent
+from controller.bus.messages.stimuli import TrainQueued
 from controller.bus.messages.visit import DoseQueued, Flip
 from controller.journal.attempt import Attempt
 
@@ -42,7 +42,4 @@ def marker_records(attempt: Attempt) -> list[MarkerRecord]:
 def _events(attempt: Attempt) -> Iterator[tuple[Asking, Event | None]]:
     yield from ((flip, flip) for flip in attempt.flips)
     yield from ((dose.queued, dose.sent) for dose in attempt.doses if dose.queued)
-    sent = {one.id: one for one in attempt.others if isinstance(one, TrainSent)}
-    for one in attempt.others:
-        if isinstance(one, TrainQueued):
-            yield one, sent.get(one.train.id)
+    yield from ((train.queued, train.sent) for train in attempt.trains if train.queued)

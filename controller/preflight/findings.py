@@ -9,7 +9,7 @@ from controller.bus.messages.findings import Step
 from devices.errors import Problem
 from labfiles.errors import ExplainedError
 
-_ORDER = ("rig", "protocol", "line", "scanner", "buttons", "screen", "tracker")
+_ORDER = ("rig", "protocol", "line", "stimulator", "scanner", "buttons", "screen", "tracker")
 
 
 def finding(device: str, status: Status, problem: object, worker: str | None = None) -> Check:

@@ -15,6 +15,7 @@ from controller.bus.messages.doses import (
     Request,
 )
 from controller.bus.messages.lifecycle import Alert, DiskTrouble, RigReread
+from controller.bus.messages.stimuli import TrainDone, TrainRequest
 from controller.journal.files import next_journal
 from controller.pumping.emergency import latch_stop
 from controller.pumping.stopping import LONGEST_STOP_S, Stopper
@@ -26,7 +27,7 @@ from controller.runtime.host import Host
 from controller.runtime.supervisor import Supervisor
 from controller.workers.pumps import CONNECT_S
 from devices.errors import DeviceError
-from devices.pumps.gate import Correction, Dose, Purpose, check_load, check_size
+from devices.pumps.gate import Correction, Dose, Purpose, Train, check_load, check_size
 from devices.pumps.ledger import Flushing, Ledger, LineChange, Loaded, Primed
 from labfiles.errors import Refused
 from labfiles.saving import unwritable
@@ -193,24 +194,39 @@ class RunningRig:
         calibrated: bool = True,
     ) -> Done:
         """One dose through the gate, now. Returns at its end; raises `Refused` if dropped."""
-        self._require_pumps()
         check_size(self.launch.rig.limits, Correction(), volume_ml, rate_ml_min)  # JSON has no NaN
-        name = f"{self._dose_prefix}.{next(self._doses)}"
-        self._answers[name] = None
-        self.supervisor.node.send(
-            PUMPS, Request(Dose(name, line, volume_ml, rate_ml_min, purpose, calibrated))
-        )
-        limit_s = 60 * volume_ml / rate_ml_min
-        give_up = self.clock.now() + limit_s + CONNECT_S
+        dose = Dose(self.new_output_id(), line, volume_ml, rate_ml_min, purpose, calibrated)
+        done = self._give(Request(dose), dose, 60 * volume_ml / rate_ml_min)
+        if isinstance(done, Done):
+            return done
+        return Done(dose.id, line, "unknown", reason="The pump gave no account of the dose.")
+
+    def stimulate(self, train: Train) -> TrainDone:
+        """One train of pulses through the gate, now. Otherwise as `dose`."""
+        done = self._give(TrainRequest(train), train, train.pulses * train.interval_s)
+        if isinstance(done, TrainDone):
+            return done
+        return TrainDone(train.id, train.name, "unknown", reason="The gate gave no account of it.")
+
+    def new_output_id(self) -> str:
+        return f"{self._dose_prefix}.{next(self._doses)}"
+
+    def _give(
+        self, request: Request | TrainRequest, output: Dose | Train, lasts_s: float
+    ) -> Event | None:
+        """Vouch for it until its account comes. Without one, STOP."""
+        self._require_pumps()
+        self._answers[output.id] = None
+        self.supervisor.node.send(PUMPS, request)
+        give_up = self.clock.now() + lasts_s + CONNECT_S
         while self.supervisor.working(PUMPS) and self.clock.now() < give_up:
-            if self.supervisor.wait(lambda: self._answers[name], _LEASE_S):
+            if self.supervisor.wait(lambda: self._answers[output.id], _LEASE_S):
                 break
             self.supervisor.node.send(PUMPS, Lease())
-        if not isinstance(done := self._answers.pop(name), Done):
-            self.stop("a dose was not accounted for")
-            return Done(name, line, "unknown", reason="The pump gave no account of the dose.")
-        if done.outcome == "dropped":
-            raise Refused(done.reason or "The dose was dropped.")
+        if not isinstance(done := self._answers.pop(output.id), Done | TrainDone):
+            self.stop(f"a {output.noun} was not accounted for")
+        elif done.outcome == "dropped":
+            raise Refused(done.reason or f"The {output.noun} was dropped.")
         return done
 
     def _take_lock(self) -> None:
@@ -282,7 +298,7 @@ class RunningRig:
         key: int | str | None = None
         if isinstance(event, GateState):
             self.gate, key = event, event.order
-        elif isinstance(event, Done):
+        elif isinstance(event, Done | TrainDone):
             key = event.id
         if key is not None and key in self._answers:
             self._answers[key] = event

@@ -109,7 +109,8 @@ class Stopper:
         finally:
             self._ports_taken = False
         supervisor.emit(Stopped(reason))
-        supervisor.emit(GateState(state, False, self._gate().total_ml))
+        gate = self._gate()
+        supervisor.emit(GateState(state, False, gate.total_ml, stimuli=gate.stimuli))
         for line, problem in results.items():
             supervisor.emit(PumpStopped(line, problem is None, problem))
 

@@ -7,6 +7,7 @@ from controller.preflight.findings import Check
 from controller.pumping.lines import GatedLine
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.tracker import calibrate_tracker
+from controller.visit.work_up import choose_level
 from devices.clock import sleep
 from devices.pumps.ledger import WATER
 from labfiles.errors import Refused
@@ -45,9 +46,13 @@ class SimulatedOperator:
     def finish(self, session: OpenVisit) -> None:
         if session.gate.state.mouthpiece_in:
             session.set_mouthpiece(False)
+        for name in session.gate.electrodes_on:
+            session.set_electrodes(name, False)
 
     def _mend(self, session: OpenVisit, blocker: Check) -> bool:
         """False for what it cannot put right, which `begin` then refuses."""
+        name = blocker.stimulator or ""
+        mock_stimulator = name and session.launch.rig.stimulators[name].mock  # never a real one
         match blocker.step, blocker.line and session.line(blocker.line):
             case "locate_mouthpiece" | "mouthpiece_out" | "mouthpiece_in", _:
                 session.set_mouthpiece(blocker.step == "mouthpiece_in")
@@ -64,6 +69,10 @@ class SimulatedOperator:
                 line.set_primed(True)
             case "name_tip", GatedLine() as line:
                 line.name_tip(line.liquid)
+            case "electrodes_on", _ if mock_stimulator:
+                session.set_electrodes(name, True)
+            case "work_up", _ if mock_stimulator:
+                choose_level(session, name, "simulated")
             case "wait", _:
                 sleep(session.clock, 0.5)
             case _:

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from controller.rig.settings import Rig
+from controller.rig.stimulus_limits import stimulus_problems
 from devices.cable import Cable
 from devices.errors import DeviceError, Problem
 from devices.pumps.chain import Chain
@@ -55,6 +56,7 @@ def problems(
     """Every reason why the rig cannot carry out these phases."""
     yield from _input_problems(phases, rig)
     yield from _marker_problems(_events(phases), rig)
+    yield from stimulus_problems(phases, rig.stimulators)
     if missing := sorted({dose.liquid for dose in _doses(phases)} - rig.line_of.keys()):
         cause = f"The protocol gives {' and '.join(missing)}."
         yield Problem("", cause, "Add a line with that liquid to the rig.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from controller.rig.settings import Rig, load_rig, mock_rig
 from paradigms.catalogue import Protocol
-from paradigms.walk import Outline, liquids_of
+from paradigms.walk import Outline, liquids_of, trains_of
 
 
 def mock_rig_for(
@@ -24,5 +24,6 @@ def mock_rig_for(
         max(phase.buttons for phase in possible),
         like=load_rig(rig_file) if rig_file else None,
         window=window,
+        stimulators=trains_of(possible),
         changes=changes,
     )

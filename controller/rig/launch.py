@@ -59,6 +59,7 @@ class Launch:
     started: str = field(default_factory=lambda: wall_time().isoformat(timespec="seconds"))
     person: str = ""  # whose mouth the tubes are in, that day; empty at the bench
     rig_file: Path | None = None  # read again when a device is retried
+    stimuli: Mapping[str, int] = field(default_factory=dict)  # given so far, by stimulator
 
     @property
     def workers(self) -> list[str]:

@@ -255,6 +255,7 @@ def mock_rig(
     *,
     like: Rig | None = None,
     window: bool = False,
+    stimulators: Iterable[str] = (),
     changes: dict[str, Any] | None = None,
 ) -> Rig:
     """A rig of mocks alone: chained New Era pumps and one interface box, or a copy of `like`."""
@@ -265,6 +266,11 @@ def mock_rig(
     }
     keys = tuple("123467890-"[: max(buttons, 4)])
     usual = {"lines": lines, "scanner": box, "buttons": box | {"keys": keys}, "tracker": {}}
+    widest = {"width_ms": 1, "max_pulses": 100, "spacing_s": 1, "max_per_visit": 1000}
+    usual["stimulators"] = {
+        name: {"kind": "byte", "port": "stimulators", "bit": bit} | widest
+        for bit, name in enumerate(sorted(stimulators))
+    }
     tables = merge(like.model_dump() if like else usual, changes or {})
     mocks = {name: {"mock": True} for name in ("scanner", "buttons", "tracker")}
     tables = merge(

@@ -30,6 +30,7 @@ from devices.pumps.gate import Gate
 from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
+from devices.triggers.gate import StimulusGate
 from paradigms.catalogue import find_paradigm, restore_protocol
 from paradigms.guard import GuardedPlan
 from paradigms.participant import Guesser, Participant
@@ -64,6 +65,7 @@ def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     return Pumps(
         node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder,
         rig.trigger_ports if launch.visit else (),
+        StimulusGate(gate, rig.stimulators if launch.visit else {}, launch.stimuli, now),
     )  # fmt: skip
 
 

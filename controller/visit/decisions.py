@@ -101,7 +101,7 @@ def leave_out(session: OpenVisit, phases: Sequence[int], reason: str) -> None:
 
 def can_pause(session: OpenVisit) -> bool:
     attempt, phase = session.history.current, session.performing
-    return bool(attempt and attempt.began and not attempt.paused and phase and not phase.doses)
+    return bool(attempt and attempt.began and not attempt.paused and phase and not phase.gated)
 
 
 def pause(session: OpenVisit) -> None:

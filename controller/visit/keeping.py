@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from controller.journal.history import Attempt, History
 from controller.journal.progress import progress
-from paradigms.steps import Deliver, Phase, Plan, Question, Screen, Step, Trial
+from paradigms.steps import Deliver, Phase, Plan, Question, Screen, Step, Stimulate, Trial
 from paradigms.walk import advance, resume
 
 
@@ -22,15 +22,16 @@ def has_every_trial(attempt: Attempt, plan: Plan, history: History) -> bool:
     screens = sum(isinstance(step, Screen) for step in needed)
     shown = list(dropwhile(lambda flip: flip.trial != last, attempt.flips))
     doses = [dose.outcome for dose in attempt.doses if dose.intent and dose.intent.trial == last]
+    doses += [train.outcome for train in attempt.trains if train.trial == last]
     # A screen is over only once the next one is up.
     return len(shown) > screens and doses.count("completed") == sum(
-        isinstance(step, Deliver) for step in needed
+        isinstance(step, Deliver | Stimulate) for step in needed
     )
 
 
 def _matters(step: Step | None) -> bool:
     return isinstance(step, Question) or bool(
-        isinstance(step, Deliver) or getattr(step, "event", None)
+        isinstance(step, Deliver | Stimulate) or getattr(step, "event", None)
     )
 
 

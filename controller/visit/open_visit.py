@@ -2,13 +2,16 @@
 
 import base64
 import hashlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER, Event
 from controller.bus.messages.doses import Done, GateOrder, Intent
 from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
+from controller.bus.messages.stimuli import TrainDone, TrainIntent
 from controller.bus.messages.visit import (
     Abort,
     AlertSeen,
@@ -58,7 +61,7 @@ class OpenVisit(VisitState):
         super().__init__(visit, host)
         self._lines = {name: GatedLine(self, name) for name in visit.launch.rig.lines}
         self._listening_since = NEVER
-        self._open_doses: dict[str, str] = {}  # by id: the pump process that has it
+        self._open_doses: dict[str, str] = {}  # and trains, by id: the process that has it
         self._screen_lent = self._disarmed = False
         self.supervisor.listeners.append(self._react)
         TrackerRecovery(self)
@@ -78,8 +81,10 @@ class OpenVisit(VisitState):
 
     def retry(self, name: str, total_ml: float | None = None) -> None:
         with self.clock.blocking():  # an intent may be on the disk, and have got no further
-            on_disk_ml = History.read(self.launch.folder).total_ml
-        super().retry(name, max(total_ml or 0, self.history.total_ml, on_disk_ml))
+            on_disk = History.read(self.launch.folder)
+        given = self.history.stimuli.given | on_disk.stimuli.given | Counter(self.gate.stimuli)
+        self.launch = replace(self.launch, stimuli=dict(given))
+        super().retry(name, max(total_ml or 0, self.history.total_ml, on_disk.total_ml))
 
     def close(self) -> None:
         try:
@@ -107,6 +112,11 @@ class OpenVisit(VisitState):
     def set_mouthpiece(self, inserted: bool) -> None:
         super().set_mouthpiece(inserted)
         self.mouthpiece_seen = True
+
+    def set_electrodes(self, name: str, on: bool) -> None:
+        self.require_idle()
+        name = self.find_stimulator(name)
+        self._order(GateOrder(0, "electrodes_on" if on else "electrodes_off", name))
 
     def blockers(self, phase: Outline | None = None) -> list[Check]:
         """Why this phase, or else the next, cannot begin. The first is the one to put right."""
@@ -231,7 +241,7 @@ class OpenVisit(VisitState):
     def _ready_lines_for(self, phase: Outline) -> None:
         for line in filter(None, map(self.launch.rig.line_of.get, phase.phase.chooses)):
             self._order(GateOrder(0, "ledger", line, change=Superseded()))
-        if phase.doses:
+        if phase.gated:
             self.arm()
 
     def _phase_start(self, phases: list[Outline], first_trial: int) -> PhaseStart:
@@ -290,7 +300,9 @@ class OpenVisit(VisitState):
     def _react(self, event: Event) -> None:
         if isinstance(event, Intent):
             self._open_doses[event.dose.id] = event.source
-        elif isinstance(event, Done):
+        elif isinstance(event, TrainIntent):
+            self._open_doses[event.train.id] = event.source
+        elif isinstance(event, Done | TrainDone):
             self._open_doses.pop(event.id, None)
         elif isinstance(event, ScreenLent):
             self._screen_lent = event.lent

@@ -13,6 +13,7 @@ from controller.rig import feasibility
 from controller.rig.launch import corrections
 from controller.visit.record_checks import record_checks
 from controller.visit.state import VisitState
+from controller.visit.stimulator_checks import stimulator_checks
 from controller.visit.tracker_files import outstanding_edfs
 from devices.errors import Problem
 from paradigms.walk import Outline
@@ -27,6 +28,7 @@ def readiness(session: VisitState, phase: Outline | None = None) -> list[Check]:
     checks += [*record_checks(session), *session.stream.findings()]
     if launch.rig.markers and session.supervisor.working(PUMPS):
         checks += marker_checks(session.trigger_ports.get("markers"))
+    checks += stimulator_checks(session, phase)
     checks += _before(session, phase) if phase else ()
     for index, check in enumerate(checks):
         if overruled := session.history.overruled.get(check.key or ""):

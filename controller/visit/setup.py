@@ -148,6 +148,7 @@ def prepare_visit(
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,
+        stimuli=dict(history.stimuli.given),
         rig_file=rig_file,
     )  # fmt: skip
     launch = replace(

@@ -1,5 +1,6 @@
 """Where a visit on a running rig stands: what has happened, and what is still to come."""
 
+from itertools import chain
 from typing import Literal
 
 from msgspec.structs import replace
@@ -31,7 +32,7 @@ from devices.scanner.pulses import SILENT_TRS
 from labfiles.errors import BadInput, Refused
 from paradigms.past import Progress
 from paradigms.steps import Run
-from paradigms.walk import Outline, outline, resume
+from paradigms.walk import Outline, outline, resume, trains_of
 
 Choice = Literal["repeat", "continue", "skip", "keep"]
 State = Literal["WAITING", "ARMED", "RUNNING", "STOPPED", "FINISHED"]
@@ -47,6 +48,10 @@ class VisitState(RunningRig):
         self.history.add(replace(header, t=self.clock.now(), source=JOURNAL, seq=1))
         line_of = visit.launch.rig.line_of
         self.lines_in_use = {line_of[d.liquid] for phase in visit.phases for _, d in phase.doses}
+        trains = trains_of(chain(visit.phases, *visit.protocol.branches))
+        self.stimulators_in_use = {
+            n: trains[n] for n in visit.launch.rig.stimulators if n in trains
+        }
         self.performing: Outline | None = None  # the phase under way, or the latest
         self.slip: BadInput | None = None  # in a lab's paradigm, given the answers so far
         self.scene = Scene()
@@ -88,7 +93,10 @@ class VisitState(RunningRig):
         history = self.history
         if history.current or not history.attempts:
             return self.turn, None
-        return self.turn, sum(dose.done is not None for dose in history.attempts[-1].doses)
+        last = history.attempts[-1]
+        return self.turn, sum(bool(d.done) for d in last.doses) + sum(
+            bool(t.done) for t in last.trains
+        )
 
     @property
     def interrupted(self) -> Attempt | None:
@@ -120,6 +128,11 @@ class VisitState(RunningRig):
     def require_idle(self) -> None:
         if self.history.current or self._occupied:
             raise Refused("Wait for the end of this phase, or press STOP.")
+
+    def find_stimulator(self, name: str) -> str:
+        if name not in self.stimulators_in_use:
+            raise Refused(f"This protocol uses no stimulator '{name}'.")
+        return name
 
     def usual_load(self) -> str | None:
         return None if self.ahead() else WATER  # after the last phase, only rinsing is left

@@ -35,11 +35,11 @@ _KEEP_ALIVE_S = 1.0
 _KEEP_ALIVE_HELD_S = 3.0
 _STAND_BY_S = 0.5  # a pump that was polled this recently is left alone then
 _QUIET_BEFORE_S = 0.9  # no other traffic this close to a run command
-_FINAL_WAIT_S = 0.02
+FINAL_WAIT_S = 0.02
 _LONGEST_LEAD_S = 0.0004
 _POLL_S = 0.25
 _OVERRUN_S = 0.5
-_UNHURRIED_S = 3.0  # for a dose that has no set time
+UNHURRIED_S = 3.0  # for a dose that has no set time
 
 
 class PumpWorker(Protocol):
@@ -273,7 +273,7 @@ class Dispenser:
                 request.trial,
             )
         )
-        patience_s = _UNHURRIED_S if request.due is None else LATEST_S
+        patience_s = UNHURRIED_S if request.due is None else LATEST_S
         wait_for(clock, self.news, lambda: on_disk() or self._stop_wanted, due + patience_s)
         if not (on_disk() or self._stop_wanted):
             raise Refused("Its intent was not on the disk in time.")
@@ -293,7 +293,7 @@ class Dispenser:
 
     def _await_release(self, request: Request, due: float) -> None:
         clock = self._clock
-        self._wait(due - _FINAL_WAIT_S, quiet_from=due - _QUIET_BEFORE_S)
+        self._wait(due - FINAL_WAIT_S, quiet_from=due - _QUIET_BEFORE_S)
         if not self._stop_wanted:
             self._woke_at = max(due - self._lead_s, clock.now())
             clock.sleep_until(self._woke_at, precise=True)
@@ -354,7 +354,7 @@ class Dispenser:
         """The counter once the pump has ended by itself; None if it was told to stop."""
         while True:
             now = self._clock.now()
-            self._wait(min(now + _POLL_S, max(end, now) + _FINAL_WAIT_S), quiet_from=end)
+            self._wait(min(now + _POLL_S, max(end, now) + FINAL_WAIT_S), quiet_from=end)
             if self._stop_wanted:
                 return None
             reading = pump.read()

@@ -23,10 +23,12 @@ from controller.bus.messages.doses import (
 )
 from controller.bus.messages.lifecycle import OnDisk
 from controller.bus.messages.markers import Mark
+from controller.bus.messages.stimuli import TrainDone, TrainIntent, TrainRequest
 from controller.bus.node import Node, without_secret
 from controller.bus.wiring import Outbox
 from controller.bus.worker import Worker
 from controller.workers.dispenser import Dispenser
+from controller.workers.stimulation import Stimulation
 from controller.workers.trigger_port import TriggerPorts
 from devices.clock import NEVER, wait_for
 from devices.errors import DevicesFailed, Problem
@@ -37,6 +39,7 @@ from devices.pumps.pump import Load
 from devices.pumps.records import PumpRecords
 from devices.pumps.state import encode_state, save_state
 from devices.triggers.codes import Code
+from devices.triggers.gate import StimulusGate
 from devices.triggers.settings import PortPlan
 from labfiles.errors import ExplainedError, Refused
 
@@ -61,6 +64,7 @@ class Pumps(Worker):
         open_port: PortOpener,
         state_folder: Path,
         trigger_ports: Iterable[PortPlan] = (),
+        stimuli: StimulusGate | None = None,
     ) -> None:
         super().__init__(node)
         self.gate, self._trials, self._state_folder = gate, trials, state_folder
@@ -69,6 +73,8 @@ class Pumps(Worker):
             for port in dict.fromkeys(line.port for line in lines.values())
         ]
         self.triggers = TriggerPorts(self, trigger_ports, open_port)
+        self.stimuli = stimuli or StimulusGate(gate, {}, {}, self.clock.now())
+        self._stimulations = {name: Stimulation(self, name) for name in self.stimuli.stimulators}
         self._dispenser_of = {name: one for one in self._dispensers for name in one.lines}
         self._records = PumpRecords(lines)
         self._heard_at: dict[str, float] = {}
@@ -79,6 +85,7 @@ class Pumps(Worker):
         self._stop_caller: Outbox | None = None
         node.on(Stop, self._stop)
         node.on(Request, self._request)
+        node.on(TrainRequest, self._request_train)
         node.on(Release, self._pass_on)
         node.on(Lapse, self._pass_on)
         node.on(StandBy, self._stand_by)
@@ -91,6 +98,8 @@ class Pumps(Worker):
         self.spawn(self._save_changes, "ledger")
         for dispenser in self._dispensers:
             self.spawn(dispenser.work, "port")
+        for stimulation in self._stimulations.values():
+            self.spawn(stimulation.work, "stimulator")
         self.triggers.start()
         self._connect()
         self.triggers.await_open()
@@ -106,6 +115,7 @@ class Pumps(Worker):
 
     def close(self) -> None:
         self.gate.disarm()
+        self._wake_ports()
         for dispenser in self._dispensers:
             if dispenser.busy:
                 dispenser.want_stop()
@@ -113,7 +123,7 @@ class Pumps(Worker):
         self.triggers.close()
         self._await_saved()
 
-    def store(self, intent: Intent) -> Callable[[], bool]:
+    def store(self, intent: Intent | TrainIntent) -> Callable[[], bool]:
         seq = self.node.emit(intent)
         self.changed()  # so that the controller's total has this dose, should this process die
         change = self._changes
@@ -130,8 +140,12 @@ class Pumps(Worker):
         if not self.gate.armed:
             self._wake_ports()  # to let go of their prepared doses
         action, number = (order.action, order.order) if order else (None, None)
-        gate = self.gate
-        self.node.emit(GateState(gate.state, gate.armed, gate.total_ml, action, number, refusal))
+        state = GateState(
+            self.gate.state, self.gate.armed, self.gate.total_ml, action, number, refusal
+        )
+        state.electrodes_on = sorted(self.stimuli.electrodes_on)
+        state.stimuli = dict(self.stimuli.given)
+        self.node.emit(state)
 
     def alarm(self, line: str, problem: str) -> None:
         new = line not in self.gate.state.alarms
@@ -150,6 +164,8 @@ class Pumps(Worker):
         self._halted_at = self.clock.now()
         for dispenser in self._dispensers:
             dispenser.want_stop()
+        for stimulation in self._stimulations.values():
+            stimulation.port.end_pulse()
 
     def _stop(self, stop: Stop) -> None:
         self.gate.stop(reason := stop.reason[:LONGEST_REASON])
@@ -170,6 +186,14 @@ class Pumps(Worker):
             return dispenser.queue(request)
         self.node.emit(Done(dose.id, dose.line, "dropped", reason="The rig has no such line."))
 
+    def _request_train(self, request: TrainRequest) -> None:
+        self._heard_at[request.source] = request.t
+        train = request.train
+        if stimulation := self._stimulations.get(train.name):
+            return stimulation.queue(request)
+        reason = "The rig has no such stimulator."
+        self.node.emit(TrainDone(train.id, train.name, "dropped", reason=reason))
+
     def _pass_on(self, order: Release | Lapse) -> None:
         if dispenser := self._dispenser_of.get(order.line):
             dispenser.queue(order)
@@ -181,6 +205,8 @@ class Pumps(Worker):
     def _wake_ports(self) -> None:
         for dispenser in self._dispensers:
             dispenser.news.notify()
+        for stimulation in self._stimulations.values():
+            stimulation.news.notify()
 
     def _order(self, order: GateOrder) -> None:
         if order.action in ("arm", "disarm"):
@@ -199,6 +225,8 @@ class Pumps(Worker):
                     if order.action == "mouthpiece_in" and any(d.busy for d in self._dispensers):
                         raise Refused("A pump is running. Wait for it, or press STOP.")
                     self.gate.set_mouthpiece(order.action == "mouthpiece_in")
+                case "electrodes_on" | "electrodes_off":
+                    self.stimuli.set_electrodes(order.line, order.action == "electrodes_on")
                 case "ledger" if order.change:
                     self.gate.change_line(order.line, order.change)
                 case "ledger":

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 
@@ -36,6 +36,7 @@ Purpose = Literal["trial", "practice", "bench"]  # the first two go into a mouth
 
 
 class Dose(Struct, frozen=True):
+    noun: ClassVar[str] = "dose"
     id: str
     line: str
     volume_ml: float
@@ -51,6 +52,7 @@ class Dose(Struct, frozen=True):
 class Train(Struct, frozen=True):
     """One stimulus: pulses to a stimulator's trigger input."""
 
+    noun: ClassVar[str] = "stimulus"
     id: str
     name: str
     pulses: int
@@ -129,7 +131,7 @@ class Gate:
         self._limits, self._lines, self._corrections = limits, lines, corrections
         self._seen: set[str] = set()
         self._admitted: dict[str, tuple[Load, int]] = {}
-        self._halts = 0
+        self.halts = 0  # what was admitted before the latest one is void
         # The previous launch's last dose may have been a moment ago.
         self._last_oral_at = now if total_ml else -math.inf
         for name in lines:
@@ -139,12 +141,10 @@ class Gate:
         return self._corrections.get(dose.line, Correction()) if dose.calibrated else Correction()
 
     def admit(self, dose: Dose) -> Load:
-        if dose.id in self._seen:
-            raise Refused("This dose was asked for before.")
-        self._seen.add(dose.id)
+        self.require_new(dose)
         self._require_open(dose)
         load = check_size(self._limits, self.correction(dose), dose.volume_ml, dose.rate_ml_min)
-        self._count(dose, load, self._halts)
+        self._count(dose, load, self.halts)
         if not dose.oral:
             self.state.lines[dose.line].begin_pushing()
         return load
@@ -185,17 +185,15 @@ class Gate:
 
     def stands(self, dose: Dose) -> bool:
         """Whether it was admitted, and nothing has been stopped or disarmed since."""
-        return dose.id in self._admitted and self._admitted[dose.id][1] == self._halts
+        return dose.id in self._admitted and self._admitted[dose.id][1] == self.halts
 
     def release(self, dose: Dose, due: float, heard_at: float, now: float) -> None:
         """The last check before the run command, with no wait in between. Given once a dose."""
         self._require_open(dose)
         if not self.stands(dose):
             raise Refused("The dose was queued before the pumps were stopped or disarmed.")
-        if now > due + LATEST_S:
-            raise Refused(f"It would have started {1000 * (now - due):.0f} ms late.")
-        if now > heard_at + LEASE_S:
-            raise Refused("The dose was not confirmed in time by the process that asked for it.")
+        self.require_on_time(due, now)
+        self.require_vouched(dose, heard_at, now)
         if dose.oral:
             if now - self._last_oral_at < self._limits.spacing_s - _SLACK:
                 raise Refused(
@@ -212,12 +210,12 @@ class Gate:
                 ledger.left_ml += admitted[0].volume_ml
 
     def arm(self) -> None:
-        self._require_unlatched()
+        self.require_unlatched()
         self.armed = True
 
     def disarm(self) -> None:
         self.armed = False
-        self._halts += 1
+        self.halts += 1
 
     def stop(self, reason: str) -> None:
         self.disarm()
@@ -298,13 +296,9 @@ class Gate:
         if line not in self._lines:
             raise Refused(f"There is no line '{line}'. The lines are: {', '.join(self._lines)}.")
 
-    def _require_unlatched(self) -> None:
-        if blocked := latch_message(self.state):
-            raise Refused(blocked)
-
     def _require_open(self, dose: Dose) -> None:
         self._require_line(dose.line)
-        self._require_unlatched()
+        self.require_unlatched()
         if not dose.oral and self.state.mouthpiece_in:
             raise Refused("The mouthpiece is in. Take it out before priming, flushing or weighing.")
         if dose.oral:
@@ -317,12 +311,36 @@ class Gate:
                 raise Refused(unready.cause, unready.remedy)
             if not self.state.in_mouth_of(self._person):
                 raise Refused("The mouthpiece was put in for another visit.", "Say where it is.")
-        if (dose.purpose == "trial") != self.armed:
+        self.require_arming_fits(dose)
+
+    # The rules for all that acts on a person. `StimulusGate` applies them too.
+
+    def require_new(self, output: Dose | Train) -> None:
+        if output.id in self._seen:
+            raise Refused(f"This {output.noun} was asked for before.")
+        self._seen.add(output.id)
+
+    def require_unlatched(self) -> None:
+        if blocked := latch_message(self.state):
+            raise Refused(blocked)
+
+    def require_arming_fits(self, output: Dose | Train) -> None:
+        if (output.purpose == "trial") != self.armed:
             raise Refused("A run is armed. Wait for its end." if self.armed else "No run is armed.")
+
+    def require_on_time(self, due: float, now: float) -> None:
+        if now > due + LATEST_S:
+            raise Refused(f"It would have started {1000 * (now - due):.0f} ms late.")
+
+    def require_vouched(self, output: Dose | Train, heard_at: float, now: float) -> None:
+        if now > heard_at + LEASE_S:
+            raise Refused(
+                f"The {output.noun} was not confirmed in time by the process that asked for it."
+            )
 
 
 def latch_message(state: RigState) -> str | None:
-    """Why no liquid can flow, and what lifts that; None if nothing is latched."""
+    """Why nothing can be given, and what lifts that; None if nothing is latched."""
     for line, alarm in state.alarms.items():
         first = "Take the mouthpiece out, clear" if state.mouthpiece_in else "Clear"
         return f"Line {line}: {alarm} {first} the line, reset and prime."

@@ -59,8 +59,11 @@ class GateOrder(Message, tag="gate_order"):
     """
 
     order: int
-    action: Literal["arm", "disarm", "reset", "mouthpiece_in", "mouthpiece_out", "ledger"]
-    line: str = ""
+    action: Literal[
+        "arm", "disarm", "reset", "mouthpiece_in", "mouthpiece_out", "ledger", "electrodes_on",
+        "electrodes_off",
+    ]  # fmt: skip
+    line: str = ""  # or the stimulator
     filled_ml: float | None = None
     primed: bool = False
     change: LineChange | None = None  # for "ledger", in place of the two fields above
@@ -74,6 +77,8 @@ class GateState(Event, tag="gate.state"):
     action: str | None = None
     order: int | None = None
     refusal: str | None = None
+    electrodes_on: list[str] = []  # by stimulator
+    stimuli: dict[str, int] = {}  # how many trains each has given in this visit
 
 
 class Connected(Event, tag="pump.connected"):

@@ -10,7 +10,8 @@ Status = Literal["pass", "warn", "fail"]
 Step = Literal[
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
     "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "new_tube", "flush", "load", "prime",
-    "name_tip", "weigh", "mouthpiece_in", "wait", "calibrate_tracker", "fetch_edfs",
+    "name_tip", "weigh", "electrodes_on", "work_up", "mouthpiece_in", "wait", "calibrate_tracker",
+    "fetch_edfs",
 ]  # fmt: skip
 
 
@@ -29,6 +30,7 @@ class Check:
     key: str | None = None  # only one that may be overruled has a key, which changes with it
     overruled: str | None = None  # the operator's reason
     affects_data: bool = False  # a warning that the report lists as a deviation
+    stimulator: str | None = None
 
     def __str__(self) -> str:
         return f"{self.message} {self.fix}".rstrip()

@@ -53,3 +53,23 @@ class TrainDone(Event, tag="stimulus.done"):
     outcome: Outcome
     pulses: int = 0  # that were written
     reason: str | None = None
+
+
+class LevelTried(Event, tag="workup.try"):
+    """The operator has set this level on the device, and asks for one stimulus."""
+
+    durable = True
+    train: Train
+    level: str
+
+
+class LevelRated(Event, tag="workup.rating"):
+    durable = True
+    id: str  # of the train
+    rating: str
+
+
+class LevelChosen(Event, tag="workup.level"):
+    durable = True
+    name: str
+    level: str

@@ -9,11 +9,12 @@ from labfiles.errors import BadInput
 
 BARE = 'scanner.source = "none"\nbuttons.source = "none"\ntracker.kind = "none"\n'
 MARKERS = 'markers = {kind = "byte", port = "COM7"}\n'
+LIMITS = {"max_pulses": 3, "spacing_s": 5, "max_per_visit": 20}
 PUMP = 'lines.juice = {pump = "new-era", syringe = "BD 60 ml", port = "com7"}\n'
 
 
 def shock(name="shock", **keys):
-    keys = {"kind": '"byte"', "port": '"COM7"', "bit": 7} | keys
+    keys = {"kind": '"byte"', "port": '"COM7"', "bit": 7} | LIMITS | keys
     return "".join(f"stimulators.{name}.{key} = {value}\n" for key, value in keys.items())
 
 

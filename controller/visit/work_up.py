@@ -1,0 +1,59 @@
+"""The work-up: the operator finds each stimulator's level with the participant, step by step.
+
+The level is set by hand on the device, so it is only ever the operator's word.
+"""
+
+from controller.bus.messages.stimuli import LevelChosen, LevelRated, LevelTried
+from controller.visit.open_visit import OpenVisit
+from controller.visit.typed import typed_text
+from devices.pumps.gate import Train
+from labfiles.errors import Refused
+
+LONGEST_LEVEL = 40
+
+
+def tries_left(session: OpenVisit, name: str) -> int:
+    """How many stimuli can be given before the rest of the visit would pass the limit."""
+    limit = session.launch.rig.stimulators[session.find_stimulator(name)].max_per_visit
+    needed = sum(step.name == name for phase in session.ahead() for _, step in phase.trains)
+    return max(limit - session.history.stimuli.given[name] - needed, 0)
+
+
+def try_level(session: OpenVisit, name: str, level: str) -> None:
+    """Give the protocol's longest train once, at the level that the operator has set."""
+    session.require_idle()
+    level = typed_text(level, "level", LONGEST_LEVEL).strip()
+    if not tries_left(session, name):
+        raise Refused(
+            f"Another try would leave too little of stimulators.{name}.max_per_visit for the rest "
+            "of the visit.",
+            "Choose a level without it.",
+        )
+    longest = max(session.stimulators_in_use[name], key=lambda step: step.pulses)
+    train = Train(session.new_output_id(), name, longest.pulses, longest.interval_s, "practice")
+    _record(session, LevelTried(train, level))
+    done = session.stimulate(train)
+    if done.outcome != "completed":
+        raise Refused(f"The stimulus is {done.outcome}. {done.reason}")
+
+
+def rate_level(session: OpenVisit, name: str, rating: str) -> None:
+    """Note, or correct, what the participant said of the latest try."""
+    if not (tries := list(session.history.stimuli.tries(session.find_stimulator(name)))):
+        raise Refused(f"No level of {name} has been tried.", "Give a stimulus first.")
+    rating = typed_text(rating, "rating", LONGEST_LEVEL).strip()
+    _record(session, LevelRated(tries[-1].train.id, rating))
+
+
+def choose_level(session: OpenVisit, name: str, level: str) -> None:
+    """Note the level that is on the device for the phases to come. A later try voids it."""
+    session.require_idle()
+    level = typed_text(level, "level", LONGEST_LEVEL).strip()
+    _record(session, LevelChosen(session.find_stimulator(name), level))
+
+
+def _record(session: OpenVisit, event: LevelTried | LevelRated | LevelChosen) -> None:
+    if not session.supervisor.record(event):
+        if isinstance(event, LevelChosen):
+            session.history.stimuli.chosen.pop(event.name, None)
+        raise Refused("The journal did not take it.", "Try again.")
