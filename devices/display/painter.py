@@ -1,13 +1,11 @@
 """Turns scene items into pixels. Both displays use it, so they show the same picture."""
 
-import functools
-import importlib.util
-import textwrap
 from pathlib import Path
 
 from msgspec.structs import replace
-from PIL import Image, ImageColor, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageColor, ImageDraw, ImageOps
 
+from devices.display.lettering import LINE_PITCH, Lettering, letter, lines_of
 from devices.display.scene import Box, Cross, Disc, Item, Marker, Picture, Scale, Scene, Text
 from devices.display.screen import Screen
 
@@ -53,9 +51,9 @@ class Painter:
                     rgba = picture.convert("RGBA")
                 return ImageOps.contain(rgba, bounds, Image.Resampling.LANCZOS)
             case Text():
-                return _text(item.text, item.size * scale, item.colour)
+                return _text(item.text, item.size * scale, item.colour, self._screen.font)
             case Scale():
-                return _scale(item, scale)
+                return _scale(item, scale, self._screen.font)
             case Box():
                 image, pen = _blank(item.width * scale, item.height * scale, item.colour)
                 edge = (0, 0, image.width - 1, image.height - 1)
@@ -74,37 +72,38 @@ def _blank(width: float, height: float, colour: str) -> tuple[Image.Image, Image
     return image, ImageDraw.Draw(image)
 
 
-@functools.cache
-def _font(size_px: int) -> ImageFont.FreeTypeFont:
-    """The font that comes with matplotlib: the same on every machine, and never missing."""
-    package = importlib.util.find_spec("matplotlib")
-    assert package and package.origin
-    folder = Path(package.origin).parent / "mpl-data" / "fonts" / "ttf"
-    return ImageFont.truetype(folder / "DejaVuSans.ttf", max(size_px, 1))
+def _write(image: Image.Image, line: Lettering, x: float, y: float, colour: str) -> None:
+    corner = (round(x - line.ink.width / 2), round(y - line.middle_px))
+    ImageDraw.Draw(image).bitmap(corner, line.ink, colour)
 
 
-def _text(text: str, size_px: float, colour: str) -> Image.Image:
-    lines = [part for line in text.split("\n") for part in textwrap.wrap(line, 52) or [""]]
-    font, pitch = _font(round(size_px)), 1.4 * size_px
-    width = max(font.getlength(line) for line in lines) + size_px
-    image, pen = _blank(width, pitch * len(lines), colour)
+def _text(text: str, size_px: float, colour: str, font: Path | None) -> Image.Image:
+    lines, pitch = [letter(line, size_px, font) for line in lines_of(text)], LINE_PITCH * size_px
+    margin = size_px / 2  # for marks above and below the letters
+    width = max(line.ink.width for line in lines) + 2 * margin
+    image, _ = _blank(width, pitch * len(lines) + 2 * margin, colour)
     for row, line in enumerate(lines):
-        pen.text((width / 2, pitch * (row + 0.5)), line, colour, font, anchor="mm")
+        _write(image, line, width / 2, margin + pitch * (row + 0.5), colour)
     return image
 
 
-def _scale(bar: Scale, scale: float) -> Image.Image:
+def _scale(bar: Scale, scale: float, font: Path | None) -> Image.Image:
     unit, half = 0.032 * scale, bar.width * scale / 2
-    image, pen = _blank(2 * half + 12 * unit, 8 * unit, bar.colour)
+    ticks = [(bar.tick_x(index) - bar.x) * scale for index in range(len(bar.labels))]
+    labels = [(x, 1.4, label) for x, label in zip(ticks, bar.labels, strict=True)]
+    written = [
+        (x, (below + 1.2 * row) * unit, letter(line, unit, font))
+        for x, below, words in (*labels, (-half, 3, bar.low), (half, 3, bar.high))
+        for row, line in enumerate(lines_of(words))
+    ]
+    reach = max(abs(x) + line.ink.width / 2 for x, _, line in written) + unit
+    image, pen = _blank(2 * reach, 2 * (max(y for _, y, _ in written) + unit), bar.colour)
     middle, level, stroke = image.width / 2, image.height / 2, max(round(unit / 8), 1)
-    font = _font(round(unit))
     pen.line((middle - half, level, middle + half, level), bar.colour, stroke)
-    for index, label in enumerate(bar.labels):
-        x = middle + (bar.tick_x(index) - bar.x) * scale
-        pen.line((x, level - unit / 2, x, level + unit / 2), bar.colour, stroke)
-        pen.text((x, level + 1.4 * unit), label, bar.colour, font, anchor="mm")
-    for x, words in ((middle - half, bar.low), (middle + half, bar.high)):
-        pen.text((x, level + 3 * unit), words, bar.colour, font, anchor="mm")
+    for x in ticks:
+        pen.line((middle + x, level - unit / 2, middle + x, level + unit / 2), bar.colour, stroke)
+    for x, y, line in written:
+        _write(image, line, middle + x, level + y, bar.colour)
     return image
 
 

@@ -1,6 +1,7 @@
 """The screen's description, and the interface of a display."""
 
 import math
+from pathlib import Path
 from typing import Annotated, NamedTuple, Protocol
 
 from pydantic import Field
@@ -21,6 +22,7 @@ class Screen(Settings):
     refresh_hz: Annotated[float, Field(ge=24, le=1440)] = 60.0
     mirror: bool = False  # the participant sees the screen flipped left to right
     photodiode: bool = False  # a corner patch that changes at every flip
+    font: Path | None = None  # for letters that DejaVu Sans lacks, or for another look
     mock: bool = False  # no window
 
     @property
