@@ -10,8 +10,9 @@ from paradigms.fractals import fractal
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.participant import Participant, Reaction, Traits
 from paradigms.past import Past
+from paradigms.phrases import Texts, liquid_name, money
 from paradigms.pictures import read_pictures
-from paradigms.screens import instruct, rate
+from paradigms.screens import confirm_key, go_on, instruct, rate
 from paradigms.steps import (
     Answer,
     Ask,
@@ -41,6 +42,7 @@ __all__ = [
     "Disc", "EarlierRecord", "Finding", "Item", "Listen", "LookBack", "Paradigm", "Participant",
     "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy",
     "Reaction", "Ready", "Record", "Results", "Run", "Scale", "Scene", "Settings", "Show", "Step",
-    "Stimulate", "Subject", "Text", "Traits", "Trial", "compare_rows", "fractal", "instruct",
+    "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial", "compare_rows", "confirm_key",
+    "fractal", "go_on", "instruct", "liquid_name", "money",
     "rate", "read_pictures", "read_rows",
 ]  # fmt: skip

@@ -1,7 +1,7 @@
 """Finding a protocol: a paradigm with its settings, by name or from a file."""
 
 import importlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,11 @@ from paradigms import plugins
 from paradigms.earlier import NoEarlierVisit
 from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
+from paradigms.phrases import ENGLISH, Wording
 from paradigms.proofread import proofread
 from paradigms.steps import Plan
-from paradigms.walk import Outline, Tolerant, outline
+from paradigms.walk import Outline, Tolerant, Writing, advance, outline
+from paradigms.wording_file import find_wording, phrases_of, read_wording
 
 FORMAT = 1
 DEFAULT = "sequential"
@@ -39,21 +41,53 @@ class Protocol:
     session: str | None = field(default=None, compare=False)  # the one that it was loaded for
     # Its plan reads an earlier visit, so it can be proofread only for a subject who has that.
     reads_earlier: bool = field(default=False, compare=False)
+    wording: Wording = ENGLISH
+    # Where the plan was proofread: all that it may show to read, and who it was walked for.
+    writing: Collection[Writing] = field(default=(), compare=False, repr=False)
+    walked_for: Callable[[str], Subject] | None = field(default=None, compare=False, repr=False)
 
     def plan(self, subject: Subject) -> Plan:
         if isinstance(make := self.paradigm.plan, GuardedPlan):
             plan = make(self.settings, subject, self.pictures)
         else:
             plan = make(self.settings, subject)
+        plan = plan if self.wording == ENGLISH else _worded(plan, self.wording)
         return Tolerant(plan) if self.paradigm.takes_empty_answers else plan
+
+    def proofread(self, person: Callable[[str], Subject], where: str = "") -> "Protocol":
+        """With its `pictures`, `branches` and `writing`. `person` makes a subject from an ID."""
+        with self.wording.applied():
+            proof = proofread(self.paradigm, self.settings, where or self.source, person)
+        return replace(self, walked_for=person, **proof._asdict())
 
     def proofread_for(self, subject: Subject) -> "Protocol":
         """With that person's own earlier visits. Raises at a slip, or if one is lacking."""
         if not isinstance(self.paradigm.plan, GuardedPlan):
             outline(self.plan(subject))
             return self
-        pictures, branches = proofread(self.paradigm, self.settings, self.source, lambda _: subject)
-        return replace(self, pictures=pictures, branches=branches)
+        return self.proofread(lambda _: subject)
+
+    def worded(self, wording: Wording) -> "Protocol":
+        """The same protocol in another wording. A plan that was proofread is proofread again."""
+        if wording == self.wording:
+            return self
+        changed = replace(self, wording=wording)
+        return changed.proofread(self.walked_for) if self.walked_for else changed
+
+    def for_buttons(self, buttons: int) -> "Protocol":
+        """As it runs on a box with so many buttons."""
+        return self.worded(replace(self.wording, two_buttons=buttons == 2))
+
+
+def _worded(plan: Plan, wording: Wording) -> Plan:
+    """The wording applies only while the plan itself runs, as other plans may run in between."""
+    answer = None
+    while True:
+        with wording.applied():
+            step = advance(plan, answer)
+        if step is None:
+            return
+        answer = yield step
 
 
 def protocol_names() -> list[str]:
@@ -87,12 +121,13 @@ def restore_protocol(
     settings: Mapping[str, Any],
     code: str | None = None,
     pictures: Collection[str] | None = None,
+    wording: Wording = ENGLISH,
 ) -> Protocol:
     """The protocol that a journal's header describes, from the stored `code` if that is given."""
     code = _code_of(source) if code is None else code
     paradigm = find_paradigm(source, code)
     checked = validate(paradigm.settings, settings, "The stored protocol")
-    return Protocol(source, paradigm, checked, code, pictures)
+    return Protocol(source, paradigm, checked, code, pictures, wording=wording)
 
 
 def _code_of(source: str) -> str | None:
@@ -100,11 +135,15 @@ def _code_of(source: str) -> str | None:
 
 
 def load_protocol(
-    name: str = DEFAULT, changes: Mapping[str, Any] | None = None, session: str | None = None
+    name: str = DEFAULT,
+    changes: Mapping[str, Any] | None = None,
+    session: str | None = None,
+    wording: Wording | None = None,
 ) -> Protocol:
     """A protocol by name, a TOML file or a paradigm's Python file, with `changes` laid over it.
 
-    It is proofread for that `session`, or else for the first that its paradigm lists.
+    It is proofread for that `session`, or else for the first that its paradigm lists. A `wording`
+    that is given stands in for the file that the protocol names.
     """
     written: dict[str, Any] = {}
     where, base = f"Protocol {name}", name
@@ -124,18 +163,25 @@ def load_protocol(
     values = merge(paradigm.presets.get(base, {}), written)
     if changes:
         where, values = f"{where} with --set", merge(values, changes)
+    # A lab's paradigm may have had a setting of this name before pavctl had the key.
+    named = None if "wording" in paradigm.settings.model_fields else values.pop("wording", None)
     settings = validate(paradigm.settings, values, where)
-    # A path is relative to where it was written: the file's folder, or the working one.
-    paths = {
-        key: ((Path() if key in (changes or {}) else Path(name).parent) / value).resolve()
-        for key, value in settings
-        if isinstance(value, Path)
-    }
+
+    def folder(key: str) -> Path:
+        """A path is relative to where it was written: the file's folder, or the working one."""
+        return Path() if key in (changes or {}) else Path(name).parent
+
+    paths = {k: (folder(k) / value).resolve() for k, value in settings if isinstance(value, Path)}
     settings = settings.model_copy(update=paths)
     session = next(iter(paradigm.sessions), None) if session is None else session
     paradigm.check_session(session)
     preset = base if base in BUILT_IN and base != source else None
-    protocol = Protocol(source, paradigm, settings, code, preset=preset, session=session)
+    if wording is None and named is not None:
+        path = find_wording(named, folder("wording"))
+        wording = read_wording(path, phrases_of(paradigm, settings), BUILT_IN)
+    protocol = Protocol(
+        source, paradigm, settings, code, preset=preset, session=session, wording=wording or ENGLISH
+    )
     return protocol if base in BUILT_IN else _proofread(protocol, base)
 
 
@@ -144,8 +190,7 @@ def _proofread(protocol: Protocol, name: str) -> Protocol:
         return Subject(subject_id, session=protocol.session)
 
     try:
-        pictures, branches = proofread(protocol.paradigm, protocol.settings, name, person)
-        return replace(protocol, pictures=pictures, branches=branches)
+        return protocol.proofread(person, name)
     except NoEarlierVisit:
         return replace(protocol, reads_earlier=True)
     except BadInput as slip:

@@ -2,7 +2,7 @@
 
 import random
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from labfiles.settings import Settings
 from paradigms.analysis.results import Results
 from paradigms.earlier import EarlierRecord, EarlierVisit, earlier_records
 from paradigms.participant import Guesser, Participant, Traits
+from paradigms.phrases import Texts
 from paradigms.steps import Plan
 
 S = TypeVar("S", bound=Settings)
@@ -57,6 +58,9 @@ class Paradigm(Generic[S]):
     methods: Callable[[S], str] | None = None  # a few sentences on the design, for the report
     # The plan copes with an empty Answer to any question, so resuming need assume none.
     takes_empty_answers: bool = False
+    texts: Texts | Sequence[Texts] = field(default=(), kw_only=True)  # for the wording file
+    # Those that the plan passes to `liquid_name`.
+    liquid_names: Callable[[S], Iterable[str]] = field(default=lambda _: (), kw_only=True)
     # For `pavctl analyze`: functions of a Dataset, or "module:function" to import one only then.
     analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
     sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none

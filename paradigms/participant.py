@@ -9,6 +9,7 @@ from pydantic import Field
 
 from devices.display.scene import Scene
 from labfiles.settings import Settings
+from paradigms.phrases import Wording
 
 
 class Traits(Settings):
@@ -36,6 +37,21 @@ class Reaction:
 class Participant(Protocol):
     def see(self, scene: Scene) -> Reaction: ...
     def taste(self, liquid: str) -> Reaction: ...
+
+
+class WordedParticipant:
+    """Lets a participant compare the screen with their paradigm's phrases, in any language."""
+
+    def __init__(self, participant: Participant, wording: Wording) -> None:
+        self._participant, self._wording = participant, wording
+
+    def see(self, scene: Scene) -> Reaction:
+        with self._wording.applied():
+            return self._participant.see(scene)
+
+    def taste(self, liquid: str) -> Reaction:
+        with self._wording.applied():
+            return self._participant.taste(liquid)
 
 
 class Guesser:

@@ -20,6 +20,7 @@ from labfiles.text import read_text
 from paradigms import checks
 from paradigms.guard import GuardedPlan, LabCode
 from paradigms.paradigm import Paradigm
+from paradigms.phrases import Texts
 
 GROUP = "pavctl.paradigms"
 
@@ -102,5 +103,20 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
         write = paradigm.methods
         return code.call(lambda: checks.text("methods", str(write(settings)))) if write else ""
 
+    def liquid_names(settings: Settings) -> list[str]:
+        names = code.call(lambda: list(paradigm.liquid_names(settings)))
+        return [checks.text("a liquid's name", name) for name in names]
+
+    texts = paradigm.texts if isinstance(paradigm.texts, list | tuple) else [paradigm.texts]
+    if not all(isinstance(one, Texts) for one in texts):
+        raise BadInput(f"{where}: texts is {paradigm.texts!r:.60}.", "Give a Texts, or several.")
+
     plan = GuardedPlan(paradigm.plan, code)
-    return replace(paradigm, plan=plan, stimuli=stimuli, methods=methods, columns=columns)
+    return replace(
+        paradigm,
+        plan=plan,
+        stimuli=stimuli,
+        methods=methods,
+        columns=columns,
+        liquid_names=liquid_names,
+    )

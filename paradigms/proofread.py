@@ -19,7 +19,7 @@ from paradigms.earlier import NoEarlierVisit
 from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.steps import Answer, Ask, Count, Listen, Phase, Plan, Question, Ready, Trial
-from paradigms.walk import Outline, Walked, dry_walk, outline_of
+from paradigms.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
 
 _RANDOM_WALKS, _RANDOM_STEPS, _RANDOM_S = 100, 20_000, 2.0  # whichever is reached first
 _SPARE_QUESTIONS = 50
@@ -28,6 +28,7 @@ _SPARE_QUESTIONS = 50
 class Proof(NamedTuple):
     pictures: set[str]
     branches: list[list[Outline]]  # the phases that each key, and the time-outs, lead to
+    writing: set[Writing]  # of every screen that a walk came to
 
 
 def proofread(
@@ -52,16 +53,19 @@ def proofread(
     if not all(usual):
         raise BadInput(f"{where}: the plan is empty.", "Yield a Phase or a Run, then its steps.")
     patience = max(_most_questions(walked) for walked in usual) + _SPARE_QUESTIONS
+    writing: set[Writing] = set()
 
     def explore(number: int, how: str, way: Way) -> list[Walked]:
         subject = person(f"{number:02}")
         try:
-            return _walk(new_plan, subject, where, Habit(way, patience))
+            walked = _walk(new_plan, subject, where, Habit(way, patience))
         except NoEarlierVisit:
             raise
         except BadInput as slip:
             cause = f"{slip.cause} This happens to subject {subject.id}, {how}."
             raise BadInput(cause, slip.remedy) from None
+        writing.update(writing_in(step) for _, _, step in walked)
+        return walked
 
     ways = enumerate(_ways(usual[0] + usual[1]))
     branches = [outline_of(explore(index % 2 + 1, *way)) for index, way in ways]
@@ -74,7 +78,7 @@ def proofread(
                 break
     finally:
         timer.cancel()
-    return Proof(pictures, branches)
+    return Proof(pictures, branches, writing)
 
 
 def _chance(seed: int) -> Way:

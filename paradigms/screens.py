@@ -3,33 +3,62 @@
 from collections.abc import Generator
 from typing import Any
 
-from msgspec.structs import replace
-
 from devices.display.scene import INK, Marker, Scale, Scene, Text
+from paradigms import phrases
+from paradigms.phrases import current_wording
 from paradigms.steps import Answer, Ask, Plan, Step
 
 LEFT, RIGHT, CONFIRM = 1, 2, 3
+MOVE = 1  # on a two-button box
 BLANK = Scene()
-GO_ON = Text("Press button 3 to go on.", size=0.03, y=-0.38)
-_SCALE_HELP = Text("1: left      2: right      3: confirm", size=0.025, colour="#909090", y=-0.43)
+
+
+def confirm_key() -> int:
+    """The button that confirms, and goes on: 3, or 2 on a two-button box."""
+    return RIGHT if current_wording().two_buttons else CONFIRM
+
+
+def go_on(colour: str = INK) -> Text:
+    """The hint to press `confirm_key`."""
+    return Text(phrases.PRESS_TO_GO_ON(button=confirm_key()), size=0.03, colour=colour, y=-0.38)
+
+
+GO_ON = go_on()  # in English, for three buttons
 
 
 def instruct(text: str, ground: Scene = BLANK, colour: str = INK) -> Plan:
-    scene = ground + Text(text, colour=colour, y=0.04) + replace(GO_ON, colour=colour)
-    yield Ask(scene, (CONFIRM,), typical_s=8)
+    scene = ground + Text(text, colour=colour, y=0.04) + go_on(colour)
+    yield Ask(scene, (confirm_key(),), typical_s=8)
 
 
 def rate(
     scene: Scene, scale: Scale, start: int
 ) -> Generator[Step, Any, tuple[int | None, float | None]]:
-    """Let the participant move a marker along the ticks. Returns its index and the time taken."""
+    """Let the participant move a marker along the ticks. Returns its index and the time taken.
+
+    With two buttons the marker only moves right, and from the last tick to the first.
+    """
+    two_buttons, confirm, ticks = current_wording().two_buttons, confirm_key(), len(scale.labels)
+    keys = (MOVE, confirm) if two_buttons else (LEFT, RIGHT, confirm)
+    words = phrases.TWO_BUTTON_HINT if two_buttons else phrases.SCALE_HINT
+    hint = Text(words(), 0.025, "#909090", y=-0.43)
     index, taken_s = start, 0.0
     while True:
         marker = Marker(x=scale.tick_x(index), y=scale.y + 0.02)
-        answer: Answer = yield Ask(scene + scale + marker + _SCALE_HELP, (LEFT, RIGHT, CONFIRM))
+        answer: Answer = yield Ask(scene + scale + marker + hint, keys)
         if answer.rt_s is None:
             return None, None
         taken_s += answer.rt_s
-        if answer.key == CONFIRM:
+        if answer.key == confirm:
             return index, round(taken_s, 4)
-        index = min(max(index + (1 if answer.key == RIGHT else -1), 0), len(scale.labels) - 1)
+        if two_buttons:
+            index = (index + 1) % ticks
+        else:
+            index = min(max(index + (1 if answer.key == RIGHT else -1), 0), ticks - 1)
+
+
+def key_towards(goal: int, at: int) -> int:
+    """The button that a simulated participant presses on a scale, to choose the tick `goal`."""
+    if at == goal:
+        return confirm_key()
+    return MOVE if current_wording().two_buttons else RIGHT if at < goal else LEFT

@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from devices.display.scene import Picture
+from devices.display.scene import Picture, Scale, Text
 from labfiles.errors import BadInput
 from paradigms.answers import Habit, Questions, Way, assume, silent, typical
 from paradigms.past import Progress, Trail
@@ -39,6 +39,7 @@ from paradigms.steps import (
 
 Answers = Mapping[tuple[int, int], Sequence[Answer]]  # by phase index and trial number
 Walked = tuple[float, float, Step]  # onset in its phase, duration, step
+Writing = tuple[Text | Scale, ...]  # what there is to read on one screen
 MOST_STEPS = 1_000_000
 OPENING_S = 2.0  # a Ready this early in its phase is prepared before the phase begins
 
@@ -177,6 +178,7 @@ class Outline:
     train_notice_s: float = math.inf
     plays: list[tuple[float, Play]] = field(default_factory=list)
     events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
+    writing: set[Writing] = field(default_factory=set, repr=False)
 
     @property
     def title(self) -> str:
@@ -219,6 +221,13 @@ def trains_of(phases: Iterable[Outline]) -> dict[str, list[Stimulate]]:
     for _, step in (train for phase in phases for train in phase.trains):
         found.setdefault(step.name, []).append(step)
     return found
+
+
+def writing_in(step: Step) -> Writing:
+    if not (scene := getattr(step, "scene", None)):
+        return ()
+    items = (*scene.items, getattr(step, "scale", None))
+    return tuple(item for item in items if isinstance(item, Text | Scale))
 
 
 def outline(plan: Plan) -> list[Outline]:
@@ -279,6 +288,7 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
         for item in step.whole_scene.items if isinstance(step, Screen) else ():
             if item.degrees and isinstance(item, Picture):
                 current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
+        current.writing.add(writing_in(step))
         if isinstance(step, Ask | Count | Listen):
             current.buttons = max(current.buttons, *step.keys)
     note_lapsed(None)

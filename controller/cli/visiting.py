@@ -32,6 +32,8 @@ def carry_out(
     """Exits with 1 unless the visit is complete. `first` is called even if it is so already."""
     problem, timing = None, {}
     if first or not visit.complete:
+        if visit.other_wording:
+            err.print("The visit keeps the wording that it began with.", style="yellow")
         stopwatch, session = RealClock(), OpenVisit(visit, new_host())
         real_start, start = stopwatch.now(), session.clock.now()
         schedule(session, faults)

@@ -95,7 +95,7 @@ class Controls:
         shown = Shown(session.scene, screen, str(launch.folder / "stimuli"))
         visit = self._view.describe(self.speed) | {
             "screen": shown.key,
-            "card": session.scene == card(launch.rig.screen),
+            "card": session.scene == card(launch.rig.screen, session.visit.protocol.wording),
             "exported": self._exported,
         }
         state = session.state if self._opened else "STARTING"

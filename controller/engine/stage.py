@@ -1,5 +1,7 @@
 """The display as the engine uses it: journalled, and with Escape live."""
 
+from msgspec.structs import replace
+
 from controller.bus.messages.base import PUMPS, SESSION
 from controller.bus.messages.doses import Stop
 from controller.bus.messages.screen import ScreenMeasured
@@ -7,14 +9,19 @@ from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from devices.display.scene import Scene, Text
 from devices.display.screen import Display
+from paradigms import phrases
+from paradigms.phrases import ENGLISH, Wording
 
-PLEASE_WAIT = Text("Please wait.")
-GET_READY = Text("The scan is about to start.\nPlease lie still.")
+PLEASE_WAIT = Text(phrases.WAIT)
+GET_READY = Text(phrases.SCAN_STARTS)
 
 
 class Stage:
-    def __init__(self, node: Node, display: Display, frame_s: float) -> None:
+    def __init__(
+        self, node: Node, display: Display, frame_s: float, wording: Wording = ENGLISH
+    ) -> None:
         self._node, self.display, self.frame_s = node, display, frame_s
+        self._wording = wording
         self.scene = Scene()
         self._ground = self.scene.background  # the plan's latest
         self._poll_at = 0.0
@@ -26,7 +33,11 @@ class Stage:
 
     def rest(self, shown: Text | Scene) -> None:
         """Show a message or a test card that is no part of any plan."""
-        scene = shown if isinstance(shown, Scene) else Scene((shown,), self._ground)
+        if isinstance(shown, Scene):
+            scene = shown
+        else:
+            with self._wording.applied():
+                scene = Scene((replace(shown, text=str(shown.text)),), self._ground)
         self.display.draw(scene)
         self.scene, shown_at = scene, self.display.flip()
         self._node.emit(Flip(scene, shown_at, 0, None, 0), shown_at)

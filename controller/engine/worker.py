@@ -26,6 +26,7 @@ from devices.clock import NEVER
 from devices.display.screen import Display
 from devices.triggers.codes import Codebook
 from labfiles.errors import BadInput
+from paradigms.phrases import ENGLISH, Wording
 from paradigms.steps import Plan
 from paradigms.walk import resume
 
@@ -44,11 +45,13 @@ class Engine(Worker):
         lines: Mapping[str, str],
         skip_pulses: int | None,
         codebook: Codebook | None = None,
+        wording: Wording = ENGLISH,
     ) -> None:
         super().__init__(node)
         self._new_plan, self._open_display, self._frame_s = new_plan, open_display, frame_s
         self._lines, self._skip_pulses = lines, skip_pulses
         self._marking = Marking(node, codebook or Codebook())
+        self._wording = wording
         self._stage: Stage | None = None
         self._current: PhaseRunner | None = None
         node.on(Perform, self._perform)
@@ -66,7 +69,7 @@ class Engine(Worker):
         node.on(Alarm, lambda alarm: self._interrupt(f"Line {alarm.line}: {alarm.problem}"))
 
     def open(self) -> None:
-        self._stage = Stage(self.node, self._open_display(), self._frame_s)
+        self._stage = Stage(self.node, self._open_display(), self._frame_s, self._wording)
         self._stage.rest(PLEASE_WAIT)
 
     def tick(self) -> float:

@@ -82,7 +82,7 @@ def _without_devices(
     phases, checks = [], []
     try:
         if protocol:
-            protocol, subject = on_paper(protocol)
+            protocol, subject = on_paper(protocol.for_buttons(rig.buttons.count))
             phases = outline(protocol.plan(subject))
     except NoEarlierVisit as missing:
         cause = f"The protocol was not checked. {missing.cause}"
@@ -91,7 +91,7 @@ def _without_devices(
     loads: dict[str, list[Load]] = {}
     try:
         applied = corrections(calibrations := current_calibrations(rig, folder))
-        checks += static_checks.feasible(rig, phases, applied) if protocol else []
+        checks += static_checks.feasible(rig, phases, applied, protocol) if protocol else []
         try:
             loads = feasibility.commands(phases, rig, applied)
         except (KeyError, Refused):  # a missing liquid or a broken limit, both reported above

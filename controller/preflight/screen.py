@@ -10,6 +10,8 @@ from devices.clock import RealClock
 from devices.display.scene import Box, Cross, Disc, Scene, Text
 from devices.display.screen import Screen
 from devices.display.window import WindowDisplay
+from paradigms import phrases
+from paradigms.phrases import ENGLISH, Wording
 
 _USUAL_HZ = (24, 30, 50, 60, 75, 85, 100, 120, 144, 165, 240)
 _SAME_RATE = 0.03
@@ -29,20 +31,24 @@ def square_cm(screen: Screen) -> float:
     return _SQUARE * screen.height_px * screen.width_cm / screen.width_px
 
 
-def card(screen: Screen) -> Scene:
+def card(screen: Screen, wording: Wording = ENGLISH) -> Scene:
     """Shows a cropped, stretched or wrongly mirrored picture, and a wrong width_cm."""
     aspect = screen.width_px / screen.height_px
     side = min(aspect / 2 - 0.15, 0.45)
+    with wording.applied():
+        words = (
+            Text(phrases.CARD_QUESTION(), y=0.32),
+            Text(phrases.CARD_LEFT(), x=-side),
+            Text(phrases.CARD_RIGHT(), x=side),
+            Text(phrases.CARD_SQUARE(width_cm=square_cm(screen)), y=-0.25),
+        )
     return Scene(
         (
             Box(aspect - 0.02, 0.98, filled=False),
             Box(_SQUARE, _SQUARE, filled=False),
             Disc(_SQUARE * 0.9, "#606060"),
             Cross(),
-            Text("Can you read this, and see the whole frame?", y=0.32),
-            Text("LEFT", x=-side),
-            Text("RIGHT", x=side),
-            Text(f"The square is {square_cm(screen):.1f} cm wide.", y=-0.25),
+            *words,
         )
     )
 

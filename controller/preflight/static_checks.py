@@ -12,6 +12,7 @@ from devices.ports import latency_ms
 from devices.pumps.families import FAMILIES
 from devices.pumps.gate import Correction
 from devices.scanner.sources import Scanner
+from paradigms.catalogue import Protocol
 from paradigms.walk import Outline
 
 _PROMPT_MS = 2
@@ -80,8 +81,13 @@ def _latency(device: str, port: str) -> Iterator[Check]:
         )  # fmt: skip
 
 
-def feasible(rig: Rig, phases: Sequence[Outline], applied: Mapping[str, Correction]) -> list[Check]:
-    if problems := list(feasibility.problems(phases, rig, applied)):
+def feasible(
+    rig: Rig,
+    phases: Sequence[Outline],
+    applied: Mapping[str, Correction],
+    protocol: Protocol | None = None,
+) -> list[Check]:
+    if problems := list(feasibility.problems(phases, rig, applied, protocol)):
         return [finding("protocol", "fail", problem) for problem in problems]
     total_ml = feasibility.counted_ml(phases, rig, applied)
     doses = f" Its {total_ml:.1f} ml of doses are within the limits." if total_ml else ""

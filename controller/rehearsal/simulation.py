@@ -7,10 +7,9 @@ from typing import Any
 
 from controller.rig.for_plan import mock_rig_for
 from controller.visit.person import Person
-from controller.visit.setup import Visit, check_labels, prepare_visit
+from controller.visit.setup import Visit, check_labels, load_for_visit, prepare_visit
 from labfiles.errors import BadInput, need_extra
 from labfiles.settings import parse_assignments
-from paradigms.catalogue import load_protocol
 from paradigms.paradigm import Subject
 from paradigms.walk import outline
 
@@ -30,8 +29,8 @@ def prepare_simulation(
     check_labels(subject_id, session)
     changes = parse_assignments(assignments)
     rig_changes, mock_changes = _table(changes, "rig"), _table(changes, "mock")
-    protocol = load_protocol(protocol_name, changes, session)
     subject = Subject(subject_id, seed, session)
+    protocol = load_for_visit(protocol_name, changes, subject, out)
     if window and not importlib.util.find_spec("psychopy"):
         need_extra("psychopy", "display")
     phases = outline(protocol.plan(Person(out, subject, protocol).subject()))

@@ -50,7 +50,7 @@ def _fixed_parts(rig: Rig) -> dict[str, Any]:
         "stream": rig.stream,
         "limits": rig.limits,
         "lines": list(rig.lines),
-        "screen": rig.screen.mock,
+        "screen": (rig.screen.mock, rig.screen.font),
         "tracker": (rig.tracker.kind, rig.tracker.mock),
         **{
             table: device.model_dump(exclude=set() if device.mock else _CONNECTION)

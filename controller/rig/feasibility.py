@@ -5,6 +5,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from controller.rig.legibility import text_problems
 from controller.rig.settings import Rig
 from controller.rig.stimulus_limits import stimulus_problems
 from devices.cable import Cable
@@ -28,16 +29,19 @@ _RELOAD_S = 0.5  # between two doses on one port, for each pump that is loaded
 
 
 def obstacles(
-    phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
+    phases: Sequence[Outline],
+    rig: Rig,
+    corrections: Mapping[str, Correction],
+    protocol: Protocol | None = None,
 ) -> list[str]:
-    return [str(problem) for problem in problems(phases, rig, corrections)]
+    return [str(problem) for problem in problems(phases, rig, corrections, protocol)]
 
 
 def obstacles_on_any_branch(
     protocol: Protocol, phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
 ) -> list[str]:
     """Those of the typical `phases`, or else of the first other way through the plan with any."""
-    found = obstacles(phases, rig, corrections)
+    found = obstacles(phases, rig, corrections, protocol)
     for branch in protocol.branches:
         found = found or [
             f"With some answers: {why}" for why in obstacles(branch, rig, corrections)
@@ -51,12 +55,16 @@ def events_of(protocol: Protocol, phases: Sequence[Outline]) -> frozenset[Named]
 
 
 def problems(
-    phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
+    phases: Sequence[Outline],
+    rig: Rig,
+    corrections: Mapping[str, Correction],
+    protocol: Protocol | None = None,
 ) -> Iterator[Problem]:
     """Every reason why the rig cannot carry out these phases."""
     yield from _input_problems(phases, rig)
     yield from _marker_problems(_events(phases), rig)
     yield from stimulus_problems(phases, rig.stimulators)
+    yield from text_problems(phases, protocol, rig.screen)
     if missing := sorted({dose.liquid for dose in _doses(phases)} - rig.line_of.keys()):
         cause = f"The protocol gives {' and '.join(missing)}."
         yield Problem("", cause, "Add a line with that liquid to the rig.")
@@ -135,7 +143,7 @@ def _marker_problems(events: Iterable[Named], rig: Rig) -> Iterator[Problem]:
 
 def _input_problems(phases: Sequence[Outline], rig: Rig) -> Iterator[Problem]:
     needed = max((phase.buttons for phase in phases), default=0)
-    if needed > (have := len(rig.buttons.keys) if rig.buttons.present else 0):
+    if needed > (have := rig.buttons.count):
         cause = f"The protocol needs {needed} buttons, and the rig has {have}."
         yield Problem("", cause, "Add to buttons.keys.")
     if (height_deg := max((p.height_deg for p in phases), default=0)) > rig.screen.height_deg:

@@ -24,6 +24,7 @@ from devices.pumps.state import RigState
 from devices.triggers.codes import Named
 from labfiles.settings import merge, read_toml, validate
 from paradigms.paradigm import Subject
+from paradigms.phrases import ENGLISH, Wording
 
 _SOFTWARE = ("pavctl", "psychopy", "sr-research-pylink", "pyserial", "pyzmq", "numpy", "pillow")
 
@@ -42,6 +43,7 @@ class VisitSpec:
     groups: int | None = None  # how many the plan counterbalances
     remembered: tuple[Path, ...] = ()  # earlier visits, which a simulated participant recalls
     events: frozenset[Named] = frozenset()  # that get a marker code beforehand
+    wording: Wording = ENGLISH
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,8 @@ class Launch:
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods, header.groups = visit.methods, visit.groups
             header.code, header.code_file = visit.code, visit.code_file
+            header.wording = dict(visit.wording.texts)
+            header.two_buttons = visit.wording.two_buttons
         return header
 
 

@@ -182,7 +182,7 @@ def _compare_lines(both: str, line: Line, other: Line) -> None:
 def load_rig(path: Path) -> Rig:
     tables = read_toml(path)
     check_format(tables.get("format", FORMAT), FORMAT, path)
-    rig = make_rig(tables, path)
+    rig = make_rig(tables, path, path.parent)
     try:  # only this computer can tell that a name and a serial number are one adapter
         rig.compare_trigger_ports(port_identity)
     except ValueError as error:
@@ -190,9 +190,14 @@ def load_rig(path: Path) -> Rig:
     return rig
 
 
-def make_rig(tables: dict[str, Any], where: object) -> Rig:
-    """Validate, then fill in each line's liquid, and put each mock on a port of its own kind."""
+def make_rig(tables: dict[str, Any], where: object, folder: Path = Path()) -> Rig:
+    """Validate, then fill in each line's liquid, and put each mock on a port of its own kind.
+
+    The font's path is relative to `folder`.
+    """
     tables = validate(Rig, tables, where).model_dump()
+    if font := tables["screen"]["font"]:
+        tables["screen"]["font"] = (folder / font).absolute()
     for name, line in tables["lines"].items():
         line["liquid"] = line["liquid"].strip() or name
     for box in (tables["scanner"], tables["buttons"]):

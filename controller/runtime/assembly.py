@@ -33,7 +33,7 @@ from devices.tracker.standin import HOST_DISK, Pylink
 from devices.triggers.gate import StimulusGate
 from paradigms.catalogue import find_paradigm, restore_protocol
 from paradigms.guard import GuardedPlan
-from paradigms.participant import Guesser, Participant
+from paradigms.participant import Guesser, Participant, WordedParticipant
 
 
 class DeviceBackend(Protocol):
@@ -77,9 +77,11 @@ def _tracker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig, made = launch.rig, journalled_calibration(launch.folder)
     settings = rig.tracker.model_copy(update={"eye": made.eye}) if made else rig.tracker
 
+    english = not (launch.visit and launch.visit.wording.texts)
+
     def connect() -> EyeLink:
         pylink = _stand_in(node, launch) if rig.tracker.mock else load_pylink()
-        return EyeLink(node.clock, pylink, settings, rig.screen)
+        return EyeLink(node.clock, pylink, settings, rig.screen, key_help=english)
 
     return Tracking(node, settings, connect, launch.folder, made)
 
@@ -110,7 +112,7 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig, visit, stimuli = launch.rig, launch.visit, launch.folder / "stimuli"
     assert visit
     pictures = {path.stem for path in stimuli.glob("*.png")}
-    protocol = restore_protocol(visit.paradigm, visit.settings, visit.code, pictures)
+    protocol = restore_protocol(visit.paradigm, visit.settings, visit.code, pictures, visit.wording)
 
     def open_display() -> Display:
         if rig.screen.mock:
@@ -123,6 +125,7 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     return Engine(
         node, lambda: protocol.plan(visit.subject), open_display,
         rig.screen.frame_s, rig.line_of, skip_pulses, rig.codebook(visit.events),
+        wording=visit.wording,
     )  # fmt: skip
 
 
@@ -136,9 +139,12 @@ def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
         if isinstance(paradigm.plan, GuardedPlan):
             stand_in = Guesser(launch.mock, rng)
             buttons = len(rig.buttons.keys)
-            participant = GuardedParticipant(paradigm.plan.code, make, stand_in, buttons, node.warn)
+            code = paradigm.plan.code
+            participant = GuardedParticipant(code, make, stand_in, buttons, node.warn)
         else:
-            participant = make()
+            with launch.visit.wording.applied():
+                participant = make()
+        participant = WordedParticipant(participant, launch.visit.wording)
     hardware = backend.emulate(launch)
     room = Room(node, hardware, rig.lines, rig.scanner, rig.buttons, launch.mock, participant)
     for folder in (*(launch.visit.remembered if launch.visit else ()), launch.folder):

@@ -176,9 +176,8 @@ class OpenVisit(VisitState):
 
     def show_card(self, shown: bool) -> None:
         self.require_idle()
-        self.supervisor.node.send(
-            ENGINE, ShowScene(card(self.launch.rig.screen) if shown else None)
-        )
+        scene = card(self.launch.rig.screen, self.visit.protocol.wording)
+        self.supervisor.node.send(ENGINE, ShowScene(scene if shown else None))
 
     def note(self, text: str) -> None:
         self.supervisor.emit(Note(typed_text(text, "note")))

@@ -26,14 +26,16 @@ from controller.rig.launch import (
 )
 from controller.rig.settings import Rig
 from controller.visit.person import Person, journal_sizes
-from controller.visit.stored_code import code_file, stored_code, stored_pictures
+from controller.visit.stored_code import code_file, stored_code, stored_pictures, stored_wording
 from labfiles.errors import BadInput
 from labfiles.saving import save
-from paradigms.catalogue import Protocol, restore_protocol
+from paradigms.catalogue import Protocol, load_protocol, restore_protocol
 from paradigms.groups import WatchedSubject
 from paradigms.paradigm import Subject
+from paradigms.phrases import ENGLISH
 from paradigms.pictures import to_png
 from paradigms.walk import Outline, outline, resume
+from paradigms.wording_file import BadWording
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Visit:
     journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
     similar_id: str | None = None  # another subject's, which differs only by leading zeros
     warnings: Sequence[Check] = ()  # about how it fits the person's other visits
+    other_wording: bool = False  # the protocol now has another one than the visit began with
 
     @property
     def where(self) -> VisitFolder:
@@ -99,6 +102,18 @@ def _check_label(label: str, kind: str, prefix: str) -> None:
         )
 
 
+def load_for_visit(name: str, changes: Mapping[str, Any], subject: Subject, out: Path) -> Protocol:
+    """`load_protocol`, which does without the wording file if the visit has begun."""
+    try:
+        return load_protocol(name, changes, subject.session)
+    except BadWording:
+        protocol = load_protocol(name, changes, subject.session, ENGLISH)
+        check_labels(subject.id, subject.session)
+        if Person(out, subject, protocol).history.attempts:
+            return protocol
+        raise
+
+
 def prepare_visit(
     protocol: Protocol,
     subject: Subject,
@@ -120,6 +135,11 @@ def prepare_visit(
     person = Person(out, subject, protocol)
     subject, folder, history = person.subject(), person.where.path, person.history
     kept = rig_folder or simulation_folder(out.resolve())
+    named = protocol.wording
+    if history.attempts and history.headers:
+        protocol = protocol.worded(stored_wording(history))
+    else:
+        protocol = protocol.for_buttons(rig.buttons.count)
     stored_as = None if protocol.code is None else code_file(folder, history, protocol)
     if history.attempts or (history.headers and not anew):
         _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
@@ -129,7 +149,7 @@ def prepare_visit(
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
     # A visit that has begun is not refused for answers that it may never be given.
-    judged = replace(protocol, branches=()) if history.attempts else protocol
+    judged = replace(protocol, branches=(), writing=()) if history.attempts else protocol
     if problems := feasibility.obstacles_on_any_branch(judged, phases, rig, applied):
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
@@ -145,6 +165,7 @@ def prepare_visit(
             protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
             remembered=tuple(other.where.path for other in person.same_task()),
             events=feasibility.events_of(protocol, phases),
+            wording=protocol.wording,
         ),
         trials=feasibility.commands(phases, rig, applied),
         total_ml=history.total_ml,
@@ -162,7 +183,7 @@ def prepare_visit(
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli,
         journal_sizes=person.journal_sizes, similar_id=person.similar_id(),
-        warnings=person.warnings(),
+        warnings=person.warnings(), other_wording=named.texts != protocol.wording.texts,
     )  # fmt: skip
 
 

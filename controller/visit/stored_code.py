@@ -1,6 +1,5 @@
 """The text of a lab's paradigm that a visit runs, and when a mended file may replace it."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from controller.journal.progress import progress
 from labfiles.errors import BadInput
 from paradigms.catalogue import Protocol, restore_protocol
 from paradigms.paradigm import Subject
-from paradigms.proofread import proofread
+from paradigms.phrases import Wording
 from paradigms.walk import Outline, outline, resume
 
 FIRST_FILE = "paradigm.py"
@@ -26,11 +25,17 @@ def stored_pictures(folder: Path) -> set[str]:
     return {path.stem for path in (folder / "stimuli").glob("*.png")}
 
 
+def stored_wording(history: History) -> Wording:
+    return Wording(history.headers[-1].wording, history.headers[-1].two_buttons)
+
+
 def stored_protocol(folder: Path, history: History) -> Protocol:
     """As the visit last ran it, whatever has become of the lab's file."""
     header, code = history.headers[-1], stored_code(folder, history)
     pictures = stored_pictures(folder) or None
-    return restore_protocol(header.paradigm or "", header.settings or {}, code, pictures)
+    return restore_protocol(
+        header.paradigm or "", header.settings or {}, code, pictures, stored_wording(history)
+    )
 
 
 def phases_to_do(protocol: Protocol, history: History) -> list[Outline]:
@@ -45,7 +50,9 @@ def protocol_to_resume(folder: Path, history: History) -> Protocol:
     source = header.paradigm or ""
     if stored is not None and Path(source).is_file():
         try:
-            present = restore_protocol(source, header.settings or {})
+            present = restore_protocol(
+                source, header.settings or {}, wording=stored_wording(history)
+            )
         except BadInput:
             if _has_slip(folder, history):
                 raise
@@ -81,9 +88,7 @@ def _subject(history: History) -> Subject:
 def _proofread(history: History, protocol: Protocol) -> Protocol:
     if (subject := _subject(history)).visits:
         return protocol.proofread_for(subject)
-    person = partial(Subject, session=subject.session)
-    pictures, branches = proofread(protocol.paradigm, protocol.settings, protocol.source, person)
-    return replace(protocol, pictures=pictures, branches=branches)
+    return protocol.proofread(partial(Subject, session=subject.session))
 
 
 def _replay(history: History, protocol: Protocol, phase: int) -> list[Outline]:

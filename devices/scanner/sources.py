@@ -141,5 +141,9 @@ class Buttons(Source):
     keys: tuple[Key, ...] = Field(("1", "2", "3", "4"), min_length=1, max_length=10)
 
     @property
+    def count(self) -> int:
+        return len(self.keys) if self.present else 0
+
+    @property
     def characters(self) -> tuple[str, ...]:
         return self.keys

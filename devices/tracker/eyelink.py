@@ -61,7 +61,10 @@ def _doing(what: str) -> Iterator[None]:
 class EyeLink:
     """`pylink` is the real module, or its stand-in."""
 
-    def __init__(self, clock: Clock, pylink: Any, settings: Tracker, screen: Screen) -> None:
+    def __init__(
+        self, clock: Clock, pylink: Any, settings: Tracker, screen: Screen, key_help: bool = True
+    ) -> None:
+        self._key_help = key_help
         self._clock, self._pylink, self._settings, self._screen = clock, pylink, settings, screen
         with _doing("be reached"):
             self._link = pylink.EyeLink(settings.address or None)
@@ -213,7 +216,7 @@ class EyeLink:
     def _targets(self, background: str) -> AbstractContextManager[Any]:
         if self._settings.mock:
             return nullcontext()
-        return setup_window(self._pylink, self._link, self._screen, background)
+        return setup_window(self._pylink, self._link, self._screen, background, self._key_help)
 
     def _last_result(self) -> str:
         """Ask before any command, which would erase it. The result's code is already gone."""

@@ -10,8 +10,6 @@ from paradigms.preconditioning.screens import GREY, INK, introduce
 from paradigms.preconditioning.settings import Preconditioning
 from paradigms.steps import Plan, Point, Record, Show, Trial
 
-_SCALE = Scale(wording.ANCHORS, colour=INK, y=-0.35)
-
 
 def in_order(settings: Preconditioning, faces: Sequence[Face], rng: random.Random) -> list[Face]:
     return spread_out([*faces] * settings.likeability_showings, lambda face: face.identity, rng)
@@ -21,12 +19,13 @@ def rate(settings: Preconditioning, faces: Sequence[Face]) -> Plan:
     """Returns each face's ratings, from -1 to 1."""
     ratings: dict[Face, list[float]] = {face: [] for face in faces}
     height_deg = settings.likeability_height_deg
-    yield from introduce(settings, wording.LIKEABILITY)
+    scale = Scale(tuple(anchor() for anchor in wording.ANCHORS), colour=INK, y=-0.35)
+    yield from introduce(settings, wording.LIKEABILITY())
     for number, face in enumerate(faces, 1):
         picture = Picture(face.name, height_deg, y=round(height_deg / 12, 2), degrees=True)
         yield Trial(number)
         yield Show(GREY, settings.gap_s)
-        answer = yield Point(GREY + picture, _SCALE, typical_s=4)
+        answer = yield Point(GREY + picture, scale, typical_s=4)
         rating = None if answer.place is None else round(2 * answer.place - 1, 3)
         ratings[face] += [] if rating is None else [rating]
         about = {"item": face.name, **face._asdict(), "stim_file": f"{face.name}.png"}

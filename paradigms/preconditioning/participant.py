@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from devices.display.scene import Picture, Scale, Scene, Text
 from paradigms.participant import Reaction, Traits
 from paradigms.preconditioning import wording
-from paradigms.screens import CONFIRM, GO_ON, LEFT, RIGHT
+from paradigms.screens import LEFT, RIGHT, confirm_key, go_on
 
 
 class Associator:
@@ -29,11 +29,11 @@ class Associator:
         if names:
             for_left = self._worth(names[0]) - self._worth(names[1]) + self._noise(1.0)
             return Reaction(LEFT if for_left > 0 else RIGHT, self._time_s(1.8))
-        if texts[0].text == wording.WAS_PAIR:
+        if texts[0].text == wording.WAS_PAIR():
             first, second = map(_identity, stream[-2:])
             familiar = 0.2 * self._expectation(first)[second] - 0.15 + self._noise(1)
             return Reaction(LEFT if familiar > 0 else RIGHT, self._time_s(1))
-        return Reaction(CONFIRM if texts[-1].text == GO_ON.text else None, self._time_s(6))
+        return Reaction(confirm_key() if texts[-1].text == go_on().text else None, self._time_s(6))
 
     def taste(self, liquid: str) -> Reaction:
         return Reaction()

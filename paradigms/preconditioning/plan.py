@@ -8,6 +8,7 @@ from PIL.Image import Image
 from devices.display.scene import Picture, Scene, Text
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.past import Past
+from paradigms.phrases import money
 from paradigms.preconditioning import design, likeability, wording
 from paradigms.preconditioning.design import Choice, Conditioning, Face, Pair, Probe, Showing
 from paradigms.preconditioning.faces import face_pictures, identities
@@ -42,27 +43,27 @@ def visit(settings: Preconditioning, subject: Subject) -> Plan:
     rng = subject.rng("association")
     for block in range(1, settings.association_blocks + 1):
         yield Phase("association", block)
-        yield from begin(settings, wording.ASSOCIATION, block, settings.association_blocks, kept)
+        yield from begin(settings, wording.ASSOCIATION(), block, settings.association_blocks, kept)
         for number, showing in enumerate(design.association_block(pairs, settings, block, rng), 1):
             yield from associate(settings, number, showing)
 
     rng, keys_right = subject.rng("reward"), {}
     for block in range(1, settings.reward_blocks + 1):
         yield Phase("reward", block)
-        yield from begin(settings, wording.REWARD, block, settings.reward_blocks, kept)
+        yield from begin(settings, wording.REWARD(), block, settings.reward_blocks, kept)
         for number, trial in enumerate(design.reward_block(pairs, settings, rng), 1):
             keys_right["reward", block, number] = yield from condition(settings, number, trial)
 
     choices_right = {}
     yield Phase("decision")
-    yield from introduce(settings, wording.DECISION)
+    yield from introduce(settings, wording.DECISION())
     for number, choice in enumerate(design.choices(pairs, settings, subject.rng("decision")), 1):
         choices_right["decision", None, number] = yield from decide(settings, number, choice)
 
     rng = subject.rng("memory")
     for block in range(1, settings.memory_blocks + 1):
         yield Phase("memory", block)
-        yield from begin(settings, wording.MEMORY, block, settings.memory_blocks, kept)
+        yield from begin(settings, wording.MEMORY(), block, settings.memory_blocks, kept)
         for number, probe in enumerate(design.memory_block(pairs, settings, rng), 1):
             yield from remember(settings, number, probe)
 
@@ -126,8 +127,8 @@ def decide(settings: Preconditioning, number: int, choice: Choice) -> Plan:
     x_deg = -settings.choice_offset_deg if choice.plus_left else settings.choice_offset_deg
     rivals = portrait(settings, choice.plus, x_deg), portrait(settings, choice.minus, -x_deg)
     scene = sum(sorted(rivals, key=lambda picture: picture.x), GREY)
-    scene += Text(wording.CHOOSE.format(currency=settings.currency), colour=INK, y=0.43)
-    scene += Text(wording.SIDES, 0.03, INK, y=-0.42)
+    scene += Text(wording.CHOOSE(currency=settings.currency), colour=INK, y=0.43)
+    scene += Text(wording.SIDES(), 0.03, INK, y=-0.42)
     yield Trial(number)
     yield Show(GREY + dot(settings), settings.gap_s)
     answer = yield Ask(scene, (LEFT, RIGHT), event="choice", typical_s=3)
@@ -157,7 +158,7 @@ def remember(settings: Preconditioning, number: int, probe: Probe) -> Plan:
     for event, face in (("s1", probe.first), ("s2", probe.second)):
         yield Show(GREY + portrait(settings, face) + dot(settings), settings.face_s, event)
         yield Show(GREY + dot(settings), settings.within_pair_s)
-    answer = yield Ask(GREY + Text(wording.WAS_PAIR, colour=INK), (LEFT, RIGHT), typical_s=1.3)
+    answer = yield Ask(GREY + Text(wording.WAS_PAIR(), colour=INK), (LEFT, RIGHT), typical_s=1.3)
     row = _about(probe.pair) | {"kind": probe.kind}
     row |= {"first": probe.first.name, "second": probe.second.name, "response_time": answer.rt_s}
     said_pair = answer.key and int(answer.key == LEFT)
@@ -180,7 +181,7 @@ def pay(settings: Preconditioning, keys: Sequence[bool], choices: Sequence[bool]
     yield Phase("payout", brief=wording.PAY.format(amount=amount))
     yield Trial(1)
     yield Record(1, {**shares, "payout": payout, "currency": settings.currency})
-    yield from instruct(wording.PAYOUT.format(amount=amount), GREY, INK)
+    yield from instruct(wording.PAYOUT(amount=money(payout, settings.currency)), GREY, INK)
 
 
 def _about(pair: Pair) -> dict[str, Cell]:
@@ -206,4 +207,5 @@ PARADIGM = Paradigm(
     takes_empty_answers=True,
     analyses={"behaviour": "paradigms.preconditioning.analysis.behaviour:analyze"},
     fixed_settings=["identities"],
+    texts=wording.TEXTS,
 )

@@ -23,5 +23,5 @@ def portrait(settings: Preconditioning, face: Face, x_deg: float = 0) -> Picture
 def introduce(settings: Preconditioning, text: str, block: int = 1, blocks: int = 1) -> Plan:
     """A phase's instructions, or before its later blocks a break."""
     if settings.instructions:
-        text = text if block == 1 else wording.BREAK.format(block=block, blocks=blocks)
+        text = text if block == 1 else wording.BREAK(block=block, blocks=blocks)
         yield from instruct(text, GREY, INK)

@@ -1,35 +1,46 @@
 """What the participant reads, and what the tables' columns mean."""
 
+from paradigms.phrases import Texts
 from paradigms.preconditioning.settings import Preconditioning
 
-LIKEABILITY = (
+TEXTS = Texts("preconditioning")
+LIKEABILITY = TEXTS.add(
+    "likeability",
     "You will see faces, one at a time.\n\n"
-    "With the mouse, click anywhere on the line below each to say how much you like it."
+    "With the mouse, click anywhere on the line below each to say how much you like it.",
 )
-ANCHORS = ("I don't like it", "Neutral", "I really like it")
-ASSOCIATION = (
+ANCHORS = (
+    TEXTS.add("dislike", "I don't like it"),
+    TEXTS.add("neutral", "Neutral"),
+    TEXTS.add("like", "I really like it"),
+)
+ASSOCIATION = TEXTS.add(
+    "association",
     "Faces will now follow each other quickly. Keep your eyes on the blue dot.\n\n"
-    "Press button 1 at once whenever the very same picture comes twice in a row."
+    "Press button 1 at once whenever the very same picture comes twice in a row.",
 )
-REWARD = (
+REWARD = TEXTS.add(
+    "reward",
     "Each face will be followed by a coin or a white square.\n\n"
     "Press button 1 for the coin, and button 2 for the square. Right answers earn real money. "
-    "You may notice that faces predict what follows."
+    "You may notice that faces predict what follows.",
 )
-DECISION = (
+DECISION = TEXTS.add(
+    "decision",
     "You will see two faces at a time. Choose the one that is more likely to win: "
     "button 1 for the left, button 2 for the right.\n\n"
-    "You will not be told the result, but good choices earn real money."
+    "You will not be told the result, but good choices earn real money.",
 )
-CHOOSE = "Which face is likely to win {currency}1?"
-SIDES = "1: left        2: right"
-MEMORY = (
+CHOOSE = TEXTS.add("choose", "Which face is likely to win {currency}1?")
+SIDES = TEXTS.add("sides", "1: left        2: right")
+MEMORY = TEXTS.add(
+    "memory",
     "In the fast stream of faces, some always came in pairs.\n\n"
-    "You will see two faces, one after the other. Say whether they were such a pair."
+    "You will see two faces, one after the other. Say whether they were such a pair.",
 )
-WAS_PAIR = "Were these two a pair?\n\n1: yes        2: no"
-BREAK = "Take a short break.\nBlock {block} of {blocks} comes next."
-PAYOUT = "That was all. Thank you.\n\nYou have earned {amount}."
+WAS_PAIR = TEXTS.add("was_pair", "Were these two a pair?\n\n1: yes        2: no")
+BREAK = TEXTS.add("break", "Take a short break.\nBlock {block} of {blocks} comes next.")
+PAYOUT = TEXTS.add("payout", "That was all. Thank you.\n\nYou have earned {amount}.")
 
 PAY = "The participant has earned {amount}."
 STAND_INS = "This protocol shows stand-in heads, not real faces. For a study, set faces."

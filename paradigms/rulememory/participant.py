@@ -11,11 +11,7 @@ from paradigms.rulememory import wording
 from paradigms.rulememory.design import CUES
 from paradigms.rulememory.recall import Practice
 from paradigms.rulememory.screens import OPTIONS_Y
-from paradigms.screens import CONFIRM, GO_ON
-
-_QUESTIONS = {
-    text.format(sequence=name): name for text in (wording.FIRST, wording.NEXT) for name in "AB"
-}
+from paradigms.screens import CONFIRM, go_on
 
 
 class Strategist:
@@ -24,6 +20,12 @@ class Strategist:
         alpha = min(traits.learning_rate * rng.uniform(0.25, 0.55), 1)
         self._parameters = np.array([[alpha, rng.uniform(2, 4), rng.uniform(0.3, 0.8)]])
         self._base_s = rng.uniform(2.3, 3.1)
+        self._sequence_in = {
+            question(sequence=shown()): name
+            for question in (wording.FIRST, wording.NEXT)
+            for name, shown in wording.SEQUENCES.items()
+        }
+        self._cue_in = {wording.cue_text(cue): cue for cue in CUES}
         self._known: dict[str, str] = {}  # cue: task
         self._asked: str | None = None
         self._cues: list[str] = []
@@ -34,7 +36,7 @@ class Strategist:
     def see(self, scene: Scene) -> Reaction:
         pictures = scene.find(Picture)
         options = [picture for picture in pictures if picture.y == OPTIONS_Y]
-        if GO_ON in scene.items:
+        if go_on() in scene.items:
             for cue, picture in zip(CUES, pictures, strict=False):
                 self._learn(cue, picture.name)
             return Reaction(CONFIRM, self._rng.uniform(20, 40) if pictures else 5)
@@ -44,11 +46,11 @@ class Strategist:
             self._learn(self._asked, next(one.name for one in options if one.x == frames[0].x))
             return Reaction(arousal=1)
         texts = [text.text for text in scene.find(Text)]
-        if texts[-1] in CUES:
-            self._asked = texts[-1]
-            after_s, slip = self._recall(texts[-1])
+        if texts[-1] in self._cue_in:
+            self._asked = self._cue_in[texts[-1]]
+            after_s, slip = self._recall(self._asked)
         else:
-            self._asked = self._cue_after(_QUESTIONS[texts[-1]], pictures[len(options) :])
+            self._asked = self._cue_after(self._sequence_in[texts[-1]], pictures[len(options) :])
             after_s, slip = self._rng.uniform(1.5, 4), 0.02
         names, task = [option.name for option in options], self._known.get(self._asked or "")
         if task is None or self._rng.random() < slip * self._traits.noise:

@@ -36,7 +36,9 @@ def visit(settings: RuleMemory, subject: Subject) -> Plan:
 
 
 def test(settings: RuleMemory, layout: Layout, run: int, number: int, cue: str) -> Plan:
-    scene = screens.options(layout, settings.option_size) + Text(cue, 0.12, y=0.14)
+    scene = screens.options(layout, settings.option_size) + Text(
+        wording.cue_text(cue), 0.12, y=0.14
+    )
     key = layout.key(cue)
     yield Trial(number, _about(layout, cue))
     # A cue is practice even if the run breaks off before its answer, so its row comes first.
@@ -49,7 +51,7 @@ def test(settings: RuleMemory, layout: Layout, run: int, number: int, cue: str) 
     taken_s = settings.deadline_s if answer.rt_s is None else answer.rt_s
     left_s = cue_interval_s(settings, answer.rt_s) - taken_s
     if answer.key != key:
-        verdict = wording.WRONG if answer.key else wording.TOO_SLOW
+        verdict = wording.WRONG() if answer.key else wording.TOO_SLOW()
         yield Show(scene + screens.correction(key, verdict), settings.feedback_s, "feedback")
         left_s -= settings.feedback_s
     yield Show(CROSS, left_s)
@@ -60,7 +62,7 @@ def train(settings: RuleMemory, subject: Subject, layout: Layout) -> Plan:
     rng, number = subject.rng("training"), 0
     yield Phase("training")
     if settings.instructions:
-        yield from instruct(wording.TRAINING)
+        yield from instruct(wording.TRAINING())
     for rounds in range(1, settings.most_rounds + 1):
         cues, right = training_round(settings, rng), 0
         for index, cue in enumerate(cues):
@@ -77,11 +79,11 @@ def train(settings: RuleMemory, subject: Subject, layout: Layout) -> Plan:
             yield Record(trial + 1, {"passed": int(passed)})
         over = passed or rounds == settings.most_rounds
         verdict = wording.PASSED if over else wording.AGAIN
-        yield from instruct(verdict.format(right=right, asked=len(cues)))
+        yield from instruct(verdict(right=right, asked=len(cues)))
         if over:
             break
     if settings.instructions:
-        yield from instruct(wording.TEST.format(deadline_s=settings.deadline_s))
+        yield from instruct(wording.TEST(deadline_s=settings.deadline_s))
     brief = wording.TRAINED if passed else wording.UNTRAINED
     return brief.format(accuracy=right / len(cues), rounds=rounds)
 
@@ -90,13 +92,13 @@ def _quiz(settings: RuleMemory, layout: Layout, cue: str) -> Plan:
     sequence, position, key = cue[0], int(cue[1]), layout.key(cue)
     question = wording.FIRST if position == 1 else wording.NEXT
     scene: Scene = screens.options(layout, settings.option_size)
-    scene += Text(question.format(sequence=sequence), y=0.36)
+    scene += Text(question(sequence=wording.SEQUENCES[sequence]()), y=0.36)
     if position > 1:
         scene += Picture(layout.task(f"{sequence}{position - 1}"), settings.option_size, y=0.17)
     yield Show(BLANK, settings.gap_s)
     answer = yield Ask(scene, KEYS, expected=key, typical_s=3)
     if answer.key != key:
-        yield Show(scene + screens.correction(key, wording.WRONG), settings.feedback_s)
+        yield Show(scene + screens.correction(key, wording.WRONG()), settings.feedback_s)
     return answer
 
 
@@ -128,4 +130,5 @@ PARADIGM = Paradigm(
     methods=wording.methods,
     takes_empty_answers=True,
     analyses={"behaviour": "paradigms.rulememory.analysis.behaviour:analyze"},
+    texts=wording.TEXTS,
 )

@@ -1,8 +1,9 @@
 """The layout of the screens, in screen heights."""
 
 from devices.display.scene import Box, Picture, Scene, Text
+from paradigms.rulememory import wording
 from paradigms.rulememory.design import Layout
-from paradigms.screens import BLANK, GO_ON
+from paradigms.screens import BLANK, go_on
 
 OPTIONS_Y = -0.2
 RIGHT_COLOUR = "#58d68d"
@@ -23,12 +24,13 @@ def correction(key: int, verdict: str) -> Scene:
 
 
 def study(layout: Layout, size: float) -> Scene:
-    scene = BLANK + GO_ON
+    scene = BLANK + go_on()
     for y, (name, tasks) in zip((0.26, -0.08), layout.sequences.items(), strict=True):
-        scene += Text(name, 0.08, x=-0.57, y=y)
+        scene += Text(wording.SEQUENCES[name](), 0.08, x=-0.57, y=y)
         for index, task in enumerate(tasks):
             x = round(0.22 * index - 0.38, 3)
-            scene += Picture(task, size, x=x, y=y) + Text(task, 0.03, x=x, y=y - 0.125)
+            scene += Picture(task, size, x=x, y=y)
+            scene += Text(wording.ITEMS[task](), 0.03, x=x, y=y - 0.125)
             if index:
                 scene += Text("›", 0.05, x=x - 0.11, y=y)  # noqa: RUF001
     return scene

@@ -1,23 +1,33 @@
 """What the participant reads, and what the tables' columns mean."""
 
+from paradigms.phrases import Texts
+from paradigms.rulememory.design import TASKS
 from paradigms.rulememory.settings import RuleMemory
 
-TRAINING = (
+TEXTS = Texts("rulememory")
+TRAINING = TEXTS.add(
+    "training",
     "You will learn two sequences of five items, A and B.\n\n"
     "Study them for as long as you like. Then answer questions about their order "
-    "with buttons 1 to 6. This repeats until you know both well."
+    "with buttons 1 to 6. This repeats until you know both well.",
 )
-FIRST = "Sequence {sequence}: what comes first?"
-NEXT = "Sequence {sequence}: what comes next?"
-AGAIN = "You had {right} of {asked} right.\nPlease study the sequences once more."
-PASSED = "You had {right} of {asked} right.\nThe training is over."
-TEST = (
+FIRST = TEXTS.add("first", "Sequence {sequence}: what comes first?")
+NEXT = TEXTS.add("next", "Sequence {sequence}: what comes next?")
+AGAIN = TEXTS.add(
+    "again", "You had {right} of {asked} right.\nPlease study the sequences once more."
+)
+PASSED = TEXTS.add("passed", "You had {right} of {asked} right.\nThe training is over.")
+TEST = TEXTS.add(
+    "test",
     "In the scanner you will see a cue such as A4, which asks for the fourth item of "
     "sequence A.\n\nPress that item's button as quickly and accurately as you can. "
-    "You have {deadline_s:g} seconds."
+    "You have {deadline_s:g} seconds.",
 )
-WRONG = "Wrong"
-TOO_SLOW = "Too slow"
+WRONG = TEXTS.add("wrong", "Wrong")
+TOO_SLOW = TEXTS.add("too_slow", "Too slow")
+SEQUENCES = {name: TEXTS.add(f"sequence_{name.lower()}", name) for name in "AB"}
+_CUE = TEXTS.add("cue", "{sequence}{position}")
+ITEMS = {task: TEXTS.add(task, task) for task in TASKS}
 
 TRAINED = "Training is passed, with {accuracy:.0%} in round {rounds}. Set up the scanner."
 UNTRAINED = (
@@ -38,6 +48,11 @@ COLUMNS = {
     "correct": "1 for a right answer; 0 for a wrong one or a time-out",
     "passed": "1 if this round's accuracy passed the criterion",
 }
+
+
+def cue_text(cue: str) -> str:
+    """A cue such as A4, as the participant reads it."""
+    return _CUE(sequence=SEQUENCES[cue[0]](), position=cue[1])
 
 
 def methods(settings: RuleMemory) -> str:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from devices.display.scene import Picture, Scale, Text
 from paradigms.paradigm import Subject
 from paradigms.past import Past
+from paradigms.phrases import liquid_name, money
 from paradigms.screens import BLANK, LEFT, RIGHT, instruct, rate
 from paradigms.sequential import wording
 from paradigms.sequential.design import JUICE, NEUTRAL, conditioned, successors
 from paradigms.sequential.settings import Sequential
 from paradigms.sequential.stimuli import DROPS
-from paradigms.steps import Answer, Ask, LookBack, Phase, Plan, Record, Show, Trial
+from paradigms.steps import Answer, Ask, Cell, LookBack, Phase, Plan, Record, Show, Trial
 
 _CAPTIONS = {JUICE: "juice", NEUTRAL: wording.WATER}
 _TARGET_X = 0.28
@@ -50,16 +51,16 @@ def questions(
 def knowledge_test(settings: Sequential, subject: Subject, roles: Mapping[str, str]) -> Plan:
     rng = subject.rng("bets")
     bets = [round(step * settings.bet_step_usd, 2) for step in range(settings.bet_steps + 1)]
-    bet_scale = Scale(tuple(f"${bet:.2f}" for bet in bets), y=-0.1)
+    bet_scale = Scale(tuple(money(bet, settings.currency) for bet in bets), y=-0.1)
     balance_usd = bonus_usd = 0.0
     yield Phase("knowledge")
     asked = questions(settings, subject, (yield LookBack()))
     if settings.instructions and asked:
-        yield from instruct(wording.TEST.format(limit=settings.bonus_limit_usd))
+        yield from instruct(wording.TEST(limit=money(settings.bonus_limit_usd, settings.currency)))
     for number, question in enumerate(asked, 1):
         yield Trial(number)
         answer: Answer = yield from _ask(question, settings, roles)
-        prompt = BLANK + Text(wording.BET, y=0.12)
+        prompt = BLANK + Text(wording.BET(), y=0.12)
         index, _ = yield from rate(prompt, bet_scale, rng.randrange(len(bets)))
         response = None if answer.key is None else question.targets[answer.key == RIGHT]
         correct, bet_usd = response == question.truth, bets[index or 0]
@@ -76,11 +77,17 @@ def knowledge_test(settings: Sequential, subject: Subject, roles: Mapping[str, s
                 "response": response,
                 "correct": int(correct),
                 "response_time": answer.rt_s,
-                "bet_usd": bet_usd,
-                "bonus_usd": bonus_usd,
+                **_amounts(bet_usd, bonus_usd, settings.currency),
             },
         )
-    yield from instruct(wording.BONUS.format(bonus=bonus_usd))
+    yield from instruct(wording.BONUS(bonus=money(bonus_usd, settings.currency)))
+
+
+def _amounts(bet: float, bonus: float, currency: str) -> dict[str, Cell]:
+    """Only dollars go into columns that are named for them."""
+    if currency == "$":
+        return {"bet_usd": bet, "bonus_usd": bonus}
+    return {"bet": bet, "payout": bonus, "currency": currency}
 
 
 def _ask(question: Question, settings: Sequential, roles: Mapping[str, str]) -> Plan:
@@ -90,5 +97,5 @@ def _ask(question: Question, settings: Sequential, roles: Mapping[str, str]) -> 
     for x, target in zip((-_TARGET_X, _TARGET_X), question.targets, strict=True):
         scene += Picture(DROPS.get(target) or roles[target], settings.cue_size, x=x, y=0.25)
         if target in _CAPTIONS:
-            scene += Text(_CAPTIONS[target], size=0.03, x=x, y=0.09)
+            scene += Text(liquid_name(_CAPTIONS[target]), size=0.03, x=x, y=0.09)
     return (yield Ask(scene, (LEFT, RIGHT)))

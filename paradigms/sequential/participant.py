@@ -5,7 +5,8 @@ from collections import defaultdict
 
 from devices.display.scene import Cross, Marker, Picture, Scale, Scene, Text
 from paradigms.participant import Reaction, Traits
-from paradigms.screens import CONFIRM, GO_ON, LEFT, RIGHT
+from paradigms.phrases import liquid_name
+from paradigms.screens import LEFT, RIGHT, confirm_key, go_on, key_towards
 from paradigms.sequential import wording
 from paradigms.sequential.design import JUICE, NEUTRAL
 from paradigms.sequential.stimuli import DROPS
@@ -27,8 +28,8 @@ class Learner:
         if scales := scene.find(Scale):
             return self._move_marker(scene, scales[0])
         self._goal = None
-        if GO_ON in scene.items:
-            return Reaction(CONFIRM, self._rng.uniform(3, 8))
+        if go_on() in scene.items:
+            return Reaction(confirm_key(), self._rng.uniform(3, 8))
         if len(pictures) == 3:
             return self._choose(*(picture.name for picture in pictures))
         if scene.find(Cross) and len(pictures) > 0:
@@ -69,10 +70,10 @@ class Learner:
         if self._goal is None:
             feeling = min(max(self._feeling(scene), -1), 1)
             self._goal, after_s = round((feeling + 1) / 2 * ticks[-1]), self._rng.uniform(1, 2)
+        key = key_towards(self._goal, at)
         if at == self._goal:
             self._goal = None
-            return Reaction(CONFIRM, after_s)
-        return Reaction(RIGHT if at < self._goal else LEFT, after_s)
+        return Reaction(key, after_s)
 
     def _feeling(self, scene: Scene) -> float:
         """The answer to the question on the screen, from -1 (far left) to +1."""
@@ -80,12 +81,12 @@ class Learner:
         if pictures := scene.find(Picture):
             name = pictures[0].name
             return self._first_impression[name] + 0.3 * self._value[name] + self._noise(0.2)
-        if question == wording.BET:
+        if question == wording.BET():
             return 2 * self._confidence - 1
         typical = {
-            wording.HUNGER: 0.5 - sated,
-            wording.THIRST: -sated,
-            wording.PREFER: 0.0,
-            wording.LIKE_LIQUID.format(liquid=wording.WATER): 0.0,
+            wording.HUNGER(): 0.5 - sated,
+            wording.THIRST(): -sated,
+            wording.PREFER(): 0.0,
+            wording.LIKE_LIQUID(liquid=liquid_name(wording.WATER)): 0.0,
         }.get(question, 0.7 - sated / 2)
         return typical + self._first_impression[question] / 2 + self._noise(0.15)

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 
+from msgspec.structs import replace
+
 from devices.display.scene import Cross, Picture, Scene, Text
 from paradigms.paradigm import Paradigm, Subject
 from paradigms.screens import BLANK, instruct
@@ -24,7 +26,7 @@ from paradigms.sequential.stimuli import cue_names, stimuli
 from paradigms.steps import Deliver, LookBack, Phase, Plan, Run, Show, Trial
 
 CROSS = Scene((Cross(),))
-SWALLOW = Text(wording.SWALLOW, y=-0.08)
+SWALLOW = Text(wording.SWALLOW(), y=-0.08)
 
 
 def visit(settings: Sequential, subject: Subject) -> Plan:
@@ -44,7 +46,7 @@ def visit(settings: Sequential, subject: Subject) -> Plan:
         yield from label_roles(baseline, roles, _to_come(settings, subject, after_run=0))
     if settings.instructions:
         yield Phase("instructions", brief=brief)
-        yield from instruct(wording.TASK.format(runs=settings.runs))
+        yield from instruct(wording.TASK(runs=settings.runs))
 
     for run in range(1, settings.runs + 1):
         if settings.ratings:
@@ -82,6 +84,7 @@ def present(
         picture = Picture(roles[role], settings.cue_size, x=x, y=y)
         return Show(CROSS + picture, duration_s, event, {"role": role, "location": place})
 
+    swallow = replace(SWALLOW, text=wording.SWALLOW())
     liquid = juice if trial.outcome == JUICE else trial.outcome
     yield Trial(trial.number, {"outcome": trial.outcome, "oddball": int(trial.oddball)})
     yield Show(CROSS, settings.fixation_s, event="fixation")
@@ -89,7 +92,7 @@ def present(
     yield cue(trial.proximal, trial.proximal_place, trial.proximal_s, event="csp")
     yield Deliver(liquid, settings.volume_ml, settings.rate_ml_min, event="us")  # the cue stays
     yield Show(CROSS, settings.hold_s)
-    yield Show(CROSS + SWALLOW, settings.swallow_s, event="swallow")
+    yield Show(CROSS + swallow, settings.swallow_s, event="swallow")
     yield Show(BLANK, trial.iti_s)
 
 
@@ -108,4 +111,6 @@ PARADIGM = Paradigm(
         "pupil": "paradigms.sequential.analysis.pupil:analyze",
     },
     fixed_settings=["first_juice_cue"],
+    texts=wording.TEXTS,
+    liquid_names=wording.liquid_names,
 )

@@ -60,6 +60,7 @@ class Sequential(Settings):
     bet_step_usd: float = Field(0.25, ge=0.01, le=100, description="Bets go up in these steps")
     bet_steps: int = Field(4, ge=1, le=10, description="Steps from no bet to the highest")
     bonus_limit_usd: float = Field(5, ge=0, le=1000, description="The largest bonus")
+    currency: str = Field("$", min_length=1, max_length=5, description="Of the two _usd amounts")
 
     @property
     def oddballs_per_cue(self) -> int:

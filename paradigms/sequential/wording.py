@@ -1,36 +1,51 @@
 """All that the participant reads, what the tables' columns mean, and the report's methods."""
 
+from paradigms.phrases import Texts
+from paradigms.sequential.design import JUICE
 from paradigms.sequential.settings import Sequential
 
-TASK = (
+TEXTS = Texts("sequential")
+TASK = TEXTS.add(
+    "task",
     "In every trial you will see one picture, then another, and then get a little liquid. "
     "Both pictures tell you something about which liquid is coming.\n\n"
     "Keep the liquid in your mouth until you see 'Swallow', and lie as still as you can. "
-    "You need not press anything during a scan.\n\nScans to come: {runs}"
+    "You need not press anything during a scan.\n\nScans to come: {runs}",
 )
-SCALES = (
+SCALES = TEXTS.add(
+    "scales",
     "You will answer some questions on a scale.\n\n"
-    "Button 1 moves the marker left, and button 2 moves it right. Button 3 confirms your answer."
+    "Button 1 moves the marker left, and button 2 moves it right. Button 3 confirms your answer.",
 )
-PICTURES = "Please tell us how much you like each picture right now. No answer is right or wrong."
-TEST = (
+SCALES_TWO_BUTTONS = TEXTS.add(
+    "scales_two_buttons",
+    "You will answer some questions on a scale.\n\n"
+    "Button 1 moves the marker to the right, and from the end back to the start. "
+    "Button 2 confirms your answer.",
+)
+PICTURES = TEXTS.add(
+    "pictures",
+    "Please tell us how much you like each picture right now. No answer is right or wrong.",
+)
+TEST = TEXTS.add(
+    "test",
     "One last task. A picture appears at the bottom. Which of the two above it usually came "
     "after it? If that changed, answer for the last scan.\n\n"
     "Button 1 chooses left, and button 2 right. Then bet on your answer: you win the bet if you "
-    "are right, and lose it if not. You can earn up to ${limit:.2f}."
+    "are right, and lose it if not. You can earn up to {limit}.",
 )
-SWALLOW = "Swallow"
-TASTE = "Please taste the {liquid}."
-LIKE_LIQUID = "How much do you like the {liquid}?"
-LIKE_PICTURE = "How much do you like this picture?"
-PREFER = "Which one would you rather have?"
-HUNGER = "How hungry are you?"
-THIRST = "How thirsty are you?"
-BET = "How much do you bet on your answer?"
-BONUS = "Thank you!\n\nYour bonus is ${bonus:.2f}."
+SWALLOW = TEXTS.add("swallow", "Swallow")
+TASTE = TEXTS.add("taste", "Please taste the {liquid}.")
+LIKE_LIQUID = TEXTS.add("like_liquid", "How much do you like the {liquid}?")
+LIKE_PICTURE = TEXTS.add("like_picture", "How much do you like this picture?")
+PREFER = TEXTS.add("prefer", "Which one would you rather have?")
+HUNGER = TEXTS.add("hunger", "How hungry are you?")
+THIRST = TEXTS.add("thirst", "How thirsty are you?")
+BET = TEXTS.add("bet", "How much do you bet on your answer?")
+BONUS = TEXTS.add("bonus", "Thank you!\n\nYour bonus is {bonus}.")
 WATER = "water"  # what the participant calls the neutral liquid
-LIKING = ("strong dislike", "strong like")
-AMOUNT = ("not at all", "extremely")
+LIKING = (TEXTS.add("dislike", "strong dislike"), TEXTS.add("like", "strong like"))
+AMOUNT = (TEXTS.add("not_at_all", "not at all"), TEXTS.add("extremely", "extremely"))
 
 COLUMNS = {
     "role": "The picture's part: D1, D2... are distal cues, X and Y proximal, S and T oddballs",
@@ -50,7 +65,14 @@ COLUMNS = {
     "correct": "1 if the target chosen was the right one",
     "bet_usd": "The bet on the answer, in dollars",
     "bonus_usd": "Won less lost bets so far, kept within the bonus's limits, in dollars",
+    "bet": "The bet on the answer, where the currency is not the dollar",
+    "payout": "Won less lost bets so far, kept within the bonus's limits, in that currency",
+    "currency": "Its sign",
 }
+
+
+def liquid_names(s: Sequential) -> tuple[str, ...]:
+    return (*(s.juices if s.tasting != "none" else ()), JUICE, WATER)
 
 
 def methods(s: Sequential) -> str:

@@ -3,12 +3,15 @@
 import json
 from importlib import resources
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from controller.cli.output import out
 from labfiles.errors import BadInput
+
+if TYPE_CHECKING:
+    from paradigms.catalogue import Protocol
 
 
 def register(app: typer.Typer) -> None:
@@ -18,21 +21,34 @@ def register(app: typer.Typer) -> None:
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
     paradigm: Annotated[
-        str, typer.Option(metavar="NAME", help="The built-in protocol to start from.")
+        str,
+        typer.Option(metavar="NAME", help="The built-in protocol to start from, or a .py file."),
     ] = "sequential",
     guided: Annotated[
         bool, typer.Option("--guided", help="Fill in rig.toml by asking, and by listening.")
     ] = False,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Use a wording that pavctl ships: de.")
+    ] = None,
 ) -> None:
-    """Write a commented rig.toml and protocol.toml. A file that exists is left as it is."""
+    """Write a commented rig.toml, protocol.toml and wording.toml.
+
+    A file that exists is left as it is.
+    """
+    language = language and language.strip().lower()
     rig = resources.files("controller.cli").joinpath("templates/rig.toml").read_text("utf-8")
-    files = {folder / "rig.toml": rig, folder / "protocol.toml": protocol_text(paradigm)}
+    wording_file = f"{language or 'wording'}.toml"
+    files = {
+        folder / "rig.toml": rig,
+        folder / "protocol.toml": protocol_text(paradigm, language and wording_file),
+        folder / wording_file: _wording_text(paradigm, language),
+    }
     if blocker := next((p for p in (folder, *folder.parents) if p.is_file()), None):
         raise BadInput(f"{blocker} is a file. Give a folder.")
     if all(path.exists() for path in files):
         raise BadInput(
-            f"{folder} already has rig.toml and protocol.toml, and they are never overwritten. "
-            "Give another folder."
+            f"{folder} already has rig.toml, protocol.toml and {wording_file}, and they are "
+            "never overwritten. Give another folder."
         )
     if guided and (folder / "rig.toml").exists():
         raise BadInput(f"{folder} already has a rig.toml.", "Move it, or give another folder.")
@@ -40,7 +56,7 @@ def init(
     if guided:
         from controller.cli.guided.rig_file import ask_for_rig
 
-        files[folder / "rig.toml"] = ask_for_rig(rig, paradigm.lower(), folder)
+        files[folder / "rig.toml"] = ask_for_rig(rig, _starting_point(paradigm)[0], folder)
     for path, text in files.items():
         if path.exists():
             out.print(f"Kept {path}")
@@ -52,15 +68,35 @@ def init(
     out.print(f"{left} in rig.toml, then: pavctl check --rig {folder / 'rig.toml'}")
 
 
-def protocol_text(name: str) -> str:
+def _starting_point(name: str) -> tuple[str, "Protocol"]:
+    """The protocol, with the name or the path by which a protocol file finds it."""
+    from paradigms.catalogue import load_protocol, protocol_names
+
+    if name.lower().endswith(".py"):
+        return (protocol := load_protocol(name)).source, protocol
+    if (name := name.lower()) not in protocol_names():
+        raise BadInput(
+            f"There is no protocol '{name}'.",
+            f"Use one of: {', '.join(protocol_names())}. Or give a .py file.",
+        )
+    return name, load_protocol(name)
+
+
+def _wording_text(name: str, language: str | None) -> str:
+    from paradigms.wording_file import phrases_of, wording_text
+
+    protocol = _starting_point(name)[1]
+    return wording_text(phrases_of(protocol.paradigm, protocol.settings), language)
+
+
+def protocol_text(name: str, wording_file: str | None = None) -> str:
     """Every setting with its value, in ASCII so that any editor saves it unharmed."""
     import tomlkit
 
-    from paradigms.catalogue import FORMAT, load_protocol, protocol_names
+    from paradigms.catalogue import FORMAT
 
-    if (name := name.lower()) not in protocol_names():
-        raise BadInput(f"There is no protocol '{name}'. Use one of: {', '.join(protocol_names())}.")
-    settings = load_protocol(name).settings
+    name, protocol = _starting_point(name)
+    settings = protocol.settings
     document = tomlkit.document()
     for line in (
         "One experiment's settings. A line that is removed takes its default.",
@@ -70,6 +106,10 @@ def protocol_text(name: str) -> str:
         document.add(tomlkit.comment(line))
     document.add(tomlkit.nl())
     document.update(format=FORMAT, paradigm=name)
+    if wording_file:
+        document.update(wording=wording_file)
+    elif "wording" not in type(settings).model_fields:
+        document.add(tomlkit.comment('wording = "wording.toml"      # What the participant reads'))
     document.add(tomlkit.nl())
     for key, value in settings.model_dump(mode="json").items():
         about = type(settings).model_fields[key].description or ""

@@ -59,7 +59,9 @@ def plan(
     walked = list(dry_walk(chosen.plan(who)))
     phases, per_run = outline_of(walked), iter(correlations(walked))
     judge = _rig(chosen, phases, rig, rig_changes)
-    obstacles = obstacles_on_any_branch(chosen, phases, judge, {})
+    if (fitted := chosen.for_buttons(judge.buttons.count)) is not chosen:
+        phases = outline_of(dry_walk(fitted.plan(who)))
+    obstacles = obstacles_on_any_branch(fitted, phases, judge, {})
     liquid_ml: Counter[str] = Counter()
     for phase in phases:
         liquid_ml.update(phase.liquid_ml)

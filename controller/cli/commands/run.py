@@ -47,13 +47,12 @@ def run(
     from controller.preflight.idle import require_ports
     from controller.rig.settings import load_rig, state_folder
     from controller.runtime.processes import ProcessHost
-    from controller.visit.setup import prepare_visit
+    from controller.visit.setup import load_for_visit, prepare_visit
     from labfiles.settings import parse_assignments
-    from paradigms.catalogue import load_protocol
     from paradigms.paradigm import Subject
 
-    planned = load_protocol(protocol, parse_assignments(assignments or ()), session)
     who, folder = Subject(subject, seed, session), state_folder(rig)
+    planned = load_for_visit(protocol, parse_assignments(assignments or ()), who, out)
     visit = prepare_visit(planned, who, out, load_rig(rig), folder, rig_file=rig, anew=anew)
     if decide or not visit.complete:
         require_ports(visit.launch.rig, visit.launch.state_folder)
