@@ -1,0 +1,105 @@
+"""The operator's level check: play a sound between phases, and then confirm its level."""
+
+from controller.bus.messages.base import SOUND
+from controller.bus.messages.sound import LevelConfirmed, SoundOpened, SoundQueued
+from controller.journal.history import History
+from controller.journal.sounds import SoundRecord, sound_records
+from controller.preflight.findings import Check
+from controller.visit.state import VisitState
+from controller.visit.typed import typed_text
+from labfiles.errors import Refused
+from paradigms.walk import Outline
+
+_NOTICE_S = 0.2
+_ANSWER_S = 3.0
+
+
+def opened(session: VisitState) -> SoundOpened | None:
+    """The sound device that is open now."""
+    if not session.supervisor.working(SOUND):
+        return None
+    source = session.supervisor.health[SOUND].source
+    for event in reversed(session.history.others):
+        if isinstance(event, SoundOpened):
+            return event if event.source == source and event.t >= session.started_at else None
+    return None
+
+
+def confirmed_level(history: History, device: str) -> LevelConfirmed | None:
+    """It holds for the rest of the visit, as long as the device is the same."""
+    latest = next((e for e in reversed(history.others) if isinstance(e, LevelConfirmed)), None)
+    return latest if latest and latest.device == device else None
+
+
+def sound_checks(session: VisitState, phase: Outline | None) -> list[Check]:
+    """The readiness list's findings about a sound device that works."""
+    if not session.supervisor.working(SOUND):
+        return []
+    plays = bool(phase and phase.plays)
+    if not (device := opened(session)):  # its word comes by way of the journal
+        return [Check("sound", "warn", "It is being opened.", "Wait.", step="wait", bars=plays)]
+    if level := confirmed_level(session.history, device.device):
+        setting = f" Setting: {level.setting}" * bool(level.setting)
+        message = f"The level on {device.device} was checked with {level.sound}.{setting}"
+        return [Check("sound", "pass", message)]
+    message = "The sound level has not been checked for this participant."
+    fix = "Turn the amplifier down, play a sound, and raise it until the level is right."
+    return [Check("sound", "warn", message, fix, step="check_level", bars=plays)]
+
+
+def play_sound(session: VisitState, sound: str = "") -> str:
+    """Play one of the visit's sounds to its end, by default the loudest. Returns its name."""
+    session.require_idle()
+    supervisor, others, device = session.supervisor, session.history.others, _device(session)
+    names = {name.casefold(): name for name in device.sounds}
+    if not (name := names.get((sound.strip() or device.sounds[0]).casefold())):
+        known = ", ".join(sorted(device.sounds))
+        raise Refused(f"There is no sound '{sound}'.", f"The sounds are: {known:.500}.")
+    before = len(others)
+    order = SoundQueued(f"level.{before}", name, session.clock.now() + _NOTICE_S)
+    supervisor.emit(order)
+
+    def record() -> SoundRecord:
+        return sound_records([order], others[before:])[0]
+
+    def over() -> bool:
+        return bool(record().ended) or not supervisor.working(SOUND)
+
+    supervisor.wait(lambda: record().started or over(), _ANSWER_S)
+    if started := record().started:
+        supervisor.wait(over, started.length_s + _ANSWER_S)
+    if not (ended := record().ended):
+        raise Refused(f"The sound device gave no account of {name}.", "Reconnect it.")
+    if ended.outcome != "completed":
+        raise Refused(f"The sound {name} was {ended.outcome}. {ended.reason}")
+    return name
+
+
+def heard(session: VisitState) -> str | None:
+    """The sound of the latest level check, if the open device played it to its end."""
+    if not (device := opened(session)):
+        return None
+    others = session.history.others
+    since = others[next(i for i in reversed(range(len(others))) if others[i] is device) :]
+    checks = [one for one in sound_records(since, since) if one.queued.planned_s is None]
+    return checks[-1].queued.sound if checks and checks[-1].outcome == "completed" else None
+
+
+def confirm_level(session: VisitState, setting: str = "") -> None:
+    """Note that the level is right. `setting` is what the amplifier or a meter shows."""
+    session.require_idle()
+    device = _device(session)
+    if not (sound := heard(session)):
+        raise Refused("No sound has been played to its end.", "Play one, and ask the participant.")
+    event = LevelConfirmed(device.device, sound, setting.strip() and typed_text(setting, "setting"))
+    if not session.supervisor.record(event):
+        session.history.others.remove(event)
+        raise Refused("The journal did not take the level check.", "Try again.")
+
+
+def _device(session: VisitState) -> SoundOpened:
+    if SOUND not in session.launch.workers:
+        raise Refused("This protocol plays no sound.")
+    if not (device := opened(session)):
+        raise Refused("The sound device is not open.", "Reconnect it.")
+    return device
