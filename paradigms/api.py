@@ -13,6 +13,7 @@ from paradigms.past import Past
 from paradigms.phrases import Texts, liquid_name, money
 from paradigms.pictures import read_pictures
 from paradigms.screens import confirm_key, go_on, instruct, rate
+from paradigms.sounds import Sound, noise, read_sound, read_sounds, tone
 from paradigms.steps import (
     Answer,
     Ask,
@@ -41,8 +42,8 @@ __all__ = [
     "Answer", "Ask", "Box", "Cell", "Collect", "ColumnBy", "Count", "Cross", "Dataset", "Deliver",
     "Disc", "EarlierRecord", "Finding", "Item", "Listen", "LookBack", "Paradigm", "Participant",
     "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy",
-    "Reaction", "Ready", "Record", "Results", "Run", "Scale", "Scene", "Settings", "Show", "Step",
-    "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial", "compare_rows", "confirm_key",
-    "fractal", "go_on", "instruct", "liquid_name", "money",
-    "rate", "read_pictures", "read_rows",
+    "Reaction", "Ready", "Record", "Results", "Run", "Scale", "Scene", "Settings", "Show", "Sound",
+    "Step", "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial", "compare_rows",
+    "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money", "noise", "rate",
+    "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
 ]  # fmt: skip

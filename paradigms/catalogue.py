@@ -60,6 +60,10 @@ class Protocol:
             proof = proofread(self.paradigm, self.settings, where or self.source, person)
         return replace(self, walked_for=person, **proof._asdict())
 
+    def plays(self, phases: Sequence[Outline]) -> bool:
+        """Whether a sound is played in these typical phases, or on another branch."""
+        return any(phase.plays for branch in (phases, *self.branches) for phase in branch)
+
     def proofread_for(self, subject: Subject) -> "Protocol":
         """With that person's own earlier visits. Raises at a slip, or if one is lacking."""
         if not isinstance(self.paradigm.plan, GuardedPlan):

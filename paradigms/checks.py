@@ -23,6 +23,7 @@ from paradigms.steps import (
     Deliver,
     Listen,
     Phase,
+    Play,
     Point,
     Ready,
     Run,
@@ -38,10 +39,12 @@ _MANUAL = "Compare it with docs/paradigms.md."
 
 
 class StepChecker:
-    """Checks one walk's steps in order. `pictures` are the names that scenes may use, if known."""
+    """Checks one walk's steps in order. `pictures` and `sounds` are its names, if known."""
 
-    def __init__(self, pictures: Collection[str] | None = None) -> None:
-        self._pictures = pictures
+    def __init__(
+        self, pictures: Collection[str] | None = None, sounds: Collection[str] | None = None
+    ) -> None:
+        self._pictures, self._sounds = pictures, sounds
         self._files: set[tuple[str, int | None]] = set()
         self._phase: Phase | None = None
         self._trial, self._listening = 0, False
@@ -75,6 +78,11 @@ class StepChecker:
             self._check_dose(step)
         elif isinstance(step, Stimulate):
             self._require_trial("stimulus")
+        elif isinstance(step, Play):
+            if self._sounds is not None and step.sound not in self._sounds:
+                raise BadInput(
+                    f"there is no sound {step.sound!r}.", "Return it from the sounds function."
+                )
         elif isinstance(step, Listen | Collect):
             if isinstance(step, Collect) and not self._listening:
                 raise BadInput("Collect has nothing to collect.", "Yield a Listen first.")

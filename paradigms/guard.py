@@ -75,14 +75,18 @@ class GuardedPlan:
     code: LabCode
 
     def __call__(
-        self, settings: Settings, subject: Subject, pictures: Collection[str] | None = None
+        self,
+        settings: Settings,
+        subject: Subject,
+        pictures: Collection[str] | None = None,
+        sounds: Collection[str] | None = None,
     ) -> Plan:
-        return without_assumptions(lambda: self._checked(settings, subject, pictures))
+        return without_assumptions(
+            lambda: self._checked(settings, subject, StepChecker(pictures, sounds))
+        )
 
-    def _checked(
-        self, settings: Settings, subject: Subject, pictures: Collection[str] | None
-    ) -> Plan:
-        code, checker, watchdog = self.code, StepChecker(pictures), Watchdog(STEP_LIMIT_S)
+    def _checked(self, settings: Settings, subject: Subject, checker: StepChecker) -> Plan:
+        code, watchdog = self.code, Watchdog(STEP_LIMIT_S)
         steps = code.call(self.function, settings, subject, watchdog=watchdog)
         if not inspect.isgenerator(steps):
             raise BadInput(f"{code.name}: the plan is no generator.", "It must yield its steps.")

@@ -14,6 +14,7 @@ from paradigms.analysis.results import Results
 from paradigms.earlier import EarlierRecord, EarlierVisit, earlier_records
 from paradigms.participant import Guesser, Participant, Traits
 from paradigms.phrases import Texts
+from paradigms.sounds import Sound
 from paradigms.steps import Plan
 
 S = TypeVar("S", bound=Settings)
@@ -65,6 +66,7 @@ class Paradigm(Generic[S]):
     analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
     sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
     fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
+    sounds: Callable[[S], Mapping[str, Sound]] = field(default=lambda _: {})
 
     def check_session(self, session: str | None) -> None:
         if self.sessions and session not in self.sessions:

@@ -1,9 +1,9 @@
-"""The simulated participant's interface: they get the screen and the liquid, and nothing else."""
+"""The simulated participant's interface: they get what a person would, and nothing else."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Protocol
+from typing import Annotated, Literal, Protocol
 
 from pydantic import Field
 
@@ -52,6 +52,18 @@ class WordedParticipant:
     def taste(self, liquid: str) -> Reaction:
         with self._wording.applied():
             return self._participant.taste(liquid)
+
+    def hear(self, sound: str) -> Reaction:
+        return sense(self._participant, "hear", sound)
+
+    def feel(self, stimulator: str) -> Reaction:
+        return sense(self._participant, "feel", stimulator)
+
+
+def sense(participant: Participant, how: Literal["hear", "feel"], name: str) -> Reaction:
+    """The reaction to a sound or a stimulator. Without that method, the pupil dilates a little."""
+    react = getattr(participant, how, None)
+    return react(name) if react else Reaction(arousal=0.5)
 
 
 class Guesser:

@@ -21,6 +21,7 @@ from paradigms import checks
 from paradigms.guard import GuardedPlan, LabCode
 from paradigms.paradigm import Paradigm
 from paradigms.phrases import Texts
+from paradigms.sounds import Sound
 
 GROUP = "pavctl.paradigms"
 
@@ -99,6 +100,9 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
     def stimuli(settings: Settings) -> Mapping[str, Image]:
         return code.call(lambda: dict(paradigm.stimuli(settings)))
 
+    def sounds(settings: Settings) -> Mapping[str, Sound]:
+        return code.call(lambda: dict(paradigm.sounds(settings)))
+
     def methods(settings: Settings) -> str:
         write = paradigm.methods
         return code.call(lambda: checks.text("methods", str(write(settings)))) if write else ""
@@ -116,6 +120,7 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
         paradigm,
         plan=plan,
         stimuli=stimuli,
+        sounds=sounds,
         methods=methods,
         columns=columns,
         liquid_names=liquid_names,

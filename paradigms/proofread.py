@@ -18,6 +18,7 @@ from paradigms.answers import Habit, Options, Way, by_chance, nth_key, silent, t
 from paradigms.earlier import NoEarlierVisit
 from paradigms.guard import GuardedPlan
 from paradigms.paradigm import Paradigm, Subject
+from paradigms.sounds import storable_names
 from paradigms.steps import Answer, Ask, Count, Listen, Phase, Plan, Question, Ready, Trial
 from paradigms.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
 
@@ -42,11 +43,12 @@ def proofread(
     `person` makes the subject of a walk from an ID.
     """
     pictures = _pictures(paradigm.stimuli(settings), where)
+    sounds = storable_names(paradigm.sounds(settings), where)
     if paradigm.methods:
         paradigm.methods(settings)
     plan = paradigm.plan
     if isinstance(plan, GuardedPlan):
-        plan = functools.partial(plan, pictures=pictures)
+        plan = functools.partial(plan, pictures=pictures, sounds=sounds)
     new_plan = functools.partial(plan, settings)
 
     usual = [_walk(new_plan, person(name), where) for name in ("01", "02")]

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from labfiles.errors import BadInput
+from labfiles.errors import BadInput, need_extra
 from paradigms.pictures import picture_name
 
 RATE_HZ = 48_000
@@ -74,8 +74,7 @@ def noise(
 
 def read_sound(path: Path) -> Sound:
     """A file as it is: its level is not changed, and it gets no ramps."""
-    import soundfile  # it loads a C library, which most commands never need
-
+    soundfile = need_extra("soundfile", "display")
     try:
         with Path(path).open("rb") as file, soundfile.SoundFile(file) as opened:
             _check_duration(opened.frames / opened.samplerate)

@@ -35,7 +35,7 @@ def plan(settings, subject):
     for trial in range(settings.trials):
         yield Trial(trial + 1)
         yield Play({ORDER}[trial % {len(ORDER)}], event="beep")
-        yield Show(Disc(), 0.4 + 0.05 * (trial % 3), event="cue")
+        yield Show(Disc(0.2), 0.4 + 0.05 * (trial % 3), event="cue")
     yield Play("long")
     yield Show(Cross(), 20)
 

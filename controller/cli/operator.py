@@ -4,13 +4,14 @@ import functools
 from collections import Counter
 from collections.abc import Callable
 
-from controller.bus.messages.base import TRACKER
+from controller.bus.messages.base import SOUND, TRACKER
 from controller.cli.checking import show_checks
 from controller.cli.decision_prompts import DecisionPrompts
 from controller.cli.line_prompts import LinePrompts
 from controller.cli.output import err
 from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Paused, Prompter
+from controller.cli.sound_prompts import check_level
 from controller.journal.log import unknown_doses
 from controller.journal.summary import pulse_problems, summarise
 from controller.preflight.findings import Check
@@ -167,6 +168,8 @@ class TerminalDialogue:
             for word, action in on_a_line.items():
                 actions[word] = functools.partial(self._on_a_line, action)
             actions["out"] = lines.mouthpiece_out
+        if SOUND in self._session.launch.workers:
+            actions["level"] = functools.partial(check_level, self._session, self._prompter)
         if self._rig.tracker.present:
             actions["eye"] = self._calibrate
         if self._session.tracker_calibration:
@@ -205,6 +208,8 @@ class TerminalDialogue:
         session, prompter = self._session, self._prompter
         if self._lines.mend(blocker):
             return
+        if blocker.step == "check_level":
+            return check_level(session, prompter)
         prompter.say(str(blocker), "yellow" if blocker.step == "wait" else "bold red")
         if blocker.step == "wait":
             give_up = session.clock.now() + _LONGEST_SCAN_S

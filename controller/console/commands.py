@@ -139,6 +139,16 @@ class Practice(LineWork, tag="practice", frozen=True):
     doing = "Giving a practice dose"
 
 
+class PlaySound(Command, tag="play", frozen=True):
+    doing = "Playing a sound"
+    sound: Typed = ""  # by default the loudest
+
+
+class ConfirmLevel(Command, tag="level", frozen=True):
+    doing = "Noting the sound level"
+    setting: Typed = ""
+
+
 class ShowCard(Command, tag="card", frozen=True):
     doing = "Changing the screen"
     shown: bool
@@ -202,6 +212,6 @@ AnyCommand = (
     Stop | Check | Open | Resume | Close | Export | Begin | Disarm | Reset | Retry | Mouthpiece
     | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
     | CheckDrift | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
-    | Redo | LeaveOut | LeaveOutRuns | Pause | NoteScan
+    | Redo | LeaveOut | LeaveOutRuns | Pause | NoteScan | PlaySound | ConfirmLevel
     | Speed | Overrule | NewTube
 )  # fmt: skip

@@ -23,6 +23,7 @@ from controller.visit.open_visit import OpenVisit
 from controller.visit.practice import practise
 from controller.visit.series import typed_series
 from controller.visit.setup import Visit
+from controller.visit.sound_level import confirm_level, play_sound
 from controller.visit.tracker import calibrate_tracker, check_drift, fetch_edfs
 from labfiles.errors import Refused
 
@@ -164,6 +165,10 @@ class Controls:
                 session.set_mouthpiece(inserted)
             case commands.ShowCard(shown):
                 session.show_card(shown)
+            case commands.PlaySound(sound):
+                return f"The sound {play_sound(session, sound)} was played."
+            case commands.ConfirmLevel(setting):
+                confirm_level(session, setting)
             case commands.Calibrate():
                 return calibrate_tracker(session)
             case commands.CheckDrift():

@@ -11,6 +11,7 @@ from controller.journal.summary import bonus_usd, payment
 from controller.preflight.supply import Supply
 from controller.rig import feasibility
 from controller.rig.launch import corrections
+from controller.visit import sound_level
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.readiness import readiness
 from controller.visit.series import scanned
@@ -38,6 +39,7 @@ class VisitView:
         self._series: object = None
         self._reviewed: dict[str, Any] = {}
         self._checks: list[dict[str, Any]] = []
+        self._sound: dict[str, Any] | None = None
         self._review_at = 0.0
 
     def renew(self) -> None:
@@ -51,6 +53,8 @@ class VisitView:
             self._reviewed, self._review_at = self._review(), now + _REVIEW_S * speed
         if not session.history.current:
             self._checks = check_rows(readiness(session), self._training)
+            device, heard = sound_level.opened(session), sound_level.heard(session)
+            self._sound = {"names": device.sounds, "heard": heard} if device else None
         lines = self._lines()
         buttons = range(1, len(rig.buttons.keys) + 1) if rig.buttons.present else ()
         return self._reviewed | {
@@ -76,6 +80,7 @@ class VisitView:
             "flushed": [line["name"] for line in lines if line["rinsed"]],
             "weighing": [line["name"] for line in lines if line["to_weigh_ml"]],
             "tracker": rig.tracker.present,
+            "sound": self._sound,
             "buttons": [
                 {"count": watch.presses[n], "lit": now < watch.pressed_at.get(n, 0) + _LIT_S}
                 for n in buttons

@@ -22,6 +22,7 @@ from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
 from controller.engine.responses import Responses
 from controller.engine.schedule import Schedule, ScheduledStep
+from controller.engine.sounding import Sounding
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
@@ -72,7 +73,8 @@ class PhaseRunner:
         self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
         self._marking = marking
         self.dosing = Dosing(node, order, lines, marking)
-        self._outputs: list[Outputs] = [self.dosing]
+        self.sounding = Sounding(node, order, marking)
+        self._outputs: list[Outputs] = [self.dosing, self.sounding]
         self.pace: Pace = ClockPace(0)
         self.responses = Responses()
         self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when

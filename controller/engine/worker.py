@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.doses import Alarm, Done, GateOrder, Prepared, Stopped
 from controller.bus.messages.inputs import Press, Pulse, ScanStarted
+from controller.bus.messages.sound import SoundEnded
 from controller.bus.messages.stimuli import TrainDone
 from controller.bus.messages.visit import (
     Abort,
@@ -64,6 +65,7 @@ class Engine(Worker):
         node.on(Prepared, self._prepared)
         node.on(Done, self._dosed)
         node.on(TrainDone, self._dosed)
+        node.on(SoundEnded, self._sound_ended)
         node.on(Abort, lambda abort: self._interrupt(abort.reason))
         node.on(Stopped, lambda stop: self._interrupt(f"STOP: {stop.reason}."))
         node.on(Alarm, lambda alarm: self._interrupt(f"Line {alarm.line}: {alarm.problem}"))
@@ -107,6 +109,10 @@ class Engine(Worker):
     def _dosed(self, done: Done | TrainDone) -> None:
         if self._current:
             self._current.dosing.done(done)
+
+    def _sound_ended(self, ended: SoundEnded) -> None:
+        if self._current:
+            self._current.sounding.ended(ended)
 
     def _interrupt(self, reason: str) -> None:
         if self._current:

@@ -1,5 +1,7 @@
 """An attempt's events table, in scanner time."""
 
+from collections.abc import Sequence
+
 from controller.bus.messages.stimuli import TrainQueued
 from controller.bus.messages.visit import Columns, DoseQueued
 from controller.export.columns import set_apart
@@ -8,6 +10,7 @@ from controller.export.sidecars import presentation, task_metadata
 from controller.export.source import Source
 from controller.export.stimulation import train_columns, train_duration_s, train_onset_s
 from controller.journal.history import Attempt, DoseRecord
+from controller.journal.sounds import SoundRecord
 from controller.journal.stimuli import TrainRecord
 from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
@@ -15,7 +18,9 @@ from devices.scanner.pulses import Timebase
 FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 
 
-def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
+def event_rows(
+    attempt: Attempt, timebase: Timebase, sounds: Sequence[SoundRecord] = ()
+) -> list[Columns]:
     queued = [(dose, dose.queued) for dose in attempt.doses if dose.queued]
     markers = MarkerColumns(attempt, timebase)
     doses = [_dose_row(dose, asked, timebase) | markers.of(asked) for dose, asked in queued]
@@ -27,6 +32,8 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
         if train.queued:
             ours.append(_train_row(train, train.queued, timebase) | markers.of(train.queued))
             theirs.append(train.queued.columns)
+    ours += [_sound_row(sound, timebase) | markers.of(sound.queued) for sound in sounds]
+    theirs += [sound.queued.columns for sound in sounds]
     for index, (onset_s, flip) in enumerate(zip(onsets_s, attempt.flips, strict=True)):
         if not flip.event:
             continue
@@ -109,6 +116,18 @@ def _train_row(train: TrainRecord, queued: TrainQueued, timebase: Timebase) -> C
         queued.trial,
         queued.planned_s,
     ) | train_columns(train)
+
+
+def _sound_row(sound: SoundRecord, timebase: Timebase) -> Columns:
+    """A sound that was not seen to start stands at its planned time."""
+    queued, planned_s = sound.queued, sound.queued.planned_s or 0.0
+    return _row(
+        timebase.to_scanner(sound.started.t) if sound.started else planned_s,
+        sound.ended.played_s if sound.ended else None,
+        queued.event or "sound",
+        queued.trial,
+        planned_s,
+    ) | {"stim_file": f"{queued.sound}.wav", "sound_status": sound.outcome}
 
 
 def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:

@@ -15,19 +15,27 @@ DOSE_STATUS = {
     "unknown": "The run command may have gone out, and the counter could not be read",
     "dropped": "No run command went out",
 }
+SOUND_STATUS = {
+    "completed": "The sound library played all of it",
+    "cut": "It was ended early",
+    "dropped": "It was not played",
+    "unknown": "The sound library gave no account of its end",
+}
 COLUMNS = {
-    "onset": "The screen's flip, or the run command plus the line's calibrated lag, from time zero",
-    "duration": "How long a screen was shown, or a dose was pumped",
+    "onset": "The screen's flip, the sound's start, or the run command plus the line's calibrated "
+    "lag, from time zero",
+    "duration": "How long a screen was shown, a sound was played, or a dose was pumped",
     "trial_type": "The kind of event, as the paradigm names it",
     "trial": "The trial's number in its phase, from 1",
     "planned_onset": "When the event was due, from time zero",
-    "stim_file": "The picture, in stimuli/",
+    "stim_file": "The picture or sound, in stimuli/",
     "response_time": "From the question to the answer",
     "volume_ml": "The dose that the protocol asks for",
     "commanded_ml": "What the pump was asked for, after calibration",
     "counter_ml": "What the pump's own counter showed, to compare with commanded_ml",
     "dose_status": "What the pump did. Whether liquid reached the mouth, it cannot tell",
     **stimulation.COLUMNS,
+    "sound_status": "What the sound library did. Whether it reached the ear, it cannot tell",
     "simulated": "1: a mock device took part, and these are not measurements",
 }
 _SECONDS = ("onset", "duration", "planned_onset", "response_time")
@@ -80,6 +88,8 @@ def _describe(name: str, meanings: Mapping[str, str]) -> dict[str, object]:
         entry["Levels"] = DOSE_STATUS
     elif name == "stimulus_status":
         entry["Levels"] = stimulation.STATUS
+    elif name == "sound_status":
+        entry["Levels"] = SOUND_STATUS
     return entry
 
 

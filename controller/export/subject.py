@@ -17,6 +17,7 @@ from controller.export.summary import summary_file
 from controller.export.tsv import Files, to_tsv
 from controller.journal.history import Attempt
 from controller.journal.markers import marker_records
+from controller.journal.sounds import sound_records
 from labfiles.errors import BadInput
 
 # What a line that is damaged, and still parses, can lead to.
@@ -60,9 +61,10 @@ class Subject:
         source, stem = self.source, names.events(attempt)
         if not (attempt.began and (timebase := source.timebase(attempt))):
             return None
-        events = event_rows(attempt, timebase)
+        sounds = sound_records(attempt.others, source.others)
+        events = event_rows(attempt, timebase, sounds)
         # Outside a run, a taste alone does not make a time line; the table of doses has it.
-        if not (attempt.start.is_run or any(flip.event for flip in attempt.flips)):
+        if not (attempt.start.is_run or sounds or any(flip.event for flip in attempt.flips)):
             return None
         rows, metadata = self.stimuli.place(events), event_metadata(source, attempt)
         marked = bool(marker_records(attempt))

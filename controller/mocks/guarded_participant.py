@@ -7,7 +7,7 @@ from collections.abc import Callable
 from devices.display.scene import Scene
 from labfiles.errors import BadInput
 from paradigms.guard import STEP_LIMIT_S, LabCode
-from paradigms.participant import Participant, Reaction
+from paradigms.participant import Participant, Reaction, sense
 from paradigms.watchdog import Watchdog
 
 
@@ -33,6 +33,12 @@ class GuardedParticipant:
 
     def taste(self, liquid: str) -> Reaction:
         return self._react(lambda participant: participant.taste(liquid))
+
+    def hear(self, sound: str) -> Reaction:
+        return self._react(lambda participant: sense(participant, "hear", sound))
+
+    def feel(self, stimulator: str) -> Reaction:
+        return self._react(lambda participant: sense(participant, "feel", stimulator))
 
     def _react(self, ask: Callable[[Participant], Reaction]) -> Reaction:
         def own_reaction() -> Reaction:

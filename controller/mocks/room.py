@@ -8,6 +8,8 @@ from controller.bus.messages.base import TRACKER, Event
 from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Header
 from controller.bus.messages.room import Glance, Pumped
+from controller.bus.messages.sound import SoundStarted
+from controller.bus.messages.stimuli import TrainSent
 from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from controller.bus.worker import Worker
@@ -22,7 +24,7 @@ from devices.pumps.motor import Stroke
 from devices.scanner.emulator import press
 from devices.scanner.sources import Buttons, Scanner
 from paradigms.answers import FASTEST_S
-from paradigms.participant import Participant, Reaction
+from paradigms.participant import Participant, Reaction, sense
 
 _RETRY_S = 3.0  # a person whose press did nothing presses again
 
@@ -48,6 +50,8 @@ class Room(Worker):
         for name, pump in hardware.pumps.items():
             pump.motor.on_stroke = functools.partial(self._pumped, name)
         node.on(Flip, self._see)
+        node.on(SoundStarted, self._notice)
+        node.on(TrainSent, self._notice)
         self._radiographer = Radiographer(self, hardware, scanner.skip_pulses, mock)
         injector = FaultInjector(node.clock, hardware)
         node.on(Struck, lambda fault: injector.strike(fault.name))
@@ -62,6 +66,8 @@ class Room(Worker):
                 self._participant.see(event.scene)
             elif isinstance(event, Pumped) and self._participant and event.line in liquids:
                 self._participant.taste(liquids[event.line])
+            elif isinstance(event, SoundStarted | TrainSent):
+                self._sense(event)
 
     def offered_ports(self) -> dict[str, str]:
         return {name: port.name for name, port in self._hardware.ports.items()}
@@ -96,6 +102,19 @@ class Room(Worker):
                 self._act, self._committed = act, bool(act) and reaction.committed
                 self._act_at = flip.t + reaction.after_s if act else NEVER
             self._glance(_focus(flip.scene), reaction, flip.t)
+
+    def _sense(self, event: SoundStarted | TrainSent) -> Reaction:
+        if self._participant and isinstance(event, TrainSent):
+            return sense(self._participant, "feel", event.name)
+        if self._participant and isinstance(event, SoundStarted) and event.planned:
+            return sense(self._participant, "hear", event.sound)
+        return Reaction()
+
+    def _notice(self, event: SoundStarted | TrainSent) -> None:
+        if (reaction := self._sense(event)).key:
+            self._act, self._committed = reaction.key, True
+            self._act_at = event.t + reaction.after_s
+        self._glance(None, reaction, event.t)
 
     def _pumped(self, line: str, stroke: Stroke) -> None:
         self.node.emit(Pumped(line, stroke.start, stroke.travel_ml, stroke.liquid_ml), stroke.end)

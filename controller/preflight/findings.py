@@ -9,7 +9,9 @@ from controller.bus.messages.findings import Step
 from devices.errors import Problem
 from labfiles.errors import ExplainedError
 
-_ORDER = ("rig", "protocol", "line", "stimulator", "scanner", "buttons", "screen", "tracker")
+_ORDER = (
+    "rig", "protocol", "line", "stimulator", "scanner", "buttons", "screen", "sound", "tracker",
+)  # fmt: skip
 
 
 def finding(device: str, status: Status, problem: object, worker: str | None = None) -> Check:

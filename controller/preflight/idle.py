@@ -194,6 +194,8 @@ def _probes(
         yield Probe(list(plan.users), limit_s, run, plan.port)
     if rig.stream:
         yield Probe(["stream"], NEVER, lambda: _try_stream(clock, rig))
+    if rig.sound and not rig.sound.mock:
+        yield Probe(["sound"], NEVER, functools.partial(probes.sound, clock, rig.sound))
     if not rig.screen.mock:
         yield Probe(["screen"], NEVER, lambda: probes.screen(clock, rig.screen))
     if rig.tracker.present and not rig.tracker.mock:

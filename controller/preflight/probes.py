@@ -16,6 +16,8 @@ from devices.pumps.pump import Load
 from devices.scanner.keyboard import Keyboards
 from devices.scanner.listener import Heard, Listener
 from devices.scanner.sources import Source, Start
+from devices.sound.player import Player, load_psychtoolbox
+from devices.sound.settings import SoundOutput
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.settings import Tracker
 
@@ -104,6 +106,18 @@ def screen(clock: Clock, settings: Screen) -> Iterator[Check]:
             SCREEN_S, "No window opened.", "Check the screen and graphics driver."
         )
     yield from judge(settings, found)
+
+
+def sound(clock: Clock, settings: SoundOutput) -> Iterator[Check]:
+    """Only silence is played."""
+    with IsolatedCall(clock, _sound_device, settings) as isolated:
+        name, latency_s = isolated.result(LIBRARY_S, "The sound device hangs.", "Replug it.")
+    yield Check("sound", "pass", f"{name} is open, with a latency of {1000 * latency_s:.0f} ms.")
+
+
+def _sound_device(settings: SoundOutput) -> tuple[str, float]:
+    with closing(Player(clock := RealClock(), load_psychtoolbox(), settings)) as player:
+        return player.name, player.earliest_start() - clock.now()
 
 
 def tracker(clock: Clock, settings: Tracker, display: Screen) -> Iterator[Check]:

@@ -52,6 +52,8 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline]) -> Iterator[Che
             )  # fmt: skip
     yield from _scan_kind(rig.scanner)
     yield from (mocked(name) for name, output in rig.trigger_outputs.items() if output.mock)
+    if rig.sound and rig.sound.mock:
+        yield mocked("sound")
     if rig.screen.mock:
         yield mocked("screen")
     if rig.tracker.present and rig.tracker.mock:

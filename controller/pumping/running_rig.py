@@ -92,6 +92,10 @@ class RunningRig:
     def require_idle(self) -> None:
         """Refuse what may only be done between phases. The bench has no phases."""
 
+    def can_spare(self, worker: str) -> bool:
+        """Whether all that is under way can go on without that worker."""
+        return False
+
     def usual_load(self) -> str | None:
         """What a syringe is loaded with if nobody says; None for its line's own liquid."""
         return None
@@ -275,6 +279,8 @@ class RunningRig:
         if name == TRACKER:
             self.alert("warning", f"{problem} The visit goes on without eye data.")
             return
+        if self.can_spare(name):
+            return self.alert("warning", str(problem))
         self.alert(
             "error", f"{problem} Dosing has stopped." if self.launch.trials else str(problem)
         )

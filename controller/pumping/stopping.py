@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, Event
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SOUND, Event
 from controller.bus.messages.doses import Alarm, GateState, PumpStopped, Stop, Stopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Abort
@@ -76,7 +76,7 @@ class Stopper:
         supervisor, latched = self._supervisor, self.latched
         self.results = {}
         supervisor.node.send(PUMPS, Stop(reason))
-        for name in (INPUTS, ENGINE):
+        for name in (SOUND, INPUTS, ENGINE):
             supervisor.node.send(name, Abort(f"STOP: {reason}."))
         supervisor.wait(lambda: self.latched > latched or not supervisor.working(PUMPS), ANSWER_S)
         if self.latched == latched and PUMPS in supervisor.health:

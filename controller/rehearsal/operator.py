@@ -6,6 +6,7 @@ from controller.bus.messages.base import TRACKER
 from controller.preflight.findings import Check
 from controller.pumping.lines import GatedLine
 from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.sound_level import confirm_level, play_sound
 from controller.visit.tracker import calibrate_tracker
 from controller.visit.work_up import choose_level
 from devices.clock import sleep
@@ -73,6 +74,9 @@ class SimulatedOperator:
                 session.set_electrodes(name, True)
             case "work_up", _ if mock_stimulator:
                 choose_level(session, name, "simulated")
+            case "check_level", _:
+                play_sound(session)
+                confirm_level(session)
             case "wait", _:
                 sleep(session.clock, 0.5)
             case _:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, TRACKER
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SOUND, TRACKER
 from controller.rig.launch import Launch
 from controller.rig.settings import Rig, load_rig
 from labfiles.errors import Refused
@@ -19,6 +19,7 @@ _READERS = {
     "buttons": (INPUTS,),
     "screen": (ENGINE, TRACKER),
     "tracker": (TRACKER,),
+    "sound": (SOUND,),
 }
 
 
@@ -48,6 +49,7 @@ def _fixed_parts(rig: Rig) -> dict[str, Any]:
         and rig.markers.model_dump(exclude=set() if rig.markers.mock else _CONNECTION),
         "stimulators": [(plan.users, plan.reserved) for plan in rig.trigger_ports],
         "stream": rig.stream,
+        "sound": rig.sound and rig.sound.mock,
         "limits": rig.limits,
         "lines": list(rig.lines),
         "screen": (rig.screen.mock, rig.screen.font),

@@ -65,6 +65,8 @@ def problems(
     yield from _marker_problems(_events(phases), rig)
     yield from stimulus_problems(phases, rig.stimulators)
     yield from text_problems(phases, protocol, rig.screen)
+    if not rig.sound and any(phase.plays for phase in phases):
+        yield Problem("", "The protocol plays sounds.", "Add [sound] to the rig.")
     if missing := sorted({dose.liquid for dose in _doses(phases)} - rig.line_of.keys()):
         cause = f"The protocol gives {' and '.join(missing)}."
         yield Problem("", cause, "Add a line with that liquid to the rig.")

@@ -25,5 +25,6 @@ def mock_rig_for(
         like=load_rig(rig_file) if rig_file else None,
         window=window,
         stimulators=trains_of(possible),
+        sound=protocol.plays(phases),
         changes=changes,
     )

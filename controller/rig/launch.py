@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from calibration import records
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, SOUND, TRACKER
 from controller.bus.messages.lifecycle import Header
 from controller.journal.files import FORMAT, VisitFolder
 from controller.mocks.settings import Mock
@@ -44,6 +44,7 @@ class VisitSpec:
     remembered: tuple[Path, ...] = ()  # earlier visits, which a simulated participant recalls
     events: frozenset[Named] = frozenset()  # that get a marker code beforehand
     wording: Wording = ENGLISH
+    sounds: tuple[str, ...] = ()  # the names of the stored ones; none if the visit plays none
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ class Launch:
             PUMPS: True,
             INPUTS: visiting and (rig.scanner.present or rig.buttons.present),
             TRACKER: visiting and rig.tracker.present,
+            SOUND: bool(self.visit and self.visit.sounds and rig.sound),
             ENGINE: visiting,
         }
         return [name for name, needed in wanted.items() if needed]

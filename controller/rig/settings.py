@@ -16,6 +16,7 @@ from devices.ports import USB_PREFIX, port_identity
 from devices.pumps.families import FAMILIES
 from devices.pumps.line import Limits, Line
 from devices.scanner.sources import Buttons, Scanner, Source
+from devices.sound.settings import SoundOutput
 from devices.tracker.settings import Tracker
 from devices.triggers.codes import Codebook, Named
 from devices.triggers.settings import Markers, PortPlan, TriggerOutput
@@ -41,6 +42,7 @@ class Rig(Settings):
     markers: Markers | None = None
     stimulators: dict[str, Stimulator] = Field(default_factory=dict, max_length=4)
     stream: Stream | None = None
+    sound: SoundOutput | None = None
 
     @property
     def simulated(self) -> bool:
@@ -48,6 +50,7 @@ class Rig(Settings):
         others = (self.scanner, self.buttons, self.tracker)
         mocked = any(device.mock and device.present for device in others)
         mocked = mocked or any(output.mock for output in self.trigger_outputs.values())
+        mocked = mocked or bool(self.sound and self.sound.mock)
         return mocked or self.screen.mock or any(line.mock for line in self.lines.values())
 
     @property
@@ -262,6 +265,7 @@ def mock_rig(
     window: bool = False,
     stimulators: Iterable[str] = (),
     changes: dict[str, Any] | None = None,
+    sound: bool = False,
 ) -> Rig:
     """A rig of mocks alone: chained New Era pumps and one interface box, or a copy of `like`."""
     box = {"port": "box"}
@@ -276,6 +280,7 @@ def mock_rig(
         name: {"kind": "byte", "port": "stimulators", "bit": bit} | widest
         for bit, name in enumerate(sorted(stimulators))
     }
+    usual |= {"sound": {}} if sound else {}
     tables = merge(like.model_dump() if like else usual, changes or {})
     mocks = {name: {"mock": True} for name in ("scanner", "buttons", "tracker")}
     tables = merge(
@@ -285,4 +290,6 @@ def mock_rig(
     for device in (one for group in groups if isinstance(group, dict) for one in group.values()):
         if isinstance(device, dict):
             device["mock"] = True
+    if isinstance(tables.get("sound"), dict):  # the stand-in has a device of its own
+        tables["sound"] |= {"mock": True, "device": ""}
     return make_rig(tables, "The simulated rig")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, TRACKER
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, SOUND, TRACKER
 from controller.bus.messages.eye import TrackerFault
 from controller.bus.messages.room import Glance
 from controller.bus.messages.screen import ScreenMeasured
@@ -21,12 +21,15 @@ from controller.mocks.room import Room
 from controller.rig.launch import Launch, corrections, load_rig_state
 from controller.workers.inputs import Inputs
 from controller.workers.pumps import Pumps
+from controller.workers.sound import Sounds
 from controller.workers.tracker import Tracking, journalled_calibration
 from devices.display.headless import HeadlessDisplay
 from devices.display.screen import Display
 from devices.display.window import WindowDisplay
 from devices.ports import PortOpener
 from devices.pumps.gate import Gate
+from devices.sound.player import Player, load_psychtoolbox
+from devices.sound.standin import Psychtoolbox
 from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
@@ -104,6 +107,17 @@ def _stand_in(node: Node, launch: Launch) -> Any:
     return pylink
 
 
+def _sound(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    def open_player() -> Player:
+        settings = launch.rig.sound
+        assert settings
+        library = Psychtoolbox(node.clock) if settings.mock else load_psychtoolbox()
+        return Player(node.clock, library, settings)
+
+    names = launch.visit.sounds if launch.visit else ()
+    return Sounds(node, open_player, {n: launch.folder / "stimuli" / f"{n}.wav" for n in names})
+
+
 def measured(display: WindowDisplay) -> ScreenMeasured:
     return ScreenMeasured(*display.examine())
 
@@ -157,6 +171,7 @@ _BUILDERS: dict[str, Callable[[Node, Launch, DeviceBackend], Worker]] = {
     PUMPS: _pumps,
     INPUTS: _inputs,
     TRACKER: _tracker,
+    SOUND: _sound,
     ENGINE: _engine,
     ROOM: _room,
 }

@@ -11,7 +11,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from controller.bus.codec import encode
-from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, TRACKER
+from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, SOUND, TRACKER
 from controller.bus.messages.lifecycle import Quit
 from controller.bus.node import Node
 from controller.bus.wiring import TcpWiring
@@ -132,7 +132,7 @@ def _log(folder: Path) -> int | None:
 
 
 def _die_with_controller(node: Node, secret: bytes) -> None:
-    if node.name in (ENGINE, TRACKER):
+    if node.name in (ENGINE, TRACKER, SOUND):
         # These can hang in a library that keeps the GIL, where no thread of ours would run.
         die_with_parent()
     tell_self = node.wiring.hotline(node.inbox.address)

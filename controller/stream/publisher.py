@@ -34,6 +34,9 @@ FIELDS = {
     "dose.queued": ("id", "trial", "event", "liquid", "volume_ml"),
     "dose.sent": ("id",),
     "dose.done": ("id", "outcome"),
+    "sound.queued": ("id", "trial", "event", "sound"),
+    "sound.started": ("id", "sound"),
+    "sound.ended": ("id", "outcome"),
     "marker": ("code", "event", "onset"),
     "gate.stop": (),
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER, Event
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER, Event
 from controller.bus.messages.doses import Done, GateOrder, Intent
 from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
@@ -67,7 +67,7 @@ class OpenVisit(VisitState):
         TrackerRecovery(self)
 
     def open(self) -> dict[str, str]:
-        """Start every worker. A tracker that fails is only an alert, since a visit may go on."""
+        """Start every worker. A tracker or sound device that fails is only an alert."""
         self._take_lock()
         if self.visit.outdated:
             raise Refused("Another pavctl has worked on this visit meanwhile.", "Start again.")
@@ -77,6 +77,8 @@ class OpenVisit(VisitState):
         self._listening_since = self.clock.now()
         if problem := problems.pop(TRACKER, None):
             self.alert("warning", f"{problem} There will be no eye data until it is retried.")
+        if problem := problems.pop(SOUND, None):  # it bars only the phases that play
+            self.alert("warning", problem)
         return problems
 
     def retry(self, name: str, total_ml: float | None = None) -> None:

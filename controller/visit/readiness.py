@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER
 from controller.bus.messages.eye import Calibrated, DriftChecked
 from controller.preflight.findings import Check, Status, finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
@@ -12,6 +12,7 @@ from controller.preflight.trigger_checks import marker_checks
 from controller.rig import feasibility
 from controller.rig.launch import corrections
 from controller.visit.record_checks import record_checks
+from controller.visit.sound_level import sound_checks
 from controller.visit.state import VisitState
 from controller.visit.stimulator_checks import stimulator_checks
 from controller.visit.tracker_files import outstanding_edfs
@@ -23,12 +24,13 @@ def readiness(session: VisitState, phase: Outline | None = None) -> list[Check]:
     """Every finding, with those that bar `phase` (by default, the next) marked. Opens nothing."""
     phase = phase or next(iter(session.ahead()), None)
     launch, state, supplies = session.launch, session.gate.state, session.supplies(phase)
-    checks = [*_failed_workers(session), *_devices(session), *_tracker(session)]
+    checks = [*_failed_workers(session, phase), *_devices(session), *_tracker(session)]
     checks += [*session.static_checks(), *liquid_checks(launch, state, supplies)]
     checks += [*record_checks(session), *session.stream.findings()]
     if launch.rig.markers and session.supervisor.working(PUMPS):
         checks += marker_checks(session.trigger_ports.get("markers"))
     checks += stimulator_checks(session, phase)
+    checks += sound_checks(session, phase)
     checks += _before(session, phase) if phase else ()
     for index, check in enumerate(checks):
         if overruled := session.history.overruled.get(check.key or ""):
@@ -43,17 +45,19 @@ def _boxes(session: VisitState) -> list[str]:
     return [name for name in ("scanner", "buttons") if getattr(session.launch.rig, name).present]
 
 
-def _failed_workers(session: VisitState) -> Iterator[Check]:
+def _failed_workers(session: VisitState, phase: Outline | None) -> Iterator[Check]:
     devices = {
         PUMPS: [f"line {name}" for name in session.launch.rig.lines],
         INPUTS: _boxes(session),
         ENGINE: ["screen"],
         TRACKER: ["tracker"],
+        SOUND: ["sound"],
     }
     for worker, health in session.supervisor.health.items():
         if session.supervisor.working(worker):
             continue
         vital = worker != TRACKER  # a run may go without eye data
+        vital &= worker != SOUND or bool(phase and phase.plays)
         status: Status = "fail" if vital and health.problem else "warn"
         cause = health.problem or f"The {worker} process is still starting."
         for problem in health.problems or [Problem("", cause, "" if health.problem else "Wait.")]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,7 @@ from controller.rig.launch import (
 from controller.rig.settings import Rig
 from controller.visit.person import Person, journal_sizes
 from controller.visit.stored_code import code_file, stored_code, stored_pictures, stored_wording
+from controller.visit.stored_sounds import visit_sounds
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from paradigms.catalogue import Protocol, load_protocol, restore_protocol
@@ -34,6 +35,7 @@ from paradigms.groups import WatchedSubject
 from paradigms.paradigm import Subject
 from paradigms.phrases import ENGLISH
 from paradigms.pictures import to_png
+from paradigms.sounds import Sound, to_wav
 from paradigms.walk import Outline, outline, resume
 from paradigms.wording_file import BadWording
 
@@ -48,6 +50,7 @@ class Visit:
     phases: list[Outline]  # of the whole visit, given typical answers
     stimuli: Mapping[str, Any]  # pictures that are still to be stored
     _: KW_ONLY
+    sounds: Mapping[str, Sound] = field(default_factory=dict)  # still to be stored
     journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
     similar_id: str | None = None  # another subject's, which differs only by leading zeros
     warnings: Sequence[Check] = ()  # about how it fits the person's other visits
@@ -78,6 +81,8 @@ class Visit:
         folder, durable = self.launch.folder, not self.launch.rig.simulated
         for name, image in self.stimuli.items():
             save(folder / "stimuli" / f"{name}.png", to_png(image), durable=durable)
+        for name, sound in self.sounds.items():
+            save(folder / "stimuli" / f"{name}.wav", to_wav(sound), durable=durable)
         if (spec := self.launch.visit) and spec.code is not None and spec.code_file:
             save(folder / spec.code_file, spec.code, durable=durable)
 
@@ -154,6 +159,9 @@ def prepare_visit(
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
     methods = paradigm.methods(protocol.settings) if paradigm.methods else ""
+    has_pictures = history.attempts and (folder / "stimuli").is_dir()
+    mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
+    sound_names, sounds = visit_sounds(folder, history, protocol, phases, bool(mended))
     launch = Launch(
         rig,
         folder,
@@ -163,6 +171,7 @@ def prepare_visit(
         visit=VisitSpec(
             subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
             protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
+            sounds=sound_names,
             remembered=tuple(other.where.path for other in person.same_task()),
             events=feasibility.events_of(protocol, phases),
             wording=protocol.wording,
@@ -175,13 +184,11 @@ def prepare_visit(
     launch = replace(
         launch, person=person.mouth(launch.started) if rig_folder else person.where.name
     )
-    has_pictures = history.attempts and (folder / "stimuli").is_dir()
-    mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
     stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
     if mended:  # it may add pictures, and changes none
         stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
     return Visit(
-        out, protocol, subject, launch, history, phases, stimuli,
+        out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
         journal_sizes=person.journal_sizes, similar_id=person.similar_id(),
         warnings=person.warnings(), other_wording=named.texts != protocol.wording.texts,
     )  # fmt: skip

@@ -35,7 +35,8 @@ def sound_checks(session: VisitState, phase: Outline | None) -> list[Check]:
     """The readiness list's findings about a sound device that works."""
     if not session.supervisor.working(SOUND):
         return []
-    plays = bool(phase and phase.plays)
+    # A phase with questions may play after other answers than the typical ones.
+    plays = bool(phase and (phase.plays or phase.buttons or not phase.exact))
     if not (device := opened(session)):  # its word comes by way of the journal
         return [Check("sound", "warn", "It is being opened.", "Wait.", step="wait", bars=plays)]
     if level := confirmed_level(session.history, device.device):

@@ -5,13 +5,14 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from controller.bus.messages.base import ENGINE, JOURNAL, Event
+from controller.bus.messages.base import ENGINE, JOURNAL, SOUND, Event
 from controller.bus.messages.doses import Connected
 from controller.bus.messages.eye import Calibrated, Gaze
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import RigReread
 from controller.bus.messages.markers import TriggerPortState
 from controller.bus.messages.screen import ScreenMeasured
+from controller.bus.messages.sound import SoundQueued
 from controller.bus.messages.visit import Flip
 from controller.journal.history import Attempt
 from controller.journal.progress import progress
@@ -133,6 +134,12 @@ class VisitState(RunningRig):
         if name not in self.stimulators_in_use:
             raise Refused(f"This protocol uses no stimulator '{name}'.")
         return name
+
+    def can_spare(self, worker: str) -> bool:
+        if worker != SOUND or not (attempt := self.history.current):
+            return worker == SOUND
+        played = any(isinstance(event, SoundQueued) for event in attempt.others)
+        return not (played or (self.performing and self.performing.plays))
 
     def usual_load(self) -> str | None:
         return None if self.ahead() else WATER  # after the last phase, only rinsing is left

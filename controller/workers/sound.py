@@ -6,7 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from controller.bus.messages.base import PUMPS
 from controller.bus.messages.doses import Stopped
+from controller.bus.messages.markers import Mark
 from controller.bus.messages.sound import (
     SoundEnded,
     SoundOpened,
@@ -20,8 +22,10 @@ from controller.bus.worker import Worker
 from controller.journal.sounds import LATE_S
 from devices.errors import DeviceError
 from devices.sound.player import LATEST_S, RATE_HZ, Player, Samples, read_stored
+from devices.triggers.codes import Code
 
-_POLL_S = 0.01  # while a sound's start or end is awaited
+_POLL_S = 0.002  # while a sound's start or end is awaited
+_AHEAD_S = 0.004  # the library knows a start before it is heard, so its marker need not be late
 _WATCH_S = 1.0  # for a device that has stalled
 _SILENCE_S = 0.5  # for the library to confirm it
 
@@ -53,7 +57,7 @@ class Sounds(Worker):
         node.on(PhaseStart, self._begin)
         node.on(Stopped, lambda stop: self._silence(f"STOP: {stop.reason}."))
         node.on(Abort, lambda abort: self._silence(abort.reason))
-        node.on(PhaseEnd, lambda end: end.problem and self._silence(end.problem))
+        node.on(PhaseEnd, lambda end: self._silence(end.problem) if end.problem else None)
 
     def open(self) -> None:
         self._samples = {name: read_stored(path) for name, path in self._files.items()}
@@ -126,12 +130,14 @@ class Sounds(Worker):
             return now + _WATCH_S
         if one.started is None and now > order.due + LATEST_S:
             player.silence(one.track)
-        awaited = order.due if one.started is None else one.started + one.length_s
+        awaited = order.due - _AHEAD_S if one.started is None else one.started + one.length_s
         return awaited if awaited > now and not one.silenced else now + _POLL_S
 
     def _started(self, one: _Playing, t: float) -> None:
         order, planned = one.order, one.order.planned_s is not None
         one.started = t
+        if order.marker:
+            self.node.send(PUMPS, Mark(Code(order.marker, order.event or "sound")), t)
         self.node.emit(SoundStarted(order.id, order.sound, one.length_s, planned), t)
         if planned and t - order.due > LATE_S and not self._warned_late:
             self._warned_late = True

@@ -26,14 +26,15 @@ _MOST_LISTED = 40
 
 
 def event_rows(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
-    """The events of every scan or phase that counts. A dose that was never sent is no event."""
+    """The events of every scan or phase that counts. An output that was dropped is no event."""
     tables = []
     for subject in dataset.subjects:
         parts = dataset.before_breaks(subject)
         notes += dataset.unfinished_note(subject, used=len(parts))
         tables += [(subject, path) for path in [*parts, *dataset.files(subject, "events.tsv")]]
     rows = _joined(dataset, tables, ["onset", "trial_type"])
-    return rows[rows["dose_status"] != "dropped"] if "dose_status" in rows else rows
+    statuses = rows.filter(["dose_status", "sound_status", "stimulus_status"])
+    return rows[statuses.ne("dropped").all(axis=1)]
 
 
 def behaviour_rows(dataset: Dataset) -> pd.DataFrame:

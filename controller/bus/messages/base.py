@@ -5,7 +5,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 SESSION, JOURNAL, ENGINE = "session", "journal", "engine"
-PUMPS, INPUTS, TRACKER, ROOM = "pumps", "inputs", "tracker", "room"
+PUMPS, INPUTS, TRACKER, SOUND, ROOM = "pumps", "inputs", "tracker", "sound", "room"
 
 
 class Message(Struct, tag_field="kind", kw_only=True):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from controller.bus.messages.base import ENGINE, INPUTS, SESSION, TRACKER, Event, Message
+from controller.bus.messages.base import ENGINE, INPUTS, SESSION, SOUND, TRACKER, Event, Message
 from devices.pumps.gate import Dose
 from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
@@ -88,7 +88,7 @@ class Connected(Event, tag="pump.connected"):
 
 
 class Stopped(Event, tag="gate.stop"):
-    to = (SESSION, ENGINE, INPUTS)
+    to = (SESSION, ENGINE, INPUTS, SOUND)
     reason: str
 
 

@@ -10,8 +10,8 @@ Status = Literal["pass", "warn", "fail"]
 Step = Literal[
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
     "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "new_tube", "flush", "load", "prime",
-    "name_tip", "weigh", "electrodes_on", "work_up", "mouthpiece_in", "wait", "calibrate_tracker",
-    "fetch_edfs",
+    "name_tip", "weigh", "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
+    "calibrate_tracker", "fetch_edfs",
 ]  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from controller.bus.messages.base import ROOM, SOUND, Event
+from controller.bus.messages.base import ENGINE, ROOM, SOUND, Event
 from controller.bus.messages.visit import Columns
 
 SoundOutcome = Literal["completed", "cut", "dropped", "unknown"]
@@ -24,6 +24,7 @@ class SoundQueued(Event, tag="sound.queued"):
     trial: int = 0
     event: str | None = None
     columns: Columns = {}
+    marker: int | None = None
 
 
 class SoundStarted(Event, tag="sound.started"):
@@ -37,6 +38,7 @@ class SoundStarted(Event, tag="sound.started"):
 
 
 class SoundEnded(Event, tag="sound.ended"):
+    to = (ENGINE,)
     id: str
     outcome: SoundOutcome
     played_s: float | None  # None if that is not known

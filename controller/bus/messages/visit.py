@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from controller.bus.messages.base import ENGINE, INPUTS, ROOM, TRACKER, Event, Message
+from controller.bus.messages.base import ENGINE, INPUTS, ROOM, SOUND, TRACKER, Event, Message
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
@@ -61,7 +61,7 @@ class ScreenLent(Event, tag="display.lent"):
 
 
 class PhaseStart(Event, tag="phase.start"):
-    to = (TRACKER, INPUTS)
+    to = (TRACKER, INPUTS, SOUND)
     durable = True
     phase: int  # its index in the plan
     name: str
@@ -107,7 +107,7 @@ class RunOver(Event, tag="run.over"):
 
 
 class PhaseEnd(Event, tag="phase.end"):
-    to = (TRACKER, ROOM)
+    to = (TRACKER, ROOM, SOUND)
     durable = True
     phase: int
     problem: str | None = None  # why it ended early

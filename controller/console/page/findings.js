@@ -1,10 +1,11 @@
 // The readiness list, and the control that puts each finding right.
 
 import { h } from "./dom.js";
-import { act, capital, field, form, mark } from "./parts.js";
+import { act, capital, field, form, mark, page } from "./parts.js";
 
 const RETRIES = {
   pumps: "Reconnect the pumps", inputs: "Reconnect the box", tracker: "Reconnect the tracker", engine: "Reopen the screen",
+  sound: "Reconnect the sound",
 };
 
 export const retry = (worker, more) => act(RETRIES[worker] ?? "Retry", { do: "retry", worker }, more);
@@ -14,6 +15,16 @@ const mouthpiece = (label, inserted) => act(label, { do: "mouthpiece", inserted 
 export const levelOf = ({ status, bars, overruled }) =>
   overruled ? "warning" : ["failed", "fail"].includes(status) ? "failed" : bars ? "todo" : status === "ok" ? "ok" : "warning";
 
+const MOST_SOUNDS = 6;
+
+/** The loudest sounds to play, and the word that their level is right. */
+export const levelCheck = ({ names, heard }) => [
+  names.slice(0, MOST_SOUNDS).map((sound) => act(`Play ${sound}`, { do: "play", sound })),
+  names.length > MOST_SOUNDS && form({ do: "play" }, field("sound", "Another sound", { placeholder: "another sound" }), "Play"),
+  form({ do: "level" }, field("setting", "Dial or meter", { placeholder: "dial or meter (optional)", required: false, maxlength: 200 }),
+    "The level is right", { off: !heard }),
+];
+
 function controls(check, retryLabel) {
   const { step, worker, key, overruled } = check;
   return h("div.row.wrap",
@@ -21,6 +32,7 @@ function controls(check, retryLabel) {
     step === "mouthpiece_out" && mouthpiece("It is out", false),
     step === "mouthpiece_in" && mouthpiece("It is in", true),
     step === "new_tube" && act("A new tube is fitted", { do: "new_tube", line: check.line }),
+    step === "check_level" && page.view.visit?.sound && levelCheck(page.view.visit.sound),
     worker && (retryLabel ? act(retryLabel, { do: "retry", worker }) : retry(worker)),
     key && !overruled && form({ do: "overrule", finding: key },
       field("reason", "Reason to overrule", { placeholder: "reason", maxlength: 2000 }), "Overrule"));

@@ -1,7 +1,7 @@
 // The tabs between phases, in the order of a scan day.
 
 import { h } from "./dom.js";
-import { checkList, levelOf } from "./findings.js";
+import { checkList, levelCheck, levelOf } from "./findings.js";
 import { lines } from "./lines.js";
 import { mirror } from "./live.js";
 import { act, mark, page, set, status } from "./parts.js";
@@ -43,6 +43,7 @@ function participant(visit) {
       dosed.length > 0 && row("Practice",
         dosed.map(({ name, dose_ml, step }) => act(`${dose_ml} ml ${name}`, { do: "practice", line: name }, { off: !visit.mouthpiece_in || step })),
         !visit.mouthpiece_in && h("span.hint", "The mouthpiece is out.")),
+      visit.sound && row("Sound", levelCheck(visit.sound)),
       visit.tracker && row("Tracker", act("Calibrate", { do: "calibrate" }),
         act("Check drift", { do: "check_drift" }),
         visit.edfs.length > 0 && act(`Fetch ${visit.edfs.length} EDF`, { do: "fetch" }))),

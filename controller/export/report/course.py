@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Stopped
+from controller.bus.messages.sound import LevelConfirmed
 from controller.bus.messages.visit import (
     PhaseKept,
     PhaseLeftOut,
@@ -57,6 +58,14 @@ def _told(
         case ScanNoted() if source.scans.get(event.scan) is event:
             series = f", series {event.series}" if event.series else ""
             return "other scan", f"Noted{series}:", event.name, False
+        case LevelConfirmed():
+            text = f"The sound level was checked with {event.sound} on {event.device}."
+            return (
+                source.where(context),
+                text + " Setting:" * bool(event.setting),
+                event.setting,
+                False,
+            )
         case Stopped() if not context.attempt and not source.ended_near(event):
             return source.where(context), f"STOP: {event.reason}.", "", False
     return None

@@ -13,6 +13,7 @@ from controller.export.report.incidents import cause_of_end, incidents
 from controller.export.report.liquid import calibration_faults, dose_faults
 from controller.export.report.markers import late_markers, lost_markers
 from controller.export.report.readiness import failed_weighings, unready
+from controller.export.report.sound import level_changes, sound_faults
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import (
     count,
@@ -64,12 +65,23 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
     """Those of the whole visit, and then the others in the order in which they happened."""
     found: list[tuple[Flaw, Attempt | None]] = [
         (flaw, None)
-        for check in (_of_visit, _left_out, calibration_faults, unready, failed_weighings)
+        for check in (
+            _of_visit,
+            _left_out,
+            calibration_faults,
+            unready,
+            failed_weighings,
+            level_changes,
+        )
         for flaw in check(source)
     ]
     lines = {id(line.attempt): line for line in timelines}
     for attempt in source.attempts:
-        own = [*_ending(source, attempt), *dose_faults(source, attempt)]
+        own = [
+            *_ending(source, attempt),
+            *dose_faults(source, attempt),
+            *sound_faults(source, attempt),
+        ]
         if line := lines.get(id(attempt)):
             of_data = [*_pulses(line), *_frames(source, line), *_eye(source, line)]
             of_data += lost_markers(attempt)

@@ -37,7 +37,7 @@ def plan(settings, subject):
     for trial in (1, 2):
         yield Trial(trial, {"kind": "plus"})
         yield Play("beep")
-        yield Show(Disc(), 1, event="cue")
+        yield Show(Disc(0.2), 1, event="cue")
         yield Play("blast", "us", {"loud": 1})
         yield Show(Cross(), 4)
 
@@ -105,6 +105,20 @@ def test_each_sound_has_its_row_its_file_and_a_listener(room):
     assert presses == pytest.approx([t + 0.3 for t in blasts], abs=0.02)
 
 
+def test_a_sounds_marker_goes_out_at_its_real_onset(make_room):
+    box = 'markers = {kind = "byte", port = "box", baud = 115200, mock = true, codes = {us = 64}}'
+    room = make_room(rig=f"{RIG}sound.delay_ms = 30\n{box}", plan=PLAN)
+    into_the_run(room, 0)
+    rows, _ = exported(room)
+    to_scanner = room.history().attempts[-1].timebase().to_scanner
+    levels = room.hardware.triggers["mock:box"].levels
+    heard_s = [to_scanner(t) for t, lines in levels if lines == 64]
+    blasts = rows[rows["trial_type"] == "us"]
+    assert list(blasts["marker"]) == [64, 64]
+    assert heard_s == pytest.approx(list(blasts["onset"]), abs=0.002)
+    assert heard_s == pytest.approx(list(blasts["marker_onset"]), abs=0.002)
+
+
 def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
     room.open()
     assert room.perform() is None
@@ -114,6 +128,7 @@ def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
     room.clock.spawn(lambda: (sleep(room.clock, 1), room.session.stop("too loud")), "stop")
     assert "blast was cut. STOP: too loud" in room.ask("play")
     assert "No sound has been played" in room.ask("level")
+    sleep(room.clock, 1)
     room.do("reset")
     room.do("play", sound=" BEEP")
     assert room.view()["visit"]["sound"] == {"names": ["blast", "beep"], "heard": "beep"}
