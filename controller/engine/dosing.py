@@ -95,6 +95,8 @@ class Dosing(Outputs):
         if done.outcome == "dropped":
             one = f"dose of {done.line}" if isinstance(done, Done) else f"stimulus of {done.name}"
             self._node.warn(f"A {one} was dropped. {done.reason}")
+        elif isinstance(done, TrainDone) and done.outcome != "completed":
+            self._node.warn(f"A stimulus of {done.name} is {done.outcome}. {done.reason}")
 
     def hand_over(self, scheduled: ScheduledStep, due: float) -> None:
         step, phase, trial = scheduled.step, self._order.phase, scheduled.trial

@@ -57,6 +57,16 @@ class StimulusHistory:
         counting = (one for one in self.trains.values() if one.outcome != "dropped")
         return self.unrecorded + Counter(one.train.name for one in counting)
 
+    @property
+    def used(self) -> set[str]:
+        """The stimulators that the participant has been connected to."""
+        return {*self.given, *(choice.name for choice in self.choices)}
+
+    def was_tried(self, name: str, level: str) -> bool:
+        """Whether the work-up gave a whole stimulus at that level. "2 mA" is "2mA"."""
+        whole = (one.level or "" for one in self.tries(name) if one.outcome == "completed")
+        return "".join(level.split()) in ("".join(tried.split()) for tried in whole)
+
     def tries(self, name: str) -> Iterator[TrainRecord]:
         """The stimuli of its work-up that the participant may have felt."""
         for one in self.trains.values():

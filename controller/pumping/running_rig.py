@@ -96,6 +96,9 @@ class RunningRig:
         """Whether all that is under way can go on without that worker."""
         return False
 
+    def require_ports_free_to_open(self) -> None:
+        """Refuse a new pump worker while opening its ports could reach a person."""
+
     def usual_load(self) -> str | None:
         """What a syringe is loaded with if nobody says; None for its line's own liquid."""
         return None
@@ -115,6 +118,8 @@ class RunningRig:
         if self.supervisor.closing:
             raise Refused(_CRASHED if self.crashed else "The controller is closed.")
         launch, corrected = reread_rig(self.launch)
+        if PUMPS in (name, *corrected):
+            self.require_ports_free_to_open()
         if corrected:
             self._lock.cover(launch.rig.lines)
             self._take_lock()

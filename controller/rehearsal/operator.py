@@ -47,7 +47,7 @@ class SimulatedOperator:
     def finish(self, session: OpenVisit) -> None:
         if session.gate.state.mouthpiece_in:
             session.set_mouthpiece(False)
-        for name in session.gate.electrodes_on:
+        for name in sorted(session.electrodes_maybe_on):
             session.set_electrodes(name, False)
 
     def _mend(self, session: OpenVisit, blocker: Check) -> bool:
@@ -70,8 +70,8 @@ class SimulatedOperator:
                 line.set_primed(True)
             case "name_tip", GatedLine() as line:
                 line.name_tip(line.liquid)
-            case "electrodes_on", _ if mock_stimulator:
-                session.set_electrodes(name, True)
+            case "electrodes_on" | "electrodes_off", _ if mock_stimulator:
+                session.set_electrodes(name, blocker.step == "electrodes_on")
             case "work_up", _ if mock_stimulator:
                 choose_level(session, name, "simulated")
             case "check_level", _:

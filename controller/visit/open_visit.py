@@ -118,7 +118,12 @@ class OpenVisit(VisitState):
     def set_electrodes(self, name: str, on: bool) -> None:
         self.require_idle()
         name = self.find_stimulator(name)
-        self._order(GateOrder(0, "electrodes_on" if on else "electrodes_off", name))
+        if on:
+            self.electrodes_maybe_on.add(name)
+            return self._order(GateOrder(0, "electrodes_on", name))
+        if self.supervisor.working(PUMPS):  # a new gate starts with them off
+            self._order(GateOrder(0, "electrodes_off", name))
+        self.electrodes_maybe_on.discard(name)
 
     def blockers(self, phase: Outline | None = None) -> list[Check]:
         """Why this phase, or else the next, cannot begin. The first is the one to put right."""

@@ -53,6 +53,8 @@ class VisitState(RunningRig):
         self.stimulators_in_use = {
             n: trains[n] for n in visit.launch.rig.stimulators if n in trains
         }
+        # Until the operator says that they are off, which no restart does.
+        self.electrodes_maybe_on = self.history.stimuli.used & self.stimulators_in_use.keys()
         self.performing: Outline | None = None  # the phase under way, or the latest
         self.slip: BadInput | None = None  # in a lab's paradigm, given the answers so far
         self.scene = Scene()
@@ -129,6 +131,14 @@ class VisitState(RunningRig):
     def require_idle(self) -> None:
         if self.history.current or self._occupied:
             raise Refused("Wait for the end of this phase, or press STOP.")
+
+    def require_ports_free_to_open(self) -> None:
+        if self.electrodes_maybe_on:
+            raise Refused(
+                "A trigger box may fire the stimulator when its port is opened again.",
+                f"Take the electrodes of {' and '.join(sorted(self.electrodes_maybe_on))} off, "
+                "and say so first.",
+            )
 
     def find_stimulator(self, name: str) -> str:
         if name not in self.stimulators_in_use:

@@ -11,34 +11,47 @@ from paradigms.walk import Outline
 
 
 def stimulator_checks(session: VisitState, phase: Outline | None) -> Iterator[Check]:
-    """They bar only a `phase` that uses the stimulator."""
+    """They bar only a `phase` that uses the stimulator, unless its electrodes must come off."""
     ahead = {step.name for later in session.ahead() for _, step in later.trains}
     for name in session.stimulators_in_use:
+        if name in session.electrodes_maybe_on and not _connected(session, name):
+            yield Check(
+                f"stimulator {name}", "warn", f"A box that is reconnected may fire {name}.",
+                "Take its electrodes off first.", step="electrodes_off", bars=True, stimulator=name,
+            )  # fmt: skip
         needed = sum(step.name == name for _, step in phase.trains) if phase else 0
         for check in _findings(session, name, needed) if needed or name in ahead else ():
             yield replace(check, stimulator=name, bars=bool(needed and check.step))
 
 
+def _connected(session: VisitState, name: str) -> bool:
+    port = session.trigger_ports.get(f"stimulator {name}")
+    return bool(session.supervisor.working(PUMPS) and port and not port.problem)
+
+
 def _findings(session: VisitState, name: str, needed: int) -> Iterator[Check]:
     device, stimuli = f"stimulator {name}", session.history.stimuli
+    port, level = session.trigger_ports.get(device), stimuli.chosen.get(name)
 
     def to_do(step: Step, message: str, fix: str) -> Check:
         return Check(device, "warn", message, fix, step=step)
 
-    if session.supervisor.working(PUMPS):  # or else that is the finding
-        port = session.trigger_ports.get(device)
-        if port and not port.problem:
-            yield Check(device, "pass", f"{port.port} is open: {port.description}.")
-        else:
-            lost = finding(device, "fail", port.problem if port else "Its port hangs.", PUMPS)
-            yield replace(lost, fix=f"Take the electrodes off first. {lost.fix}", step="retry")
+    if port and _connected(session, name):
+        yield Check(device, "pass", f"{port.port} is open: {port.description}.")
+        if name not in session.gate.electrodes_on:
+            how = "not known to be on" if name in session.electrodes_maybe_on else "off"
+            fix = f"Set it to {level or 'its lowest level'}, then put them on."
+            yield to_do("electrodes_on", f"The electrodes of {name} are {how}.", fix)
+    elif session.supervisor.working(PUMPS):  # or else that is the finding
+        lost = finding(device, "fail", port.problem if port else "Its port hangs.", PUMPS)
+        yield replace(lost, step="retry")
     limit = session.launch.rig.stimulators[name].max_per_visit
     if (over := stimuli.given[name] + needed - limit) > 0:
         message = f"This would pass the limit (stimulators.{name}.max_per_visit) by {over}."
         yield Check(device, "fail", message, "Skip it, or leave it out.", step="fewer_doses")
-    if name not in session.gate.electrodes_on:
-        yield to_do("electrodes_on", f"The electrodes of {name} are off.", "Put them on.")
-    if level := stimuli.chosen.get(name):
+    if not level:
+        yield to_do("work_up", f"No level of {name} has been chosen.", "Do the work-up.")
+    elif stimuli.was_tried(name, level):
         yield Check(device, "pass", f"Its level is {level}, by the operator's word.")
     else:
-        yield to_do("work_up", f"No level of {name} has been chosen.", "Do the work-up.")
+        yield Check(device, "warn", f"Its level is {level}, which was never tried.")

@@ -19,6 +19,17 @@ def tries_left(session: OpenVisit, name: str) -> int:
     return max(limit - session.history.stimuli.given[name] - needed, 0)
 
 
+def turn(session: OpenVisit) -> str:
+    """It changes with the visit's own turn, and with every stimulus that is asked for."""
+    return f"{session.turn}/{len(session.history.stimuli.trains)}"
+
+
+def require_turn(session: OpenVisit, seen: str) -> None:
+    """So that a second click, or a page that has fallen behind, gives and notes nothing."""
+    if seen != turn(session):
+        raise Refused("The work-up has moved on.", "Look at its tries, and then go on.")
+
+
 def try_level(session: OpenVisit, name: str, level: str) -> None:
     """Give the protocol's longest train once, at the level that the operator has set."""
     session.require_idle()

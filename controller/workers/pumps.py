@@ -243,7 +243,8 @@ class Pumps(Worker):
 
     def _reset(self, asked_at: float) -> None:
         self.gate.check_reset()
-        self.triggers.reopen()
+        if not self.stimuli.electrodes_on:  # a box that restarts may raise its lines
+            self.triggers.reopen()
         self._connect()
         if self._halted_at >= asked_at:
             raise Refused("The pumps were stopped again during the reset.", "Reset once more.")

@@ -7,12 +7,14 @@ from typing import Protocol
 from controller.bus.messages.doses import Outcome
 from controller.bus.messages.stimuli import TrainDone, TrainIntent, TrainRequest, TrainSent
 from controller.bus.node import Node
-from controller.workers.dispenser import FINAL_WAIT_S, UNHURRIED_S
+from controller.workers.dispenser import FINAL_WAIT_S
 from controller.workers.trigger_port import Pulse, TriggerPorts
 from devices.clock import wait_for
 from devices.pumps.gate import LATEST_S, Train
 from devices.triggers.gate import StimulusGate
 from labfiles.errors import Refused
+
+_WORK_UP_S = 1.0  # after the operator's order; by then the participant no longer expects it
 
 
 class GateWorker(Protocol):
@@ -59,7 +61,8 @@ class Stimulation:
                 due, reason = pulse.t + train.interval_s, pulse.problem
         except Refused as refusal:
             reason = str(refusal)
-        self._gate.end(train, pulses[-1].t if pulses else None)
+        # A train that was cut short may have had a pulse held up in the port until now.
+        self._gate.end(train, (self._clock.now() if reason else pulses[-1].t) if pulses else None)
         if pulses and not reason:  # it is done once its line is low again
             self._clock.sleep_until(pulses[-1].t + self._stimulator.width_ms / 1000)
         return TrainDone(train.id, train.name, _outcome(train, pulses), len(pulses), reason)
@@ -69,11 +72,11 @@ class Stimulation:
         clock, train = self._clock, request.train
         due = clock.now() if request.due is None else request.due
         on_disk = self._worker.store(TrainIntent(train, due, request.phase, request.trial))
-        give_up = due + (UNHURRIED_S if request.due is None else LATEST_S)
+        give_up = request.t + _WORK_UP_S if request.due is None else due + LATEST_S
         wait_for(clock, self.news, lambda: on_disk() or not self._gate.stands(train), give_up)
         if not on_disk() and self._gate.stands(train):
             raise Refused("Its intent was not on the disk in time.")
-        return clock.now() if request.due is None else due
+        return min(clock.now(), give_up) if request.due is None else due
 
     def _pulse(self, request: TrainRequest, due: float, first: bool) -> Pulse:
         """Raises `Refused` if it is certain that nothing was written."""

@@ -16,6 +16,7 @@ from controller.bus.worker import Worker
 from devices.clock import NEVER, wait_for
 from devices.errors import DeviceError, PortError, Problem
 from devices.ports import PortOpener
+from devices.pumps.gate import LATEST_S
 from devices.triggers.codes import Code
 from devices.triggers.drivers import Driver, open_driver
 from devices.triggers.settings import PortPlan
@@ -40,7 +41,7 @@ class Marker:
 
 @dataclass(frozen=True)
 class Pulse:
-    """Whether a pulse's bytes were written, and when. "unknown" may have fired the stimulator."""
+    """Whether a pulse was written, and when. An "unknown" one may have fired, then or later."""
 
     written: Literal["yes", "no", "unknown"]
     t: float
@@ -108,7 +109,12 @@ class TriggerPort:
             self._queue(marker(now))
         written = self._write(now, line, now + width_s)
         self._news.notify()
-        return Pulse("yes", now) if written else Pulse("unknown", now, str(self.problem))
+        if not written:
+            return Pulse("unknown", now, str(self.problem))
+        if (took_s := self._clock.now() - now) > LATEST_S:
+            held = f"Port {self.plan.port} held a pulse back for up to {1000 * took_s:.0f} ms."
+            return Pulse("unknown", now, held)
+        return Pulse("yes", now)
 
     def end_pulse(self) -> None:
         """Have a stimulator's line lowered ahead of its time. Does not touch the port."""

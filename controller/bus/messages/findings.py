@@ -8,6 +8,7 @@ from controller.bus.messages.base import Event
 Status = Literal["pass", "warn", "fail"]
 # What puts a finding right, in the order in which an operator should go about it.
 Step = Literal[
+    "electrodes_off",
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
     "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "new_tube", "flush", "load", "prime",
     "name_tip", "weigh", "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",

@@ -75,7 +75,7 @@ def _stop_matters(source: Source, stop: Stopped, context: Context) -> bool:
     if source.ended_near(stop) or any(isinstance(e, Failed) for e in source.near(stop, ECHO_S)):
         return False
     gate = source.latest(GateState, stop)
-    return gate is not None and gate.state.mouthpiece_in
+    return gate is not None and (gate.state.mouthpiece_in or bool(gate.electrodes_on))
 
 
 def _echoes(source: Source, alert: Alert) -> bool:

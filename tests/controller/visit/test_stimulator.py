@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from controller.bus.messages.base import PUMPS
+from controller.bus.messages.doses import Lease
 from controller.bus.messages.stimuli import TrainRequest
 from controller.export.dataset import export
 from controller.journal.files import essentials_of, journals
@@ -167,8 +168,70 @@ def test_after_a_crash_a_train_counts_and_is_not_given_again(make_room):
     assert room.session.gate.stimuli == {"shock": 2}
     assert [t.outcome for t in room.history().attempts[0].trains] == ["completed", "unknown"]
     assert room.session.first_trial("continue") == 3
+    room.session.set_electrodes("shock", False)
     room.session.retry(PUMPS)
     assert (room.session.gate.stimuli, room.session.gate.electrodes_on) == ({"shock": 2}, [])
+
+
+def cable(room):
+    (only,) = (one for name, one in room.virtual.cables.items() if name.endswith("COM7"))
+    return only
+
+
+@pytest.mark.parametrize("lost", ["port", "process"])
+def test_no_port_is_opened_again_until_the_electrodes_are_off(make_room, lost):
+    room = make_room()
+    make_ready(room)
+    session = room.session
+    if lost == "port":
+        cable(room).mend()
+        sleep(room.clock, 2)
+        session.stop("test")
+        session.reset()
+    else:
+        room.host.kill(PUMPS)
+    sleep(room.clock, 8)
+    assert [check.step for check in session.blockers()][:2] == ["electrodes_off", "retry"]
+    with pytest.raises(Refused, match="Take the electrodes of shock off"):
+        session.retry(PUMPS)
+    session.set_electrodes("shock", False)
+    session.retry(PUMPS)
+    session.reset()
+    assert [check.step for check in session.blockers()] == ["electrodes_on"]
+    assert edges(room) == []
+
+
+def test_a_pulse_that_the_port_held_back_is_unknown_and_starts_the_spacing_anew(make_room):
+    room = make_room(RIG.replace("max_per_visit = 5", "max_per_visit = 9"))
+    make_ready(room)
+    end = cable(room).device.other
+    write = end.write
+
+    def slow_once(data):
+        end.write = write
+        sleep(room.clock, 1)
+        write(data)
+
+    end.write = slow_once
+    with pytest.raises(Refused, match=r"unknown.*held a pulse back"):
+        work_up.try_level(room.session, "shock", "1")
+    sleep(room.clock, 2.5)
+    with pytest.raises(Refused, match="spacing_s"):
+        work_up.try_level(room.session, "shock", "1")
+    assert len(edges(room)) == 1
+
+
+def test_a_try_that_was_held_up_on_its_way_is_dropped(make_room):
+    room = make_room()
+    make_ready(room)
+    node, request = (
+        room.session.supervisor.node,
+        TrainRequest(Train("a", "shock", 1, 1, "practice")),
+    )
+    node.send(PUMPS, request, room.clock.now() - 2)
+    node.send(PUMPS, Lease())
+    sleep(room.clock, 1)
+    assert edges(room) == [] and room.history().stimuli.trains["a"].outcome == "dropped"
 
 
 def test_a_repeat_that_would_pass_the_count_is_barred(make_room):
