@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import monitor, trials
+from benchmarks.timing import marker, monitor, trials
 from benchmarks.timing.children import above_all, child, cpu_s, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.journal.history import History
@@ -31,6 +31,12 @@ class Errors:
     onsets_s: list[float] = field(default_factory=list)  # the planned time of each `onset`
     doses_dropped: int = 0
     cpu_percent: float | None = None
+    marker_of_screen: list[float] = field(default_factory=list)
+    marker_of_dose: list[float] = field(default_factory=list)
+
+    @property
+    def marker(self) -> list[float]:
+        return self.marker_of_screen + self.marker_of_dose
 
 
 def contest(folder: Path, duration_s: float) -> dict[str, Errors]:
@@ -38,7 +44,8 @@ def contest(folder: Path, duration_s: float) -> dict[str, Errors]:
     doses_s = [onset_s for onset_s, _, step in steps if isinstance(step, Deliver)]
     onsets_s = [onset_s for onset_s, _, step in steps if isinstance(step, Show) and step.event]
     wires = {name: Wires() for name in CONTESTANTS}
-    zeros, cpu = _scan(folder, duration_s, wires, doses_s, onsets_s)
+    with marker.recording() as recorder:
+        zeros, cpu = _scan(folder, duration_s, wires, doses_s, onsets_s, recorder)
 
     attempt = History.read(folder / "data/sourcedata" / f"sub-{trials.SUBJECT.id}").attempts[-1]
     if not attempt.completed:
@@ -64,6 +71,8 @@ def contest(folder: Path, duration_s: float) -> dict[str, Errors]:
             shown = frames[np.searchsorted(frames, np.array(flips[name]) + 1e-5) - 1]
             errors.onset = (shown - zero - np.array(onsets_s) * STRETCH).tolist()
             errors.onsets_s = onsets_s
+            errors.marker_of_screen = recorder.errors_s(name, shown.tolist())
+            errors.marker_of_dose = recorder.errors_s(name, wire.runs)
     return results
 
 
@@ -73,12 +82,14 @@ def _scan(
     wires: dict[str, Wires],
     doses_s: list[float],
     onsets_s: list[float],
+    recorder: marker.Recorder,
 ) -> tuple[dict[str, float], dict[str, float]]:
     """Returns each contestant's true time zero, and the CPU that it used."""
     ours, theirs, bare = everyone = list(wires.values())
     onset_s, lasts_s, _ = trials.steps(duration_s)[-1]
     volumes = math.ceil(round((onset_s + lasts_s) / trials.TR_S, 6))
     trials.write_rig(rig := folder / "rig.toml", ours.scanner_port, ours.pump_port)
+    rig.write_text(rig.read_text() + recorder.rig_table)
     trials.write_protocol(protocol := folder / "protocol.toml", duration_s)
     with ExitStack() as stack:
         start = stack.enter_context
@@ -88,7 +99,7 @@ def _scan(
                 DISPLAY=start(monitor.xvfb()), BENCHMARK_FOLDER=str(folder),
             )
         )  # fmt: skip
-        ports = (theirs.scanner_port, theirs.pump_port)
+        ports = (theirs.scanner_port, theirs.pump_port, recorder.ports["peer"])
         peer = start(child("peer", folder, duration_s, *ports, DISPLAY=start(monitor.xvfb())))
         jobs = {
             job: start(child("limit", job, port, folder / f"limit.{job}"))

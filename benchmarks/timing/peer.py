@@ -16,13 +16,16 @@ import serial
 from psychopy import event, logging, visual
 
 from benchmarks.timing import monitor, trials
+from benchmarks.timing.marker import PeerMarkers
 from controller.bus.messages.base import ENGINE
 from controller.runtime.priority import raise_priority
 from devices.display.scene import Cross, Picture, Text
 from paradigms.steps import Deliver, Show
 
 
-def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> None:
+def main(
+    folder: Path, duration_s: float, scanner_port: str, pump_port: str, marker_port: str
+) -> None:
     window = visual.Window(
         (1280, 720), units="height", color=-0.5, checkTiming=False, autoLog=False
     )
@@ -36,6 +39,7 @@ def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> 
     cross = visual.ShapeStim(window, vertices="cross", size=0.04, autoLog=False)
     prompt = visual.TextStim(window, "Swallow", pos=(0, -0.08), height=0.04, autoLog=False)
     scanner, pumps = (serial.Serial(port, 19200, timeout=0) for port in (scanner_port, pump_port))
+    markers = PeerMarkers(window, serial.Serial(marker_port, 9600, timeout=0))
     for address in (0, 1):
         for command in ("", "DIA26.59", f"RAT{trials.RATE_ML_MIN}MM", f"VOL{trials.DOSE_ML}"):
             pumps.write(f"{address}{command}\r".encode())
@@ -51,6 +55,7 @@ def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> 
     def frame(stimuli: list[Any]) -> float:
         for stimulus in stimuli:
             stimulus.draw()
+        markers.before_flip()
         window.flip()
         flipped = time.perf_counter()
         for _ in scanner.read(64):
@@ -78,6 +83,8 @@ def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> 
                 stimuli.append(pictures[picture.name])
         elif isinstance(step, Deliver):
             window.callOnFlip(pumps.write, f"{int(step.liquid == 'neutral')}RUN\r".encode())
+        if step.event:
+            markers.want()
         flipped = frame(stimuli)
         if isinstance(step, Show) and step.event:
             said["flips"].append(flipped)
@@ -90,4 +97,4 @@ def main(folder: Path, duration_s: float, scanner_port: str, pump_port: str) -> 
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3], sys.argv[4])
+    main(Path(sys.argv[1]), float(sys.argv[2]), *sys.argv[3:])

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.timing import trials
 from benchmarks.timing.contest import CONTESTANTS, Errors
+from benchmarks.timing.marker import MARKING
 from benchmarks.timing.monitor import FRAME_S
 
 # measure: (at least this many times better than the peer, at most this many times the limit)
@@ -17,6 +18,7 @@ TARGETS = {
     "drift": (50, None),
     "stop": (None, 3),
     "onset": (1, None),
+    "marker": (1, None),
 }
 
 
@@ -43,6 +45,12 @@ def score(results: Mapping[str, Errors]) -> dict[str, dict[str, Any]]:
         "met": scores["onset"]["met"] and late["pavctl"] <= late["peer"],
     }
     scores["dose_command"]["dropped"] = results["pavctl"].doses_dropped
+    for part in ("of_screen", "of_dose"):
+        errors = {name: _errors_s(f"marker_{part}", name, results[name]) for name in MARKING}
+        scores["marker"][part] = {
+            name: {"median": _percentile_ms(one, 50), "p99": _percentile_ms(one, 99)}
+            for name, one in errors.items()
+        }
     return scores
 
 

@@ -12,7 +12,7 @@ from devices.pumps.new_era.emulator import NewEraEmulator
 _SPIN_S = 0.0005
 
 
-def _open_pty() -> tuple[int, str]:
+def open_pty() -> tuple[int, str]:
     ours, theirs = pty.openpty()  # theirs stays open, so that a client can reopen it
     tty.setraw(theirs)
     return ours, os.ttyname(theirs)
@@ -22,8 +22,8 @@ class Wires:
     """One contestant's scanner line and chain of two pumps, with the times of what crossed them."""
 
     def __init__(self) -> None:
-        self._scanner, self.scanner_port = _open_pty()
-        self.pump_fd, self.pump_port = _open_pty()
+        self._scanner, self.scanner_port = open_pty()
+        self.pump_fd, self.pump_port = open_pty()
         self.pumps = [NewEraEmulator(address) for address in (0, 1)]
         self.pulses: list[float] = []
         self.runs: list[float] = []

@@ -9,6 +9,7 @@ def test_scores_are_in_milliseconds_and_drift_is_counted_once():
     times_s = np.linspace(0, 960, 100)
 
     def errors(size_s, **others):
+        others |= {"marker_of_screen": [size_s] * 9, "marker_of_dose": [-size_s / 2]}
         return Errors([size_s] * 9, [-size_s] * 9, [size_s] * 9, **others)
 
     scores = score(
@@ -24,5 +25,6 @@ def test_scores_are_in_milliseconds_and_drift_is_counted_once():
     assert three["dose_command"] == pytest.approx([0.2, 10, 0.1])
     assert (three["drift"], three["onset"]) == ([1, 98, None], [1, 2, None])
     assert three["stop"] == [0.4, None, 0.2]
+    assert three["marker"][:2] == [0.2, 10] and scores["marker"]["of_dose"]["peer"]["p99"] == 5
     missed = {key for key, row in scores.items() if not row["met"]}
     assert missed == {"pulse_stamp", "dose_command"}  # twice the limit
