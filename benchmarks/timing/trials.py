@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from controller.rig.settings import load_rig, state_folder
+from devices.pumps.ledger import Ledger, Loaded
+from devices.pumps.state import RigState, encode_state, save_state
 from paradigms.catalogue import Protocol, load_protocol
 from paradigms.paradigm import Subject
 from paradigms.steps import Timed
@@ -53,3 +56,15 @@ def write_rig(path: Path, scanner_port: str, pump_port: str, window: bool = True
         '[buttons]\nsource = "none"\n[tracker]\nmock = true\n'
         f"[screen]\nfullscreen = false\nmock = {str(not window).lower()}\n"
     )
+    _make_lines_ready(path)
+
+
+def _make_lines_ready(rig_file: Path) -> None:
+    """Loaded, primed and named, or no run may begin."""
+    state = RigState()
+    for name, line in load_rig(rig_file).lines.items():
+        state.lines[name] = ledger = Ledger()
+        ledger.load(Loaded(60, line.liquid), line, "")
+        ledger.end_priming(line)
+        ledger.confirm_tip(line)
+    save_state(state_folder(rig_file), encode_state(state))
