@@ -109,7 +109,7 @@ def _scan(
         for process in (viewer, peer, *jobs.values()):
             first_line(process, everyone)
 
-        began = time.perf_counter() + 1
+        began = time.perf_counter() + 3  # pavctl looks at its screen again before it arms
         zeros = {name: began + turn * trials.TR_S / 3 for turn, name in enumerate(wires)}
         for job, times_s in (("stamp", [0.0] * volumes), ("dose", doses_s), ("log", onsets_s)):
             times = [zeros["limit"] + STRETCH * planned_s for planned_s in times_s]
