@@ -27,8 +27,7 @@ def prepare_simulation(
 ) -> Visit:
     """An assignment changes the protocol or, after `rig.` or `mock.`, the simulated room."""
     check_labels(subject_id, session)
-    changes = parse_assignments(assignments)
-    rig_changes, mock_changes = _table(changes, "rig"), _table(changes, "mock")
+    changes, rig_changes, mock_changes = split_assignments(assignments)
     subject = Subject(subject_id, seed, session)
     protocol = load_for_visit(protocol_name, changes, subject, out)
     if window and not importlib.util.find_spec("psychopy"):
@@ -36,6 +35,12 @@ def prepare_simulation(
     phases = outline(protocol.plan(Person(out, subject, protocol).subject()))
     rig = mock_rig_for(protocol, phases, rig_file, rig_changes, window=window)
     return prepare_visit(protocol, subject, out, rig, rig_folder, mock_changes)
+
+
+def split_assignments(assignments: Iterable[str]) -> tuple[dict[str, Any], ...]:
+    """The changes to the protocol, to the rig, and to the simulated room."""
+    changes = parse_assignments(assignments)
+    return changes, _table(changes, "rig"), _table(changes, "mock")
 
 
 def _table(changes: dict[str, Any], name: str) -> dict[str, Any]:

@@ -63,6 +63,7 @@ class Launch:
     person: str = ""  # whose mouth the tubes are in, that day; empty at the bench
     rig_file: Path | None = None  # read again when a device is retried
     stimuli: Mapping[str, int] = field(default_factory=dict)  # given so far, by stimulator
+    by_keyboard: bool = False  # keys typed in the window answer, and no simulated participant
 
     @property
     def workers(self) -> list[str]:

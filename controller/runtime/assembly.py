@@ -12,6 +12,7 @@ from controller.bus.messages.room import Glance
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.node import Node
 from controller.bus.worker import Worker
+from controller.engine.window_keys import answer_by_keyboard
 from controller.engine.worker import Engine
 from controller.journal.files import JournalFile, VisitFolder, journals, next_journal, read_journal
 from controller.journal.writer import JournalWriter
@@ -133,6 +134,8 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
             return HeadlessDisplay(node.clock, rig.screen, stimuli, launch.mock.queued_swaps)
         display = WindowDisplay(node.clock, rig.screen, stimuli, rig.simulated)
         node.emit(measured(display))
+        if launch.by_keyboard:
+            answer_by_keyboard(node, display, len(rig.buttons.keys))
         return display
 
     skip_pulses = rig.scanner.skip_pulses if rig.scanner.present else None
@@ -146,7 +149,7 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig = launch.rig
     participant: Participant | None = None
-    if launch.visit:
+    if launch.visit and not launch.by_keyboard:
         rng = launch.visit.subject.rng("participant")  # the same person in every session
         paradigm = find_paradigm(launch.visit.paradigm, launch.visit.code)
         make = functools.partial(paradigm.participant, launch.mock, rng)

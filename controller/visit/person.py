@@ -82,7 +82,7 @@ class Person:
         self._protocol.paradigm.check_session(typed.session)
         self._check_sessions()
         self._check_assignment()
-        visits = tuple(other.for_a_plan() for other in self.others)
+        visits = tuple(other.for_a_plan() for other in self.others) or typed.visits  # made up
         return replace(typed, seed=typed.seed or next(iter(seeds), 0), visits=visits)
 
     def mouth(self, now: str) -> str:

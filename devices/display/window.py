@@ -1,6 +1,6 @@
 """The participant's screen, in a PsychoPy window."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -143,6 +143,22 @@ class WindowDisplay:
         if made:
             self._clicks = []
         return made
+
+    def listen(self, typed: Callable[[str], None], closed: Callable[[], None]) -> None:
+        """From now on, `stop_pressed` reports each character, and a click on the close button."""
+        fresh = False  # a key that is held types again and again, and is pressed only once
+
+        def pressed(*_: int) -> None:
+            nonlocal fresh
+            fresh = True
+
+        def written(text: str) -> None:
+            nonlocal fresh
+            if fresh:
+                typed(text)
+            fresh = False
+
+        self.window.winHandle.push_handlers(on_key_press=pressed, on_text=written, on_close=closed)
 
     def drawn(self) -> Image.Image:
         """What the next flip will show."""

@@ -26,6 +26,10 @@ class Press(Event, tag="button.press"):
     button: int
 
 
+class NextPhase(Message, tag="next_phase"):
+    """The person who tries a protocol has seen enough of this phase."""
+
+
 class StrayKey(Event, tag="input.stray"):
     """A key that the rig file does not name: often a box in the wrong mode."""
 
