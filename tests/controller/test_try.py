@@ -35,6 +35,7 @@ def plan(settings, subject):
     yield Trial(1)
     yield Show(Cross(), 3)
     yield Deliver("juice", 0.5)
+    yield Stimulate("shock")
     yield Show(Cross(), 600)
 
 PARADIGM = Paradigm("own", Settings, plan)
@@ -45,9 +46,16 @@ buttons = { port = "FOLDER/box" }
 tracker = { kind = "none" }
 screen = { index = 1, width_px = 2048, height_px = 1536, mirror = true }
 markers = { kind = "byte", port = "FOLDER/markers" }
-stimulators.shock = { kind = "byte", port = "FOLDER/shock", bit = 0 }
 stream = { lsl = true }
 lines.juice = { pump = "new-era", port = "FOLDER/pump", syringe = "BD 60 ml" }
+
+[stimulators.shock]
+kind = "byte"
+port = "FOLDER/shock"
+bit = 0
+max_pulses = 1
+spacing_s = 1
+max_per_visit = 5
 """
 
 
@@ -119,7 +127,7 @@ def test_a_real_rig_file_lends_its_shape_and_no_device(go, own, tmp_path, capsys
     screen = rig.screen
     assert (screen.width_px, screen.height_px, screen.index, screen.mirror) == (960, 720, 0, False)
     go(own, "run-1", **options)
-    assert "0.5 ml juice" in capsys.readouterr().err
+    assert "0.5 ml juice\n  stimulator shock" in capsys.readouterr().err
     assert not rig_file.with_suffix(".state").exists()
     assert not Path(os.environ["PAVCTL_STATE_DIR"]).exists()
 

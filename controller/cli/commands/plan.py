@@ -34,8 +34,13 @@ def plan(
         Path | None,
         typer.Option("--out", metavar="DIR", help="Take this person's earlier visits from here."),
     ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the pictures and each kind of screen, as a PNG."),
+    ] = None,
 ) -> None:
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
+    from controller.cli.sheet import check_sheet_name, write_sheet
     from controller.rig.feasibility import events_of, obstacles_on_any_branch
     from controller.visit.person import Person
     from controller.visit.setup import check_labels
@@ -47,6 +52,8 @@ def plan(
     from paradigms.walk import dry_walk, outline_of
 
     check_labels(subject, session)
+    if sheet:
+        check_sheet_name(sheet)
     changes = parse_assignments(assignments or ())
     if not isinstance(rig_changes := changes.pop("rig", {}), dict):
         raise BadInput("--set rig needs a key.", "Write --set rig.KEY=VALUE")
@@ -88,10 +95,15 @@ def plan(
     }
     if codes := judge.codebook(events_of(chosen, phases)).listed:
         report["markers"] = [{"code": code.value, "event": code.event} for code in codes]
+    if sheet:
+        write_sheet(sheet, fitted, who, judge.screen)
+        report["sheet"] = sheet
     if as_json:
         print_json(report)
     else:
         _print(report)
+        if sheet:
+            out.print(f"\nSheet: {sheet}")
     if obstacles:  # after the figures, which help to mend them
         raise BadInput("\n".join(obstacles))
 
