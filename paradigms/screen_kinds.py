@@ -54,7 +54,7 @@ def _screens(new_plan: Callable[[], Plan]) -> Iterator[Example]:
             if isinstance(step, Phase):
                 phase = step.name
             elif isinstance(step, Screen):
-                scene = step.scene + step.scale if isinstance(step, Point) else step.scene
+                scene = step.whole_scene + (step.scale if isinstance(step, Point) else Scene())
                 yield Example(phase, step.event, scene)
 
 
