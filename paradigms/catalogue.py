@@ -25,6 +25,8 @@ BUILT_IN = {  # protocol: paradigm
     "smoke": "sequential",
     "preconditioning": "preconditioning",
     "rulememory": "rulememory",
+    "threat": "threat",
+    "transfer": "transfer",
 }
 
 

@@ -1,0 +1,1 @@
+"""Pavlovian-instrumental transfer with two juices, of which one is devalued."""
