@@ -65,6 +65,10 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
 def _toml_remedy(text: str, complaint: str) -> str:
     found = re.search(r"at line (\d+)", complaint)
     line = text.split("\n")[int(found[1]) - 1] if found else ""
+    if re.search(r'''=\s*"[^"]*"[^"#]*"''', line) and "after a statement" in complaint:
+        return 'Write a straight quote inside a text as \\".'
+    if "Illegal character '\\n'" in complaint:
+        return "Close the quotes on the same line. Inside a text, \\n starts a new line."
     if re.search("[“”„‘’]", line):
         return 'Use straight quotes ("), not curly ones.'
     if "\\" in line:

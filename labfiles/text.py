@@ -43,5 +43,7 @@ def encoding_of(data: bytes) -> str | None:
     # for noise, and some sound UTF-8 for Windows-1252.
     found = from_bytes(
         data, steps=1, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    return None if found is None else found.encoding
+    )
+    # It still ranks Windows-1252 first for UTF-8 that has a few rare Chinese letters.
+    ranked = [match.encoding for match in found]
+    return next((one for one in ranked if one != "cp1252" or "utf_8" not in ranked), None)

@@ -45,6 +45,8 @@ def test_toml_as_labs_save_it_reads_like_the_clean_file(tmp_path, saved):
         (b"x = 1,500", "1.500 or 1500"),
         ("x = “a”".encode(), "straight quotes"),
         (b'x = "C:\\Users\\lab"', "single quotes"),
+        ('x = "a „b" c"'.encode(), "quote inside a text"),
+        (b'x = "a\nb"', "same line"),
         (b"x = 1\nx = 2", "only once"),
         (b"x = 1\nX = 2", "given twice"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),

@@ -16,3 +16,9 @@ TEXTS = {
 def test_each_promised_encoding_gives_the_same_text(tmp_path, text, encoding):
     (tmp_path / "a.txt").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "a.txt") == text
+
+
+def test_utf_8_with_a_few_rare_letters_is_not_taken_for_a_code_page(tmp_path):
+    text = 'cue = "轰谤撂紧轰谤撂紧轰谤撂紧"\n' + 'a = "Weiter mit Taste 3."\n' * 30
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    assert read_text(tmp_path / "a.txt") == text
