@@ -1,9 +1,11 @@
 """Whether the participant will be able to read a protocol's texts on a rig's screen."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from devices.display.lettering import LINE_PITCH, lines_of, missing_letters
+from devices.display.painter import Painter
 from devices.display.scene import Scale, Text
 from devices.display.screen import Screen
 from devices.errors import Problem
@@ -39,6 +41,9 @@ def text_problems(
         for text in sorted(crowded):
             cause = f"The text {text[:40]!r}... has {len(lines_of(text))} lines, too many to fit."
             yield Problem("", cause, "Shorten it in the wording file.")
+        for text in sorted(_too_wide({item for items in screens for item in items}, screen)):
+            cause = f"The text {text[:40]!r} is too wide for the screen."
+            yield Problem("", cause, "In the wording file, shorten it or break it with \\n.")
 
 
 def _words(item: Text | Scale) -> tuple[str, ...]:
@@ -59,6 +64,18 @@ def _without_room(items: Sequence[Text | Scale]) -> Iterator[Text]:
             gaps = (abs(other.y - text.y) - _half_height(other) for other in others)
             if _half_height(text) > min([0.5 - abs(text.y), *gaps]):
                 yield text
+
+
+def _too_wide(items: Iterable[Text | Scale], screen: Screen) -> set[str]:
+    """Lines are wrapped by their count of letters, and some scripts and fonts have wide ones."""
+    painter, found = Painter(screen, Path()), set()
+    for item in items:
+        sprite = painter.sprite(item)
+        if ink := sprite.getbbox():
+            left_px = painter.offset_px(item)[0] - sprite.width / 2
+            if max(-left_px - ink[0], left_px + ink[2]) > screen.width_px / 2:
+                found.add(max(_words(item), key=len))
+    return found
 
 
 def _half_height(item: Text | Scale) -> float:

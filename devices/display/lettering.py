@@ -28,24 +28,24 @@ class Lettering(NamedTuple):
     middle_px: float  # from the top, so that lines with other letters share a baseline
 
 
-def lines_of(text: str) -> list[str]:
+def lines_of(text: str, columns: int = LINE_COLUMNS) -> list[str]:
     """The wrapped lines. Each begins with a mark of its paragraph's direction."""
     lines = []
     for paragraph in text.expandtabs().splitlines():
         marks = (_DIRECTION_MARKS.get(unicodedata.bidirectional(one)) for one in paragraph)
         mark = next(filter(None, marks), "")
-        lines += [mark + line for line in _wrapped(paragraph)]
+        lines += [mark + line for line in _wrapped(paragraph, columns)]
     return lines + [""] * (not text or text.endswith("\n"))
 
 
-def _wrapped(paragraph: str) -> Iterator[str]:
+def _wrapped(paragraph: str, columns: int) -> Iterator[str]:
     from icu4py.breakers import CharacterBreaker, LineBreaker
 
     line = ""
     for word in LineBreaker(paragraph, "und@lb=strict"):
-        too_long = _columns(word.rstrip()) > LINE_COLUMNS
+        too_long = _columns(word.rstrip()) > columns
         for piece in CharacterBreaker(word, "und") if too_long else (word,):
-            if line and _columns((line + piece).rstrip()) > LINE_COLUMNS:
+            if line and _columns((line + piece).rstrip()) > columns:
                 yield line.rstrip()
                 line = ""
             line += piece

@@ -1,5 +1,7 @@
 """Turns scene items into pixels. Both displays use it, so they show the same picture."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from devices.display.scene import Box, Cross, Disc, Item, Marker, Picture, Scale
 from devices.display.screen import Screen
 
 SIMULATED = Text("SIMULATED", size=0.02, colour="#d09040", y=-0.48)
+_LABEL_COLUMNS = 22  # so that the words at a scale's ends stay on a 4:3 screen
 _SMOOTH = 4  # shapes are drawn this much larger, then reduced
 
 
@@ -90,14 +93,15 @@ def _text(text: str, size_px: float, colour: str, font: Path | None) -> Image.Im
 def _scale(bar: Scale, scale: float, font: Path | None) -> Image.Image:
     unit, half = 0.032 * scale, bar.width * scale / 2
     ticks = [(bar.tick_x(index) - bar.x) * scale for index in range(len(bar.labels))]
-    labels = [(x, 1.4, label) for x, label in zip(ticks, bar.labels, strict=True)]
-    written = [
-        (x, (below + 1.2 * row) * unit, letter(line, unit, font))
-        for x, below, words in (*labels, (-half, 3, bar.low), (half, 3, bar.high))
-        for row, line in enumerate(lines_of(words))
-    ]
-    reach = max(abs(x) + line.ink.width / 2 for x, _, line in written) + unit
-    image, pen = _blank(2 * reach, 2 * (max(y for _, y, _ in written) + unit), bar.colour)
+    written: list[tuple[float, float, Lettering]] = []
+    top = 1.4 * unit
+    for row in (zip(ticks, bar.labels, strict=True), ((-half, bar.low), (half, bar.high))):
+        labels = _side_by_side(row, unit, font)
+        for x, lines in labels:
+            written += [(x, top + 1.2 * unit * n, line) for n, line in enumerate(lines)]
+        top += (0.4 + 1.2 * max((len(lines) for _, lines in labels), default=1)) * unit
+    reach = max([half, *(abs(x) + line.ink.width / 2 for x, _, line in written)]) + unit
+    image, pen = _blank(2 * reach, 2 * top, bar.colour)
     middle, level, stroke = image.width / 2, image.height / 2, max(round(unit / 8), 1)
     pen.line((middle - half, level, middle + half, level), bar.colour, stroke)
     for x in ticks:
@@ -105,6 +109,21 @@ def _scale(bar: Scale, scale: float, font: Path | None) -> Image.Image:
     for x, y, line in written:
         _write(image, line, middle + x, level + y, bar.colour)
     return image
+
+
+def _side_by_side(
+    labels: Iterable[tuple[float, str]], size_px: float, font: Path | None
+) -> list[tuple[float, list[Lettering]]]:
+    """The lines of each label, by its x. All are made smaller if two would touch."""
+    wrapped = [(x, lines_of(words, _LABEL_COLUMNS)) for x, words in labels if words]
+
+    def lettered(size_px: float) -> list[tuple[float, list[Lettering]]]:
+        return [(x, [letter(line, size_px, font) for line in lines]) for x, lines in wrapped]
+
+    usual = lettered(size_px)
+    spans = [(x, max(line.ink.width for line in lines) + size_px / 2) for x, lines in usual]
+    room = (2 * abs(x2 - x1) / (width1 + width2) for (x1, width1), (x2, width2) in pairwise(spans))
+    return usual if (share := min(room, default=1)) >= 1 else lettered(int(size_px * share))
 
 
 def _symbol(item: Cross | Disc | Marker, size_px: int) -> Image.Image:

@@ -75,6 +75,15 @@ def test_a_file_that_is_no_font_is_refused(tmp_path):
             missing_letters([], tmp_path / f"{name}.ttf")
 
 
+def test_crowded_labels_stay_apart_and_long_ends_stay_on_a_narrow_screen():
+    painter = Painter(Screen(width_px=1024, height_px=768), Path())
+    crowded = painter.sprite(Scale(("█████",) * 11))
+    under_ticks = np.asarray(crowded)[crowded.height // 2 + 34, :, 3] > 127
+    assert np.diff(under_ticks).sum() == 2 * 11
+    long = painter.sprite(Scale(("1", "2"), "schmeckt mir ganz und gar nicht gut", "sehr"))
+    assert long.getbbox()[0] > (long.width - 1024) / 2
+
+
 @pytest.mark.parametrize(
     "item", [Text("Ẫ\nيٍ"), Scale(("1", "2"), "überhaupt nicht wohlschmeckend", "sehr\nlecker")]
 )
