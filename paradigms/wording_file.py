@@ -46,7 +46,7 @@ def find_wording(typed: object, folder: Path) -> Path:
 
 
 def read_wording(path: Path, wanted: _Tables, other_tables: Collection[str] = ()) -> Wording:
-    """The `wanted` texts. The file may also serve the paradigms that own `other_tables`."""
+    """The `wanted` texts that it changes. It may also serve the paradigms of `other_tables`."""
     try:
         if encoding_of(data := read_bytes(path, 1)) == "cp1252" and not data.isascii():
             # Any other code page would pass for this one, and show the participant wrong letters.
@@ -59,14 +59,13 @@ def read_wording(path: Path, wanted: _Tables, other_tables: Collection[str] = ()
         more = [f"There are {len(problems) - _MOST_PROBLEMS} more."]
         shown = problems[:_MOST_PROBLEMS] + more * (len(problems) > _MOST_PROBLEMS)
         raise BadWording(f"{path}: " + "\n  ".join(shown))
-    return Wording(
-        {
-            phrase.key: unicodedata.normalize("NFC", given[table][key].strip("\n"))
-            for table, phrases in wanted.items()
-            for key, phrase in phrases.items()
-            if key in given.get(table, ())
-        }
+    texts = (
+        (phrase, unicodedata.normalize("NFC", given[table][key].strip("\n")))
+        for table, phrases in wanted.items()
+        for key, phrase in phrases.items()
+        if key in given.get(table, ())
     )
+    return Wording({phrase.key: text for phrase, text in texts if text != phrase.english})
 
 
 def _problems(given: dict[str, Any], wanted: _Tables, other_tables: set[str]) -> Iterator[str]:

@@ -158,8 +158,13 @@ def _tables(
 def _protocol(header: Header) -> dict[str, str]:
     found = _flat(header.settings or {}, "")
     if header.code is not None:
-        found["paradigm code"] = hashlib.sha256(header.code.encode()).hexdigest()[:8]
-    return found
+        found["paradigm code"] = _digest(header.code)
+    texts = json.dumps(header.wording, sort_keys=True)
+    return found | {"wording file": _digest(texts) if header.wording else "none"}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def _setup(header: Header) -> dict[str, str]:

@@ -139,6 +139,8 @@ class Person:
             changes = list(self._changes(other).values())
             if stored_code(other.where.path, other.history) != self._protocol.code:
                 changes.append("the paradigm's file has been changed")
+            if other.history.headers[-1].wording != self._protocol.wording.texts:
+                changes.append("the wording is another")
             if changes:
                 yield (
                     f"The protocol differs from that of {other.where.name}: {'; '.join(changes)}.",

@@ -50,7 +50,7 @@ class Preconditioning(Settings):
     memory_per_new_view: int = Field(1, ge=1, le=20, description="With S1 in each new view")
     memory_repaired: int = Field(1, ge=1, le=20, description="With another pair's S2")
 
-    payout_limit: float = Field(5, ge=0, le=1000, description="For a perfect performance")
+    payout_limit: float = Field(5, ge=0, le=1_000_000, description="For a perfect performance")
     reward_share: float = Field(0.5, ge=0, le=1, description="† Of it; decisions earn the rest")
     currency: str = Field("€", min_length=1, max_length=5, description="Its sign on the screen")
 

@@ -57,10 +57,12 @@ class Sequential(Settings):
     gap_s: Seconds = Field(0.4, description="† The blank between questions")
     knowledge_test: bool = Field(True, description="End with the unannounced test")
     probe_s: Seconds = Field(1, description="† The probe alone, before the two targets")
-    bet_step_usd: float = Field(0.25, ge=0.01, le=100, description="Bets go up in these steps")
+    bet_step_usd: float = Field(0.25, ge=0.01, le=100_000, description="Bets go up in these steps")
     bet_steps: int = Field(4, ge=1, le=10, description="Steps from no bet to the highest")
-    bonus_limit_usd: float = Field(5, ge=0, le=1000, description="The largest bonus")
-    currency: str = Field("$", min_length=1, max_length=5, description="Of the two _usd amounts")
+    bonus_limit_usd: float = Field(5, ge=0, le=1_000_000, description="The largest bonus")
+    currency: str = Field(
+        "$", min_length=1, max_length=5, description="Its sign. The bets and the bonus are in it"
+    )
 
     @property
     def oddballs_per_cue(self) -> int:

@@ -1,6 +1,7 @@
 """Whole visits in another language, and on a two-button box."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,12 @@ import pytest
 from controller.bus.messages.visit import Flip
 from controller.journal.files import journals, read_journal
 from controller.journal.history import History
+from controller.visit.person import Person
 from controller.visit.stored_code import protocol_to_resume
 from devices.display.scene import Text
+from paradigms.analysis.protocols import pooling_warnings
+from paradigms.catalogue import load_protocol
+from paradigms.paradigm import Subject
 from tests.devices.display.test_lettering import JAPANESE_FONT
 
 SHORT = ("runs=1", "trials_per_run=2", "oddball_fraction=0", "fractals=6", "iti_max_s=8")
@@ -151,3 +156,38 @@ def test_a_translation_that_would_cover_the_hint_is_refused(pavctl, tmp_path):
         done = pavctl("plan", *sets(*SHORT, f"wording='{tmp_path / 'w.toml'}'"))
         assert done.code == code
     assert "15 lines" in done.err
+
+
+def test_a_translation_that_would_leave_a_narrow_screen_is_refused(pavctl, tmp_path):
+    (path := tmp_path / "w.toml").write_text(
+        f'keep_english = true\nsequential.swallow = "{"Ш" * 36}"', "utf-8"
+    )
+    for width_px, code in ((1280, 0), (960, 2)):
+        done = pavctl("plan", "smoke", *sets(f"wording='{path}'", f"rig.screen.{width_px=}"))
+        assert done.code == code
+    assert "too wide" in done.err
+
+
+def test_another_wording_is_named_as_another_protocol(pavctl, tmp_path):
+    pavctl("init", tmp_path)
+    out, short = tmp_path / "data", sets("trials_per_run=2", "fractals=6")
+    for subject, wording in (("01", f"'{tmp_path / 'wording.toml'}'"), ("02", "de")):
+        visit = ("--subject", subject, "--session", "1", "--out", out)
+        assert pavctl("simulate", "smoke", *short, *sets(f"wording={wording}"), *visit).code == 0
+    [warning] = pooling_warnings(out, "sequential", [("01", "1"), ("02", "1")])
+    assert "wording file is none for sub-01_ses-1, but " in warning
+    same = load_protocol("smoke", {"trials_per_run": 2, "fractals": 6})
+    doubts = {who: Person(out, Subject(who, session="2"), same).warnings() for who in ("01", "02")}
+    assert doubts["01"] == []
+    assert "wording" in doubts["02"][0].message
+
+
+def test_the_manuals_examples_work(pavctl, tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/language.md").read_text("utf-8")
+    blocks = re.findall(r"```\w+\n(.*?)```", manual, re.S)
+    for name, sign in (("tea.py", "PARADIGM"), ("w.toml", "[screens]")):
+        (tmp_path / name).write_text(next(block for block in blocks if sign in block), "utf-8")
+    assert pavctl("plan", *sets(*SHORT, f"wording='{tmp_path / 'w.toml'}'")).code == 0
+    pavctl("init", tmp_path, "--paradigm", tmp_path / "tea.py", "--language", "de")
+    pavctl("simulate", tmp_path / "protocol.toml", "--subject", "01", "--out", tmp_path / "data")
+    assert {"A cup of tea costs 1,50\xa0$.", "Weiter mit Taste 3."} <= set(shown(tmp_path / "data"))
