@@ -75,12 +75,6 @@ class TriggerPort:
         self._queue(marker)
         self._news.notify()
 
-    def mark_now(self, marker: Marker) -> None:
-        """As `mark`, but the calling task writes it, which saves waking another."""
-        self._queue(marker)
-        self._update()
-        self._news.notify()
-
     def pulse(
         self,
         bit: int,

@@ -152,3 +152,15 @@ def test_a_journal_cut_anywhere_gives_all_that_came_before(smoke):
 def test_the_manual_lists_every_kind_of_event(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/data.md").read_text("utf-8")
     assert [kind for kind in EVENTS if f"`{kind}`" not in manual] == []
+
+
+def test_a_visit_with_markers_is_valid_also_where_one_was_lost(empty):
+    def lose_the_doses(event):
+        lost = event["kind"] == "marker" and event["event"] == "us"
+        return [event | {"lost": "The port was not open."} if lost else event]
+
+    empty.simulate("--set", "rig.markers.kind=byte").rewrite(lose_the_doses)
+    export(empty.root)
+    rows = empty.rows("*_events.tsv")
+    assert {row["trial_type"] for row in rows if row["marker_onset"] == "n/a"} == {"us"}
+    assert empty.validate() == []

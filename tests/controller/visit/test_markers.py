@@ -1,5 +1,6 @@
 """Markers through the whole controller, judged by the lines of the emulated box."""
 
+import itertools
 import json
 import textwrap
 
@@ -8,13 +9,24 @@ import pytest
 
 from controller.bus.messages.base import PUMPS
 from controller.export.dataset import export
+from controller.visit import work_up
 from devices.clock import sleep
 from devices.scanner.emulator import press
 from labfiles.errors import BadInput
 from testbed.faces import PLAN, RIG
 
 BOX = 'markers = {kind = "byte", port = "box", baud = 115200, mock = true%s}\n'
-SHOCK = 'stimulators.shock = {kind = "byte", port = "box", baud = 115200, mock = true, bit = %d}\n'
+SHOCK = """
+[stimulators.shock]
+kind = "byte"
+port = "box"
+baud = 115200
+mock = true
+bit = %d
+max_pulses = 3
+spacing_s = 1
+max_per_visit = 1
+"""
 HEAD = """
 from paradigms.api import *
 
@@ -52,12 +64,13 @@ def until(room, event):
 class Result:
     """`heard` is each code with its time, as a recorder would have it."""
 
-    def __init__(self, room):
+    def __init__(self, room, ignoring=0):
         room.session.await_end()
         room.close()
         export(room.out)
         self.attempt = room.history().attempts[0]
-        levels = room.hardware.triggers["mock:box"].levels
+        seen = [(t, lines & ~ignoring) for t, lines in room.hardware.triggers["mock:box"].levels]
+        levels = [next(same) for _, same in itertools.groupby(seen, lambda level: level[1])]
         assert [lines for _, lines in levels[1::2]] == [0] * len(levels[::2])  # never merged
         to_scanner = self.attempt.timebase().to_scanner
         self.heard = [(lines, to_scanner(t)) for t, lines in levels[::2]]
@@ -169,6 +182,26 @@ def test_a_marker_without_any_record_is_told(make_room):
     assert "Not known to be sent: 1 marker" in result.report
 
 
+@pytest.mark.parametrize("port", ["box", "other"])
+def test_a_train_is_marked_once_with_its_first_pulse(make_room, port):
+    steps = """
+    yield Show(Cross(), 3, event="cue")
+    yield Stimulate("shock", 3, 0.1, marker=2)
+    yield Show(Cross(), 1)
+    """
+    room = make_room(rig=RIG + BOX % "" + (SHOCK % 7).replace("box", port), plan=plan(steps))
+    room.open()
+    room.session.set_electrodes("shock", True)
+    work_up.choose_level(room.session, "shock", "2 mA")
+    assert room.perform() is None
+    result = Result(room, ignoring=128 if port == "box" else 0)
+    rises = room.hardware.triggers[f"mock:{port}"].rises(7)
+    assert result.table_matches_the_recorder() and len(rises) == 3
+    first_s = result.attempt.timebase().to_scanner(rises[0])
+    assert result.heard[1:] == [(2, pytest.approx(first_s, abs=0.0002))]
+    assert result.sidecar["marker"]["Levels"]["2"] == "stimulus"
+
+
 def test_a_dropped_dose_is_not_marked(make_room):
     room = make_room(rig=RIG + BOX % "")
     begin(room)
@@ -223,7 +256,7 @@ def test_codes_that_do_not_fit_the_lines_are_refused_on_paper(make_room, rig, st
     assert ran.code == 2 and words in " ".join(ran.said.split())
 
 
-def test_a_rehearsal_of_a_built_in_protocol_opens_no_real_marker_port(pavctl, tmp_path):
+def test_a_rehearsal_opens_no_real_marker_port(pavctl, tmp_path):
     (rig := tmp_path / "rig.toml").write_text(RIG + 'markers = {kind = "xid", port = "absent"}')
     ran = pavctl("simulate", "smoke", "--subject", "01", "--rig", rig, "--out", tmp_path / "data")
     assert ran.code == 0, ran.err
