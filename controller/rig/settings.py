@@ -263,8 +263,8 @@ def mock_rig(
     *,
     like: Rig | None = None,
     window: bool = False,
-    stimulators: Iterable[str] = (),
     changes: dict[str, Any] | None = None,
+    stimulators: Iterable[str] = (),
     sound: bool = False,
 ) -> Rig:
     """A rig of mocks alone: chained New Era pumps and one interface box, or a copy of `like`."""
