@@ -190,6 +190,11 @@ class Outline:
         return bool(self.doses or self.trains)
 
     @property
+    def stimuli(self) -> dict[str, int]:
+        """How many trains, by stimulator."""
+        return {name: len(steps) for name, steps in trains_of([self]).items()}
+
+    @property
     def tr_s(self) -> float | None:
         return self.phase.tr_s if isinstance(self.phase, Run) else None
 

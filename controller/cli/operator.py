@@ -3,8 +3,9 @@
 import functools
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 
-from controller.bus.messages.base import SOUND, TRACKER
+from controller.bus.messages.base import PUMPS, SOUND, TRACKER
 from controller.cli.checking import show_checks
 from controller.cli.decision_prompts import DecisionPrompts
 from controller.cli.line_prompts import LinePrompts
@@ -12,6 +13,7 @@ from controller.cli.output import err
 from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Paused, Prompter
 from controller.cli.sound_prompts import check_level
+from controller.cli.stimulator_prompts import StimulatorPrompts
 from controller.journal.log import unknown_doses
 from controller.journal.summary import pulse_problems, summarise
 from controller.preflight.findings import Check
@@ -60,6 +62,7 @@ class TerminalDialogue:
         self._session, self._rig = session, session.launch.rig
         self._prompter = Prompter(session.clock, self._rig.typed_keys)
         self._lines = LinePrompts(session, self._prompter)
+        self._stimulators = StimulatorPrompts(session, self._prompter)
         self._decisions = DecisionPrompts(session, self._prompter)
         self._offered_calibration = False
 
@@ -137,6 +140,8 @@ class TerminalDialogue:
     def finish(self) -> None:
         """The visit is complete whatever is answered here."""
         session = self._session
+        with suppress(Refused):  # the closing summary then says it again
+            self._stimulators.electrodes_off()
         try:
             self._lines.mouthpiece_out()
         except Refused:
@@ -150,6 +155,7 @@ class TerminalDialogue:
     def _describe(self, phase: Outline) -> str:
         parts = [phase.title, f"{'' if phase.exact else 'about '}{phase.duration_s / 60:.1f} min"]
         parts += [f"{ml:.4g} ml of {liquid}" for liquid, ml in phase.liquid_ml.items()]
+        parts += [f"{count} × {name}" for name, count in phase.stimuli.items()]
         text = ", ".join(parts) + "."
         if phase.tr_s and self._rig.scanner.present:
             volumes = f"{'' if phase.exact else 'up to '}{phase.volumes} volumes"
@@ -168,6 +174,10 @@ class TerminalDialogue:
             for word, action in on_a_line.items():
                 actions[word] = functools.partial(self._on_a_line, action)
             actions["out"] = lines.mouthpiece_out
+        if self._session.stimulators_in_use:
+            actions["workup"] = self._stimulators.work_up_again
+        if self._session.electrodes_maybe_on:
+            actions["off"] = self._stimulators.electrodes_off
         if SOUND in self._session.launch.workers:
             actions["level"] = functools.partial(check_level, self._session, self._prompter)
         if self._rig.tracker.present:
@@ -206,7 +216,7 @@ class TerminalDialogue:
 
     def _mend(self, blocker: Check, phase: Outline) -> None:
         session, prompter = self._session, self._prompter
-        if self._lines.mend(blocker):
+        if self._lines.mend(blocker) or self._stimulators.mend(blocker):
             return
         if blocker.step == "check_level":
             return check_level(session, prompter)
@@ -218,7 +228,7 @@ class TerminalDialogue:
             return
         ways: dict[str, Callable[[], object]] = {}
         if blocker.worker:
-            ways["retry"] = functools.partial(session.retry, blocker.worker)
+            ways["retry"] = functools.partial(self._retry, blocker.worker)
         if blocker.step == "weigh" and blocker.line:
             ways["weigh"] = functools.partial(self._lines.weigh, blocker.line)
         if key := blocker.key:
@@ -231,6 +241,11 @@ class TerminalDialogue:
         if not ways or (answer := prompter.choose("What now?", (*ways, "quit"), usual)) == "quit":
             raise Paused(f"The visit was paused. {blocker}")
         ways[answer]()
+
+    def _retry(self, worker: str) -> None:
+        if worker == PUMPS:
+            self._stimulators.electrodes_off()
+        self._session.retry(worker)
 
     def _offer_calibration(self) -> None:
         session, choose = self._session, self._prompter.choose

@@ -95,6 +95,9 @@ def status_line(session: OpenVisit) -> str:
     if phase.doses:
         given = sum(dose.outcome == "completed" for dose in list(attempt.doses))
         parts.append(f"doses {given}/{len(phase.given)}")
+    if phase.trains:
+        sent = sum(train.outcome == "completed" for train in list(attempt.trains))
+        parts.append(f"stimuli {sent}/{len(phase.trains)}")
     if attempt.recording:
         gaze = session.gaze
         fresh = gaze is not None and session.clock.now() - gaze.t < 2
@@ -105,12 +108,19 @@ def status_line(session: OpenVisit) -> str:
 
 
 def run_table(runs: Sequence[RunSummary]) -> Table:
+    stimuli = any(run.stimuli for run in runs)
+    outputs = ["Doses"] * (not stimuli or any(run.doses for run in runs)) + ["Stimuli"] * stimuli
     return table(
-        ("", "Trials", "Volumes", "Doses", "Late", "Worst onset", "Pupil"), map(_run_row, runs)
+        ("", "Trials", "Volumes", *outputs, "Late", "Worst onset", "Pupil"),
+        (_run_row(run, outputs) for run in runs),
     )
 
 
-def _run_row(run: RunSummary) -> list[object]:
+def _outcomes(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {outcome}" for outcome, count in counts.items()) or "-"
+
+
+def _run_row(run: RunSummary, outputs: Sequence[str]) -> list[object]:
     volumes = "-" if run.volumes_received is None else str(run.volumes_received)
     if run.volumes_received is not None and run.volumes_expected:
         volumes += f"/{run.volumes_expected}"
@@ -124,7 +134,7 @@ def _run_row(run: RunSummary) -> list[object]:
         (run.name or run.title) + remark,
         run.trials,
         volumes,
-        ", ".join(f"{count} {outcome}" for outcome, count in run.doses.items()) or "-",
+        *(_outcomes(run.doses if output == "Doses" else run.stimuli) for output in outputs),
         run.late_frames,
         "-" if run.worst_onset_error_ms is None else f"{run.worst_onset_error_ms:.1f} ms",
         "-" if run.pupil_coverage is None else f"{int(100 * run.pupil_coverage)}%",

@@ -50,6 +50,9 @@ def carry_out(
                 problem = str(refusal)
         if session.disk_trouble and session.disk_trouble not in (problem or ""):
             problem = f"{problem or ''} {session.disk_trouble}".strip()
+        for name in sorted(session.electrodes_maybe_on):
+            advice = f"Take the electrodes of {name} off before anything is started or unplugged."
+            err.print(advice, style="bold yellow")
         timing = {"visit_s": session.clock.now() - start, "took_s": stopwatch.now() - real_start}
     for fault in () if problem else unstruck(faults, visit.history):
         err.print(f"--fault {fault} did not strike: that run was over by then.", style="yellow")
@@ -103,6 +106,7 @@ def _sum_up(
         out.print(run_table(runs))
     out.print(
         f"Liquid: {history.total_ml:.2f} ml."
+        + "".join(f" Stimuli of {name}: {n}." for name, n in history.stimuli.given.items())
         + (f" Bonus: {amount}." if (amount := payment(history)) else "")
     )
     if timing and timing["visit_s"] > 2 * timing["took_s"]:

@@ -139,6 +139,32 @@ class Practice(LineWork, tag="practice", frozen=True):
     doing = "Giving a practice dose"
 
 
+class Electrodes(Command, tag="electrodes", frozen=True):
+    doing = "Noting the electrodes"
+    stimulator: Typed
+    on: bool
+
+
+class WorkUp(Command, frozen=True):
+    stimulator: Typed
+    turn: str  # the view's `work_up_turn`, so that a second click or page gives no second stimulus
+
+
+class TryLevel(WorkUp, tag="try_level", frozen=True):
+    doing = "Giving one stimulus"
+    level: Typed
+
+
+class RateLevel(WorkUp, tag="rate_level", frozen=True):
+    doing = "Noting the rating"
+    rating: Typed
+
+
+class ChooseLevel(WorkUp, tag="choose_level", frozen=True):
+    doing = "Noting the level"
+    level: Typed
+
+
 class PlaySound(Command, tag="play", frozen=True):
     doing = "Playing a sound"
     sound: Typed = ""  # by default the loudest
@@ -213,5 +239,5 @@ AnyCommand = (
     | Refill | Prime | Flush | NameTip | Dispense | Weigh | Practice | ShowCard | Calibrate
     | CheckDrift | FetchEdfs | Note | SetSeries | Seen | StartScanner | PressButtons | Strike
     | Redo | LeaveOut | LeaveOutRuns | Pause | NoteScan | PlaySound | ConfirmLevel
-    | Speed | Overrule | NewTube
+    | Speed | Overrule | NewTube | Electrodes | TryLevel | RateLevel | ChooseLevel
 )  # fmt: skip

@@ -18,7 +18,7 @@ from controller.export.dataset import export_visit
 from controller.preflight.screen import card
 from controller.pumping.lines import GatedLine
 from controller.runtime.processes import ProcessHost
-from controller.visit import decisions
+from controller.visit import decisions, work_up
 from controller.visit.open_visit import OpenVisit
 from controller.visit.practice import practise
 from controller.visit.series import typed_series
@@ -163,6 +163,10 @@ class Controls:
                 session.overrule(finding, reason)
             case commands.Mouthpiece(inserted):
                 session.set_mouthpiece(inserted)
+            case commands.Electrodes(name, on):
+                session.set_electrodes(name, on)
+            case commands.WorkUp():
+                self._work_up(command)
             case commands.ShowCard(shown):
                 session.show_card(shown)
             case commands.PlaySound(sound):
@@ -183,12 +187,24 @@ class Controls:
                 self._exported = True
             case commands.Close():
                 session.require_idle()
+                session.require_ports_free_to_open()  # the lobby checks the rig
                 self._closing = True
             case commands.LineWork():
                 return self._work_on_line(session.line(command.line), command)
             case _:
                 raise Refused("A visit is open.", "Close it first.")
         return None
+
+    def _work_up(self, command: commands.WorkUp) -> None:
+        session, self._exported = self.session, False
+        work_up.require_turn(session, command.turn)
+        match command:
+            case commands.TryLevel():
+                work_up.try_level(session, command.stimulator, command.level)
+            case commands.RateLevel():
+                work_up.rate_level(session, command.stimulator, command.rating)
+            case commands.ChooseLevel():
+                work_up.choose_level(session, command.stimulator, command.level)
 
     def _work_on_line(self, line: GatedLine, command: commands.LineWork) -> str | None:
         match command:

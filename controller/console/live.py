@@ -35,6 +35,7 @@ def live_view(session: OpenVisit, watch: Watch) -> dict[str, Any] | None:
         "trial": max(attempt.trial, attempt.start.first_trial - 1),
         "trials": phase.last_trial,
         "doses": _doses(attempt, phase),
+        "stimuli": _stimuli(attempt, phase),
         "eye": _eye(session, watch) if attempt.recording else None,
     }
 
@@ -45,6 +46,14 @@ def _doses(attempt: Attempt, phase: Outline) -> list[dict[str, Any]]:
     rows = [(q.planned_s, q.liquid, done.outcome if done else None) for q, done in asked]
     rows += [(onset_s, dose.liquid, None) for onset_s, dose in phase.given[len(asked) :]]
     return [{"at_s": round(s, 1), "liquid": liquid, "outcome": how} for s, liquid, how in rows]
+
+
+def _stimuli(attempt: Attempt, phase: Outline) -> list[dict[str, Any]]:
+    """As `_doses`."""
+    asked = [(one.queued, one.done) for one in attempt.trains if one.queued]
+    rows = [(q.planned_s, q.train.name, done.outcome if done else None) for q, done in asked]
+    rows += [(onset_s, step.name, None) for onset_s, step in phase.trains[len(asked) :]]
+    return [{"at_s": round(s, 1), "name": name, "outcome": how} for s, name, how in rows]
 
 
 def _eye(session: OpenVisit, watch: Watch) -> dict[str, Any]:

@@ -6,12 +6,13 @@ from calibration import priming
 from controller.console.checks import check_rows
 from controller.console.course import course_view, scans_view
 from controller.console.live import live_view
+from controller.console.stimulators import stimulators_view
 from controller.console.watch import Watch
 from controller.journal.summary import bonus_usd, payment
 from controller.preflight.supply import Supply
 from controller.rig import feasibility
 from controller.rig.launch import corrections
-from controller.visit import sound_level
+from controller.visit import sound_level, work_up
 from controller.visit.open_visit import Choice, OpenVisit
 from controller.visit.readiness import readiness
 from controller.visit.series import scanned
@@ -80,6 +81,8 @@ class VisitView:
             "flushed": [line["name"] for line in lines if line["rinsed"]],
             "weighing": [line["name"] for line in lines if line["to_weigh_ml"]],
             "tracker": rig.tracker.present,
+            "stimulators": stimulators_view(session),
+            "work_up_turn": work_up.turn(session),
             "sound": self._sound,
             "buttons": [
                 {"count": watch.presses[n], "lit": now < watch.pressed_at.get(n, 0) + _LIT_S}
@@ -104,6 +107,8 @@ class VisitView:
             return f"{attempt.title.capitalize()}. {advice}"
         if attempt:
             return attempt.name.capitalize()
+        if session.state == "STOPPED" and session.stimulators_in_use:
+            return "Nothing can be given until you reset."
         if session.state == "STOPPED":
             return "No liquid can flow until you reset." if self._usual else "Reset to go on."
         if not self._ahead:
@@ -168,6 +173,7 @@ class VisitView:
             "trials": phase.trials,
             "first_trial": phase.last_trial - phase.trials + 1,
             "liquid_ml": dict(sorted(phase.liquid_ml.items())),
+            "stimuli": phase.stimuli,
             "hindrances": [str(check) for check in blockers],
             "blockers": [vars(check) for check in blockers],
         }

@@ -7,6 +7,7 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Sent
 from controller.bus.messages.eye import Gaze
 from controller.bus.messages.inputs import Press, Pulse, StrayKey
+from controller.bus.messages.stimuli import TrainSent
 from controller.bus.messages.visit import Flip, PhaseStart, RunOver
 from controller.journal.log import Logged, read_log, where_in_visit
 from controller.visit.open_visit import OpenVisit
@@ -99,6 +100,8 @@ class Watch:
                 self.marks.append((event.t, name, False, self._cues % 3))
             case Sent():
                 self.marks.append((event.t, event.line, True, 0))
+            case TrainSent():
+                self.marks.append((event.t, event.name, True, 0))
             case PhaseStart():
                 self.gazes.clear()
                 self.marks.clear()

@@ -9,6 +9,7 @@ from controller.export.sidecars import common
 from controller.export.source import Source
 from controller.export.tsv import Files, Row, numbers_gz, rows_gz, to_json
 from devices.scanner.pulses import PulseTrain, Timebase
+from paradigms.dropped import was_dropped
 from paradigms.steps import Cell
 
 LONGEST_BLINK_S = 1.0
@@ -80,7 +81,7 @@ def _eye_events(trace: Trace, events: Sequence[Row]) -> list[tuple[Cell, ...]]:
     rows: list[tuple[Cell, ...]] = [(round(a, 4), round(b, 4), kind, None) for a, b, kind in spans]
     for row in events:
         trial = f", trial {row['trial']}" if row["trial"] else ""
-        if row.get("dose_status") != "dropped":
+        if not was_dropped(row):
             rows.append((row["onset"], row["duration"], "task", f"{row['trial_type']}{trial}"))
     return sorted(rows, key=lambda row: float(row[0] or 0))
 

@@ -20,10 +20,17 @@ TrainEvent = TrainQueued | TrainIntent | TrainSent | TrainDone
 LevelEvent = LevelTried | LevelRated | LevelChosen
 
 
+@dataclass(frozen=True)
+class Choice:
+    event: LevelChosen
+    tried: bool  # before it was chosen
+
+
 @dataclass
 class TrainRecord:
     train: Train
     level: str | None = None  # on the device then, by the operator's word
+    choice: Choice | None = None  # the stimulator's latest before it
     rating: str | None = None  # the participant's, in the work-up
     queued: TrainQueued | None = None
     intent: TrainIntent | None = None
@@ -48,7 +55,7 @@ class TrainRecord:
 class StimulusHistory:
     trains: dict[str, TrainRecord] = field(default_factory=dict)  # by id
     chosen: dict[str, str] = field(default_factory=dict)  # the level in force, by stimulator
-    choices: list[LevelChosen] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
     unrecorded: Counter[str] = field(default_factory=Counter)  # trains whose events are lost
 
     @property
@@ -60,12 +67,17 @@ class StimulusHistory:
     @property
     def used(self) -> set[str]:
         """The stimulators that the participant has been connected to."""
-        return {*self.given, *(choice.name for choice in self.choices)}
+        return {*self.given, *(choice.event.name for choice in self.choices)}
 
     def was_tried(self, name: str, level: str) -> bool:
-        """Whether the work-up gave a whole stimulus at that level. "2 mA" is "2mA"."""
-        whole = (one.level or "" for one in self.tries(name) if one.outcome == "completed")
-        return "".join(level.split()) in ("".join(tried.split()) for tried in whole)
+        return any(self.tries_at(name, level))
+
+    def tries_at(self, name: str, level: str) -> Iterator[TrainRecord]:
+        """The whole stimuli of the work-up at that level. "2 mA" is "2mA"."""
+        for one in self.tries(name):
+            same = (one.level or "").replace(" ", "") == level.replace(" ", "")
+            if same and one.outcome == "completed":
+                yield one
 
     def tries(self, name: str) -> Iterator[TrainRecord]:
         """The stimuli of its work-up that the participant may have felt."""
@@ -82,11 +94,13 @@ class StimulusHistory:
                 self.trains[event.id].rating = event.rating
             case LevelChosen():
                 self.chosen[event.name] = event.level
-                self.choices.append(event)
+                self.choices.append(Choice(event, self.was_tried(event.name, event.level)))
 
     def add_train(self, event: TrainEvent) -> TrainRecord | None:
         if isinstance(event, TrainQueued | TrainIntent):
-            new = TrainRecord(event.train, self.chosen.get(event.train.name))
+            name = event.train.name
+            choice = next((one for one in self.choices[::-1] if one.event.name == name), None)
+            new = TrainRecord(event.train, self.chosen.get(name), choice)
             record = self.trains.setdefault(event.train.id, new)
         elif event.id in self.trains:
             record = self.trains[event.id]

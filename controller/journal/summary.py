@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from controller.bus.messages.visit import Columns
 from controller.journal.history import Attempt, History
@@ -29,6 +29,7 @@ class RunSummary:
     pupil_coverage: float | None
     status: str = ""  # as in the attempts table
     name: str = ""  # with the attempt as the operator counts it
+    stimuli: dict[str, int] = field(default_factory=dict)  # by outcome
 
 
 def summarise(attempt: Attempt) -> RunSummary:
@@ -53,6 +54,7 @@ def summarise(attempt: Attempt) -> RunSummary:
         pupil_coverage=_pupil_coverage(attempt),
         status=attempt.status,
         name=attempt.name,
+        stimuli=dict(Counter(train.outcome for train in attempt.trains)),
     )
 
 

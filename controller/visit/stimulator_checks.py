@@ -14,7 +14,7 @@ def stimulator_checks(session: VisitState, phase: Outline | None) -> Iterator[Ch
     """They bar only a `phase` that uses the stimulator, unless its electrodes must come off."""
     ahead = {step.name for later in session.ahead() for _, step in later.trains}
     for name in session.stimulators_in_use:
-        if name in session.electrodes_maybe_on and not _connected(session, name):
+        if name in session.electrodes_maybe_on and not connected(session, name):
             yield Check(
                 f"stimulator {name}", "warn", f"A box that is reconnected may fire {name}.",
                 "Take its electrodes off first.", step="electrodes_off", bars=True, stimulator=name,
@@ -24,7 +24,7 @@ def stimulator_checks(session: VisitState, phase: Outline | None) -> Iterator[Ch
             yield replace(check, stimulator=name, bars=bool(needed and check.step))
 
 
-def _connected(session: VisitState, name: str) -> bool:
+def connected(session: VisitState, name: str) -> bool:
     port = session.trigger_ports.get(f"stimulator {name}")
     return bool(session.supervisor.working(PUMPS) and port and not port.problem)
 
@@ -36,7 +36,7 @@ def _findings(session: VisitState, name: str, needed: int) -> Iterator[Check]:
     def to_do(step: Step, message: str, fix: str) -> Check:
         return Check(device, "warn", message, fix, step=step)
 
-    if port and _connected(session, name):
+    if port and connected(session, name):
         yield Check(device, "pass", f"{port.port} is open: {port.description}.")
         if name not in session.gate.electrodes_on:
             how = "not known to be on" if name in session.electrodes_maybe_on else "off"

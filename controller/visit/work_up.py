@@ -8,6 +8,7 @@ from controller.visit.open_visit import OpenVisit
 from controller.visit.typed import typed_text
 from devices.pumps.gate import Train
 from labfiles.errors import Refused
+from paradigms.steps import Stimulate
 
 LONGEST_LEVEL = 40
 
@@ -17,6 +18,11 @@ def tries_left(session: OpenVisit, name: str) -> int:
     limit = session.launch.rig.stimulators[session.find_stimulator(name)].max_per_visit
     needed = sum(step.name == name for phase in session.ahead() for _, step in phase.trains)
     return max(limit - session.history.stimuli.given[name] - needed, 0)
+
+
+def step_to_try(session: OpenVisit, name: str) -> Stimulate:
+    """What a try gives: the protocol's train with the most pulses."""
+    return max(session.stimulators_in_use[name], key=lambda step: step.pulses)
 
 
 def turn(session: OpenVisit) -> str:
@@ -31,7 +37,7 @@ def require_turn(session: OpenVisit, seen: str) -> None:
 
 
 def try_level(session: OpenVisit, name: str, level: str) -> None:
-    """Give the protocol's longest train once, at the level that the operator has set."""
+    """Give one stimulus, at the level that the operator has set."""
     session.require_idle()
     level = typed_text(level, "level", LONGEST_LEVEL).strip()
     if not tries_left(session, name):
@@ -40,8 +46,8 @@ def try_level(session: OpenVisit, name: str, level: str) -> None:
             "of the visit.",
             "Choose a level without it.",
         )
-    longest = max(session.stimulators_in_use[name], key=lambda step: step.pulses)
-    train = Train(session.new_output_id(), name, longest.pulses, longest.interval_s, "practice")
+    step = step_to_try(session, name)
+    train = Train(session.new_output_id(), name, step.pulses, step.interval_s, "practice")
     _record(session, LevelTried(train, level))
     done = session.stimulate(train)
     if done.outcome != "completed":

@@ -17,6 +17,7 @@ from paradigms.analysis import bids
 from paradigms.analysis.conditions import Design
 from paradigms.analysis.dataset import Dataset
 from paradigms.analysis.participants import read_participants
+from paradigms.dropped import DROPPED, STATUS_COLUMNS
 
 # No heading can start with "_", so these two cannot be a paradigm's.
 FILE, SOURCE = "_file", "_source"
@@ -33,8 +34,8 @@ def event_rows(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
         notes += dataset.unfinished_note(subject, used=len(parts))
         tables += [(subject, path) for path in [*parts, *dataset.files(subject, "events.tsv")]]
     rows = _joined(dataset, tables, ["onset", "trial_type"])
-    statuses = rows.filter(["dose_status", "sound_status", "stimulus_status"])
-    return rows[statuses.ne("dropped").all(axis=1)]
+    statuses = rows.filter(STATUS_COLUMNS)
+    return rows[statuses.ne(DROPPED).all(axis=1)]
 
 
 def behaviour_rows(dataset: Dataset) -> pd.DataFrame:

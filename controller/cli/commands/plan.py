@@ -49,7 +49,7 @@ def plan(
     from paradigms.on_paper import on_paper
     from paradigms.paradigm import Subject
     from paradigms.regressors import correlations
-    from paradigms.walk import dry_walk, outline_of
+    from paradigms.walk import dry_walk, outline_of, trains_of
 
     check_labels(subject, session)
     if sheet:
@@ -93,6 +93,10 @@ def plan(
         "settings": chosen.settings.model_dump(mode="json"),
         "obstacles": obstacles,
     }
+    if trains := trains_of(phases):
+        report["stimuli"] = {name: len(steps) for name, steps in trains.items()}
+        for row, phase in zip(report["phases"], phases, strict=True):
+            row["stimuli"] = phase.stimuli
     if codes := judge.codebook(events_of(chosen, phases)).listed:
         report["markers"] = [{"code": code.value, "event": code.event} for code in codes]
     if sheet:
@@ -126,6 +130,10 @@ def _print(report: dict[str, Any]) -> None:
     def liquids(amounts: dict[str, float]) -> str:
         return ", ".join(f"{ml:g} ml {liquid}" for liquid, ml in amounts.items())
 
+    def stimuli(counts: dict[str, int]) -> str:
+        return ", ".join(f"{count} × {name}" for name, count in counts.items())
+
+    further = ["Stimuli"] if "stimuli" in report else []
     rows = [
         (
             phase["name"],
@@ -135,17 +143,20 @@ def _print(report: dict[str, Any]) -> None:
             if phase["volumes"]
             else "",
             liquids(phase["liquid_ml"]),
+            *(stimuli(phase["stimuli"]) for _ in further),
         )
         for phase in report["phases"]
     ]
     if report["session"]:
         out.print(f"Session {report['session']}", style="bold")
-    out.print(table(("Phase", "Min:s", "Trials", "Volumes", "Liquid"), rows))
+    out.print(table(("Phase", "Min:s", "Trials", "Volumes", "Liquid", *further), rows))
     out.print(
         f"\nIn all about {minutes(report['duration_s'])} without breaks (~ depends on answers)."
     )
     if report["liquid_ml"]:
         out.print(f"Liquid: {liquids(report['liquid_ml'])}, plus what fills the tubing.")
+    if further:
+        out.print(f"Stimuli: {stimuli(report['stimuli'])}, plus those of the work-up.")
     if markers := report.get("markers"):
         out.print()
         out.print(table(("Marker", "Event"), [(one["code"], one["event"]) for one in markers]))

@@ -28,6 +28,7 @@ function listen() {
     if (data === before && !page.stale) return;
     const view = JSON.parse((before = data));
     if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null, deciding: null, query: null });
+    if (view.visit?.work_up_turn !== page.view?.visit?.work_up_turn) page.query = null;
     if (view.state !== page.view?.state) page.deciding = null; // or it would cover the steps after a STOP
     if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
     Object.assign(page, { view, stale: false });
@@ -103,7 +104,8 @@ addEventListener("submit", (event) => {
   // The box's keys cannot be told from the operator's, so what was typed is read back.
   const readBack = page.view.typed_keys.length > 0 && fields.filter((field) => field.matches("input, textarea") && field.value)
     .map((field) => `${field.ariaLabel}: “${field.value}”. Is that what you typed?`);
-  const query = [readBack, form.dataset.query].flat().filter(Boolean).join(" ");
+  const own = form.dataset.query?.replace("{level}", () => `“${command.level}”`);
+  const query = [readBack, own].flat().filter(Boolean).join(" ");
   request(command, { ...form.dataset, query }, () => form.reset());
 });
 

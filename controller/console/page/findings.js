@@ -1,14 +1,18 @@
 // The readiness list, and the control that puts each finding right.
 
 import { h } from "./dom.js";
-import { act, capital, field, form, mark, page } from "./parts.js";
+import { act, capital, field, form, mark, page, set } from "./parts.js";
+import { electrodes } from "./stimulators.js";
 
 const RETRIES = {
   pumps: "Reconnect the pumps", inputs: "Reconnect the box", tracker: "Reconnect the tracker", engine: "Reopen the screen",
   sound: "Reconnect the sound",
 };
 
-export const retry = (worker, more) => act(RETRIES[worker] ?? "Retry", { do: "retry", worker }, more);
+const onlyStimulators = ({ visit }) => visit?.stimulators.length > 0 && !visit.lines.length;
+const retryWords = (worker) => worker === "pumps" && onlyStimulators(page.view) ? "Reconnect the stimulator" : RETRIES[worker];
+
+export const retry = (worker, more) => act(retryWords(worker) ?? "Retry", { do: "retry", worker }, more);
 const mouthpiece = (label, inserted) => act(label, { do: "mouthpiece", inserted });
 
 /** Red is a fault. A circle is a routine step that is still to do. */
@@ -32,6 +36,9 @@ function controls(check, retryLabel) {
     step === "mouthpiece_out" && mouthpiece("It is out", false),
     step === "mouthpiece_in" && mouthpiece("It is in", true),
     step === "new_tube" && act("A new tube is fitted", { do: "new_tube", line: check.line }),
+    step === "electrodes_on" && electrodes("They are on", check.stimulator, true),
+    step === "electrodes_off" && electrodes("They are off", check.stimulator, false),
+    step === "work_up" && page.tab !== "Work-up" && set("Show the work-up", { tab: "Work-up" }),
     step === "check_level" && page.view.visit?.sound && levelCheck(page.view.visit.sound),
     worker && (retryLabel ? act(retryLabel, { do: "retry", worker }) : retry(worker)),
     key && !overruled && form({ do: "overrule", finding: key },

@@ -24,7 +24,7 @@ function counters(visit, run) {
         figure("Waiting for the scan", minutes(run.armed_s))),
       act("Disarm", { do: "disarm" }, { anytime: true }));
   }
-  const given = run.doses.filter((dose) => dose.outcome === "completed").length;
+  const given = (outputs) => outputs.filter(({ outcome }) => outcome === "completed").length;
   const lamp = h("span.lamp", { "data-key": visit.pulses, class: visit.pulsing && "flash" });
   return panel("counters", null, h("div.figures",
     run.volume != null && figure([run.silent ? "Volume · no pulses" : "Volume", lamp], run.volume,
@@ -33,7 +33,8 @@ function counters(visit, run) {
     run.exact
       ? figure("Time left", minutes(run.duration_s - run.elapsed_s))
       : figure("Time so far", minutes(run.elapsed_s), `of ~${minutes(run.duration_s)}`),
-    run.doses.length > 0 && figure("Doses completed", given, of(run.doses.length))),
+    run.doses.length > 0 && figure("Doses completed", given(run.doses), of(run.doses.length)),
+    run.stimuli.length > 0 && figure("Stimuli sent", given(run.stimuli), of(run.stimuli.length), { id: "stimuli" })),
   extraPulses(run.extra_pulses),
   run.can_pause && act("Pause", { do: "pause" }, { anytime: true, query: run.volumes && "This ends the scan. Pause the run?" }));
 }
@@ -82,18 +83,20 @@ function timeline(visit, run) {
   const lane = (name, ...content) => h("div.lane", h("span.label", name), h("svg", content));
   const cross = (x) => h("text.fault", { x, y: "50%" }, "✕");
   const now = () => h("line.now", { x1: progress, x2: progress, y1: 0, y2: "100%" });
-  const liquids = [...new Set(run.doses.map((dose) => dose.liquid))].sort();
-  return panel("timeline", ["Timeline", liquids.length > 0 && h("span.legend", "○ planned  ● pump completed  ✕ fault"),
+  const lanes = (outputs, key) => [...new Set(outputs.map((one) => one[key]))].sort().map((name) => lane(name,
+    h("line.rule", { x1: 0, x2: "100%", y1: "50%", y2: "50%" }),
+    outputs.filter((one) => one[key] === name).map(({ at_s, outcome }) =>
+      outcome && outcome !== "completed" ? cross(along(at_s))
+        : h("circle", { class: outcome ?? "planned", cx: along(at_s), cy: "50%", r: 5 })),
+    now()));
+  const done = [run.doses.length && "pump completed", run.stimuli.length && "stimulus sent"].filter(Boolean).join(" or ");
+  return panel("timeline", ["Timeline", done && h("span.legend", `○ planned  ● ${done}  ✕ fault`),
     run.volumes && run.elapsed_s != null && h("span.row", "Series", seriesForm(visit, { do: "series" }, run.series, "this run"))],
     lane(run.volume == null ? "progress" : "scan",
       h("rect.track", { y: 6, height: 10, rx: 3, width: "100%" }),
       h("rect.passed", { y: 6, height: 10, rx: 3, width: progress }),
       run.missed.map((volume) => cross(along((volume - 1) * run.tr_s))), now()),
-    liquids.map((liquid) => lane(liquid,
-      h("line.rule", { x1: 0, x2: "100%", y1: "50%", y2: "50%" }),
-      run.doses.filter((dose) => dose.liquid === liquid).map(({ at_s, outcome }) =>
-        outcome && outcome !== "completed" ? cross(along(at_s))
-          : h("circle", { class: outcome ?? "planned", cx: along(at_s), cy: "50%", r: 5 })),
-      now())),
+    lanes(run.doses, "liquid"),
+    lanes(run.stimuli, "name"),
     h("div.axis", h("span", "0:00"), h("span", `${run.exact ? "" : "~"}${minutes(run.duration_s)}`)));
 }

@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 import { retry, todoList } from "./findings.js";
 import { flush } from "./lines.js";
 import { act, capital, figure, mark, minutes, ml, page, panel, set, status, stopList } from "./parts.js";
+import { electrodes } from "./stimulators.js";
 
 export function nextCard(visit) {
   if (page.view.state === "STOPPED") return recovery(visit);
@@ -52,7 +53,8 @@ function upcoming(visit) {
       way.volumes && figure("Set on the scanner", way.volumes, `volumes, TR ${way.tr_s} s`),
       figure("Takes", `${way.exact ? "" : "~"}${minutes(way.duration_s)}`),
       way.trials > 0 && figure("Trials", way.trials),
-      liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml"))),
+      liquids.map(([liquid, needed]) => figure(liquid, ml(needed), "ml")),
+      Object.entries(way.stimuli).map(([name, count]) => figure(name, count, count > 1 ? "stimuli" : "stimulus"))),
     way.before_arming && h("p.brief", way.before_arming),
     way.volumes && !way.exact && h("p.hint", "Its length depends on the answers. You will be told when to stop the scanner."),
     blockers(visit, way.blockers));
@@ -79,6 +81,8 @@ function interrupted(visit) {
 const step = (level, text, ...controls) => h("li", mark(level), h("span", text), h("div.row", controls));
 const mouthpieceOut = (visit) => step(visit.mouthpiece_in ? "todo" : "ok", "Take the mouthpiece out.",
   visit.mouthpiece_in && act("It is out", { do: "mouthpiece", inserted: false }, { kind: "primary" }));
+const electrodesOff = ({ name, electrodes: where }) => step(where === "off" ? "ok" : "todo", `Take the electrodes of ${name} off.`,
+  where !== "off" && electrodes("They are off", name, false, { kind: "primary" }));
 
 function recovery(visit) {
   const alarms = visit.lines.filter((line) => line.alarm);
@@ -92,6 +96,7 @@ function recovery(visit) {
     h("div.stops", stopList(visit.stops.filter((stop) => visit.lines.length || !stop.confirmed))),
     h("ol.steps",
       checkOnParticipant(visit),
+      lost.includes("pumps") && visit.stimulators.map(electrodesOff),
       lost.map((worker) => step("todo", "Mend what Preflight lists below.", retry(worker, { kind: "primary" }))),
       (alarms.length > 0 || (visit.crash && visit.lines.length > 0)) && mouthpieceOut(visit),
       step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset. Nothing starts by itself.",
@@ -105,6 +110,7 @@ function wrapUp(visit) {
     h("div.lead", h("h3", "The visit is complete"),
       visit.payment != null && figure("Bonus to pay", visit.payment, null, { id: "bonus" })),
     h("ol.steps",
+      visit.stimulators.map(electrodesOff),
       visit.lines.length > 0 && [
         mouthpieceOut(visit),
         step(unflushed.length ? "todo" : "ok", "Load water under Lines, and flush each line.",

@@ -14,13 +14,22 @@ export function seriesForm(visit, command, series, name) {
   ];
 }
 
+/** What the visit gives: each heading, with its key in a run. */
+const outputs = ({ lines, stimulators }) =>
+  [(lines.length || !stimulators.length) && ["Doses", "doses"], stimulators.length && ["Stimuli", "stimuli"]].filter(Boolean);
+
+function outcomes(counts) {
+  const { completed = 0, ...others } = counts;
+  return h("td", Object.keys(counts).length ? `${completed} completed` : "–", Object.entries(others).map(([outcome, count]) => flag(`${count} ${outcome}`)));
+}
+
 export function runs(visit) {
   const others = visit.scans.map(({ scan, name, series }) => h("tr", { "data-key": `scan ${scan}` },
-    h("td", { colspan: 5 }, status("info", h("strong", name))),
+    h("td", { colspan: 4 + outputs(visit).length }, status("info", h("strong", name))),
     h("td", seriesForm(visit, { do: "scan", scan, name }, series, name))));
   return [
     visit.runs.length + others.length > 0
-      ? table(["Run", "Volumes", "Doses", "Late frames", "Pupil", "Series"], [visit.runs.map((run) => runRow(visit, run)).reverse(), others])
+      ? table(["Run", "Volumes", ...outputs(visit).map(([heading]) => heading), "Late frames", "Pupil", "Series"], [visit.runs.map((run) => runRow(visit, run)).reverse(), others])
       : h("p.hint", "Each run is summed up here as it ends."),
     visit.phases.some((phase) => phase.volumes) && form({ do: "scan" },
       [field("name", "Other scan", { placeholder: "Another scan, such as a T1 or a field map", maxlength: 80 }), number("Its series number")],
@@ -30,7 +39,6 @@ export function runs(visit) {
 
 function runRow(visit, run) {
   const { volumes_received: received, volumes_expected: expected, volumes_missed: missed, pupil_coverage: pupil } = run;
-  const { completed = 0, ...others } = run.doses;
   const good = run.status === "completed";
   const remark = run.status === "unusable" ? "set aside" : run.kept ? "kept" : run.problem && "ended early";
   return h("tr", { "data-key": `${run.phase} ${run.attempt}`, class: run.status },
@@ -40,7 +48,7 @@ function runRow(visit, run) {
       missed.length > 0 && flag(missed.length > 3 ? `${missed.length} pulses lost` : `no pulse ${missed.join(", ")}`),
       extraPulses(run.extra_pulses),
       run.time_zero_certain === false && flag("time zero uncertain")),
-    h("td", Object.keys(run.doses).length ? `${completed} completed` : "–", Object.entries(others).map(([outcome, count]) => flag(`${count} ${outcome}`))),
+    outputs(visit).map(([, key]) => outcomes(run[key])),
     h("td", run.late_frames ? flag(run.late_frames) : 0),
     h("td", pupil == null ? "–" : `${Math.floor(100 * pupil)}%`),
     h("td", h("div.row.spread", h("div", seriesForm(visit, { do: "series", phase: run.phase, attempt: run.attempt }, run.series, run.name)),

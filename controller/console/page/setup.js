@@ -6,17 +6,19 @@ import { lines } from "./lines.js";
 import { mirror } from "./live.js";
 import { act, mark, page, set, status } from "./parts.js";
 import { runs } from "./runs.js";
+import { workUp } from "./stimulators.js";
 
-const TABS = { Preflight: preflight, Lines: lines, Participant: participant, Runs: runs };
+const TABS = { Preflight: preflight, Lines: lines, Participant: participant, "Work-up": workUp, Runs: runs };
 
 export function tabs(visit) {
   const worst = ["failed", "warning"].find((level) => visit.checks.some((check) => levelOf(check) === level));
   const unready = visit.lines.some((line) => line.step && line.needed_ml > 0 && !line.chosen_in);
   const faulty = visit.checks.some((check) => levelOf(check) === "failed" && !check.line);
-  const flags = { Preflight: worst, Lines: unready && "todo" };
+  const unlevelled = visit.checks.some((check) => check.step === "work_up");
+  const flags = { Preflight: worst, Lines: unready && "todo", "Work-up": unlevelled && "todo" };
   const lineWork = unready || (!visit.next && visit.lines.length > 0 && !visit.mouthpiece_in);
   const usual = faulty ? "Preflight" : lineWork ? "Lines" : visit.runs.length ? "Runs" : "Preflight";
-  const names = Object.keys(TABS).filter((tab) => tab !== "Lines" || visit.lines.length);
+  const names = Object.keys(TABS).filter((tab) => (tab !== "Lines" || visit.lines.length) && (tab !== "Work-up" || visit.stimulators.length));
   if (usual === "Lines") page.tab ??= usual; // it stays open for the weigh-check
   const open = page.tab ?? usual;
   return h("section.panel.tabs", { "data-key": "tabs" },

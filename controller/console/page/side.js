@@ -1,11 +1,13 @@
-// Always in view during a visit: the liquid, and the log with its alerts and notes.
+// Always in view during a visit: the liquid, the stimulators, and the log with its alerts and notes.
 
 import { h } from "./dom.js";
 import { act, field, form, mark, ml, panel, percent, status, typingLocked, underWay } from "./parts.js";
+import { stimulatorPanel } from "./stimulators.js";
 
 const PRESETS = ["Moved", "Coughed", "Eyes closed", "Spoke"];
 
-export const side = (visit) => h("div.side", visit.lines.length > 0 && liquid(visit), log(visit));
+export const side = (visit) => h("div.side", visit.lines.length > 0 && liquid(visit),
+  visit.stimulators.length > 0 && stimulatorPanel(visit), log(visit));
 
 function liquid(visit) {
   const known = !visit.checks.some((check) => check.step === "locate_mouthpiece");

@@ -14,6 +14,7 @@ from controller.export.report.liquid import calibration_faults, dose_faults
 from controller.export.report.markers import late_markers, lost_markers
 from controller.export.report.readiness import failed_weighings, unready
 from controller.export.report.sound import level_changes, sound_faults
+from controller.export.report.stimulation import level_faults, stimulus_faults
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import (
     count,
@@ -72,6 +73,7 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
             unready,
             failed_weighings,
             level_changes,
+            level_faults,
         )
         for flaw in check(source)
     ]
@@ -80,6 +82,7 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
         own = [
             *_ending(source, attempt),
             *dose_faults(source, attempt),
+            *stimulus_faults(source, attempt),
             *sound_faults(source, attempt),
         ]
         if line := lines.get(id(attempt)):
@@ -93,7 +96,8 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
         if not criterion.passed and criterion.attempt.start.phase in source.settled:
             end = criterion.attempt.end
             found.append((Flaw(True, criterion.words, t=end.t if end else None), criterion.attempt))
-    found += [(flaw, None) for flaw in (*dose_faults(source, None), *incidents(source, None))]
+    for between in (dose_faults, stimulus_faults, incidents):
+        found += [(flaw, None) for flaw in between(source, None)]
     placed = sorted((_placed(source, *one) for one in found), key=lambda one: one[0])
     return list(dict.fromkeys(deviation for _, deviation in placed))
 

@@ -13,6 +13,7 @@ from controller.export.sidecars import COLUMNS
 from controller.export.source import Source
 from controller.export.tsv import Array
 from controller.journal.history import DoseRecord
+from paradigms.dropped import was_dropped
 
 _PAGE_WIDTH, _MOST_ACROSS = 720, 4
 _MOST_EVENT_KINDS, _MOST_CONDITIONS = 8, 3
@@ -116,7 +117,7 @@ def responses(timelines: Sequence[Timeline]) -> Figure:
         for line in timelines
         if line.pupil and not line.attempt.set_aside
         for row, epoch in zip(line.events, line.pupil.epochs, strict=True)
-        if row.get("dose_status") != "dropped" and np.isfinite(epoch).mean() > 0.5
+        if not was_dropped(row) and np.isfinite(epoch).mean() > 0.5
     ]
     rows = [row for row, _ in trials]
     kinds = [kind for kind, n in Counter(row["trial_type"] for row in rows).items() if n > 1]

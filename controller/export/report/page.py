@@ -12,7 +12,16 @@ from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Note
 from controller.export.behaviour import Answers
-from controller.export.report import answers, course, deviations, figures, liquid, markers, methods
+from controller.export.report import (
+    answers,
+    course,
+    deviations,
+    figures,
+    liquid,
+    markers,
+    methods,
+    stimulation,
+)
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
@@ -59,6 +68,7 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
         totals=liquid.totals(source),
         doses=figures.doses(liquid.by_line(source)),
         calibrations=liquid.calibration_rows(source),
+        work_up=stimulation.work_up_rows(source),
         coverage=figures.coverage(timelines),
         responses=figures.responses(timelines),
         grids=answers.rating_grids(tables, source.folder / "stimuli"),
@@ -103,6 +113,7 @@ def _key_figures(
     if doses := [dose for doses in liquid.by_line(source).values() for dose in doses]:
         whole = sum(dose.outcome == "completed" for dose in doses)
         found.append((f"{whole} of {len(doses)}", f"doses, {ml(source.total_ml)}"))
+    found += stimulation.key_figures(source)
     found += markers.key_figure(source)
     if (seen := methods.pupil_coverage(timelines)) is not None:
         found.append((percent(seen), "pupil coverage"))
@@ -142,7 +153,7 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
         else None,
         **dict.fromkeys(["Pulses", "Drift", "Onset error, median / worst"]),
         "Late frames": Cell(str(late), late > 0),
-        **dict.fromkeys(["Doses", "Pupil"]),
+        **dict.fromkeys(["Doses", "Stimuli", "Pupil"]),
     }
     if train:
         planned = start.volumes or train.volume
@@ -155,6 +166,9 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
         )
     if attempt.doses:
         row["Doses"] = Cell(f"{whole} of {len(attempt.doses)}", whole < len(attempt.doses))
+    if planned_trains := len(attempt.trains):
+        sent = sum(one.outcome == "completed" for one in attempt.trains)
+        row["Stimuli"] = Cell(f"{sent} of {planned_trains}", sent < planned_trains)
     if pupil:
         row["Pupil"] = Cell(percent(pupil.coverage), pupil.coverage < deviations.LOW_COVERAGE)
     return row

@@ -402,3 +402,49 @@ def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
         strokes = re.findall(r"infused (\S+) ml", pump.end())
         assert strokes == ["0.600", "0.300", "0.600", "0.750", "0.600", "0.750"]
     assert len(list(console.out.glob("sub-0[12]/func/*_run-1_events.tsv"))) == 2
+
+
+SHOCK_PLAN = """
+from paradigms.api import *
+
+def plan(settings, subject):
+    yield Run("run", 1, tr_s=0.5)
+    for number in (1, 2, 3):
+        yield Trial(number)
+        yield Show(Cross(), 3, event="cue")
+        yield Stimulate("shock", 3, event="us")
+
+PARADIGM = Paradigm("own", Settings, plan)
+"""
+
+
+def test_a_work_up_gives_one_stimulus_for_each_yes(start_console, page, tmp_path):
+    (tmp_path / "plan.py").write_text(SHOCK_PLAN)
+    console = start_console(tmp_path / "plan.py", "--simulate")
+    console.open("01")
+    page.goto(console.address)
+    press(page, "16×")
+    press(page.locator(".next"), "They are on")
+    press(page, "Show the work-up")
+    page.get_by_label("Level to try").fill("1 mA")
+    expect(page.get_by_role("button", name="Give one stimulus…")).to_be_enabled()
+    for _ in range(3):
+        page.keyboard.press("Enter")
+    expect(page.locator("#query")).to_contain_text("Is shock set to “1 mA”?")
+    assert console.events("workup.try") == []
+    page.get_by_role("button", name="Yes").dblclick()
+    expect(page.get_by_label("Level to try")).to_have_value("")
+    page.get_by_label("Rating of").fill("7")
+    press(page, "Note the rating")
+    expect(page.locator(".workup tbody tr")).to_have_text(["11 mA7"])
+    page.get_by_label("Chosen level").fill("1 mA")
+    press(page, "Use this level")
+    press(page, "Arm run 1")
+    press(page, "Start the scanner")
+    reach(page, "FINISHED")
+    tab(page, "Runs")
+    expect(page.locator(".sheet")).to_contain_text("3 completed")
+    assert len(console.events("stimulus.sent")) == 4
+    press(page, "They are off")
+    press(page, "Close the visit")
+    expect(page.get_by_label("Participant ID")).to_be_visible()

@@ -1,0 +1,152 @@
+"""The report's account of each stimulator: its work-up, its levels, and the stimuli of the plan."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from controller.bus.messages.stimuli import LevelTried
+from controller.export.report.flaws import Flaw, Found
+from controller.export.report.wording import count, listing, numbered, sentence
+from controller.export.source import Source
+from controller.journal.history import Attempt
+from controller.journal.stimuli import Choice, TrainRecord
+
+_LATE_S = 0.02
+
+
+@dataclass(frozen=True)
+class WorkUpRow:
+    time: str
+    where: str
+    name: str
+    step: str
+    level: str
+    rating: str = ""
+    off: bool = False  # not as planned
+
+
+def work_up_rows(source: Source) -> list[WorkUpRow]:
+    """Every try that may have been felt, and every choice, in their order."""
+    rows, tries = [], Counter[str]()
+    choices = {id(choice.event): choice for choice in source.stimuli.choices}
+    for event, context in source.log:
+        if isinstance(event, LevelTried):
+            one, name = source.stimuli.trains[event.train.id], event.train.name
+            if one.outcome == "dropped":
+                continue
+            tries[name] += 1
+            off = one.outcome != "completed"
+            told = name, f"Try {tries[name]}" + f" ({one.outcome})" * off, event.level
+            rating = one.rating or "–"
+        elif choice := choices.get(id(event)):
+            off, rating = not choice.tried, ""
+            told = choice.event.name, "Chosen" + ", never tried" * off, choice.event.level
+        else:
+            continue
+        time, where = source.time_of(context, event.t), source.where(context)
+        rows.append(WorkUpRow(time, where, *told, rating, off))
+    return rows
+
+
+def stimulus_faults(source: Source, attempt: Attempt | None) -> Found:
+    """Of one attempt, or of the work-up, in which a refused try is no fault."""
+    tries = (one for name in sorted(source.stimuli.used) for one in source.stimuli.tries(name))
+    dropped: dict[str, list[TrainRecord]] = {}
+    late = []
+    for one in attempt.trains if attempt else tries:
+        which = f"The {one.train.name} stimulus of " + (
+            f"trial {one.trial}" if attempt else "the work-up"
+        )
+        reason = f" {sentence(one.done.reason)}" if one.done and one.done.reason else ""
+        if one.outcome == "dropped":
+            dropped.setdefault(reason, []).append(one)
+        elif one.outcome == "unknown":
+            yield _flaw(True, f"{which} may or may not have been given, and counts.{reason}", one)
+        elif one.done and one.outcome == "partial":
+            pulses = f"{one.done.pulses} of {one.train.pulses} pulses"
+            yield _flaw(True, f"{which} was partial: {pulses}.{reason}", one)
+        if one.queued and one.intent and one.sent and one.sent.t - one.intent.due > _LATE_S:
+            late.append(one)
+    for reason, lost in dropped.items():
+        text = f"{_stimuli(len(lost))} not given ({_trials(lost)}).{reason}"
+        yield _flaw(not (attempt and attempt.set_aside), text, lost[0])
+    if late:
+        text = f"{_stimuli(len(late))} over {1000 * _LATE_S:.0f} ms late ({_trials(late)})."
+        yield _flaw(False, text, late[0])
+
+
+def level_faults(source: Source) -> Found:
+    """A level that changed between the plan's stimuli, or a real device's that was never tried."""
+    for name in sorted(source.stimuli.used):
+        used = _choices_used(source, name)
+        for before, after in itertools.pairwise(choice.event for choice in used):
+            if before.level != after.level:
+                yield Flaw(False, f"The level of {name} was changed to", after, quote=after.level)
+        for event in (choice.event for choice in used if not choice.tried):
+            if not source.log[source.index_of(event)][1].launch.rig["stimulators"][name]["mock"]:
+                text = f"The work-up had never tried this level of {name}:"
+                yield Flaw(False, text, event, quote=event.level)
+
+
+def key_figures(source: Source) -> Iterator[tuple[str, str]]:
+    for name, planned in _planned(source).items():
+        whole = sum(one.outcome == "completed" for one in planned)
+        yield f"{whole} of {len(planned)}", f"stimuli of {name}"
+
+
+def methods(source: Source) -> Iterator[str]:
+    for name, planned in _planned(source).items():
+        trains = sorted({(one.train.pulses, one.train.interval_s) for one in planned})
+        shapes = dict.fromkeys(
+            f"{pulses} pulses {1000 * interval_s:g} ms apart" if pulses > 1 else "a single pulse"
+            for pulses, interval_s in trains
+        )
+        yield f"Each {name} stimulus was triggered by {' or '.join(shapes)}."
+        if used := _choices_used(source, name):
+            tries = len(list(source.stimuli.tries(name)))
+            how = f"after a work-up of {_stimuli(tries)}" if tries else "without a work-up"
+            levels = (text for text, _ in itertools.groupby(_level(source, one) for one in used))
+            yield f"Its level was set by hand {how}, and noted as {', then '.join(levels)}."
+        outcomes = Counter(one.outcome for one in planned)
+        others = listing(f"{n} {how}" for how, n in sorted(outcomes.items()) if how != "completed")
+        yield (
+            f"The trigger pulses of {outcomes['completed']} of {_stimuli(len(planned))} were sent "
+            f"in full{f' ({others})' if others else ''}."
+        )
+
+
+def _level(source: Source, choice: Choice) -> str:
+    """With what the participant last said of it."""
+    name, level = choice.event.name, choice.event.level
+    if not choice.tried:
+        return f"{level} (never tried)"
+    ratings = [one.rating for one in source.stimuli.tries_at(name, level) if one.rating]
+    return f"{level} (rated {ratings[-1]})" if ratings else level
+
+
+def _choices_used(source: Source, name: str) -> list[Choice]:
+    """Those under which a stimulus of the plan may have been given."""
+    given = (one for one in _planned(source).get(name, ()) if one.outcome != "dropped")
+    used = {id(one.choice) for one in given}
+    return [choice for choice in source.stimuli.choices if id(choice) in used]
+
+
+def _planned(source: Source) -> dict[str, list[TrainRecord]]:
+    found: dict[str, list[TrainRecord]] = {}
+    for one in (one for attempt in source.attempts for one in attempt.trains):
+        found.setdefault(one.train.name, []).append(one)
+    return found
+
+
+def _stimuli(number: int) -> str:
+    return count(number, "stimulus", "stimuli")
+
+
+def _trials(trains: Iterable[TrainRecord]) -> str:
+    return numbered("trial", (one.trial or 0 for one in trains))
+
+
+def _flaw(serious: bool, text: str, one: TrainRecord) -> Flaw:
+    latest = one.sent or one.done or one.intent or one.queued
+    return Flaw(serious, text, one.queued or one.intent, latest.t if latest else None)
