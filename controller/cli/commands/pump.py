@@ -131,7 +131,8 @@ def stop(rig: RigFile = None, folder: SimulationFolder = None, as_json: JsonFlag
         lines = {line: {"stopped": not why, "problem": why} for line, why in results.items()}
         print_json({"stopped": not any(results.values()), "lines": lines})
     elif not results:
-        out.print("There is no pump to stop.")
+        latched = "" if folder and not rig else " STOP is latched, and bars any stimulator."
+        out.print(f"There is no pump to stop.{latched}")
     for line, why in () if as_json else results.items():
         if why:
             out.print(f"{line}: NOT confirmed stopped. Cut its power. {why}", style="bold red")

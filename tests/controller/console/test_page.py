@@ -425,7 +425,7 @@ def test_a_work_up_gives_one_stimulus_for_each_yes(start_console, page, tmp_path
     page.goto(console.address)
     press(page, "16×")
     press(page.locator(".next"), "They are on")
-    press(page, "Show the work-up")
+    press(page.locator(".next"), "Show the work-up")
     page.get_by_label("Level to try").fill("1 mA")
     expect(page.get_by_role("button", name="Give one stimulus…")).to_be_enabled()
     for _ in range(3):
