@@ -11,8 +11,9 @@ from typing import Any
 
 from benchmarks.timing import capacity
 from benchmarks.timing.contest import CONTESTANTS, contest
+from benchmarks.timing.pressing import press_times
 from benchmarks.timing.scores import TARGETS, score
-from benchmarks.timing.stopping import stop_times
+from benchmarks.timing.stopping import command_times, stop_times
 from controller.cli.output import err, out, print_json, table
 from devices.pumps.records import FOLDER_VARIABLE
 
@@ -28,7 +29,9 @@ _SHORT = ("runs=1", "ratings=false", "knowledge_test=false", "fractals=6", "oddb
 def measure(folder: Path, quick: bool, scan_s: float, plot_to: Path | None) -> dict[str, Any]:
     err.print(f"A scan of {scan_s:g} s ...")
     results = contest(folder, scan_s)
-    err.print("STOP, the bus and rehearsals ...")
+    err.print("Presses, STOP, the bus and rehearsals ...")
+    for name, times in press_times(folder / "pressing", 5 if quick else 200).items():
+        results[name].press_to_dose = times
     for name, times in stop_times(folder, 10 if quick else 100).items():
         results[name].stop = times
     if plot_to:
@@ -42,6 +45,7 @@ def measure(folder: Path, quick: bool, scan_s: float, plot_to: Path | None) -> d
         "cpu_percent": {
             name: round(e.cpu_percent, 1) for name, e in results.items() if e.cpu_percent
         },
+        "pump_stop_command": command_times(folder, 1 if quick else 9),
         "bus": capacity.bus_throughput(folder / "bus", 50_000 if quick else 300_000),
         "rehearsal": capacity.rehearsal(folder / "one", *base, f"trials_per_run={trials}"),
         "rehearsal_ten_times": capacity.rehearsal(

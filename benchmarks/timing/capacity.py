@@ -37,26 +37,25 @@ def bus_throughput(folder: Path, count: int) -> dict[str, float]:
 
 
 def rehearsal(folder: Path, *assignments: str) -> dict[str, Any]:
-    """In a fresh process, so that its memory is its own."""
+    """A whole process, from its start to its end."""
     command = [sys.executable, "-m", __name__, str(folder), *assignments]
+    began = time.perf_counter()
     done = subprocess.run(
         command, stdout=subprocess.PIPE, check=True, cwd=Path(__file__).parents[2]
     )
-    return dict(json.loads(done.stdout))
+    took_s, figures = time.perf_counter() - began, json.loads(done.stdout)
+    figures |= {"took_s": took_s, "times_real_time": figures["visit_s"] / took_s}
+    return {name: round(value, 1) for name, value in figures.items()}
 
 
 def _rehearse(out: Path, assignments: list[str]) -> None:
-    began = time.perf_counter()
     visit = prepare_simulation("sequential", trials.SUBJECT.id, out, assignments=assignments)
     with OpenVisit(visit, VirtualHost()) as session:
         start = session.clock.now()
         if not conduct(session, SimulatedOperator()):
             sys.exit("The rehearsal ended early.")
         visit_s = session.clock.now() - start
-    took_s = time.perf_counter() - began
-    figures = {"visit_s": visit_s, "took_s": took_s, "times_real_time": visit_s / took_s}
-    figures["peak_mb"] = _peak_kb() / 1024
-    print(json.dumps({name: round(value, 1) for name, value in figures.items()}))
+    print(json.dumps({"visit_s": visit_s, "peak_mb": _peak_kb() / 1024}))
 
 
 def _peak_kb() -> int:

@@ -28,6 +28,7 @@ class Errors:
     log_call: list[float] = field(default_factory=list)
     onset: list[float] = field(default_factory=list)
     stop: list[float] = field(default_factory=list)
+    press_to_dose: list[float] = field(default_factory=list, kw_only=True)
     onsets_s: list[float] = field(default_factory=list)  # the planned time of each `onset`
     doses_dropped: int = 0
     cpu_percent: float | None = None

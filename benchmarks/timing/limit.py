@@ -39,6 +39,14 @@ def stop(port: str) -> None:
         os.read(fd, 64)
 
 
+def press(button_port: str, pump_port: str) -> None:
+    buttons, pump = (os.open(port, os.O_RDWR | os.O_NOCTTY) for port in (button_port, pump_port))
+    print("ready", flush=True)
+    while os.read(buttons, 64):
+        os.write(pump, b"0RUN\r")
+        os.read(pump, 64)
+
+
 def log(times: list[float]) -> list[float]:
     """The least that gets an event out of a process: one write of ready bytes to a socket."""
     ours, theirs = socket.socketpair()
@@ -57,6 +65,8 @@ def main(job: str, port: str, result: Path) -> None:
     raise_priority({"stamp": INPUTS, "log": ENGINE}.get(job, PUMPS))
     if job == "stop":
         stop(port)
+    if job == "press":
+        press(port, str(result))
     print("ready", flush=True)
     times = json.loads(input())
     if job == "dose":

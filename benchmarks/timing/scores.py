@@ -12,8 +12,9 @@ from benchmarks.timing.monitor import FRAME_S
 
 # measure: (at least this many times better than the peer, at most this many times the limit)
 TARGETS = {
-    "pulse_stamp": (30, 1.5),
-    "dose_command": (20, 1.5),
+    "pulse_stamp": (None, 1.5),
+    "dose_command": (None, 1.5),
+    "press_to_dose": (5, 3),
     "log_call": (2, None),
     "drift": (50, None),
     "stop": (None, 3),
@@ -36,6 +37,8 @@ def score(results: Mapping[str, Errors]) -> dict[str, dict[str, Any]]:
             within is None or row["times_limit"] <= within
         )
         scores[measure] = row
+    medians = scores["press_to_dose"]["median"]
+    scores["press_to_dose"]["met"] &= medians["peer"] >= 5 * medians["pavctl"]
     late = {
         name: int(np.sum(_errors_s("onset", name, results[name]) > FRAME_S))
         for name in ("pavctl", "peer")

@@ -5,7 +5,10 @@ The peer has no figure: it reads Escape in its frame loop, so when that freezes 
 
 import os
 import random
+import shutil
 import signal
+import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -48,9 +51,36 @@ def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
     return times
 
 
-def _dose_until_killed(rig: Path) -> None:
+def command_times(folder: Path, count: int) -> dict[str, float]:
+    """From starting `pavctl pump stop` to the stop command's arrival, as medians in ms."""
+    wire = Wires()
+    trials.write_rig(
+        rig := folder / "command.toml", wire.scanner_port, wire.pump_port, window=False
+    )
+    command = [shutil.which("pavctl") or "pavctl", "pump", "stop", "--rig", str(rig)]
+
+    def enter() -> float:
+        known, entered = len(wire.stops), time.perf_counter()
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+            serve([wire], entered + 30, lambda: process.poll() is not None)
+        return wire.stops[known] - entered
+
+    def during_a_dose() -> float:
+        known = len(wire.runs)
+        serve([wire], time.perf_counter() + 30, lambda: len(wire.runs) > known)
+        return enter()
+
+    with child("stopping", rig, 2) as controller:
+        first_line(controller, [wire])
+        times = {"during_a_visit_ms": [during_a_dose() for _ in range(count)]}
+    serve([wire], time.perf_counter() + 1)
+    times["without_a_controller_ms"] = [enter() for _ in range(count)]
+    return {name: round(1000 * statistics.median(each), 1) for name, each in times.items()}
+
+
+def _dose_until_killed(rig: Path, pause_s: float = 0.3) -> None:
     """The controller as `pavctl run` sets it up, but resetting after each STOP."""
-    out = rig.parent / "stop-data"
+    out = rig.with_suffix(".data")
     visit = prepare_visit(
         trials.protocol(10), trials.SUBJECT, out, load_rig(rig), state_folder(rig)
     )
@@ -59,10 +89,10 @@ def _dose_until_killed(rig: Path) -> None:
         print(host.pid(ENGINE), flush=True)
         while True:
             session.dose("juice", 0.2, 2, "practice")
-            session.clock.sleep_until(session.clock.now() + 0.3)  # the session's own STOP follows
+            session.clock.sleep_until(session.clock.now() + pause_s)  # a second STOP follows
             session.await_end()
             session.reset()
 
 
 if __name__ == "__main__":
-    _dose_until_killed(Path(sys.argv[1]))
+    _dose_until_killed(Path(sys.argv[1]), *map(float, sys.argv[2:]))

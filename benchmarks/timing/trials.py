@@ -45,15 +45,19 @@ def steps(duration_s: float) -> list[tuple[float, float, Timed]]:
     ]
 
 
-def write_rig(path: Path, scanner_port: str, pump_port: str, window: bool = True) -> None:
+def write_rig(
+    path: Path, scanner_port: str, pump_port: str, window: bool = True, buttons: bool = False
+) -> None:
+    """With `buttons`, the box on `scanner_port` sends presses, and there is no scanner."""
+    used, unused = ("buttons", "scanner") if buttons else ("scanner", "buttons")
     lines = (
         f'[lines.{liquid}]\npump = "new-era"\nport = "{pump_port}"\n'
         f"address = {address}\ndiameter_mm = 26.59\n"
         for address, liquid in enumerate(("juice", "neutral"))
     )
     path.write_text(
-        f'[limits]\nspacing_s = 0\n{"".join(lines)}[scanner]\nport = "{scanner_port}"\n'
-        '[buttons]\nsource = "none"\n[tracker]\nmock = true\n'
+        f'[limits]\nspacing_s = 0\n{"".join(lines)}[{used}]\nport = "{scanner_port}"\n'
+        f'[{unused}]\nsource = "none"\n[tracker]\nmock = true\n'
         f"[screen]\nfullscreen = false\nmock = {str(not window).lower()}\n"
     )
     _make_lines_ready(path)

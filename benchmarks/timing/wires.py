@@ -33,6 +33,12 @@ class Wires:
         self.pulses.append(time.perf_counter())
         os.write(self._scanner, b"5")
 
+    def press(self) -> float:
+        """Button 1, for a contestant that has a button box on its scanner's line."""
+        pressed = time.perf_counter()
+        os.write(self._scanner, b"1")
+        return pressed
+
     def answer(self, arrived: float) -> None:
         data = os.read(self.pump_fd, 4096)
         for word, times in ((b"RUN", self.runs), (b"STP", self.stops)):
