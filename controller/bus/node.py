@@ -9,20 +9,16 @@ import msgspec
 
 from controller.bus.codec import decode, encode
 from controller.bus.messages.base import JOURNAL, SESSION, Event, Message
-from controller.bus.messages.doses import Stop
 from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat, OnDisk
+from controller.bus.messages.stop import SECRET_BYTES as SECRET_BYTES
+from controller.bus.messages.stop import Stop
+from controller.bus.messages.stop import without_secret as without_secret
 from controller.bus.wiring import Outbox, Wiring
 from devices.clock import NEVER, Clock
 
 HEARTBEAT_S = 1.0
-SECRET_BYTES = 32
 _BACKLOG = 4096  # events; far more than a worker emits while the journal is restarted
 M = TypeVar("M", bound=Message)
-
-
-def without_secret(message: Message) -> bytes:
-    """How a program outside the launch sends STOP."""
-    return b"-" * SECRET_BYTES + encode(message)
 
 
 class Node:

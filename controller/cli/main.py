@@ -3,7 +3,6 @@
 import importlib
 import pkgutil
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -14,16 +13,20 @@ from labfiles.errors import BadInput, Refused
 from labfiles.saving import write_remedy
 
 
-def build_app() -> typer.Typer:
+def build_app(command: str | None = None) -> typer.Typer:
+    """If `command` has a module of its name, only that is loaded, which starts it sooner."""
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [command] if command in names else names:
+        importlib.import_module(f"{commands.__name__}.{name}").register(app)
     return app
 
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version
+
         print(f"pavctl {version('pavctl')}")
         raise typer.Exit
 
@@ -43,7 +46,8 @@ def main(arguments: list[str] | None = None) -> None:
         if hasattr(stream, "reconfigure"):  # a Windows pipe cannot encode every character
             stream.reconfigure(errors="replace")
     try:
-        build_app()(args=arguments, prog_name="pavctl")
+        first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+        build_app(first)(args=arguments, prog_name="pavctl")
     except (BadInput, Refused, DeviceError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 1)

@@ -1,31 +1,41 @@
-"""`pavctl pump stop`. It loads little, since a pump may be running meanwhile."""
+"""`pavctl pump stop`. It loads what it needs only then, since a pump may be running meanwhile."""
 
 from pathlib import Path
 
-from controller.bus.messages.lifecycle import Header
-from controller.journal.files import journals, list_visits, read_journal
-from controller.pumping.emergency import StopResults, stop_rig
-from controller.rig.lock import RigLock
-from controller.rig.settings import load_rig, make_rig, state_folder
+from controller.pumping.first_stop import tell_controller
+from controller.rig.folder_lock import state_folder
 from labfiles.errors import BadInput
 
 _REASON = "pavctl pump stop"
 
 
-def stop_everything(rig_file: Path | None, out: Path | None) -> StopResults:
+def stop_everything(rig_file: Path | None, out: Path | None) -> dict[str, str | None]:
+    """By line: None if it is confirmed stopped, or else the problem."""
+    told = False
     try:
         if out and not rig_file:
             return _stop_simulations(out)
         rig_file = rig_file or Path("rig.toml")
+        told = tell_controller(state_folder(rig_file), _REASON)
+        from controller.pumping.emergency import stop_rig
+        from controller.rig.settings import load_rig
+
         return stop_rig(load_rig(rig_file).lines, state_folder(rig_file), _REASON)
     except BadInput as error:
+        result = "STOP was sent, but NO pump is confirmed" if told else "NO pump was"
         raise BadInput(
-            f"NO pump was stopped: if one is running, cut its power. Then give --rig FILE.\n{error}"
+            f"{result} stopped: if one is running, cut its power. Then give --rig FILE.\n{error}"
         ) from None
 
 
-def _stop_simulations(out: Path) -> StopResults:
+def _stop_simulations(out: Path) -> dict[str, str | None]:
     """Each simulated visit has a rig of its own, which its journal describes."""
+    from controller.bus.messages.lifecycle import Header
+    from controller.journal.files import journals, list_visits, read_journal
+    from controller.pumping.emergency import StopResults, stop_rig
+    from controller.rig.lock import RigLock
+    from controller.rig.settings import make_rig
+
     results: StopResults = {}
     visits = [visit for visit in list_visits(out) if journals(visit.path)]
     if not visits:

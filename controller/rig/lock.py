@@ -8,59 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 
+from controller.rig.folder_lock import NOTE, RIG_LOCK, noted_holder
+from controller.rig.folder_lock import FolderLock as FolderLock
+from controller.rig.folder_lock import LockHolder as LockHolder
 from devices.pumps.line import Line
 from devices.pumps.records import pump_names, records_folder
 from labfiles.errors import Refused
 from labfiles.saving import save
 
-_NOTE, _STOP_REQUEST = "controller.json", "stop-request.txt"
-
-
-class LockHolder(msgspec.Struct):
-    pumps: str
-    session: str
-    pumps_pid: int | None  # None in virtual time, and once that process has ended
-    ports: dict[str, str] = {}  # where the emulated ones are served
-    lines: dict[str, str | None] = {}  # all of its lines, the real ones with their pumps' names
-
-
-class FolderLock:
-    """Held by one process at a time, and freed however that process ends."""
-
-    def __init__(self, folder: Path, file_name: str, cause: str, wait_s: float = 0) -> None:
-        self.folder, self._cause, self._wait_s = folder, cause, wait_s
-        self._lock = FileLock(folder / file_name, thread_local=False)
-
-    @property
-    def held(self) -> bool:
-        return self._lock.is_locked
-
-    @property
-    def taken(self) -> bool:
-        """Whether anybody holds it. To find out, it is taken for an instant."""
-        if not Path(self._lock.lock_file).exists():
-            return False
-        try:
-            with self._lock.acquire(timeout=0):
-                return False
-        except Timeout:
-            return True
-        except OSError:  # a dataset that we may only read
-            return False
-
-    def take(self) -> None:
-        if not self.held:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            try:
-                self._lock.acquire(timeout=self._wait_s)
-            except Timeout:
-                raise Refused(self._cause, "Let it finish, or close it.") from None
-
-    def leave(self) -> None:
-        with suppress(OSError):  # its folder may be gone
-            self._lock.release()
+_STOP_REQUEST = "stop-request.txt"
 
 
 def visit_lock(folder: Path) -> FolderLock:
@@ -108,9 +65,9 @@ class RigLock:
             try:
                 _take(lock)
             except Refused:
-                if not _holder(lock.folder):
+                if not noted_holder(lock.folder):
                     _request_stop(lock.folder, reason)
-                if (holder := _holder(lock.folder)) and holder not in holders:
+                if (holder := noted_holder(lock.folder)) and holder not in holders:
                     holders.append(holder)
             except OSError:
                 pass  # a folder that cannot be written must not keep the pumps running
@@ -119,12 +76,12 @@ class RigLock:
     def advertise(self, holder: LockHolder) -> None:
         for folder in (folder for folder, lock in self._locks.items() if lock.held):
             with suppress(OSError):  # without it, `pump stop` says that it cannot reach the pumps
-                (folder / _NOTE).unlink(missing_ok=True)  # a stale pid may become another program's
-                save(folder / _NOTE, msgspec.json.encode(holder))
+                (folder / NOTE).unlink(missing_ok=True)  # a stale pid may become another program's
+                save(folder / NOTE, msgspec.json.encode(holder))
 
     def holder(self) -> LockHolder | None:
         """Who has the rig. Only to be believed while `take` is refused."""
-        return next(filter(None, map(_holder, self._locks)), None)
+        return next(filter(None, map(noted_holder, self._locks)), None)
 
     def request_stop(self, reason: str) -> None:
         """Leave STOP for a controller that is still starting, and cannot be reached yet."""
@@ -143,24 +100,17 @@ class RigLock:
         for lock in self._locks.values():
             if lock.held:
                 with suppress(OSError):
-                    (lock.folder / _NOTE).unlink(missing_ok=True)
+                    (lock.folder / NOTE).unlink(missing_ok=True)
                 lock.leave()
 
     def _add(self, folder: Path, cause: str) -> None:
-        self._locks.setdefault(folder, FolderLock(folder, "controller.lock", cause))
+        self._locks.setdefault(folder, FolderLock(folder, RIG_LOCK, cause))
 
 
 def _take(lock: FolderLock) -> None:
     if not lock.held:
         lock.take()
-        (lock.folder / _NOTE).unlink(missing_ok=True)
-
-
-def _holder(folder: Path) -> LockHolder | None:
-    try:
-        return msgspec.json.decode((folder / _NOTE).read_bytes(), type=LockHolder)
-    except (OSError, msgspec.DecodeError):
-        return None
+        (lock.folder / NOTE).unlink(missing_ok=True)
 
 
 def _request_stop(folder: Path, reason: str) -> None:

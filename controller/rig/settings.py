@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from controller.rig import trigger_ports
+from controller.rig.folder_lock import state_folder as state_folder
 from controller.rig.stream import Stream
 from controller.rig.trigger_ports import MOCK_PORT
 from devices.display.screen import Screen
@@ -250,11 +251,6 @@ def find_line(rig: Rig, typed: str) -> str:
             f"There is no line '{typed}'.", f"The lines are: {', '.join(rig.lines) or 'none'}."
         )
     return typed if typed in rig.lines else names[typed.casefold()]
-
-
-def state_folder(rig_file: Path) -> Path:
-    """Where the rig's mouthpiece, alarms, ledger and calibrations are kept: beside its file."""
-    return rig_file.resolve().with_suffix(".state")
 
 
 def mock_rig(

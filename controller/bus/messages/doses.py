@@ -3,6 +3,7 @@
 from typing import Literal
 
 from controller.bus.messages.base import ENGINE, INPUTS, SESSION, SOUND, TRACKER, Event, Message
+from controller.bus.messages.stop import Stop as Stop
 from devices.pumps.gate import Dose
 from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
@@ -43,13 +44,6 @@ class StandBy(Message, tag="stand_by"):
 
 class Lease(Message, tag="lease"):
     """The sender still wants the doses that it has queued."""
-
-
-class Stop(Message, tag="stop"):
-    """The one order that needs no secret. With `reply_to`, the result is sent there too."""
-
-    reason: str
-    reply_to: str | None = None
 
 
 class GateOrder(Message, tag="gate_order"):
