@@ -53,6 +53,7 @@ class _Sockets:
 class TcpWiring(_Sockets):
     def __init__(self, clock: Clock) -> None:
         super().__init__(clock, io_threads=1)
+        self._context.socket(zmq.PUSH).close()  # the first socket starts ZMQ's own threads
         self._closing = False
         self._readers = 0
         self._left = clock.signal()
@@ -60,6 +61,8 @@ class TcpWiring(_Sockets):
     def inbox(self, name: str) -> Inbox:
         socket = self._socket(zmq.PULL)
         port = socket.bind_to_random_port(LOOPBACK.removesuffix(":"))
+        # Below pyzmq's Python layer, which would run between a message's arrival and its use.
+        watched = [(socket, zmq.POLLIN)]
 
         def get(deadline: float) -> bytes | None:
             self._readers += 1
@@ -67,7 +70,7 @@ class TcpWiring(_Sockets):
                 while not self._closing:
                     left_s = min(max(deadline - self._clock.now(), 0), 0.1)
                     with self._clock.blocking():
-                        if socket.poll(math.ceil(1000 * left_s)):
+                        if zmq.backend.zmq_poll(watched, math.ceil(1000 * left_s)):
                             return socket.recv()
                     if self._clock.now() >= deadline:
                         break

@@ -3,12 +3,14 @@
 import ctypes
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
 
 # A stamp cannot wait and takes microseconds, so it goes before a dose's 2 ms of spinning.
 _REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10}
+_BUS = 30  # its threads pass a message on in microseconds, and all of the above wait for them
 _HIGH_PRIORITY_CLASS = 0x80
 
 
@@ -32,3 +34,18 @@ def raise_priority(worker: str) -> str:
         os.setpriority(os.PRIO_PROCESS, 0, -10)
         return "high"
     return "normal"
+
+
+@contextmanager
+def bus_priority() -> Iterator[None]:
+    """Threads that start in this block get real-time priority, where that is allowed."""
+    if sys.platform != "linux":  # on Windows the whole process is raised
+        yield
+        return
+    before = os.sched_getscheduler(0), os.sched_getparam(0)
+    with suppress(OSError):
+        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_BUS))
+    try:
+        yield
+    finally:
+        os.sched_setscheduler(0, *before)

@@ -21,7 +21,7 @@ from controller.rig.launch import Launch
 from controller.runtime.assembly import build_worker
 from controller.runtime.host import WorkerIdentity
 from controller.runtime.isolated import die_with_parent, ignore_terminal
-from controller.runtime.priority import raise_priority
+from controller.runtime.priority import bus_priority, raise_priority
 from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
 from devices.ports import PortOpener, SerialPort
@@ -35,7 +35,8 @@ _PR_SET_NAME = 15
 class RealBackend:
     def __init__(self) -> None:
         self.clock = RealClock()
-        self.wiring = TcpWiring(self.clock)
+        with bus_priority():
+            self.wiring = TcpWiring(self.clock)
 
     def port_opener(self, node: Node) -> PortOpener:
         return lambda name, framing: SerialPort(self.clock, node.ports.get(name, name), framing)
