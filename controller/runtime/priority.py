@@ -48,4 +48,5 @@ def bus_priority() -> Iterator[None]:
     try:
         yield
     finally:
-        os.sched_setscheduler(0, *before)
+        with suppress(OSError):
+            os.sched_setscheduler(0, *before)

@@ -1,6 +1,7 @@
 """The EyeLink driver, on SR Research's pylink. pylink keeps the GIL: give it its own process."""
 
 import importlib
+import math
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -16,7 +17,7 @@ from devices.errors import DeviceError
 from devices.tracker.configuration import PUPIL_DIAMETER, configure, corners
 from devices.tracker.graphics import setup_window
 from devices.tracker.results import Calibration, Verdict, read_calibration, read_drift_deg
-from devices.tracker.samples import SAMPLE, Samples
+from devices.tracker.samples import RECORD, SAMPLE, Samples
 from devices.tracker.settings import Side, Tracker
 from labfiles.errors import missing_library
 from labfiles.saving import write_remedy
@@ -159,28 +160,26 @@ class EyeLink:
 
     def drain(self) -> Samples:
         """Every sample since the last call."""
-        flat: list[float] = []
-        next_kind, take, sample_kind = (
+        records: list[bytes] = []
+        next_kind, take, sample_kind, missing = (
             self._link.getNextData, self._link.getFloatData, self._pylink.SAMPLE_TYPE,
+            self._pylink.MISSING_DATA,
         )  # fmt: skip
-        right = self.eye == "right"
+        right, pack = self.eye == "right", RECORD.pack
         with _doing("go on recording"):
             while kind := next_kind():
                 if kind == sample_kind:
                     sample = take()
                     if eye := sample.getRightEye() if right else sample.getLeftEye():
-                        x, y = eye.getGaze()
-                        flat += (sample.getTime(), x, y, eye.getPupilSize())
+                        (x, y), pupil = eye.getGaze(), eye.getPupilSize()
+                        if x == missing or pupil <= 0:
+                            x = y = pupil = math.nan
+                        records.append(pack(sample.getTime(), x, y, pupil))
                 elif kind == self._pylink.LOSTDATAEVENT:
                     self.overflows += 1
-            if not flat and (code := self._link.isRecording()):  # 0 means that all is well
+            if not records and (code := self._link.isRecording()):  # 0 means that all is well
                 raise RuntimeError(f"status {code}")
-        table = np.array(flat, dtype=np.float64).reshape(-1, 4)
-        table[(table[:, 1] == self._pylink.MISSING_DATA) | (table[:, 3] <= 0), 1:] = np.nan
-        samples = np.empty(len(table), SAMPLE)
-        for name, column in zip(SAMPLE.names or (), table.T, strict=True):
-            samples[name] = column
-        return samples
+        return np.frombuffer(bytearray().join(records), SAMPLE)
 
     def stop(self) -> Samples:
         """End the recording and close its file. Returns the last samples."""

@@ -1,5 +1,6 @@
 """The file of eye samples that lies beside a journal: a signature, then fixed-size records."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from labfiles.errors import BadInput
 
+RECORD = struct.Struct("<dfff")  # the same as SAMPLE
 SIGNATURE = b"pavctl eye v1\n"
 # Gaze is in pixels from the top left of the screen. What the tracker lost is NaN.
 SAMPLE = np.dtype([("tracker_ms", "<f8"), ("x", "<f4"), ("y", "<f4"), ("pupil", "<f4")])

@@ -10,6 +10,7 @@ def test_scores_are_in_milliseconds_and_drift_is_counted_once():
 
     def errors(size_s, **others):
         others |= {"marker_of_screen": [size_s] * 9, "marker_of_dose": [-size_s / 2]}
+        others |= {"press_to_dose": [size_s] * 9}
         return Errors([size_s] * 9, [-size_s] * 9, [size_s] * 9, **others)
 
     scores = score(
@@ -26,5 +27,6 @@ def test_scores_are_in_milliseconds_and_drift_is_counted_once():
     assert (three["drift"], three["onset"]) == ([1, 98, None], [1, 2, None])
     assert three["stop"] == [0.4, None, 0.2]
     assert three["marker"][:2] == [0.2, 10] and scores["marker"]["of_dose"]["peer"]["p99"] == 5
+    assert three["press_to_dose"] == [0.2, 10, 0.1]
     missed = {key for key, row in scores.items() if not row["met"]}
     assert missed == {"pulse_stamp", "dose_command"}  # twice the limit

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from controller.preflight import timing_checks
-from controller.runtime.priority import raise_priority
+from controller.runtime.priority import bus_priority, raise_priority
 from devices.display.screen import Screen
 
 FRAME_S = 1 / 60
@@ -48,4 +48,13 @@ def test_priority_falls_back_where_it_is_not_allowed(monkeypatch):
 
     monkeypatch.setattr(os, "sched_setscheduler", refuse)
     monkeypatch.setattr(os, "setpriority", refuse)
-    assert raise_priority("pumps") == "normal"
+    with bus_priority():
+        assert raise_priority("pumps") == "normal"
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setscheduler"), reason="Linux only")
+def test_the_thread_that_starts_the_bus_gets_its_own_priority_back():
+    before = os.sched_getscheduler(0)
+    with bus_priority():
+        pass
+    assert os.sched_getscheduler(0) == before
