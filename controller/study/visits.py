@@ -1,6 +1,7 @@
 """Each visit of a dataset with its summary: the exported one, or failing that a fresh one."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ from controller.export.subject import NONSENSE, explain_nonsense
 from controller.export.summary import Summary, decode_summary, summary_path
 from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
-from controller.journal.files import VisitFolder, list_visits
+from controller.journal.files import VisitFolder, bids_label, first_header, list_visits
 from controller.rig.lock import visit_lock
 from labfiles.errors import BadInput
 from paradigms.analysis.protocols import SUMMARY_ENDING
@@ -73,6 +74,7 @@ def survey(
     entries = [entry for entry in quick.values() if entry]
     slow = [folders[name] for name, entry in quick.items() if not entry]
     entries += [_from_journals(out, visit) for visit in progress(slow)]
+    entries = [one if one.task else replace(one, task=_task(out, one)) for one in entries]
     entries += [] if only else _without_journals(out, folders.keys())
     if not entries:
         raise BadInput(
@@ -84,6 +86,18 @@ def survey(
 def _entry(visit: VisitFolder, state: State, summary: Summary | None = None) -> VisitEntry:
     task = summary.task if summary else visit.task
     return VisitEntry(visit.name, visit.subject, visit.session, task, state, summary, (), visit)
+
+
+def _task(out: Path, entry: VisitEntry) -> str | None:
+    """Of a visit that was not read: by its journal's header, or else by its last export."""
+    assert entry.folder
+    with suppress(BadInput, OSError):
+        if (header := first_header(entry.folder.path)) and header.task:
+            return bids_label(header.task)
+    with suppress(BadInput, OSError):
+        if summary := _stored(out / summary_path(entry.folder)):
+            return summary.task
+    return None
 
 
 def _stored(path: Path) -> Summary | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from paradigms.analysis import bids
 
 SUMMARY_ENDING = "_summary.json"
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 
 
 class Difference(NamedTuple):
@@ -54,4 +54,5 @@ def pooling_warnings(root: Path, task: str, visits: Iterable[tuple[str, str]]) -
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names) if len(names) <= _MOST_NAMED else f"{len(names)} visits"
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -56,9 +56,10 @@ def status(
 
 def _show(found: "Status") -> None:
     from controller.export.groups import PREFIX
-    from controller.export.report.wording import count, some
+    from controller.export.report.wording import some
     from controller.study.page import LOOKS, look
     from controller.study.status import Appointment
+    from paradigms.analysis.protocols import Difference
 
     rows = [
         [
@@ -81,12 +82,8 @@ def _show(found: "Status") -> None:
     for subject, reason in sorted(found.exclusions.items()):
         out.print(f"sub-{subject} is excluded: {reason}")
     for odd in found.differences:
-        (usual, most), *others = odd.subjects.items()
-        rest = "; ".join(f"{value} for {some(subjects)}" for value, subjects in others)
-        out.print(
-            f"{Appointment(odd.session, odd.task)}: {odd.setting} is {usual} for "
-            f"{count(len(most), 'person', 'people')}; {rest}.",
-            style="yellow",
-        )
+        who = {value: [f"sub-{one}" for one in them] for value, them in odd.subjects.items()}
+        where = Appointment(odd.session, odd.task)
+        out.print(f"{where}: {Difference(odd.setting, who)}.", style="yellow")
     for words, names in found.problems_by_words.items():
         out.print(f"{some(names)}: {words}", style="yellow")

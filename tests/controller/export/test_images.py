@@ -9,6 +9,7 @@ import pytest
 from controller.export.dataset import export
 from controller.export.images import count_volumes
 from paradigms.analysis.dataset import open_dataset
+from pavctl import load
 
 nibabel = pytest.importorskip("nibabel")
 
@@ -250,3 +251,12 @@ def test_volumes_are_counted_as_nibabel_wrote_them(tmp_path, kind, name, order):
         assert count_volumes(tmp_path / name) == count
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:20])
     assert count_volumes(tmp_path / name) is None
+
+
+def test_load_gives_the_plans_runs_whatever_the_images_are_called(visit, volumes):
+    before = load(visit.root)
+    events, pupil = before.events, before.pupil("01", 2)
+    convert(visit, volumes)
+    export(visit.root)
+    after = load(visit.root)
+    assert after.events.equals(events) and after.pupil("01", 2).equals(pupil)

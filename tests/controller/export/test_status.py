@@ -87,6 +87,7 @@ def test_a_visit_that_changed_is_read_from_its_journals_unless_it_is_running(smo
     (lock := visit_lock(smoke.journal().parent)).take()
     [visit] = status(smoke)["visits"]
     assert (visit["state"], visit["complete"], visit["verdict"]) == ("running", False, None)
+    assert visit["task"] == "sequential"
     with pytest.warns(UserWarning, match="has it open"):
         assert load(smoke.root).events.empty
     lock.leave()
@@ -115,7 +116,9 @@ def test_one_unreadable_visit_hides_no_other(days, status):
     (days.root / "sourcedata/sub-02/ses-1/journal-01.jsonl").write_text("not a journal\n")
     days.one("sub-01_ses-1_summary.json").write_text("{")
     days.one("sub-01_ses-2_*_events.tsv").unlink()
-    assert column(status(days, code=1), "state") == ["stale", "stale", "damaged", "exported"]
+    found = status(days, code=1)
+    assert column(found, "state") == ["stale", "stale", "damaged", "exported"]
+    assert column(found, "task") == ["sequential"] * 4
 
 
 def test_what_the_release_wrote_is_read(status, tmp_path):
