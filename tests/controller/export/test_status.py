@@ -198,3 +198,9 @@ def test_an_analysis_warns_of_the_protocols_that_it_pools(days, pavctl):
     assert warnings() == ()
     days.one("sub-10_ses-1_summary.json").unlink()
     assert "sub-10_ses-1 was not compared" in warnings()[0]
+
+
+def test_another_wording_is_another_protocol(smoke, status):
+    smoke.simulate("--set", "wording=de", subject="02")
+    assert "wording file" in [one["setting"] for one in status(smoke)["differences"]]
+    assert "wording file is none for sub-01" in " ".join(open_dataset(smoke.root).warnings)
