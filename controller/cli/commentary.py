@@ -3,6 +3,7 @@
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Sent
 from controller.bus.messages.lifecycle import Alert
+from controller.bus.messages.sound import SoundStarted
 from controller.bus.messages.stimuli import TrainSent
 from controller.bus.messages.visit import DoseQueued, PhaseStart, Recorded
 from controller.cli.progress import Progress
@@ -34,6 +35,8 @@ class Commentary(Progress):
                 self._say(f"  {dose.volume_ml:g} ml {dose.liquid}", "cyan")
             case TrainSent():
                 self._say(f"  stimulator {event.name}", "cyan")
+            case SoundStarted(planned=True):
+                self._say(f"  sound {event.sound}", "cyan")
             case Recorded():
                 cells = (f"{key}={cell}" for key, cell in event.columns.items() if cell is not None)
                 self._say(f"  trial {event.trial}: {', '.join(cells)}")

@@ -36,9 +36,11 @@ def plan(settings, subject):
     yield Show(Cross(), 3)
     yield Deliver("juice", 0.5)
     yield Stimulate("shock")
+    yield Show(Cross(), 1)
+    yield Play("beep")
     yield Show(Cross(), 600)
 
-PARADIGM = Paradigm("own", Settings, plan)
+PARADIGM = Paradigm("own", Settings, plan, sounds=lambda _: {"beep": tone(440, 0.1)})
 """
 REAL_RIG = """
 scanner = { port = "FOLDER/box", start = { port = "FOLDER/start", send = "s" } }
@@ -47,6 +49,7 @@ tracker = { kind = "none" }
 screen = { index = 1, width_px = 2048, height_px = 1536, mirror = true }
 markers = { kind = "byte", port = "FOLDER/markers" }
 stream = { lsl = true }
+sound = { device = "Scanner headphones" }
 lines.juice = { pump = "new-era", port = "FOLDER/pump", syringe = "BD 60 ml" }
 
 [stimulators.shock]
@@ -123,11 +126,11 @@ def test_a_real_rig_file_lends_its_shape_and_no_device(go, own, tmp_path, capsys
     rig = prepare_tryout(own, tmp_path / "data", window=False, **options).launch.rig
     ported = [*rig.lines.values(), *rig.trigger_ports, rig.scanner, rig.scanner.start, rig.buttons]
     assert len(ported) == 6 and all(device.port.startswith("mock:") for device in ported)
-    assert rig.stream is None and not rig.tracker.present
+    assert rig.sound.mock and rig.stream is None and not rig.tracker.present
     screen = rig.screen
     assert (screen.width_px, screen.height_px, screen.index, screen.mirror) == (960, 720, 0, False)
     go(own, "run-1", **options)
-    assert "0.5 ml juice\n  stimulator shock" in capsys.readouterr().err
+    assert "0.5 ml juice\n  stimulator shock\n  sound beep" in capsys.readouterr().err
     assert not rig_file.with_suffix(".state").exists()
     assert not Path(os.environ["PAVCTL_STATE_DIR"]).exists()
 
