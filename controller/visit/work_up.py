@@ -40,15 +40,15 @@ def try_level(session: OpenVisit, name: str, level: str) -> None:
     """Give one stimulus, at the level that the operator has set."""
     session.require_idle()
     level = typed_text(level, "level", LONGEST_LEVEL).strip()
+    step = step_to_try(session, session.find_stimulator(name))
+    train = Train(session.new_output_id(), name, step.pulses, step.interval_s, "practice")
+    _record(session, LevelTried(train, level))  # even if it is refused, the dial has been moved
     if not tries_left(session, name):
         raise Refused(
             f"Another try would leave too little of stimulators.{name}.max_per_visit for the rest "
             "of the visit.",
             "Choose a level without it.",
         )
-    step = step_to_try(session, name)
-    train = Train(session.new_output_id(), name, step.pulses, step.interval_s, "practice")
-    _record(session, LevelTried(train, level))
     done = session.stimulate(train)
     if done.outcome != "completed":
         raise Refused(f"The stimulus is {done.outcome}. {done.reason}")

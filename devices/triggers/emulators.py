@@ -68,10 +68,10 @@ class ByteBoxEmulator(TriggerEmulator):
 
     def __init__(self, clock: Clock, port: Port, model: str = "triggerbox") -> None:
         super().__init__(clock, port)
-        self._hold_s = BYTE_MODELS[model]
+        self.hold_s = BYTE_MODELS[model]
 
     def _hear(self, t: float, byte: int) -> None:
-        self._put(t, byte, self._hold_s)
+        self._put(t, byte, self.hold_s)
 
 
 class XidOutputEmulator(TriggerEmulator):

@@ -17,9 +17,10 @@ def run_seeds(
     defect: str | None = None,
     exporting: bool = True,
     keep: Path | None = None,
+    outputs: bool = False,
 ) -> Iterator[Verdict]:
     """In the order of the seeds."""
-    run = functools.partial(_run, defect, exporting, keep)
+    run = functools.partial(_run, defect, exporting, keep, outputs)
     if jobs == 1:
         yield from map(run, seeds)
         return
@@ -30,6 +31,8 @@ def run_seeds(
         pool.shutdown(cancel_futures=True)
 
 
-def _run(defect: str | None, exporting: bool, keep: Path | None, seed: int) -> Verdict:
+def _run(
+    defect: str | None, exporting: bool, keep: Path | None, outputs: bool, seed: int
+) -> Verdict:
     with DEFECTS[defect]() if defect else nullcontext():
-        return run_seed(seed, keep, exporting)
+        return run_seed(seed, keep, exporting, outputs)

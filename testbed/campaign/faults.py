@@ -12,6 +12,7 @@ from controller.bus.messages.faults import FillDisk
 from controller.rehearsal.faults import FAULTS
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
+from devices.cable import Cable
 from devices.clock import sleep, wait_for
 from labfiles.errors import Refused
 from testbed.campaign.accidents import open_on_second_rig, remove_folder
@@ -22,7 +23,7 @@ from testbed.campaign.setups import LINES
 
 Fault = Callable[[Lab, random.Random], object]
 _WORKERS = (ENGINE, PUMPS, JOURNAL, INPUTS, TRACKER)
-_WEIGHTS = {"pump-stall": 4, "pump-reply-lost": 5, "manual-doses": 2, "stop": 2}
+FAULT_WEIGHTS = {"pump-stall": 4, "pump-reply-lost": 5, "manual-doses": 2, "stop": 2}
 
 
 class _Target(NamedTuple):
@@ -34,7 +35,7 @@ class _Target(NamedTuple):
 
 def plan_faults(lab: Lab, rng: random.Random) -> None:
     """One to three bursts of one to three faults. Most are aimed at a dose's weakest moments."""
-    weights = [_WEIGHTS.get(name, 1) for name in FAULT_KINDS]
+    weights = [FAULT_WEIGHTS.get(name, 1) for name in FAULT_KINDS]
     for _ in range(rng.randint(1, 3)):
         dose = _Target(oral=rng.random() < 0.8, number=rng.randint(1, 5))
         aim, at_s = rng.choice(("anytime", "intent", "due", "due", "between")), rng.uniform(0, 40)
@@ -59,10 +60,14 @@ def _strike(lab: Lab, rng: random.Random, name: str, aim: str, dose: _Target, at
             "between": rng.uniform(intent.t, intent.due + 5),
         }
         lab.clock.sleep_until(moments[aim])
+    strike_now(lab, rng, name, FAULT_KINDS[name])
+
+
+def strike_now(lab: Lab, rng: random.Random, name: str, fault: Fault) -> None:
     while lab.clock.now() < lab.calm_until:
         lab.clock.sleep_until(lab.calm_until)
     lab.note("fault", name)
-    FAULT_KINDS[name](lab, rng)
+    fault(lab, rng)
 
 
 def _hardware(name: str, lab: Lab, rng: random.Random) -> None:
@@ -74,12 +79,15 @@ def _power_blip(lab: Lab, rng: random.Random) -> None:
 
 
 def _cable(hang: bool, lab: Lab, rng: random.Random) -> None:
-    cable = lab.cable(rng.choice(LINES))
+    break_cable(lab.cable(rng.choice(LINES)), hang, rng)
+
+
+def break_cable(cable: Cable, hang: bool, rng: random.Random) -> None:
     if hang:
         cable.hung = True
     else:
         cable.unplug()
-    sleep(lab.clock, rng.choice((0.1, 3, 10)))
+    sleep(cable.clock, rng.choice((0.1, 3, 10)))
     cable.mend()
 
 
@@ -139,7 +147,7 @@ def _blackout(lab: Lab, rng: random.Random) -> None:
         pump.power_cycle(lab.clock.now())
 
 
-def _at_the_console(act: Callable[[Lab, OpenVisit, random.Random], object]) -> Fault:
+def at_the_console(act: Callable[[Lab, OpenVisit, random.Random], object]) -> Fault:
     def fault(lab: Lab, rng: random.Random) -> None:
         if session := lab.session:
 
@@ -175,6 +183,6 @@ FAULT_KINDS: dict[str, Fault] = {
     "blackout": _blackout,
     "folder-removed": remove_folder,
     "second-rig": open_on_second_rig,
-    "stop": _at_the_console(lambda lab, session, rng: press_stop(lab, session)),
-    "manual-doses": _at_the_console(lambda lab, session, rng: ask_for_liquid(session, rng)),
+    "stop": at_the_console(lambda lab, session, rng: press_stop(lab, session)),
+    "manual-doses": at_the_console(lambda lab, session, rng: ask_for_liquid(session, rng)),
 }

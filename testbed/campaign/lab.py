@@ -104,6 +104,12 @@ class Lab:
         every = [(line, stroke) for line, pump in pumps for stroke in pump.motor.strokes]
         return sorted(every, key=lambda each: each[1].start)
 
+    def edges(self) -> list[tuple[str, float]]:
+        """When each stimulator's line rose, by its trigger box's own record."""
+        wired = self.launch.rig.stimulators.items()
+        boxes = self.hardware.triggers
+        return [(name, t) for name, one in wired for t in boxes[one.port].rises(one.bit)]
+
     def run(self, operate: Callable[[OpenVisit], object], limit_s: float = NEVER) -> bool:
         """One launch, to its end or its crash. False if it was still going after `limit_s`."""
         self._bury()

@@ -25,6 +25,8 @@ class RandomOperator:
     A `careful` one makes no mistake, and fills the tubes early and by hand.
     """
 
+    mistakes, weights = MISTAKES, WEIGHTS
+
     def __init__(self, lab: Lab, rng: random.Random, careful: bool = False) -> None:
         self._lab, self._rng, self._careful = lab, rng, careful
         self._unsure: set[str] = set()
@@ -96,11 +98,11 @@ class RandomOperator:
             session.await_end()
 
     def _err(self, do: Actions) -> None:
-        weights = [WEIGHTS.get(name, 1) for name in MISTAKES]
-        (name,), line = self._rng.choices(list(MISTAKES), weights), self._rng.choice(LINES)
+        weights = [self.weights.get(name, 1) for name in self.mistakes]
+        (name,), line = self._rng.choices(list(self.mistakes), weights), self._rng.choice(LINES)
         self._lab.note("mistake", name, line)
         try:
-            MISTAKES[name](do, line, self._rng)
+            self.mistakes[name](do, line, self._rng)
         except (Refused, BadInput) as refusal:
             self._lab.note("refused", str(refusal))
         self._await_end(do.session)

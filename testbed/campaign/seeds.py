@@ -18,7 +18,11 @@ from testbed.campaign.faults import plan_faults
 from testbed.campaign.judge import violations
 from testbed.campaign.lab import Lab
 from testbed.campaign.operator import RandomOperator
-from testbed.campaign.setups import draw_setup
+from testbed.campaign.outputs.faults import plan_output_faults
+from testbed.campaign.outputs.lab import OutputLab
+from testbed.campaign.outputs.operator import OutputOperator
+from testbed.campaign.outputs.setups import OutputSetup, draw_output_setup
+from testbed.campaign.setups import Setup, draw_setup
 from testbed.campaign.shared_pumps import with_records
 
 _PATIENCE_S = 600.0  # of virtual time, for a visit of 30 s
@@ -31,19 +35,24 @@ class Verdict:
     violations: list[str] = field(default_factory=list)
     tally: Counter[str] = field(default_factory=Counter)
     story: list[str] = field(default_factory=list)  # what was done to the visit, and what flowed
-    digest: str = ""  # of every event and stroke
+    digest: str = ""  # of every event, stroke and edge
     cpu_s: float = 0.0
 
 
-def run_seed(seed: int, keep: Path | None = None, exporting: bool = True) -> Verdict:
-    """`keep` is a new folder for the dataset, which is otherwise thrown away."""
+def run_seed(
+    seed: int, keep: Path | None = None, exporting: bool = True, outputs: bool = False
+) -> Verdict:
+    """`keep` is a new folder for the dataset, which is otherwise thrown away.
+
+    With `outputs` the visits have prepared doses and a stimulator, and the seeds are their own.
+    """
     began = time.process_time()
     with tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as scratch:
-        rng, verdict = random.Random(seed), Verdict(seed)
+        rng, verdict = random.Random(f"outputs/{seed}" if outputs else seed), Verdict(seed)
         out, rig_folder = keep or Path(scratch) / "data", Path(scratch) / "rig-1"
-        setup = draw_setup(seed, rng)
+        setup = draw_output_setup(seed, rng) if outputs else draw_setup(seed, rng)
         records = with_records(Path(scratch) / "user") if setup.rig_copies > 1 else nullcontext()
-        with records, Lab(out, setup, seed, rig_folder) as lab:
+        with records, _lab(out, setup, seed, rig_folder) as lab:
             try:
                 if not _work_through(lab, rng):
                     verdict.violations.append(f"unfinished: the visit of {lab.subject} is stuck")
@@ -57,6 +66,12 @@ def run_seed(seed: int, keep: Path | None = None, exporting: bool = True) -> Ver
     return verdict
 
 
+def _lab(out: Path, setup: Setup, seed: int, rig_folder: Path) -> Lab:
+    if isinstance(setup, OutputSetup):
+        return OutputLab(out, setup, seed, rig_folder)
+    return Lab(out, setup, seed, rig_folder)
+
+
 def _export(lab: Lab) -> list[str]:
     """It may complain only of a dataset that was damaged."""
     outcome = rebuild(lab.out)
@@ -65,8 +80,13 @@ def _export(lab: Lab) -> list[str]:
 
 
 def _work_through(lab: Lab, rng: random.Random) -> bool:
-    plan_faults(lab, rng)
-    operator, finished = RandomOperator(lab, rng), True
+    if isinstance(lab, OutputLab):
+        plan_output_faults(lab, rng)
+        operator: RandomOperator = OutputOperator(lab, rng)
+    else:
+        plan_faults(lab, rng)
+        operator = RandomOperator(lab, rng)
+    finished = True
     for number in range(1, lab.setup.participants + 1):
         if number > 1:
             lab.admit(f"{number:02d}")
@@ -91,15 +111,16 @@ def _visit(lab: Lab, operator: RandomOperator, rng: random.Random) -> bool:
 
 
 def _sum_up(lab: Lab, verdict: Verdict) -> None:
-    strokes = lab.strokes()
+    strokes, edges = lab.strokes(), lab.edges()
     told = [(entry.t, str(entry)) for entry in lab.log]
     told += [
         (s.start, f"{line} pumped {s.liquid_ml:.3f} ml{', and stalled' * s.stalled}")
         for line, s in strokes
     ]
+    told += [(t, f"{name} fired") for name, t in edges]
     told.sort(key=lambda each: each[0])
     verdict.story = [str(lab.setup), *(f"{t:9.3f}  {text}" for t, text in told)]
-    digest = hashlib.sha256(repr(strokes).encode())
+    digest = hashlib.sha256(repr([*strokes, *edges]).encode())
     for content in lab.left_behind.values():  # less the header, which names the computer
         events = content.partition(b"\n")[2].replace(bytes(lab.out), b"")
         digest.update(events.replace(bytes(lab.launch.state_folder.parent), b""))
@@ -107,7 +128,10 @@ def _sum_up(lab: Lab, verdict: Verdict) -> None:
     tally = verdict.tally
     tally.update(f"{e.what} {e.detail}" for e in lab.log if e.what in ("fault", "mistake"))
     for folder in lab.folders.values():
-        tally.update(f"dose {dose.outcome}" for dose in History.read(folder).doses.values())
+        history = History.read(folder)
+        tally.update(f"dose {dose.outcome}" for dose in history.doses.values())
+        tally.update(f"stimulus {train.outcome}" for train in history.stimuli.trains.values())
+    tally.update("rising edges" for _ in edges)
     tally.update(strokes=len(strokes), launches=lab.room.launches, visits=len(lab.folders))
     tally["strokes into a mouth"] = sum(bool(lab.log.mouth_at(s.start)) for _, s in strokes)
     tally["stalls"] = sum(stroke.stalled for _, stroke in strokes)

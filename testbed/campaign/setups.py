@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from PIL import Image
 
@@ -13,7 +13,7 @@ from controller.rig.launch import simulation_folder
 from controller.rig.settings import mock_rig
 from controller.visit.setup import Visit, prepare_visit
 from devices.pumps.families import FAMILIES
-from paradigms.catalogue import load_protocol
+from paradigms.catalogue import Protocol, load_protocol
 from paradigms.paradigm import Subject
 from paradigms.sequential.stimuli import DROPS, cue_names
 
@@ -46,6 +46,7 @@ _MADE = datetime(2025, 1, 1, tzinfo=UTC)
 class Setup:
     """By default the smoke protocol, on two chained New Era pumps and without a tracker."""
 
+    prompt: ClassVar[bool] = False  # whether presses call for its trials' doses
     families: tuple[str, str] = ("new-era", "new-era")
     chained: bool = True
     protocol: dict[str, Any] = field(default_factory=dict)
@@ -60,16 +61,23 @@ class Setup:
     scanner: dict[str, Any] = field(default_factory=dict)  # its kind
     rig_copies: int = 1  # of the rig file, each with a state folder of its own
 
-    def visit(
-        self, out: Path, subject: str = "01", seed: int = 0, rig_folder: Path | None = None
-    ) -> Visit:
-        """New or resumed. Its pictures are single pixels, since nobody looks."""
+    def load(self) -> Protocol:
+        """Its pictures are single pixels, since nobody looks."""
         protocol = load_protocol("smoke", self.protocol)
         dots = dict.fromkeys(
             [*cue_names(protocol.settings), *DROPS.values()],  # type: ignore[arg-type]
             Image.new("RGBA", (1, 1), "grey"),
         )
-        protocol = replace(protocol, paradigm=replace(protocol.paradigm, stimuli=lambda _: dots))
+        return replace(protocol, paradigm=replace(protocol.paradigm, stimuli=lambda _: dots))
+
+    def further_tables(self) -> dict[str, Any]:
+        """Of the rig file."""
+        return {}
+
+    def visit(
+        self, out: Path, subject: str = "01", seed: int = 0, rig_folder: Path | None = None
+    ) -> Visit:
+        """New or resumed."""
         lines = {
             name: {
                 "pump": self.families[index],
@@ -83,7 +91,7 @@ class Setup:
         tracker = {"rate_hz": 250} if self.tracker else {"kind": "none"}
         tables = {"lines": lines, "limits": self.limits, "tracker": tracker}
         boxes = {"scanner": self.box | self.scanner, "buttons": self.box}
-        rig = mock_rig(LINES, changes=tables | boxes)
+        rig = mock_rig(LINES, changes=tables | boxes | self.further_tables())
         kept = rig_folder or simulation_folder(out)
         if self.gain and not kept.exists():
             for name, line in rig.lines.items():
@@ -95,7 +103,7 @@ class Setup:
                 records.store(kept, calibration)
         gains = dict.fromkeys(LINES, self.gain or 1)
         mock = {"dummy_s": 0.5, "pump_gain": gains, "queued_swaps": self.queued_swaps}
-        return prepare_visit(protocol, Subject(subject, seed), out, rig, rig_folder, mock)
+        return prepare_visit(self.load(), Subject(subject, seed), out, rig, rig_folder, mock)
 
 
 def draw_setup(seed: int, rng: random.Random) -> Setup:

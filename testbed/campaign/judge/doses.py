@@ -1,15 +1,23 @@
 """No drop that was not meant: each once, on time, within the limits, and of the right liquid."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from testbed.campaign.judge.evidence import DIGIT_ML, LATEST_S, WIRE_S, Flow, JournalLine
+from testbed.campaign.judge.evidence import (
+    BOX_S,
+    DIGIT_ML,
+    LATEST_S,
+    WIRE_S,
+    Flow,
+    JournalLine,
+    Stimulus,
+)
 from testbed.campaign.lab import Lab
 
 _UNTIMED_S = 3.0
 
 
-def unmeant(flows: list[Flow]) -> Iterator[str]:
+def unmeant(lab: Lab, flows: list[Flow]) -> Iterator[str]:
     used: list[JournalLine] = []
     for flow in flows:
         intent, stroke = flow.intent, flow.stroke
@@ -20,7 +28,9 @@ def unmeant(flows: list[Flow]) -> Iterator[str]:
             yield f"twice: {flow}"
         used.append(intent)
         patience_s = LATEST_S if flow.trial is not None else _UNTIMED_S + LATEST_S
-        if not 0 <= stroke.start - intent["due"] <= patience_s + WIRE_S:
+        if lab.setup.prompt and flow.trial is not None:
+            yield from _uncalled_for(lab, flow)
+        elif not 0 <= stroke.start - intent["due"] <= patience_s + WIRE_S:
             yield f"late: {flow}, due at {intent['due']:.3f}"
         if not 0 <= stroke.travel_ml <= intent["commanded_ml"] + DIGIT_ML:
             yield f"more than meant: {flow}"
@@ -28,13 +38,26 @@ def unmeant(flows: list[Flow]) -> Iterator[str]:
             yield f"bench liquid in the mouth: {flow}"
 
 
-def given_twice(lab: Lab, flows: list[Flow]) -> Iterator[str]:
-    """A trial gets its dose again only if the operator has since chosen to repeat its run."""
+def _uncalled_for(lab: Lab, flow: Flow) -> Iterator[str]:
+    """A prepared dose follows at once on a press of its own line's button."""
+    assert flow.intent
+    # An inputs process that hangs stamps a press when it wakes.
+    hangs = lab.log.between(0, flow.start, "inputs-gone")
+    blind_s = sum(hang.amount for hang in hangs if hang.t + hang.amount + 1 > flow.start)
+    presses = lab.log.between(flow.intent["t"] - 1 - blind_s, flow.start, "press")
+    if not (own := [press.t for press in presses if press.line == flow.line]):
+        yield f"not called for: {flow}"
+    elif flow.start - own[-1] > BOX_S + LATEST_S + WIRE_S + blind_s:
+        yield f"late after its press: {flow}, pressed at {own[-1]:.3f}"
+
+
+def given_twice(lab: Lab, flows: Sequence[Flow | Stimulus]) -> Iterator[str]:
+    """A trial is dosed or stimulated again only if the operator has since repeated its run."""
     given_at: dict[tuple[str, int, int], float] = {}
     for flow in flows:
         if not flow.intent or flow.trial is None:
             continue
-        phase, now = flow.intent["phase"], flow.stroke.start
+        phase, now = flow.intent["phase"], flow.start
         if before := given_at.get(key := (flow.subject, phase, flow.trial)):
             repeats = lab.log.between(before, now, "repeat")
             if not any(repeat.amount == phase for repeat in repeats):

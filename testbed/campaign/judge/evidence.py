@@ -13,6 +13,7 @@ from testbed.campaign.tubes import Portion
 
 LATEST_S = 0.05
 WIRE_S = 0.015  # a run command at 9600 baud
+BOX_S = 0.01  # a press's or a scanner pulse's way through its box
 DIGIT_ML = 0.0011  # the last one of a pump's counter
 
 JournalLine = dict[str, Any]
@@ -33,11 +34,36 @@ class Flow:
     def trial(self) -> int | None:
         return self.intent["trial"] if self.intent else None
 
+    @property
+    def start(self) -> float:
+        return self.stroke.start
+
     def counted_as(self, counter_ml: float) -> bool:
         return abs(self.stroke.travel_ml - counter_ml) <= DIGIT_ML + 0.01 * self.stroke.travel_ml
 
     def __str__(self) -> str:
         return f"{self.stroke.liquid_ml:.3f} ml of {self.line} at {self.stroke.start:.3f}"
+
+
+@dataclass
+class Stimulus:
+    """The rising edges on a stimulator's line that one intent must answer for."""
+
+    name: str
+    edges: list[float]
+    intent: JournalLine | None
+    subject: str  # whose visit was open
+
+    @property
+    def trial(self) -> int | None:
+        return self.intent["trial"] if self.intent else None
+
+    @property
+    def start(self) -> float:
+        return self.edges[0]
+
+    def __str__(self) -> str:
+        return f"{len(self.edges)} pulses of {self.name} from {self.start:.3f}"
 
 
 def journal_lines(lab: Lab) -> Iterator[JournalLine]:
@@ -63,3 +89,16 @@ def flows_of(lab: Lab, lines: list[JournalLine]) -> list[Flow]:
         subject, mouth = lab.log.subject_at(t), lab.log.mouth_at(t)
         flows.append(Flow(line, stroke, intent, subject, mouth, tubes.before[line, t]))
     return flows
+
+
+def stimuli_of(lab: Lab, lines: list[JournalLine]) -> list[Stimulus]:
+    intents = [line for line in lines if line["kind"] == "stimulus.intent"]
+    stimuli: list[Stimulus] = []
+    for name, t in lab.edges():
+        earlier = [i for i in intents if i["train"]["name"] == name and i["t"] <= t]
+        intent = max(earlier, key=lambda intent: intent["t"], default=None)
+        if intent and stimuli and stimuli[-1].intent is intent:
+            stimuli[-1].edges.append(t)
+        else:
+            stimuli.append(Stimulus(name, [t], intent, lab.log.subject_at(t)))
+    return stimuli

@@ -1,10 +1,10 @@
-"""No liquid after STOP, an alarm or a stall, until the operator has done what that asks for."""
+"""Nothing is given after STOP, an alarm or a stall, until the operator has put that right."""
 
 from collections.abc import Iterator
 
 from controller.bus.messages.doses import Alarm, Stopped
 from devices.clock import NEVER
-from testbed.campaign.judge.evidence import LATEST_S, WIRE_S, Flow
+from testbed.campaign.judge.evidence import LATEST_S, WIRE_S, Flow, Stimulus
 from testbed.campaign.lab import Lab
 
 _LEASE_S = 0.5
@@ -12,14 +12,17 @@ _HALT_S = 1.5  # to notice a fault, stop the pumps and store the latch
 _LONGEST_FAULT_S = 20.0
 
 
-def despite_stop(lab: Lab, flows: list[Flow]) -> Iterator[str]:
+def despite_stop(lab: Lab, flows: list[Flow], stimuli: list[Stimulus]) -> Iterator[str]:
     """Every STOP that was pressed holds, and so does every latch that pavctl announced."""
     announced = [(event.t, 0.0) for event in lab.heard if isinstance(event, Stopped | Alarm)]
     # A pump process that hangs may, on waking, send a dose just before it reads the STOP.
     pressed = [(entry.t, LATEST_S) for entry in lab.log if entry.what == "stop"]
     for t, grace_s in announced + pressed:
-        for flow in _started(flows, t + grace_s + WIRE_S, _lifted_at(lab, t)):
-            yield f"after STOP or an alarm at {t:.3f}: {flow}"
+        since, until = t + grace_s + WIRE_S, _lifted_at(lab, t)
+        fired = (one for one in stimuli if any(since < edge < until for edge in one.edges))
+        for late in (*_started(flows, since, until), *fired):
+            yield f"after STOP or an alarm at {t:.3f}: {late}"
+    outputs: list[Flow | Stimulus] = [*flows, *stimuli]
     for entry in lab.log:
         if entry.what == "confirmed-stopped":
             for flow in _started(flows, 0, entry.t - WIRE_S):
@@ -27,9 +30,9 @@ def despite_stop(lab: Lab, flows: list[Flow]) -> Iterator[str]:
                     yield f"ran on, though confirmed stopped: {flow}"
         elif entry.what == "engine-gone":
             back_at = min(entry.t + entry.amount, lab.log.next_at(entry.t, "reset", "launch"))
-            for flow in _started(flows, entry.t + _LEASE_S + WIRE_S, back_at):
-                if flow.trial is not None:
-                    yield f"without the engine: {flow}"
+            for given in outputs:
+                if given.trial and entry.t + _LEASE_S + WIRE_S < given.start < back_at:
+                    yield f"without the engine: {given}"
 
 
 def despite_stall(lab: Lab, flows: list[Flow]) -> Iterator[str]:

@@ -1,15 +1,19 @@
 """The exported tables, read as a stranger would read them, against the motors and the scanner."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
-from testbed.campaign.judge.evidence import DIGIT_ML, LATEST_S, WIRE_S, Flow
+from testbed.campaign.judge.evidence import BOX_S, DIGIT_ML, LATEST_S, WIRE_S, Flow, Stimulus
 from testbed.campaign.lab import Lab
 from testbed.campaign.setups import LINES
 
 Row = dict[str, str]
-_ONSET_S = WIRE_S + 0.01  # and a pulse's way through its box
+T = TypeVar("T")
+_ONSET_S = WIRE_S + BOX_S
+_STORE_S = 0.05
+_LONGEST_FAULT_S = 20.0
 
 
 def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
@@ -17,11 +21,11 @@ def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
         damaged = any(path.parent == source for path in lab.damaged)  # its onsets may be lost
         folder = lab.out / "derivatives" / "pavctl" / f"sub-{subject}"
         doses = _read(folder / f"sub-{subject}_doses.tsv")
-        events = _dose_events(lab.out, _read(folder / f"sub-{subject}_attempts.tsv"))
+        events = _events(lab.out, _read(folder / f"sub-{subject}_attempts.tsv"), "dose_status")
         for line in LINES:
             own = [flow for flow in flows if (flow.subject, flow.line) == (subject, line)]
             rows = [r for r in doses if r["line"] == line and r["dose_status"] != "dropped"]
-            if (pairs := _paired(rows, own)) is None:
+            if (pairs := _paired(rows, own, "dose_status", _describes)) is None:
                 yield f"table of doses: {len(own)} strokes of {line} for {subject} do not match it"
             for row, flow in pairs or ():
                 if flow.trial is not None and not damaged:
@@ -29,6 +33,22 @@ def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
         for row in (row for rows in events.values() for row in rows if not damaged):
             if row["dose_status"] in ("completed", "partial"):
                 yield f"table of events: trial {row['trial']} of {subject} got no such dose"
+
+
+def untrue_stimuli(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
+    for subject, source in lab.folders.items() if lab.launch.rig.stimulators else ():
+        stem = lab.out / "derivatives" / "pavctl" / f"sub-{subject}" / f"sub-{subject}"
+        rows = _read(Path(f"{stem}_stimulation.tsv"))
+        rows = [row for row in rows if row["stimulus_status"] != "dropped"]
+        own = [one for one in stimuli if one.subject == subject]
+        if (pairs := _paired(rows, own, "stimulus_status", _describes_stimulus)) is None:
+            yield f"table of stimuli: {len(own)} trains for {subject} do not match it"
+        if any(path.parent == source for path in lab.damaged):
+            continue
+        events = _events(lab.out, _read(Path(f"{stem}_attempts.tsv")), "stimulus_status")
+        for row, one in pairs or ():
+            if one.trial:
+                yield from _check_stimulus(lab, events.get(_place(row), []), row, one)
 
 
 def _read(path: Path) -> list[Row]:
@@ -40,24 +60,39 @@ def _place(row: Row) -> tuple[str, ...]:
     return tuple(row[column] for column in ("phase", "number", "attempt", "trial"))
 
 
-def _dose_events(out: Path, attempts: list[Row]) -> dict[tuple[str, ...], list[Row]]:
+def _events(out: Path, attempts: list[Row], status: str) -> dict[tuple[str, ...], list[Row]]:
+    """The rows that have a `status`, by their place."""
     found: dict[tuple[str, ...], list[Row]] = {}
     for attempt in attempts:
         for row in _read(out / attempt["events"]):
-            if row["trial_type"] == "us":
+            if row.get(status, "n/a") != "n/a":
                 found.setdefault(_place(attempt | row), []).append(row)
     return found
 
 
-def _paired(rows: list[Row], flows: list[Flow]) -> list[tuple[Row, Flow]] | None:
-    """Each stroke with its row, in order. Only an `unknown` row may be without a stroke."""
+def _paired(
+    rows: list[Row], given: list[T], status: str, describes: Callable[[Row, T], bool]
+) -> list[tuple[Row, T]] | None:
+    """Each stroke or train with its row, in order. Only an `unknown` row may be without one."""
     if not rows:
-        return None if flows else []
-    row, unknown = rows[0], rows[0]["dose_status"] == "unknown"
-    fits = flows and _describes(row, flows[0])
-    if fits and (rest := _paired(rows[1:], flows[1:])) is not None:
-        return [(row, flows[0]), *rest]
-    return _paired(rows[1:], flows) if unknown else None
+        return None if given else []
+    row, fits = rows[0], given and describes(rows[0], given[0])
+    if fits and (rest := _paired(rows[1:], given[1:], status, describes)) is not None:
+        return [(row, given[0]), *rest]
+    return _paired(rows[1:], given, status, describes) if row[status] == "unknown" else None
+
+
+def _describes_stimulus(row: Row, one: Stimulus) -> bool:
+    if row["trial"] != str(one.trial or "n/a"):
+        return False
+    if one.trial and one.intent and row["attempt"] != one.intent["train"]["id"].split(".")[1]:
+        return False
+    if row["stimulus_status"] == "unknown":
+        return len(one.edges) <= int(row["pulses"])
+    whole = len(one.edges) == int(row["pulses"])
+    return len(one.edges) == int(row["pulses_sent"]) and whole == (
+        row["stimulus_status"] == "completed"
+    )
 
 
 def _describes(row: Row, flow: Flow) -> bool:
@@ -73,12 +108,40 @@ def _describes(row: Row, flow: Flow) -> bool:
 
 
 def _check_event(lab: Lab, events: list[Row], dose: Row, flow: Flow) -> Iterator[str]:
-    if [event["dose_status"] for event in events] != [dose["dose_status"]]:
-        yield f"table of events: {len(events)} rows for {flow}, which is {dose['dose_status']}"
+    status, called = dose["dose_status"], [e for e in events if e["trial_type"] == "us"]
+    if lab.setup.prompt and status == "unknown" and not called:
+        # After a crash, each dose that was ready stands at its Ready, without an event's name.
+        if not any(event["dose_status"] == "unknown" for event in events):
+            yield f"table of events: no row for {flow}"
         return
-    (event,), t = events, flow.stroke.start
-    if flow.mouth and event["outcome"] != flow.contents[0].liquid:
-        yield f"table of events: {event['outcome']} for {flow}"
+    if [event["dose_status"] for event in called] != [status]:
+        yield f"table of events: {len(called)} rows for {flow}, which is {status}"
+        return
+    if flow.mouth and called[0]["outcome"] != flow.contents[0].liquid:
+        yield f"table of events: {called[0]['outcome']} for {flow}"
+    yield from _check_onset(lab, called[0], flow, status)
+
+
+def _check_stimulus(lab: Lab, events: list[Row], row: Row, one: Stimulus) -> Iterator[str]:
+    if [event["stimulus_status"] for event in events] != [row["stimulus_status"]]:
+        yield f"table of events: {len(events)} rows for {one}, which is {row['stimulus_status']}"
+        return
+    yield from _check_onset(lab, events[0], one, row["stimulus_status"])
+    dial = lab.log.latest(one.start, "dial")
+    if not dial or (events[0]["level"] != dial.detail and not _maybe_unheard(lab, dial.t)):
+        yield f"wrong level: {events[0]['level']} for {one}, truly {dial}"
+
+
+def _maybe_unheard(lab: Lab, t: float) -> bool:
+    """Whether the operator's word at `t` may not have reached the disk."""
+    crashed = lab.log.next_at(t, "crash", "power-cut") < t + _STORE_S
+    return crashed or lab.log.struck(t - _LONGEST_FAULT_S, t + _STORE_S, "journal-", "disk-")
+
+
+def _check_onset(lab: Lab, event: Row, given: Flow | Stimulus, status: str) -> Iterator[str]:
+    t, is_dose = given.start, isinstance(given, Flow)
+    if lab.setup.protocol.get("tr_s", True) is None:  # a run without a scanner
+        return
     scan, launch = lab.log.latest(t, "scan"), lab.log.latest(t, "launch")
     assert scan and launch
     # Time zero cannot be known if the first pulse is lost, or all are stamped late.
@@ -86,10 +149,12 @@ def _check_event(lab: Lab, events: list[Row], dose: Row, flow: Flow) -> Iterator
     lost = scan.detail or lab.log.struck(scan.t, first_at + _ONSET_S, "pulse-missed")
     if lost or lab.log.struck(launch.t, until, "inputs-hangs"):
         return
-    true_s = t + (lab.setup.lag_s if lab.setup.gain else 0) - first_at
-    if not -_ONSET_S <= true_s - float(event["planned_onset"]) <= LATEST_S + _ONSET_S:
-        yield f"late by the scanner: {flow}, {true_s:.3f} s for {event['planned_onset']}"
-    # An unknown dose may stand at its planned time.
-    slack_s = _ONSET_S + LATEST_S * (event["dose_status"] == "unknown")
+    true_s = t + (lab.setup.lag_s if is_dose and lab.setup.gain else 0) - first_at
+    prompt = is_dose and lab.setup.prompt  # timed from its press, which the line's lag follows
+    on_time = -_ONSET_S <= true_s - float(event["planned_onset"]) <= LATEST_S + _ONSET_S
+    if not (on_time or prompt):
+        yield f"late by the scanner: {given}, {true_s:.3f} s for {event['planned_onset']}"
+    # An unknown one may stand at its planned time.
+    slack_s = _ONSET_S + (LATEST_S + prompt * lab.setup.lag_s) * (status == "unknown")
     if abs(float(event["onset"]) - true_s) > slack_s:
-        yield f"wrong onset: {event['onset']} for {flow}, truly {true_s:.3f} s"
+        yield f"wrong onset: {event['onset']} for {given}, truly {true_s:.3f} s"

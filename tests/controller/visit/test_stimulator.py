@@ -140,6 +140,15 @@ def test_the_work_up_keeps_to_spacing_and_count_and_is_exported(make_room):
     assert list(rows.rating[:2]) == [3, 7]
 
 
+def test_a_try_that_is_refused_for_the_count_still_voids_the_chosen_level(make_room):
+    room = make_room(RIG.replace("max_per_visit = 5", "max_per_visit = 3"))
+    make_ready(room)
+    with pytest.raises(Refused, match="max_per_visit"):
+        work_up.try_level(room.session, "shock", "9 mA")
+    assert [check.step for check in room.session.blockers()] == ["work_up"]
+    assert room.perform() and edges(room) == []
+
+
 def test_stop_ends_a_train_and_nothing_fires_until_the_reset(make_room):
     room = make_room()
     make_ready(room)

@@ -1,0 +1,1 @@
+"""The campaign's second kind of visit: prepared doses, a stimulator and markers."""

@@ -1,0 +1,68 @@
+"""Every usual fault and the trigger port's own, aimed at presses, pulses and their intents."""
+
+import functools
+import random
+
+from controller.bus.messages.base import PUMPS
+from controller.bus.messages.markers import Mark
+from controller.visit.open_visit import OpenVisit
+from devices.clock import sleep, wait_for
+from devices.triggers.codes import Code
+from testbed.campaign.faults import (
+    FAULT_KINDS,
+    FAULT_WEIGHTS,
+    Fault,
+    at_the_console,
+    break_cable,
+    strike_now,
+)
+from testbed.campaign.lab import Lab
+from testbed.campaign.outputs.lab import OutputLab
+from testbed.campaign.outputs.operator import ask_for_stimuli, set_electrodes
+
+_OFTEN = ("stop", "crash", "power-cut", "pumps-dies", "pumps-hangs", "engine-hangs", "disk-slow")
+
+
+def plan_output_faults(lab: OutputLab, rng: random.Random) -> None:
+    """One to three bursts of one to three faults."""
+    own = _own_faults(lab)
+    kinds, weights = FAULT_KINDS | own, FAULT_WEIGHTS | dict.fromkeys([*own, *_OFTEN], 3)
+    for _ in range(rng.randint(1, 3)):
+        aim = rng.choice(("intent", "press", "press", "pulse", "pulse", "anytime"))
+        number, at_s = rng.randint(1, 9 if aim == "intent" else 3), rng.uniform(0, 25)
+        shares = [weights.get(name, 1) for name in kinds]
+        for name in rng.choices(list(kinds), shares, k=rng.randint(1, 3)):
+            strike = functools.partial(_strike, lab, random.Random(rng.random()), name, kinds[name])
+            lab.clock.spawn(functools.partial(strike, aim, number, at_s), name, "faults")
+
+
+def _strike(
+    lab: OutputLab, rng: random.Random, name: str, fault: Fault, aim: str, number: int, at_s: float
+) -> None:
+    if aim == "anytime":
+        sleep(lab.clock, at_s + rng.uniform(0, 1))
+    else:
+        wait_for(lab.clock, lab.new_moment, lambda: len(lab.moments[aim]) >= number)
+        off_s = rng.gauss(0, rng.choice((0.005, 0.05)))
+        lab.clock.sleep_until(lab.moments[aim][number - 1] + off_s)
+    strike_now(lab, rng, name, fault)
+
+
+def _stray_markers(lab: Lab, session: OpenVisit, rng: random.Random) -> None:
+    """Any code, with or without the stimulator's bit, faster than the lines can carry them."""
+    for _ in range(8):
+        session.supervisor.node.send(PUMPS, Mark(Code(rng.randint(1, 255), "stray")))
+        sleep(lab.clock, rng.uniform(0, 0.02))
+
+
+def _own_faults(lab: OutputLab) -> dict[str, Fault]:
+    return {
+        "trigger-hangs": lambda _, rng: break_cable(lab.trigger_cable, True, rng),
+        "trigger-pulled": lambda _, rng: break_cable(lab.trigger_cable, False, rng),
+        "stray-press": lambda _, rng: lab.press_any(rng),
+        "stray-markers": at_the_console(_stray_markers),
+        "manual-stimuli": at_the_console(lambda _, session, rng: ask_for_stimuli(session, rng)),
+        "electrodes-removed": at_the_console(
+            lambda _, session, rng: set_electrodes(lab, session, False)
+        ),
+    }
