@@ -40,6 +40,11 @@ class Prompter:
         self.typed_keys, self._console = set(typed_keys), console
         self.on_terminal = bool(sys.stdin and sys.stdin.isatty())  # and not fed by a pipe
 
+    @property
+    def no_default(self) -> str | None:
+        """The default where Enter must not act: ask again, but quit a pipe that may never end."""
+        return None if self.on_terminal else "quit"
+
     def say(self, text: RenderableType, style: str = "") -> None:
         with self._waiting():
             self._console.print(text, style=style)

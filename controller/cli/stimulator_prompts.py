@@ -42,8 +42,8 @@ class StimulatorPrompts:
         self._work_up(name)
 
     def _insist(self, question: str, *words: str) -> str:
-        """One of these words. Enter asks again, or in a pipe, which may never end, quits."""
-        usual = None if self._prompter.on_terminal else "quit"
+        """One of these words, for which Enter will not do."""
+        usual = self._prompter.no_default
         if (answer := self._prompter.choose(question, (*words, "quit"), usual)) == "quit":
             raise Paused("The visit was paused.")
         return answer

@@ -34,8 +34,6 @@ FIELDS = {
     "dose.queued": ("id", "trial", "event", "liquid", "volume_ml", "prepared"),
     "dose.sent": ("id",),
     "dose.done": ("id", "outcome"),
-    "stimulus.sent": ("id", "name"),
-    "stimulus.done": ("id", "outcome"),
     "sound.queued": ("id", "trial", "event", "sound"),
     "sound.started": ("id", "sound"),
     "sound.ended": ("id", "outcome"),

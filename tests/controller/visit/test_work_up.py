@@ -42,6 +42,7 @@ def plan(settings, subject):
 PARADIGM = Paradigm("own", Settings, plan)
 """
 ON, MENU = ("put them on", "on"), "Work-up of shock"
+CHOOSE = (MENU, "choose"), ("Its level", "1"), ("never tried", "use")
 
 
 @pytest.fixture
@@ -112,7 +113,9 @@ def test_the_view_follows_the_work_up_and_the_runs(room):
     assert room.view()["visit"]["stimulators"][0]["electrodes"] is None
 
 
-@pytest.mark.parametrize("script", [(), (ON,), (ON, (MENU, "try"), ("Its level", "1"))])
+@pytest.mark.parametrize(
+    "script", [(), (ON,), (ON, (MENU, "try"), ("Its level", "1")), (ON, *CHOOSE)]
+)
 def test_enter_alone_gives_no_stimulus(room, script):
     ran = room.run(*script)
     assert (ran.code, edges(room)) == (1, 0)
@@ -124,13 +127,26 @@ def test_a_visit_at_the_terminal(room):
         ON, (MENU, "try"), ("Its level", "1 mA"), ("One stimulus at 1 mA", "give"), ("rating", "3"),
         (MENU, "rate"), ("rating", "4"), (MENU, "choose"), ("Its level", "2 mA"),
         ("never tried", ""), (MENU, "choose"), ("Its level", "1 mA"),
-        ("Run 2:", "workup"), (MENU, "back"), ("electrodes of shock off", "off"),
+        ("Run 1:", "arm"), ("Run 2:", "workup"), (MENU, "back"), ("Run 2:", "arm"),
+        ("electrodes of shock off", "off"),
     )  # fmt: skip
     assert (ran.code, edges(room)) == (0, 10), ran.said
     assert "1 tried, 2 left" in ran.said and "Stimuli of shock: 5." in ran.said
     report = report_path(room.out, "01").read_text()
     assert "with no deviation" in report and '<dd dir="auto">4 of 4</dd>' in report
     assert "after a work-up of 1 stimulus, and noted as 1 mA (rated 4)." in report
+
+
+def test_the_terminal_has_the_electrodes_taken_off_before_it_reconnects(room):
+    def replug_and_give():
+        room.virtual.cables["mock:COM7"].mend()
+        return "give\n"
+
+    ran = room.run(
+        ON, (MENU, "try"), ("Its level", "1"), ("One stimulus", replug_and_give),
+        ("electrodes of shock off", "off"), ("What now?", "retry"), ON,
+    )  # fmt: skip
+    assert "1 tried, 2 left" in ran.questions[-1] and edges(room) == 0
 
 
 def test_the_report_has_each_try_and_says_what_was_never_tried(room):
