@@ -57,16 +57,19 @@ def test_each_effect_is_found_where_it_was_planted_and_nowhere_else(pavctl, grou
     assert {"effects.png", "strongest.svg", "effects.tsv", "subjects.tsv"} <= set(report["files"])
 
 
-def test_processes_and_a_cluster_give_the_same_results(pavctl, group, tmp_path, monkeypatch):
+def test_processes_and_a_cluster_give_the_same_results(pavctl, tmp_path, monkeypatch):
+    for subject in "12":
+        planted.write_person(tmp_path, subject, VALUES, 0.4, 0, np.random.default_rng(int(subject)))
+    planted.write_atlas(tmp_path, 0)
 
     def run(*options):
-        few = "--subject", "1", "--subject", "2", "--derivatives", "derivatives", "--out", tmp_path
-        report = json.loads(pavctl(*command(Path(), 9), *few, *options).out)
-        return pd.DataFrame(report["effects"])
+        result = pavctl(*command(Path(), 9), "--derivatives", "derivatives", *options)
+        return pd.DataFrame(json.loads(result.out)["effects"])
 
     with LocalCluster(n_workers=1, **LOOPBACK) as cluster:
-        monkeypatch.chdir(group)  # which the worker's own folder is not
+        monkeypatch.chdir(tmp_path)  # which the worker's own folder is not
         expected = run()
+        assert expected["p"].notna().any()
         pd.testing.assert_frame_equal(run("--jobs", 2), expected)
         pd.testing.assert_frame_equal(run("--cluster", cluster.scheduler_address), expected)
 
