@@ -26,6 +26,7 @@ from controller.bus.messages.eye import (
     Sync,
 )
 from controller.bus.messages.inputs import Pulse
+from controller.bus.messages.sound import SoundStarted
 from controller.bus.messages.stimuli import TrainSent
 from controller.bus.messages.visit import Flip, PhaseEnd, PhaseStart, TrialStart
 from controller.bus.node import Node
@@ -92,6 +93,7 @@ class Tracking(Worker):
         node.on(Pulse, lambda pulse: self._mark("PULSE", pulse.t))
         node.on(Sent, lambda sent: self._mark(f"DOSE {sent.line}", sent.t))
         node.on(TrainSent, lambda sent: self._mark(f"STIMULUS {sent.name}", sent.t))
+        node.on(SoundStarted, lambda started: self._mark(f"SOUND {started.sound}", started.t))
         node.on(Flip, self._shown)
 
     def open(self) -> None:

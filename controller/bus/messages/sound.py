@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from controller.bus.messages.base import ENGINE, ROOM, SOUND, Event
+from controller.bus.messages.base import ENGINE, ROOM, SOUND, TRACKER, Event
 from controller.bus.messages.visit import Columns
 
 SoundOutcome = Literal["completed", "cut", "dropped", "unknown"]
@@ -30,7 +30,7 @@ class SoundQueued(Event, tag="sound.queued"):
 class SoundStarted(Event, tag="sound.started"):
     """`t` is when its first sample reaches the ear, by the library's account."""
 
-    to = (ROOM,)
+    to = (TRACKER, ROOM)
     id: str
     sound: str
     length_s: float

@@ -25,7 +25,7 @@ const MOST_SOUNDS = 6;
 export const levelCheck = ({ names, heard }) => [
   names.slice(0, MOST_SOUNDS).map((sound) => act(`Play ${sound}`, { do: "play", sound })),
   names.length > MOST_SOUNDS && form({ do: "play" }, field("sound", "Another sound", { placeholder: "another sound" }), "Play"),
-  form({ do: "level" }, field("setting", "Dial or meter", { placeholder: "dial or meter (optional)", required: false, maxlength: 200 }),
+  form({ do: "level" }, field("setting", "Dial or meter", { placeholder: "dial or meter", required: false, maxlength: 200 }),
     "The level is right", { off: !heard }),
 ];
 

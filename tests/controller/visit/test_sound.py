@@ -1,6 +1,7 @@
 """Sounds in a visit: on the stand-in in virtual time, and once through the real library."""
 
 import math
+import re
 import shutil
 from unittest import mock
 
@@ -117,6 +118,14 @@ def test_a_sounds_marker_goes_out_at_its_real_onset(make_room):
     assert list(blasts["marker"]) == [64, 64]
     assert heard_s == pytest.approx(list(blasts["onset"]), abs=0.002)
     assert heard_s == pytest.approx(list(blasts["marker_onset"]), abs=0.002)
+
+
+def test_the_eye_trackers_file_names_each_sound(make_room):
+    room = make_room(rig=RIG.replace('tracker.kind = "none"', "tracker.mock = true"), plan=PLAN)
+    into_the_run(room, 0)
+    exported(room)
+    (edf,) = room.out.glob("sourcedata/sub-01/*.EDF")
+    assert re.findall(r"SOUND (\w+)", edf.read_text("ascii")) == ["beep", "blast"] * 2
 
 
 def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
