@@ -150,7 +150,7 @@ def test_a_journal_cut_anywhere_gives_all_that_came_before(smoke):
 
 
 def test_the_manual_lists_every_kind_of_event(pytestconfig):
-    manual = (pytestconfig.rootpath / "docs/data.md").read_text("utf-8")
+    manual = (pytestconfig.rootpath / "docs/journal.md").read_text("utf-8")
     assert [kind for kind in EVENTS if f"`{kind}`" not in manual] == []
 
 
