@@ -114,9 +114,15 @@ def opened(
 
 @contextmanager
 def at_line(
-    line: str, ml: str | None, rig: Path | None, simulate: bool, folder: Path | None
+    line: str,
+    ml: str | None,
+    rig: Path | None,
+    simulate: bool,
+    folder: Path | None,
+    *,
+    advise: bool = True,
 ) -> Iterator[tuple[GatedLine, BenchPrompter, float | None]]:
-    """One job on one line, which ends by showing its ledger."""
+    """One job on one line, which ends by showing its ledger. `advise` adds what it still needs."""
     bench = find_bench(rig, simulate, folder)
     name, volume_ml = (
         find_line(bench.rig, line),
@@ -130,7 +136,7 @@ def at_line(
     left = "an unknown volume" if ledger.left_ml is None else f"{ledger.left_ml:.1f} ml"
     left += f" of {ledger.liquid}" if ledger.liquid else ""
     out.print(f"Line {name} holds {left}, and is {'primed' if ledger.primed else 'not primed'}.")
-    for advice in next_steps(bench, name):
+    for advice in next_steps(bench, name) if advise else ():
         out.print(advice, style="yellow")
 
 

@@ -83,7 +83,7 @@ def refill(
     from controller.cli.bench import at_line
     from devices.pumps.ledger import WATER
 
-    with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
+    with at_line(line, ml, rig, simulate, folder, advise=not water) as (gated, terminal, volume_ml):
         volume_ml = priming.ask_load(gated, terminal) if volume_ml is None else volume_ml
         gated.refill(volume_ml, WATER if water else None)
     if water:

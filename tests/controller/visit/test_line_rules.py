@@ -418,6 +418,13 @@ def test_the_bench_does_not_call_a_tube_of_water_primed(room):
     assert not ledger(room).primed
 
 
+def test_the_step_after_loading_water_is_to_flush_and_not_to_load_juice(room):
+    said = room.pavctl("pump", "refill", "juice", "--water").said
+    assert "pavctl pump flush juice" in said
+    assert "pavctl pump refill juice" not in said
+    assert "pavctl pump refill juice" in room.pavctl("pump", "flush", "juice").said
+
+
 def test_the_bench_says_what_a_reset_lifts(room):
     room.run(QUIT)
     room.pavctl("pump", "stop")
