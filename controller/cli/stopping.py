@@ -41,7 +41,10 @@ def _stop_simulations(out: Path) -> dict[str, str | None]:
     if not visits:
         raise BadInput(f"{out} holds no simulated visit.")
     for visit in visits:
-        header = next(read_journal(journals(visit.path)[-1]), None)
+        try:
+            header = next(read_journal(journals(visit.path)[-1]), None)
+        except (BadInput, OSError):  # a visit that is running has just written its header
+            continue
         if isinstance(header, Header) and not header.simulated:
             raise BadInput(f"{visit.path} was recorded on a lab's rig, not in a simulation.")
         own = out / "sourcedata" / "rig" / visit.name

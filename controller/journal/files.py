@@ -131,17 +131,46 @@ def subject_folders(out: Path) -> dict[str, Path]:
     return {visit.key: visit.path for visit in list_visits(out)}
 
 
+def simulated_flags(out: Path) -> set[bool]:
+    """Whether a dataset's visits are simulated: `{True}`, `{False}`, or empty if it has none.
+
+    The two kinds never share a dataset, so the visits that can be read speak for the others.
+    Raises if only unreadable ones are there.
+    """
+    flags, error = set(), None
+    for visit in list_visits(out):
+        for path in _with_copies(known_journals(visit.path)):
+            try:
+                if header := _header_of(path):
+                    flags.add(header.simulated)
+                    break
+            except BadInput as unreadable:
+                error = error or str(unreadable)
+            except OSError as unreadable:
+                error = error or f"{path} cannot be read ({unreadable.strerror}). Restore it."
+    if error and not flags:
+        raise BadInput(
+            f"No journal tells whether {out} holds real or simulated data. {error}",
+            "Until then, choose another --out.",
+        )
+    return flags
+
+
 def first_header(folder: Path) -> Header | None:
     return _any_header(known_journals(folder))
 
 
 def _any_header(paths: Iterable[Path]) -> Header | None:
-    for journal in paths:
-        for path in filter(Path.exists, (journal, essentials_of(journal))):
-            with closing(read_journal(path)) as events:
-                if isinstance(header := next(events, None), Header):
-                    return header
-    return None
+    return next(filter(None, map(_header_of, _with_copies(paths))), None)
+
+
+def _with_copies(paths: Iterable[Path]) -> Iterable[Path]:
+    return (one for path in paths for one in (path, essentials_of(path)) if one.exists())
+
+
+def _header_of(path: Path) -> Header | None:
+    with closing(read_journal(path)) as events:
+        return header if isinstance(header := next(events, None), Header) else None
 
 
 def next_journal(folder: Path) -> Path:

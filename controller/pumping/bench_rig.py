@@ -11,7 +11,7 @@ import tomlkit
 from calibration.density import ml_per_g
 from controller.bus.messages.base import Event
 from controller.bus.messages.room import Pumped
-from controller.journal.files import first_header, subject_folders
+from controller.journal.files import simulated_flags
 from controller.mocks.settings import Mock
 from controller.pumping.running_rig import RunningRig
 from controller.rig.launch import Launch, current_calibrations, load_mock, simulation_folder
@@ -64,8 +64,7 @@ def simulated_bench(
     """The rig that `pavctl simulate --out` uses. `changes` has its tables `rig` and `mock`."""
     if out.is_file():
         raise BadInput(f"{out} is a file. Give a folder.")
-    headers = [first_header(folder) for folder in subject_folders(out).values()]
-    if any(header and not header.simulated for header in headers):
+    if False in simulated_flags(out):
         raise BadInput(f"{out} holds real data. For its rig, give --rig FILE and no --out.")
     changes, folder = changes or {}, simulation_folder(out.resolve())
     lines = {*liquids, *load_mock(folder).pump_gain}  # with those calibrated for other protocols

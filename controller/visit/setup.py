@@ -8,11 +8,7 @@ from typing import Any
 
 from controller.bus.messages.findings import Check
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import (
-    VisitFolder,
-    first_header,
-    list_visits,
-)
+from controller.journal.files import VisitFolder, list_visits, simulated_flags
 from controller.journal.history import History
 from controller.journal.progress import progress
 from controller.rig import feasibility
@@ -198,17 +194,17 @@ def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
     if blocker := next((p for p in (out, *out.parents) if p.exists() and not p.is_dir()), None):
         raise BadInput(f"{blocker} is a file. Give a folder for the data.")
     folders = list_visits(out)
-    for other, folder in ((visit.subject, visit.path) for visit in folders):
+    for other in (visit.subject for visit in folders):
         if other != subject_id and other.lower() == subject_id.lower():
             raise BadInput(
                 f"{out} has a subject {other}. Type that ID, or one that differs by more than case."
             )
-        if (header := first_header(folder)) and header.simulated != simulated:
-            kinds = ("real", "simulated")
-            raise BadInput(
-                f"{out} holds {kinds[header.simulated]} data, and this visit is "
-                f"{kinds[simulated]}. They never share a folder: choose another --out."
-            )
+    if simulated_flags(out) - {simulated}:
+        kinds = ("real", "simulated")
+        raise BadInput(
+            f"{out} holds {kinds[not simulated]} data, and this visit is "
+            f"{kinds[simulated]}. They never share a folder: choose another --out."
+        )
     if simulated and not folders and any(out.glob("sub-*")):
         raise BadInput(f"{out} holds other data. Choose another --out for simulated data.")
 

@@ -2,6 +2,7 @@
 
 import csv
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from controller.bus.messages.lifecycle import OnDisk
 from controller.bus.node import without_secret
 from controller.export.dataset import export
 from controller.journal.files import journals
+from controller.pumping.bench_rig import simulated_bench
 from controller.pumping.running_rig import RunningRig
 from controller.rig.launch import Launch
 from controller.rig.settings import make_rig
@@ -248,3 +250,30 @@ def test_simulated_data_say_so_and_never_join_real_data(lab):
     real.write_bytes(text.replace(b'"simulated":true', b'"simulated":false', 1))
     with pytest.raises(BadInput, match="never share a folder"):
         Setup().visit(lab.out.with_name("real"), "02")
+
+
+RELEASED_JOURNAL = (
+    Path(__file__).parents[2] / "released/f0b0c1c/data/sourcedata/sub-01/journal-01.jsonl"
+)
+
+
+@pytest.mark.parametrize("simulated", [True, False])
+@pytest.mark.parametrize("witness", ["its copy", "another visit", None])
+def test_an_unreadable_header_bars_others_only_if_the_kind_of_data_is_unknown(
+    tmp_path, simulated, witness
+):
+    header = RELEASED_JOURNAL.read_bytes().partition(b"\n")[0] + b"\n"
+    header = header if simulated else header.replace(b'"simulated":true', b'"simulated":false', 1)
+    files = {"sub-01/journal-01.jsonl": b"not a header\n"}
+    places = {"its copy": "sub-01/essentials-01.jsonl", "another visit": "sub-02/journal-01.jsonl"}
+    for name, content in (files | ({places[witness]: header} if witness else {})).items():
+        (path := tmp_path / "sourcedata" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    if witness and simulated:
+        assert Setup().visit(tmp_path, "03").subject.id == "03"
+        assert simulated_bench(tmp_path).rehearsal
+        return
+    with pytest.raises(BadInput, match="never share" if witness else "No journal tells"):
+        Setup().visit(tmp_path, "03")
+    with pytest.raises(BadInput, match="holds real data" if witness else "No journal tells"):
+        simulated_bench(tmp_path)
