@@ -107,7 +107,7 @@ def rebuild(
 
 
 def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
-    stamp = Stamp.take(visit)
+    stamp = Stamp.take(out, visit)
     unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
     _export_subject(out, visit.path, outcome)
     if len(outcome.unwritten) == unwritten:

@@ -22,6 +22,14 @@ class Names:
         numbers = {a.start.number for a in source.attempts if a.start.is_run}
         self._by_number = len(numbers) < 2 or all(numbers)
 
+    @property
+    def saw_images(self) -> bool:
+        """Whether the dataset holds images that are, or may be, this visit's."""
+        return self._placement.has_images or bool(self._placement.problems)
+
+    def is_paired(self, attempt: Attempt) -> bool:
+        return self._placement.stem_of(attempt.start) is not None
+
     def events(self, attempt: Attempt) -> str:
         """Its image's name. Among images, a run without one is kept out of their folder."""
         start = attempt.start

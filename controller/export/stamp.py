@@ -23,16 +23,17 @@ class Stamp(msgspec.Struct):
     sources: dict[str, FileMark]
     damage: list[str] = []  # what that export found, each with its remedy
     format: int = FORMAT
+    images: dict[str, int] = {}  # the size of each image and sidecar that it may be paired with
 
     @classmethod
-    def take(cls, visit: VisitFolder) -> "Stamp":
+    def take(cls, out: Path, visit: VisitFolder) -> "Stamp":
         """Take it before the journals are read: one that grows meanwhile then counts as changed."""
         marks = {}
         for name, path in _sources(visit).items():
             found = path.stat()
             checksum = zlib.crc32(path.read_bytes()) if name.startswith("journal-") else None
             marks[name] = FileMark(found.st_size, found.st_mtime_ns, checksum)
-        return cls(marks)
+        return cls(marks, images=_images(out, visit))
 
     @classmethod
     def read(cls, out: Path, visit: VisitFolder) -> "Stamp | None":
@@ -47,10 +48,12 @@ class Stamp(msgspec.Struct):
         if self != Stamp.read(out, visit):
             save(_path(out, visit), msgspec.json.encode(self))
 
-    def holds_for(self, visit: VisitFolder) -> bool:
+    def holds_for(self, out: Path, visit: VisitFolder) -> bool:
         paths = _sources(visit)
-        return paths.keys() == self.sources.keys() and all(
-            _unchanged(paths[name], mark) for name, mark in self.sources.items()
+        return (
+            paths.keys() == self.sources.keys()
+            and all(_unchanged(paths[name], mark) for name, mark in self.sources.items())
+            and self.images == _images(out, visit)
         )
 
 
@@ -62,6 +65,12 @@ def _sources(visit: VisitFolder) -> dict[str, Path]:
     paths = [path for path in visit.path.iterdir() if path.suffix.lower() in _SOURCES]
     paths += visit.path.glob("imported/*/import.json")
     return {path.relative_to(visit.path).as_posix(): path for path in paths if path.is_file()}
+
+
+def _images(out: Path, visit: VisitFolder) -> dict[str, int]:
+    folder = out / visit.data_folder
+    paths = [*folder.glob("func/sub-*_bold.*"), *folder.glob("ses-*/func/sub-*_bold.*")]
+    return {path.name: path.lstat().st_size for path in paths}
 
 
 def _unchanged(path: Path, mark: FileMark) -> bool:

@@ -69,6 +69,9 @@ class Summary(msgspec.Struct, kw_only=True):
     setup: dict[str, str]  # the rig's settings, and the release
     report: str
     tables: list[Table]  # of the attempts that count
+    has_images: bool = False
+    scans: int = 0  # the attempts at runs that count
+    unpaired: list[str] = []  # the names of those that have no image
 
 
 def summary_path(visit: VisitFolder) -> str:
@@ -100,6 +103,7 @@ def summary_file(
     coverage = methods.pupil_coverage(timelines)
     begun = [attempt for attempt in source.attempts if attempt.began]
     latest = source.launch_of(begun[-1]) if begun else header
+    scans = [attempt for attempt in begun if attempt.start.tr_s and _counts(source, attempt)]
     summary = Summary(
         subject=source.visit.subject,
         session=source.visit.session,
@@ -126,8 +130,15 @@ def summary_file(
         setup=_setup(latest),
         report=f"{names.report}.html",
         tables=[one for one in _tables(source, names, timelines, answers) if one.path in files],
+        has_images=names.saw_images,
+        scans=len(scans),
+        unpaired=[source.name_of(scan) for scan in scans if not names.is_paired(scan)],
     )
     return {summary_path(source.visit): msgspec.json.format(msgspec.json.encode(summary)) + b"\n"}
+
+
+def _counts(source: Source, attempt: Attempt) -> bool:
+    return any(attempt is one for one in source.account(attempt.start.phase).attempts)
 
 
 def _worded(deviation: deviations.Deviation) -> str:
@@ -145,7 +156,7 @@ def _tables(
         return Table(kind, path, start.name, start.number, start.attempt, eye)
 
     for attempt in (line.attempt for line in timelines):
-        if any(attempt is one for one in source.account(attempt.start.phase).attempts):
+        if _counts(source, attempt):
             yield table("events", f"{names.events(attempt)}_events.tsv", attempt)
             for eye in (1, 2):
                 path = f"{names.recordings(attempt)}_recording-eye{eye}_physio.tsv.gz"

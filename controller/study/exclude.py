@@ -24,10 +24,20 @@ def include_again(out: Path, subject: str, reason: str = "") -> Decision:
     return _decide(out, subject, False, reason)
 
 
+def has_files(out: Path, subject: str) -> bool:
+    """Somebody who left before their first table is in no analysis, nor in participants.tsv."""
+    return (out / f"sub-{subject}").is_dir()
+
+
 def _decide(out: Path, typed: str, leave_out: bool, reason: str) -> Decision:
     subject = select_visits(out, typed)[0].subject if typed else ""
     if not subject:
         raise BadInput("The subject ID is empty.", "Give one, such as --subject 01.")
+    if subject != typed.removeprefix("sub-"):
+        raise BadInput(
+            f"{typed} is one visit, and an exclusion holds for all of a person's.",
+            f"To exclude them all, give --subject {subject}.",
+        )
     table, outcome = out / toplevel.PARTICIPANTS, Outcome()
     reason = reason.strip().encode(errors="replace").decode()  # a terminal may pass stray bytes
     with dataset_lock(out):
@@ -46,7 +56,7 @@ def _decide(out: Path, typed: str, leave_out: bool, reason: str) -> Decision:
         decision = Decision(subject, leave_out, reason, wall_time().isoformat(timespec="seconds"))
         Exclusions((*record.decisions, decision)).save(out)
         export_shared(out, outcome)
-        if leave_out and subject not in read_exclusions(out):
+        if leave_out and has_files(out, subject) and subject not in read_exclusions(out):
             raise Refused(
                 f"The decision is kept, but the analyses do not follow it until {table} shows it.",
                 " ".join(outcome.problems) or "Run `pavctl export`.",

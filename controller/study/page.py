@@ -48,7 +48,7 @@ def write_page(status: Status) -> Path:
         when=f"{wall_time():%Y-%m-%d %H:%M}",
         simulated=any(visit.summary and visit.summary.simulated for visit in status.visits),
         key_figures=_key_figures(status),
-        problems=status.problems_by_words,
+        problems=status.problems_by_words | status.unpaired_by_words,
         balances={one: counts for one in status.appointments if (counts := status.balance(one))},
         looks=LOOKS,
         look=look,

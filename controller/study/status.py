@@ -11,13 +11,14 @@ from typing import NamedTuple
 from controller.export import groups
 from controller.export.exclusions import Exclusions
 from controller.journal.files import VisitFolder
+from controller.study.exclude import has_files
 from controller.study.visits import Progress, VisitEntry, survey
 from paradigms.analysis import protocols
 from paradigms.analysis.participants import exclusions as read_exclusions
 
 _FIGURES = (
     "started", "simulated", "phases", "phases_done", "deviations", "doses", "doses_lost",
-    "total_ml", "pulses", "pulses_lost", "pupil_coverage", "payment",
+    "total_ml", "pulses", "pulses_lost", "pupil_coverage", "payment", "scans",
 )  # fmt: skip
 _UNLISTED = (
     "They were excluded, but participants.tsv does not say so, and the analyses take them. "
@@ -64,7 +65,7 @@ class Status:
         listed, record = read_exclusions(out), Exclusions.read(out)
         others = sorted({decision.subject for decision in record.decisions} - listed.keys())
         unlisted = {name: why for name in others if (why := record.reason(name)) is not None}
-        return cls(out, visits, listed | unlisted, list(unlisted))
+        return cls(out, visits, listed | unlisted, [s for s in unlisted if has_files(out, s)])
 
     @cached_property
     def people(self) -> dict[str, list[VisitEntry]]:
@@ -103,6 +104,32 @@ class Status:
         names: dict[str, list[str]] = {}
         for name, words in self.problems:
             names.setdefault(words, []).append(name)
+        return names
+
+    @cached_property
+    def unpaired(self) -> dict[str, list[str]]:
+        """The runs without an image, by the visit's name.
+
+        It has only the sessions and tasks of which some images are in the dataset.
+        """
+        return {
+            visit.name: visit.summary.unpaired
+            for visits in self.appointments.values()
+            if any(one.summary and one.summary.has_images for one in visits.values())
+            for visit in visits.values()
+            if visit.summary
+        }
+
+    @property
+    def unpaired_by_words(self) -> dict[str, list[str]]:
+        """As `problems_by_words`, without the people who are excluded."""
+        names: dict[str, list[str]] = {}
+        for visit in self._included(self.visits):
+            if (runs := self.unpaired.get(visit.name)) and visit.summary:
+                words = "None of its images is in the dataset."
+                if visit.summary.has_images:
+                    words = f"No image is paired with {', '.join(runs)}. `pavctl export` says why."
+                names.setdefault(words, []).append(visit.name)
         return names
 
     def balance(self, appointment: Appointment) -> dict[str, int]:
@@ -146,6 +173,7 @@ class Status:
             "state": visit.state,
             "problem": visit.problem,
             **{name: getattr(visit.summary, name, None) for name in _FIGURES},
+            "unpaired": self.unpaired.get(visit.name),
             "report": self.report(visit),
         }
 

@@ -107,7 +107,7 @@ def _stored(path: Path) -> Summary | None:
 def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
     """None if only the journals can tell."""
     try:
-        if (stamp := Stamp.read(out, visit)) and stamp.holds_for(visit):
+        if (stamp := Stamp.read(out, visit)) and stamp.holds_for(out, visit):
             summary = _stored(out / summary_path(visit))
             named = [summary.report, *(one.path for one in summary.tables)] if summary else []
             if summary and all((out / path).is_file() for path in named):

@@ -85,5 +85,5 @@ def _show(found: "Status") -> None:
         who = {value: [f"sub-{one}" for one in them] for value, them in odd.subjects.items()}
         where = Appointment(odd.session, odd.task)
         out.print(f"{where}: {Difference(odd.setting, who)}.", style="yellow")
-    for words, names in found.problems_by_words.items():
+    for words, names in (found.problems_by_words | found.unpaired_by_words).items():
         out.print(f"{some(names)}: {words}", style="yellow")

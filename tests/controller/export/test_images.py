@@ -8,6 +8,8 @@ import pytest
 
 from controller.export.dataset import export
 from controller.export.images import count_volumes
+from controller.study.page import write_page
+from controller.study.status import Status
 from paradigms.analysis.dataset import open_dataset
 from pavctl import load
 
@@ -260,3 +262,24 @@ def test_load_gives_the_plans_runs_whatever_the_images_are_called(visit, volumes
     export(visit.root)
     after = load(visit.root)
     assert after.events.equals(events) and after.pupil("01", 2).equals(pupil)
+
+
+def test_status_names_the_runs_without_an_image_before_and_after_an_export(visit, volumes, pavctl):
+    def rows():
+        found = Status.read(visit.root)
+        return [(row["state"], row["unpaired"]) for row in map(found.row, found.visits)]
+
+    shutil.copytree(visit.journal().parent, visit.root / "sourcedata" / "sub-02")
+    export(visit.root)
+    assert rows() == [("exported", None)] * 2
+    convert(visit, volumes)
+    every = ["run 1, attempt 1", "run 1, attempt 2", "run 2"]
+    assert rows() == [("stale", []), ("exported", every)]
+    convert(visit, [*volumes[:2], volumes[2] + 5])
+    pavctl("series", visit.root, "--subject", "01", "run 1, attempt 2=20", "run 2=30")
+    assert rows() == [("exported", ["run 2"]), ("exported", every)]
+    page = write_page(Status.read(visit.root)).read_text()
+    assert "No image is paired with run 2." in page and "None of its images" in page
+    assert '2 <span class="quiet">of 3</span>' in page
+    (visit.root / f"{stem_of('sub-01', 'run-02')}_bold.nii.gz").unlink()
+    assert rows()[0] == ("stale", every[1:])

@@ -204,3 +204,20 @@ def test_another_wording_is_another_protocol(smoke, status):
     smoke.simulate("--set", "wording=de", subject="02")
     assert "wording file" in [one["setting"] for one in status(smoke)["differences"]]
     assert "wording file is none for sub-01" in " ".join(open_dataset(smoke.root).warnings)
+
+
+def test_one_visit_cannot_be_excluded_by_its_name(days, pavctl):
+    result = pavctl("exclude", days.root, "--subject", "01_ses-1", "--reason", "moved")
+    assert result.code == 2 and "--subject 01." in result.err
+    assert not load(days.root).visits.excluded.any()
+
+
+def test_somebody_who_left_before_any_table_can_be_excluded(smoke, status, pavctl):
+    header = smoke.journal().read_bytes().partition(b"\n")[0]
+    (folder := smoke.root / "sourcedata" / "sub-02").mkdir()
+    (folder / "journal-01.jsonl").write_bytes(header + b"\n")
+    assert pavctl("export", smoke.root).code == 0 and not (smoke.root / "sub-02").exists()
+    assert pavctl("exclude", smoke.root, "--subject", "02", "--reason", "afraid").code == 0
+    found = status(smoke)
+    assert column(found, "excluded") == [False, True] and found["problems"] == []
+    assert pavctl("exclude", smoke.root, "--subject", "02", "--undo").code == 0
