@@ -174,7 +174,8 @@ class DecisionPrompts:
         attempt, box = session.history.current, self._prompter.typed_keys - set(_PAUSE)
         while session.history.current is attempt and decisions.can_pause(session):
             typed += "".join(key for key in _typed_so_far().lower() if key not in box)
-            if _PAUSE in typed:
+            # On Windows keys come singly, and an unread Enter would answer the next question.
+            if _PAUSE in typed and typed.endswith(("\r", "\n")):
                 return decisions.pause(session)
             sleep(session.clock, _POLL_S)
 

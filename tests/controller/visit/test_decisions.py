@@ -361,6 +361,24 @@ def test_typing_pause_ends_a_phase_even_while_a_box_types_too(dry, monkeypatch):
     assert (attempt.paused, attempt.trial, dry.session.state) == (True, 1, "WAITING")
 
 
+def test_pause_waits_for_its_enter_where_keys_come_singly_as_on_windows(dry, monkeypatch):
+    """Otherwise that Enter would answer the next question."""
+    keys = list("pause")
+    monkeypatch.setattr(
+        "controller.cli.decision_prompts._typed_so_far", lambda: keys.pop(0) if keys else ""
+    )
+    prompter = Prompter(dry.clock)
+    prompter.on_terminal = True
+    DecisionPrompts(dry.session, prompter)
+    begin_until(dry, lambda attempt: attempt.trial)
+    sleep(dry.clock, 0.7)
+    (attempt,) = dry.session.history.attempts
+    assert (keys, attempt.paused) == ([], False)
+    keys.append("\r")
+    dry.session.await_end()
+    assert attempt.paused
+
+
 def test_a_phase_is_not_put_back_once_later_ones_were_made_without_its_answers(dry):
     dry.perform()
     dry.do("leave_out", phase=1, reason="Late")
