@@ -59,7 +59,11 @@ def publish(
 def show(results: "Results") -> None:
     for name in results.shown:
         shown = results.tables[name]
-        rows = ([_cell(value) for value in row] for row in shown.itertuples(index=False))
+        formats = [_p if column in ("p", "p_corrected") else _cell for column in shown.columns]
+        rows = (
+            [text(value) for text, value in zip(formats, row, strict=True)]
+            for row in shown.itertuples(index=False)
+        )
         out.print(table(list(shown.columns), rows), "")
     if results.findings and results.findings_shown:
         headings = ["Effect", "Estimate", "95 % interval", "Test", "p"]
@@ -73,6 +77,11 @@ def _cell(value: object) -> str:
         digits = ".0f" if abs(value) > 999 else ".3g"
         return "n/a" if math.isnan(value) else format(value if abs(value) > 1e-14 else 0, digits)
     return str(value)
+
+
+def _p(value: object) -> str:
+    """A tiny p is no rounding error, so it is not shown as 0."""
+    return f"{value:.2g}" if isinstance(value, float) and value < 1e-14 else _cell(value)
 
 
 def _row(found: "Finding") -> list[str]:
