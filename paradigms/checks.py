@@ -35,7 +35,7 @@ from paradigms.steps import (
 _OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
 _LARGEST_INT = 2**63 - 1
 _LARGEST_HEIGHTS, _LARGEST_DEG = 10, 360
-_MANUAL = "Compare it with docs/paradigms.md."
+_MANUAL = "Compare it with docs/own-paradigm.md."
 
 
 class StepChecker:

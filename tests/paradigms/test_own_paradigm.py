@@ -13,7 +13,8 @@ from labfiles.errors import BadInput
 from paradigms import api
 from paradigms.catalogue import BUILT_IN, find_paradigm, load_protocol, protocol_names
 
-MANUAL = (Path(__file__).parents[2] / "docs/paradigms.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "own-paradigm.md").read_text(encoding="utf-8")
 EXAMPLE, COMMANDS = re.search(r"```python\n(.*?)```\s*```sh\n(.*?)```", MANUAL, re.S).groups()
 
 
@@ -156,6 +157,6 @@ def test_the_manual_names_every_public_name_and_every_setting():
     settings = [
         key for name in BUILT_IN.values() for key in find_paradigm(name).settings.model_fields
     ]
-    assert [
-        name for name in (*api.__all__, *settings) if not re.search(rf"\b{name}\b", MANUAL)
-    ] == []
+    built_in = (DOCS / "paradigms.md").read_text(encoding="utf-8")
+    for names, page in ((api.__all__, MANUAL), (settings, built_in)):
+        assert [name for name in names if not re.search(rf"\b{name}\b", page)] == []

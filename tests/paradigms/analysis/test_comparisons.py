@@ -173,7 +173,7 @@ def test_the_manuals_analyses_run_and_a_datasets_own_code_does_not(pavctl, tmp_p
         return re.findall(rf"```{kind}\n(.*?)```", (DOCS / page).read_text("utf-8"), re.S)
 
     monkeypatch.chdir(tmp_path)
-    example = next(one for one in blocks("paradigms.md", "python") if "class Delay" in one)
+    example = next(one for one in blocks("own-paradigm.md", "python") if "class Delay" in one)
     code = example + blocks("own-analyses.md", "python")[0] + "open('ran', 'w').close()\n"
     Path("delay.py").write_text(code, encoding="utf-8")
     short = "--set", "runs=1", "--set", "trials_per_cue=4", "--set", "reinforced=0.5"
