@@ -88,7 +88,7 @@ def _sum_up(
     if as_json:
         print_json(
             {
-                "subject": visit.subject.id, "session": visit.where.session,
+                "subject": visit.where.subject, "session": visit.where.session,
                 "task": visit.protocol.paradigm.name, "out": visit.out, "simulated": simulated,
                 "complete": problem is None, "problem": problem, "runs": runs,
                 "total_ml": round(history.total_ml, 3), "bonus_usd": bonus,

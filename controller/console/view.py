@@ -59,7 +59,7 @@ class VisitView:
         lines = self._lines()
         buttons = range(1, len(rig.buttons.keys) + 1) if rig.buttons.present else ()
         return self._reviewed | {
-            "subject": session.visit.subject.id,
+            "subject": session.visit.where.subject,
             "session": session.visit.where.session,
             "key": session.visit.where.key,
             "task": session.visit.protocol.paradigm.name,

@@ -68,7 +68,8 @@ def _sources(visit: VisitFolder) -> dict[str, Path]:
 
 
 def _images(out: Path, visit: VisitFolder) -> dict[str, int]:
-    folder = out / visit.data_folder
+    """All the person's, since those of a mistyped session are looked at too."""
+    folder = out / f"sub-{visit.subject}"
     paths = [*folder.glob("func/sub-*_bold.*"), *folder.glob("ses-*/func/sub-*_bold.*")]
     return {path.name: path.lstat().st_size for path in paths}
 

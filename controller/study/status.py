@@ -126,7 +126,7 @@ class Status:
         names: dict[str, list[str]] = {}
         for visit in self._included(self.visits):
             if (runs := self.unpaired.get(visit.name)) and visit.summary:
-                words = "None of its images is in the dataset."
+                words = "No image is named for its session and task."
                 if visit.summary.has_images:
                     words = f"No image is paired with {', '.join(runs)}. `pavctl export` says why."
                 names.setdefault(words, []).append(visit.name)

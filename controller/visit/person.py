@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from controller.bus.messages.findings import Check
@@ -71,19 +71,24 @@ class Person:
     def subject(self) -> Subject:
         """As the plan gets it. Raises if the visit does not fit the person's others.
 
-        The usual seed of 0 gives way to that of their other visits.
+        The usual seed of 0 gives way to that of their other visits. The ID stays the one that
+        their first visit was run with, even if its folder was renamed, since it decides the design.
         """
         typed = self._typed
         seeds = [other.history.headers[-1].seed or 0 for other in self.others]
         if self.history.attempts and self.history.headers:  # a replay must see what it saw then
             header = self.history.headers[-1]
             seed = typed.seed or ((header.seed or 0) if header.seed in seeds else 0)
-            return replace(typed, seed=seed, session=header.session, visits=header.earlier)
+            return Subject(header.subject or typed.id, seed, header.session, header.earlier)
         self._protocol.paradigm.check_session(typed.session)
         self._check_sessions()
         self._check_assignment()
         visits = tuple(other.for_a_plan() for other in self.others) or typed.visits  # made up
-        return replace(typed, seed=typed.seed or next(iter(seeds), 0), visits=visits)
+        return Subject(self._first_id(), typed.seed or next(iter(seeds), 0), typed.session, visits)
+
+    def _first_id(self) -> str:
+        first = self.others[0].history.headers[-1].subject if self.others else None
+        return first or self._typed.id
 
     def mouth(self, now: str) -> str:
         """Names the person for the lines. Their visits of one day share it, and so the tubes.
@@ -121,6 +126,12 @@ class Person:
             yield (
                 f"The dataset has a session {similar}, which looks like {session}.",
                 "If that one is meant, close and use its label.",
+            )
+        if (first_id := self._first_id()) != self._typed.id:
+            yield (
+                f"{self.others[0].where.name} was run as sub-{first_id}, and then renamed. This "
+                "visit keeps the group and the random assignment of that ID.",
+                "If that was another person, close and correct it.",
             )
         if there := [other for other in self.others if other.where.session == session]:
             done = ", ".join(f"{other.where.task} on {other.started[:10]}" for other in there)

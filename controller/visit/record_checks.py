@@ -32,6 +32,6 @@ def opening_warnings(visit: Visit) -> list[Check]:
 def similar_id_warning(visit: Visit) -> Check:
     message = (
         f"The dataset has a subject {visit.similar_id}, "
-        f"which differs from {visit.subject.id} only by leading zeros."
+        f"which differs from {visit.where.subject} only by leading zeros."
     )
     return Check("protocol", "warn", message, "If that is this person, close and use that ID.")

@@ -221,8 +221,8 @@ def _check_same(
     changed = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]
     if changed:
         raise BadInput(
-            f"Subject {subject.id} already has a visit in {folder} with other settings: "
-            f"{'; '.join(changed)}.",
+            f"Subject {VisitFolder(folder).subject} already has a visit in {folder} "
+            f"with other settings: {'; '.join(changed)}.",
             "Use the same settings to carry on, or another session, ID or folder."
             + ("" if begun else " No phase was begun, so --anew may replace its settings."),
         )

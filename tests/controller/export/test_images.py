@@ -279,7 +279,7 @@ def test_status_names_the_runs_without_an_image_before_and_after_an_export(visit
     pavctl("series", visit.root, "--subject", "01", "run 1, attempt 2=20", "run 2=30")
     assert rows() == [("exported", ["run 2"]), ("exported", every)]
     page = write_page(Status.read(visit.root)).read_text()
-    assert "No image is paired with run 2." in page and "None of its images" in page
+    assert "No image is paired with run 2." in page and "No image is named for" in page
     assert '2 <span class="quiet">of 3</span>' in page
     (visit.root / f"{stem_of('sub-01', 'run-02')}_bold.nii.gz").unlink()
     assert rows()[0] == ("stale", every[1:])

@@ -221,3 +221,11 @@ def test_somebody_who_left_before_any_table_can_be_excluded(smoke, status, pavct
     found = status(smoke)
     assert column(found, "excluded") == [False, True] and found["problems"] == []
     assert pavctl("exclude", smoke.root, "--subject", "02", "--undo").code == 0
+
+
+def test_images_in_a_mistyped_session_are_noticed_before_an_export(days, status):
+    (func := days.root / "sub-02/ses-01/func").mkdir(parents=True)
+    (func / "sub-02_ses-01_task-sequential_bold.nii").touch()
+    found = status(days)
+    assert column(found, "state") == ["exported", "exported", "stale", "exported"]
+    assert column(found, "unpaired") == [["run 1"], None, ["run 1"], ["run 1"]]

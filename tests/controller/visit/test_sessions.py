@@ -81,3 +81,17 @@ def test_what_is_left_of_an_earlier_visit_can_be_left_out(make_room):
     room.do("leave_out", phase=1, reason="The scanner was needed")
     ran = room.run(more=(room.protocol, "--session", "2"))
     assert ran.code == 0 and "sub-01 ses-2, two" in ran.said, ran.said
+
+
+def test_a_mistyped_id_that_was_mended_keeps_its_group_and_assignment(room):
+    do_visit(room, subject="10", session="1")
+    first, folder = room.session.visit.subject, room.session.visit.launch.folder.parent
+    room.lobby()
+    folder.rename(folder.with_name("sub-01"))
+    for fields in ({"do": "resume", "session": "1"}, {"session": "2"}):
+        room.open("01", **fields)
+        now = room.session.visit.subject
+        assert (now.group(2), now.rng("cues").random()) == (0, first.rng("cues").random())
+        assert room.view()["visit"]["subject"] == "01"
+    assert "was run as sub-10" in " ".join(c.message for c in readiness(room.session))
+    assert not folder.exists()
