@@ -30,13 +30,14 @@ def has_files(out: Path, subject: str) -> bool:
 
 
 def _decide(out: Path, typed: str, leave_out: bool, reason: str) -> Decision:
-    subject = select_visits(out, typed)[0].subject if typed else ""
-    if not subject:
+    if not (subject := typed.removeprefix("sub-")):
         raise BadInput("The subject ID is empty.", "Give one, such as --subject 01.")
-    if subject != typed.removeprefix("sub-"):
+    # An exclusion can be undone even if its folder has been renamed since.
+    undoable = not leave_out and Exclusions.read(out).reason(subject) is not None
+    if not undoable and (person := select_visits(out, subject)[0].subject) != subject:
         raise BadInput(
             f"{typed} is one visit, and an exclusion holds for all of a person's.",
-            f"To exclude them all, give --subject {subject}.",
+            f"To exclude them all, give --subject {person}.",
         )
     table, outcome = out / toplevel.PARTICIPANTS, Outcome()
     reason = reason.strip().encode(errors="replace").decode()  # a terminal may pass stray bytes

@@ -24,6 +24,10 @@ _UNLISTED = (
     "They were excluded, but participants.tsv does not say so, and the analyses take them. "
     "Run `pavctl export`."
 )
+_GONE = (
+    "This ID was excluded, and has no visit now. If its folder was renamed, exclude the new ID, "
+    "and take this one back with `pavctl exclude --undo`."
+)
 
 
 class Appointment(NamedTuple):
@@ -55,6 +59,7 @@ class Status:
     visits: Sequence[VisitEntry]
     exclusions: Mapping[str, str]  # the reason, by subject
     unlisted: Sequence[str] = ()  # excluded, though participants.tsv does not say so
+    gone: Sequence[str] = ()  # excluded with pavctl, and now without a visit
 
     @classmethod
     def read(
@@ -65,7 +70,9 @@ class Status:
         listed, record = read_exclusions(out), Exclusions.read(out)
         others = sorted({decision.subject for decision in record.decisions} - listed.keys())
         unlisted = {name: why for name in others if (why := record.reason(name)) is not None}
-        return cls(out, visits, listed | unlisted, [s for s in unlisted if has_files(out, s)])
+        absent = {one.subject for one in record.decisions} - {one.subject for one in visits}
+        gone = [] if only else sorted(s for s in absent if record.reason(s) is not None)
+        return cls(out, visits, listed | unlisted, [s for s in unlisted if has_files(out, s)], gone)
 
     @cached_property
     def people(self) -> dict[str, list[VisitEntry]]:
@@ -92,6 +99,7 @@ class Status:
         shared = all(visit.state == "no_journals" for visit in self.visits)
         found = [(v.name, v.problem) for v in self.visits if v.problem and not shared]
         found += [(f"sub-{subject}", _UNLISTED) for subject in self.unlisted]
+        found += [(f"sub-{subject}", _GONE) for subject in self.gone]
         for subject, visits in self.people.items():
             typed = sorted({name for name, count in _typed(visits) if count > 1})
             if typed and self.groups[subject] is None:

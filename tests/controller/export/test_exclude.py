@@ -124,3 +124,17 @@ def test_the_group_is_the_one_that_was_run(pair):
 def test_crossed_factors_make_one_group():
     subject = WatchedSubject("11")
     assert (subject.groups, subject.group(2), subject.group(3), subject.groups) == (1, 1, 2, 6)
+
+
+def test_an_exclusion_that_a_renamed_folder_left_behind_is_named_and_can_be_undone(
+    pair, exclude, pavctl
+):
+    assert exclude("02", "--reason", "moved").code == 0
+    (pair.root / "sourcedata/sub-02").rename(pair.root / "sourcedata/sub-03")
+    for folder in ("sub-02", "derivatives/pavctl/sub-02"):
+        shutil.rmtree(pair.root / folder)
+    export(pair.root)
+    (problem,) = json.loads(pavctl("status", pair.root, "--json").out)["problems"]
+    assert problem.startswith("sub-02: This ID was excluded, and has no visit now.")
+    assert exclude("02", "--undo").code == 0
+    assert json.loads(pavctl("status", pair.root, "--json").out)["problems"] == []

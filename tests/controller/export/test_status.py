@@ -206,6 +206,11 @@ def test_another_wording_is_another_protocol(smoke, status):
     assert "wording file is none for sub-01" in " ".join(open_dataset(smoke.root).warnings)
 
 
+def test_one_unreadable_journal_does_not_hold_up_stop(days, pavctl):
+    (days.root / "sourcedata/sub-01/ses-1/journal-01.jsonl").write_bytes(b"not a header\n")
+    assert pavctl("pump", "stop", "--out", days.root).code == 0
+
+
 def test_one_visit_cannot_be_excluded_by_its_name(days, pavctl):
     result = pavctl("exclude", days.root, "--subject", "01_ses-1", "--reason", "moved")
     assert result.code == 2 and "--subject 01." in result.err
