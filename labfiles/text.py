@@ -1,11 +1,12 @@
 """Text files, in whichever encoding an editor or spreadsheet chose."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from labfiles.errors import BadInput
 
 MEGABYTE = 1_000_000
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def read_bytes(path: Path, limit_mb: float = 20) -> bytes:
@@ -29,21 +30,22 @@ def read_bytes(path: Path, limit_mb: float = 20) -> bytes:
 
 def read_text(path: Path, limit_mb: float = 20) -> str:
     """A lab's file as text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
-    data = read_bytes(path, limit_mb)
-    if not (encoding := encoding_of(data)) or "\0" in (text := data.decode(encoding)):
+    data, text = read_bytes(path, limit_mb), None
+    if encoding := encoding_of(data.removesuffix(b"\x1a")):  # old programs end a file with it
+        with suppress(UnicodeDecodeError):
+            text = data.decode(encoding)
+    if text is None or "\0" in text:
         raise BadInput(f"{path} is not a text file.", "Save it as plain text (UTF-8).")
     return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def encoding_of(data: bytes) -> str | None:
     """Which of the encodings that we promise these bytes are in, if any."""
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    # By default the library samples the whole file and expects prose. It then takes some tables
-    # for noise, and some sound UTF-8 for Windows-1252.
-    found = from_bytes(
-        data, steps=1, threshold=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    # It still ranks Windows-1252 first for UTF-8 that has a few rare Chinese letters.
-    ranked = [match.encoding for match in found]
-    return next((one for one in ranked if one != "cp1252" or "utf_8" not in ranked), None)
+    return detect(
+        data,
+        include_encodings=_ENCODINGS,
+        max_bytes=len(data) + 1,
+        compat_names=False,
+    )["encoding"]

@@ -48,7 +48,7 @@ def find_wording(typed: object, folder: Path) -> Path:
 def read_wording(path: Path, wanted: _Tables, other_tables: Collection[str] = ()) -> Wording:
     """The `wanted` texts that it changes. It may also serve the paradigms of `other_tables`."""
     try:
-        if encoding_of(data := read_bytes(path, 1)) == "cp1252" and not data.isascii():
+        if encoding_of(read_bytes(path, 1)) == "cp1252":
             # Any other code page would pass for this one, and show the participant wrong letters.
             raise BadInput(f"{path} is not saved as Unicode.", "Save it with the encoding UTF-8.")
         given = read_toml(path)

@@ -29,7 +29,8 @@ def read_asc(path: Path) -> Recording:
         try:
             head = file.peek(_HEAD_BYTES)[:_HEAD_BYTES]
             # Only a message's text can be beyond ASCII, so a wrong byte there is let pass.
-            encoding = encoding_of(head[: len(head) // 2 * 2]) or "utf_8"
+            found = encoding_of(head)
+            encoding = "utf-8" if found in (None, "ascii") else found
             _read_lines(io.TextIOWrapper(file, encoding, errors="replace"), parser)
         except EOFError:
             parser.recording.cut_short = True
