@@ -25,15 +25,22 @@ def picture_name(stem: str) -> str:
     return re.sub(r"(?:\W|[\x80-\u036f\u1e00-\u1eff])+", "-", stem.lower())
 
 
-def picture_files(folder: Path) -> dict[str, Path]:
+def picture_paths(folder: Path) -> list[Path]:
+    """In order of name."""
     if not folder.is_dir():
         raise BadInput(f"The picture folder {folder} does not exist. Correct the protocol.")
+    paths = sorted(folder.iterdir(), key=lambda path: (path.name.lower(), path.name))
+    return [p for p in paths if p.suffix.lower() in SUFFIXES and not p.name.startswith(".")]
+
+
+def picture_files(folder: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for path in sorted(folder.iterdir(), key=lambda path: path.name.lower()):
-        if path.suffix.lower() not in SUFFIXES or path.name.startswith("."):
-            continue
-        if files.setdefault(picture_name(path.stem), path) != path:
-            raise BadInput(f"{path} has nearly the same name as another picture. Rename one.")
+    for path in picture_paths(folder):
+        if (other := files.setdefault(name := picture_name(path.stem), path)) != path:
+            raise BadInput(
+                f"{path} has nearly the same name as {other.name}: both would be called {name!r}.",
+                "Rename one, with plain letters or digits.",
+            )
     return files
 
 

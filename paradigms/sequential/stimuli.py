@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from labfiles.errors import BadInput
 from paradigms.cues import equalise_cues
 from paradigms.fractals import fractal
-from paradigms.pictures import read_pictures
+from paradigms.pictures import picture_paths, read_picture
 from paradigms.sequential.design import JUICE, NEUTRAL
 from paradigms.sequential.settings import Sequential
 
@@ -34,15 +34,14 @@ def stimuli(settings: Sequential) -> dict[str, Image.Image]:
 
 
 def _own_cues(folder: Path, settings: Sequential) -> list[Image.Image]:
-    pictures = read_pictures(folder)
+    pictures = {str(path): read_picture(path) for path in picture_paths(folder)}
     if len(pictures) != settings.fractals:
         raise BadInput(
             f"{folder} holds {len(pictures)} pictures, and the protocol has fractals = "
             f"{settings.fractals}. Change the folder or the setting."
         )
     if settings.equalise_images:
-        files = {str(folder / cue.info["source_file"]): cue for cue in pictures.values()}
-        pictures = equalise_cues(files)
+        pictures = equalise_cues(pictures)
     return list(pictures.values())
 
 

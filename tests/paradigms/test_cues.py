@@ -79,12 +79,12 @@ def test_names_keep_other_scripts_and_are_otherwise_as_stored_visits_have_them()
 
 
 def test_the_dataset_says_which_file_each_cue_came_from(pavctl, tmp_path):
-    files = [f"{name}.png" for name in "一二三四五六"]
-    for hue, name in zip(HUES, sorted(files), strict=False):
+    files = [f"{name}.png" for name in ("bär", "bör", "CS+", "CS-", "一", "二")]
+    for hue, name in zip(HUES, files, strict=False):
         drawing(f"hsv({hue}, 100%, 100%)", "white").save(tmp_path / name)
     own = ("--set", f"images='{tmp_path}'", "--set", "fractals=6")
     assert pavctl("simulate", "smoke", "--subject", "01", "--out", tmp_path / "o", *own).code == 0
     table = pd.read_csv(tmp_path / "o/derivatives/pavctl/sub-01/sub-01_pictures.tsv", sep="\t")
     assert table.to_numpy().tolist() == [
-        [f"image-0{number}.png", name, "mean"] for number, name in enumerate(sorted(files), 1)
+        [f"image-0{number}.png", name, "mean"] for number, name in enumerate(files, 1)
     ]
