@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from labfiles.errors import BadInput
 from paradigms.analysis import bids
-from paradigms.analysis.participants import exclusions
+from paradigms.analysis.participants import exclusions, mistyped_exclusions
 from paradigms.analysis.protocols import pooling_warnings
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
@@ -179,7 +179,7 @@ def open_dataset(
 
     everyone, reasons = asked or list(dict.fromkeys(v.subject for v in visits)), exclusions(root)
     excluded = {subject: reasons[subject] for subject in everyone if subject in reasons}
-    warnings = []
+    warnings = mistyped_exclusions(reasons, known)
     if excluded and len(asked) == 1:  # looking at one person is how an exclusion is checked
         warnings.append(f"sub-{asked[0]} is excluded from the study: {excluded.pop(asked[0])}")
     chosen = tuple(subject for subject in everyone if subject not in excluded)

@@ -1,5 +1,7 @@
 """What participants.tsv says of each person."""
 
+import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from labfiles.tables import MissingHeadings, Row, read_table
@@ -9,22 +11,46 @@ _EXCLUDED = {"yes": True, "true": True, "1": True, "no": False, "false": False, 
 
 def read_participants(root: Path) -> dict[str, Row]:
     """Each person's row by their ID without "sub-". Empty if the dataset lists nobody."""
+    return {_subject(row): row for row in _rows(root, "participant_id")}
+
+
+def _rows(root: Path, column: str) -> list[Row]:
+    """Empty unless the table has that column."""
     path = root / "participants.tsv"
     try:
-        rows = read_table(path, ["participant_id"]) if path.is_file() else []
+        return read_table(path, [column]) if path.is_file() else []
     except MissingHeadings:
-        rows = []
-    return {row["participant_id"].removeprefix("sub-"): row for row in rows}
+        return []
+
+
+def _subject(row: Row) -> str:
+    return re.sub(r"(?i)^sub-", "", row["participant_id"])
 
 
 def exclusions(root: Path) -> dict[str, str]:
-    """The reason for each person who is excluded from the study."""
+    """The reason for each person who is excluded from the study, in any of their rows."""
     reasons = {}
-    for subject, row in read_participants(root).items():
+    for row in _rows(root, "participant_id") or _rows(root, "excluded"):
         word = "no" if row.is_missing("excluded") else row["excluded"].casefold()
         if word not in _EXCLUDED:
             raise row.error("excluded", f"{row['excluded']!r} is neither yes nor no. Correct it.")
         if _EXCLUDED[word]:
+            if not (subject := _subject(row)):
+                raise row.error(
+                    "participant_id",
+                    "somebody is excluded here, but who? Give their ID in a "
+                    "column with this heading.",
+                )
             lacking = row.is_missing("exclusion_reason")
             reasons[subject] = "no reason is given" if lacking else row["exclusion_reason"]
     return reasons
+
+
+def mistyped_exclusions(excluded: Iterable[str], known: Collection[str]) -> list[str]:
+    """Warnings of IDs that name nobody, but would with another case or other leading zeros."""
+    bare = {subject.casefold().lstrip("0"): subject for subject in known}
+    return [
+        f"participants.tsv excludes sub-{typed}, who has no data. sub-{meant} is still included."
+        for typed in excluded
+        if typed not in known and (meant := bare.get(typed.casefold().lstrip("0")))
+    ]

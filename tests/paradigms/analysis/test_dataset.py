@@ -102,6 +102,17 @@ def test_excluded_people_are_left_out_unless_named_alone(tmp_path):
         open_dataset(tmp_path)
 
 
+def test_no_typed_exclusion_is_passed_over_in_silence(tmp_path):
+    touch(tmp_path, *(f"sub-0{subject}_task-a_events.tsv" for subject in "1234"))
+    rows = "\texcluded\nsub-01\tyes\nsub-01\tno\nSub-02\tyes\n3\tyes\n"
+    (tmp_path / "participants.tsv").write_text("participant_id" + rows)
+    dataset = open_dataset(tmp_path)
+    assert dataset.subjects == ("03", "04") and "sub-03 is still included" in dataset.warnings[0]
+    (tmp_path / "participants.tsv").write_text("subject" + rows)
+    with pytest.raises(BadInput, match="row 2, column participant_id"):
+        open_dataset(tmp_path)
+
+
 def test_tables_named_after_their_images_count_by_the_plans_runs(tmp_path):
     """The second image is of an aborted attempt, and run 3's table found no image."""
     moved, images = tmp_path / "derivatives" / "pavctl", []
