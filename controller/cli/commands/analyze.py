@@ -76,8 +76,9 @@ def decode(
     ] = Response.ONSETS,
     confound: Confounds = None,
     components: Annotated[
-        int, Option(min=0, help="Of the PCA; 0 for no PCA.", rich_help_panel=_REGIONS)
-    ] = 16,
+        int | None,
+        Option(min=0, help="Of the PCA; 0 for no PCA. Default: 16.", rich_help_panel=_REGIONS),
+    ] = None,
     searchlight: Annotated[
         bool,
         Option(
@@ -130,6 +131,8 @@ def decode(
         )
     if searchlight and (tune or compare):
         raise BadInput("--tune and --compare are for regions.", "Leave them out, or --searchlight.")
+    if tune and components is not None:
+        raise BadInput("--tune chooses the components itself.", "Leave out --components or --tune.")
     check_tr(tr)
     check_range("--radius", radius, 1, 10)
     check_range("--fwhm", fwhm, 0, 50)
@@ -155,7 +158,7 @@ def decode(
             images,
             mask or [],
             glm,
-            components,
+            16 if components is None else components,
             tune=tune,
             shuffles=shuffles,
             compare=compare,

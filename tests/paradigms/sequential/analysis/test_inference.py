@@ -146,6 +146,7 @@ def test_the_comparison_of_regions_is_the_mixed_models_interaction():
     [
         (["--tune", "--subject", 1], "needs 5 people"),
         (["--tune", "--shuffles", 9], "one after the other"),
+        (["--tune", "--components", 4], "chooses the components"),
         (["--tune", "--searchlight"], "for regions"),
         (["--subject", 1, "--compare", "value", "valeu"], "of: value, nothing"),
         (["--subject", 1, "--compare", "value", "value"], "two different"),
