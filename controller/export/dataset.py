@@ -15,12 +15,12 @@ from controller.export.placement import clear_rivals, place
 from controller.export.salvage import damage_problems, renaming_problems, safe_files
 from controller.export.shared import write_shared
 from controller.export.source import Source
-from controller.export.stamp import Stamp
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
 from controller.journal.files import VisitFolder, first_header, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
+from controller.journal.stamp import Stamp, check_nothing_lost
 from controller.visit.person import mixed_sessions
 from controller.visit.setup import check_labels
 from labfiles.errors import BadInput, Refused
@@ -107,7 +107,9 @@ def rebuild(
 
 
 def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
+    check_nothing_lost(out, visit)
     stamp = Stamp.take(out, visit)
+    stamp.report = report_path(out, visit.key).relative_to(out).as_posix()
     unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
     _export_subject(out, visit.path, outcome)
     if len(outcome.unwritten) == unwritten:

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 
 from controller.export.tsv import Files
+from controller.journal.stamp import FOLDER as FOLDER
 from labfiles.saving import save, write_remedy
 from labfiles.settings import check_format
 
-FOLDER = ".pavctl"
 FORMAT = 1
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Literal
 
 from controller.export.preview import preview
-from controller.export.stamp import Stamp
 from controller.export.subject import NONSENSE, explain_nonsense
 from controller.export.summary import Summary, decode_summary, summary_path
 from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
 from controller.journal.files import VisitFolder, bids_label, first_header, list_visits
+from controller.journal.stamp import Stamp, check_nothing_lost
 from controller.rig.lock import visit_lock
 from labfiles.errors import BadInput
 from paradigms.analysis.protocols import SUMMARY_ENDING
@@ -121,6 +121,7 @@ def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
 def _from_journals(out: Path, visit: VisitFolder) -> VisitEntry:
     path = summary_path(visit)
     try:
+        check_nothing_lost(out, visit)
         made = preview(out, visit.path)
     except (BadInput, OSError, *NONSENSE) as error:
         return _unreadable(visit, error)

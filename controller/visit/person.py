@@ -9,6 +9,7 @@ from controller.bus.messages.findings import Check
 from controller.journal.files import VisitFolder, bids_label, journals, list_visits
 from controller.journal.history import History
 from controller.journal.records import phase_records
+from controller.journal.stamp import check_nothing_lost
 from controller.visit.stored_code import phases_to_do, stored_code, stored_protocol
 from labfiles.errors import BadInput
 from paradigms.catalogue import Protocol
@@ -75,6 +76,7 @@ class Person:
         their first visit was run with, even if its folder was renamed, since it decides the design.
         """
         typed = self._typed
+        check_nothing_lost(self._out, self.where)
         seeds = [other.history.headers[-1].seed or 0 for other in self.others]
         if self.history.attempts and self.history.headers:  # a replay must see what it saw then
             header = self.history.headers[-1]

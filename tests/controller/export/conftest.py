@@ -87,7 +87,8 @@ class Data:
         return self.root / f"sourcedata/sub-{subject}/journal-01.jsonl"
 
     def crash_after(self, content):
-        """Leave this much of the journal, as a crash would: its essentials know of no more."""
+        """Leave this much of the journal, as a crash would: nothing else knows of more."""
+        (self.root / ".pavctl/sub-01.stamp").unlink(missing_ok=True)
         self.journal().write_bytes(content)
         self.journal().with_name("essentials-01.jsonl").write_bytes(b"")
 

@@ -11,9 +11,10 @@ from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.doses import Done
 from controller.bus.messages.lifecycle import Ready
 from controller.bus.messages.visit import Recorded
-from controller.export.dataset import rebuild
+from controller.export.dataset import rebuild, report_path
 from controller.journal.files import journals
 from controller.journal.history import History
+from controller.study.visits import survey
 from controller.visit.open_visit import OpenVisit
 from controller.visit.readiness import readiness
 from devices.clock import sleep
@@ -152,6 +153,7 @@ def test_a_journal_from_before_essentials_is_judged_by_what_is_left(room, how):
     rebuild(room.out)
     good = tables(room)
     (room.folder / "essentials-01.jsonl").unlink()
+    (room.out / ".pavctl" / "sub-01.stamp").unlink()  # that release wrote neither
     if how in DAMAGE:
         damage(room, how)
     else:
@@ -160,6 +162,33 @@ def test_a_journal_from_before_essentials_is_judged_by_what_is_left(room, how):
         path.write_bytes(b"".join(b"\0\n" if b'"kind":"dose.' in x else x for x in lines))
         assert room.history().total_ml == pytest.approx(RUN_ML)
     assert "damaged" in rebuild(room.out).unreadable[0] and tables(room) == good
+
+
+@pytest.mark.parametrize("how", ["cut", "emptied", "deleted"])
+def test_damage_to_both_copies_is_told_by_the_last_export(room, how):
+    room.run(("Run 2", "quit"))
+    good = tables(room)
+    for path in room.folder.glob("*.jsonl"):
+        path.write_bytes(DAMAGE[how](path.read_bytes())) if DAMAGE[how] else path.unlink()
+    if DAMAGE[how]:
+        assert "damaged or gone" in rebuild(room.out).unreadable[0]
+        assert [visit.state for visit in survey(room.out)] == ["damaged"]
+    ran = room.run()
+    assert (ran.code, room.doses(), tables(room)) == (2, 2, good), ran.said
+    if DAMAGE[how]:
+        assert "damaged or gone" in " ".join(ran.said.split())
+        report_path(room.out, "01").unlink()
+        assert room.run().code == 0
+
+
+def test_an_id_whose_journals_were_archived_is_not_begun_again(room):
+    room.run(subject="02")
+    room.run(("Run 2", "quit"))
+    good = tables(room)
+    shutil.rmtree(room.folder)
+    ran = room.run()
+    assert (ran.code, room.doses(), tables(room)) == (2, 6, good)
+    assert "damaged or gone" in " ".join(ran.said.split())
 
 
 @posix

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import msgspec
 
-from controller.export.ownership import FOLDER
-from controller.journal.files import VisitFolder
+from controller.journal.files import VisitFolder, essentials_of
+from labfiles.errors import BadInput
 from labfiles.saving import save
 
 FORMAT = 1
+FOLDER = ".pavctl"  # in the dataset
 _SOURCES = (".jsonl", ".samples", ".edf")
 
 
@@ -22,6 +23,7 @@ class FileMark(msgspec.Struct, array_like=True):
 class Stamp(msgspec.Struct):
     sources: dict[str, FileMark]
     damage: list[str] = []  # what that export found, each with its remedy
+    report: str | None = None  # its path in the dataset
     format: int = FORMAT
     images: dict[str, int] = {}  # the size of each image and sidecar that it may be paired with
 
@@ -37,7 +39,7 @@ class Stamp(msgspec.Struct):
 
     @classmethod
     def read(cls, out: Path, visit: VisitFolder) -> "Stamp | None":
-        """None if there is none that this release can read. It is only a short cut."""
+        """None if there is none that this release can read."""
         try:
             stamp = msgspec.json.decode(_path(out, visit).read_bytes(), type=cls)
         except (OSError, msgspec.DecodeError, UnicodeDecodeError):
@@ -55,6 +57,33 @@ class Stamp(msgspec.Struct):
             and all(_unchanged(paths[name], mark) for name, mark in self.sources.items())
             and self.images == _images(out, visit)
         )
+
+
+def check_nothing_lost(out: Path, visit: VisitFolder) -> None:
+    """Raises if a journal and its essentials both hold less than the last export was made from.
+
+    Nothing in the visit's folder can show that, so the visit would start again with too low a
+    total. The export counts for as long as its report is there.
+    """
+    stamp = Stamp.read(out, visit)
+    if not (stamp and stamp.report and (out / stamp.report).exists()):
+        return
+    for name in stamp.sources:
+        journal = visit.path / name
+        if name.startswith("journal-") and all(
+            _shrunk(path, stamp.sources.get(path.name))
+            for path in (journal, essentials_of(journal))
+        ):
+            raise BadInput(
+                f"{journal} is damaged or gone, with its second copy: the last export was made "
+                "from more than is there now. Doses may be missing from the total.",
+                "Restore that folder from a copy. To go on without what is lost, first move the "
+                f"visit's exported files out of the dataset, with {out / stamp.report}.",
+            )
+
+
+def _shrunk(path: Path, mark: FileMark | None) -> bool:
+    return mark is None or (path.stat().st_size if path.exists() else 0) < mark.size
 
 
 def _path(out: Path, visit: VisitFolder) -> Path:
