@@ -72,6 +72,7 @@ ALIASES: dict[str, str | None] = {
     "controller.bus.messages.lifecycle:Stored": "OnDisk",
     "controller.bus.messages.visit:Series": "SeriesNoted",
     "controller.cli.bench:BenchPrompter.station": "running",
+    "controller.visit.setup:first_header": "controller.journal.files:first_header",
     "controller.visit.setup:subject_folders": "controller.journal.files:subject_folders",
     "controller.cli.bench:Terminal": "BenchPrompter",
     "controller.cli.calibrating:Wishes": "CalibrationOptions",
