@@ -1,7 +1,7 @@
 """What all commands share when they print."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated
 
 import msgspec
@@ -15,6 +15,8 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object an
 # Markup is off so that typed text, such as a note or a path, is never taken for a style.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+# One for each thread that prints. It returns once that thread has printed all that it was given.
+backlogs: list[Callable[[], None]] = []
 
 
 def print_json(result: object) -> None:

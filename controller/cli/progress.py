@@ -12,29 +12,38 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import PumpStopped
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
-from controller.cli.output import err, table
+from controller.cli.output import backlogs, err, table
 from controller.journal.scan_start import start_command
 from controller.journal.summary import RunSummary
 from controller.visit.open_visit import OpenVisit
 
 _REFRESH_S = 0.2
 _CLEAR_LINE = "\r\x1b[K"
+_CATCH_UP_S = 2.0
+_Line = tuple[str, str]  # its text and its style
 
 
 class Progress:
     def __init__(self, session: OpenVisit) -> None:
         self._session = session
-        self._lines: queue.SimpleQueue[tuple[str, str] | None] = queue.SimpleQueue()
+        self._lines: queue.SimpleQueue[_Line | threading.Event | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print, daemon=True)
         session.supervisor.listeners.append(self._hear)
 
     def __enter__(self) -> Self:
         self._thread.start()
+        backlogs.append(self._catch_up)
         return self
 
     def __exit__(self, *_: object) -> None:
+        backlogs.remove(self._catch_up)
         self._lines.put(None)
-        self._thread.join(2)
+        self._thread.join(_CATCH_UP_S)
+
+    def _catch_up(self) -> None:
+        if self._thread.is_alive():
+            self._lines.put(printed := threading.Event())
+            printed.wait(_CATCH_UP_S)
 
     def _hear(self, event: Event) -> None:
         session = self._session
@@ -72,11 +81,13 @@ class Progress:
                     line = ("", "")
                 if showing:
                     err.file.write(_CLEAR_LINE)
-                if line and line[0]:
+                if isinstance(line, tuple) and line[0]:
                     err.print(line[0], style=line[1])
                 status = status_line(self._session) if live and line else ""
                 showing = bool(err.file.write(status[: err.width - 1]))
                 err.file.flush()
+                if isinstance(line, threading.Event):
+                    line.set()
                 if line is None:
                     return
 

@@ -4,12 +4,12 @@ import signal
 import sys
 import threading
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from rich.console import Console, RenderableType
 
-from controller.cli.output import err
+from controller.cli.output import backlogs, err
 from devices.clock import Clock
 from labfiles.errors import Refused
 
@@ -74,8 +74,13 @@ class Prompter:
             raise Ended("The input ended at a prompt. Nothing was started.")
         return answer.strip()
 
-    def _waiting(self) -> AbstractContextManager[None]:
-        return self.clock.blocking() if self.clock else nullcontext()
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        """What other threads still have to print comes first."""
+        with self.clock.blocking() if self.clock else nullcontext():
+            for catch_up in backlogs:
+                catch_up()
+            yield
 
     def ask_digits(self, question: str) -> str:
         """Ask for a number, and read it back if a keyboard-type box could have added to it."""

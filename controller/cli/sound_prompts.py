@@ -7,7 +7,7 @@ from labfiles.errors import Refused
 
 
 def check_level(session: VisitState, prompter: Prompter) -> None:
-    """Enter plays the sound. Only the word `right` confirms its level."""
+    """Enter alone plays nothing, since the amplifier may still be turned up."""
     if not (device := opened(session)):
         raise Refused("The sound device is not open.", "Answer check to see why.")
     prompter.say("Turn the amplifier down, then raise it until the level is right.")
@@ -15,7 +15,7 @@ def check_level(session: VisitState, prompter: Prompter) -> None:
     while True:
         question = "Is the level right?" if played else f"Play {sound}?"
         words = ("play", *["right"] * played, *["other"] * (len(device.sounds) > 1), "quit")
-        answer = prompter.choose(question, words, None if played else "play")
+        answer = prompter.choose(question, words, prompter.no_default)
         if answer == "quit":
             raise Paused("The visit was paused.")
         if answer == "right":

@@ -1,7 +1,7 @@
 """One visit's folder in sourcedata, read for export."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
@@ -33,7 +33,7 @@ class Context:
         return (self.launch.started, self.launch.t) == (launch.started, launch.t)
 
     def wall_time(self, t: float) -> datetime:
-        return datetime.fromisoformat(self.launch.started) + timedelta(seconds=t - self.launch.t)
+        return self.launch.wall_time(t)
 
 
 class Source(History):

@@ -3,7 +3,7 @@ resuming and for export."""
 
 from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Literal
@@ -72,9 +72,7 @@ class Place:
     attempts: int  # so far
 
     def wall_time(self, t: float) -> datetime | None:
-        if self.launch is None:
-            return None
-        return datetime.fromisoformat(self.launch.started) + timedelta(seconds=t - self.launch.t)
+        return self.launch.wall_time(t) if self.launch else None
 
 
 class History:

@@ -43,14 +43,14 @@ class RunningRig:
     """Its methods may wait, so they are called from a task of the host's clock."""
 
     def __init__(self, launch: Launch, host: Host) -> None:
-        self.launch, self.host, self.clock = launch, host, host.clock
+        self.host, self.clock, self.started_at = host, host.clock, host.clock.now()
+        self.launch = launch = replace(launch, started_t=self.started_at)
         self.supervisor = Supervisor(host)
         # As the previous launch left it.
         self.inherited = load_rig_state(launch.state_folder, launch.rig)
         self.gate = GateState(self.inherited, False, launch.total_ml)
         self.disk_trouble: str | None = None
         self.crashed = False
-        self.started_at = self.clock.now()
         self._lock = RigLock(launch.state_folder, launch.rig.lines)
         self._visit_lock = visit_lock(launch.folder)
         self._orders, self._doses = itertools.count(1), itertools.count(1)

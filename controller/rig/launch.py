@@ -64,6 +64,7 @@ class Launch:
     rig_file: Path | None = None  # read again when a device is retried
     stimuli: Mapping[str, int] = field(default_factory=dict)  # given so far, by stimulator
     by_keyboard: bool = False  # keys typed in the window answer, and no simulated participant
+    started_t: float | None = None  # the clock's time at `started`, once there is a clock
 
     @property
     def workers(self) -> list[str]:
@@ -91,6 +92,7 @@ class Launch:
         header = Header(
             FORMAT, self.started, self.rig.simulated, rig, calibrations, software, continues
         )
+        header.started_t = self.started_t
         if visit := self.visit:
             header.subject, header.seed = visit.subject.id, visit.subject.seed
             header.session, header.preset = visit.subject.session, visit.preset

@@ -158,7 +158,10 @@ def prepare_visit(
     has_pictures = history.attempts and (folder / "stimuli").is_dir()
     mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
     sound_names, sounds = visit_sounds(folder, history, protocol, phases, bool(mended))
-    launch = Launch(
+    stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
+    if mended:  # it may add pictures, and changes none
+        stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
+    launch = Launch(  # it notes the time of day, so all that is slow comes first
         rig,
         folder,
         state_folder=rig_folder or kept / person.where.name,  # simulations run side by side
@@ -180,9 +183,6 @@ def prepare_visit(
     launch = replace(
         launch, person=person.mouth(launch.started) if rig_folder else person.where.name
     )
-    stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
-    if mended:  # it may add pictures, and changes none
-        stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
         journal_sizes=person.journal_sizes, similar_id=person.similar_id(),

@@ -45,7 +45,7 @@ class VisitState(RunningRig):
     def __init__(self, visit: Visit, host: Host) -> None:
         super().__init__(visit.launch, host)
         self.visit, self.history = visit, visit.history
-        header = visit.launch.header(continues=False)  # the journal writes its own, and keeps it
+        header = self.launch.header(continues=False)  # the journal writes its own, and keeps it
         self.history.add(replace(header, t=self.clock.now(), source=JOURNAL, seq=1))
         line_of = visit.launch.rig.line_of
         self.lines_in_use = {line_of[d.liquid] for phase in visit.phases for _, d in phase.doses}

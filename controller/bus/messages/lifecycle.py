@@ -1,5 +1,6 @@
 """Starting, watching and ending workers, and the journal's own messages."""
 
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from controller.bus.messages.base import SESSION, Event, Message
@@ -63,6 +64,12 @@ class Header(Event, tag="journal.header"):
     session: str | None = None
     groups: int | None = None  # how many the plan tells apart with `Subject.group`
     earlier: tuple[EarlierVisit, ...] = ()  # the person's other visits, as the plan may read them
+    started_t: float | None = None  # the clock's time at `started`; None in older journals
+
+    def wall_time(self, t: float) -> datetime:
+        """The time of day at a clock time of this launch."""
+        zero = self.t if self.started_t is None else self.started_t
+        return datetime.fromisoformat(self.started) + timedelta(seconds=t - zero)
 
 
 class RigReread(Event, tag="rig.reread"):

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from calibration.records import MAX_AGE_DAYS
 from controller.export.report.flaws import Flaw, Found
-from controller.export.report.wording import count, numbered, sentence, signed
+from controller.export.report.outputs import dropped_or_late, flaw_of, late_s, reason_of, trial_of
+from controller.export.report.wording import signed
 from controller.export.source import Source
 from controller.journal.history import Attempt, DoseRecord
 
 _COUNTER_TOLERANCE = 0.02
-_LATE_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,6 @@ def _line_of(dose: DoseRecord) -> str:
     if dose.intent:
         return dose.intent.dose.line
     return dose.done.line if dose.done else dose.queued.liquid if dose.queued else "unknown"
-
-
-def _late_s(dose: DoseRecord) -> float | None:
-    if not (dose.sent and dose.intent and dose.queued):
-        return None
-    return dose.sent.t + dose.intent.lag_s - dose.intent.due
 
 
 def by_line(source: Source) -> dict[str, list[DoseRecord]]:
@@ -53,7 +47,7 @@ def totals(source: Source) -> list[LineTotal]:
             Counter(dose.outcome for dose in doses),
             sum(d.intent.commanded_ml for d in doses if d.intent and d.outcome != "dropped"),
             sum(d.done.counter_ml or 0 for d in doses if d.done),
-            max((1000 * abs(s) for d in doses if (s := _late_s(d)) is not None), default=None),
+            max((1000 * abs(s) for d in doses if (s := late_s(d)) is not None), default=None),
         )
         for line, doses in by_line(source).items()
     ]
@@ -66,50 +60,25 @@ def dose_faults(source: Source, attempt: Attempt | None) -> Found:
     for dose, context in source.intended_doses():
         if context.attempt is attempt and id(dose) not in planned and dose.intent:
             doses += [dose] * (dose.intent.dose.oral and dose.outcome != "dropped")
-    dropped, late = defaultdict(list), list[DoseRecord]()
     for dose in doses:
-        intent, done, trial = dose.intent, dose.done, _trial_of(dose)
+        intent, done, trial = dose.intent, dose.done, trial_of(dose)
         which = f"The {_line_of(dose)} dose" + (f" of trial {trial}" if trial else "")
-        reason = f" {sentence(done.reason)}" if done and done.reason else ""
-        if dose.outcome == "dropped":
-            dropped[reason].append(dose)
-        elif dose.outcome == "unknown":
+        reason = reason_of(dose)
+        if dose.outcome == "unknown":
             text = f"{which} may or may not have been pumped, and counts in full.{reason}"
-            yield _flaw(True, text, dose)
+            yield flaw_of(dose, text)
         elif intent and done and done.counter_ml is not None:
             share = done.counter_ml / intent.commanded_ml
             if dose.outcome == "partial" or abs(share - 1) > _COUNTER_TOLERANCE:
                 amounts = f"{done.counter_ml:.2f} of {intent.commanded_ml:.2f} ml"
                 text = f"{which} was {dose.outcome}: the pump counted {amounts}.{reason}"
-                yield _flaw(True, text, dose)
+                yield flaw_of(dose, text)
         elif dose.outcome == "partial":
-            yield _flaw(True, f"{which} was partial.{reason}", dose)
+            yield flaw_of(dose, f"{which} was partial.{reason}")
         if attempt and intent and id(dose) not in planned:
             text = f"The operator gave {intent.dose.volume_ml:g} ml from line {_line_of(dose)}."
-            yield _flaw(True, text, dose)
-        if (_late_s(dose) or 0) > _LATE_S:
-            late.append(dose)
-    for reason, lost in dropped.items():
-        text = f"{count(len(lost), 'dose')} not given{_in_trials(lost)}.{reason}"
-        yield _flaw(not (attempt and attempt.set_aside), text, lost[0])
-    if late:
-        text = f"{count(len(late), 'dose')} over {1000 * _LATE_S:.0f} ms late{_in_trials(late)}."
-        yield _flaw(False, text, late[0])
-
-
-def _trial_of(dose: DoseRecord) -> int:
-    asked = dose.queued or dose.intent
-    return (asked and asked.trial) or 0
-
-
-def _in_trials(doses: list[DoseRecord]) -> str:
-    trials = list(map(_trial_of, doses))
-    return f" ({numbered('trial', trials)})" if all(trials) else ""
-
-
-def _flaw(serious: bool, text: str, dose: DoseRecord) -> Flaw:
-    latest = dose.sent or dose.done or dose.intent or dose.queued
-    return Flaw(serious, text, dose.queued or dose.intent, latest.t if latest else None)
+            yield flaw_of(dose, text)
+    yield from dropped_or_late(doses, attempt, "dose", "doses")
 
 
 def calibration_faults(source: Source) -> Found:

@@ -2,17 +2,16 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from controller.bus.messages.stimuli import LevelTried
 from controller.export.report.flaws import Flaw, Found
-from controller.export.report.wording import count, listing, numbered, sentence
+from controller.export.report.outputs import dropped_or_late, flaw_of, reason_of
+from controller.export.report.wording import count, listing
 from controller.export.source import Source
 from controller.journal.history import Attempt
 from controller.journal.stimuli import Choice, TrainRecord
-
-_LATE_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -52,28 +51,18 @@ def work_up_rows(source: Source) -> list[WorkUpRow]:
 def stimulus_faults(source: Source, attempt: Attempt | None) -> Found:
     """Of one attempt, or of the work-up, in which a refused try is no fault."""
     tries = (one for name in sorted(source.stimuli.used) for one in source.stimuli.tries(name))
-    dropped: dict[str, list[TrainRecord]] = {}
-    late = []
-    for one in attempt.trains if attempt else tries:
+    trains = list(attempt.trains if attempt else tries)
+    for one in trains:
         which = f"The {one.train.name} stimulus of " + (
             f"trial {one.trial}" if attempt else "the work-up"
         )
-        reason = f" {sentence(one.done.reason)}" if one.done and one.done.reason else ""
-        if one.outcome == "dropped":
-            dropped.setdefault(reason, []).append(one)
-        elif one.outcome == "unknown":
-            yield _flaw(True, f"{which} may or may not have been given, and counts.{reason}", one)
+        reason = reason_of(one)
+        if one.outcome == "unknown":
+            yield flaw_of(one, f"{which} may or may not have been given, and counts.{reason}")
         elif one.done and one.outcome == "partial":
             pulses = f"{one.done.pulses} of {one.train.pulses} pulses"
-            yield _flaw(True, f"{which} was partial: {pulses}.{reason}", one)
-        if one.queued and one.intent and one.sent and one.sent.t - one.intent.due > _LATE_S:
-            late.append(one)
-    for reason, lost in dropped.items():
-        text = f"{_stimuli(len(lost))} not given ({_trials(lost)}).{reason}"
-        yield _flaw(not (attempt and attempt.set_aside), text, lost[0])
-    if late:
-        text = f"{_stimuli(len(late))} over {1000 * _LATE_S:.0f} ms late ({_trials(late)})."
-        yield _flaw(False, text, late[0])
+            yield flaw_of(one, f"{which} was partial: {pulses}.{reason}")
+    yield from dropped_or_late(trains, attempt, "stimulus", "stimuli")
 
 
 def level_faults(source: Source) -> Found:
@@ -141,12 +130,3 @@ def _planned(source: Source) -> dict[str, list[TrainRecord]]:
 
 def _stimuli(number: int) -> str:
     return count(number, "stimulus", "stimuli")
-
-
-def _trials(trains: Iterable[TrainRecord]) -> str:
-    return numbered("trial", (one.trial or 0 for one in trains))
-
-
-def _flaw(serious: bool, text: str, one: TrainRecord) -> Flaw:
-    latest = one.sent or one.done or one.intent or one.queued
-    return Flaw(serious, text, one.queued or one.intent, latest.t if latest else None)

@@ -21,6 +21,7 @@ from controller.runtime.host import VirtualHost
 from controller.visit.conduct import conduct
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.state import Ledger, RigState, encode_state, load_state, save_state
+from testbed.faces import Room
 
 PAVCTL = (sys.executable, "-m", "controller")
 MOCKS = """
@@ -160,6 +161,21 @@ def test_a_blocked_terminal_holds_up_neither_a_run_nor_stop(tmp_path, monkeypatc
         assert conduct(session, SimulatedOperator())
         assert [stop.confirmed for stop in session.stop("test").values()] == [True, True]
         released.set()
+
+
+def test_a_question_comes_after_the_lines_that_were_due_before_it(tmp_path, monkeypatch):
+    shown, slow = [], threading.Event()
+
+    def show(text="", **_):
+        if str(text).endswith(": done"):
+            slow.wait(0.3)  # its thread is held up
+        shown.append(str(text))
+
+    monkeypatch.setattr(err, "print", show)
+    with Room(tmp_path) as room:
+        assert room.run().code == 0
+    order = [text.strip()[:11] for text in shown if "Next:" in text or text.endswith(": done")]
+    assert order == ["Next: run 1", "[1/2] run 1", "Next: run 2", "[2/2] run 2"]
 
 
 def test_a_start_that_fits_two_words_is_neither(clock, monkeypatch, capsys):

@@ -158,6 +158,11 @@ def test_the_terminal_asks_for_the_level_check(room):
     assert [e.setting for e in room.history().others if hasattr(e, "setting")] == ["92 dB"]
 
 
+def test_enter_alone_plays_no_sound(room):
+    assert room.run().code == 1
+    assert not [e for e in room.history().others if hasattr(e, "sound")]
+
+
 def test_stop_cuts_a_sound_and_takes_back_the_next(room):
     into_the_run(room, 5.5)
     room.session.stop("too loud")
