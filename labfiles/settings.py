@@ -145,6 +145,8 @@ def _explain(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
     if problem["type"] == "missing":
         return f"'{key}' is missing. Add it."
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if problem["type"] == "model_type" and key:
+        message = f"it should be a table, [{key}]. Check the heading above it"
     if not key or isinstance(problem["input"], dict):
         return f"{key}: {message}." if key else f"{message}."
     return f"{key} = {problem['input']!r:.60} is not allowed: {message}."

@@ -37,6 +37,9 @@ class Sound:
             raise ValueError(f"its samples reach {peak:g}, and must lie from -1 to 1")
         self.samples = _resampled(given, rate_hz)
 
+    def __repr__(self) -> str:
+        return f"<a sound of {self.duration_s:g} s>"
+
     @property
     def duration_s(self) -> float:
         return len(self.samples) / RATE_HZ
@@ -140,7 +143,9 @@ def _shaped(samples: NDArray[np.float64], level_db: float, ramp_s: float) -> Sou
     most_db = -20 * math.log10(np.abs(samples).max())
     if not -80 <= level_db <= most_db:
         most_db = math.floor(10 * most_db) / 10
-        raise ValueError(f"level_db is {level_db}. Unclipped, this sound has -80 to {most_db:g}")
+        raise ValueError(
+            f"level_db is {level_db}, and must be from -80 to {most_db:g} so that nothing clips"
+        )
     if not 0 <= 2 * ramp_s <= len(samples) / RATE_HZ:
         raise ValueError(f"ramp_s is {ramp_s}, and must be from 0 to half of duration_s")
     count = int(ramp_s * RATE_HZ)

@@ -142,6 +142,10 @@ class Stimulate:
     columns: Mapping[str, Cell] = field(default_factory=dict)
     marker: int | None = field(default=None, kw_only=True)
 
+    def __post_init__(self) -> None:
+        if isinstance(self.name, str):  # the rig file's names are read in lower case
+            object.__setattr__(self, "name", self.name.lower())
+
     @property
     def duration_s(self) -> float:
         """From its first pulse to its last."""

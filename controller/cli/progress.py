@@ -121,10 +121,13 @@ def status_line(session: OpenVisit) -> str:
 def run_table(runs: Sequence[RunSummary]) -> Table:
     stimuli = any(run.stimuli for run in runs)
     outputs = ["Doses"] * (not stimuli or any(run.doses for run in runs)) + ["Stimuli"] * stimuli
-    return table(
+    made = table(
         ("", "Trials", "Volumes", *outputs, "Late", "Worst onset", "Pupil"),
         (_run_row(run, outputs) for run in runs),
     )
+    if len(outputs) > 1:  # so that 80 columns break no word in two
+        made.collapse_padding, made.columns[-2].max_width = True, 7
+    return made
 
 
 def _outcomes(counts: dict[str, int]) -> str:

@@ -76,6 +76,7 @@ class Dispenser:
         self.busy = False  # with a dose
         # From waking to the write takes this computer a while, so it wakes that much earlier.
         self._lead_s = self._woke_at = 0.0
+        self._due = 0.0  # of the latest run command
 
     def queue(self, request: Request | Release | Lapse) -> None:
         self._doses.append(request)
@@ -292,7 +293,7 @@ class Dispenser:
         return load
 
     def _await_release(self, request: Request, due: float) -> None:
-        clock = self._clock
+        clock, self._due = self._clock, due
         self._wait(due - FINAL_WAIT_S, quiet_from=due - _QUIET_BEFORE_S)
         if not self._stop_wanted:
             self._woke_at = max(due - self._lead_s, clock.now())
@@ -316,7 +317,7 @@ class Dispenser:
                 acknowledged = True
             finally:
                 port.after_write = None
-                self._node.emit(Sent(dose.id, dose.line), started)
+                self._node.emit(Sent(dose.id, dose.line, self._due), started)
             self._learn_lead()
             if acknowledged:
                 self._node.emit(Acknowledged(dose.id))

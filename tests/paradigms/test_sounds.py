@@ -68,7 +68,7 @@ def test_a_file_that_cannot_be_played_is_named(tmp_path, content):
     [
         ("{'bip': tone(440, 1)}", "a, trial 2: there is no sound 'beep'"),
         ("{'beep': tone(440, 1, level_db=70)}", "line 2: .* -80 to -3.1"),
-        ("{'beep': noise(1, level_db=-3)}", "Unclipped"),
+        ("{'beep': noise(1, level_db=-3)}", "so that nothing clips"),
         ("{'beep': tone(440, 1000)}", "it lasts 1000 s"),
         ("{'beep': tone(440, 0.01)}", "ramp_s"),
         ("{'beep': noise(1, band_hz=(900, 800))}", "is empty"),

@@ -104,7 +104,7 @@ class Intent(Event, tag="dose.intent"):
 
     durable = True
     dose: Dose
-    due: float
+    due: float  # of the run command, which is `lag_s` before the tip
     commanded_ml: float
     commanded_ml_min: float
     counted_ml: float  # towards the visit's total
@@ -126,6 +126,7 @@ class Sent(Event, tag="dose.sent"):
     to = (TRACKER,)
     id: str
     line: str
+    due: float | None = None  # of the command. A prepared dose's intent could not know that yet
 
 
 class Acknowledged(Event, tag="dose.ack"):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from controller.bus.messages.doses import Sent
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import count, numbered, sentence
 from controller.journal.history import Attempt, DoseRecord
@@ -24,11 +25,11 @@ def reason_of(output: Output) -> str:
 
 
 def late_s(output: Output) -> float | None:
-    """None unless the plan asked for it, and it was sent."""
+    """Of its command. None unless the plan asked for it, and it was sent."""
     if not (output.sent and output.intent and output.queued):
         return None
-    lag_s = output.intent.lag_s if isinstance(output, DoseRecord) else 0
-    return output.sent.t + lag_s - output.intent.due
+    due = output.sent.due if isinstance(output.sent, Sent) else None
+    return output.sent.t - (output.intent.due if due is None else due)
 
 
 def flaw_of(output: Output, text: str, serious: bool = True) -> Flaw:

@@ -9,7 +9,10 @@ import pytest
 from controller.bus.messages.base import ENGINE
 from controller.bus.messages.inputs import Press
 from controller.export.dataset import export
+from controller.export.report import liquid
+from controller.export.source import Source
 from devices.clock import sleep
+from devices.pumps.gate import Correction
 from devices.scanner.emulator import press
 from labfiles.errors import BadInput
 from paradigms.answers import Habit, silent
@@ -109,6 +112,23 @@ def test_the_chosen_dose_follows_its_press_and_the_others_count_nothing(make_roo
     ]
     assert rests.onset.iloc[0] < doses.onset.iloc[0] + doses.duration.iloc[0] - 1  # mid-dose
     assert len(table(room, "doses").query("purpose == 'trial'")) == 2
+
+
+@pytest.mark.parametrize("lag_s", [0, 0.12])
+def test_the_report_takes_neither_a_wait_for_the_answer_nor_a_lag_for_lateness(
+    make_room, monkeypatch, lag_s
+):
+    lags = {"juice": Correction(1, 0, lag_s)}
+    monkeypatch.setattr("controller.runtime.assembly.corrections", lambda _: lags)
+    room = make_room(CHOICE.format(tr_s=0.5) + "    yield Deliver('juice', 0.6)")
+    begin(room)
+    answer(room, 1, 1, after_s=2)
+    room.session.await_end()
+    room.close()
+    source = Source.read(room.out / "sourcedata" / "sub-01")
+    (juice,) = liquid.totals(source)
+    assert juice.outcomes["completed"] == 2 and juice.worst_onset_ms < 10
+    assert not list(liquid.dose_faults(source, source.attempts[0]))
 
 
 def test_stop_lets_go_of_prepared_doses_and_a_press_then_gives_nothing(make_room):

@@ -101,6 +101,19 @@ def test_each_train_comes_once_on_time_and_is_exported(make_room, kind):
     assert len(edges(room)) == 12  # closing fired nothing
 
 
+def test_capitals_in_a_stimulators_name_or_a_codes_event_still_fit_the_rig(make_room):
+    rig = RIG.replace("shock", "Shock").replace("true}", "true, codes = {CSplus = 9}}")
+    room = make_room(rig, PLAN.replace("shock", "Shock").replace('"cue"', '"CSplus"'))
+    make_ready(room)
+    assert room.perform() is None and len(edges(room)) == 12
+    assert list(table(room, "events").query("trial_type == 'CSplus'").marker) == [9] * 3
+
+
+def test_a_stimulators_table_without_a_name_is_explained(make_room):
+    with pytest.raises(BadInput, match=r"stimulators\.bit = 7 .* should be a table, .* heading"):
+        make_room(RIG.replace("stimulators.shock", "stimulators"))
+
+
 def test_a_run_waits_for_the_electrodes_and_a_level_and_a_restart_asks_again(make_room):
     room = make_room()
     room.open()
