@@ -180,6 +180,11 @@ def test_bad_input_exits_with_2_before_anything_is_written(pavctl, tmp_path, arg
     assert not (tmp_path / "data").exists()
 
 
+def test_plan_has_no_correlation_for_events_that_a_run_lacks(pavctl):
+    said = pavctl("plan", "transfer", "--set", "trials_per_cue=1", "--set", "tests_per_cue=1").out
+    assert next(line for line in said.splitlines() if "us-outcome" in line).split()[2] == "-"
+
+
 def test_plan_gives_volumes_and_liquid(pavctl, tmp_path):
     (tmp_path / "p.toml").write_text('paradigm = "sequential"\nruns = 2\n')
     report = json.loads(pavctl("plan", tmp_path / "p.toml", "--set", "tr_s=2", "--json").out)

@@ -163,9 +163,9 @@ def _print(report: dict[str, Any]) -> None:
     runs = [phase for phase in report["phases"] if phase["correlations"]]
     if runs:
         pairs = dict.fromkeys(pair for run in runs for pair in run["correlations"])
+        each = [run["correlations"] for run in runs]
         cells = [
-            (pair, *(f"{run['correlations'].get(pair, float('nan')):+.2f}" for run in runs))
-            for pair in pairs
+            (pair, *(f"{one[pair]:+.2f}" if pair in one else "-" for one in each)) for pair in pairs
         ]
         out.print()
         out.print(table(("Regressor correlation", *(run["name"] for run in runs)), cells))

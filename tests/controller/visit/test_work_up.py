@@ -1,13 +1,18 @@
 """The work-up in both faces and in the report, judged by the edges on the emulator's lines."""
 
 import gzip
+import io
 import json
+from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
+from controller.cli.progress import run_table
 from controller.export.dataset import export, report_path
 from controller.export.report import deviations, methods, stimulation
 from controller.export.source import Source
+from controller.journal.summary import summarise_runs
 from controller.visit import work_up
 from devices.clock import sleep
 from labfiles.errors import Refused
@@ -200,6 +205,16 @@ def test_a_dropped_stimulus_is_serious_and_no_event_of_the_eye_data(tmp_path):
     export(room.out)
     marks = gzip.decompress(next(room.out.rglob("*_physioevents.tsv.gz")).read_bytes()).decode()
     assert "us, trial 1" in marks and "cue, trial 2" in marks and "us, trial 2" not in marks
+
+
+def test_the_table_of_runs_breaks_no_word_in_80_columns(room):
+    connect(room)
+    step(room, "choose_level", level="1")
+    room.perform()
+    (run,) = summarise_runs(room.history())
+    run = replace(run, status="unfinished", doses={"completed": 1})
+    Console(file=(shown := io.StringIO()), width=80).print(run_table([run]))
+    assert "(unfinished)" in shown.getvalue() and shown.getvalue().count("completed") == 2
 
 
 def test_plan_lists_the_stimuli(room):
