@@ -40,7 +40,7 @@ class Damage:
 
     path: Path
     lost: int  # at least this many
-    has_copy: bool  # then its doses, answers and decisions are still known
+    has_copy: bool  # a whole one: then its doses, answers and decisions are still known
     starts: list[PhaseStart]  # of the attempts that it recorded
     gate_total_ml: float  # without a copy: the highest total that the gate reported in it
     gate_stimuli: Mapping[str, int] = field(default_factory=dict)  # the same, by stimulator
@@ -67,8 +67,9 @@ def read_checked(path: Path, unreadable: list[int]) -> tuple[list[Event], Damage
     An end that a crash or a power cut tore off is no damage, since nothing relied on it.
     """
     copied: list[Event] = []
+    unreadable_in_copy: list[int] = []
     with suppress(OSError, BadInput):  # first, since a running visit writes it last
-        copied = list(read_journal(essentials_of(path)))
+        copied = list(read_journal(essentials_of(path), unreadable_in_copy))
     events = list(read_journal(path, unreadable)) if path.exists() else []
     present = {(event.source, event.seq) for event in events}
     missing = [event for event in copied if (event.source, event.seq) not in present]
@@ -76,11 +77,12 @@ def read_checked(path: Path, unreadable: list[int]) -> tuple[list[Event], Damage
         return events, None
     merged = heapq.merge(events, missing, key=lambda event: event.t)
     events = sorted(merged, key=lambda event: not isinstance(event, Header))
+    has_copy = not unreadable_in_copy and 0 < len(copied) >= sum(map(is_essential, events))
     starts = [event for event in events if isinstance(event, PhaseStart)]
     total_ml, stimuli = 0.0, Counter[str]()
-    for state in (event for event in events if isinstance(event, GateState) and not copied):
+    for state in (event for event in events if isinstance(event, GateState) and not has_copy):
         total_ml, stimuli = max(total_ml, state.total_ml), stimuli | Counter(state.stimuli)
-    return events, Damage(path, lost, bool(copied), starts, total_ml, stimuli)
+    return events, Damage(path, lost, has_copy, starts, total_ml, stimuli)
 
 
 def _gaps(events: list[Event]) -> int:

@@ -164,6 +164,20 @@ def test_a_journal_from_before_essentials_is_judged_by_what_is_left(room, how):
     assert "damaged" in rebuild(room.out).unreadable[0] and tables(room) == good
 
 
+@pytest.mark.parametrize("copy", ["zeroed", "cut"])
+def test_doses_that_both_copies_have_lost_still_count(room, copy):
+    room.run(("Run 2", "quit"))
+    for path in room.folder.glob("*.jsonl"):
+        lines = path.read_bytes().splitlines(True)
+        kept = [bytes(len(x) - 1) + b"\n" if b'"kind":"dose.' in x else x for x in lines]
+        cut = copy == "cut" and path.name.startswith("essentials")
+        path.write_bytes(b"".join(lines[:2] if cut else kept))
+    (room.out / ".pavctl" / "sub-01.stamp").unlink()
+    history = room.history()
+    assert history.total_ml == pytest.approx(RUN_ML)
+    assert "Doses may be among them" in history.damage[0].cause
+
+
 @pytest.mark.parametrize("how", ["cut", "emptied", "deleted"])
 def test_damage_to_both_copies_is_told_by_the_last_export(room, how):
     room.run(("Run 2", "quit"))
