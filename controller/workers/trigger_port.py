@@ -203,7 +203,7 @@ class TriggerPort:
         """The one place where lines change. Only `fire` can set a stimulator's."""
         driver, marker, width_s = self._driver, None, self.plan.marker_width_s or 0
         assert driver
-        if self._code and now >= self._code_until:
+        if ends := bool(self._code) and now >= self._code_until:
             self._code, self._rested_at = 0, now + width_s
         while self._waiting and now > self._waiting[0].onset + LATEST_MARKER_S:
             self._refuse(self._waiting.popleft(), "It could not be sent within a second.")
@@ -224,7 +224,11 @@ class TriggerPort:
         finally:
             self._looks = None
             self._news.notify()
+        # From the write's return, or a slow one would leave too little for the recorder to see.
+        if ends:
+            self._rested_at = self._clock.now() + width_s
         if marker:
+            self._code_until = self._clock.now() + width_s
             self._node.emit(Marked(marker.code, marker.event, marker.onset, marker.held_up), now)
         return True
 

@@ -206,3 +206,24 @@ def test_a_marker_box_that_fails_is_reported_and_taken_up_again(bench, fault):
     assert sorted(one.code for one in bench.marked if one.lost) == [1, 2, 3, 4, 5]
     assert bench.codes == [6] and len(bench.warnings) == 1
     assert not [one for one in bench.events if isinstance(one, TriggerPortState)][-1].problem
+
+
+@pytest.mark.parametrize("model", ["triggerbox", "c-pod"])
+@pytest.mark.parametrize("slow", [0, 1], ids=["code", "rest"])
+def test_a_slow_write_shortens_neither_a_marker_nor_the_rest_after_it(bench, model, slow):
+    bench = bench(model).start()
+    end, writes = bench.cable.device.other, itertools.count()
+    write = end.write
+
+    def write_slowly(data):
+        if next(writes) == slow:
+            bench.wait(0.012)
+        write(data)
+
+    end.write = write_slowly
+    bench.mark(3)
+    bench.mark(3)
+    bench.wait(1)
+    times, lines = zip(*bench.box.levels, strict=True)
+    assert lines == (3, 0, 3, 0)
+    assert min(later - t for t, later in itertools.pairwise(times)) > 0.009
