@@ -39,10 +39,14 @@ def explain(path: Path, error: OSError) -> str:
 
 
 class Owner:
-    """The files of one participant, or those that all share. Hold the dataset's lock."""
+    """The files of one participant, or those that all share. Hold the dataset's lock.
 
-    def __init__(self, out: Path, name: str) -> None:
+    With `keeps_links`, a file of ours that the lab has turned into a link counts as theirs.
+    """
+
+    def __init__(self, out: Path, name: str, *, keeps_links: bool = False) -> None:
         self._out, self._path = out, out / FOLDER / f"{name}.json"
+        self._keeps_links = keeps_links
         try:
             self._stored = msgspec.json.decode(self._path.read_bytes(), type=Manifest)
         except (FileNotFoundError, msgspec.DecodeError):
@@ -59,7 +63,7 @@ class Owner:
     def is_foreign(self, name: str, content: bytes) -> bool:
         """Whether `write` would find another's file in the way of this one."""
         try:
-            found = _present(self._out / name)
+            found = self._found(self._out / name)
         except OSError:
             return False  # `write` names it
         return found not in (None, _digest(content), *self._stored.files.get(name, ()))
@@ -74,7 +78,7 @@ class Owner:
         for name, content in files.items():
             path = self._out / name
             try:
-                found = _present(path)
+                found = self._found(path)
                 if found is None and self._describes_foreign(path):
                     continue
                 if found is not None and found not in known[name] and not is_placeholder(path):
@@ -92,6 +96,9 @@ class Owner:
                 del known[name]
         self._store(known)
 
+    def _found(self, path: Path) -> str | None:
+        return "a link" if self._keeps_links and path.is_symlink() else _present(path)
+
     def _describes_foreign(self, sidecar: Path) -> bool:
         tables = (sidecar.with_suffix(".tsv"), sidecar.with_suffix(".tsv.gz"))
         in_func = sidecar.suffix == ".json" and sidecar.parent.name == "func"
@@ -103,7 +110,7 @@ class Owner:
         if name.startswith("stimuli/") and name.count("/") == 1:
             return False
         try:
-            if path.resolve().is_relative_to(self._out.resolve()) and _present(path) in ours:
+            if path.resolve().is_relative_to(self._out.resolve()) and self._found(path) in ours:
                 path.unlink()
                 with suppress(OSError):
                     path.parent.rmdir()

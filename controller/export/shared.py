@@ -25,7 +25,7 @@ class Written:
 
 def write_shared(out: Path, headers: Mapping[str, Header]) -> Written:
     """`headers` has the first header of each visit, by its name. Hold the dataset's lock."""
-    owner, table = Owner(out, "dataset"), out / toplevel.PARTICIPANTS
+    owner, table = Owner(out, "dataset", keeps_links=True), out / toplevel.PARTICIPANTS
     files, problems = toplevel.dataset_files(out, headers), []
     described = toplevel.PARTICIPANTS_SIDECAR
     columns: list[str] = []

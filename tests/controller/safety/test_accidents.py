@@ -215,6 +215,20 @@ def test_a_linked_participants_table_is_named_and_left(room, tmp_path):
     assert "is a link" in " ".join(ran.said.split()) and tables(room)
 
 
+@posix
+def test_our_own_participants_table_is_left_too_once_it_is_a_link(room, tmp_path):
+    room.run(subject="02")
+    table, store = room.out / "participants.tsv", tmp_path / "annexed"
+    content = table.rename(store).read_bytes()
+    table.symlink_to(store)
+    assert not rebuild(room.out).problems
+    ran = room.run()
+    assert (ran.code, table.is_symlink(), store.read_bytes()) == (1, True, content)
+    assert "is a link" in " ".join(ran.said.split())
+    store.replace(table)  # as `git annex unlock` does
+    assert not rebuild(room.out).problems and "sub-01" in table.read_text()
+
+
 def test_an_id_that_differs_by_leading_zeros_is_warned_of(room):
     room.open("P01")
     for typed, warned in (("P10", False), ("P1", True)):
