@@ -1,5 +1,6 @@
 """A lab's own scores: per person, such as a face memory test, or per picture, such as MemNet's."""
 
+import re
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
@@ -13,6 +14,7 @@ from paradigms.preconditioning.faces import parse_face
 
 _PERSON = ("participant_id", "participant", "subject")
 _PICTURE = ("image", "stim_file", "face")
+_DATE = re.compile(r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,})\1\d{1,4}(?!\d)")
 
 
 def correlate(
@@ -64,7 +66,8 @@ def _read(path: Path) -> tuple[str, list[Row]]:
 def _numeric(table: list[Row], column: str) -> bool:
     """A column that is mostly numbers is read strictly, so that a slip in it is not passed over."""
     cells = [row[column] for row in table if not row.is_missing(column)]
-    return 2 * sum(cell.lstrip("+-−.,")[:1].isdigit() for cell in cells) > len(cells)
+    numbers = [c for c in cells if c.lstrip("+-−.,")[:1].isdigit() and not _DATE.match(c)]
+    return 2 * len(numbers) > len(cells)
 
 
 def _person(typed: str, everyone: list[str]) -> str:

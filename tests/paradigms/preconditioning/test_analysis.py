@@ -112,6 +112,14 @@ def test_transfer_is_found_and_scores_are_correlated(pavctl, group, tmp_path):
     assert tests["S1 bias with likeability before (r)"]["n"] == 10
 
 
+@pytest.mark.parametrize("day", ["2024-03-14 09:30", "14.03.2024", "3/14/24", "14-Mar-2024"])
+def test_a_column_of_dates_is_no_score(group, tmp_path, day):
+    rows = "".join(f"0{number};{day};1.20{number}.000\n" for number in range(1, 5))
+    (table := tmp_path / "scores.csv").write_text("subject;tested;cfmt\n" + rows)
+    names = [one.name for one in analyze(open_dataset(group, ["01", "02"]), [table]).findings]
+    assert "S1 bias with cfmt (r)" in names and not any("tested" in name for name in names)
+
+
 def test_no_transfer_is_not_found_and_an_unfinished_visit_is_noted(tmp_path):
     write_group(tmp_path, transfer=0, people=8)
     next(tmp_path.glob("sub-01/beh/*decision*")).unlink()
