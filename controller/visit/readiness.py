@@ -11,6 +11,7 @@ from controller.preflight.screen import judge
 from controller.preflight.trigger_checks import marker_checks
 from controller.rig import feasibility
 from controller.rig.launch import corrections
+from controller.visit.over_limit import over_limit
 from controller.visit.record_checks import record_checks
 from controller.visit.sound_level import sound_checks
 from controller.visit.state import VisitState
@@ -115,9 +116,7 @@ def _before(session: VisitState, phase: Outline) -> Iterator[Check]:
     rig = session.launch.rig
     adds_ml = feasibility.counted_ml([phase], rig, corrections(session.launch.calibrations))
     if phase.doses and (over_ml := session.gate.total_ml + adds_ml - rig.limits.total_ml) > 1e-9:
-        message = f"This would pass the visit's limit (limits.total_ml) by {over_ml:.2f} ml."
-        fix = "Skip it, or leave it out."
-        yield Check("protocol", "fail", message, fix, step="fewer_doses", bars=True)
+        yield over_limit(session, phase, "protocol", "limits.total_ml", f"{over_ml:.2f} ml")
     if session.clock.now() < session.last_pulse_at + session.quiet_s(phase):
         message, fix = "Scanner pulses are still arriving.", "Wait for that scan to end."
         yield Check("scanner", "warn", message, fix, step="wait", bars=True)

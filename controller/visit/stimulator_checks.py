@@ -6,6 +6,7 @@ from dataclasses import replace
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.findings import Step
 from controller.preflight.findings import Check, finding
+from controller.visit.over_limit import over_limit
 from controller.visit.state import VisitState
 from paradigms.walk import Outline
 
@@ -20,7 +21,7 @@ def stimulator_checks(session: VisitState, phase: Outline | None) -> Iterator[Ch
                 "Take its electrodes off first.", step="electrodes_off", bars=True, stimulator=name,
             )  # fmt: skip
         needed = sum(step.name == name for _, step in phase.trains) if phase else 0
-        for check in _findings(session, name, needed) if needed or name in ahead else ():
+        for check in _findings(session, name, phase, needed) if needed or name in ahead else ():
             yield replace(check, stimulator=name, bars=bool(needed and check.step))
 
 
@@ -29,7 +30,9 @@ def connected(session: VisitState, name: str) -> bool:
     return bool(session.supervisor.working(PUMPS) and port and not port.problem)
 
 
-def _findings(session: VisitState, name: str, needed: int) -> Iterator[Check]:
+def _findings(
+    session: VisitState, name: str, phase: Outline | None, needed: int
+) -> Iterator[Check]:
     device, stimuli = f"stimulator {name}", session.history.stimuli
     port, level = session.trigger_ports.get(device), stimuli.chosen.get(name)
 
@@ -46,9 +49,8 @@ def _findings(session: VisitState, name: str, needed: int) -> Iterator[Check]:
         lost = finding(device, "fail", port.problem if port else "Its port hangs.", PUMPS)
         yield replace(lost, step="retry")
     limit = session.launch.rig.stimulators[name].max_per_visit
-    if (over := stimuli.given[name] + needed - limit) > 0:
-        message = f"This would pass the limit (stimulators.{name}.max_per_visit) by {over}."
-        yield Check(device, "fail", message, "Skip it, or leave it out.", step="fewer_doses")
+    if phase and (over := stimuli.given[name] + needed - limit) > 0:
+        yield over_limit(session, phase, device, f"stimulators.{name}.max_per_visit", str(over))
     if not level:
         yield to_do("work_up", f"No level of {name} has been chosen.", "Do the work-up.")
     elif stimuli.was_tried(name, level):

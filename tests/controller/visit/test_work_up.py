@@ -221,3 +221,18 @@ def test_plan_lists_the_stimuli(room):
     assert "4 × shock" in room.pavctl("plan", room.protocol).said
     report = json.loads(room.pavctl("plan", room.protocol, "--json").said)
     assert [report["stimuli"], report["phases"][0]["stimuli"]] == [{"shock": 4}, {"shock": 2}]
+
+
+def test_a_repeat_that_the_limit_bars_does_not_advise_against_going_on(room):
+    connect(room)
+    for _ in range(3):
+        assert step(room, "try_level", level="1") is None
+    step(room, "choose_level", level="1")
+    assert room.perform() is None
+    stop_at_edge(room, 11)
+    room.do("reset")
+    room.do("electrodes", stimulator="shock", on=True)
+    sleep(room.clock, 60)
+    (barred,) = room.session.blockers()
+    assert barred.message.startswith("Repeating the run") and barred.fix.startswith("Go on")
+    assert room.perform("continue") is None and room.session.history.stimuli.given["shock"] == 7
