@@ -53,7 +53,7 @@ def with_command(check: Check) -> Check:
 
 def tell(check: Check) -> None:
     """As progress: a missing port is named at once, however long the screen takes."""
-    err.print(f"  {check.device}: {check.message if check.status == 'fail' else 'answers'}")
+    err.print(f"  {check.device}: {check.message if check.status == 'fail' else 'checked'}")
 
 
 def hands_on(rig: Rig, checks: Iterable[Check]) -> list[str]:

@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from controller.cli.checking import try_pulse
+from controller.cli.checking import tell, try_pulse
 from controller.cli.prompts import Prompter
 from controller.cli.watching import scanner_open
 from controller.preflight import idle, probes
+from controller.preflight.findings import Check
 from controller.rig.launch import Launch
 from controller.rig.settings import load_rig, make_rig, mock_rig
 from controller.runtime.host import VirtualRoom
@@ -101,3 +102,8 @@ def test_the_start_box_is_given_time_after_its_port_opens(room):
     with scanner_open(room.clock, room.rig.scanner, open_port):
         sleep(room.clock, 1)
     assert room.hardware.start_input.fired[0] - opened_at["starter"] >= 0.05
+
+
+def test_a_box_that_never_answers_is_not_said_to(capsys):
+    tell(Check("markers", "pass", "COM7 is open: a serial port."))
+    assert capsys.readouterr().err.strip() == "markers: checked"
