@@ -8,7 +8,7 @@ from controller.bus.messages.doses import Connected
 from controller.bus.messages.eye import Calibrated
 from controller.bus.messages.screen import ScreenMeasured
 from controller.export.behaviour import answer_tables
-from controller.export.report import answers, liquid, markers, stimulation
+from controller.export.report import answers, liquid, markers, sound, stimulation
 from controller.export.report.deviations import phase_titles
 from controller.export.report.readiness import weighings
 from controller.export.report.timelines import Timeline
@@ -26,6 +26,7 @@ def paragraph(source: Source, timelines: Sequence[Timeline]) -> str:
         *_scanner(timelines),
         *_liquid(source),
         *_weigh_checks(source),
+        *sound.methods(source),
         *stimulation.methods(source),
         *markers.methods(source),
         *_eye(timelines),

@@ -1,8 +1,10 @@
 """Sounds that were not played as planned, and the level checks."""
 
+from collections.abc import Iterator
+
 from controller.bus.messages.sound import LevelConfirmed, SoundStarted
 from controller.export.report.flaws import Flaw, Found
-from controller.export.report.wording import count, sentence
+from controller.export.report.wording import count, listing, sentence
 from controller.export.source import Source
 from controller.journal.history import Attempt
 from controller.journal.sounds import LATE_S, sound_records
@@ -30,6 +32,19 @@ def sound_faults(source: Source, attempt: Attempt) -> Found:
         most_ms = 1000 * max(one.late_s for one in late)
         text = f"{count(len(late), 'sound')} started late, by up to {most_ms:.0f} ms."
         yield Flaw(False, text, t=late[0].queued.due)
+
+
+def methods(source: Source) -> Iterator[str]:
+    records = (one for a in source.attempts for one in sound_records(a.others, source.others))
+    if started := [one for one in records if one.started]:
+        whole = sum(one.outcome == "completed" for one in started)
+        checks = (event for event in source.others if isinstance(event, LevelConfirmed))
+        settings = list(dict.fromkeys(check.setting for check in checks if check.setting))
+        noted = f", and noted as {listing(settings)}" if settings else ""
+        yield (
+            f"Of {count(len(started), 'sound')} that started, {whole:,} played to the end. "
+            f"The level was set by hand{noted}."
+        )
 
 
 def level_changes(source: Source) -> Found:

@@ -100,6 +100,7 @@ def test_each_sound_has_its_row_its_file_and_a_listener(room):
         24_000, 144_000
     ]  # fmt: skip
     assert "Good visit" in report and "dial &lt;6&gt;" in report
+    assert "Of 4 sounds that started, 4 played to the end" in report and "noted as dial" in report
     others = room.history().others
     blasts = [one.started.t for one in sound_records(others, others) if one.queued.event == "us"]
     presses = [event.t for event in others if type(event).__name__ == "Press"]
