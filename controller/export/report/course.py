@@ -13,6 +13,7 @@ from controller.bus.messages.visit import (
     PhaseStart,
     ScanNoted,
 )
+from controller.export.report.incidents import is_own_stop
 from controller.export.report.wording import numbered
 from controller.export.source import Context, Source
 from controller.journal.history import Attempt
@@ -66,7 +67,7 @@ def _told(
                 event.setting,
                 False,
             )
-        case Stopped() if not context.attempt and not source.ended_near(event):
+        case Stopped() if not context.attempt and is_own_stop(source, event):
             return source.where(context), f"STOP: {event.reason}.", "", False
     return None
 

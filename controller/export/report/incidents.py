@@ -68,11 +68,20 @@ def _judge(source: Source, event: Event, context: Context) -> Iterator[Flaw]:
             yield Flaw(False, f"Eye samples were lost. {sentence(event.reason)}", event)
 
 
+def is_own_stop(source: Source, stop: Stopped) -> bool:
+    """Not part of a phase's end, or the copy of a STOP that took two ways to the pumps."""
+    return not source.ended_near(stop) and not any(
+        isinstance(other, Stopped) and other.reason == stop.reason and other.t < stop.t
+        for other in source.near(stop, ECHO_S)
+    )
+
+
 def _stop_matters(source: Source, stop: Stopped, context: Context) -> bool:
     """Not one that is part of a phase's end or of a failure, or a test with the mouthpiece out."""
     if not source.in_visit(context) or (context.attempt and context.attempt.began):
         return False
-    if source.ended_near(stop) or any(isinstance(e, Failed) for e in source.near(stop, ECHO_S)):
+    failed = any(isinstance(e, Failed) for e in source.near(stop, ECHO_S))
+    if failed or not is_own_stop(source, stop):
         return False
     gate = source.latest(GateState, stop)
     return gate is not None and (gate.state.mouthpiece_in or bool(gate.electrodes_on))

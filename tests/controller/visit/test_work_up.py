@@ -8,9 +8,10 @@ from dataclasses import replace
 import pytest
 from rich.console import Console
 
+from controller.bus.messages.doses import Stopped
 from controller.cli.progress import run_table
 from controller.export.dataset import export, report_path
-from controller.export.report import deviations, methods, stimulation
+from controller.export.report import course, deviations, methods, stimulation
 from controller.export.source import Source
 from controller.journal.summary import summarise_runs
 from controller.visit import work_up
@@ -236,3 +237,17 @@ def test_a_repeat_that_the_limit_bars_does_not_advise_against_going_on(room):
     (barred,) = room.session.blockers()
     assert barred.message.startswith("Repeating the run") and barred.fix.startswith("Go on")
     assert room.perform("continue") is None and room.session.history.stimuli.given["shock"] == 7
+
+
+def test_a_stop_that_took_two_ways_is_reported_once(room):
+    connect(room)
+    step(room, "choose_level", level="1")
+    assert room.perform() is None
+    for _ in range(2):
+        sleep(room.clock, 5)
+        room.session.stop("Ctrl-C")
+        room.session.stop("Ctrl-C")
+    sleep(room.clock, 5)
+    source = source_of(room)
+    assert sum(isinstance(event, Stopped) for event, _ in source.log) == 4
+    assert [entry.text for entry in course.entries(source)].count("STOP: Ctrl-C.") == 2
