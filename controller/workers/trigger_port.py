@@ -29,6 +29,7 @@ _TURN_S = 0.005  # how long a pulse waits for another write to return
 _SPARE_S = 0.005  # a box's own timer ends a marker this long after we should have
 _HUNG_LOOKS = 4
 _WARN_EVERY_S = 60.0
+_ELECTRODES_FIRST = "Take the electrodes off before you touch the box or its cable. "
 
 
 @dataclass
@@ -247,7 +248,10 @@ class TriggerPort:
         self._code = self._fired = 0
         while self._waiting:
             self._give_up(self._waiting.popleft(), error.cause)
-        problem = Problem(" and ".join(self.plan.users), error.cause, error.remedy)
+        first = _ELECTRODES_FIRST if driver and self.plan.reserved else ""
+        problem = Problem(
+            " and ".join(self.plan.users), error.cause, (first + error.remedy).strip()
+        )
         if problem != self.problem:
             self.problem = problem
             self._node.emit(TriggerPortState(self.plan.port, self.plan.users, problem=problem))

@@ -186,6 +186,8 @@ def test_a_pulse_says_whether_it_was_written(bench):
     bench.cable.mend()
     bench.wait(10)
     assert not bench.port.ready and bench.box.edges == []  # it waits for the operator
+    (alert,) = bench.warnings
+    assert alert.index("electrodes off") < alert.index("Check its cable")
 
 
 @pytest.mark.parametrize("fault", ["unplugged", "hung"])
