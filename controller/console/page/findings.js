@@ -9,8 +9,11 @@ const RETRIES = {
   sound: "Reconnect the sound",
 };
 
-const onlyStimulators = ({ visit }) => visit?.stimulators.length > 0 && !visit.lines.length;
-const retryWords = (worker) => worker === "pumps" && onlyStimulators(page.view) ? "Reconnect the stimulator" : RETRIES[worker];
+function retryWords(worker) {
+  const { visit } = page.view;
+  if (worker !== "pumps" || !visit?.stimulators.length) return RETRIES[worker];
+  return visit.lines.length ? "Reconnect pumps and stimulator" : "Reconnect the stimulator";
+}
 
 export const retry = (worker, more) => act(retryWords(worker) ?? "Retry", { do: "retry", worker }, more);
 const mouthpiece = (label, inserted) => act(label, { do: "mouthpiece", inserted });
