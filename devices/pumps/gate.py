@@ -197,8 +197,8 @@ class Gate:
         if dose.oral:
             if now - self._last_oral_at < self._limits.spacing_s - _SLACK:
                 raise Refused(
-                    f"The last dose was {now - self._last_oral_at:.1f} s ago, and the rig's "
-                    f"limit is {self._limits.spacing_s:g} s (limits.spacing_s). Wait."
+                    f"The last dose or restart was {now - self._last_oral_at:.1f} s ago, and the "
+                    f"rig's limit is {self._limits.spacing_s:g} s (limits.spacing_s). Wait."
                 )
             self._last_oral_at = now
         del self._admitted[dose.id]

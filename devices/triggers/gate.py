@@ -60,7 +60,7 @@ class StimulusGate:
         since_s = now - self._last_pulse_at.get(train.name, -math.inf)
         if since_s < stimulator.spacing_s - 1e-9:
             raise Refused(
-                f"The last stimulus was {since_s:.1f} s ago, and the rig's limit is "
+                f"The last stimulus or restart was {since_s:.1f} s ago, and the rig's limit is "
                 f"{stimulator.spacing_s:g} s (stimulators.{train.name}.spacing_s).",
                 "Wait.",
             )
