@@ -127,7 +127,7 @@ def test_a_dose_is_stored_sent_on_time_and_accounted_for(rig):
     assert stroke.end - stroke.start == pytest.approx(0.6) and done.t - stroke.end < 0.15
     intent, sent, acknowledged, _ = rig.events[2:]
     assert intent == Intent(intent.dose, due, 0.25, 25, 0.25, 0.15, 2, 7, t=intent.t)
-    assert intent.dose.id == "0" and sent == Sent("0", "juice", t=due)
+    assert intent.dose.id == "0" and sent == Sent("0", "juice", due, t=due)
     assert acknowledged == Acknowledged("0", t=acknowledged.t)
     assert rig.totals == [0.25] and not (rig.dispenser.busy or rig.warnings or rig.alarms)
 
