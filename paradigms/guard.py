@@ -81,12 +81,17 @@ class GuardedPlan:
         pictures: Collection[str] | None = None,
         sounds: Collection[str] | None = None,
     ) -> Plan:
-        return without_assumptions(
-            lambda: self._checked(settings, subject, StepChecker(pictures, sounds))
-        )
+        def walk() -> Plan:
+            watchdog, checker = Watchdog(STEP_LIMIT_S), StepChecker(pictures, sounds)
+            with watchdog.kept():
+                yield from self._checked(settings, subject, checker, watchdog)
 
-    def _checked(self, settings: Settings, subject: Subject, checker: StepChecker) -> Plan:
-        code, watchdog = self.code, Watchdog(STEP_LIMIT_S)
+        return without_assumptions(walk)
+
+    def _checked(
+        self, settings: Settings, subject: Subject, checker: StepChecker, watchdog: Watchdog
+    ) -> Plan:
+        code = self.code
         steps = code.call(self.function, settings, subject, watchdog=watchdog)
         if not inspect.isgenerator(steps):
             raise BadInput(f"{code.name}: the plan is no generator.", "It must yield its steps.")

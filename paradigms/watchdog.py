@@ -2,7 +2,8 @@
 
 import ctypes
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -14,7 +15,7 @@ class Overdue(BaseException):
 
 
 class Watchdog:
-    """Its thread lives only while calls are being made, so it costs a waiting engine nothing.
+    """Its thread ends when no calls are being made, unless it is `kept`.
 
     It ends loops of Python code. One call that blocks, such as `input()`, is beyond it.
     """
@@ -22,8 +23,17 @@ class Watchdog:
     def __init__(self, limit_s: float) -> None:
         self.limit_s = limit_s
         self._lock = threading.Lock()
-        self._calls, self._watching = 0, False
+        self._calls, self._watching, self._kept = 0, False, False
         self._caller: int | None = None  # the thread that is in a call
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        """Keep the thread between calls. Starting one would delay a dose that answers a press."""
+        self._kept = True
+        try:
+            yield
+        finally:
+            self._kept = False
 
     def call(self, function: Callable[..., T], *arguments: object) -> T:
         with self._lock:
@@ -47,8 +57,9 @@ class Watchdog:
                 if self._calls != seen:
                     seen, waited_s = self._calls, 0.0
                 elif (caller := self._caller) is None:
-                    self._watching = False
-                    return
+                    if not self._kept:
+                        self._watching = False
+                        return
                 elif (waited_s := waited_s + _TICK_S) >= self.limit_s:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
                         ctypes.c_ulong(caller), ctypes.py_object(Overdue)

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+import threading
 
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ from PIL import Image
 from controller.bus.codec import decode, encode
 from controller.bus.messages.visit import Flip, Recorded
 from labfiles.errors import BadInput
-from paradigms import guard, plugins
+from paradigms import guard, plugins, watchdog
 from paradigms.catalogue import BUILT_IN, load_protocol, restore_protocol
 from paradigms.checks import StepChecker
 from paradigms.paradigm import Subject
@@ -106,6 +107,20 @@ def test_a_loop_that_never_yields_is_named(lab, monkeypatch):
     monkeypatch.setattr(guard, "STEP_LIMIT_S", 0.25)
     with pytest.raises(BadInput, match=r"lab.py, line 7: the code was still busy"):
         load_protocol(lab("yield Trial(1)\nwhile subject.id: pass"))
+
+
+def test_no_thread_is_started_for_the_step_after_a_long_wait(lab, monkeypatch):
+    protocol = load_protocol(lab("yield Trial(1)"))
+    monkeypatch.setattr(watchdog, "_TICK_S", 0.001)
+    before, plan = set(threading.enumerate()), protocol.plan(Subject("01"))
+    next(plan)
+    (watching,) = set(threading.enumerate()) - before
+    watching.join(0.1)
+    next(plan)
+    assert set(threading.enumerate()) - before == {watching}
+    list(plan)
+    watching.join(30)
+    assert not watching.is_alive()
 
 
 def test_a_loop_that_yields_for_ever_is_named(lab, monkeypatch):
