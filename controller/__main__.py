@@ -1,4 +1,4 @@
-from controller.cli.main import main
+from controller.cli.start import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -1,4 +1,4 @@
-"""The entry point: gathers the commands, and turns errors into a message and an exit status."""
+"""Gathers the commands, and turns errors into a message and an exit status."""
 
 import importlib
 import pkgutil

@@ -7,21 +7,26 @@ from controller.rig.folder_lock import state_folder
 from labfiles.errors import BadInput
 
 _REASON = "pavctl pump stop"
+_USUAL_RIG = Path("rig.toml")
+
+
+def first_stop(rig_file: Path | None) -> bool:
+    """Whether a controller has that rig, and was sent STOP. The rig file is not read."""
+    return tell_controller(state_folder(rig_file or _USUAL_RIG), _REASON)
 
 
 def stop_everything(rig_file: Path | None, out: Path | None) -> dict[str, str | None]:
     """By line: None if it is confirmed stopped, or else the problem."""
-    told = False
     try:
         if out and not rig_file:
             return _stop_simulations(out)
-        rig_file = rig_file or Path("rig.toml")
-        told = tell_controller(state_folder(rig_file), _REASON)
+        rig_file = rig_file or _USUAL_RIG
         from controller.pumping.emergency import stop_rig
         from controller.rig.settings import load_rig
 
         return stop_rig(load_rig(rig_file).lines, state_folder(rig_file), _REASON)
     except BadInput as error:
+        told = rig_file and first_stop(rig_file)
         result = "STOP was sent, but NO pump is confirmed" if told else "NO pump was"
         raise BadInput(
             f"{result} stopped: if one is running, cut its power. Then give --rig FILE.\n{error}"

@@ -33,9 +33,28 @@ def test_a_rig_file_with_a_typo_does_not_keep_stop_from_the_controller(tmp_path)
         assert not tell_controller(folder, "test")
 
 
-def test_it_loads_no_heavy_library_first():
+@pytest.mark.parametrize(
+    ("words", "sent"),
+    [
+        ("pump stop", True),
+        ("pump stop --json --rig rig.toml", True),
+        ("pump stop --rig other.toml", False),
+        ("pump stop --help", False),
+        ("pump status", False),
+    ],
+)
+def test_stop_is_sent_before_any_heavy_library_is_loaded(tmp_path, words, sent):
     code = (
-        "import sys, controller.cli.main as main, controller.cli.stopping; main.build_app('pump');"
-        "sys.exit(' '.join({'numpy', 'pydantic'} & sys.modules.keys()) or 0)"
+        "import sys; sys.modules.update(dict.fromkeys(['typer', 'rich', 'pydantic', 'numpy']));"
+        "from controller.cli.start import start; start()"
     )
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
+    clock, lock = RealClock(), RigLock(state_folder(tmp_path / "rig.toml"))
+    with closing(TcpWiring(clock)) as wiring:
+        inbox = wiring.inbox("pumps")
+        lock.take()
+        lock.advertise(LockHolder(inbox.address, inbox.address, None))
+        command = [sys.executable, "-c", code, *words.split()]
+        ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        lock.leave()
+        assert "import of typer halted" in ended.stderr
+        assert bool(inbox.get(clock.now() + (30 if sent else 0.05))) == sent
