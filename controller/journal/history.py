@@ -101,6 +101,7 @@ class History:
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
         self._unused: dict[str, DoseRecord] = {}  # prepared, and not called for so far
+        self._planned_in: dict[str, Attempt] = {}  # by the id of a trial's dose
         self._places: dict[int, Place] = {}  # by the id of a logged event
         self._old_answers: dict[int, Answers] = {}  # by redone phase; see `_redo`
         self._replacing = False  # the latest attempt has yet to replace any answers
@@ -347,14 +348,15 @@ class History:
                 dose.sent = event
             case Done():
                 dose.done = event
+        if isinstance(event, DoseQueued | Intent) and event.trial is not None and self.attempts:
+            # A slow pump's intent may come after the next attempt has started.
+            self._planned_in.setdefault(name, self.attempts[-1])
+        planned = self._planned_in[name].doses if name in self._planned_in else []
         if dose.unused:
             self._unused[name] = self.doses.pop(name)
-            for attempt in self.attempts[-2:]:
-                attempt.doses[:] = [known for known in attempt.doses if known is not dose]
-        elif isinstance(event, DoseQueued | Intent) and event.trial is not None and self.attempts:
-            attempt = self.attempts[-1]
-            if not any(dose is known for known in reversed(attempt.doses)):
-                attempt.doses.append(dose)
+            planned[:] = [known for known in planned if known is not dose]
+        elif not any(dose is known for known in reversed(planned)):
+            planned.append(dose)
 
     def _add_train(self, event: TrainEvent) -> None:
         record = self.stimuli.add_train(event)

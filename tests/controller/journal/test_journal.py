@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from controller.bus.messages.doses import Intent
+from controller.bus.messages.visit import PhaseStart
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
 from labfiles.errors import BadInput
@@ -86,3 +88,13 @@ def test_journals_are_in_order_of_number_past_99(tmp_path):
         (tmp_path / name).touch()
     assert [path.stem for path in journals(tmp_path)] == ["journal-99", "journal-100"]
     assert next_journal(tmp_path).stem == "journal-101"
+
+
+def test_a_late_intent_leaves_its_dose_in_the_attempt_that_queued_it(sample):
+    _, events, _ = sample
+    start = next(event for event in events if isinstance(event, PhaseStart))
+    intent = next(event for event in events if isinstance(event, Intent) and event.trial)
+    history = History()
+    for event in [*events[: events.index(intent)], start, start, intent]:
+        history.add(event)
+    assert [len(attempt.doses) for attempt in history.attempts[-3:]] == [1, 0, 0]
