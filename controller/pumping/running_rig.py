@@ -1,6 +1,7 @@
 """A running rig: its workers, the orders to its gate, single doses and STOP."""
 
 import itertools
+from contextlib import suppress
 from dataclasses import replace
 from types import TracebackType
 from typing import Literal, Self
@@ -120,6 +121,8 @@ class RunningRig:
         launch, corrected = reread_rig(self.launch)
         if PUMPS in (name, *corrected):
             self.require_ports_free_to_open()
+        if name == JOURNAL:
+            self._renew_lock()
         if corrected:
             self._lock.cover(launch.rig.lines)
             self._take_lock()
@@ -224,7 +227,8 @@ class RunningRig:
         self, request: Request | TrainRequest, output: Dose | Train, lasts_s: float
     ) -> Event | None:
         """Vouch for it until its account comes. Without one, STOP."""
-        self._require_pumps()
+        self._require(PUMPS)
+        self._require(JOURNAL)
         self._answers[output.id] = None
         self.supervisor.node.send(PUMPS, request)
         give_up = self.clock.now() + lasts_s + CONNECT_S
@@ -250,18 +254,24 @@ class RunningRig:
         except OSError as error:
             raise unwritable(error.filename, error) from None
 
+    def _renew_lock(self) -> None:
+        """The visit's lock goes with its folder if that is removed, moved or replaced."""
+        if not self.supervisor.closing:
+            self._take_lock()
+
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
         problems = self.supervisor.start(names, launch)
         if PUMPS in names:
             self._stopper.connect()
         return problems
 
-    def _require_pumps(self) -> None:
-        if not self.supervisor.working(PUMPS):
-            raise Refused(f"{self.supervisor.health[PUMPS].problem} Start the pumps again.")
+    def _require(self, worker: str) -> None:
+        if not self.supervisor.working(worker):
+            problem = self.supervisor.health[worker].problem
+            raise Refused(f"{problem} Start the {worker} again.")
 
     def _order(self, order: GateOrder, limit_s: float = _ORDER_S, t: float | None = None) -> None:
-        self._require_pumps()
+        self._require(PUMPS)
         order.order = next(self._orders)
         self._answers[order.order] = None
         self.supervisor.node.send(PUMPS, order, t)
@@ -278,6 +288,8 @@ class RunningRig:
         if disk.problem:
             self.alert("error", disk.problem)
             self._stopper.stop_soon("the disk is full, or the journal cannot be kept")
+            with suppress(Refused):  # a new journal needs the lock, so dosing stays stopped
+                self._renew_lock()
 
     def _lost(self, name: str) -> None:
         problem = self.supervisor.health[name].problem
@@ -300,8 +312,13 @@ class RunningRig:
             self.clock.spawn(self._restart_journal, "journal")
 
     def _restart_journal(self) -> None:
-        self.disk_trouble = None  # the new journal reports it again if it lasts
-        self.supervisor.start([JOURNAL], self.launch)
+        try:
+            self._renew_lock()
+        except Refused as refusal:
+            self.alert("error", str(refusal))
+        else:
+            self.disk_trouble = None  # the new journal reports it again if it lasts
+            self.supervisor.start([JOURNAL], self.launch)
         self._new_journal = False
         self.supervisor.changed.notify()
 

@@ -25,6 +25,7 @@ class FolderLock:
     def __init__(self, folder: Path, file_name: str, cause: str, wait_s: float = 0) -> None:
         self.folder, self._cause, self._wait_s = folder, cause, wait_s
         self._lock = FileLock(folder / file_name, thread_local=False)
+        self._inode: int | None = None  # of the file when it was taken
 
     @property
     def held(self) -> bool:
@@ -44,16 +45,23 @@ class FolderLock:
             return False
 
     def take(self) -> None:
+        if self._inode != self._inode_now():  # a removed or replaced file keeps nobody out
+            self.leave()
         if not self.held:
             self.folder.mkdir(parents=True, exist_ok=True)
             try:
                 self._lock.acquire(timeout=self._wait_s)
             except Timeout:
                 raise Refused(self._cause, "Let it finish, or close it.") from None
+            self._inode = self._inode_now()
 
     def leave(self) -> None:
         with suppress(OSError):  # its folder may be gone
             self._lock.release()
+
+    def _inode_now(self) -> int | None:
+        path = Path(self._lock.lock_file)
+        return path.stat().st_ino if path.exists() else None
 
 
 def noted_holder(folder: Path) -> LockHolder | None:

@@ -14,10 +14,12 @@ from controller.bus.messages.visit import Recorded
 from controller.export.dataset import rebuild, report_path
 from controller.journal.files import journals
 from controller.journal.history import History
+from controller.rig.lock import visit_lock
 from controller.study.visits import survey
 from controller.visit.open_visit import OpenVisit
 from controller.visit.readiness import readiness
 from devices.clock import sleep
+from labfiles.errors import Refused
 from testbed.faces import Room
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps open files in place.")
@@ -82,6 +84,33 @@ def test_earlier_journals_are_saved_too_and_elsewhere_if_need_be(room):
     assert str(saved) in str(room.session.blockers()[0])
     room.close()
     assert (room.doses(), History.read(saved).total_ml) == (3, pytest.approx(RUN_ML + 0.6))
+
+
+@posix
+@pytest.mark.parametrize("accident", ["removed", "replaced"])
+def test_a_folder_that_is_put_back_is_locked_again(room, accident):
+    room.open()
+    room.folder.rename(old := room.out / "old")
+    if accident == "replaced":
+        shutil.copytree(old, room.folder)
+    room.session.note("The journal looks for its file when it next writes.")
+    sleep(room.clock, 1)
+    assert visit_lock(room.folder).taken
+    room.close()
+    assert not visit_lock(room.folder).taken
+
+
+@posix
+def test_no_new_journal_starts_in_a_folder_that_another_rig_has_taken(room):
+    room.open()
+    shutil.rmtree(room.folder)
+    (other := visit_lock(room.folder)).take()
+    room.host.kill(JOURNAL)
+    sleep(room.clock, 5)
+    assert not room.session.supervisor.working(JOURNAL)
+    with pytest.raises(Refused, match="has the visit in"):
+        room.session.retry(JOURNAL)
+    other.leave()
 
 
 def test_a_second_rig_is_refused_the_same_visit(room, tmp_path):
@@ -272,6 +301,8 @@ def test_a_journal_that_keeps_dying_is_left_until_a_retry(room):
     room.host.kill(JOURNAL)
     sleep(room.clock, 120)
     assert len(journals(room.folder)) == 4 and room.session.blockers()[0].worker == JOURNAL
+    with pytest.raises(Refused, match="Start the journal again"):
+        room.session.dose("juice", 0.1, 10, "bench")
     supervisor.listeners.remove(kill)
     room.do("retry", worker=JOURNAL)
     assert supervisor.working(JOURNAL)
