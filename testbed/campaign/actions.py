@@ -4,7 +4,6 @@ The operator may do the wrong thing, but reports truly what anyone could see: wh
 is, and what is at a tip.
 """
 
-from controller.bus.messages.base import PUMPS
 from controller.visit import decisions
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER
@@ -97,6 +96,5 @@ class Actions:
         decisions.redo(self.session, phase, "The participant slept.")
 
     def retry(self, worker: str) -> None:
-        if worker == PUMPS:
-            self.lab.note("pumps-retried")
+        self.lab.note(f"{worker}-retried")
         self.session.retry(worker)

@@ -29,7 +29,8 @@ def despite_stop(lab: Lab, flows: list[Flow], stimuli: list[Stimulus]) -> Iterat
                 if flow.line == entry.line and entry.t < flow.stroke.end:
                     yield f"ran on, though confirmed stopped: {flow}"
         elif entry.what == "engine-gone":
-            back_at = min(entry.t + entry.amount, lab.log.next_at(entry.t, "reset", "launch"))
+            mended_at = lab.log.next_at(entry.t, "reset", "launch", "engine-retried")
+            back_at = min(entry.t + entry.amount, mended_at)
             for given in outputs:
                 if given.trial and entry.t + _LEASE_S + WIRE_S < given.start < back_at:
                     yield f"without the engine: {given}"

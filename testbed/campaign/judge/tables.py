@@ -1,6 +1,7 @@
 """The exported tables, read as a stranger would read them, against the motors and the scanner."""
 
 import csv
+import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
@@ -25,7 +26,7 @@ def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
         for line in LINES:
             own = [flow for flow in flows if (flow.subject, flow.line) == (subject, line)]
             rows = [r for r in doses if r["line"] == line and r["dose_status"] != "dropped"]
-            if (pairs := _paired(rows, own, "dose_status", _describes)) is None:
+            if (pairs := _paired(_by_onset(rows), own, "dose_status", _describes)) is None:
                 yield f"table of doses: {len(own)} strokes of {line} for {subject} do not match it"
             for row, flow in pairs or ():
                 if flow.trial is not None and not damaged:
@@ -58,6 +59,16 @@ def _read(path: Path) -> list[Row]:
 
 def _place(row: Row) -> tuple[str, ...]:
     return tuple(row[column] for column in ("phase", "number", "attempt", "trial"))
+
+
+def _by_onset(rows: list[Row]) -> list[Row]:
+    """The table lists doses as they were asked for, and a trial asks ahead of time."""
+    ordered: list[Row] = []
+    for _, group in itertools.groupby(rows, lambda row: _place(row)[:3]):
+        attempt = list(group)
+        timed = all(row["onset"] != "n/a" for row in attempt)
+        ordered += sorted(attempt, key=lambda row: float(row["onset"])) if timed else attempt
+    return ordered
 
 
 def _events(out: Path, attempts: list[Row], status: str) -> dict[tuple[str, ...], list[Row]]:
