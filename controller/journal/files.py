@@ -160,6 +160,16 @@ def first_header(folder: Path) -> Header | None:
     return _any_header(known_journals(folder))
 
 
+def launches(folder: Path) -> set[tuple[str, float | None]]:
+    """Those that have left a readable header there."""
+    found = set()
+    for path in known_journals(folder):
+        with suppress(BadInput, OSError):
+            if header := _any_header([path]):
+                found.add(header.launch)
+    return found
+
+
 def _any_header(paths: Iterable[Path]) -> Header | None:
     return next(filter(None, map(_header_of, _with_copies(paths))), None)
 
@@ -246,7 +256,10 @@ class JournalFile:
     def take_over(self) -> dict[str, int]:
         """Secure this launch's earlier journals, and return each source's last `seq` in them."""
         last: dict[str, int] = {}
+        own = _header_of(self.path)
         for earlier in journals(self.path.parent)[-2::-1]:
+            if own and (header := _header_of(earlier)) and header.launch != own.launch:
+                break  # this launch's first journal is gone
             self.sync_earlier(earlier)
             first_of_launch = False
             for event in read_journal(earlier):

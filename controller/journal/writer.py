@@ -151,6 +151,7 @@ class JournalWriter(Worker):
                 return
             if not self._file.in_place():
                 self._vanished = self._rescue(self._file)
+                self._trouble = None  # the session must hear of each rescue, to lock the folder
             self._file.keep_reserve()  # the trouble lasts until it can be had again
         except OSError as error:
             self._sync_at = self.clock.now() + _RETRY_S

@@ -1,7 +1,8 @@
 """A running rig: its workers, the orders to its gate, single doses and STOP."""
 
 import itertools
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import TracebackType
 from typing import Literal, Self
@@ -17,7 +18,7 @@ from controller.bus.messages.doses import (
 )
 from controller.bus.messages.lifecycle import Alert, DiskTrouble, RigReread
 from controller.bus.messages.stimuli import TrainDone, TrainRequest
-from controller.journal.files import next_journal
+from controller.journal.files import launches, next_journal
 from controller.pumping.emergency import latch_stop
 from controller.pumping.stopping import LONGEST_STOP_S, Stopper
 from controller.rig.corrections import reread_rig
@@ -40,6 +41,14 @@ _MOST_RESTARTS, _RESTARTS_S = 3, 60.0  # of the journal, within that time
 _CRASHED = "The controller crashed. Start it again."
 
 
+@contextmanager
+def _refusing_if_unwritable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(error.filename, error) from None
+
+
 class RunningRig:
     """Its methods may wait, so they are called from a task of the host's clock."""
 
@@ -54,6 +63,7 @@ class RunningRig:
         self.crashed = False
         self._lock = RigLock(launch.state_folder, launch.rig.lines)
         self._visit_lock = visit_lock(launch.folder)
+        self._known_launches = {(launch.started, launch.started_t)}  # with the earlier ones
         self._orders, self._doses = itertools.count(1), itertools.count(1)
         self._answers: dict[int | str, Event | None] = {}
         self._dose_prefix = ""
@@ -107,6 +117,8 @@ class RunningRig:
     def open(self) -> dict[str, str]:
         """Start every worker, and return the problems of all that fail."""
         self._take_lock()
+        if self.launch.visit:
+            self._known_launches |= launches(self.launch.folder)
         self._dose_prefix = next_journal(self.launch.folder).stem
         return self._start(self.launch.workers, self.launch)
 
@@ -124,8 +136,8 @@ class RunningRig:
         if name == JOURNAL:
             self._renew_lock()
         if corrected:
-            self._lock.cover(launch.rig.lines)
-            self._take_lock()
+            with _refusing_if_unwritable():
+                self._lock.cover(launch.rig.lines)
             self.launch = self._stopper.launch = launch
             self.supervisor.record(RigReread(launch.rig.model_dump(mode="json")))
         names = [worker for worker in launch.workers if worker in (name, *corrected)]
@@ -243,7 +255,7 @@ class RunningRig:
         return done
 
     def _take_lock(self) -> None:
-        try:
+        with _refusing_if_unwritable():
             self._lock.take()
             if not self.supervisor.health and (reason := self._lock.take_stop_request()):
                 # It was left for an earlier launch.
@@ -251,13 +263,16 @@ class RunningRig:
             self.launch.folder.mkdir(parents=True, exist_ok=True)
             if self.launch.visit:
                 self._visit_lock.take()
-        except OSError as error:
-            raise unwritable(error.filename, error) from None
 
     def _renew_lock(self) -> None:
         """The visit's lock goes with its folder if that is removed, moved or replaced."""
-        if not self.supervisor.closing:
-            self._take_lock()
+        if self.supervisor.closing or not self.launch.visit:
+            return
+        with _refusing_if_unwritable():
+            self._visit_lock.take()
+        if launches(self.launch.folder) - self._known_launches:
+            cause = "Another pavctl has worked on this visit meanwhile."
+            raise Refused(cause, "Close the visit, then open it again.")
 
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
         problems = self.supervisor.start(names, launch)

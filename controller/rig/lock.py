@@ -33,15 +33,17 @@ class RigLock:
         self._locks: dict[Path, FolderLock] = {}
         self.lines: dict[str, str | None] = {}
         self._add(folder, f"Another pavctl is using {folder}.")
-        self.cover(lines or {})
+        self._add_ports(lines or {})
 
     def cover(self, lines: Mapping[str, Line]) -> None:
-        """Have the next `take` lock these lines' ports too."""
-        names = pump_names(lines)
-        self.lines = {line: names.get(line) for line in lines}
-        for line, pump in names.items():
-            cause = f"Another pavctl is using the pumps on {lines[line].port}."
-            self._add((records_folder() / pump).parent, cause)
+        """Take the locks of these lines' ports too. If one is refused, nothing changes."""
+        before = dict(self._locks), self.lines
+        self._add_ports(lines)
+        try:
+            self.take()
+        except (Refused, OSError):
+            self._locks, self.lines = before
+            raise
 
     def take(self) -> None:
         """All of the locks, or no new one."""
@@ -102,6 +104,13 @@ class RigLock:
                 with suppress(OSError):
                     (lock.folder / NOTE).unlink(missing_ok=True)
                 lock.leave()
+
+    def _add_ports(self, lines: Mapping[str, Line]) -> None:
+        names = pump_names(lines)
+        self.lines = {line: names.get(line) for line in lines}
+        for line, pump in names.items():
+            cause = f"Another pavctl is using the pumps on {lines[line].port}."
+            self._add((records_folder() / pump).parent, cause)
 
     def _add(self, folder: Path, cause: str) -> None:
         self._locks.setdefault(folder, FolderLock(folder, RIG_LOCK, cause))

@@ -66,6 +66,11 @@ class Header(Event, tag="journal.header"):
     earlier: tuple[EarlierVisit, ...] = ()  # the person's other visits, as the plan may read them
     started_t: float | None = None  # the clock's time at `started`; None in older journals
 
+    @property
+    def launch(self) -> tuple[str, float | None]:
+        """The same in all the journals of one launch."""
+        return self.started, self.started_t
+
     def wall_time(self, t: float) -> datetime:
         """The time of day at a clock time of this launch."""
         zero = self.t if self.started_t is None else self.started_t

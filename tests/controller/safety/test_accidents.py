@@ -90,12 +90,13 @@ def test_earlier_journals_are_saved_too_and_elsewhere_if_need_be(room):
 @pytest.mark.parametrize("accident", ["removed", "replaced"])
 def test_a_folder_that_is_put_back_is_locked_again(room, accident):
     room.open()
-    room.folder.rename(old := room.out / "old")
-    if accident == "replaced":
-        shutil.copytree(old, room.folder)
-    room.session.note("The journal looks for its file when it next writes.")
-    sleep(room.clock, 1)
-    assert visit_lock(room.folder).taken
+    for old in (room.out / "first", room.out / "second"):
+        room.folder.rename(old)
+        if (accident, old.name) == ("replaced", "second"):
+            shutil.copytree(old, room.folder)
+        room.session.note("The journal looks for its file when it next writes.")
+        sleep(room.clock, 1)
+        assert visit_lock(room.folder).taken
     room.close()
     assert not visit_lock(room.folder).taken
 
@@ -111,6 +112,37 @@ def test_no_new_journal_starts_in_a_folder_that_another_rig_has_taken(room):
     with pytest.raises(Refused, match="has the visit in"):
         room.session.retry(JOURNAL)
     other.leave()
+
+
+@posix
+def test_no_new_journal_starts_after_another_rig_has_worked_on_the_visit(room, tmp_path):
+    room.open()
+    sleep(room.clock, 1)
+    (room.folder / ".visit.lock").unlink()
+    (tmp_path / "other").mkdir()
+    with Room(tmp_path / "other") as other:
+        other.out, other.protocol = room.out, room.protocol
+        sleep(other.clock, 7)
+        other.open(do="resume")
+    room.host.kill(JOURNAL)
+    sleep(room.clock, 5)
+    with pytest.raises(Refused, match="worked on this visit meanwhile"):
+        room.session.retry(JOURNAL)
+    assert len(journals(room.folder)) == 2
+
+
+@posix
+def test_a_new_journal_does_not_take_an_earlier_launch_for_its_own(room):
+    begin(room)
+    room.perform()
+    room.open(do="resume")
+    for path in room.folder.glob("*-02.jsonl"):
+        path.unlink()
+    room.host.kill(JOURNAL)
+    sleep(room.clock, 5)
+    room.session.note("Still here.")
+    room.close()
+    assert [note.text for note in room.history().notes] == ["Still here."]
 
 
 def test_a_second_rig_is_refused_the_same_visit(room, tmp_path):

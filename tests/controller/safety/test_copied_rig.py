@@ -147,6 +147,19 @@ def test_two_rig_files_cannot_hold_one_port(tmp_path):
     second.leave()
 
 
+def test_a_refused_correction_leaves_the_other_rigs_port_alone(tmp_path):
+    first, second = RigLock(tmp_path / "a", lines(a=0)), RigLock(tmp_path / "b")
+    first.take()
+    second.take()
+    with pytest.raises(Refused, match="pumps on COM77"):
+        second.cover(lines(b=1))
+    first.request_stop("meant for the first")
+    second.take()
+    assert (second.lines, second.take_stop_request()) == ({}, None)
+    first.leave()
+    second.leave()
+
+
 @posix
 def test_a_port_is_known_through_a_link_and_not_by_a_reused_name(tmp_path):
     identities = []
