@@ -4,6 +4,7 @@ The operator may do the wrong thing, but reports truly what anyone could see: wh
 is, and what is at a tip.
 """
 
+from controller.bus.messages.base import ENGINE, PUMPS
 from controller.visit import decisions
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER
@@ -96,5 +97,8 @@ class Actions:
         decisions.redo(self.session, phase, "The participant slept.")
 
     def retry(self, worker: str) -> None:
-        self.lab.note(f"{worker}-retried")
+        if worker == PUMPS:
+            self.lab.note("pumps-retried")
         self.session.retry(worker)
+        if worker == ENGINE:  # a refused retry brings no engine back
+            self.lab.note("engine-retried")
