@@ -70,13 +70,14 @@ def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener
 
 def latch_stop(
     folder: Path,
-    reason: str,
+    reason: str | None,
     known: RigState | None = None,
     lines: Mapping[str, Line] | None = None,
 ) -> RigState:
     """Latch STOP in the folder and in the records of `lines`, while no pump worker holds them.
 
     `known` is the state that it last reported, whose alarms may not have reached the disk.
+    Without a `reason`, only those alarms are latched.
     """
     state, records = known or RigState(), PumpRecords(lines or {})
     with suppress(OSError, BadInput):

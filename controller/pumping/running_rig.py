@@ -131,16 +131,19 @@ class RunningRig:
         if self.supervisor.closing:
             raise Refused(_CRASHED if self.crashed else "The controller is closed.")
         launch, corrected = reread_rig(self.launch)
-        if PUMPS in (name, *corrected):
+        names = [worker for worker in launch.workers if worker in (name, *corrected)]
+        if PUMPS in names:
             self.require_ports_free_to_open()
         if name == JOURNAL:
             self._renew_lock()
         if corrected:
             with _refusing_if_unwritable():
                 self._lock.cover(launch.rig.lines)
+        if PUMPS in names:
+            self._stopper.end_worker()
+        if corrected:
             self.launch = self._stopper.launch = launch
             self.supervisor.record(RigReread(launch.rig.model_dump(mode="json")))
-        names = [worker for worker in launch.workers if worker in (name, *corrected)]
         total_ml = max(total_ml or 0, self.gate.total_ml)
         if problem := self._start(names, replace(launch, total_ml=total_ml)).get(name):
             raise Refused(problem)

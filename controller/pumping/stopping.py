@@ -42,6 +42,13 @@ class Stopper:
         if reason := self._lock.take_stop_request():
             self.stop(reason)
 
+    def end_worker(self) -> None:
+        """Make way for a new pump process. The old one may not have saved its latest latch."""
+        working, launch = self._supervisor.working(PUMPS), self.launch
+        self._supervisor.end_for_restart(PUMPS)
+        if working and ((known := self._gate().state).stopped or known.alarms):
+            latch_stop(launch.state_folder, known.stopped, known, launch.rig.lines)
+
     def panic(self, reason: str) -> None:
         self._hotline(without_secret(Stop(reason)))
         self._panic = reason

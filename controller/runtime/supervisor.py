@@ -87,9 +87,8 @@ class Supervisor:
     def start(self, names: list[str], launch: Launch) -> dict[str, str]:
         """Start (or restart) these workers, and return the problems of all that fail."""
         for name in names:
-            if old := self.health.get(name):
-                old.problem = old.problem or f"The {name} process is being restarted."
-            self.host.kill(name)
+            old = self.health.get(name)
+            self.end_for_restart(name)
             if not (old and name == JOURNAL and old.source == name and not old.ready):
                 self._starts[name] += 1  # a journal that never opened has nothing to continue
             source = name if self._starts[name] == 1 else f"{name}#{self._starts[name]}"
@@ -105,6 +104,12 @@ class Supervisor:
             self.node.send(name, directory)
         self.wait(lambda: all(h.ready or h.problem for h in started.values()))
         return {name: health.problem for name, health in started.items() if health.problem}
+
+    def end_for_restart(self, name: str) -> None:
+        """Kill a worker, without its counting as lost."""
+        if old := self.health.get(name):
+            old.problem = old.problem or f"The {name} process is being restarted."
+        self.host.kill(name)
 
     def fail(self, name: str, problem: str) -> None:
         """End a worker, and then tell of it: whoever hears can open its ports."""

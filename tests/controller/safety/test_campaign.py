@@ -9,7 +9,7 @@ from testbed.campaign.seeds import run_seed
 from testbed.kills.case import Case, run_case
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(10), 3815, 12543, 13072, 17241])  # and four rare orders
 def test_no_promise_is_broken(seed):
     assert run_seed(seed).violations == []
 

@@ -97,6 +97,16 @@ def test_an_alarm_that_never_reached_the_disk_outlives_the_pump_process(lab):
     lab.play(script)
 
 
+def test_a_stop_that_never_reached_the_disk_outlives_a_retry(lab):
+    def script(session):
+        lab.disk.slow_until = lab.clock.now() + 3
+        session.stop("a cough")
+        session.retry(PUMPS)
+        assert session.gate.state.stopped == "a cough"
+
+    lab.play(script)
+
+
 @on_linux
 @pytest.mark.parametrize(
     ("source", "frozen"),
