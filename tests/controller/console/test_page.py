@@ -229,6 +229,7 @@ def test_a_redone_run_a_kept_run_two_left_out_and_late_series(start_console, pag
     console.do("stop")
     press(page, "Reset")
     press(page, "Keep the run")
+    expect(page.locator(".next h3")).to_have_text("Run 3")  # a new step closes an open form
     decide(page, "Leave out remaining runs…", "Out of time", "Leave them out")
     expect(page.locator(".course .left_out .name")).to_have_text(["Run 3", "Run 4"])
     press(page, "64×")
