@@ -36,7 +36,8 @@ def stop_everything(rig_file: Path | None, out: Path | None) -> dict[str, str | 
 def _stop_simulations(out: Path) -> dict[str, str | None]:
     """Each simulated visit has a rig of its own, which its journal describes."""
     from controller.bus.messages.lifecycle import Header
-    from controller.journal.files import journals, list_visits, read_journal
+    from controller.journal.files import journals, read_journal
+    from controller.journal.folders import list_visits
     from controller.pumping.emergency import StopResults, stop_rig
     from controller.rig.lock import RigLock
     from controller.rig.settings import make_rig

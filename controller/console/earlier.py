@@ -4,7 +4,8 @@ import functools
 from dataclasses import dataclass
 
 from controller.console.background import explain
-from controller.journal.files import VisitFolder, journals
+from controller.journal.files import journals
+from controller.journal.folders import VisitFolder
 from controller.journal.history import History
 from controller.journal.log import AFTER_A_CRASH, crash_words, crashed_in
 from controller.visit.stored_code import phases_to_do, stored_protocol

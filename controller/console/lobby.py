@@ -13,7 +13,7 @@ from controller.console.earlier import find_earlier
 from controller.console.frames import Update
 from controller.console.options import Options
 from controller.export.dataset import export, report_path
-from controller.journal.files import list_visits
+from controller.journal.folders import list_visits
 from controller.journal.history import History
 from controller.preflight.findings import Check
 from controller.preflight.idle import check_rig

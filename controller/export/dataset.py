@@ -17,7 +17,8 @@ from controller.export.shared import write_shared
 from controller.export.source import Source
 from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
-from controller.journal.files import VisitFolder, first_header, list_visits
+from controller.journal.files import first_header
+from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
 from controller.journal.stamp import Stamp, check_nothing_lost

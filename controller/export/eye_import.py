@@ -8,7 +8,7 @@ import numpy as np
 from controller.export.eye import during, eye_traces, link_samples, tracker_clock
 from controller.export.imported import keep_import
 from controller.export.source import Source
-from controller.journal.files import VisitFolder
+from controller.journal.folders import VisitFolder
 from controller.journal.history import Attempt
 from controller.journal.selection import select_visits
 from devices.tracker.files.reader import read_tracker_file

@@ -4,7 +4,7 @@ from controller.bus.messages.visit import PhaseStart
 from controller.export.placement import Placement
 from controller.export.source import Source
 from controller.export.toplevel import DERIVATIVES
-from controller.journal.files import bids_label
+from controller.journal.folders import bids_label
 from controller.journal.history import Attempt
 
 

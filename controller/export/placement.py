@@ -12,7 +12,7 @@ from controller.export.images import bold_files, read_images, scan_name
 from controller.export.ownership import is_placeholder
 from controller.export.pairing import Image, Pairing, Scan, pair
 from controller.export.source import Source
-from controller.journal.files import bids_label, list_visits
+from controller.journal.folders import bids_label, list_visits
 from controller.journal.history import Attempt
 from devices.scanner.pulses import SILENT_TRS
 from labfiles.errors import BadInput

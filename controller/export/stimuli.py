@@ -8,7 +8,7 @@ from PIL import Image
 
 from controller.bus.messages.visit import Columns
 from controller.export.tsv import Files
-from controller.journal.files import VisitFolder
+from controller.journal.folders import VisitFolder
 from paradigms.pictures import ORIGIN
 
 

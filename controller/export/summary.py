@@ -18,7 +18,7 @@ from controller.export.report.timelines import Timeline
 from controller.export.source import Source
 from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
-from controller.journal.files import VisitFolder, bids_label
+from controller.journal.folders import VisitFolder, bids_label
 from controller.journal.history import Attempt
 from controller.journal.summary import payment
 from labfiles.settings import check_format

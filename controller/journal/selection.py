@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from controller.journal.files import VisitFolder, list_visits
+from controller.journal.folders import VisitFolder, list_visits
 from labfiles.errors import BadInput
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from controller.journal.files import VisitFolder, essentials_of
+from controller.journal.files import essentials_of
+from controller.journal.folders import VisitFolder
 from labfiles.errors import BadInput
 from labfiles.saving import save
 

@@ -12,8 +12,8 @@ from controller.bus.messages.faults import FillDisk
 from controller.bus.messages.lifecycle import Alert, DiskTrouble, Header, OnDisk
 from controller.bus.node import Node
 from controller.bus.worker import Quitting, Worker
+from controller.journal.appending import JournalFile
 from controller.journal.damage import is_essential
-from controller.journal.files import JournalFile
 from devices.clock import NEVER
 from labfiles.errors import Refused
 from labfiles.saving import unwritable, write_remedy

@@ -11,7 +11,7 @@ import tomlkit
 from calibration.density import ml_per_g
 from controller.bus.messages.base import Event
 from controller.bus.messages.room import Pumped
-from controller.journal.files import simulated_flags
+from controller.journal.folders import simulated_flags
 from controller.mocks.settings import Mock
 from controller.pumping.running_rig import RunningRig
 from controller.rig.launch import Launch, current_calibrations, load_mock, simulation_folder

@@ -12,7 +12,8 @@ from typing import Any
 from calibration import records
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, SOUND, TRACKER
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import FORMAT, VisitFolder
+from controller.journal.files import FORMAT
+from controller.journal.folders import VisitFolder
 from controller.mocks.settings import Mock
 from controller.rig.settings import Rig
 from devices.clock import wall_time

@@ -14,7 +14,9 @@ from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.engine.window_keys import answer_by_keyboard
 from controller.engine.worker import Engine
-from controller.journal.files import JournalFile, VisitFolder, journals, next_journal, read_journal
+from controller.journal.appending import JournalFile
+from controller.journal.files import journals, next_journal, read_journal
+from controller.journal.folders import VisitFolder
 from controller.journal.writer import JournalWriter
 from controller.mocks.guarded_participant import GuardedParticipant
 from controller.mocks.hardware import Hardware

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from controller.bus.node import Node
 from controller.bus.wiring import InprocWiring, Wiring
-from controller.journal.files import JournalFile
+from controller.journal.appending import JournalFile
 from controller.mocks.hardware import Hardware
 from controller.rig.launch import Launch
 from controller.runtime.assembly import build_worker

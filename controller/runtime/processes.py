@@ -15,7 +15,7 @@ from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, SOUND, TRACKER
 from controller.bus.messages.lifecycle import Quit
 from controller.bus.node import Node
 from controller.bus.wiring import TcpWiring
-from controller.journal.files import JournalFile
+from controller.journal.appending import JournalFile
 from controller.mocks.hardware import Hardware
 from controller.rig.launch import Launch
 from controller.runtime.assembly import build_worker

@@ -8,7 +8,7 @@ from typing import Any
 import tomlkit
 
 from controller.export.dataset import export_visit
-from controller.journal.files import VisitFolder
+from controller.journal.folders import VisitFolder
 from controller.study.status import Status
 from controller.study.tables import Study
 from labfiles.errors import BadInput, Refused

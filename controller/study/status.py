@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from controller.export import groups
 from controller.export.exclusions import Exclusions
-from controller.journal.files import VisitFolder
+from controller.journal.folders import VisitFolder
 from controller.study.exclude import has_files
 from controller.study.visits import Progress, VisitEntry, survey
 from paradigms.analysis import protocols

@@ -11,7 +11,8 @@ from controller.export.subject import NONSENSE, explain_nonsense
 from controller.export.summary import Summary, decode_summary, summary_path
 from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
-from controller.journal.files import VisitFolder, bids_label, first_header, list_visits
+from controller.journal.files import first_header
+from controller.journal.folders import VisitFolder, bids_label, list_visits
 from controller.journal.stamp import Stamp, check_nothing_lost
 from controller.rig.lock import visit_lock
 from labfiles.errors import BadInput

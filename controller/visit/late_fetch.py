@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from controller.journal.files import list_visits
+from controller.journal.folders import list_visits
 from controller.journal.history import History
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig, load_rig, state_folder

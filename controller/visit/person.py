@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from controller.bus.messages.findings import Check
-from controller.journal.files import VisitFolder, bids_label, journals, list_visits
+from controller.journal.files import journals
+from controller.journal.folders import VisitFolder, bids_label, list_visits
 from controller.journal.history import History
 from controller.journal.records import phase_records
 from controller.journal.stamp import check_nothing_lost

@@ -11,7 +11,8 @@ import msgspec
 from controller.bus.messages.base import SESSION, Event
 from controller.bus.messages.lifecycle import Closed
 from controller.bus.messages.visit import ScanNoted, SeriesNoted
-from controller.journal.files import FORMAT, JournalFile, journals, next_journal, read_journal
+from controller.journal.appending import JournalFile
+from controller.journal.files import FORMAT, journals, next_journal, read_journal
 from controller.journal.history import Attempt, History
 from controller.visit.typed import typed_text
 from labfiles.errors import BadInput, Refused

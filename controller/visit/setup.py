@@ -8,7 +8,7 @@ from typing import Any
 
 from controller.bus.messages.findings import Check
 from controller.bus.messages.lifecycle import Header
-from controller.journal.files import VisitFolder, list_visits, simulated_flags
+from controller.journal.folders import VisitFolder, list_visits, simulated_flags
 from controller.journal.history import History
 from controller.journal.progress import progress
 from controller.rig import feasibility

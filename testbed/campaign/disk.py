@@ -5,7 +5,7 @@ import os
 import random
 from pathlib import Path
 
-from controller.journal.files import JournalFile
+from controller.journal.appending import JournalFile
 from devices.clock import Clock, sleep
 from devices.pumps.state import save_state
 

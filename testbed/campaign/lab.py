@@ -10,7 +10,7 @@ from unittest import mock
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
-from controller.journal.files import JournalFile
+from controller.journal.appending import JournalFile
 from controller.mocks.fault_injector import FaultInjector
 from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.open_visit import Choice, OpenVisit
@@ -140,7 +140,7 @@ class Lab:
         with ExitStack() as patches:
             for name, stand_in in (
                 ("controller.workers.pumps.save_state", self.disk.save_state),
-                ("controller.journal.files._RESERVE_BYTES", 1000),  # the disk is emulated
+                ("controller.journal.appending._RESERVE_BYTES", 1000),  # the disk is emulated
             ):
                 patches.enter_context(mock.patch(name, stand_in))
             ended = wait_for(self.clock, self._ended, lambda: not self.group, give_up)

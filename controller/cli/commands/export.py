@@ -61,7 +61,7 @@ def export(
 
 
 def _progress(folders: Sequence[Path]) -> Iterator[Path]:
-    from controller.journal.files import VisitFolder
+    from controller.journal.folders import VisitFolder
 
     for number, folder in enumerate(folders, 1):
         if len(folders) > 1:

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from controller.journal.files import first_header, list_visits
+from controller.journal.files import first_header
+from controller.journal.folders import list_visits
 
 TWO_DAYS = """
 from paradigms.api import *

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from controller.journal.files import list_visits
+from controller.journal.folders import list_visits
 from controller.visit.readiness import readiness
 from devices.clock import wall_time
 from labfiles.errors import Refused
