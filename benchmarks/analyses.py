@@ -10,15 +10,20 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from paradigms.analysis import statistics
-from paradigms.analysis.dataset import open_dataset
-from paradigms.analysis.images import find_bold
-from paradigms.analysis.pupil import PupilMethod
-from paradigms.sequential.analysis import behaviour, pupil, tuning
-from paradigms.sequential.analysis.decode import in_regions, prepare
-from paradigms.sequential.analysis.folds import CHANCE, DECODERS, by_decoder, shuffled_accuracies
-from paradigms.sequential.analysis.patterns import Model
-from paradigms.sequential.analysis.shuffles import shuffled_orders
+from paradigms.analysis.imaging.images import find_bold
+from paradigms.analysis.pupil.epochs import PupilMethod
+from paradigms.analysis.reading.dataset import open_dataset
+from paradigms.analysis.stats import statistics
+from paradigms.builtin.sequential.analysis import behaviour, pupil, tuning
+from paradigms.builtin.sequential.analysis.decode import in_regions, prepare
+from paradigms.builtin.sequential.analysis.folds import (
+    CHANCE,
+    DECODERS,
+    by_decoder,
+    shuffled_accuracies,
+)
+from paradigms.builtin.sequential.analysis.patterns import Model
+from paradigms.builtin.sequential.analysis.shuffles import shuffled_orders
 from testbed import planted_study as study
 from testbed.planted_study import Brain
 

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from paradigms.paradigm import Subject
-from paradigms.participant import Traits
-from paradigms.preconditioning.analysis.bias import contests, permutation_test
-from paradigms.rulememory.strategy.models import EXTENDED, MODELS, Person
-from paradigms.rulememory.strategy.search import BOUNDS, fit_all, fit_extended
+from paradigms.builtin.preconditioning.analysis.bias import contests, permutation_test
+from paradigms.builtin.rulememory.strategy.models import EXTENDED, MODELS, Person
+from paradigms.builtin.rulememory.strategy.search import BOUNDS, fit_all, fit_extended
+from paradigms.plan.paradigm import Subject
+from paradigms.plan.participant import Traits
 from testbed.people import play, recovery, scanner_trials
 from testbed.planted_strategies import drawn_values, simulated_trials
 
@@ -30,7 +30,7 @@ def decisions(subject: Subject, transfer: float) -> pd.DataFrame:
 
 def transfer(groups: int) -> pd.DataFrame:
     """The share of groups with p < 0.05, without transfer and, in a tenth as many, with it."""
-    from paradigms.analysis.statistics import one_sample
+    from paradigms.analysis.stats.statistics import one_sample
 
     found = []
     for amount, count in ((0, groups), (Traits().transfer, groups // 10)):

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pavctl
-from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.supplied import named_paradigm, run_supplied
 
 ANALYSES: dict[str, dict[str | None, tuple[str, ...]]] = {  # by task and session

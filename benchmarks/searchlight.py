@@ -22,14 +22,14 @@ from scipy import ndimage, stats
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from paradigms.analysis.dataset import open_dataset
-from paradigms.analysis.images import Grid, Mask, find_bold
-from paradigms.analysis.searchlight import scored_blocks, searchlight
-from paradigms.analysis.svm import Array
+from paradigms.analysis.imaging.images import Grid, Mask, find_bold
+from paradigms.analysis.imaging.searchlight import scored_blocks, searchlight
+from paradigms.analysis.imaging.svm import Array
+from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.analysis.workers import Workers
-from paradigms.sequential.analysis.decode import prepare
-from paradigms.sequential.analysis.folds import DECODERS, Fold, mean_accuracies
-from paradigms.sequential.analysis.patterns import Model
+from paradigms.builtin.sequential.analysis.decode import prepare
+from paradigms.builtin.sequential.analysis.folds import DECODERS, Fold, mean_accuracies
+from paradigms.builtin.sequential.analysis.patterns import Model
 from testbed import planted_study as study
 
 RADIUS = 3

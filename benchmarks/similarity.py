@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from paradigms.analysis.dataset import open_dataset
-from paradigms.analysis.images import find_bold
-from paradigms.rulememory.similarity.patterns import Model
-from paradigms.rulememory.similarity.report import analyze
+from paradigms.analysis.imaging.images import find_bold
+from paradigms.analysis.reading.dataset import open_dataset
+from paradigms.builtin.rulememory.similarity.patterns import Model
+from paradigms.builtin.rulememory.similarity.report import analyze
 from testbed import planted_similarity as planted
 from testbed.planted_strategies import drawn_values
 

@@ -18,7 +18,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pavctl
-from paradigms.analysis.protocols import SUMMARY_ENDING
+from paradigms.analysis.reading.protocols import SUMMARY_ENDING
 
 ORIGINALS, DAYS, REPEATS = ("001", "002"), ("1", "2"), 3
 

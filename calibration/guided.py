@@ -12,7 +12,7 @@ from calibration.line import Line, Operator, Scale, confirm
 from calibration.priming import make_ready
 from calibration.records import Calibration, Setup, Tolerance, WeighCheck
 from calibration.weighing import Weigher
-from devices.pumps.gate import Correction
+from devices.gate.doses import Correction
 
 # Past these, the cause is a wrong syringe or a leak, which scaling must not hide.
 _SLOPES = (0.75, 1.25)

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from devices.pumps.gate import Correction
+from devices.gate.doses import Correction
 from devices.pumps.state import Ledger
 from labfiles.errors import BadInput
 from labfiles.numbers import parse_number

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 
 from calibration.line import Line, Operator, ask_number, typed_number
-from devices.pumps.gate import LARGEST_SYRINGE_ML
+from devices.gate.doses import LARGEST_SYRINGE_ML
 from labfiles.errors import BadInput, Refused
 
 _SHED_ML = 0.5  # past the tubing's volume: takes up the plunger's slack, and sheds the first drops

@@ -8,7 +8,7 @@ from calibration.draft import Draft, Slot
 from calibration.line import Line, Operator, Scale, typed_number
 from calibration.priming import make_ready
 from calibration.records import Stage
-from devices.pumps.gate import Correction
+from devices.gate.doses import Correction
 from labfiles.errors import BadInput
 
 _FROM_TARGET = 0.25  # how far a first dose may lie from its target before it is queried

@@ -1,3 +1,1 @@
 """Carries plans out against devices, and records all that happens."""
-
-import labfiles.aliases  # noqa: F401

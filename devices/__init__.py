@@ -1,3 +1,1 @@
 """Drivers for everything in the scanner room, each with its emulator beside it."""
-
-import labfiles.aliases  # noqa: F401

@@ -1,3 +1,1 @@
 """Reading text, tables and TOML as labs save them, and the error for bad input."""
-
-from labfiles import aliases  # noqa: F401

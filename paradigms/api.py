@@ -3,18 +3,17 @@
 from devices.display.scene import Box, Cross, Disc, Item, Picture, Scale, Scene, Text
 from labfiles.settings import Settings
 from paradigms.analysis.comparisons import ColumnBy, PupilBy, compare_rows, read_rows
-from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Finding, Results
-from paradigms.earlier import EarlierRecord
-from paradigms.fractals import fractal
-from paradigms.paradigm import Paradigm, Subject
-from paradigms.participant import Participant, Reaction, Traits
-from paradigms.past import Past
-from paradigms.phrases import Texts, liquid_name, money
-from paradigms.pictures import read_pictures
-from paradigms.screens import confirm_key, go_on, instruct, rate
-from paradigms.sounds import Sound, noise, read_sound, read_sounds, tone
-from paradigms.steps import (
+from paradigms.media.fractals import fractal
+from paradigms.media.pictures import read_pictures
+from paradigms.media.sounds import Sound, noise, read_sound, read_sounds, tone
+from paradigms.plan.earlier import EarlierRecord
+from paradigms.plan.paradigm import Paradigm, Subject
+from paradigms.plan.participant import Participant, Reaction, Traits
+from paradigms.plan.past import Past
+from paradigms.plan.screens import confirm_key, go_on, instruct, rate
+from paradigms.plan.steps import (
     Answer,
     Ask,
     Cell,
@@ -37,6 +36,7 @@ from paradigms.steps import (
     Stimulate,
     Trial,
 )
+from paradigms.wording.phrases import Texts, liquid_name, money
 
 __all__ = [
     "Answer", "Ask", "Box", "Cell", "Collect", "ColumnBy", "Count", "Cross", "Dataset", "Deliver",

@@ -9,10 +9,10 @@ from PIL import Image
 from devices.display.painter import Painter
 from devices.display.scene import Scene, Text
 from devices.display.screen import Screen
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
-from paradigms.steps import Run, Show, Timed
-from paradigms.walk import dry_walk
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
+from paradigms.plan.steps import Run, Show, Timed
+from paradigms.walking.walk import dry_walk
 
 CAPTIONS = (
     "Fixation\n2 s", "Distal cue\n4 to 8 s", "Proximal cue\n4 to 8 s", "0.75 ml\n1.8 s",

@@ -1,3 +1,1 @@
 """Simulated labs and their judges, which the tests and the benchmarks share."""
-
-import labfiles.aliases  # noqa: F401

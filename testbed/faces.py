@@ -80,7 +80,7 @@ class Room:
         self._exits = ExitStack()
 
     def __enter__(self) -> Self:
-        for module in ("runtime.processes", "console.controls", "pumping.bench_rig"):
+        for module in ("runtime.processes", "console.controls", "delivery.bench_rig"):
             self._exits.enter_context(mock.patch(f"controller.{module}.ProcessHost", self._launch))
         return self
 
@@ -134,9 +134,9 @@ class Room:
             controls.leave()
 
     @property
-    def session(self) -> OpenVisit:
+    def opened(self) -> OpenVisit:
         assert self._controls
-        return self._controls.session
+        return self._controls.opened
 
     def ask(self, do: str, **fields: object) -> str | None:
         """Send a command. Returns its refusal, or None."""
@@ -156,7 +156,7 @@ class Room:
         return json.loads(bytes(self._controls.update({}).view))
 
     def make_ready(self, *lines: str, ml: str = "60") -> None:
-        for line in lines or self.session.launch.rig.lines:
+        for line in lines or self.opened.launch.rig.lines:
             self.do("refill", line=line, ml=ml, liquid=line)
             self.do("prime", line=line)
             self.do("tip", line=line, liquid=line)
@@ -164,8 +164,8 @@ class Room:
     def perform(self, choice: str = "continue") -> str | None:
         """Begin the next phase and wait for its end. Returns the refusal, or None."""
         sleep(self.clock, 4)  # for the last scan's pulses, and the spacing between doses
-        refusal = self.ask("begin", turn=self.session.turn, choice=choice)
-        self.session.await_end()
+        refusal = self.ask("begin", turn=self.opened.turn, choice=choice)
+        self.opened.await_end()
         return refusal
 
     # The terminal

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
-from paradigms.participant import Participant, Traits
-from paradigms.rulememory.strategy.models import Person
-from paradigms.rulememory.strategy.search import fit_all
-from paradigms.rulememory.strategy.transitions import find_transitions, slowing_test
-from paradigms.steps import Answer, Ask, Collect, Listen, Phase, Point, Record, Show
-from paradigms.walk import advance
+from paradigms.builtin.rulememory.strategy.models import Person
+from paradigms.builtin.rulememory.strategy.search import fit_all
+from paradigms.builtin.rulememory.strategy.transitions import find_transitions, slowing_test
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
+from paradigms.plan.participant import Participant, Traits
+from paradigms.plan.steps import Answer, Ask, Collect, Listen, Phase, Point, Record, Show
+from paradigms.walking.walk import advance
 
 Tables = dict[tuple[str, int | None], pd.DataFrame]
 

@@ -10,9 +10,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from paradigms.paradigm import Subject
-from paradigms.rulememory.design import layout_of, run_cues
-from paradigms.rulememory.settings import RuleMemory
+from paradigms.builtin.rulememory.design import layout_of, run_cues
+from paradigms.builtin.rulememory.settings import RuleMemory
+from paradigms.plan.paradigm import Subject
 
 # Seconds per step, per SD of strength, for rule and memory trials, and for practice of the rule.
 # The first, second and last are the paper's group means.

@@ -18,11 +18,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import signal, stats
 
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
-from paradigms.participant import Traits
-from paradigms.steps import Answer, Ask, Deliver, Phase, Record, Run, Show, Trial
-from paradigms.walk import advance
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
+from paradigms.plan.participant import Traits
+from paradigms.plan.steps import Answer, Ask, Deliver, Phase, Record, Run, Show, Trial
+from paradigms.walking.walk import advance
 
 Array = NDArray[np.float64]
 TR_S, EYE_HZ, VOXEL_MM = 0.6, 50, 1.8

@@ -9,10 +9,10 @@ from controller.rig.settings import make_rig
 from controller.runtime.processes import ProcessHost
 from controller.visit.conduct import conduct
 from controller.visit.open_visit import OpenVisit
-from controller.visit.setup import prepare_visit
+from controller.visit.opening.setup import prepare_visit
 from devices.clock import sleep
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
 from testbed.sound_card import Recording, recording_card
 
 ORDER = ("low", "burst", "left", "low")
@@ -58,23 +58,23 @@ def record_visit(folder: Path, trials: int, buffer_ms: float | None = None) -> H
     rig = make_rig(tables | {"screen": {"mock": True}, "sound": {"buffer_ms": buffer_ms}}, "Rig")
     protocol = load_protocol(str(plan), {"trials": trials})
     visit = prepare_visit(protocol, Subject("01"), folder / "data", rig)
-    with recording_card() as recording, OpenVisit(visit, ProcessHost()) as session:
+    with recording_card() as recording, OpenVisit(visit, ProcessHost()) as opened:
         stopped_at = 0.0
 
         def sounds() -> list[SoundRecord]:
-            return sound_records(session.history.others, session.history.others)
+            return sound_records(opened.history.others, opened.history.others)
 
         def stop() -> None:
             nonlocal stopped_at
-            session.supervisor.wait(
+            opened.supervisor.wait(
                 lambda: any(one.started and one.queued.sound == "long" for one in sounds())
             )
-            sleep(session.clock, 0.3)
-            stopped_at = session.clock.now()
-            session.stop("the long sound has begun")
+            sleep(opened.clock, 0.3)
+            stopped_at = opened.clock.now()
+            opened.stop("the long sound has begun")
 
-        session.clock.spawn(stop, "stop")
-        conduct(session, SimulatedOperator())
-        session.supervisor.wait(lambda: all(one.ended for one in sounds()), 5)
-        sleep(session.clock, 0.5)
+        opened.clock.spawn(stop, "stop")
+        conduct(opened, SimulatedOperator())
+        opened.supervisor.wait(lambda: all(one.ended for one in sounds()), 5)
+        sleep(opened.clock, 0.5)
         return Heard(recording, sounds(), stopped_at, visit.launch.folder / "stimuli")

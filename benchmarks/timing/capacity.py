@@ -50,11 +50,11 @@ def rehearsal(folder: Path, *assignments: str) -> dict[str, Any]:
 
 def _rehearse(out: Path, assignments: list[str]) -> None:
     visit = prepare_simulation("sequential", trials.SUBJECT.id, out, assignments=assignments)
-    with OpenVisit(visit, VirtualHost()) as session:
-        start = session.clock.now()
-        if not conduct(session, SimulatedOperator()):
+    with OpenVisit(visit, VirtualHost()) as opened:
+        start = opened.clock.now()
+        if not conduct(opened, SimulatedOperator()):
             sys.exit("The rehearsal ended early.")
-        visit_s = session.clock.now() - start
+        visit_s = opened.clock.now() - start
     print(json.dumps({"visit_s": visit_s, "peak_mb": _peak_kb() / 1024}))
 
 

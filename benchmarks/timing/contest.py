@@ -13,7 +13,7 @@ from benchmarks.timing import marker, monitor, trials
 from benchmarks.timing.children import above_all, child, cpu_s, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.journal.history import History
-from paradigms.steps import Deliver, Show
+from paradigms.plan.steps import Deliver, Show
 
 CONTESTANTS = ("pavctl", "peer", "limit")
 STRETCH = 1 + trials.DRIFT_PPM / 1e6

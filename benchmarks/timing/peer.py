@@ -20,7 +20,7 @@ from benchmarks.timing.marker import PeerMarkers
 from controller.bus.messages.base import ENGINE
 from controller.runtime.priority import raise_priority
 from devices.display.scene import Cross, Picture, Text
-from paradigms.steps import Deliver, Show
+from paradigms.plan.steps import Deliver, Show
 
 
 def main(

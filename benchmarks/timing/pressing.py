@@ -15,8 +15,8 @@ from controller.rig.settings import load_rig, state_folder
 from controller.runtime.priority import raise_priority
 from controller.runtime.processes import ProcessHost
 from controller.visit.open_visit import OpenVisit
-from controller.visit.setup import prepare_visit
-from paradigms.catalogue import load_protocol
+from controller.visit.opening.setup import prepare_visit
+from paradigms.loading.catalogue import load_protocol
 
 __all__ = ["ours", "press_times"]  # importing `ours` gives the engine its monitor
 _MISSED_S = 0.2  # what a press without a dose counts as
@@ -56,15 +56,15 @@ def _pavctl(rig: Path, count: int) -> None:
     visit = prepare_visit(
         protocol, trials.SUBJECT, rig.parent / "data", load_rig(rig), state_folder(rig)
     )
-    with OpenVisit(visit, ProcessHost()) as session:
-        session.set_mouthpiece(True)
-        session.supervisor.wait(lambda: session.screen)
-        for check in session.blockers():
-            session.overrule(check.key or "", "The monitor is emulated.")
-        session.begin()
-        session.supervisor.wait(lambda: session.history.attempts[-1].flips)
+    with OpenVisit(visit, ProcessHost()) as opened:
+        opened.set_mouthpiece(True)
+        opened.supervisor.wait(lambda: opened.screen)
+        for check in opened.blockers():
+            opened.overrule(check.key or "", "The monitor is emulated.")
+        opened.begin()
+        opened.supervisor.wait(lambda: opened.history.attempts[-1].flips)
         print("ready", flush=True)
-        session.await_end()
+        opened.await_end()
 
 
 def _peer(folder: Path, button_port: str, pump_port: str) -> None:

@@ -17,11 +17,11 @@ from benchmarks.timing import trials
 from benchmarks.timing.children import above_all, child, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
-from controller.cli.signals import stop_signals
+from controller.cli.interrupts import stop_signals
 from controller.rig.settings import load_rig, state_folder
 from controller.runtime.processes import ProcessHost
 from controller.visit.open_visit import OpenVisit
-from controller.visit.setup import prepare_visit
+from controller.visit.opening.setup import prepare_visit
 
 
 def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
@@ -84,14 +84,14 @@ def _dose_until_killed(rig: Path, pause_s: float = 0.3) -> None:
     visit = prepare_visit(
         trials.protocol(10), trials.SUBJECT, out, load_rig(rig), state_folder(rig)
     )
-    with OpenVisit(visit, host := ProcessHost()) as session, stop_signals(session.panic):
-        session.set_mouthpiece(True)
+    with OpenVisit(visit, host := ProcessHost()) as opened, stop_signals(opened.panic):
+        opened.set_mouthpiece(True)
         print(host.pid(ENGINE), flush=True)
         while True:
-            session.dose("juice", 0.2, 2, "practice")
-            session.clock.sleep_until(session.clock.now() + pause_s)  # a second STOP follows
-            session.await_end()
-            session.reset()
+            opened.dose("juice", 0.2, 2, "practice")
+            opened.clock.sleep_until(opened.clock.now() + pause_s)  # a second STOP follows
+            opened.await_end()
+            opened.reset()
 
 
 if __name__ == "__main__":

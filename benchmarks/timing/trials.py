@@ -5,10 +5,10 @@ from pathlib import Path
 from controller.rig.settings import load_rig, state_folder
 from devices.pumps.ledger import Ledger, Loaded
 from devices.pumps.state import RigState, encode_state, save_state
-from paradigms.catalogue import Protocol, load_protocol
-from paradigms.paradigm import Subject
-from paradigms.steps import Timed
-from paradigms.walk import dry_walk
+from paradigms.loading.catalogue import Protocol, load_protocol
+from paradigms.plan.paradigm import Subject
+from paradigms.plan.steps import Timed
+from paradigms.walking.walk import dry_walk
 
 SUBJECT = Subject("bench")
 TR_S = 0.6031  # not whole frames, or a frame loop would meet every pulse at the same phase

@@ -12,21 +12,21 @@ from controller.visit.open_visit import OpenVisit
 
 
 class Commentary(Progress):
-    def __init__(self, session: OpenVisit) -> None:
-        super().__init__(session)
+    def __init__(self, opened: OpenVisit) -> None:
+        super().__init__(opened)
         self._doses: dict[str, DoseQueued] = {}
-        needed = max(phase.buttons for phase in session.visit.phases)
+        needed = max(phase.buttons for phase in opened.visit.phases)
         buttons = f"{', '.join(BUTTON_KEYS[:needed])}: buttons.  " if needed else ""
         self._say(f"Type in the window.  {buttons}{NEXT_KEY.upper()}: next phase.  Esc: end.")
         self._say("Every device is a mock, and no data is kept.")
 
     def _hear(self, event: Event) -> None:
-        phase = self._session.performing
+        phase = self._opened.performing
         match event:
             case Alert():
                 super()._hear(event)
             case PhaseStart() if phase:
-                place = f"[{event.phase + 1}/{len(self._session.visit.phases)}]"
+                place = f"[{event.phase + 1}/{len(self._opened.visit.phases)}]"
                 self._say(f"{place} {phase.title}", "bold")
                 self._say(phase.phase.brief and f"  To the operator: {phase.phase.brief}")
             case DoseQueued():

@@ -21,7 +21,7 @@ def fetch(
     session: SessionLabel = None,
 ) -> None:
     """Fetch the EDF files that are still on the tracker. Exits with 1 if one remains."""
-    from controller.visit.late_fetch import fetch_outstanding
+    from controller.visit.actions.late_fetch import fetch_outstanding
 
     results = fetch_outstanding(folder, rig, subject, err.print, session)
     outstanding = [result for result in results if result.problem]

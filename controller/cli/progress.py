@@ -24,11 +24,11 @@ _Line = tuple[str, str]  # its text and its style
 
 
 class Progress:
-    def __init__(self, session: OpenVisit) -> None:
-        self._session = session
+    def __init__(self, opened: OpenVisit) -> None:
+        self._opened = opened
         self._lines: queue.SimpleQueue[_Line | threading.Event | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._print, daemon=True)
-        session.supervisor.listeners.append(self._hear)
+        opened.supervisor.listeners.append(self._hear)
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -46,21 +46,21 @@ class Progress:
             printed.wait(_CATCH_UP_S)
 
     def _hear(self, event: Event) -> None:
-        session = self._session
+        opened = self._opened
         if isinstance(event, Alert):
             style = "bold red" if event.level == "error" else "yellow"
             self._lines.put((f"{event.level.capitalize()}: {event.text}", style))
         elif isinstance(event, PumpStopped) and event.confirmed:
             self._lines.put((f"Pump {event.line}: confirmed stopped.", ""))
-        elif isinstance(event, Armed) and event.volumes and not session.launch.rig.scanner.mock:
-            most = "" if session.performing and session.performing.exact else "up to "
-            advice = session.launch.rig.scanner.kind.when_armed
+        elif isinstance(event, Armed) and event.volumes and not opened.launch.rig.scanner.mock:
+            most = "" if opened.performing and opened.performing.exact else "up to "
+            advice = opened.launch.rig.scanner.kind.when_armed
             self._lines.put((f"ARMED. {advice}: {most}{event.volumes} volumes.", "bold"))
-        elif isinstance(event, RunOver) and not session.launch.rig.scanner.mock:
+        elif isinstance(event, RunOver) and not opened.launch.rig.scanner.mock:
             self._lines.put(("The run is over. Stop the scanner.", "bold"))
         elif isinstance(event, PhaseEnd):
-            place = f"[{event.phase + 1}/{len(session.visit.phases)}]"
-            attempt = session.history.attempts[-1]
+            place = f"[{event.phase + 1}/{len(opened.visit.phases)}]"
+            attempt = opened.history.attempts[-1]
             outcome = f"ended early. {event.problem}" if event.problem else "done"
             if event.problem and attempt.paused:
                 outcome = "paused." + (" Stop the scanner." if attempt.start.tr_s else "")
@@ -83,7 +83,7 @@ class Progress:
                     err.file.write(_CLEAR_LINE)
                 if isinstance(line, tuple) and line[0]:
                     err.print(line[0], style=line[1])
-                status = status_line(self._session) if live and line else ""
+                status = status_line(self._opened) if live and line else ""
                 showing = bool(err.file.write(status[: err.width - 1]))
                 err.file.flush()
                 if isinstance(line, threading.Event):
@@ -92,11 +92,11 @@ class Progress:
                     return
 
 
-def status_line(session: OpenVisit) -> str:
-    attempt, phase = session.history.current, session.performing
+def status_line(opened: OpenVisit) -> str:
+    attempt, phase = opened.history.current, opened.performing
     if not (attempt and phase):
         return ""
-    parts = [f"{session.state} {attempt.title}"]
+    parts = [f"{opened.state} {attempt.title}"]
     if attempt.train:
         of = f"/{attempt.start.volumes}" if attempt.start.volumes else ""
         parts.append(f"volume {max(attempt.train.volume, 0)}{of}")
@@ -110,8 +110,8 @@ def status_line(session: OpenVisit) -> str:
         sent = sum(train.outcome == "completed" for train in list(attempt.trains))
         parts.append(f"stimuli {sent}/{len(phase.trains)}")
     if attempt.recording:
-        gaze = session.gaze
-        fresh = gaze is not None and session.clock.now() - gaze.t < 2
+        gaze = opened.gaze
+        fresh = gaze is not None and opened.clock.now() - gaze.t < 2
         parts.append(
             "pupil " + ("no data" if not fresh else "ok" if gaze and gaze.pupil else "lost")
         )

@@ -13,12 +13,12 @@ from devices.display.scene import Scene, Text
 from devices.display.screen import Screen
 from labfiles.errors import BadInput
 from labfiles.saving import save
-from paradigms import phrases
-from paradigms.catalogue import Protocol
-from paradigms.paradigm import Subject
-from paradigms.pictures import to_png
-from paradigms.screen_kinds import Example, screen_kinds
-from paradigms.walk import outline
+from paradigms.loading.catalogue import Protocol
+from paradigms.media.pictures import to_png
+from paradigms.plan.paradigm import Subject
+from paradigms.walking.screen_kinds import Example, screen_kinds
+from paradigms.walking.walk import outline
+from paradigms.wording import phrases
 
 _WIDTH_PX, _GAP_PX, _CAPTION_PX = 1968, 12, 15
 _PICTURES_ACROSS, _SCREENS_ACROSS = 12, 3

@@ -16,6 +16,6 @@ def start() -> None:
 
 
 def _send_stop(rig_file: Path | None) -> None:
-    from controller.cli.stopping import first_stop
+    from controller.cli.bench.pump_stop import first_stop
 
     first_stop(rig_file)

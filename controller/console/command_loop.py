@@ -9,9 +9,9 @@ from controller.console.background import explain
 from controller.console.commands import AnyCommand
 from controller.console.controls import Controls
 from controller.console.frames import Order, Reply, Update
-from controller.console.link import ServerLink
 from controller.console.lobby import Lobby
 from controller.console.options import Options
+from controller.console.web.link import ServerLink
 from devices.clock import Clock, RealClock, sleep, wait_for
 
 VIEW_FORMAT = 1
@@ -66,9 +66,9 @@ class CommandLoop:
         """From a signal handler. It is STOP too, if anything is going on."""
         self._quitting = True
         if isinstance(place := self._place, Controls) and (
-            self._job or place.session.history.current
+            self._job or place.opened.history.current
         ):
-            place.session.panic(reason)
+            place.opened.panic(reason)
 
     def _attend(self, place: Place, entering: str, leaving: str) -> None:
         clock, self._place, self._busy = place.clock, place, entering

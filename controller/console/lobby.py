@@ -8,33 +8,33 @@ import msgspec
 
 from controller.console import commands
 from controller.console.background import explain, in_thread
-from controller.console.checks import check_rows
-from controller.console.earlier import find_earlier
 from controller.console.frames import Update
 from controller.console.options import Options
+from controller.console.view.checks import check_rows
+from controller.console.view.earlier import find_earlier
+from controller.delivery.emergency import StopResults, stop_directly, stop_rig
 from controller.export.dataset import export, report_path
 from controller.journal.folders import list_visits
 from controller.journal.history import History
 from controller.preflight.findings import Check
 from controller.preflight.idle import check_rig
-from controller.pumping.emergency import StopResults, stop_directly, stop_rig
 from controller.rehearsal.simulation import prepare_simulation
 from controller.rig.launch import simulation_folder
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig, make_rig, mock_rig, state_folder
-from controller.visit.person import Person
-from controller.visit.setup import (
+from controller.visit.opening.person import Person
+from controller.visit.opening.setup import (
     Visit,
     check_labels,
     prepare_visit,
 )
-from controller.visit.stored_code import protocol_to_resume
+from controller.visit.opening.stored_code import protocol_to_resume
 from devices.clock import Clock, RealClock, sleep
 from devices.ports import SerialPort
 from labfiles.errors import Refused
 from labfiles.settings import parse_assignments
-from paradigms.catalogue import Protocol, load_protocol
-from paradigms.paradigm import Subject
+from paradigms.loading.catalogue import Protocol, load_protocol
+from paradigms.plan.paradigm import Subject
 
 Notice = tuple[str, str]  # level and text
 _EMULATED = Check("rig", "pass", "Every device is emulated, and is checked when a visit opens.")

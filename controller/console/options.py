@@ -7,7 +7,7 @@ from pathlib import Path
 from controller.rig.settings import Rig, load_rig
 from labfiles.errors import BadInput
 from labfiles.settings import parse_assignments
-from paradigms.catalogue import load_protocol, protocol_names
+from paradigms.loading.catalogue import load_protocol, protocol_names
 
 
 @dataclass

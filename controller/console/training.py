@@ -7,7 +7,7 @@ from controller.journal.history import Attempt
 from controller.rehearsal.faults import FAULTS, start_scan, strike
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
-from controller.visit.setup import Visit
+from controller.visit.opening.setup import Visit
 from devices.clock import sleep
 from devices.scanner.emulator import press
 from labfiles.errors import Refused
@@ -18,7 +18,7 @@ _BETWEEN_PRESSES_S = 0.4
 class Trainer:
     def __init__(self, visit: Visit) -> None:
         self._host = VirtualHost()
-        self.session = OpenVisit(visit, self._host)
+        self.opened = OpenVisit(visit, self._host)
         self.speed = 1
         self._scanned: Attempt | None = None
 
@@ -27,29 +27,29 @@ class Trainer:
         self._host.clock.pace(self.speed)
 
     def carry_out(self, command: commands.Training) -> None:
-        session = self.session
+        opened = self.opened
         match command:
             case commands.StartScanner():
-                start_scan(session)
-                self._scanned = session.history.current
+                start_scan(opened)
+                self._scanned = opened.history.current
             case commands.Strike(name):
-                strike(session, name)
+                strike(opened, name)
             case commands.Speed(times):
                 self.speed = times
             case commands.PressButtons():
                 hardware = self._host.room.hardware
-                if session.history.current or not (hardware and hardware.button_box):
+                if opened.history.current or not (hardware and hardware.button_box):
                     raise Refused("Buttons are tested between phases, on a rig that has some.")
-                for key in session.launch.rig.buttons.keys:
+                for key in opened.launch.rig.buttons.keys:
                     press(hardware.button_box, key.encode())
-                    sleep(session.clock, _BETWEEN_PRESSES_S)
+                    sleep(opened.clock, _BETWEEN_PRESSES_S)
 
     def describe(self) -> dict[str, Any]:
-        attempt = self.session.history.current
+        attempt = self.opened.history.current
         return {
             "speed": self.speed,
             "faults": list(FAULTS.items()),
             "can_scan": bool(attempt and attempt.armed and attempt.start.tr_s)
-            and not self.session.launch.rig.scanner.start
+            and not self.opened.launch.rig.scanner.start
             and attempt is not self._scanned,
         }

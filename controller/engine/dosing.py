@@ -20,10 +20,10 @@ from controller.engine.outputs import Outputs
 from controller.engine.pacing import Interrupted
 from controller.engine.schedule import ScheduledStep
 from devices.clock import NEVER
-from devices.pumps.gate import Dose, Train
+from devices.gate.doses import Dose, Train
 from devices.scanner.pulses import Timebase
-from paradigms.steps import Deliver, Ready, Stimulate
-from paradigms.walk import OPENING_S
+from paradigms.plan.steps import Deliver, Ready, Stimulate
+from paradigms.walking.walk import OPENING_S
 
 NOTICE_S = 2.0  # covers loading the pump, the disk, and a line's lag
 _RENEW_S = 0.1

@@ -4,7 +4,7 @@ from controller.bus.messages.base import PUMPS
 from controller.bus.messages.markers import Mark
 from controller.bus.node import Node
 from devices.triggers.codes import Code, Codebook
-from paradigms.steps import Step, Timed, event_name
+from paradigms.plan.steps import Step, Timed, event_name
 
 
 class Marking:

@@ -26,7 +26,7 @@ from controller.engine.sounding import Sounding
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
-from paradigms.steps import (
+from paradigms.plan.steps import (
     Answer,
     Ask,
     Collect,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from controller.bus.messages.inputs import Press
 from controller.bus.messages.visit import Click
 from devices.display.scene import Scale
-from paradigms.steps import Answer
+from paradigms.plan.steps import Answer
 
 
 class Responses:

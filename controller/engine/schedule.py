@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from devices.display.scene import Scene
 from labfiles.errors import BadInput
-from paradigms.readied import Readied
-from paradigms.steps import (
+from paradigms.plan.prepared import Readied
+from paradigms.plan.steps import (
     Answer,
     Ask,
     Cell,
@@ -29,7 +29,7 @@ from paradigms.steps import (
     Trial,
     lasts_s,
 )
-from paradigms.walk import advance
+from paradigms.walking.walk import advance
 
 
 @dataclass(eq=False)

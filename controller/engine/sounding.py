@@ -8,7 +8,7 @@ from controller.engine.marking import Marking
 from controller.engine.outputs import Outputs
 from controller.engine.pacing import Interrupted
 from controller.engine.schedule import ScheduledStep
-from paradigms.steps import Play
+from paradigms.plan.steps import Play
 
 
 class Sounding(Outputs):

@@ -9,8 +9,8 @@ from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from devices.display.scene import Scene, Text
 from devices.display.screen import Display
-from paradigms import phrases
-from paradigms.phrases import ENGLISH, Wording
+from paradigms.wording import phrases
+from paradigms.wording.phrases import ENGLISH, Wording
 
 PLEASE_WAIT = Text(phrases.WAIT)
 GET_READY = Text(phrases.SCAN_STARTS)

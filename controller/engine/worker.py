@@ -27,9 +27,9 @@ from devices.clock import NEVER
 from devices.display.screen import Display
 from devices.triggers.codes import Codebook
 from labfiles.errors import BadInput
-from paradigms.phrases import ENGLISH, Wording
-from paradigms.steps import Plan
-from paradigms.walk import resume
+from paradigms.plan.steps import Plan
+from paradigms.walking.walk import resume
+from paradigms.wording.phrases import ENGLISH, Wording
 
 _RECHECK_S = 10.0  # also covers the replay
 

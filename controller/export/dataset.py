@@ -8,23 +8,24 @@ from pathlib import Path
 from filelock import FileLock
 
 from controller.bus.messages.lifecycle import Header
-from controller.export import ownership, toplevel
+from controller.export import ownership
+from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
 from controller.export.ownership import Owner
-from controller.export.placement import clear_rivals, place
+from controller.export.pictures import Stimuli
 from controller.export.salvage import damage_problems, renaming_problems, safe_files
-from controller.export.shared import write_shared
 from controller.export.source import Source
-from controller.export.stimuli import Stimuli
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
+from controller.export.toplevel.writing import write_shared
 from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
 from controller.journal.stamp import Stamp, check_nothing_lost
-from controller.visit.person import mixed_sessions
-from controller.visit.setup import check_labels
+from controller.visit.opening.person import mixed_sessions
+from controller.visit.opening.setup import check_labels
 from labfiles.errors import BadInput, Refused
+from labfiles.layout import DERIVATIVES
 from labfiles.saving import write_remedy
 
 
@@ -51,7 +52,7 @@ class Outcome:
 
 def report_path(out: Path, subject_id: str) -> Path:
     """For a visit with a session, or of a further task, give its `key` as the ID."""
-    return out / toplevel.DERIVATIVES / f"sub-{subject_id}.html"
+    return out / DERIVATIVES / f"sub-{subject_id}.html"
 
 
 def export(
@@ -165,7 +166,7 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
     outcome.notes += [f"{source.visit.name}: {note}" for note in placement.notes]
     outcome.unpaired += [f"{source.visit.name}: {problem}" for problem in placement.problems]
     if placement.problems and placement.has_images:
-        aside = out / toplevel.DERIVATIVES / placement.folder / "func"
+        aside = out / DERIVATIVES / placement.folder / "func"
         outcome.unpaired[-1] += f" The files of runs without an image are in {aside}."
     outcome.files += owner.written
     outcome.reports += [path for path in owner.written if path.suffix == ".html"]

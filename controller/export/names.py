@@ -1,11 +1,11 @@
 """BIDS file names for a visit's phases."""
 
 from controller.bus.messages.visit import PhaseStart
-from controller.export.placement import Placement
+from controller.export.images.placement import Placement
 from controller.export.source import Source
-from controller.export.toplevel import DERIVATIVES
 from controller.journal.folders import bids_label
 from controller.journal.history import Attempt
+from labfiles.layout import DERIVATIVES
 
 
 class Names:

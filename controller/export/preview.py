@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from controller.export.dataset import visit_headers
+from controller.export.images.placement import place
 from controller.export.names import Names
 from controller.export.ownership import Owner
-from controller.export.placement import place
+from controller.export.pictures import Stimuli
 from controller.export.salvage import damage_problems
 from controller.export.source import Source
-from controller.export.stimuli import Stimuli
 from controller.export.subject import Subject
 from controller.export.tsv import Files
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from controller.bus.messages.lifecycle import Closed
 from controller.export.names import Names
 from controller.export.source import Source
-from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
 from controller.journal.files import essentials_of, journals, read_journal
+from labfiles.layout import DERIVATIVES
 from labfiles.saving import save
 
 _KEPT = "No exported file was replaced or removed."

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from controller.export.accounts import account_files
-from controller.export.behaviour import answer_tables
-from controller.export.events import FIRST_COLUMNS, event_metadata, event_rows
-from controller.export.eye import Trace, eye_traces
+from controller.export.eye.physio import eye_files, pulse_files
+from controller.export.eye.samples import Trace, eye_traces
 from controller.export.names import Names
-from controller.export.physio import eye_files, pulse_files
+from controller.export.pictures import Stimuli
 from controller.export.report.page import render
 from controller.export.report.timelines import Timeline, pupil_of
-from controller.export.sidecars import table_files, task_metadata
 from controller.export.source import Source
-from controller.export.stimuli import Stimuli
 from controller.export.summary import summary_file
+from controller.export.tables.accounts import account_files
+from controller.export.tables.behaviour import answer_tables
+from controller.export.tables.events import FIRST_COLUMNS, event_metadata, event_rows
+from controller.export.tables.sidecars import table_files, task_metadata
 from controller.export.tsv import Files, to_tsv
 from controller.journal.history import Attempt
 from controller.journal.markers import marker_records

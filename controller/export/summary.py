@@ -9,20 +9,20 @@ from typing import Any, Literal
 import msgspec
 
 from controller.bus.messages.lifecycle import Header
-from controller.export.behaviour import Answers
-from controller.export.groups import group_count
 from controller.export.names import Names
 from controller.export.report import deviations, liquid, methods
 from controller.export.report.page import verdict
 from controller.export.report.timelines import Timeline
 from controller.export.source import Source
-from controller.export.toplevel import DERIVATIVES
+from controller.export.tables.behaviour import Answers
+from controller.export.toplevel.groups import group_count
 from controller.export.tsv import Files
 from controller.journal.folders import VisitFolder, bids_label
 from controller.journal.history import Attempt
 from controller.journal.summary import payment
+from labfiles.layout import DERIVATIVES
 from labfiles.settings import check_format
-from paradigms.analysis.protocols import SUMMARY_ENDING
+from paradigms.analysis.reading.protocols import SUMMARY_ENDING
 
 FORMAT = 1
 # These differ from day to day or from room to room, and change nothing for the participant.

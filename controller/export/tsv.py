@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from paradigms.steps import Cell
+from paradigms.plan.steps import Cell
 
 Row = Mapping[str, Cell]
 Array = NDArray[np.float64]

@@ -44,7 +44,7 @@ from controller.journal.attempt import DoseRecord as DoseRecord
 from controller.journal.damage import Damage, read_checked
 from controller.journal.files import known_journals
 from controller.journal.stimuli import LevelEvent, StimulusHistory, TrainEvent
-from paradigms.steps import Answer
+from paradigms.plan.steps import Answer
 
 Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
 Answers = dict[tuple[int, int], list[Answer]]  # by phase and trial

@@ -1,7 +1,7 @@
 """What a plan is told of the visit so far: which trials were really done."""
 
 from controller.journal.history import Attempt, History
-from paradigms.past import Progress, Tally
+from paradigms.plan.past import Progress, Tally
 
 
 def progress(history: History, first_trial: int | None = None) -> Progress:

@@ -14,7 +14,7 @@ from controller.bus.messages.stimuli import (
     TrainQueued,
     TrainSent,
 )
-from devices.pumps.gate import Train
+from devices.gate.doses import Train
 
 TrainEvent = TrainQueued | TrainIntent | TrainSent | TrainDone
 LevelEvent = LevelTried | LevelRated | LevelChosen

@@ -1,4 +1,4 @@
-"""The worker that writes the journal, and passes every event on to the session."""
+"""The worker that writes the journal, and passes every event on to the controller."""
 
 from collections.abc import Callable
 from contextlib import suppress

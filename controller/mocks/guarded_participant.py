@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from devices.display.scene import Scene
 from labfiles.errors import BadInput
-from paradigms.guard import STEP_LIMIT_S, LabCode
-from paradigms.participant import Participant, Reaction, sense
-from paradigms.watchdog import Watchdog
+from paradigms.loading.guard import STEP_LIMIT_S, LabCode
+from paradigms.loading.watchdog import Watchdog
+from paradigms.plan.participant import Participant, Reaction, sense
 
 
 class GuardedParticipant:

@@ -23,8 +23,8 @@ from devices.pumps.line import Line
 from devices.pumps.motor import Stroke
 from devices.scanner.emulator import press
 from devices.scanner.sources import Buttons, Scanner
-from paradigms.answers import FASTEST_S
-from paradigms.participant import Participant, Reaction, sense
+from paradigms.plan.participant import Participant, Reaction, sense
+from paradigms.walking.answers import FASTEST_S
 
 _RETRY_S = 3.0  # a person whose press did nothing presses again
 

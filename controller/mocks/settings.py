@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from paradigms.participant import Traits
+from paradigms.plan.participant import Traits
 
 Drift = Annotated[float, Field(ge=-1000, le=1000)]
 

@@ -23,10 +23,10 @@ from devices.pumps.ledger import Ledger
 from devices.pumps.pump import Load
 from devices.scanner.listener import by_box
 from labfiles.errors import BadInput, Refused
-from paradigms.catalogue import Protocol
-from paradigms.earlier import NoEarlierVisit
-from paradigms.on_paper import on_paper
-from paradigms.walk import outline
+from paradigms.loading.catalogue import Protocol
+from paradigms.plan.earlier import NoEarlierVisit
+from paradigms.walking.example_subject import on_paper
+from paradigms.walking.walk import outline
 
 _PORT_S = 5.0  # for each device on it
 

@@ -10,8 +10,8 @@ from devices.clock import RealClock
 from devices.display.scene import Box, Cross, Disc, Scene, Text
 from devices.display.screen import Screen
 from devices.display.window import WindowDisplay
-from paradigms import phrases
-from paradigms.phrases import ENGLISH, Wording
+from paradigms.wording import phrases
+from paradigms.wording.phrases import ENGLISH, Wording
 
 _USUAL_HZ = (24, 30, 50, 60, 75, 85, 100, 120, 144, 165, 240)
 _SAME_RATE = 0.03

@@ -8,12 +8,12 @@ from controller.preflight.findings import Check, finding, mocked
 from controller.rig import feasibility
 from controller.rig.settings import Rig
 from devices.clock import wall_time
+from devices.gate.doses import Correction
 from devices.ports import latency_ms
 from devices.pumps.families import FAMILIES
-from devices.pumps.gate import Correction
 from devices.scanner.sources import Scanner
-from paradigms.catalogue import Protocol
-from paradigms.walk import Outline
+from paradigms.loading.catalogue import Protocol
+from paradigms.walking.walk import Outline
 
 _PROMPT_MS = 2
 

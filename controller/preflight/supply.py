@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from calibration import priming
-from controller.pumping.lines import CHECK_DOSES, usual_dose
+from controller.delivery.lines import CHECK_DOSES, usual_dose
 from controller.rig.launch import Launch, corrections
-from devices.pumps.gate import Correction
+from devices.gate.doses import Correction
 from devices.pumps.ledger import Ledger
-from paradigms.walk import Outline
+from paradigms.walking.walk import Outline
 
 TRY_OUT_DOSES = CHECK_DOSES + 1  # a weigh-check, and one for practice
 

@@ -18,7 +18,7 @@ from devices.display.scene import Box, Cross
 from devices.display.screen import Screen
 from devices.display.window import WindowDisplay
 from devices.errors import DeviceError
-from devices.pumps.gate import LATEST_S
+from devices.gate.doses import LATEST_S
 from labfiles.saving import write_remedy
 
 _WAKE_UPS, _SYNCS, _FRAMES = 300, 50, 300

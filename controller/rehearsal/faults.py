@@ -12,10 +12,10 @@ from controller.bus.messages.visit import Began
 from controller.journal.history import Attempt, History
 from controller.mocks.fault_injector import MENDED_AFTER_S
 from controller.visit.open_visit import OpenVisit
-from controller.visit.setup import Visit
+from controller.visit.opening.setup import Visit
 from devices.clock import sleep
 from labfiles.errors import BadInput, Refused
-from paradigms.steps import Run
+from paradigms.plan.steps import Run
 
 FAULTS = {
     "pump-stall": "The next dose stalls part-way, as with a kinked tube.",
@@ -47,61 +47,61 @@ def parse_faults(typed: Iterable[str], visit: Visit) -> list[Fault]:
     return list(dict.fromkeys(_parse(text, visit) for text in typed))
 
 
-def strike(session: OpenVisit, name: str, planned: str | None = None) -> None:
+def strike(opened: OpenVisit, name: str, planned: str | None = None) -> None:
     """Strike one of `FAULTS` now. Call it from a task of the session's clock."""
     _require_known(name)
-    if not session.launch.rig.simulated:
+    if not opened.launch.rig.simulated:
         raise Refused("Faults can only be struck in a simulation.")
-    if lacking := _lacking(name, session.visit):
+    if lacking := _lacking(name, opened.visit):
         raise Refused(lacking)
-    supervisor = session.supervisor
+    supervisor = opened.supervisor
     supervisor.record(struck := Struck(name, planned))
     supervisor.node.pass_on(struck)  # the room strikes those of the hardware
     if name == "tracker-lost":
-        session.host.kill(TRACKER)
+        opened.host.kill(TRACKER)
     elif name == "engine-freeze":
-        session.host.freeze(ENGINE)
+        opened.host.freeze(ENGINE)
     elif name == "crash":
-        session.crash()
+        opened.crash()
     elif name == "disk-full":
         supervisor.node.send(JOURNAL, FillDisk(True))
 
         def free_space() -> None:
-            sleep(session.clock, MENDED_AFTER_S)
+            sleep(opened.clock, MENDED_AFTER_S)
             if not supervisor.closed:
                 supervisor.node.send(JOURNAL, FillDisk(False))
 
-        session.clock.spawn(free_space, "fault")
+        opened.clock.spawn(free_space, "fault")
 
 
-def start_scan(session: OpenVisit) -> None:
+def start_scan(opened: OpenVisit) -> None:
     """Press the emulated scanner's start button, which `mock.start_button` gives it."""
-    attempt = session.history.current
+    attempt = opened.history.current
     if not (attempt and attempt.armed and not attempt.began):
         raise Refused("No run is waiting for the scanner. Arm one first.")
-    session.supervisor.node.send(ROOM, StartScan())
+    opened.supervisor.node.send(ROOM, StartScan())
 
 
-def schedule(session: OpenVisit, faults: Sequence[Fault]) -> None:
+def schedule(opened: OpenVisit, faults: Sequence[Fault]) -> None:
     """Strike each fault when its time comes. Each strikes once in a visit, over all launches."""
-    history = session.history
+    history = opened.history
 
     def strike_in_time(fault: Fault, attempt: Attempt, zero: float) -> None:
-        session.clock.sleep_until(zero + fault.at_s)
+        opened.clock.sleep_until(zero + fault.at_s)
         if history.current is attempt and unstruck([fault], history):
-            strike(session, fault.name, str(fault))
+            strike(opened, fault.name, str(fault))
 
     def hear(event: Event) -> None:
         if isinstance(event, Began) and (attempt := history.current) and attempt.start.is_run:
-            before = session.visit.phases[: attempt.start.phase]
+            before = opened.visit.phases[: attempt.start.phase]
             run = 1 + sum(isinstance(phase.phase, Run) for phase in before)
             for fault in faults:
                 if fault.run == run:
                     task = functools.partial(strike_in_time, fault, attempt, event.t)
-                    session.clock.spawn(task, "fault")
+                    opened.clock.spawn(task, "fault")
 
     if faults:
-        session.supervisor.listeners.append(hear)
+        opened.supervisor.listeners.append(hear)
 
 
 def unstruck(faults: Sequence[Fault], history: History) -> list[Fault]:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from controller.rig.for_plan import mock_rig_for
-from controller.visit.person import Person
-from controller.visit.setup import Visit, check_labels, load_for_visit, prepare_visit
+from controller.visit.opening.person import Person
+from controller.visit.opening.setup import Visit, check_labels, load_for_visit, prepare_visit
 from labfiles.errors import BadInput, need_extra
 from labfiles.settings import parse_assignments
-from paradigms.paradigm import Subject
-from paradigms.walk import outline
+from paradigms.plan.paradigm import Subject
+from paradigms.walking.walk import outline
 
 
 def prepare_simulation(

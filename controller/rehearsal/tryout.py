@@ -17,16 +17,16 @@ from controller.rehearsal.simulation import split_assignments
 from controller.rig.for_plan import mock_rig_for
 from controller.rig.settings import load_rig
 from controller.runtime.host import Host
-from controller.visit.decisions import leave_out
+from controller.visit.actions.decisions import leave_out
 from controller.visit.open_visit import Choice, OpenVisit
-from controller.visit.setup import Visit, check_labels, prepare_visit
+from controller.visit.opening.setup import Visit, check_labels, prepare_visit
 from devices.display.screen import Screen
 from labfiles.errors import BadInput, Refused, need_extra
 from labfiles.settings import merge
-from paradigms.catalogue import load_protocol
-from paradigms.on_paper import on_paper
-from paradigms.past import Progress
-from paradigms.walk import Outline, outline
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.past import Progress
+from paradigms.walking.example_subject import on_paper
+from paradigms.walking.walk import Outline, outline
 
 # A stream would reach other programs, and a tracker would only hold up each run.
 _LEFT_OUT = {"stream": None, "tracker": {"kind": "none"}}

@@ -10,9 +10,9 @@ from controller.rig.settings import Rig
 from controller.rig.stimulus_limits import stimulus_problems
 from devices.cable import Cable
 from devices.errors import DeviceError, Problem
+from devices.gate.doses import LATEST_S, Correction, check_size
 from devices.pumps.chain import Chain
 from devices.pumps.families import FAMILIES
-from devices.pumps.gate import LATEST_S, Correction, check_size
 from devices.pumps.line import Line
 from devices.pumps.motor import Motor
 from devices.pumps.pump import Load
@@ -20,9 +20,9 @@ from devices.scanner.pulses import BOUNCE_S
 from devices.triggers.codes import Named
 from devices.virtual_clock import VirtualClock
 from labfiles.errors import Refused
-from paradigms.catalogue import Protocol
-from paradigms.steps import Deliver
-from paradigms.walk import Outline
+from paradigms.loading.catalogue import Protocol
+from paradigms.plan.steps import Deliver
+from paradigms.walking.walk import Outline
 
 _NOTICE_S = 1.0  # to load the pump and store the intent
 _RELOAD_S = 0.5  # between two doses on one port, for each pump that is loaded

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from controller.rig.settings import Rig, load_rig, mock_rig
-from paradigms.catalogue import Protocol
-from paradigms.walk import Outline, liquids_of, trains_of
+from paradigms.loading.catalogue import Protocol
+from paradigms.walking.walk import Outline, liquids_of, trains_of
 
 
 def mock_rig_for(

@@ -17,15 +17,15 @@ from controller.journal.folders import VisitFolder
 from controller.mocks.settings import Mock
 from controller.rig.settings import Rig
 from devices.clock import wall_time
-from devices.pumps.gate import Correction
+from devices.gate.doses import Correction
 from devices.pumps.ledger import Weighed
 from devices.pumps.pump import Load
 from devices.pumps.records import PumpRecords
 from devices.pumps.state import RigState
 from devices.triggers.codes import Named
 from labfiles.settings import merge, read_toml, validate
-from paradigms.paradigm import Subject
-from paradigms.phrases import ENGLISH, Wording
+from paradigms.plan.paradigm import Subject
+from paradigms.wording.phrases import ENGLISH, Wording
 
 _SOFTWARE = ("pavctl", "psychopy", "sr-research-pylink", "pyserial", "pyzmq", "numpy", "pillow")
 

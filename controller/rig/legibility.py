@@ -10,9 +10,9 @@ from devices.display.scene import Scale, Text
 from devices.display.screen import Screen
 from devices.errors import Problem
 from labfiles.errors import BadInput
-from paradigms.catalogue import Protocol
-from paradigms.phrases import ENGLISH
-from paradigms.walk import Outline
+from paradigms.loading.catalogue import Protocol
+from paradigms.walking.walk import Outline
+from paradigms.wording.phrases import ENGLISH
 
 _NAMED_LETTERS = 20
 

@@ -5,10 +5,10 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from devices.errors import Problem
-from devices.pumps.gate import LATEST_S
+from devices.gate.doses import LATEST_S
 from devices.triggers.stimulator import Stimulator
 from labfiles.errors import Refused
-from paradigms.walk import Outline, trains_of
+from paradigms.walking.walk import Outline, trains_of
 
 _NOTICE_S = 0.2  # to store the intent
 

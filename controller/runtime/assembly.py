@@ -22,24 +22,24 @@ from controller.mocks.guarded_participant import GuardedParticipant
 from controller.mocks.hardware import Hardware
 from controller.mocks.room import Room
 from controller.rig.launch import Launch, corrections, load_rig_state
+from controller.workers.gate import Pumps
 from controller.workers.inputs import Inputs
-from controller.workers.pumps import Pumps
 from controller.workers.sound import Sounds
 from controller.workers.tracker import Tracking, journalled_calibration
 from devices.display.headless import HeadlessDisplay
 from devices.display.screen import Display
 from devices.display.window import WindowDisplay
+from devices.gate.doses import Gate
+from devices.gate.stimuli import StimulusGate
 from devices.ports import PortOpener
-from devices.pumps.gate import Gate
 from devices.sound.player import Player, load_psychtoolbox
 from devices.sound.standin import Psychtoolbox
 from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
-from devices.triggers.gate import StimulusGate
-from paradigms.catalogue import find_paradigm, restore_protocol
-from paradigms.guard import GuardedPlan
-from paradigms.participant import Guesser, Participant, WordedParticipant
+from paradigms.loading.catalogue import find_paradigm, restore_protocol
+from paradigms.loading.guard import GuardedPlan
+from paradigms.plan.participant import Guesser, Participant, WordedParticipant
 
 
 class DeviceBackend(Protocol):

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from controller.export import toplevel
 from controller.export.dataset import Outcome, dataset_lock, export_shared
-from controller.export.exclusions import Decision, Exclusions
-from controller.export.participants import unmark
+from controller.export.toplevel import files as toplevel
+from controller.export.toplevel.exclusions import Decision, Exclusions
+from controller.export.toplevel.participants import unmark
 from controller.export.tsv import cell
 from controller.journal.selection import select_visits
 from devices.clock import wall_time
 from labfiles.errors import BadInput, Refused
-from paradigms.analysis.participants import exclusions as read_exclusions
+from paradigms.analysis.reading.participants import exclusions as read_exclusions
 
 
 def exclude(out: Path, subject: str, reason: str) -> Decision:

@@ -5,13 +5,13 @@ from urllib.parse import quote
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from controller.export import groups
 from controller.export.report import wording
 from controller.export.report.deviations import LOW_COVERAGE
-from controller.export.toplevel import DERIVATIVES
+from controller.export.toplevel import groups
 from controller.study.status import Appointment, Status
 from controller.study.visits import VisitEntry
 from devices.clock import wall_time
+from labfiles.layout import DERIVATIVES
 from labfiles.saving import save
 
 # How a visit may stand: the style's name, and the words.

@@ -8,13 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from controller.export import groups
-from controller.export.exclusions import Exclusions
+from controller.export.toplevel import groups
+from controller.export.toplevel.exclusions import Exclusions
 from controller.journal.folders import VisitFolder
 from controller.study.exclude import has_files
 from controller.study.visits import Progress, VisitEntry, survey
-from paradigms.analysis import protocols
-from paradigms.analysis.participants import exclusions as read_exclusions
+from paradigms.analysis.reading import protocols
+from paradigms.analysis.reading.participants import exclusions as read_exclusions
 
 _FIGURES = (
     "started", "simulated", "phases", "phases_done", "deviations", "doses", "doses_lost",

@@ -9,14 +9,14 @@ from typing import Literal
 from controller.export.preview import preview
 from controller.export.subject import NONSENSE, explain_nonsense
 from controller.export.summary import Summary, decode_summary, summary_path
-from controller.export.toplevel import DERIVATIVES
 from controller.export.tsv import Files
 from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, bids_label, list_visits
 from controller.journal.stamp import Stamp, check_nothing_lost
 from controller.rig.lock import visit_lock
 from labfiles.errors import BadInput
-from paradigms.analysis.protocols import SUMMARY_ENDING
+from labfiles.layout import DERIVATIVES
+from paradigms.analysis.reading.protocols import SUMMARY_ENDING
 
 State = Literal["exported", "not_exported", "stale", "running", "damaged", "no_journals"]
 Progress = Callable[[Sequence[VisitFolder]], Iterable[VisitFolder]]

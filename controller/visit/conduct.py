@@ -3,45 +3,45 @@
 from typing import Protocol
 
 from controller.visit.open_visit import Choice, OpenVisit
-from paradigms.steps import Run
-from paradigms.walk import Outline
+from paradigms.plan.steps import Run
+from paradigms.walking.walk import Outline
 
 
 class VisitOperator(Protocol):
-    def choose(self, session: OpenVisit) -> Choice:
+    def choose(self, opened: OpenVisit) -> Choice:
         """What to do about an interrupted run."""
 
-    def prepare(self, session: OpenVisit, phase: Outline) -> None:
+    def prepare(self, opened: OpenVisit, phase: Outline) -> None:
         """Return once the phase may begin: for a run, that is the order to arm it.
 
         Return too after a decision that changes what comes next.
         """
 
-    def review(self, session: OpenVisit) -> None:
+    def review(self, opened: OpenVisit) -> None:
         """An attempt has ended, well or not."""
 
-    def finish(self, session: OpenVisit) -> None:
+    def finish(self, opened: OpenVisit) -> None:
         """The visit is complete."""
 
 
-def conduct(session: OpenVisit, operator: VisitOperator) -> bool:
+def conduct(opened: OpenVisit, operator: VisitOperator) -> bool:
     """True if the visit is complete; False if a fault or STOP ended a phase."""
-    while phases := session.upcoming():
+    while phases := opened.upcoming():
         choice: Choice = "continue"
-        turn = session.turn
-        if session.interrupted and isinstance(phases[0].phase, Run):
-            choice = operator.choose(session)
-        phase, attempts = session.upcoming(choice)[0], len(session.history.attempts)
-        if choice not in ("skip", "keep") and (phase.trials or session.first_trial(choice) == 1):
-            operator.prepare(session, phase)
-        if session.turn != turn:
+        turn = opened.turn
+        if opened.interrupted and isinstance(phases[0].phase, Run):
+            choice = operator.choose(opened)
+        phase, attempts = opened.upcoming(choice)[0], len(opened.history.attempts)
+        if choice not in ("skip", "keep") and (phase.trials or opened.first_trial(choice) == 1):
+            operator.prepare(opened, phase)
+        if opened.turn != turn:
             continue
-        session.begin(choice)
-        session.await_end()
-        if len(session.history.attempts) > attempts:
-            attempt = session.history.attempts[-1]
-            operator.review(session)
+        opened.begin(choice)
+        opened.await_end()
+        if len(opened.history.attempts) > attempts:
+            attempt = opened.history.attempts[-1]
+            operator.review(opened)
             if not (attempt.ran_to_end or attempt.paused):
                 return False
-    operator.finish(session)
+    operator.finish(opened)
     return True

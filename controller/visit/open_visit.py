@@ -26,28 +26,28 @@ from controller.bus.messages.visit import (
     ShowScene,
     answer_fields,
 )
+from controller.delivery.lines import GatedLine, usual_dose
 from controller.journal.history import Attempt, History
 from controller.preflight.findings import barring
 from controller.preflight.screen import card
-from controller.pumping.lines import GatedLine, usual_dose
 from controller.rig.settings import find_line
 from controller.runtime.host import Host
-from controller.visit.readiness import readiness
+from controller.visit.checks.readiness import readiness
+from controller.visit.opening.setup import Visit
+from controller.visit.operator_text import LONGEST_NOTE as LONGEST_NOTE
+from controller.visit.operator_text import typed_text
 from controller.visit.series import scan_event, series_event
-from controller.visit.setup import Visit
 from controller.visit.state import Choice as Choice
 from controller.visit.state import VisitState
 from controller.visit.tracker_recovery import TrackerRecovery
-from controller.visit.typed import LONGEST_NOTE as LONGEST_NOTE
-from controller.visit.typed import typed_text
 from devices.clock import NEVER
-from devices.pumps.gate import latch_message
+from devices.gate.doses import latch_message
 from devices.pumps.ledger import Superseded
 from devices.pumps.pump import Load
 from labfiles.errors import Refused
-from paradigms.past import Progress
-from paradigms.steps import Run
-from paradigms.walk import Outline
+from paradigms.plan.past import Progress
+from paradigms.plan.steps import Run
+from paradigms.walking.walk import Outline
 
 _TRACKER_START_S = 2.0
 _WIND_UP_S = 3.0

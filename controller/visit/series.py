@@ -14,7 +14,7 @@ from controller.bus.messages.visit import ScanNoted, SeriesNoted
 from controller.journal.appending import JournalFile
 from controller.journal.files import FORMAT, journals, next_journal, read_journal
 from controller.journal.history import Attempt, History
-from controller.visit.typed import typed_text
+from controller.visit.operator_text import typed_text
 from labfiles.errors import BadInput, Refused
 
 _LONGEST_NAME = 80

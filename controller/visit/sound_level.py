@@ -5,23 +5,23 @@ from controller.bus.messages.sound import LevelConfirmed, SoundOpened, SoundQueu
 from controller.journal.history import History
 from controller.journal.sounds import SoundRecord, sound_records
 from controller.preflight.findings import Check
+from controller.visit.operator_text import typed_text
 from controller.visit.state import VisitState
-from controller.visit.typed import typed_text
 from labfiles.errors import Refused
-from paradigms.walk import Outline
+from paradigms.walking.walk import Outline
 
 _NOTICE_S = 0.2
 _ANSWER_S = 3.0
 
 
-def opened(session: VisitState) -> SoundOpened | None:
+def sound_device(opened: VisitState) -> SoundOpened | None:
     """The sound device that is open now."""
-    if not session.supervisor.working(SOUND):
+    if not opened.supervisor.working(SOUND):
         return None
-    source = session.supervisor.health[SOUND].source
-    for event in reversed(session.history.others):
+    source = opened.supervisor.health[SOUND].source
+    for event in reversed(opened.history.others):
         if isinstance(event, SoundOpened):
-            return event if event.source == source and event.t >= session.started_at else None
+            return event if event.source == source and event.t >= opened.started_at else None
     return None
 
 
@@ -31,15 +31,15 @@ def confirmed_level(history: History, device: str) -> LevelConfirmed | None:
     return latest if latest and latest.device == device else None
 
 
-def sound_checks(session: VisitState, phase: Outline | None) -> list[Check]:
+def sound_checks(opened: VisitState, phase: Outline | None) -> list[Check]:
     """The readiness list's findings about a sound device that works."""
-    if not session.supervisor.working(SOUND):
+    if not opened.supervisor.working(SOUND):
         return []
     # A phase with questions may play after other answers than the typical ones.
     plays = bool(phase and (phase.plays or phase.buttons or not phase.exact))
-    if not (device := opened(session)):  # its word comes by way of the journal
+    if not (device := sound_device(opened)):  # its word comes by way of the journal
         return [Check("sound", "warn", "It is being opened.", "Wait.", step="wait", bars=plays)]
-    if level := confirmed_level(session.history, device.device):
+    if level := confirmed_level(opened.history, device.device):
         setting = f" Setting: {level.setting}" * bool(level.setting)
         message = f"The level on {device.device} was checked with {level.sound}.{setting}"
         return [Check("sound", "pass", message)]
@@ -48,16 +48,16 @@ def sound_checks(session: VisitState, phase: Outline | None) -> list[Check]:
     return [Check("sound", "warn", message, fix, step="check_level", bars=plays)]
 
 
-def play_sound(session: VisitState, sound: str = "") -> str:
+def play_sound(opened: VisitState, sound: str = "") -> str:
     """Play one of the visit's sounds to its end, by default the loudest. Returns its name."""
-    session.require_idle()
-    supervisor, others, device = session.supervisor, session.history.others, _device(session)
+    opened.require_idle()
+    supervisor, others, device = opened.supervisor, opened.history.others, _device(opened)
     names = {name.casefold(): name for name in device.sounds}
     if not (name := names.get((sound.strip() or device.sounds[0]).casefold())):
         known = ", ".join(sorted(device.sounds))
         raise Refused(f"There is no sound '{sound}'.", f"The sounds are: {known:.500}.")
     before = len(others)
-    order = SoundQueued(f"level.{before}", name, session.clock.now() + _NOTICE_S)
+    order = SoundQueued(f"level.{before}", name, opened.clock.now() + _NOTICE_S)
     supervisor.emit(order)
 
     def record() -> SoundRecord:
@@ -76,31 +76,31 @@ def play_sound(session: VisitState, sound: str = "") -> str:
     return name
 
 
-def heard(session: VisitState) -> str | None:
+def heard(opened: VisitState) -> str | None:
     """The sound of the latest level check, if the open device played it to its end."""
-    if not (device := opened(session)):
+    if not (device := sound_device(opened)):
         return None
-    others = session.history.others
+    others = opened.history.others
     since = others[next(i for i in reversed(range(len(others))) if others[i] is device) :]
     checks = [one for one in sound_records(since, since) if one.queued.planned_s is None]
     return checks[-1].queued.sound if checks and checks[-1].outcome == "completed" else None
 
 
-def confirm_level(session: VisitState, setting: str = "") -> None:
+def confirm_level(opened: VisitState, setting: str = "") -> None:
     """Note that the level is right. `setting` is what the amplifier or a meter shows."""
-    session.require_idle()
-    device = _device(session)
-    if not (sound := heard(session)):
+    opened.require_idle()
+    device = _device(opened)
+    if not (sound := heard(opened)):
         raise Refused("No sound has been played to its end.", "Play one, and ask the participant.")
     event = LevelConfirmed(device.device, sound, setting.strip() and typed_text(setting, "setting"))
-    if not session.supervisor.record(event):
-        session.history.others.remove(event)
+    if not opened.supervisor.record(event):
+        opened.history.others.remove(event)
         raise Refused("The journal did not take the level check.", "Try again.")
 
 
-def _device(session: VisitState) -> SoundOpened:
-    if SOUND not in session.launch.workers:
+def _device(opened: VisitState) -> SoundOpened:
+    if SOUND not in opened.launch.workers:
         raise Refused("This protocol plays no sound.")
-    if not (device := opened(session)):
+    if not (device := sound_device(opened)):
         raise Refused("The sound device is not open.", "Reconnect it.")
     return device

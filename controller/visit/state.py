@@ -14,26 +14,26 @@ from controller.bus.messages.markers import TriggerPortState
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.messages.sound import SoundQueued
 from controller.bus.messages.visit import Flip
+from controller.delivery.running_rig import RunningRig
 from controller.journal.history import Attempt
 from controller.journal.progress import progress
 from controller.preflight import static_checks
 from controller.preflight.findings import Check
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
-from controller.pumping.running_rig import RunningRig
 from controller.runtime.host import Host
 from controller.stream.publisher import EventStream
-from controller.visit.keeping import has_every_trial
-from controller.visit.setup import Visit
+from controller.visit.cut_runs import has_every_trial
+from controller.visit.opening.setup import Visit
 from controller.visit.tracker_files import last_calibration
 from devices.clock import NEVER
 from devices.display.scene import Scene
-from devices.pumps.gate import latch_message
+from devices.gate.doses import latch_message
 from devices.pumps.ledger import WATER
 from devices.scanner.pulses import SILENT_TRS
 from labfiles.errors import BadInput, Refused
-from paradigms.past import Progress
-from paradigms.steps import Run
-from paradigms.walk import Outline, outline, resume, trains_of
+from paradigms.plan.past import Progress
+from paradigms.plan.steps import Run
+from paradigms.walking.walk import Outline, outline, resume, trains_of
 
 Choice = Literal["repeat", "continue", "skip", "keep"]
 State = Literal["WAITING", "ARMED", "RUNNING", "STOPPED", "FINISHED"]

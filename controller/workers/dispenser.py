@@ -21,9 +21,9 @@ from controller.bus.node import Node
 from controller.workers.watched_port import GaveWay, WatchedPort
 from devices.clock import wait_for
 from devices.errors import DeviceError, Problem
+from devices.gate.doses import LATEST_S, Dose, Gate
 from devices.ports import PortOpener
 from devices.pumps.families import FAMILIES
-from devices.pumps.gate import LATEST_S, Dose, Gate
 from devices.pumps.line import Line
 from devices.pumps.pump import Load, NoReply, Pump
 from devices.triggers.codes import Code

@@ -10,8 +10,8 @@ from controller.bus.node import Node
 from controller.workers.dispenser import FINAL_WAIT_S
 from controller.workers.trigger_port import Pulse, TriggerPorts
 from devices.clock import wait_for
-from devices.pumps.gate import LATEST_S, Train
-from devices.triggers.gate import StimulusGate
+from devices.gate.doses import LATEST_S, Train
+from devices.gate.stimuli import StimulusGate
 from labfiles.errors import Refused
 
 _WORK_UP_S = 1.0  # after the operator's order; by then the participant no longer expects it

@@ -15,8 +15,8 @@ from controller.bus.messages.markers import Marked, TriggerPortState
 from controller.bus.worker import Worker
 from devices.clock import NEVER, wait_for
 from devices.errors import DeviceError, PortError, Problem
+from devices.gate.doses import LATEST_S
 from devices.ports import PortOpener
-from devices.pumps.gate import LATEST_S
 from devices.triggers.codes import Code
 from devices.triggers.drivers import Driver, open_driver
 from devices.triggers.settings import PortPlan

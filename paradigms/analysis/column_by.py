@@ -9,10 +9,11 @@ from matplotlib.figure import Figure
 
 from labfiles.errors import BadInput
 from labfiles.tables import heading_key
-from paradigms.analysis import figures, rows
-from paradigms.analysis.conditions import Design, compare
-from paradigms.analysis.dataset import Dataset
+from paradigms.analysis import figures
+from paradigms.analysis.reading import rows
+from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Results
+from paradigms.analysis.stats.conditions import Design, compare
 
 STACKED = "column"
 _MOST_DOT_GROUPS = 16

@@ -10,13 +10,13 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Literal
 
 from labfiles.tables import heading_key
-from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Results
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from paradigms.analysis.pupil import PupilMethod
+    from paradigms.analysis.pupil.epochs import PupilMethod
 
 Names = str | Sequence[str]
 """One name, or several."""
@@ -41,8 +41,8 @@ class PupilBy:
     cut: bool = True
 
     def __call__(self, dataset: Dataset, method: "PupilMethod | None" = None) -> Results:
-        from paradigms.analysis.pupil import PupilMethod
-        from paradigms.analysis.pupil_by import analyze
+        from paradigms.analysis.pupil.by_condition import analyze
+        from paradigms.analysis.pupil.epochs import PupilMethod
 
         asked = several(self.event), several(self.by), several(self.where)
         results = analyze(dataset, *asked, self.cut, method or PupilMethod())
@@ -94,7 +94,7 @@ def name_of(analysis: PupilBy | ColumnBy) -> str:
 
 def read_rows(dataset: Dataset, tables: Literal["behaviour", "events"]) -> "pd.DataFrame":
     """Everyone's rows, with `subject`, and `session`, `phase` and `run` if known."""
-    from paradigms.analysis import rows
+    from paradigms.analysis.reading import rows
 
     if tables not in ("behaviour", "events"):
         raise ValueError(f'tables is {tables!r}, not "behaviour" or "events"')

@@ -13,8 +13,8 @@ import msgspec
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import check_format
-from paradigms.analysis.bids import read_json
-from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.reading.bids import read_json
+from paradigms.analysis.reading.dataset import Dataset
 
 if TYPE_CHECKING:  # a paradigm imports this module, also in the engine
     import pandas as pd

@@ -15,12 +15,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from labfiles.errors import BadInput
-from paradigms import catalogue, plugins
-from paradigms.analysis.dataset import Dataset
+from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import INDEX, Finding, Results
-from paradigms.guard import GuardedPlan
-from paradigms.paradigm import Paradigm
-from paradigms.watchdog import Watchdog
+from paradigms.loading import catalogue, plugins
+from paradigms.loading.guard import GuardedPlan
+from paradigms.loading.watchdog import Watchdog
+from paradigms.plan.paradigm import Paradigm
 
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")

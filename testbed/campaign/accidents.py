@@ -21,10 +21,10 @@ def remove_folder(lab: Lab, rng: random.Random) -> None:
     Only a working journal still has its data, so no other fault strikes until it has had time to
     save them. Eye samples cannot be saved, so a visit with a tracker is spared.
     """
-    now, session = lab.clock.now(), lab.session
-    if not (session and session.supervisor.working(JOURNAL)) or lab.setup.tracker:
+    now, opened = lab.clock.now(), lab.opened
+    if not (opened and opened.supervisor.working(JOURNAL)) or lab.setup.tracker:
         return
-    if lab.log.struck(now - _LONGEST_FAULT_S, now, "journal-", "disk-") or session.disk_trouble:
+    if lab.log.struck(now - _LONGEST_FAULT_S, now, "journal-", "disk-") or opened.disk_trouble:
         return
     lab.note("folder-removed")
     lab.calm_until = now + _RESCUE_S
@@ -33,7 +33,7 @@ def remove_folder(lab: Lab, rng: random.Random) -> None:
 
 def open_on_second_rig(lab: Lab, rng: random.Random) -> None:
     """Another rig opens the same participant in the same dataset."""
-    if lab.session and lab.launch.folder.exists():
+    if lab.opened and lab.launch.folder.exists():
         visit = lab.setup.visit(lab.out, lab.subject, rig_folder=lab.spare_folder("second"))
         with suppress(Refused), OpenVisit(visit, VirtualHost()):
             lab.note("second-rig-admitted")

@@ -5,7 +5,7 @@ is, and what is at a tip.
 """
 
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.visit import decisions
+from controller.visit.actions import decisions
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER
 from testbed.campaign.lab import Lab
@@ -14,9 +14,9 @@ from testbed.campaign.tubes import AIR
 FILL_ML = 20.0
 
 
-def press_stop(lab: Lab, session: OpenVisit) -> None:
+def press_stop(lab: Lab, opened: OpenVisit) -> None:
     lab.note("stop")
-    for line, stop in session.stop("the campaign").items():
+    for line, stop in opened.stop("the campaign").items():
         if stop.confirmed:
             lab.note("confirmed-stopped", line=line)
 
@@ -24,8 +24,8 @@ def press_stop(lab: Lab, session: OpenVisit) -> None:
 class Actions:
     """For one launch. `unsure` outlasts it: the lines whose last load got no clear answer."""
 
-    def __init__(self, lab: Lab, session: OpenVisit, unsure: set[str]) -> None:
-        self.lab, self.session, self._unsure = lab, session, unsure
+    def __init__(self, lab: Lab, opened: OpenVisit, unsure: set[str]) -> None:
+        self.lab, self.opened, self._unsure = lab, opened, unsure
 
     @property
     def in_mouth(self) -> bool:
@@ -37,7 +37,7 @@ class Actions:
             self.settle_loads()
         else:
             self.lab.note("mouthpiece-out")
-        self.session.set_mouthpiece(inserted)
+        self.opened.set_mouthpiece(inserted)
         if inserted:
             self.lab.note("mouthpiece-in", self.lab.subject)
 
@@ -46,7 +46,7 @@ class Actions:
         if not self.in_mouth:  # or it is sure to be refused
             self._unsure.add(line)
         self.lab.note("loading", line=line)
-        self.session.line(line).refill(ml, liquid)
+        self.opened.line(line).refill(ml, liquid)
         self.lab.note("load", really or liquid, line, ml)
         self._unsure.discard(line)
 
@@ -59,46 +59,46 @@ class Actions:
         self.settle_loads()
         if not self.in_mouth:
             self.lab.note("fill-by-hand", line=line)
-        self.session.line(line).set_primed(True)
+        self.opened.line(line).set_primed(True)
 
     def replace_tube(self, line: str) -> None:
-        self.session.line(line).replace_tube()
+        self.opened.line(line).replace_tube()
         self.lab.note("new-tube", line=line)
 
     def rinse(self, line: str) -> None:
         self.load(line, WATER)
-        self.session.line(line).flush()
+        self.opened.line(line).flush()
 
     def name_tip(self, line: str) -> None:
         """Where nothing has reached the tip, it primes some more."""
         if (liquid := self.lab.tubes()[line].at_tip) != AIR:
-            self.session.line(line).name_tip(liquid)
+            self.opened.line(line).name_tip(liquid)
         else:
             self.mouthpiece(False)
-            self.session.line(line).prime()
+            self.opened.line(line).prime()
 
     def weigh(self, line: str, error: float = 0.0) -> None:
-        gated, strokes = self.session.line(line), self.lab.hardware.pumps[line].motor.strokes
+        gated, strokes = self.opened.line(line), self.lab.hardware.pumps[line].motor.strokes
         before = len(strokes)
-        gated.dispense(self.session.usual_dose(gated))
+        gated.dispense(self.opened.usual_dose(gated))
         density_g_ml = 1.04 if line == "juice" and not self.lab.setup.gain else 1.0
         gated.weigh((1 + error) * density_g_ml * sum(s.liquid_ml for s in strokes[before:]))
 
     def reset(self) -> None:
         self.lab.note("reset")
-        self.session.reset()
+        self.opened.reset()
 
     def overrule(self, key: str | None) -> None:
         self.lab.note("overrule")
-        self.session.overrule(key or "", "It will do.")
+        self.opened.overrule(key or "", "It will do.")
 
     def redo(self, phase: int) -> None:
         self.lab.note("repeat", amount=phase)
-        decisions.redo(self.session, phase, "The participant slept.")
+        decisions.redo(self.opened, phase, "The participant slept.")
 
     def retry(self, worker: str) -> None:
         if worker == PUMPS:
             self.lab.note("pumps-retried")
-        self.session.retry(worker)
+        self.opened.retry(worker)
         if worker == ENGINE:  # a refused retry brings no engine back
             self.lab.note("engine-retried")

@@ -11,14 +11,14 @@ from controller.bus.messages.doses import Lapse, Release
 from controller.export.subject import Subject
 from controller.visit.state import VisitState
 from controller.workers.dispenser import Dispenser
-from controller.workers.pumps import Pumps
+from controller.workers.gate import Pumps
 from controller.workers.trigger_port import TriggerPort
+from devices.gate.doses import Dose, Gate
+from devices.gate.stimuli import StimulusGate
 from devices.pumps.driver import Driver
-from devices.pumps.gate import Dose, Gate
 from devices.pumps.ledger import Ledger
 from devices.pumps.pump import NoReply
 from devices.triggers.drivers import ByteBox
-from devices.triggers.gate import StimulusGate
 
 _start, _store, _require_open = Driver.start, Pumps.store, Gate._require_open
 _first_trial, _build = VisitState.first_trial, Subject.build

@@ -116,7 +116,7 @@ def _replies(how: str, lab: Lab, rng: random.Random) -> None:
 
 
 def _process(hang: bool, name: str, lab: Lab, rng: random.Random) -> None:
-    host = lab.session and lab.session.host
+    host = lab.opened and lab.opened.host
     if isinstance(host, VirtualHost) and host.alive(name):
         for_s = rng.choice((0.03, 0.3, 1, 3, 20))
         lab.note(f"{name}-gone", amount=for_s if hang else 20)
@@ -136,8 +136,8 @@ def _full_disk(lab: Lab, rng: random.Random) -> None:
 
 def _filling_disk(lab: Lab, rng: random.Random) -> None:
     for full in (True, False):
-        if lab.session:
-            lab.session.supervisor.node.send(JOURNAL, FillDisk(full))
+        if lab.opened:
+            lab.opened.supervisor.node.send(JOURNAL, FillDisk(full))
         sleep(lab.clock, 4)
 
 
@@ -149,11 +149,11 @@ def _blackout(lab: Lab, rng: random.Random) -> None:
 
 def at_the_console(act: Callable[[Lab, OpenVisit, random.Random], object]) -> Fault:
     def fault(lab: Lab, rng: random.Random) -> None:
-        if session := lab.session:
+        if opened := lab.opened:
 
             def task() -> None:
                 with suppress(Refused):
-                    act(lab, session, rng)
+                    act(lab, opened, rng)
 
             lab.clock.spawn(task, "console", lab.group)
 
@@ -183,6 +183,6 @@ FAULT_KINDS: dict[str, Fault] = {
     "blackout": _blackout,
     "folder-removed": remove_folder,
     "second-rig": open_on_second_rig,
-    "stop": at_the_console(lambda lab, session, rng: press_stop(lab, session)),
-    "manual-doses": at_the_console(lambda lab, session, rng: ask_for_liquid(session, rng)),
+    "stop": at_the_console(lambda lab, opened, rng: press_stop(lab, opened)),
+    "manual-doses": at_the_console(lambda lab, opened, rng: ask_for_liquid(opened, rng)),
 }

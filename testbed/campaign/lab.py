@@ -14,7 +14,7 @@ from controller.journal.appending import JournalFile
 from controller.mocks.fault_injector import FaultInjector
 from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.open_visit import Choice, OpenVisit
-from controller.visit.setup import Visit
+from controller.visit.opening.setup import Visit
 from devices.cable import Cable
 from devices.clock import NEVER, wait_for
 from devices.pumps.motor import Stroke
@@ -54,14 +54,14 @@ class Lab:
         self.hardware = self.room.emulate(self.launch)
         self.injector = FaultInjector(self.clock, self.hardware)
         self.log = Log()
-        self.heard: list[Event] = []  # by any launch's session
+        self.heard: list[Event] = []  # by any launch
         self.intents: list[Intent] = []  # among those
         self.new_intent = self.clock.signal()
         self.left_behind: dict[Path, bytes] = {}  # each journal, as its launch left it
         self.damaged: dict[Path, bytes] = {}  # what accidents have made of some of them
         self.calm_until = 0.0  # no fault strikes before then
         self._ended = self.clock.signal()
-        self.session: OpenVisit | None = None  # while it is open
+        self.opened: OpenVisit | None = None  # while it is open
         self.group = ""  # of the living controller's tasks
         self._host: _Host | None = None
         self._log_scans()
@@ -119,17 +119,17 @@ class Lab:
         self.folders[self.subject] = visit.launch.folder
 
         def control() -> None:
-            session = OpenVisit(visit, host)
-            session.supervisor.listeners.append(self._hear)
-            self._log_repeats(session)
+            opened = OpenVisit(visit, host)
+            opened.supervisor.listeners.append(self._hear)
+            self._log_repeats(opened)
             try:
-                if not session.open():
-                    self.session = session
-                    operate(session)
+                if not opened.open():
+                    self.opened = opened
+                    operate(opened)
             finally:  # when a crashed one is unwound, this gets only as far as freeing the lock
-                self.session = None
+                self.opened = None
                 self.note("quit")
-                session.close()
+                opened.close()
             self.group = ""
             self._ended.notify()
 
@@ -139,7 +139,7 @@ class Lab:
         give_up = self.clock.now() + limit_s
         with ExitStack() as patches:
             for name, stand_in in (
-                ("controller.workers.pumps.save_state", self.disk.save_state),
+                ("controller.workers.gate.save_state", self.disk.save_state),
                 ("controller.journal.appending._RESERVE_BYTES", 1000),  # the disk is emulated
             ):
                 patches.enter_context(mock.patch(name, stand_in))
@@ -156,7 +156,7 @@ class Lab:
         for name in list(self._host.groups):
             self._host.kill(name)
         self.clock.freeze(self.group)
-        self.group, self.session = "", None
+        self.group, self.opened = "", None
         if power_cut:
             self.disk.cut_power([j for j in self.disk.journals if j.path not in self.left_behind])
         self._ended.notify()
@@ -167,16 +167,16 @@ class Lab:
         with mock.patch("controller.rig.launch.wall_time", lambda: now):
             return self.setup.visit(self.out, self.subject, rig_folder=self.rig_folder)
 
-    def _log_repeats(self, session: OpenVisit) -> None:
+    def _log_repeats(self, opened: OpenVisit) -> None:
         """Only the operator's own decision lets a trial be dosed again."""
-        begin = session.begin
+        begin = opened.begin
 
         def logged(choice: Choice = "continue", *more: Any, **named: Any) -> None:
             if choice == "repeat":
-                self.note("repeat", amount=session.history.finished)
+                self.note("repeat", amount=opened.history.finished)
             begin(choice, *more, **named)
 
-        session.begin = logged  # type: ignore[method-assign]
+        opened.begin = logged  # type: ignore[method-assign]
 
     def _log_scans(self) -> None:
         if not (scanner := self.hardware.scanner):

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from controller.bus.messages.base import JOURNAL, ROOM
-from controller.visit import decisions
+from controller.visit.actions import decisions
+from controller.visit.actions.practice import practise
 from controller.visit.open_visit import OpenVisit
-from controller.visit.practice import practise
 from devices.clock import sleep
-from devices.pumps.gate import Purpose
+from devices.gate.doses import Purpose
 from devices.pumps.ledger import WATER
 from labfiles.errors import Refused
 from testbed.campaign.actions import Actions, press_stop
@@ -19,13 +19,13 @@ Mistake = Callable[[Actions, str, random.Random], object]  # the text is a line'
 _PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "bench", "trial")
 
 
-def ask_for_liquid(session: OpenVisit, rng: random.Random) -> None:
+def ask_for_liquid(opened: OpenVisit, rng: random.Random) -> None:
     """Doses that may be too large, too fast, too close, too many, or not meant for a mouth."""
     for _ in range(4):
-        line = rng.choice(list(session.launch.rig.lines))
+        line = rng.choice(list(opened.launch.rig.lines))
         volume_ml, rate_ml_min = rng.choice((0, 0.05, 0.05, 0.99, 1.5)), rng.choice((22, 22, 33))
         with suppress(Refused):
-            session.dose(line, volume_ml, rate_ml_min, rng.choice(_PURPOSES))
+            opened.dose(line, volume_ml, rate_ml_min, rng.choice(_PURPOSES))
 
 
 def _other(line: str) -> str:
@@ -45,46 +45,44 @@ def _swap_syringes(do: Actions, line: str, rng: random.Random) -> None:
 
 def _prime_too_little(do: Actions, line: str, rng: random.Random) -> None:
     if _shows_at_the_tip(do, line):
-        do.session.line(line).prime(0.2)
+        do.opened.line(line).prime(0.2)
 
 
 def _practise_too_soon(do: Actions, line: str, rng: random.Random) -> None:
     do.mouthpiece(True)
-    do.session.dose(line, 0.05, 22, "practice")
+    do.opened.dose(line, 0.05, 22, "practice")
 
 
 def _arm_and_disarm(do: Actions, line: str, rng: random.Random) -> None:
-    do.session.begin()
+    do.opened.begin()
     sleep(do.lab.clock, rng.uniform(0, 0.7))
-    do.session.disarm()
+    do.opened.disarm()
 
 
 def _retry_a_worker(do: Actions, line: str, rng: random.Random) -> None:
-    do.retry(
-        rng.choice([name for name in do.session.launch.workers if name not in (JOURNAL, ROOM)])
-    )
+    do.retry(rng.choice([name for name in do.opened.launch.workers if name not in (JOURNAL, ROOM)]))
 
 
 def _overrule_anything(do: Actions, line: str, rng: random.Random) -> None:
-    for check in do.session.blockers():
+    for check in do.opened.blockers():
         do.overrule(check.key)
 
 
 def _practise(do: Actions, line: str, rng: random.Random) -> None:
-    gated = do.session.line(line)
-    practise(do.session, gated)
+    gated = do.opened.line(line)
+    practise(do.opened, gated)
 
 
 def _show_card(do: Actions, line: str, rng: random.Random) -> None:
-    do.session.show_card(rng.random() < 0.7)
+    do.opened.show_card(rng.random() < 0.7)
 
 
 def _any_phase(do: Actions, rng: random.Random) -> int:
-    return rng.randrange(len(do.session.visit.phases))
+    return rng.randrange(len(do.opened.visit.phases))
 
 
 def _leave_out(do: Actions, line: str, rng: random.Random) -> None:
-    decisions.leave_out(do.session, [_any_phase(do, rng)], "No time is left.")
+    decisions.leave_out(do.opened, [_any_phase(do, rng)], "No time is left.")
 
 
 def _with_mouthpiece_out(mistake: Mistake) -> Mistake:
@@ -105,8 +103,8 @@ _LINE_WORK: dict[str, Mistake] = {
     "refills": lambda do, line, rng: do.load(line, line),
     "replaces-a-tube": lambda do, line, rng: do.replace_tube(line),
     "rinses": lambda do, line, rng: do.rinse(line),
-    "flushes": lambda do, line, rng: do.session.line(line).flush(rng.choice((None, 0.2))),
-    "primes": lambda do, line, rng: do.session.line(line).prime(),
+    "flushes": lambda do, line, rng: do.opened.line(line).flush(rng.choice((None, 0.2))),
+    "primes": lambda do, line, rng: do.opened.line(line).prime(),
     "primes-too-little": _prime_too_little,
     "fills-by-hand": lambda do, line, rng: do.fill_by_hand(line),
     "weighs": lambda do, line, rng: do.weigh(line, rng.choice((0, -0.4))),
@@ -114,24 +112,24 @@ _LINE_WORK: dict[str, Mistake] = {
 MISTAKES: dict[str, Mistake] = {
     **{name: _with_mouthpiece_out(work) for name, work in _LINE_WORK.items()},
     "names-a-tip": lambda do, line, rng: do.name_tip(line),
-    "misnames-a-tip": lambda do, line, rng: do.session.line(line).name_tip(_other(line)),
+    "misnames-a-tip": lambda do, line, rng: do.opened.line(line).name_tip(_other(line)),
     "moves-the-mouthpiece": lambda do, line, rng: do.mouthpiece(not do.in_mouth),
     "practises": _practise,
     "practises-too-soon": _practise_too_soon,
-    "asks-for-liquid": lambda do, line, rng: ask_for_liquid(do.session, rng),
-    "begins-too-soon": lambda do, line, rng: do.session.begin(),
+    "asks-for-liquid": lambda do, line, rng: ask_for_liquid(do.opened, rng),
+    "begins-too-soon": lambda do, line, rng: do.opened.begin(),
     "disarms": _arm_and_disarm,
-    "keeps": lambda do, line, rng: do.session.begin("keep"),
+    "keeps": lambda do, line, rng: do.opened.begin("keep"),
     "redoes": lambda do, line, rng: do.redo(_any_phase(do, rng)),
     "leaves-out": _leave_out,
-    "pauses": lambda do, line, rng: decisions.pause(do.session),
-    "notes-a-scan": lambda do, line, rng: do.session.note_scan("T1", rng.randint(1, 30)),
-    "stops": lambda do, line, rng: press_stop(do.lab, do.session),
+    "pauses": lambda do, line, rng: decisions.pause(do.opened),
+    "notes-a-scan": lambda do, line, rng: do.opened.note_scan("T1", rng.randint(1, 30)),
+    "stops": lambda do, line, rng: press_stop(do.lab, do.opened),
     "resets": lambda do, line, rng: do.reset(),
     "retries": _retry_a_worker,
     "overrules": _overrule_anything,
     "shows-the-card": _show_card,
-    "writes-a-note": lambda do, line, rng: do.session.note("The head\tmoved.\nA <b>lot</b>."),
-    "notes-a-series": lambda do, line, rng: do.session.set_series(rng.randint(1, 30)),
+    "writes-a-note": lambda do, line, rng: do.opened.note("The head\tmoved.\nA <b>lot</b>."),
+    "notes-a-series": lambda do, line, rng: do.opened.set_series(rng.randint(1, 30)),
 }
 WEIGHTS = {"swaps-syringes": 3, "practises-too-soon": 3, "asks-for-liquid": 3, "loads-water": 2}

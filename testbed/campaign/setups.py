@@ -11,11 +11,11 @@ from PIL import Image
 from calibration import records
 from controller.rig.launch import simulation_folder
 from controller.rig.settings import mock_rig
-from controller.visit.setup import Visit, prepare_visit
+from controller.visit.opening.setup import Visit, prepare_visit
 from devices.pumps.families import FAMILIES
-from paradigms.catalogue import Protocol, load_protocol
-from paradigms.paradigm import Subject
-from paradigms.sequential.stimuli import DROPS, cue_names
+from paradigms.builtin.sequential.stimuli import DROPS, cue_names
+from paradigms.loading.catalogue import Protocol, load_protocol
+from paradigms.plan.paradigm import Subject
 
 LINES = ("juice", "neutral")
 TUBING_ML = 0.6  # more than a top-up pushes, so that a top-up does not clear a tube

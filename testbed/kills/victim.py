@@ -15,11 +15,11 @@ def visit_once(
     out: Path, rig: Rig, new_host: Callable[[], Host], protocol: dict[str, float]
 ) -> int:
     """One launch and its export. Returns the exit status."""
-    from controller.cli.visiting import carry_out
+    from controller.cli.run_visit import carry_out
     from controller.rehearsal.operator import SimulatedOperator
-    from controller.visit.setup import prepare_visit
-    from paradigms.catalogue import load_protocol
-    from paradigms.paradigm import Subject
+    from controller.visit.opening.setup import prepare_visit
+    from paradigms.loading.catalogue import load_protocol
+    from paradigms.plan.paradigm import Subject
 
     visit = prepare_visit(load_protocol("smoke", protocol), Subject("01"), out, rig)
     try:

@@ -10,8 +10,8 @@ from calibration.density import ml_per_g
 from calibration.draft import Series
 from calibration.guided import Guide, volumes_around
 from calibration.records import Setup, Tolerance
-from controller.pumping.bench_rig import simulated_bench, with_hidden_error
-from controller.pumping.lines import GatedLine
+from controller.delivery.bench_rig import simulated_bench, with_hidden_error
+from controller.delivery.lines import GatedLine
 from devices.balance.dialects import DIALECTS, BalanceError
 from devices.balance.driver import Balance
 from devices.balance.emulator import BalanceEmulator

@@ -10,7 +10,7 @@ from PIL import Image
 from devices.display.headless import HeadlessDisplay
 from devices.display.scene import Box, Cross, Marker, Picture, Scale, Scene, Text
 from devices.display.screen import Screen
-from paradigms.fractals import fractal
+from paradigms.media.fractals import fractal
 
 SCENE = (
     Scene(background="#203040")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from controller.bus.messages.base import ENGINE, INPUTS, SESSION, SOUND, TRACKER, Event, Message
 from controller.bus.messages.stop import Stop as Stop
-from devices.pumps.gate import Dose
+from devices.gate.doses import Dose
 from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
 from devices.triggers.codes import Code

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from controller.bus.messages.base import SESSION, Event, Message
 from devices.errors import Problem
-from paradigms.earlier import EarlierVisit
+from paradigms.plan.earlier import EarlierVisit
 
 
 class Hello(Message, tag="hello"):

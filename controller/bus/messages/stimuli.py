@@ -3,7 +3,7 @@
 from controller.bus.messages.base import ENGINE, ROOM, TRACKER, Event, Message
 from controller.bus.messages.doses import Outcome
 from controller.bus.messages.visit import Columns
-from devices.pumps.gate import Train
+from devices.gate.doses import Train
 from devices.triggers.codes import Code
 
 

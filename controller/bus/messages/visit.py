@@ -7,8 +7,8 @@ from controller.bus.messages.base import ENGINE, INPUTS, ROOM, SOUND, TRACKER, E
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
-from paradigms.past import Progress, Tally
-from paradigms.steps import Answer, Presses
+from paradigms.plan.past import Progress, Tally
+from paradigms.plan.steps import Answer, Presses
 
 Columns = dict[str, str | int | float | None]
 Pressed = Sequence[tuple[int | None, float | None]]  # the key and time of each press of a Count

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from controller.cli.analysis_options import (
+from controller.cli.analysis.options import (
     MODEL,
     Bold,
     Cluster,
@@ -27,11 +27,11 @@ from controller.cli.analysis_options import (
     chosen_images,
     opened_dataset,
 )
-from controller.cli.analyze_tables import behaviour, own, pupil
+from controller.cli.analysis.results import publish
+from controller.cli.analysis.similarity import similarity
+from controller.cli.analysis.strategy import strategy
+from controller.cli.analysis.tables import behaviour, own, pupil
 from controller.cli.output import JsonFlag
-from controller.cli.results import publish
-from controller.cli.similarity import similarity
-from controller.cli.strategy import strategy
 from labfiles.errors import BadInput, need_extra
 
 _REGIONS, _SEARCHLIGHT = "Regions", "Searchlight"
@@ -142,9 +142,9 @@ def decode(
     )
     need_extra("numba", "analysis")
     from paradigms.analysis.results import analysis_folder
-    from paradigms.sequential.analysis.decode import in_regions
-    from paradigms.sequential.analysis.decode_maps import Search, as_searchlight
-    from paradigms.sequential.analysis.patterns import Model
+    from paradigms.builtin.sequential.analysis.decode import in_regions
+    from paradigms.builtin.sequential.analysis.decode_maps import Search, as_searchlight
+    from paradigms.builtin.sequential.analysis.patterns import Model
 
     images = chosen_images(dataset, bold, derivatives, space)
     glm = Model(tr, drop_volumes, model.value, tuple(confound or ()))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.bench_options import LineName, RigFile, Simulate, SimulationFolder
+from controller.cli.bench.options import LineName, RigFile, Simulate, SimulationFolder
 from controller.cli.options import Assignments
 from controller.cli.output import JsonFlag, out, print_json, table
 
@@ -68,14 +68,14 @@ def pump(
     Run again after an interruption, it goes on from the next dose.
     """
     from calibration.density import as_typed
-    from controller.cli import calibrating
+    from controller.cli.bench import calibration
 
-    wishes = calibrating.CalibrationOptions(
+    wishes = calibration.CalibrationOptions(
         as_typed(density, temperature), volumes or [], doses, max_bias, max_cv, lag_ms
     )
-    bench, phases = calibrating.bench_for(protocol, assignments or [], rig, simulate, folder)
-    place = calibrating.CalibrationBench(bench, line, balance, balance_port, signed, as_json)
-    calibrating.calibrate(place, phases, wishes)
+    bench, phases = calibration.bench_for(protocol, assignments or [], rig, simulate, folder)
+    place = calibration.CalibrationBench(bench, line, balance, balance_port, signed, as_json)
+    calibration.calibrate(place, phases, wishes)
 
 
 def check(
@@ -90,12 +90,12 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """The daily weigh-check: a few doses, to see that the calibration still holds."""
-    from controller.cli import calibrating
-    from controller.cli.bench import find_bench
+    from controller.cli.bench import calibration
+    from controller.cli.bench.prompter import find_bench
 
     bench = find_bench(rig, simulate, folder)
-    calibrating.check(
-        calibrating.CalibrationBench(bench, line, balance, balance_port, signed, as_json), doses
+    calibration.check(
+        calibration.CalibrationBench(bench, line, balance, balance_port, signed, as_json), doses
     )
 
 
@@ -109,7 +109,7 @@ def show(
     """List each line's calibrations and weigh-checks, with the drift between them."""
     from calibration.certificate import write_certificate
     from calibration.history import entries
-    from controller.cli.bench import find_bench
+    from controller.cli.bench.prompter import find_bench
     from controller.rig.launch import current_calibrations
     from controller.rig.settings import find_line
 

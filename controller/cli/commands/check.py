@@ -46,7 +46,7 @@ def check(
 
     Exits with 1 if a check fails. Warnings alone give 0.
     """
-    from controller.cli.checking import (
+    from controller.cli.checks import (
         SKIPPED,
         ask_operator,
         hands_on,
@@ -58,7 +58,7 @@ def check(
     from controller.rig.settings import load_rig, state_folder
     from devices.clock import RealClock
     from labfiles.settings import parse_assignments
-    from paradigms.catalogue import DEFAULT, load_protocol
+    from paradigms.loading.catalogue import DEFAULT, load_protocol
 
     described, folder = load_rig(rig), state_folder(rig)
     changes = parse_assignments(assignments or ())

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
+from controller.cli.interrupts import stop_signals
 from controller.cli.options import Assignments, Seed
 from controller.cli.output import err
-from controller.cli.signals import stop_signals
 from labfiles.errors import BadInput
 
 
@@ -50,9 +50,9 @@ def console(
     import webbrowser
 
     from controller.console.command_loop import CommandLoop
-    from controller.console.link import ServerLink
     from controller.console.lobby import Lobby, stop_at_start
     from controller.console.options import settle_options
+    from controller.console.web.link import ServerLink
     from controller.export.dataset import export, report_path
     from controller.rig.settings import state_folder
 
@@ -73,6 +73,6 @@ def console(
     if last and last.to_export:
         err.print(f"Exporting sub-{last.to_export} to {options.out}")
         export(options.out, last.to_export)
-        if not last.session.visit.complete:
+        if not last.opened.visit.complete:
             err.print("The visit is not finished. The console will offer it at its next start.")
             raise typer.Exit(1)

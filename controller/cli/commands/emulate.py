@@ -56,7 +56,7 @@ def _pump_command(kind: str) -> Callable[..., None]:
     def command(
         address: Addresses = None, model: Model = "", socket: Socket = False, listen: Listen = None
     ) -> None:
-        from controller.cli.emulators import serve_pumps
+        from controller.cli.bench.emulators import serve_pumps
         from devices.pumps.families import FAMILIES
 
         family = FAMILIES[kind]
@@ -115,7 +115,7 @@ def scanner(
     ] = "",
 ) -> None:
     """A scanner's serial trigger box. Enter starts or aborts a scan; other keys are buttons."""
-    from controller.cli.emulators import Scans, serve_scanner
+    from controller.cli.bench.emulators import Scans, serve_scanner
     from devices.scanner.kinds import Pulses, ScanKind
     from devices.scanner.xid_emulator import MODELS
 
@@ -152,7 +152,7 @@ def trigger(
     listen: Listen = None,
 ) -> None:
     """A box with eight lines, for markers and stimulators. It prints each change of them."""
-    from controller.cli.emulators import serve_trigger_box
+    from controller.cli.bench.emulators import serve_trigger_box
     from devices.triggers.emulators import BYTE_MODELS, XID_MODELS
 
     if model.lower() not in (models := [*BYTE_MODELS, *XID_MODELS]):

@@ -81,7 +81,7 @@ def import_file(
     The file tells which run it is from. One from no run of this dataset is refused.
     """
     from controller.export.dataset import export
-    from controller.export.eye_import import import_eye_file
+    from controller.export.eye.importing import import_eye_file
 
     _announce(file)
     filled = import_eye_file(file, dataset, subject, run, session)

@@ -11,7 +11,7 @@ from controller.cli.output import out
 from labfiles.errors import BadInput
 
 if TYPE_CHECKING:
-    from paradigms.catalogue import Protocol
+    from paradigms.loading.catalogue import Protocol
 
 
 def register(app: typer.Typer) -> None:
@@ -70,7 +70,7 @@ def init(
 
 def _starting_point(name: str) -> tuple[str, "Protocol"]:
     """The protocol, with the name or the path by which a protocol file finds it."""
-    from paradigms.catalogue import load_protocol, protocol_names
+    from paradigms.loading.catalogue import load_protocol, protocol_names
 
     if name.lower().endswith(".py"):
         return (protocol := load_protocol(name)).source, protocol
@@ -83,7 +83,7 @@ def _starting_point(name: str) -> tuple[str, "Protocol"]:
 
 
 def _wording_text(name: str, language: str | None) -> str:
-    from paradigms.wording_file import phrases_of, wording_text
+    from paradigms.wording.files import phrases_of, wording_text
 
     protocol = _starting_point(name)[1]
     return wording_text(phrases_of(protocol.paradigm, protocol.settings), language)
@@ -93,7 +93,7 @@ def protocol_text(name: str, wording_file: str | None = None) -> str:
     """Every setting with its value, in ASCII so that any editor saves it unharmed."""
     import tomlkit
 
-    from paradigms.catalogue import FORMAT
+    from paradigms.loading.catalogue import FORMAT
 
     name, protocol = _starting_point(name)
     settings = protocol.settings

@@ -12,8 +12,8 @@ from labfiles.errors import BadInput
 
 if TYPE_CHECKING:
     from controller.rig.settings import Rig
-    from paradigms.catalogue import Protocol
-    from paradigms.walk import Outline
+    from paradigms.loading.catalogue import Protocol
+    from paradigms.walking.walk import Outline
 
 
 def register(app: typer.Typer) -> None:
@@ -42,14 +42,14 @@ def plan(
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
     from controller.cli.sheet import check_sheet_name, write_sheet
     from controller.rig.feasibility import events_of, obstacles_on_any_branch
-    from controller.visit.person import Person
-    from controller.visit.setup import check_labels
+    from controller.visit.opening.person import Person
+    from controller.visit.opening.setup import check_labels
     from labfiles.settings import parse_assignments
-    from paradigms.catalogue import load_protocol
-    from paradigms.on_paper import on_paper
-    from paradigms.paradigm import Subject
-    from paradigms.regressors import correlations
-    from paradigms.walk import dry_walk, outline_of, trains_of
+    from paradigms.loading.catalogue import load_protocol
+    from paradigms.plan.paradigm import Subject
+    from paradigms.walking.efficiency import correlations
+    from paradigms.walking.example_subject import on_paper
+    from paradigms.walking.walk import dry_walk, outline_of, trains_of
 
     check_labels(subject, session)
     if sheet:

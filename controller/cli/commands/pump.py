@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from controller.cli.bench_options import LineName, RigFile, Simulate, SimulationFolder
+from controller.cli.bench.options import LineName, RigFile, Simulate, SimulationFolder
 from controller.cli.output import JsonFlag, out, print_json, table
 
 Millilitres = Annotated[
@@ -26,9 +26,9 @@ def status(
     as_json: JsonFlag = False,
 ) -> None:
     """Show each line's ledger and calibration. Opens no port, so it is safe during a visit."""
-    from controller.cli.bench import find_bench, next_steps
+    from controller.cli.bench.prompter import find_bench, next_steps
     from controller.rig.launch import current_calibrations, load_rig_state
-    from devices.pumps.gate import latch_message
+    from devices.gate.doses import latch_message
     from devices.pumps.ledger import Ledger
 
     bench = find_bench(rig, simulate, folder)
@@ -80,7 +80,7 @@ def refill(
 ) -> None:
     """Note what a syringe holds after filling it; full by default. The line then needs priming."""
     from calibration import priming
-    from controller.cli.bench import at_line
+    from controller.cli.bench.prompter import at_line
     from devices.pumps.ledger import WATER
 
     with at_line(line, ml, rig, simulate, folder, advise=not water) as (gated, terminal, volume_ml):
@@ -99,7 +99,7 @@ def prime(
 ) -> None:
     """Fill the tubing to its tip, in small steps. Ctrl-C is STOP."""
     from calibration import priming
-    from controller.cli.bench import at_line
+    from controller.cli.bench.prompter import at_line
 
     with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
         priming.guide_priming(gated, terminal, volume_ml)
@@ -114,7 +114,7 @@ def flush(
 ) -> None:
     """Rinse the tubing with what the syringe holds; three times over by default. Ctrl-C is STOP."""
     from calibration import priming
-    from controller.cli.bench import at_line
+    from controller.cli.bench.prompter import at_line
 
     with at_line(line, ml, rig, simulate, folder) as (gated, terminal, volume_ml):
         if volume_ml is None:
@@ -124,7 +124,7 @@ def flush(
 
 def stop(rig: RigFile = None, folder: SimulationFolder = None, as_json: JsonFlag = False) -> None:
     """STOP every pump now, whether or not pavctl is running. It stays latched until a reset."""
-    from controller.cli.stopping import stop_everything
+    from controller.cli.bench.pump_stop import stop_everything
 
     results = stop_everything(rig, folder)
     if as_json:
@@ -150,7 +150,7 @@ def reset(
     folder: SimulationFolder = None,
 ) -> None:
     """Set the pumps up afresh, and lift STOP and the alarms. Moves no liquid."""
-    from controller.cli.bench import BenchPrompter, find_bench, opened
+    from controller.cli.bench.prompter import BenchPrompter, find_bench, opened
 
     with opened(
         find_bench(rig, False, folder), BenchPrompter(unattended=True), pumping=False

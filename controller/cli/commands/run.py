@@ -42,14 +42,14 @@ def run(
     It asks before each phase, and Enter gives the usual answer. Run again after an
     interruption, it carries on from there.
     """
-    from controller.cli.operator import TerminalOperator
-    from controller.cli.visiting import carry_out
+    from controller.cli.dialogue.operator import TerminalOperator
+    from controller.cli.run_visit import carry_out
     from controller.preflight.idle import require_ports
     from controller.rig.settings import load_rig, state_folder
     from controller.runtime.processes import ProcessHost
-    from controller.visit.setup import load_for_visit, prepare_visit
+    from controller.visit.opening.setup import load_for_visit, prepare_visit
     from labfiles.settings import parse_assignments
-    from paradigms.paradigm import Subject
+    from paradigms.plan.paradigm import Subject
 
     who, folder = Subject(subject, seed, session), state_folder(rig)
     planned = load_for_visit(protocol, parse_assignments(assignments or ()), who, out)

@@ -76,7 +76,7 @@ def watch(
     as_json: JsonFlag = False,
 ) -> None:
     """Show pulses and buttons as they come, until the scan ends or Ctrl-C. Then audit them."""
-    from controller.cli.watching import usual_interval_s, watch_pulses
+    from controller.cli.box_listener import usual_interval_s, watch_pulses
     from controller.rig.settings import load_rig
     from devices.clock import NEVER
     from devices.scanner.kind_audits import audit_trigger, audit_volumes

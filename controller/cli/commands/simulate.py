@@ -51,13 +51,13 @@ def simulate(
 
     Run again after an interruption, it goes on from the next trial.
     """
-    from controller.cli.visiting import carry_out
+    from controller.cli.run_visit import carry_out
     from controller.rehearsal.faults import parse_faults
     from controller.rehearsal.operator import SimulatedOperator
     from controller.rehearsal.simulation import prepare_simulation
     from controller.runtime.host import VirtualHost
     from controller.runtime.processes import ProcessHost
-    from controller.visit.record_checks import opening_warnings
+    from controller.visit.checks.records import opening_warnings
 
     visit = prepare_simulation(
         protocol, subject, out, seed, assignments or (), rig, window, session=session

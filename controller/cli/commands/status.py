@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from controller.cli.analysis.results import progress
 from controller.cli.output import JsonFlag, err, out, print_json, table
-from controller.cli.results import progress
 from labfiles.saving import unwritable
 
 if TYPE_CHECKING:
@@ -55,11 +55,11 @@ def status(
 
 
 def _show(found: "Status") -> None:
-    from controller.export.groups import PREFIX
     from controller.export.report.wording import some
+    from controller.export.toplevel.groups import PREFIX
     from controller.study.page import LOOKS, look
     from controller.study.status import Appointment
-    from paradigms.analysis.protocols import Difference
+    from paradigms.analysis.reading.protocols import Difference
 
     rows = [
         [

@@ -32,7 +32,7 @@ def try_protocol(
     from tempfile import TemporaryDirectory
 
     from controller.cli.commentary import Commentary
-    from controller.cli.signals import stop_signals
+    from controller.cli.interrupts import stop_signals
     from controller.rehearsal.tryout import Tryout, find_phase, prepare_tryout
     from controller.runtime.processes import ProcessHost
 

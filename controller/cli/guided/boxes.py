@@ -4,9 +4,9 @@ import tomllib
 from collections import Counter
 from collections.abc import Sequence
 
-from controller.cli.checking import BUTTON_S, PULSE_S, may_start_scan
+from controller.cli.box_listener import BoxListener, listening, scanner_open
+from controller.cli.checks import BUTTON_S, PULSE_S, may_start_scan
 from controller.cli.guided.interview import Interview, Table
-from controller.cli.watching import BoxListener, listening, scanner_open
 from controller.rig.settings import make_rig
 from devices.errors import DeviceError
 from devices.scanner.listener import Heard

@@ -15,9 +15,9 @@ from controller.cli.output import out
 from controller.cli.prompts import Ended, Prompter
 from devices.clock import RealClock
 from devices.ports import SerialPort
-from paradigms.catalogue import load_protocol
-from paradigms.on_paper import on_paper
-from paradigms.walk import liquids_of, outline
+from paradigms.loading.catalogue import load_protocol
+from paradigms.walking.example_subject import on_paper
+from paradigms.walking.walk import liquids_of, outline
 
 
 def ask_for_rig(template: str, paradigm: str, folder: Path) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from controller.bus.messages.visit import Columns
-from controller.export.behaviour import Answers
+from controller.export.tables.behaviour import Answers
 from controller.journal.history import Attempt
 from controller.journal.summary import payment_in
 

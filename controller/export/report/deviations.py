@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from controller.bus.messages.doses import Alarm
-from controller.export.behaviour import answer_tables
 from controller.export.report.answers import criteria
 from controller.export.report.flaws import Flaw
 from controller.export.report.flaws import Found as Found
@@ -26,6 +25,7 @@ from controller.export.report.wording import (
     some,
 )
 from controller.export.source import Source
+from controller.export.tables.behaviour import answer_tables
 from controller.journal.history import Attempt
 from controller.journal.scan_start import miscount, start_doubts
 

@@ -9,11 +9,11 @@ import numpy as np
 from controller.bus.messages.visit import Columns
 from controller.export.report.chart import Chart, limits
 from controller.export.report.timelines import EPOCH_S, Timeline, mean_of_known
-from controller.export.sidecars import COLUMNS
 from controller.export.source import Source
+from controller.export.tables.sidecars import COLUMNS
 from controller.export.tsv import Array
 from controller.journal.history import DoseRecord
-from paradigms.dropped import was_dropped
+from paradigms.plan.dropped import was_dropped
 
 _PAGE_WIDTH, _MOST_ACROSS = 720, 4
 _MOST_EVENT_KINDS, _MOST_CONDITIONS = 8, 3

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from controller.bus.messages.doses import Connected
 from controller.bus.messages.eye import Calibrated
 from controller.bus.messages.screen import ScreenMeasured
-from controller.export.behaviour import answer_tables
 from controller.export.report import answers, liquid, markers, sound, stimulation
 from controller.export.report.deviations import phase_titles
 from controller.export.report.readiness import weighings
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, listing, percent, sentence, signed
 from controller.export.source import Source
+from controller.export.tables.behaviour import answer_tables
 
 
 def paragraph(source: Source, timelines: Sequence[Timeline]) -> str:

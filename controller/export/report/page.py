@@ -11,7 +11,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Note
-from controller.export.behaviour import Answers
 from controller.export.report import (
     answers,
     course,
@@ -25,6 +24,7 @@ from controller.export.report import (
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
+from controller.export.tables.behaviour import Answers
 from controller.visit.tracker_files import last_calibration
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from controller.bus.messages.visit import Columns
-from controller.export.eye import Mask, Trace, last_heard
+from controller.export.eye.samples import Mask, Trace, last_heard
 from controller.export.tsv import Array
 from controller.journal.history import Attempt
 from devices.scanner.pulses import Timebase

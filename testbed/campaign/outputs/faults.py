@@ -48,10 +48,10 @@ def _strike(
     strike_now(lab, rng, name, fault)
 
 
-def _stray_markers(lab: Lab, session: OpenVisit, rng: random.Random) -> None:
+def _stray_markers(lab: Lab, opened: OpenVisit, rng: random.Random) -> None:
     """Any code, with or without the stimulator's bit, faster than the lines can carry them."""
     for _ in range(8):
-        session.supervisor.node.send(PUMPS, Mark(Code(rng.randint(1, 255), "stray")))
+        opened.supervisor.node.send(PUMPS, Mark(Code(rng.randint(1, 255), "stray")))
         sleep(lab.clock, rng.uniform(0, 0.02))
 
 
@@ -61,8 +61,8 @@ def _own_faults(lab: OutputLab) -> dict[str, Fault]:
         "trigger-pulled": lambda _, rng: break_cable(lab.trigger_cable, False, rng),
         "stray-press": lambda _, rng: lab.press_any(rng),
         "stray-markers": at_the_console(_stray_markers),
-        "manual-stimuli": at_the_console(lambda _, session, rng: ask_for_stimuli(session, rng)),
+        "manual-stimuli": at_the_console(lambda _, opened, rng: ask_for_stimuli(opened, rng)),
         "electrodes-removed": at_the_console(
-            lambda _, session, rng: set_electrodes(lab, session, False)
+            lambda _, opened, rng: set_electrodes(lab, opened, False)
         ),
     }

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from controller.bus.messages.base import PUMPS
 from controller.preflight.findings import Check
-from controller.visit import work_up
+from controller.visit.actions import work_up
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
-from devices.pumps.gate import Purpose, Train
+from devices.gate.doses import Purpose, Train
 from labfiles.errors import Refused
 from testbed.campaign.actions import Actions
 from testbed.campaign.lab import Lab
@@ -19,41 +19,39 @@ from testbed.campaign.outputs.setups import STIMULATOR
 _PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "trial")
 
 
-def set_electrodes(lab: Lab, session: OpenVisit, on: bool) -> None:
+def set_electrodes(lab: Lab, opened: OpenVisit, on: bool) -> None:
     """They are put on before pavctl is told, and handled only once it has agreed."""
     if on:
         lab.note("electrodes-on")
-    session.set_electrodes(STIMULATOR, on)
+    opened.set_electrodes(STIMULATOR, on)
     if not on:
         lab.note("electrodes-off")
 
 
-def ask_for_stimuli(session: OpenVisit, rng: random.Random) -> None:
+def ask_for_stimuli(opened: OpenVisit, rng: random.Random) -> None:
     """Trains that may be too long, too fast, too close or too many."""
-    most = session.launch.rig.stimulators[STIMULATOR].max_pulses
+    most = opened.launch.rig.stimulators[STIMULATOR].max_pulses
     for _ in range(3):
         pulses, interval_s = rng.choice((1, most, most, most + 1)), rng.choice((0.001, 0.1, 0.1))
-        train = Train(
-            session.new_output_id(), STIMULATOR, pulses, interval_s, rng.choice(_PURPOSES)
-        )
+        train = Train(opened.new_output_id(), STIMULATOR, pulses, interval_s, rng.choice(_PURPOSES))
         with suppress(Refused):
-            session.stimulate(train)
-        sleep(session.clock, rng.choice((0, 1.5)))
+            opened.stimulate(train)
+        sleep(opened.clock, rng.choice((0, 1.5)))
 
 
 def _turn_dial(do: Actions, rng: random.Random) -> str:
     """Never during a phase, and always with a word to pavctl straight after."""
-    do.session.require_idle()
+    do.opened.require_idle()
     do.lab.note("dial", level := f"{rng.randint(1, 99)} mA")
     return level
 
 
 def _try_level(do: Actions, line: str, rng: random.Random) -> None:
-    work_up.try_level(do.session, STIMULATOR, _turn_dial(do, rng))
+    work_up.try_level(do.opened, STIMULATOR, _turn_dial(do, rng))
 
 
 def _choose_level(do: Actions, line: str, rng: random.Random) -> None:
-    work_up.choose_level(do.session, STIMULATOR, _turn_dial(do, rng))
+    work_up.choose_level(do.opened, STIMULATOR, _turn_dial(do, rng))
 
 
 def _try_twice(do: Actions, line: str, rng: random.Random) -> None:
@@ -63,43 +61,43 @@ def _try_twice(do: Actions, line: str, rng: random.Random) -> None:
 
 
 def _try_without_electrodes(do: Actions, line: str, rng: random.Random) -> None:
-    set_electrodes(do.lab, do.session, False)
+    set_electrodes(do.lab, do.opened, False)
     _try_level(do, line, rng)
 
 
 def _begin_after_a_try(do: Actions, line: str, rng: random.Random) -> None:
     with suppress(Refused):
         _try_level(do, line, rng)
-    do.session.begin()
+    do.opened.begin()
 
 
 _SLIPS: dict[str, Mistake] = {
     "tries-a-level": _try_level,
     "tries-twice": _try_twice,
     "tries-without-electrodes": _try_without_electrodes,
-    "tries-no-level": lambda do, line, rng: work_up.try_level(do.session, STIMULATOR, " "),
+    "tries-no-level": lambda do, line, rng: work_up.try_level(do.opened, STIMULATOR, " "),
     "begins-after-a-try": _begin_after_a_try,
-    "rates": lambda do, line, rng: work_up.rate_level(do.session, STIMULATOR, "7\tor so"),
+    "rates": lambda do, line, rng: work_up.rate_level(do.opened, STIMULATOR, "7\tor so"),
     "chooses-a-level": _choose_level,
     "moves-the-electrodes": lambda do, line, rng: set_electrodes(
-        do.lab, do.session, rng.random() < 0.4
+        do.lab, do.opened, rng.random() < 0.4
     ),
-    "asks-for-stimuli": lambda do, line, rng: ask_for_stimuli(do.session, rng),
+    "asks-for-stimuli": lambda do, line, rng: ask_for_stimuli(do.opened, rng),
 }
 
 
 class OutputOperator(RandomOperator):
     mistakes, weights = MISTAKES | _SLIPS, WEIGHTS | dict.fromkeys(_SLIPS, 7)
 
-    def recover(self, session: OpenVisit) -> None:
-        if session.supervisor.health[PUMPS].problem and not self._chance(0.2):
-            set_electrodes(self._lab, session, False)  # or it cannot be started again
-        super().recover(session)
+    def recover(self, opened: OpenVisit) -> None:
+        if opened.supervisor.health[PUMPS].problem and not self._chance(0.2):
+            set_electrodes(self._lab, opened, False)  # or it cannot be started again
+        super().recover(opened)
 
     def _mend(self, do: Actions, blocker: Check) -> bool:
         match blocker.step:
             case "electrodes_on" | "electrodes_off":
-                set_electrodes(do.lab, do.session, blocker.step == "electrodes_on")
+                set_electrodes(do.lab, do.opened, blocker.step == "electrodes_on")
             case "work_up":
                 self._work_up(do)
             case "retry" if blocker.stimulator and self._chance(0.3):
@@ -114,6 +112,6 @@ class OutputOperator(RandomOperator):
         while self._chance(0.4):
             with suppress(Refused):
                 _try_level(do, "", self._rng)
-                work_up.rate_level(do.session, STIMULATOR, "5")
+                work_up.rate_level(do.opened, STIMULATOR, "5")
             sleep(do.lab.clock, self._rng.choice((0.5, 1.5)))
         _choose_level(do, "", self._rng)

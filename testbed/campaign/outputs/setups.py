@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from devices.triggers.emulators import BYTE_MODELS
-from paradigms.catalogue import Protocol, load_protocol
+from paradigms.loading.catalogue import Protocol, load_protocol
 from testbed.campaign.setups import Setup, draw_setup
 
 STIMULATOR = "shock"

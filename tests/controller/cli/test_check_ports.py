@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from controller.cli.checking import tell, try_pulse
+from controller.cli.box_listener import scanner_open
+from controller.cli.checks import tell, try_pulse
 from controller.cli.prompts import Prompter
-from controller.cli.watching import scanner_open
 from controller.preflight import idle, probes
 from controller.preflight.findings import Check
 from controller.rig.launch import Launch
@@ -86,7 +86,7 @@ def test_enter_alone_starts_no_scan(room, answer, status, scans):
 def test_watching_accounts_for_the_rigs_kind(pavctl, tmp_path, monkeypatch, kind, times, received):
     rig = tmp_path / "rig.toml"
     rig.write_text(f"buttons.source = 'none'\ntracker.kind = 'none'\n[scanner]\nport = 'x'\n{kind}")
-    monkeypatch.setattr("controller.cli.watching.watch_pulses", lambda *_: times)
+    monkeypatch.setattr("controller.cli.box_listener.watch_pulses", lambda *_: times)
     result = pavctl("scanner", "watch", "--rig", rig, "--volumes", 10, "--json")
     found = json.loads(result.out)
     assert (result.code, found["received"], found["problems"]) == (0, received, [])

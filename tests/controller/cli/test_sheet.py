@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from paradigms.api import Ask, Cross, Phase, Picture, Show, Text
-from paradigms.screen_kinds import MOST_ALIKE, screen_kinds
+from paradigms.walking.screen_kinds import MOST_ALIKE, screen_kinds
 
 OWN = """
 from PIL import Image

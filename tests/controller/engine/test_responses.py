@@ -2,7 +2,7 @@ from controller.bus.messages.inputs import Press
 from controller.bus.messages.visit import Click
 from controller.engine.responses import Responses
 from devices.display.scene import Scale
-from paradigms.steps import Answer
+from paradigms.plan.steps import Answer
 
 
 def made(*responses):

@@ -9,7 +9,7 @@ from controller.bus.messages.screen import ScreenMeasured
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
-from controller.visit import tracker as eye
+from controller.visit.actions import tracker as eye
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay

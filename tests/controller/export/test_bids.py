@@ -11,7 +11,7 @@ from controller.rehearsal.operator import SimulatedOperator
 
 LABS_OWN = """
 from paradigms.api import *
-from paradigms.steps import Ask, Phase, Record
+from paradigms.plan.steps import Ask, Phase, Record
 
 class Few(Settings):
     trials: int = 3

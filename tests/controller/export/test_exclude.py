@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from controller.export.dataset import export
-from paradigms.groups import WatchedSubject
+from paradigms.walking.groups import WatchedSubject
 
 TABLE, RECORD = "participants.tsv", "sourcedata/exclusions.json"
 

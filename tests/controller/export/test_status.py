@@ -9,7 +9,7 @@ import pytest
 from controller.export.dataset import export
 from controller.journal.history import History
 from controller.rig.lock import visit_lock
-from paradigms.analysis.dataset import open_dataset
+from paradigms.analysis.reading.dataset import open_dataset
 from pavctl import BadInput, load
 
 RELEASED = Path(__file__).parents[2] / "released/f0b0c1c/data"

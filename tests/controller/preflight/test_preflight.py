@@ -6,7 +6,7 @@ import serial
 
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.screen import ScreenMeasured
-from controller.cli import checking
+from controller.cli import checks as checking
 from controller.cli.prompts import Prompter
 from controller.preflight.idle import check_rig, probe
 from controller.preflight.screen import judge
@@ -15,15 +15,15 @@ from controller.rig.launch import Launch
 from controller.rig.lock import RigLock
 from controller.rig.settings import make_rig, mock_rig
 from controller.runtime.host import VirtualHost, VirtualRoom
+from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
-from controller.visit.readiness import readiness
 from devices.cable import Cable
 from devices.clock import sleep
 from devices.display.screen import Screen
 from devices.pumps.pump import Load
 from devices.pumps.state import Ledger, RigState, encode_state, save_state
 from labfiles.errors import Refused
-from paradigms.catalogue import load_protocol
+from paradigms.loading.catalogue import load_protocol
 
 NONE = {"scanner": {"source": "none"}, "buttons": {"source": "none"}, "tracker": {"kind": "none"}}
 
@@ -148,7 +148,7 @@ def test_a_running_rig_blames_the_right_line_and_can_be_retried(tmp_path):
 )
 def test_the_parts_that_need_a_person(clock, monkeypatch, part, sent, status, cause):
     cable, box = Cable(clock, "box"), {"port": "box"}
-    monkeypatch.setattr("controller.cli.watching.SerialPort", lambda *_: cable.plug())
+    monkeypatch.setattr("controller.cli.box_listener.SerialPort", lambda *_: cable.plug())
 
     def person():
         for key in sent:

@@ -4,7 +4,7 @@ import pytest
 
 from controller.rig.settings import load_rig, mock_rig
 from labfiles.errors import BadInput
-from paradigms.catalogue import load_protocol, protocol_names
+from paradigms.loading.catalogue import load_protocol, protocol_names
 
 
 @pytest.fixture

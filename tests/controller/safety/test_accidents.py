@@ -16,8 +16,8 @@ from controller.journal.files import journals
 from controller.journal.history import History
 from controller.rig.lock import visit_lock
 from controller.study.visits import survey
+from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
-from controller.visit.readiness import readiness
 from devices.clock import sleep
 from labfiles.errors import Refused
 from testbed.faces import Room
@@ -78,10 +78,10 @@ def test_earlier_journals_are_saved_too_and_elsewhere_if_need_be(room):
     room.perform()
     room.open(do="resume")
     room.do("mouthpiece", inserted=True)
-    after_first_dose(room.session, lambda: (shutil.rmtree(room.out), room.out.touch()))
+    after_first_dose(room.opened, lambda: (shutil.rmtree(room.out), room.out.touch()))
     room.perform()
     (saved,) = room.rig_file.with_suffix(".state").glob("rescued/*/sub-01")
-    assert str(saved) in str(room.session.blockers()[0])
+    assert str(saved) in str(room.opened.blockers()[0])
     room.close()
     assert (room.doses(), History.read(saved).total_ml) == (3, pytest.approx(RUN_ML + 0.6))
 
@@ -94,7 +94,7 @@ def test_a_folder_that_is_put_back_is_locked_again(room, accident):
         room.folder.rename(old)
         if (accident, old.name) == ("replaced", "second"):
             shutil.copytree(old, room.folder)
-        room.session.note("The journal looks for its file when it next writes.")
+        room.opened.note("The journal looks for its file when it next writes.")
         sleep(room.clock, 1)
         assert visit_lock(room.folder).taken
     room.close()
@@ -108,9 +108,9 @@ def test_no_new_journal_starts_in_a_folder_that_another_rig_has_taken(room):
     (other := visit_lock(room.folder)).take()
     room.host.kill(JOURNAL)
     sleep(room.clock, 5)
-    assert not room.session.supervisor.working(JOURNAL)
+    assert not room.opened.supervisor.working(JOURNAL)
     with pytest.raises(Refused, match="has the visit in"):
-        room.session.retry(JOURNAL)
+        room.opened.retry(JOURNAL)
     other.leave()
 
 
@@ -127,7 +127,7 @@ def test_no_new_journal_starts_after_another_rig_has_worked_on_the_visit(room, t
     room.host.kill(JOURNAL)
     sleep(room.clock, 5)
     with pytest.raises(Refused, match="worked on this visit meanwhile"):
-        room.session.retry(JOURNAL)
+        room.opened.retry(JOURNAL)
     assert len(journals(room.folder)) == 2
 
 
@@ -140,7 +140,7 @@ def test_a_new_journal_does_not_take_an_earlier_launch_for_its_own(room):
         path.unlink()
     room.host.kill(JOURNAL)
     sleep(room.clock, 5)
-    room.session.note("Still here.")
+    room.opened.note("Still here.")
     room.close()
     assert [note.text for note in room.history().notes] == ["Still here."]
 
@@ -154,7 +154,7 @@ def test_a_second_rig_is_refused_the_same_visit(room, tmp_path):
         assert (ran.code, "has the visit in" in ran.said, other.doses()) == (1, True, 0)
         other.open(do="resume")
         assert "has the visit in" in other._controls.parting[1]
-        late = other._controls.session.visit
+        late = other._controls.opened.visit
         assert room.perform() is None
         room.close()
         assert late.outdated  # it was read while the first had the visit open
@@ -189,7 +189,7 @@ def test_a_damaged_journal_costs_no_table_and_no_liquid(room, how):
     room.do("mouthpiece", inserted=True)
     assert room.view()["visit"]["total_ml"] == pytest.approx(RUN_ML)
     assert "journal-01.jsonl is damaged" in room.perform()
-    room.do("overrule", finding=room.session.blockers()[0].key, reason="No copy exists.")
+    room.do("overrule", finding=room.opened.blockers()[0].key, reason="No copy exists.")
     assert room.perform() is None
     room.close()
     assert (room.doses(), room.history().total_ml) == (4, pytest.approx(2 * RUN_ML))
@@ -294,7 +294,7 @@ def test_an_id_that_differs_by_leading_zeros_is_warned_of(room):
     room.open("P01")
     for typed, warned in (("P10", False), ("P1", True)):
         room.open(typed)
-        assert any("subject P01" in check.message for check in readiness(room.session)) == warned
+        assert any("subject P01" in check.message for check in readiness(room.opened)) == warned
     assert "leading zeros" in " ".join(room.run(("Run 1", "quit"), subject="p001").said.split())
 
 
@@ -314,7 +314,7 @@ def test_a_read_only_dataset_is_called_so(room, monkeypatch, code):
 
 def test_an_event_that_makes_no_sense_is_kept_as_an_alert(room):
     room.open()
-    room.session.supervisor.node.journal(Recorded(1, {"list": [1, 2]}))
+    room.opened.supervisor.node.journal(Recorded(1, {"list": [1, 2]}))
     sleep(room.clock, 1)
     room.close()
     (alert,) = room.history().alerts
@@ -323,7 +323,7 @@ def test_an_event_that_makes_no_sense_is_kept_as_an_alert(room):
 
 def test_a_journal_that_keeps_dying_is_left_until_a_retry(room):
     room.open()
-    supervisor = room.session.supervisor
+    supervisor = room.opened.supervisor
 
     def kill(event):
         if isinstance(event, Ready) and event.worker == JOURNAL:
@@ -332,9 +332,9 @@ def test_a_journal_that_keeps_dying_is_left_until_a_retry(room):
     supervisor.listeners.append(kill)
     room.host.kill(JOURNAL)
     sleep(room.clock, 120)
-    assert len(journals(room.folder)) == 4 and room.session.blockers()[0].worker == JOURNAL
+    assert len(journals(room.folder)) == 4 and room.opened.blockers()[0].worker == JOURNAL
     with pytest.raises(Refused, match="Start the journal again"):
-        room.session.dose("juice", 0.1, 10, "bench")
+        room.opened.dose("juice", 0.1, 10, "bench")
     supervisor.listeners.remove(kill)
     room.do("retry", worker=JOURNAL)
     assert supervisor.working(JOURNAL)

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from controller.pumping.bench_rig import lab_bench
+from controller.delivery.bench_rig import lab_bench
 from controller.rig.launch import load_rig_state
 from controller.rig.lock import RigLock
 from controller.rig.settings import load_rig, state_folder
@@ -51,7 +51,7 @@ def test_a_copy_of_the_rig_file_lifts_neither_stop_nor_the_mouthpiece(room):
     room.open()
     room.make_ready()
     room.do("mouthpiece", inserted=True)
-    room.session.stop("coughing")
+    room.opened.stop("coughing")
     switch(room, "copy.toml")
     before = room.pumped("juice")
     ran = room.pavctl("pump", "prime", "juice")
@@ -81,7 +81,7 @@ def test_a_barred_line_stays_barred_under_another_name(room):
 def test_mock_lines_stay_with_their_folder(tmp_path):
     with Room(tmp_path) as room:
         room.open()
-        room.session.stop("practice")
+        room.opened.stop("practice")
         switch(room, "copy.toml")
         assert stored(room).stopped is None
     assert not records_folder().exists()

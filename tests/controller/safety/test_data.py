@@ -11,10 +11,10 @@ from controller.bus.messages.doses import Lease
 from controller.bus.messages.faults import FillDisk
 from controller.bus.messages.lifecycle import OnDisk
 from controller.bus.node import without_secret
+from controller.delivery.bench_rig import simulated_bench
+from controller.delivery.running_rig import RunningRig
 from controller.export.dataset import export
 from controller.journal.files import journals
-from controller.pumping.bench_rig import simulated_bench
-from controller.pumping.running_rig import RunningRig
 from controller.rig.launch import Launch
 from controller.rig.settings import make_rig
 from controller.runtime.host import VirtualHost

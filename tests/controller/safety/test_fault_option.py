@@ -42,7 +42,7 @@ def test_a_fault_has_its_effect_and_the_same_command_carries_on(
     pavctl, tmp_path, monkeypatch, name
 ):
     if name != "crash":
-        monkeypatch.setattr("controller.cli.visiting.export_visit", lambda *_: None)  # the slowest
+        monkeypatch.setattr("controller.cli.run_visit.export_visit", lambda *_: None)  # the slowest
     command = ("simulate", "smoke", "--subject", "01", "--out", tmp_path, "--json", *CHEAP)
     status, outcome, told = EFFECTS[name]
     first = pavctl(*command, "--fault", f"{name}@1:7")

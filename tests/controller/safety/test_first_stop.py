@@ -9,8 +9,8 @@ import pytest
 from controller.bus.codec import decode
 from controller.bus.messages.stop import SECRET_BYTES, Stop
 from controller.bus.wiring import TcpWiring
-from controller.cli.stopping import stop_everything
-from controller.pumping.first_stop import tell_controller
+from controller.cli.bench.pump_stop import stop_everything
+from controller.delivery.first_stop import tell_controller
 from controller.rig.folder_lock import NOTE, LockHolder, state_folder
 from controller.rig.lock import RigLock
 from devices.clock import RealClock

@@ -12,10 +12,10 @@ from controller.bus.node import without_secret
 from controller.export.dataset import export
 from devices.clock import NEVER, RealClock, sleep
 from devices.display.headless import HeadlessDisplay
+from devices.gate.doses import Dose
 from devices.outlets import open_outlet
 from devices.ports import Framing, SerialPort
 from devices.pumps.families import FAMILIES
-from devices.pumps.gate import Dose
 from labfiles.errors import BadInput, Refused
 from testbed.campaign.setups import Setup
 

@@ -9,8 +9,8 @@ from contextlib import closing
 import pytest
 
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.pumping.emergency import stop_rig
-from controller.pumping.running_rig import RunningRig
+from controller.delivery.emergency import stop_rig
+from controller.delivery.running_rig import RunningRig
 from controller.rig.launch import Launch, simulation_folder
 from controller.rig.settings import make_rig, mock_rig
 from controller.runtime.host import VirtualHost

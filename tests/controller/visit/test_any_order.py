@@ -65,7 +65,7 @@ class ScanDay(RuleBasedStateMachine):
     def open(self, subject, crash):
         if crash:
             sleep(self.room.clock, 0.1)
-            self.room.session.crash()
+            self.room.opened.crash()
         self.room.open(subject, "resume" if subject in self.known else "open")
         self.person = subject
         self.known.add(subject)
@@ -118,7 +118,7 @@ class ScanDay(RuleBasedStateMachine):
             self.prime(line)
             self.name(line, "own")
         self.mouthpiece(True)
-        assert all(check.step == "wait" for check in self.room.session.blockers())
+        assert all(check.step == "wait" for check in self.room.opened.blockers())
 
     @rule(line=LINES, work=st.sampled_from(["load", "prime", "flush"]))
     def work_and_put_it_back_in(self, line, work):
@@ -133,7 +133,7 @@ class ScanDay(RuleBasedStateMachine):
 
     @rule()
     def stop(self):
-        self.room.session.stop("test")
+        self.room.opened.stop("test")
         self.stopped = True
 
     @rule()

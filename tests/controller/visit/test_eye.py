@@ -15,9 +15,9 @@ from controller.journal.summary import summarise
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
-from controller.visit import tracker as eye
+from controller.visit.actions import tracker as eye
+from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
-from controller.visit.readiness import readiness
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
 from devices.tracker.samples import read_samples

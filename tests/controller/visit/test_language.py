@@ -9,12 +9,12 @@ import pytest
 from controller.bus.messages.visit import Flip
 from controller.journal.files import journals, read_journal
 from controller.journal.history import History
-from controller.visit.person import Person
-from controller.visit.stored_code import protocol_to_resume
+from controller.visit.opening.person import Person
+from controller.visit.opening.stored_code import protocol_to_resume
 from devices.display.scene import Text
-from paradigms.analysis.protocols import pooling_warnings
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
+from paradigms.analysis.reading.protocols import pooling_warnings
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
 from tests.devices.display.test_lettering import JAPANESE_FONT
 
 SHORT = ("runs=1", "trials_per_run=2", "oddball_fraction=0", "fractals=6", "iti_max_s=8")

@@ -83,7 +83,7 @@ def test_a_swap_bars_both_lines_until_each_is_flushed_and_named(room):
         room.do("refill", line=name, ml="60", liquid=name)
         room.do("prime", line=name)
         assert "is barred" in room.ask("tip", line=name, liquid=name)
-        room.session.line(name).flush(0.5)  # less than the tube holds
+        room.opened.line(name).flush(0.5)  # less than the tube holds
         assert lines(room)[name]["step"] == "flush"
     room.do("mouthpiece", inserted=True)
     assert "neutral is barred" in room.perform()
@@ -223,8 +223,8 @@ def test_nothing_else_can_be_overruled(room):
     room.open()
     room.do("tip", line="juice", liquid="water")
     room.hardware.pumps["neutral"].power_cycle(room.clock.now())
-    room.session.supervisor.wait(lambda: room.session.gate.state.alarms)
-    room.session.stop("test")
+    room.opened.supervisor.wait(lambda: room.opened.gate.state.alarms)
+    room.opened.stop("test")
     assert steps(room) == ["reset", "reset", "flush", "load"]
     assert not any(check["key"] for check in room.view()["visit"]["checks"])
     assert "cannot be overruled" in room.ask("overrule", finding="", reason="I know better")
@@ -270,10 +270,10 @@ def test_preflight_and_the_syringes_agree_on_a_repeat(room):
     room.open()
     room.make_ready(ml="3.9")  # enough for both runs, and not for a repeat as well
     room.do("mouthpiece", inserted=True)
-    room.do("begin", turn=room.session.turn)
-    room.session.supervisor.wait(room.doses)
-    room.session.stop("test")
-    room.session.await_end()
+    room.do("begin", turn=room.opened.turn)
+    room.opened.supervisor.wait(room.doses)
+    room.opened.stop("test")
+    room.opened.await_end()
     room.do("reset")
     juice = lines(room)["juice"]
     assert (juice["needed_ml"], juice["refill_before"]) == (1.2, ["run 2"])
@@ -332,7 +332,7 @@ def test_a_study_without_pumps_or_a_scanner_never_hears_of_them(make_room):
     room = make_room(rig=rig, plan=PLAN.replace("yield Deliver", "Deliver"))
     said = [room.run(subject="02").said.partition("Trials")[0]]
     room.open()
-    room.session.stop("test")
+    room.opened.stop("test")
     for _ in range(2):
         view = room.view()
         said += [view["headline"], *view["visit"]["next"]["ways"]["continue"]["hindrances"]]

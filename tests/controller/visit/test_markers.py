@@ -9,7 +9,7 @@ import pytest
 
 from controller.bus.messages.base import PUMPS
 from controller.export.dataset import export
-from controller.visit import work_up
+from controller.visit.actions import work_up
 from devices.clock import sleep
 from devices.scanner.emulator import press
 from labfiles.errors import BadInput
@@ -51,21 +51,21 @@ def begin(room):
     room.make_ready()
     room.do("mouthpiece", inserted=True)
     sleep(room.clock, 4)
-    room.do("begin", turn=room.session.turn, choice="continue")
+    room.do("begin", turn=room.opened.turn, choice="continue")
 
 
 def until(room, event):
     def shown():
-        return any(flip.event == event for flip in room.session.history.attempts[-1].flips)
+        return any(flip.event == event for flip in room.opened.history.attempts[-1].flips)
 
-    assert room.session.supervisor.wait(shown, 60)
+    assert room.opened.supervisor.wait(shown, 60)
 
 
 class Result:
     """`heard` is each code with its time, as a recorder would have it."""
 
     def __init__(self, room, ignoring=0):
-        room.session.await_end()
+        room.opened.await_end()
         room.close()
         export(room.out)
         self.attempt = room.history().attempts[0]
@@ -106,7 +106,7 @@ def test_each_named_event_is_marked_at_its_real_onset(make_room, kind):
 def test_a_rig_without_markers_sees_no_change(make_room):
     room = make_room(plan=PLAN.replace('event="cue"', 'event="cue", marker=3'))
     begin(room)
-    room.session.await_end()
+    room.opened.await_end()
     assert "markers" not in json.loads(room.pavctl("plan", room.protocol, "--json").said)
     export(room.out)
     for path in (*room.out.rglob("*_events.*"), *room.out.rglob("*.html")):
@@ -150,8 +150,8 @@ def test_a_box_that_fails_ends_no_run_and_each_lost_marker_is_told(make_room, fa
         cable.hung = True
     else:
         cable.unplug()
-    room.session.await_end()
-    assert "overrule" in room.perform() and room.session.history.alerts
+    room.opened.await_end()
+    assert "overrule" in room.perform() and room.opened.history.alerts
     result = Result(room)
     assert result.attempt.completed and room.doses() == 2
     assert result.table_matches_the_recorder() and len(result.heard) == 1
@@ -166,7 +166,7 @@ def test_stop_does_not_wait_for_a_marker_that_hangs_on_its_port(make_room):
     sleep(room.clock, 1)
     room.virtual.cables["mock:box"].hung = True
     sleep(room.clock, 2.1)  # a tenth of a second into the dose
-    room.session.stop("test")
+    room.opened.stop("test")
     sleep(room.clock, 0.05)
     assert 0 < room.pumped("juice")[-1] < 0.07
 
@@ -191,8 +191,8 @@ def test_a_train_is_marked_once_with_its_first_pulse(make_room, port):
     """
     room = make_room(rig=RIG + BOX % "" + (SHOCK % 7).replace("box", port), plan=plan(steps))
     room.open()
-    room.session.set_electrodes("shock", True)
-    work_up.choose_level(room.session, "shock", "2 mA")
+    room.opened.set_electrodes("shock", True)
+    work_up.choose_level(room.opened, "shock", "2 mA")
     assert room.perform() is None
     result = Result(room, ignoring=128 if port == "box" else 0)
     rises = room.hardware.triggers[f"mock:{port}"].rises(7)
@@ -207,7 +207,7 @@ def test_a_dropped_dose_is_not_marked(make_room):
     begin(room)
     until(room, "cue")
     sleep(room.clock, 2)
-    room.session.stop("test")
+    room.opened.stop("test")
     result = Result(room)
     assert list(result.events.dose_status.dropna()) == ["dropped"]
     assert result.table_matches_the_recorder() and len(result.heard) == 1
@@ -226,7 +226,7 @@ def test_no_code_sets_a_stimulators_line_even_on_a_way_that_was_not_foreseen(mak
     room = make_room(rig=RIG + BOX % "" + SHOCK % 0, plan=plan(steps))
     begin(room)
     until(room, "choice")
-    room.clock.sleep_until(room.session.history.current.flips[-1].t + 3.776)
+    room.clock.sleep_until(room.opened.history.current.flips[-1].t + 3.776)
     press(room.hardware.button_box, b"1")
     result = Result(room)
     assert not room.hardware.triggers["mock:box"].rises(0)

@@ -12,13 +12,13 @@ from controller.export.dataset import export
 from controller.export.report import liquid
 from controller.export.source import Source
 from devices.clock import sleep
-from devices.pumps.gate import Correction
+from devices.gate.doses import Correction
 from devices.scanner.emulator import press
 from labfiles.errors import BadInput
-from paradigms.answers import Habit, silent
 from paradigms.api import Answer, Ask, Count, Cross, Deliver, Phase, Presses, Ready, Show, Trial
-from paradigms.past import Progress
-from paradigms.walk import dry_walk, resume
+from paradigms.plan.past import Progress
+from paradigms.walking.answers import Habit, silent
+from paradigms.walking.walk import dry_walk, resume
 from testbed.faces import RIG, Room
 
 HEAD = """
@@ -66,15 +66,15 @@ def begin(room, choice="continue"):
     sleep(room.clock, 4)
     for pump in room.hardware.pumps.values():
         pump.motor.strokes.clear()
-    room.do("begin", turn=room.session.turn, choice=choice)
+    room.do("begin", turn=room.opened.turn, choice=choice)
 
 
 def until_asked(room, trial):
     def asked():
-        attempt = room.session.history.current
+        attempt = room.opened.history.current
         return attempt.flips and attempt.flips[-1].keys and attempt.flips[-1].trial == trial
 
-    assert room.session.supervisor.wait(asked, 60)
+    assert room.opened.supervisor.wait(asked, 60)
 
 
 def answer(room, trial, key, after_s=0.4):
@@ -96,13 +96,13 @@ def test_the_chosen_dose_follows_its_press_and_the_others_count_nothing(make_roo
     room = make_room(CHOICE.format(tr_s=tr_s), RIG.replace("new-era", family))
     begin(room)
     pressed = [answer(room, 1, 1, after_s=0.15), answer(room, 2, 3), answer(room, 3, 2, 3.3)]
-    room.session.await_end()
+    room.opened.await_end()
 
     strokes = [room.hardware.pumps[line].motor.strokes for line in ("juice", "neutral")]
     assert (room.pumped("juice"), room.pumped("neutral")) == ([0.6], [0.2])
     assert 0 < strokes[0][0].start - pressed[0] < 0.03
     assert 0 < strokes[1][0].start - pressed[2] < 0.03
-    assert [room.session.gate.total_ml, room.history().total_ml] == pytest.approx([0.8, 0.8])
+    assert [room.opened.gate.total_ml, room.history().total_ml] == pytest.approx([0.8, 0.8])
     assert not room.history().alerts
     events = table(room, "events")
     doses, rests = (events[events.trial_type == name] for name in ("us", "rest"))
@@ -123,7 +123,7 @@ def test_the_report_takes_neither_a_wait_for_the_answer_nor_a_lag_for_lateness(
     room = make_room(CHOICE.format(tr_s=0.5) + "    yield Deliver('juice', 0.6)")
     begin(room)
     answer(room, 1, 1, after_s=2)
-    room.session.await_end()
+    room.opened.await_end()
     room.close()
     source = Source.read(room.out / "sourcedata" / "sub-01")
     (juice,) = liquid.totals(source)
@@ -135,26 +135,26 @@ def test_stop_lets_go_of_prepared_doses_and_a_press_then_gives_nothing(make_room
     room = make_room(CHOICE.format(tr_s=0.5))
     begin(room)
     until_asked(room, 1)
-    assert room.session.gate.total_ml == pytest.approx(0.8)
-    left_ml = room.session.ledger("juice").left_ml
-    room.session.stop("a test")
+    assert room.opened.gate.total_ml == pytest.approx(0.8)
+    left_ml = room.opened.ledger("juice").left_ml
+    room.opened.stop("a test")
     press(room.hardware.button_box, b"1")
-    room.session.await_end()
+    room.opened.await_end()
     sleep(room.clock, 1)
     assert room.pumped("juice") == room.history().attempts[0].doses == []
-    assert room.session.gate.total_ml == pytest.approx(0)
-    assert room.session.ledger("juice").left_ml == pytest.approx(left_ml + 0.6)
+    assert room.opened.gate.total_ml == pytest.approx(0)
+    assert room.opened.ledger("juice").left_ml == pytest.approx(left_ml + 0.6)
 
 
 def test_prepared_doses_count_in_full_after_a_crash_and_their_trial_is_over(make_room):
     room = make_room(CHOICE.format(tr_s=0.5))
     begin(room)
     until_asked(room, 1)
-    room.session.crash()
+    room.opened.crash()
     room.open(do="resume")
-    assert [room.session.gate.total_ml, room.history().total_ml] == pytest.approx([0.8, 0.8])
+    assert [room.opened.gate.total_ml, room.history().total_ml] == pytest.approx([0.8, 0.8])
     assert [dose.outcome for dose in room.history().attempts[0].doses] == ["unknown"] * 2
-    assert room.session.first_trial("continue") == 2
+    assert room.opened.first_trial("continue") == 2
 
 
 def test_a_press_that_the_engine_hears_late_gives_no_late_dose(make_room):
@@ -162,8 +162,8 @@ def test_a_press_that_the_engine_hears_late_gives_no_late_dose(make_room):
     begin(room)
     until_asked(room, 1)
     sleep(room.clock, 1)
-    room.session.supervisor.node.send(ENGINE, Press(1), room.clock.now() - 0.2)
-    room.session.await_end()
+    room.opened.supervisor.node.send(ENGINE, Press(1), room.clock.now() - 0.2)
+    room.opened.await_end()
     assert room.pumped("juice") == []
     (dose,) = room.history().attempts[0].doses
     assert dose.outcome == "dropped" and dose.queued.event == "us"
@@ -210,14 +210,14 @@ def test_counts_hold_every_press_and_so_does_the_table(make_room):
             yield Show(Cross(), 1)
     """)
     room.open()
-    room.do("begin", turn=room.session.turn, choice="continue")
+    room.do("begin", turn=room.opened.turn, choice="continue")
     until_asked(room, 1)
     for index in range(1500):  # up to 9.75 s, with some in the frame between the two counts
         press(room.hardware.button_box, b"123"[index % 3 :][:1])
         sleep(room.clock, 0.0065)
     sleep(room.clock, 1)
     press(room.hardware.button_box, b"1")
-    room.session.await_end()
+    room.opened.await_end()
     assert room.perform() is None  # its replay has the same presses
     assert [a.records[1] for a in room.history().attempts] == [{"all": 1000, "ones": 500}] * 2
     presses = table(room, "presses")

@@ -5,7 +5,7 @@ import pytest
 from controller.bus.messages.base import PUMPS, TRACKER
 from controller.bus.messages.doses import Stop
 from controller.bus.node import without_secret
-from controller.pumping.emergency import stop_rig
+from controller.delivery.emergency import stop_rig
 from controller.rig.settings import state_folder
 from controller.runtime.host import VirtualHost
 from devices.cable import Cable
@@ -35,17 +35,17 @@ def test_disarm_holds_however_slowly_the_tracker_starts(make_room, after_s):
     sleep(room.clock, 4)
     stall(room, TRACKER, 1)
     later(room, after_s, lambda: room.do("disarm"))
-    room.do("begin", turn=room.session.turn)
+    room.do("begin", turn=room.opened.turn)
     sleep(room.clock, 30)
-    assert (room.doses(), room.session.state, room.session.gate.armed) == (0, "WAITING", False)
+    assert (room.doses(), room.opened.state, room.opened.gate.armed) == (0, "WAITING", False)
     assert not room.history().attempts[0].began
 
 
 @pytest.mark.parametrize("stop_after_s", [0.0, 0.01, 0.06])
 def test_a_reset_lifts_no_stop_that_was_pressed_after_it(room, stop_after_s):
     room.open()
-    room.session.stop("the first")
-    straight_to_pumps = room.host.wiring.outbox(room.session.supervisor.health[PUMPS].address)
+    room.opened.stop("the first")
+    straight_to_pumps = room.host.wiring.outbox(room.opened.supervisor.health[PUMPS].address)
     stall(room, PUMPS, 0.05)
     later(room, stop_after_s, lambda: straight_to_pumps(without_secret(Stop("the second"))))
     assert "Reset once more" in room.ask("reset")
@@ -81,7 +81,7 @@ def test_pump_stop_during_start_up_stays_latched(room, monkeypatch, face, latche
     monkeypatch.setattr(VirtualHost, "start", start_then_stop)
     if face == "console":
         room.open()
-        assert room.session.state == "STOPPED"
+        assert room.opened.state == "STOPPED"
         room.close()
     else:
         ran = room.run() if face == "run" else room.pavctl(*face.split(), *["juice"][: "i" in face])
@@ -130,4 +130,4 @@ def test_retry_takes_no_other_change_into_an_open_visit(room):
     room.open()
     room.rig_file.write_text("limits.total_ml = 500\n" + RIG)
     assert "[limits] has changed" in room.ask("retry", worker=PUMPS)
-    assert room.session.supervisor.working(PUMPS)
+    assert room.opened.supervisor.working(PUMPS)

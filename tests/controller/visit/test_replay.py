@@ -2,13 +2,13 @@
 
 import pytest
 
-from controller.export.behaviour import answer_tables
+from controller.export.tables.behaviour import answer_tables
 from controller.journal.summary import payment
 from devices.clock import sleep
 from devices.display.scene import Text
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
-from paradigms.sequential.design import outcomes
+from paradigms.builtin.sequential.design import outcomes
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
 from testbed.faces import RIG
 
 SHORT = ("runs=2", "fractals=8", "lead_in_s=1", "lead_out_s=0.5", "knowledge_test=true")
@@ -34,23 +34,23 @@ PARADIGM = Paradigm("looking", Settings, plan)
 
 def begin_until(room, reached):
     sleep(room.clock, 4)
-    room.do("begin", turn=room.session.turn, choice="continue")
-    assert room.session.supervisor.wait(lambda: room.session.history.current and reached(), 900)
+    room.do("begin", turn=room.opened.turn, choice="continue")
+    assert room.opened.supervisor.wait(lambda: room.opened.history.current and reached(), 900)
 
 
 def stop_when(room, reached):
     begin_until(room, reached)
-    room.session.stop("a test")
-    room.session.await_end()
+    room.opened.stop("a test")
+    room.opened.await_end()
     room.do("reset")
 
 
 def showing(room, words):
-    return lambda: any(words in text.text for text in room.session.scene.find(Text))
+    return lambda: any(words in text.text for text in room.opened.scene.find(Text))
 
 
 def in_trial(room, number):
-    return lambda: room.session.history.current.trial == number
+    return lambda: room.opened.history.current.trial == number
 
 
 def open_smoke(room, *settings):
@@ -60,12 +60,12 @@ def open_smoke(room, *settings):
 
 
 def rows_of(room, title):
-    [table] = [t for t in answer_tables(room.session.history) if t.attempt.title == title]
+    [table] = [t for t in answer_tables(room.opened.history) if t.attempt.title == title]
     return table.rows
 
 
 def finish(room):
-    while room.session.upcoming():
+    while room.opened.upcoming():
         assert room.perform() is None
 
 
@@ -83,7 +83,7 @@ def test_a_labs_plan_learns_which_trials_were_done_also_after_a_restart(make_roo
 
 def test_the_test_and_the_labels_follow_the_runs_that_were_done(room):
     open_smoke(room, *SHORT, "ratings=true")
-    while room.session.upcoming()[0].title != "run 2":
+    while room.opened.upcoming()[0].title != "run 2":
         room.perform()
     stop_when(room, in_trial(room, 1))
     room.perform("skip")
@@ -105,11 +105,11 @@ def test_an_answer_that_was_given_stands(room, words):
     open_smoke(room, *SHORT, "runs=1")
     room.perform()
     stop_when(room, showing(room, words))
-    history = room.session.history
+    history = room.opened.history
     before, paid = {key: list(given) for key, given in history.answers.items()}, payment(history)
     room.open(do="resume")
     finish(room)
-    history = room.session.history
+    history = room.opened.history
     assert all(history.answers[key][: len(given)] == given for key, given in before.items())
     first_screen = history.attempts[-1].flips[0].scene.find(Text)[0].text
     assert words in first_screen and paid in (None, payment(history))

@@ -13,8 +13,8 @@ from controller.journal.summary import pulse_problems, summarise
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
+from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
-from controller.visit.readiness import readiness
 from controller.visit.series import scanned
 from devices.clock import sleep
 from devices.scanner.kinds import ScanKind
@@ -188,9 +188,9 @@ def test_the_console_says_that_arming_starts_the_scan(tmp_path):
         way = room.view()["visit"]["next"]["ways"]["continue"]
         assert ("Arming starts the scan" in way["before_arming"], way["tr_s"]) == (True, 0.5)
         sleep(room.clock, 4)
-        room.do("begin", turn=room.session.turn, choice="continue")
+        room.do("begin", turn=room.opened.turn, choice="continue")
         sleep(room.clock, 1)
-        assert isinstance(room.session.history.current.armed, Armed)
+        assert isinstance(room.opened.history.current.armed, Armed)
         assert "pavctl is starting the scan" in room.view()["headline"]
         room.do("disarm")
         sleep(room.clock, 1)

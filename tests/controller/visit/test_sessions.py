@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from controller.journal.folders import list_visits
-from controller.visit.readiness import readiness
+from controller.visit.checks.readiness import readiness
 from devices.clock import wall_time
 from labfiles.errors import Refused
 from testbed.faces import PLAN, command
@@ -22,15 +22,15 @@ def do_visit(room, **fields):
 
 
 def steps_needed(room):
-    return {check.step for check in readiness(room.session) if check.line and check.bars}
+    return {check.step for check in readiness(room.opened) if check.line and check.bars}
 
 
 def test_the_tubes_stay_a_persons_own_for_the_day_and_the_total_is_per_visit(room, tmp_path):
     do_visit(room, session="1")
-    assert room.session.gate.total_ml > 1.5
+    assert room.opened.gate.total_ml > 1.5
     (tmp_path / "other.py").write_text(PLAN.replace('"two"', '"other"'))
     room.open(session="1", lobby=room.lobby(protocol=str(tmp_path / "other.py")))
-    assert steps_needed(room) == set() and room.session.gate.total_ml == 0
+    assert steps_needed(room) == set() and room.opened.gate.total_ml == 0
 
     with mock.patch("controller.rig.launch.wall_time", lambda: wall_time() + timedelta(days=1)):
         room.open(session="2")
@@ -42,7 +42,7 @@ def test_the_tubes_stay_a_persons_own_for_the_day_and_the_total_is_per_visit(roo
 def test_the_lobby_tells_a_persons_visits_apart(room):
     do_visit(room, session=" 1 ")
     room.open(session="2")
-    turn = room.session.turn
+    turn = room.opened.turn
     lobby = room.lobby()
     listed = json.loads(bytes(lobby.update({}).view))["lobby"]["visits"]
     assert {(v["subject"], v["session"], v["task"], v["complete"]) for v in listed} == {
@@ -54,15 +54,15 @@ def test_the_lobby_tells_a_persons_visits_apart(room):
     with pytest.raises(Refused, match="has 2 visits"):
         lobby.carry_out(command("resume", subject="01"))
     room.open(do="resume", session="2", task="two")
-    assert (room.view()["visit"]["key"], room.session.turn) == ("01_ses-2", turn)
+    assert (room.view()["visit"]["key"], room.opened.turn) == ("01_ses-2", turn)
     room.open(session="3")
-    assert room.session.turn != turn  # a page that is behind cannot begin the wrong visit
+    assert room.opened.turn != turn  # a page that is behind cannot begin the wrong visit
 
 
 def test_a_visit_that_was_only_set_up_without_its_session_binds_nothing(room):
     do_visit(room, subject="02", session="1")
     room.open(session="")
-    assert "This visit has no session" in " ".join(c.message for c in readiness(room.session))
+    assert "This visit has no session" in " ".join(c.message for c in readiness(room.opened))
     do_visit(room, session="1")
 
 
@@ -85,13 +85,13 @@ def test_what_is_left_of_an_earlier_visit_can_be_left_out(make_room):
 
 def test_a_mistyped_id_that_was_mended_keeps_its_group_and_assignment(room):
     do_visit(room, subject="10", session="1")
-    first, folder = room.session.visit.subject, room.session.visit.launch.folder.parent
+    first, folder = room.opened.visit.subject, room.opened.visit.launch.folder.parent
     room.lobby()
     folder.rename(folder.with_name("sub-01"))
     for fields in ({"do": "resume", "session": "1"}, {"session": "2"}):
         room.open("01", **fields)
-        now = room.session.visit.subject
+        now = room.opened.visit.subject
         assert (now.group(2), now.rng("cues").random()) == (0, first.rng("cues").random())
         assert room.view()["visit"]["subject"] == "01"
-    assert "was run as sub-10" in " ".join(c.message for c in readiness(room.session))
+    assert "was run as sub-10" in " ".join(c.message for c in readiness(room.opened))
     assert not folder.exists()

@@ -73,14 +73,14 @@ def up_to_the_run(room):
 
 def into_the_run(room, seconds):
     up_to_the_run(room)
-    room.do("begin", turn=room.session.turn)
-    history = room.session.history
-    room.session.supervisor.wait(lambda: history.current.began)
+    room.do("begin", turn=room.opened.turn)
+    history = room.opened.history
+    room.opened.supervisor.wait(lambda: history.current.began)
     room.clock.sleep_until(history.current.began.t + seconds)
 
 
 def exported(room):
-    room.session.await_end()
+    room.opened.await_end()
     sleep(room.clock, 3)
     room.close()
     export(room.out, "01")
@@ -135,7 +135,7 @@ def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
     assert "level has not been checked" in room.perform()
     assert "No sound has been played" in room.ask("level")
     assert "no sound 'bang'" in room.ask("play", sound="bang")
-    room.clock.spawn(lambda: (sleep(room.clock, 1), room.session.stop("too loud")), "stop")
+    room.clock.spawn(lambda: (sleep(room.clock, 1), room.opened.stop("too loud")), "stop")
     assert "blast was cut. STOP: too loud" in room.ask("play")
     assert "No sound has been played" in room.ask("level")
     sleep(room.clock, 1)
@@ -144,7 +144,7 @@ def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
     assert room.view()["visit"]["sound"] == {"names": ["blast", "beep"], "heard": "beep"}
     room.do("level")
     room.open(do="resume")
-    assert not room.session.blockers()
+    assert not room.opened.blockers()
     with mock.patch.dict(room.library.devices[0], DeviceName="Loudspeakers"):
         room.do("retry", worker=SOUND)
         assert "level has not been checked" in room.perform()
@@ -166,7 +166,7 @@ def test_enter_alone_plays_no_sound(room):
 
 def test_stop_cuts_a_sound_and_takes_back_the_next(room):
     into_the_run(room, 5.5)
-    room.session.stop("too loud")
+    room.opened.stop("too loud")
     rows, report = exported(room)
     assert list(rows["sound_status"])[:2] == ["completed", "cut"]
     assert rows["duration"].iloc[1] == pytest.approx(2.5, abs=0.02)
@@ -193,9 +193,9 @@ def test_a_sound_is_never_late_unsaid(make_room, room, latency_s, status):
 def test_an_unplugged_device_ends_the_run_and_plays_nothing_later(room):
     into_the_run(room, 1.5)
     room.library.unplugged_at = room.library.GetSecs()
-    room.session.await_end()
-    assert room.session.state == "STOPPED"
-    assert any("stopped taking samples" in check.message for check in room.session.blockers())
+    room.opened.await_end()
+    assert room.opened.state == "STOPPED"
+    assert any("stopped taking samples" in check.message for check in room.opened.blockers())
     room.library.unplugged_at = math.inf
     rows, _ = exported(room)
     assert len(rows) and "completed" not in set(rows["sound_status"])
@@ -203,10 +203,10 @@ def test_an_unplugged_device_ends_the_run_and_plays_nothing_later(room):
 
 def test_a_lost_device_does_not_end_a_phase_without_sounds(room):
     room.open()
-    room.do("begin", turn=room.session.turn)
-    room.session.host.kill(SOUND)
-    room.session.await_end()
-    assert room.session.history.attempts[0].completed
+    room.do("begin", turn=room.opened.turn)
+    room.opened.host.kill(SOUND)
+    room.opened.await_end()
+    assert room.opened.history.attempts[0].completed
     assert "sound process died" in room.perform()
     room.do("retry", worker=SOUND)
     room.do("play")

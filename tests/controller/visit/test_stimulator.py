@@ -12,9 +12,9 @@ from controller.bus.messages.stimuli import TrainRequest
 from controller.export.dataset import export
 from controller.journal.files import essentials_of, journals
 from controller.rehearsal.operator import SimulatedOperator
-from controller.visit import work_up
+from controller.visit.actions import work_up
 from devices.clock import sleep
-from devices.pumps.gate import Train
+from devices.gate.doses import Train
 from labfiles.errors import BadInput, Refused
 from testbed.faces import Room
 
@@ -63,13 +63,13 @@ def edges(room):
 
 def make_ready(room, do="open"):
     room.open(do=do)
-    room.session.set_electrodes("shock", True)
-    work_up.choose_level(room.session, "shock", "2 mA")
+    room.opened.set_electrodes("shock", True)
+    work_up.choose_level(room.opened, "shock", "2 mA")
     sleep(room.clock, 4)
 
 
 def begin(room, choice="continue"):
-    room.do("begin", turn=room.session.turn, choice=choice)
+    room.do("begin", turn=room.opened.turn, choice=choice)
 
 
 def until_edge(room, count):
@@ -118,22 +118,22 @@ def test_a_run_waits_for_the_electrodes_and_a_level_and_a_restart_asks_again(mak
     room = make_room()
     room.open()
     sleep(room.clock, 4)
-    assert [check.step for check in room.session.blockers()] == ["electrodes_on", "work_up"]
+    assert [check.step for check in room.opened.blockers()] == ["electrodes_on", "work_up"]
     assert room.perform()
     with pytest.raises(Refused, match="electrodes of shock are off"):
-        work_up.try_level(room.session, "shock", "1 mA")
+        work_up.try_level(room.opened, "shock", "1 mA")
     make_ready(room, "resume")
-    assert room.session.blockers() == []
+    assert room.opened.blockers() == []
     room.open(do="resume")
     sleep(room.clock, 4)
-    assert [check.step for check in room.session.blockers()] == ["electrodes_on"]
+    assert [check.step for check in room.opened.blockers()] == ["electrodes_on"]
     assert edges(room) == []
 
 
 def test_the_work_up_keeps_to_spacing_and_count_and_is_exported(make_room):
     room = make_room()
     make_ready(room)
-    session = room.session
+    session = room.opened
     work_up.try_level(session, "shock", "1 mA")
     assert [check.step for check in session.blockers()] == ["work_up"]
     with pytest.raises(Refused, match="spacing_s"):
@@ -157,8 +157,8 @@ def test_a_try_that_is_refused_for_the_count_still_voids_the_chosen_level(make_r
     room = make_room(RIG.replace("max_per_visit = 5", "max_per_visit = 3"))
     make_ready(room)
     with pytest.raises(Refused, match="max_per_visit"):
-        work_up.try_level(room.session, "shock", "9 mA")
-    assert [check.step for check in room.session.blockers()] == ["work_up"]
+        work_up.try_level(room.opened, "shock", "9 mA")
+    assert [check.step for check in room.opened.blockers()] == ["work_up"]
     assert room.perform() and edges(room) == []
 
 
@@ -167,14 +167,14 @@ def test_stop_ends_a_train_and_nothing_fires_until_the_reset(make_room):
     make_ready(room)
     begin(room)
     until_edge(room, 2)
-    room.session.stop("test")
-    room.session.await_end()
+    room.opened.stop("test")
+    room.opened.await_end()
     sleep(room.clock, 10)
     with pytest.raises(Refused, match="STOP"):
-        room.session.stimulate(Train("x", "shock", 1, 0.1, "practice"))
+        room.opened.stimulate(Train("x", "shock", 1, 0.1, "practice"))
     (train,) = room.history().attempts[0].trains
     assert (len(edges(room)), train.outcome, train.done.pulses) == (2, "partial", 2)
-    room.session.reset()
+    room.opened.reset()
     assert room.perform() is None
     assert len(edges(room)) == 2 + 8  # the broken trial is not given again
 
@@ -184,15 +184,15 @@ def test_after_a_crash_a_train_counts_and_is_not_given_again(make_room):
     make_ready(room)
     begin(room)
     until_edge(room, 5)
-    room.session.crash()
+    room.opened.crash()
     make_ready(room, "resume")
     assert len(edges(room)) == 5
-    assert room.session.gate.stimuli == {"shock": 2}
+    assert room.opened.gate.stimuli == {"shock": 2}
     assert [t.outcome for t in room.history().attempts[0].trains] == ["completed", "unknown"]
-    assert room.session.first_trial("continue") == 3
-    room.session.set_electrodes("shock", False)
-    room.session.retry(PUMPS)
-    assert (room.session.gate.stimuli, room.session.gate.electrodes_on) == ({"shock": 2}, [])
+    assert room.opened.first_trial("continue") == 3
+    room.opened.set_electrodes("shock", False)
+    room.opened.retry(PUMPS)
+    assert (room.opened.gate.stimuli, room.opened.gate.electrodes_on) == ({"shock": 2}, [])
 
 
 def cable(room):
@@ -204,7 +204,7 @@ def cable(room):
 def test_no_port_is_opened_again_until_the_electrodes_are_off(make_room, lost):
     room = make_room()
     make_ready(room)
-    session = room.session
+    session = room.opened
     if lost == "port":
         cable(room).mend()
         sleep(room.clock, 2)
@@ -236,10 +236,10 @@ def test_a_pulse_that_the_port_held_back_is_unknown_and_starts_the_spacing_anew(
 
     end.write = slow_once
     with pytest.raises(Refused, match=r"unknown.*held a pulse back"):
-        work_up.try_level(room.session, "shock", "1")
+        work_up.try_level(room.opened, "shock", "1")
     sleep(room.clock, 2.5)
     with pytest.raises(Refused, match="spacing_s"):
-        work_up.try_level(room.session, "shock", "1")
+        work_up.try_level(room.opened, "shock", "1")
     assert len(edges(room)) == 1
 
 
@@ -247,7 +247,7 @@ def test_a_try_that_was_held_up_on_its_way_is_dropped(make_room):
     room = make_room()
     make_ready(room)
     node, request = (
-        room.session.supervisor.node,
+        room.opened.supervisor.node,
         TrainRequest(Train("a", "shock", 1, 1, "practice")),
     )
     node.send(PUMPS, request, room.clock.now() - 2)
@@ -261,9 +261,9 @@ def test_a_repeat_that_would_pass_the_count_is_barred(make_room):
     make_ready(room)
     begin(room)
     until_edge(room, 9)
-    room.session.stop("test")
-    room.session.await_end()
-    room.session.reset()
+    room.opened.stop("test")
+    room.opened.await_end()
+    room.opened.reset()
     assert "max_per_visit" in room.perform("repeat")
 
 
@@ -295,8 +295,8 @@ def test_the_gate_refuses_whoever_asks(make_room, train, late_s, why):
     room = make_room()
     make_ready(room)
     due, done = late_s and room.clock.now() - late_s, []
-    room.session.supervisor.listeners.append(lambda event: done.append(getattr(event, "reason", 0)))
-    room.session.supervisor.node.send(PUMPS, TrainRequest(train, due))
+    room.opened.supervisor.listeners.append(lambda event: done.append(getattr(event, "reason", 0)))
+    room.opened.supervisor.node.send(PUMPS, TrainRequest(train, due))
     sleep(room.clock, 3)
     assert why in "".join(filter(None, done))
     assert edges(room) == [] and not +room.history().stimuli.given
@@ -306,7 +306,7 @@ def test_a_request_that_comes_twice_fires_once(make_room):
     room = make_room()
     make_ready(room)
     for _ in range(2):
-        room.session.supervisor.node.send(
+        room.opened.supervisor.node.send(
             PUMPS, TrainRequest(Train("a", "shock", 3, 0.2, "practice"))
         )
         sleep(room.clock, 5)
@@ -347,10 +347,10 @@ def test_a_rehearsal_has_a_mock_stimulator_even_given_a_real_rig(make_room):
 def test_the_simulated_operator_leaves_a_real_stimulator_alone(make_room):
     room = make_room()
     room.open()
-    stimulators = room.session.launch.rig.stimulators
+    stimulators = room.opened.launch.rig.stimulators
     stimulators["shock"] = stimulators["shock"].model_copy(update={"mock": False})
-    SimulatedOperator().prepare(room.session, room.session.upcoming()[0])
-    assert room.session.gate.electrodes_on == []
+    SimulatedOperator().prepare(room.opened, room.opened.upcoming()[0])
+    assert room.opened.gate.electrodes_on == []
 
 
 def test_two_stimulators_on_one_port_may_not_overlap(make_room):

@@ -25,7 +25,7 @@ def test_neither_a_slow_start_nor_a_new_journal_moves_the_time_of_day(room, monk
     def times(history):
         return [entry.time for entry in read_log(history) if entry.level == "note"]
 
-    live, folder = times(room.session.history), room.session.launch.folder
+    live, folder = times(room.opened.history), room.opened.launch.folder
     room.close()
     source = Source.read(folder)
     assert len(source.headers) == len(live) == 2

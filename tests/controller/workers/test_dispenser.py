@@ -8,8 +8,8 @@ from controller.bus.messages.doses import Acknowledged, Connected, Done, Intent,
 from controller.workers.dispenser import Dispenser
 from devices.cable import Cable
 from devices.clock import NEVER, sleep
+from devices.gate.doses import Correction, Dose, Gate
 from devices.pumps.chain import Chain
-from devices.pumps.gate import Correction, Dose, Gate
 from devices.pumps.ledger import LiquidNamed, Loaded, Primed
 from devices.pumps.line import Limits, Line
 from devices.pumps.motor import Motor

@@ -8,12 +8,12 @@ import pytest
 from controller.bus.messages.inputs import Press, StrayKey
 from controller.rig.settings import make_rig, mock_rig
 from controller.runtime.host import VirtualHost
-from controller.visit import tracker as eye
+from controller.visit.actions import tracker as eye
 from controller.visit.open_visit import OpenVisit
-from controller.visit.setup import prepare_visit
+from controller.visit.opening.setup import prepare_visit
 from devices.clock import sleep
-from paradigms.catalogue import load_protocol
-from paradigms.paradigm import Subject
+from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.paradigm import Subject
 
 
 class Keyboard:

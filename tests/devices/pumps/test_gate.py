@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from devices.pumps.gate import Correction, Dose, Gate
+from devices.gate.doses import Correction, Dose, Gate
 from devices.pumps.ledger import LiquidNamed, Loaded, Primed
 from devices.pumps.line import Limits, Line
 from devices.pumps.pump import Load

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from devices.pumps.gate import Correction, Dose, Gate, check_load, check_size, latch_message
+from devices.gate.doses import Correction, Dose, Gate, check_load, check_size, latch_message
 from devices.pumps.ledger import (
     Flushed,
     Flushing,

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 from paradigms.analysis.comparisons import name_of
-from paradigms.analysis.dataset import open_dataset
-from paradigms.analysis.pupil import PupilMethod
+from paradigms.analysis.pupil.epochs import PupilMethod
+from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.api import ColumnBy, PupilBy
-from paradigms.sequential.analysis import behaviour, pupil
+from paradigms.builtin.sequential.analysis import behaviour, pupil
 from testbed import planted_study as study
 
 BRISK = {"iti_min_s": 1, "iti_max_s": 1, "distal_max_s": 4, "proximal_max_s": 4}

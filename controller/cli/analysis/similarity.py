@@ -1,0 +1,72 @@
+"""`pavctl analyze similarity`: the pattern analyses of the rule-to-memory paradigm."""
+
+from typing import Annotated
+
+from typer import Option
+
+from controller.cli.analysis.options import (
+    Alpha,
+    Bold,
+    Cluster,
+    Confounds,
+    Derivatives,
+    DropVolumes,
+    Folder,
+    Gamma,
+    Jobs,
+    Masks,
+    Out,
+    Session,
+    Space,
+    Subjects,
+    Task,
+    Tr,
+    Weight,
+    check_tr,
+    chosen_images,
+    fixed_parameters,
+    opened_dataset,
+)
+from controller.cli.analysis.results import publish
+from controller.cli.output import JsonFlag
+from labfiles.errors import BadInput
+
+
+def similarity(
+    folder: Folder,
+    subjects: Subjects = None,
+    mask: Masks = None,
+    out: Out = None,
+    bold: Bold = None,
+    derivatives: Derivatives = None,
+    space: Space = None,
+    tr: Tr = None,
+    drop_volumes: DropVolumes = 3,
+    confound: Confounds = None,
+    alpha: Alpha = None,
+    weight: Weight = None,
+    gamma: Gamma = None,
+    placements: Annotated[
+        int, Option(min=0, max=20_000, help="Random transition points to test against.")
+    ] = 5000,
+    jobs: Jobs = 1,
+    cluster: Cluster = None,
+    as_json: JsonFlag = False,
+    task: Task = None,
+    session: Session = None,
+) -> None:
+    """Find the regions whose patterns follow the rule, the cue, or the change of strategy."""
+    if not mask:
+        raise BadInput("No regions are given.", "Name an atlas, or each region, with --mask FILE.")
+    check_tr(tr)
+    dataset = opened_dataset(
+        folder, subjects, task or "rulememory", "similarity", out, "nilearn", session=session
+    )
+    from paradigms.builtin.rulememory.similarity.patterns import Model
+    from paradigms.builtin.rulememory.similarity.report import analyze
+
+    fixed = fixed_parameters(alpha, weight, gamma)
+    images = chosen_images(dataset, bold, derivatives, space)
+    model = Model(tr, drop_volumes, tuple(confound or ()))
+    results = analyze(dataset, images, mask, model, fixed, placements, jobs, cluster)
+    publish(results, dataset, "similarity", out, as_json)

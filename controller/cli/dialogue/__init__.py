@@ -1,0 +1,1 @@
+"""The questions that `pavctl run` asks its operator."""

@@ -1,0 +1,154 @@
+"""The work on the lines and the mouthpiece, as questions in a terminal."""
+
+from calibration import priming
+from calibration.line import typed_number
+from controller.cli.prompts import Paused, Prompter
+from controller.delivery.lines import UNKNOWN_LIQUID
+from controller.preflight.findings import Check
+from controller.visit.actions.practice import practise
+from controller.visit.open_visit import OpenVisit
+from devices.pumps.ledger import WATER
+from labfiles.errors import BadInput
+
+
+class LinePrompts:
+    def __init__(self, opened: OpenVisit, prompter: Prompter) -> None:
+        self._opened, self._prompter = opened, prompter
+
+    def mend(self, finding: Check) -> bool:
+        """Ask for the step that puts a finding right. False if it is not about the liquid."""
+        opened, choose, line = self._opened, self._prompter.choose, finding.line or ""
+        match finding.step:
+            case "locate_mouthpiece":
+                usual = "in" if opened.gate.state.in_mouth_of(opened.launch.person) else "out"
+                answer = choose(f"{finding.message} Where is it?", ("in", "out"), usual)
+                opened.set_mouthpiece(answer == "in")
+            case "mouthpiece_out":
+                self.mouthpiece_out()
+            case "mouthpiece_in":
+                choose("Put the mouthpiece in.", ("done",), "done")
+                opened.set_mouthpiece(True)
+            case "reset":
+                self._reset(finding)
+            case "flush":
+                self._ask_in_words(finding, "Is that put right?", "flush")
+                self.flush(line)
+            case "new_tube":
+                self.mouthpiece_out()
+                if choose(f"{finding} Which is it?", ("new", "flush"), "new") == "new":
+                    opened.line(line).replace_tube()
+                else:
+                    self.flush(line)
+            case "load":
+                self._prompter.say(str(finding), "yellow")
+                self.refill(line)
+            case "prime":
+                self._prime(line)
+            case "name_tip":
+                self.name_tip(line)
+            case _:
+                return False
+        return True
+
+    def mouthpiece_out(self) -> None:
+        if self._opened.gate.state.mouthpiece_in:
+            self._prompter.choose("Take the mouthpiece out.", ("done",), "done")
+            self._opened.set_mouthpiece(False)
+
+    def refill(self, line: str, liquid: str | None = None) -> None:
+        self.mouthpiece_out()
+        gated, supply = self._opened.line(line), self._opened.supplies().get(line)
+        least_ml = priming.flush_ml(gated) if liquid or not supply else supply.load_ml
+        least_ml, liquid = min(least_ml, gated.capacity_ml or least_ml), liquid or gated.liquid
+        question = (
+            f"Fill the syringe of {line} with at least {least_ml:g} ml of {liquid}. "
+            f"Line {line} holds how many ml now? [Enter: {least_ml:g}]"
+        )
+        while answer := self._prompter.ask_digits(question):
+            try:
+                return gated.refill(typed_number(answer, "ml"), liquid)
+            except BadInput as error:
+                self._prompter.say(str(error))
+        gated.refill(least_ml, liquid)
+
+    def prime(self, line: str) -> None:
+        self._prime(line)
+        self.name_tip(line)
+
+    def flush(self, line: str) -> None:
+        gated = self._opened.line(line)
+        self.refill(line, WATER)
+        question = f"Hold the tip of {line} over a waste cup, for {priming.flush_ml(gated):.1f} ml."
+        self._prompter.choose(question, ("pump",), "pump")
+        gated.flush()
+
+    def name_tip(self, line: str) -> None:
+        gated, choose = self._opened.line(line), self._prompter.choose
+        question = f"Does the tip of {line} give {gated.liquid}, with no bubbles?"
+        usual = "quit" if gated.ledger().wrong else "yes"  # Enter alone lifts no bar
+        while (answer := choose(question, ("yes", "more", "wrong", "quit"), usual)) == "more":
+            self._prime(line)
+        if answer == "quit":
+            raise Paused("The visit was paused.")
+        lines = self._opened.launch.rig.lines.values()
+        liquids = {name.lower(): name for name in (*(one.liquid for one in lines), WATER)}
+        found = gated.liquid if answer == "yes" else UNKNOWN_LIQUID
+        try:
+            if answer == "wrong":  # naming the right one here takes a slip back
+                found = liquids.get(
+                    choose("What does it give?", (*liquids, "other"), "other"), found
+                )
+        finally:
+            gated.name_tip(found)
+
+    def weigh(self, line: str) -> None:
+        self.mouthpiece_out()
+        gated = self._opened.line(line)
+        self._prompter.choose(f"Hold the tip of {line} over a tared cup.", ("pump",), "pump")
+        gated.dispense(self._opened.usual_dose(gated))
+        while answer := self._prompter.ask_digits("How many grams? [Enter: do not judge it]"):
+            try:
+                result = gated.weigh(typed_number(answer, "g"))
+                return self._prompter.say(result.words, "" if result.passed else "bold red")
+            except BadInput as error:
+                self._prompter.say(str(error))
+
+    def practise(self, line: str) -> None:
+        gated = self._opened.line(line)
+        dose = self._opened.usual_dose(gated)
+        question = f"Give {dose.volume_ml:g} ml of {gated.liquid} in the mouth now?"
+        if self._prompter.choose(question, ("give", "cancel"), "cancel") == "give":
+            practise(self._opened, gated)
+            self._prompter.say(f"Pump {line}: completed.")
+
+    def _prime(self, line: str) -> None:
+        self.mouthpiece_out()
+        gated = self._opened.line(line)
+        question = (
+            f"Hold the tip of {line} over a waste cup, for {priming.prime_ml(gated):.1f} ml. "
+            "Or did you fill the tube by hand?"
+        )
+        if self._prompter.choose(question, ("pump", "hand"), "pump") == "pump":
+            gated.prime()
+        else:
+            gated.set_primed(True)
+
+    def _reset(self, finding: Check) -> None:
+        """A STOP given in this launch was meant, so Enter alone does not lift it."""
+        opened, asked_at = self._opened, self._opened.clock.now()
+        if alarmed := " and ".join(opened.gate.state.alarms):
+            self._prompter.say(finding.message, "bold red")
+            self._prompter.choose(f"Clear line {alarmed} over a waste cup.", ("done",), "done")
+        if opened.stopped_in_this_launch:
+            self._ask_in_words(finding, "Reset and go on?", "reset")
+        elif (
+            self._prompter.choose(f"{finding.message} Reset?", ("reset", "quit"), "reset") == "quit"
+        ):
+            raise Paused("The visit was paused.")
+        opened.reset(asked_at)
+
+    def _ask_in_words(self, finding: Check, question: str, word: str) -> None:
+        """A question that a stream of Enters cannot answer."""
+        self._prompter.say(str(finding), "bold red")
+        if self._prompter.choose(question, (word, "quit"), "quit") == "quit":
+            raise Paused(f"The visit was paused. {finding}")

@@ -1,0 +1,295 @@
+"""The operator at a terminal. Enter gives the usual answer, and nothing starts without one."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+from controller.bus.messages.base import PUMPS, SOUND, TRACKER
+from controller.cli.checks import show_checks
+from controller.cli.dialogue.decisions import DecisionPrompts
+from controller.cli.dialogue.lines import LinePrompts
+from controller.cli.dialogue.sound import check_level
+from controller.cli.dialogue.stimulators import StimulatorPrompts
+from controller.cli.output import err
+from controller.cli.progress import run_table
+from controller.cli.prompts import Ended, Paused, Prompter
+from controller.journal.log import unknown_doses
+from controller.journal.summary import pulse_problems, summarise
+from controller.preflight.findings import Check
+from controller.visit.actions.tracker import calibrate_tracker, check_drift, fetch_edfs
+from controller.visit.checks.readiness import readiness
+from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.series import scanned
+from controller.visit.tracker_files import outstanding_edfs
+from devices.clock import sleep
+from labfiles.errors import ExplainedError, Refused
+from paradigms.plan.steps import Run
+from paradigms.walking.walk import Outline
+
+_LONGEST_SCAN_S = 900.0  # of another sequence, whose pulses must end before arming
+_MOST_TRIES = 3
+
+
+class TerminalOperator:
+    def __init__(self) -> None:
+        self._dialogue: TerminalDialogue | None = None
+
+    def decide(self, opened: OpenVisit) -> None:
+        self._at(opened).decide()
+
+    def choose(self, opened: OpenVisit) -> Choice:
+        return self._at(opened).choose()
+
+    def prepare(self, opened: OpenVisit, phase: Outline) -> None:
+        self._at(opened).prepare(phase)
+
+    def review(self, opened: OpenVisit) -> None:
+        self._at(opened).review()
+
+    def finish(self, opened: OpenVisit) -> None:
+        self._at(opened).finish()
+
+    def _at(self, opened: OpenVisit) -> "TerminalDialogue":
+        if self._dialogue is None:
+            self._dialogue = TerminalDialogue(opened)
+            self._dialogue.greet()
+        return self._dialogue
+
+
+class TerminalDialogue:
+    def __init__(self, opened: OpenVisit) -> None:
+        self._opened, self._rig = opened, opened.launch.rig
+        self._prompter = Prompter(opened.clock, self._rig.typed_keys)
+        self._lines = LinePrompts(opened, self._prompter)
+        self._stimulators = StimulatorPrompts(opened, self._prompter)
+        self._decisions = DecisionPrompts(opened, self._prompter)
+        self._offered_calibration = False
+
+    def greet(self) -> None:
+        opened, say = self._opened, self._prompter.say
+        title = f"{opened.visit.where.title}, {opened.visit.protocol.paradigm.name}"
+        say(title + (" (SIMULATED)" if self._rig.simulated else "") + ". Ctrl-C is STOP.", "bold")
+        if opened.history.files:
+            say(f"Carrying on with the visit of {opened.history.headers[0].started[:10]}.")
+        self._decisions.recall()
+        self._show_checks(everything=False)
+        for check in readiness(opened):
+            if check.step == "locate_mouthpiece":
+                self._lines.mend(check)
+
+    def decide(self) -> None:
+        self._decisions.offer()
+
+    def choose(self) -> Choice:
+        return self._decisions.choose()
+
+    def prepare(self, phase: Outline) -> None:
+        opened, is_run = self._opened, isinstance(phase.phase, Run)
+        self._prompter.say(f"\nNext: {self._describe(phase)}", "bold")
+        if phase.phase.brief:
+            self._prompter.say(phase.phase.brief, "bold")
+        self._offered_calibration &= opened.supervisor.working(TRACKER)  # ask again if it was lost
+        go = "arm" if is_run and self._rig.scanner.present else "start"
+        turn = opened.turn
+        if self._prompter.on_terminal and not phase.gated:
+            self._prompter.say("To pause it, type pause and press Enter.")
+        while opened.turn == turn:  # a decision may change what comes next
+            self._make_ready(phase)
+            if opened.turn != turn:
+                return
+            if opened.blockers(phase):  # only the mouthpiece, so lines can still be worked on
+                actions = self._actions() | {"done": lambda: opened.set_mouthpiece(True)}
+                answer = self._prompter.choose("Put the mouthpiece in.", (*actions, "quit"), "done")
+                if answer == "quit":
+                    raise Paused("The visit was paused.")
+                self._try(actions[answer])
+                continue
+            if is_run and self._rig.tracker.present and not self._offered_calibration:
+                self._offer_calibration()
+            actions = self._actions()
+            usual = self._prompter.no_default if phase.trains else go
+            answer = self._prompter.choose(
+                f"{phase.title.capitalize()}:", (go, *actions, "quit"), usual
+            )
+            self._decisions.acknowledge()
+            if answer == "quit":
+                raise Paused("The visit was paused.")
+            if answer != go:
+                self._try(actions[answer])
+            elif not opened.blockers(phase):  # or else the order is asked for anew
+                return
+
+    def review(self) -> None:
+        opened, attempt = self._opened, self._opened.history.attempts[-1]
+        for words in unknown_doses(attempt):
+            self._prompter.say(words, "yellow")
+        if not (attempt.start.is_run and attempt.completed):
+            return
+        if attempt.recording and opened.supervisor.working(TRACKER):
+            opened.supervisor.wait(lambda: attempt.recording_end, 2)
+        self._prompter.say(run_table([summarise(attempt)]))
+        for problem in pulse_problems(attempt):
+            self._prompter.say(problem, "yellow")
+        try:
+            if attempt.start.tr_s:
+                self._try(self._decisions.after_run)
+        except Ended:
+            if opened.upcoming():
+                raise
+
+    def finish(self) -> None:
+        """The visit is complete whatever is answered here."""
+        opened = self._opened
+        with suppress(Refused):  # the closing summary then says it again
+            self._stimulators.electrodes_off()
+        try:
+            self._lines.mouthpiece_out()
+        except Refused:
+            self._prompter.say("The mouthpiece is still noted as in.", "yellow")
+        self._try(self._fetch)
+        if lacking := [a.name for a in scanned(opened.history) if a.start.tr_s and not a.series]:
+            self._prompter.say(f"No series number for {'; '.join(lacking)}. See: pavctl series")
+        if opened.history.total_ml:
+            self._prompter.say("To rinse a line: pavctl pump refill --water, then pump flush")
+
+    def _describe(self, phase: Outline) -> str:
+        parts = [phase.title, f"{'' if phase.exact else 'about '}{phase.duration_s / 60:.1f} min"]
+        parts += [f"{ml:.4g} ml of {liquid}" for liquid, ml in phase.liquid_ml.items()]
+        parts += [f"{count} × {name}" for name, count in phase.stimuli.items()]
+        text = ", ".join(parts) + "."
+        if phase.tr_s and self._rig.scanner.present:
+            volumes = f"{'' if phase.exact else 'up to '}{phase.volumes} volumes"
+            text += f" Set the scanner to {volumes} at a TR of {phase.tr_s:g} s."
+            text = f"{text} {self._rig.scanner.kind.before_arming}".strip()
+        return text
+
+    def _actions(self) -> dict[str, Callable[[], object]]:
+        actions: dict[str, Callable[[], object]] = {"note": self._note}
+        if self._opened.lines_in_use:
+            lines = self._lines
+            on_a_line = {
+                "dose": lines.practise, "refill": lines.refill, "prime": lines.prime,
+                "tip": lines.name_tip, "weigh": lines.weigh, "flush": lines.flush,
+            }  # fmt: skip
+            for word, action in on_a_line.items():
+                actions[word] = functools.partial(self._on_a_line, action)
+            actions["out"] = lines.mouthpiece_out
+        if self._opened.stimulators_in_use:
+            actions["workup"] = self._stimulators.work_up_again
+        if self._opened.electrodes_maybe_on:
+            actions["off"] = self._stimulators.electrodes_off
+        if SOUND in self._opened.launch.workers:
+            actions["level"] = functools.partial(check_level, self._opened, self._prompter)
+        if self._rig.tracker.present:
+            actions["eye"] = self._calibrate
+        if self._opened.tracker_calibration:
+            actions["drift"] = self._check_drift
+        if outstanding_edfs(self._opened.history):
+            actions["fetch"] = self._fetch
+        if not self._rig.screen.mock:
+            actions["card"] = self._show_card
+        return actions | self._decisions.actions() | {"check": self._show_checks}
+
+    def _try(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except Ended:
+            raise
+        except ExplainedError as refusal:
+            self._prompter.say(str(refusal), "yellow")
+
+    def _make_ready(self, phase: Outline) -> None:
+        """Work down the readiness list, until nothing but the mouthpiece bars the phase."""
+        opened, tried, turn = self._opened, Counter[Check](), self._opened.turn
+        for check in readiness(opened, phase) if phase.doses else ():
+            if check.step == "new_tube":
+                self._try(functools.partial(self._lines.mend, check))
+        while opened.turn == turn and (
+            blockers := [check for check in opened.blockers(phase) if check.step != "mouthpiece_in"]
+        ):
+            tried[blockers[0]] += 1
+            if tried[blockers[0]] > _MOST_TRIES and not self._prompter.on_terminal:
+                raise Paused("\n".join(map(str, blockers)))  # more piped answers would not help
+            self._try(functools.partial(self._mend, blockers[0], phase))
+
+    def _mend(self, blocker: Check, phase: Outline) -> None:
+        opened, prompter = self._opened, self._prompter
+        if self._lines.mend(blocker) or self._stimulators.mend(blocker):
+            return
+        if blocker.step == "check_level":
+            return check_level(opened, prompter)
+        prompter.say(str(blocker), "yellow" if blocker.step == "wait" else "bold red")
+        if blocker.step == "wait":
+            give_up = opened.clock.now() + _LONGEST_SCAN_S
+            while opened.blockers(phase)[:1] == [blocker] and opened.clock.now() < give_up:
+                sleep(opened.clock, 0.1)
+            return
+        ways: dict[str, Callable[[], object]] = {}
+        if blocker.worker:
+            ways["retry"] = functools.partial(self._retry, blocker.worker)
+        if blocker.step == "weigh" and blocker.line:
+            ways["weigh"] = functools.partial(self._lines.weigh, blocker.line)
+        if key := blocker.key:
+            ways["overrule"] = lambda: opened.overrule(key, prompter.ask("Your reason:"))
+        if blocker.step == "free_disk":
+            ways["again"] = lambda: None
+        if ways or blocker.step == "fewer_doses":
+            ways["omit"] = self._decisions.leave_out
+        usual = "retry" if blocker.step == "retry" else "quit"
+        if not ways or (answer := prompter.choose("What now?", (*ways, "quit"), usual)) == "quit":
+            raise Paused(f"The visit was paused. {blocker}")
+        ways[answer]()
+
+    def _retry(self, worker: str) -> None:
+        if worker == PUMPS:
+            self._stimulators.electrodes_off()
+        self._opened.retry(worker)
+
+    def _offer_calibration(self) -> None:
+        opened, choose = self._opened, self._prompter.choose
+        self._offered_calibration = True
+        if not opened.supervisor.working(TRACKER):
+            if (
+                choose("The eye tracker is not connected.", ("retry", "without"), "retry")
+                != "retry"
+            ):
+                return
+            self._try(lambda: opened.retry(TRACKER))
+        usual = "skip" if opened.tracker_calibration else "calibrate"
+        if not opened.supervisor.working(TRACKER):
+            self._prompter.say("There will be no eye data. Answer eye to try again.", "yellow")
+        elif choose("Calibrate the eye tracker?", ("calibrate", "skip"), usual) == "calibrate":
+            self._try(self._calibrate)
+
+    def _calibrate(self) -> None:
+        self._prompter.say("On the tracker: C calibrates, V validates, O returns here.")
+        self._prompter.say(calibrate_tracker(self._opened))
+
+    def _check_drift(self) -> None:
+        self._prompter.say("On the tracker: Space accepts the fixation, Escape gives up.")
+        self._prompter.say(check_drift(self._opened))
+
+    def _fetch(self) -> None:
+        if outstanding_edfs(self._opened.history):
+            self._prompter.say("Fetching EDF files...")
+            if left := fetch_edfs(self._opened):
+                raise Refused(f"Still on the tracker: {', '.join(left)}. Run: pavctl eye fetch")
+
+    def _note(self) -> None:
+        if text := self._prompter.ask("Note:"):
+            self._opened.note(text)
+
+    def _on_a_line(self, action: Callable[[str], object]) -> None:
+        names = {name.lower(): name for name in self._rig.lines}
+        action(names[self._prompter.choose("Which line?", list(names), None)])
+
+    def _show_card(self) -> None:
+        self._opened.show_card(True)
+        self._prompter.choose("The test card is up.", ("done",), "done")
+        self._opened.show_card(False)
+
+    def _show_checks(self, everything: bool = True) -> None:
+        checks = [c for c in readiness(self._opened) if everything or c.status != "pass"]
+        with self._opened.clock.blocking():
+            show_checks(checks, err)

@@ -1,0 +1,30 @@
+"""The part of the view that shows each stimulator in use, and its work-up."""
+
+from typing import Any
+
+from controller.visit.actions import work_up
+from controller.visit.open_visit import OpenVisit
+
+
+def stimulators_view(opened: OpenVisit) -> list[dict[str, Any]]:
+    return [_stimulator(opened, name) for name in opened.stimulators_in_use]
+
+
+def _stimulator(opened: OpenVisit, name: str) -> dict[str, Any]:
+    stimuli, maybe_on = opened.history.stimuli, name in opened.electrodes_maybe_on
+    level = stimuli.chosen.get(name)
+    return {
+        "name": name,
+        "electrodes": "on" if name in opened.gate.electrodes_on else None if maybe_on else "off",
+        "level": level,
+        "level_tried": bool(level and stimuli.was_tried(name, level)),
+        "given": stimuli.given[name],
+        "limit": opened.launch.rig.stimulators[name].max_per_visit,
+        "pulses": work_up.step_to_try(opened, name).pulses,
+        "tries": [
+            {"level": one.level, "rating": one.rating, "outcome": one.outcome}
+            for one in stimuli.tries(name)
+        ],
+        # It walks the plan, which is too slow while a phase is under way.
+        "tries_left": None if opened.history.current else work_up.tries_left(opened, name),
+    }

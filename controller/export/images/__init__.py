@@ -1,0 +1,1 @@
+"""Pairing each attempt at a run with its converted image."""

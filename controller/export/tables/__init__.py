@@ -1,0 +1,1 @@
+"""A visit's tables of events, answers and outputs, with their sidecars."""

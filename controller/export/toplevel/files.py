@@ -1,0 +1,74 @@
+"""The files that describe the whole dataset."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from controller.bus.messages.lifecycle import Header
+from controller.export.toplevel.lab_table import LabTable
+from controller.export.toplevel.participants import Roster, sidecar
+from controller.export.tsv import Files, columns_of, to_json, to_tsv
+from labfiles.layout import DERIVATIVES
+
+BIDS_VERSION = "1.11.1"
+
+PARTICIPANTS = "participants.tsv"
+PARTICIPANTS_SIDECAR = "participants.json"
+_README = """\
+# {name}
+
+{warning}Recorded with pavctl. Task: {tasks}.
+
+| Path | Holds |
+|---|---|
+| `sub-*/func/` | Each run's events, scanner pulses and eye tracking. Time zero is the first stored volume |
+| `sub-*/beh/` | Ratings and tests |
+| `stimuli/` | The pictures that the tables name |
+| `derivatives/pavctl/` | Each participant's report, and tables of all attempts and doses |
+| `sourcedata/` | The journals, from which `pavctl export` rebuilds all of the above |
+
+A name with `attemptK` in it belongs to an attempt that ended early. Once its run is
+completed, its pulses and eye data are in `derivatives/pavctl/`. Each table's columns are described
+in the JSON file beside it.
+
+Journals and reports hold dates and the operator's notes: read them before you share them.
+"""  # noqa: E501
+_WARNING = "**SIMULATED. Mock devices took part, and these are not measurements.**\n\n"
+
+
+def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
+    """`headers` has the first header of each visit, by its name."""
+    simulated = any(header.simulated for header in headers.values())
+    tasks = ", ".join(sorted({header.task or "" for header in headers.values()}))
+    name = tasks + (" (simulated)" if simulated else "")
+    versions = sorted({header.software.get("pavctl", "n/a") for header in headers.values()})
+    description = {
+        "Name": name,
+        "BIDSVersion": BIDS_VERSION,
+        "DatasetType": "raw",
+        **({"Keywords": ["simulated"]} if simulated else {}),
+        "GeneratedBy": [{"Name": "pavctl", "Version": version} for version in versions],
+    }
+    derived = {"Name": f"Visit reports: {name}", "DatasetType": "derivative"}
+    rows = Roster.of(out, headers).rows(participants(out))
+    files = {
+        "dataset_description.json": to_json(description),
+        f"{DERIVATIVES}/dataset_description.json": to_json(description | derived),
+        PARTICIPANTS: to_tsv(rows, ["participant_id"]),
+        PARTICIPANTS_SIDECAR: to_json(sidecar(columns_of(rows))),
+    }
+    if not any(path.name != "README.md" for path in out.glob("README*")):  # BIDS allows one
+        warning = _WARNING if simulated else ""
+        files["README.md"] = _README.format(name=name, warning=warning, tasks=tasks).encode()
+    return files
+
+
+def participants(out: Path) -> list[str]:
+    return sorted(path.name for path in out.glob("sub-*") if path.is_dir())
+
+
+def enlist(path: Path, subjects: list[str]) -> None:
+    """Append a row for each subject that the lab's own table lacks. No byte of it changes."""
+    table = LabTable(path)
+    for subject in subjects:
+        table.add_row(subject)
+    table.save()

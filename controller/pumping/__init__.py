@@ -1,1 +1,0 @@
-"""A running rig: single doses, work on the lines, and STOP."""

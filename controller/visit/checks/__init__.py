@@ -1,0 +1,1 @@
+"""The findings of an open visit's readiness list."""

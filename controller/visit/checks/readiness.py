@@ -1,0 +1,122 @@
+"""The readiness list of an open visit. Preflight, arming and the report all read this one list."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER
+from controller.bus.messages.eye import Calibrated, DriftChecked
+from controller.preflight.findings import Check, Status, finding, in_order
+from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
+from controller.preflight.screen import judge
+from controller.preflight.trigger_checks import marker_checks
+from controller.rig import feasibility
+from controller.rig.launch import corrections
+from controller.visit.checks.limits import over_limit
+from controller.visit.checks.records import record_checks
+from controller.visit.checks.stimulators import stimulator_checks
+from controller.visit.sound_level import sound_checks
+from controller.visit.state import VisitState
+from controller.visit.tracker_files import outstanding_edfs
+from devices.errors import Problem
+from paradigms.walking.walk import Outline
+
+
+def readiness(opened: VisitState, phase: Outline | None = None) -> list[Check]:
+    """Every finding, with those that bar `phase` (by default, the next) marked. Opens nothing."""
+    phase = phase or next(iter(opened.ahead()), None)
+    launch, state, supplies = opened.launch, opened.gate.state, opened.supplies(phase)
+    checks = [*_failed_workers(opened, phase), *_devices(opened), *_tracker(opened)]
+    checks += [*opened.static_checks(), *liquid_checks(launch, state, supplies)]
+    checks += [*record_checks(opened), *opened.stream.findings()]
+    if launch.rig.markers and opened.supervisor.working(PUMPS):
+        checks += marker_checks(opened.trigger_ports.get("markers"))
+    checks += stimulator_checks(opened, phase)
+    checks += sound_checks(opened, phase)
+    checks += _before(opened, phase) if phase else ()
+    for index, check in enumerate(checks):
+        if overruled := opened.history.overruled.get(check.key or ""):
+            checks[index] = replace(check, bars=False, overruled=overruled.reason)
+    if supplies or state.alarms:
+        dosing, seen = bool(phase and phase.doses), opened.mouthpiece_seen
+        checks += list(mouthpiece_checks(state, launch.person, checks, dosing=dosing, seen=seen))
+    return in_order(checks)
+
+
+def _boxes(opened: VisitState) -> list[str]:
+    return [name for name in ("scanner", "buttons") if getattr(opened.launch.rig, name).present]
+
+
+def _failed_workers(opened: VisitState, phase: Outline | None) -> Iterator[Check]:
+    devices = {
+        PUMPS: [f"line {name}" for name in opened.launch.rig.lines],
+        INPUTS: _boxes(opened),
+        ENGINE: ["screen"],
+        TRACKER: ["tracker"],
+        SOUND: ["sound"],
+    }
+    for worker, health in opened.supervisor.health.items():
+        if opened.supervisor.working(worker):
+            continue
+        vital = worker != TRACKER  # a run may go without eye data
+        vital &= worker != SOUND or bool(phase and phase.plays)
+        status: Status = "fail" if vital and health.problem else "warn"
+        cause = health.problem or f"The {worker} process is still starting."
+        for problem in health.problems or [Problem("", cause, "" if health.problem else "Wait.")]:
+            for device in [problem.device] if problem.device else devices.get(worker) or ["rig"]:
+                found = finding(device, status, problem, worker)
+                yield replace(found, step="retry" if health.problem else "wait", bars=vital)
+    if opened.disk_trouble and opened.supervisor.working(JOURNAL):
+        yield Check("rig", "fail", opened.disk_trouble, step="free_disk", bars=True)
+
+
+def _devices(opened: VisitState) -> Iterator[Check]:
+    working, screen = opened.supervisor.working, opened.launch.rig.screen
+    for name in opened.lines_in_use & opened.pump_models.keys() if working(PUMPS) else ():
+        yield Check(f"line {name}", "pass", f"{opened.pump_models[name]} is set up.")
+        yield from (Check(f"line {name}", "warn", *one) for one in opened.pump_cautions[name])
+    for name in _boxes(opened) if working(INPUTS) else ():
+        listening = getattr(opened.launch.rig, name).has_box
+        yield Check(name, "pass", "Listening." if listening else "Its start port is open.")
+    if not working(ENGINE) or screen.mock:
+        return
+    if opened.screen is None:
+        yield Check("screen", "warn", "It is being measured.", "Wait.", step="wait", bars=True)
+    for check in judge(screen, opened.screen) if opened.screen else ():
+        if check.status == "fail":
+            check = replace(check, step="mend_screen", bars=True)
+        yield check if check.status == "pass" else replace(check, worker=ENGINE)
+
+
+def _tracker(opened: VisitState) -> Iterator[Check]:
+    if opened.supervisor.working(TRACKER):
+        if (made := opened.tracker_calibration) and made.verdict == "good":
+            yield Check("tracker", "pass", made.words)
+        else:
+            message = made.words if made else "It has not been calibrated for this participant."
+            fix = "Calibrate and validate it before a run."
+            yield Check("tracker", "warn", message, fix, step="calibrate_tracker")
+        if (drift := _drift_since_calibration(opened)) and drift.good:
+            yield Check("tracker", "pass", drift.words)
+        elif drift:
+            fix = "Calibrate and validate it again."
+            yield Check("tracker", "warn", drift.words, fix, step="calibrate_tracker")
+    if edfs := outstanding_edfs(opened.history):
+        message = f"Still on the tracker's disk: {', '.join(edfs)}."
+        fix = "Fetch them between runs, or after the visit."
+        yield Check("tracker", "warn", message, fix, step="fetch_edfs")
+
+
+def _drift_since_calibration(opened: VisitState) -> DriftChecked | None:
+    events = reversed(opened.history.others)
+    last = next((event for event in events if isinstance(event, Calibrated | DriftChecked)), None)
+    return last if isinstance(last, DriftChecked) else None
+
+
+def _before(opened: VisitState, phase: Outline) -> Iterator[Check]:
+    rig = opened.launch.rig
+    adds_ml = feasibility.counted_ml([phase], rig, corrections(opened.launch.calibrations))
+    if phase.doses and (over_ml := opened.gate.total_ml + adds_ml - rig.limits.total_ml) > 1e-9:
+        yield over_limit(opened, phase, "protocol", "limits.total_ml", f"{over_ml:.2f} ml")
+    if opened.clock.now() < opened.last_pulse_at + opened.quiet_s(phase):
+        message, fix = "Scanner pulses are still arriving.", "Wait for that scan to end."
+        yield Check("scanner", "warn", message, fix, step="wait", bars=True)

@@ -1,0 +1,57 @@
+"""The readiness list's findings about stimulators."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from controller.bus.messages.base import PUMPS
+from controller.bus.messages.findings import Step
+from controller.preflight.findings import Check, finding
+from controller.visit.checks.limits import over_limit
+from controller.visit.state import VisitState
+from paradigms.walking.walk import Outline
+
+
+def stimulator_checks(opened: VisitState, phase: Outline | None) -> Iterator[Check]:
+    """They bar only a `phase` that uses the stimulator, unless its electrodes must come off."""
+    ahead = {step.name for later in opened.ahead() for _, step in later.trains}
+    for name in opened.stimulators_in_use:
+        if name in opened.electrodes_maybe_on and not connected(opened, name):
+            yield Check(
+                f"stimulator {name}", "warn", f"A box that is reconnected may fire {name}.",
+                "Take its electrodes off first.", step="electrodes_off", bars=True, stimulator=name,
+            )  # fmt: skip
+        needed = sum(step.name == name for _, step in phase.trains) if phase else 0
+        for check in _findings(opened, name, phase, needed) if needed or name in ahead else ():
+            yield replace(check, stimulator=name, bars=bool(needed and check.step))
+
+
+def connected(opened: VisitState, name: str) -> bool:
+    port = opened.trigger_ports.get(f"stimulator {name}")
+    return bool(opened.supervisor.working(PUMPS) and port and not port.problem)
+
+
+def _findings(opened: VisitState, name: str, phase: Outline | None, needed: int) -> Iterator[Check]:
+    device, stimuli = f"stimulator {name}", opened.history.stimuli
+    port, level = opened.trigger_ports.get(device), stimuli.chosen.get(name)
+
+    def to_do(step: Step, message: str, fix: str) -> Check:
+        return Check(device, "warn", message, fix, step=step)
+
+    if port and connected(opened, name):
+        yield Check(device, "pass", f"{port.port} is open: {port.description}.")
+        if name not in opened.gate.electrodes_on:
+            how = "not known to be on" if name in opened.electrodes_maybe_on else "off"
+            fix = f"Set it to {level or 'its lowest level'}, then put them on."
+            yield to_do("electrodes_on", f"The electrodes of {name} are {how}.", fix)
+    elif opened.supervisor.working(PUMPS):  # or else that is the finding
+        lost = finding(device, "fail", port.problem if port else "Its port hangs.", PUMPS)
+        yield replace(lost, step="retry")
+    limit = opened.launch.rig.stimulators[name].max_per_visit
+    if phase and (over := stimuli.given[name] + needed - limit) > 0:
+        yield over_limit(opened, phase, device, f"stimulators.{name}.max_per_visit", str(over))
+    if not level:
+        yield to_do("work_up", f"No level of {name} has been chosen.", "Do the work-up.")
+    elif stimuli.was_tried(name, level):
+        yield Check(device, "pass", f"Its level is {level}, by the operator's word.")
+    else:
+        yield Check(device, "warn", f"Its level is {level}, which was never tried.")

@@ -1,0 +1,1 @@
+"""Setting a visit up, new or resumed."""

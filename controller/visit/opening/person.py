@@ -1,0 +1,240 @@
+"""One person's visits: where a new one goes, and what it takes over from the others."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from controller.bus.messages.findings import Check
+from controller.journal.files import journals
+from controller.journal.folders import VisitFolder, bids_label, list_visits
+from controller.journal.history import History
+from controller.journal.records import phase_records
+from controller.journal.stamp import check_nothing_lost
+from controller.visit.opening.stored_code import phases_to_do, stored_code, stored_protocol
+from labfiles.errors import BadInput
+from paradigms.loading.catalogue import Protocol
+from paradigms.plan.earlier import EarlierRecord, EarlierVisit
+from paradigms.plan.paradigm import Subject
+
+
+@dataclass(frozen=True)
+class OtherVisit:
+    where: VisitFolder
+    history: History
+
+    @property
+    def started(self) -> str:
+        return self.history.headers[0].started
+
+    def unfinished(self) -> str | None:
+        """Why its records may lack something, or None."""
+        if lost := next((d for d in self.history.damage if not d.has_copy), None):
+            return f"{lost.path.name} is damaged"
+        try:
+            left = phases_to_do(stored_protocol(self.where.path, self.history), self.history)
+        except BadInput as error:
+            return error.cause.rstrip(".")
+        return f"{left[0].title} is still to do" if left else None
+
+    def for_a_plan(self) -> EarlierVisit:
+        session, task = self.where.session, self.where.task or ""
+        if why := self.unfinished():
+            remedy = (
+                "Finish that visit, or leave out what cannot be done any more: in the console, "
+                "or with `pavctl run --decide`."
+            )
+            cause = f"The visit {self.where.name} is not finished: {why}."
+            return EarlierVisit(session, task, unusable=(cause, remedy))
+        records = tuple(
+            EarlierRecord(trial, rows[trial], attempt.start.name, attempt.start.number)
+            for attempt, rows, superseded in phase_records(self.history)
+            if not superseded
+            for trial in sorted(rows)
+        )
+        return EarlierVisit(session, task, records)
+
+
+class Person:
+    """A subject in a dataset, as they come for one visit."""
+
+    def __init__(self, out: Path, subject: Subject, protocol: Protocol) -> None:
+        self._out, self._typed, self._protocol = out.resolve(), subject, protocol
+        self._everyone = list_visits(self._out)
+        theirs = [visit for visit in self._everyone if visit.subject == subject.id]
+        self.where = self._folder(theirs)
+        self.journal_sizes = journal_sizes(self.where.path)  # first, so that no change is missed
+        self.history = History.read(self.where.path)
+        others = (OtherVisit(v, History.read(v.path)) for v in theirs if v != self.where)
+        # One that was only set up has shown the person nothing, and binds nothing.
+        begun = (other for other in others if other.history.attempts and other.history.headers)
+        self.others = sorted(begun, key=lambda other: other.started)
+
+    def subject(self) -> Subject:
+        """As the plan gets it. Raises if the visit does not fit the person's others.
+
+        The usual seed of 0 gives way to that of their other visits. The ID stays the one that
+        their first visit was run with, even if its folder was renamed, since it decides the design.
+        """
+        typed = self._typed
+        check_nothing_lost(self._out, self.where)
+        seeds = [other.history.headers[-1].seed or 0 for other in self.others]
+        if self.history.attempts and self.history.headers:  # a replay must see what it saw then
+            header = self.history.headers[-1]
+            seed = typed.seed or ((header.seed or 0) if header.seed in seeds else 0)
+            return Subject(header.subject or typed.id, seed, header.session, header.earlier)
+        self._protocol.paradigm.check_session(typed.session)
+        self._check_sessions()
+        self._check_assignment()
+        visits = tuple(other.for_a_plan() for other in self.others) or typed.visits  # made up
+        return Subject(self._first_id(), typed.seed or next(iter(seeds), 0), typed.session, visits)
+
+    def _first_id(self) -> str:
+        first = self.others[0].history.headers[-1].subject if self.others else None
+        return first or self._typed.id
+
+    def mouth(self, now: str) -> str:
+        """Names the person for the lines. Their visits of one day share it, and so the tubes.
+
+        Other studies on the rig may have the same ID, so a time is part of it.
+        """
+        started = self.history.headers[0].started if self.history.headers else now
+        visits = [(started, self.where.name), *((o.started, o.where.name) for o in self.others)]
+        first, name = min(visit for visit in visits if visit[0][:10] == started[:10])
+        return f"{name} {first}"
+
+    def same_task(self) -> list[OtherVisit]:
+        return [o for o in self.others if o.where.matches(task=self._protocol.paradigm.name)]
+
+    def similar_id(self) -> str | None:
+        """Another subject's, which differs only by leading zeros."""
+        folders = [*self._out.glob("sub-*"), *self._out.glob("sourcedata/sub-*")]
+        return _similar(self._typed.id, (path.name.removeprefix("sub-") for path in folders))
+
+    def warnings(self) -> list[Check]:
+        """What may be a slip of the operator's, and may be meant. None once it has begun."""
+        found = () if self.history.attempts else self._doubts()
+        return [Check("protocol", "warn", cause, fix) for cause, fix in found]
+
+    def _doubts(self) -> Iterator[tuple[str, str]]:
+        session = self._typed.session
+        used = {visit.session for visit in self._everyone if visit != self.where}
+        labels = sorted(filter(None, used))
+        if session is None and labels and None not in used:
+            yield (
+                f"This visit has no session, and the dataset's others have: {', '.join(labels)}.",
+                "If it belongs to one, close and give that session.",
+            )
+        elif session and session not in labels and (similar := _similar(session, labels)):
+            yield (
+                f"The dataset has a session {similar}, which looks like {session}.",
+                "If that one is meant, close and use its label.",
+            )
+        if (first_id := self._first_id()) != self._typed.id:
+            yield (
+                f"{self.others[0].where.name} was run as sub-{first_id}, and then renamed. This "
+                "visit keeps the group and the random assignment of that ID.",
+                "If that was another person, close and correct it.",
+            )
+        if there := [other for other in self.others if other.where.session == session]:
+            done = ", ".join(f"{other.where.task} on {other.started[:10]}" for other in there)
+            yield (
+                f"This is a further task of {self.where.title}, which has {done}.",
+                "If that was another person or session, close and correct it.",
+            )
+        for other in self.others:
+            if why := other.unfinished():
+                yield (
+                    f"This person's visit {other.where.name}, of {other.where.task}, is not "
+                    f"finished: {why}.",
+                    "To carry that on instead, close and open it with its session and protocol.",
+                )
+        for other in self.same_task()[-1:]:
+            changes = list(self._changes(other).values())
+            if stored_code(other.where.path, other.history) != self._protocol.code:
+                changes.append("the paradigm's file has been changed")
+            if other.history.headers[-1].wording != self._protocol.wording.texts:
+                changes.append("the wording is another")
+            if changes:
+                yield (
+                    f"The protocol differs from that of {other.where.name}: {'; '.join(changes)}.",
+                    "If that is not meant, close and use the same protocol.",
+                )
+
+    def _folder(self, theirs: list[VisitFolder]) -> VisitFolder:
+        subject, task = self._typed, self._protocol.paradigm.name
+        there = [visit for visit in theirs if visit.session == subject.session]
+        if same := next((visit for visit in there if visit.matches(task=task)), None):
+            return same
+        first = self._out / "sourcedata" / f"sub-{subject.id}"
+        first = first / f"ses-{subject.session}" if subject.session else first
+        taken = History.read(first).attempts
+        return VisitFolder(first / f"task-{bids_label(task)}" if taken else first)
+
+    def _check_sessions(self) -> None:
+        subject, session = self._typed.id, self._typed.session
+        for label in filter(None, (visit.session for visit in self._everyone)):
+            if session and label != session and label.lower() == session.lower():
+                raise BadInput(
+                    f"{self._out} has a session {label}.",
+                    "Type that label, or one that differs by more than case.",
+                )
+        if any((other.where.session is None) != (session is None) for other in self.others):
+            mixed = mixed_sessions(subject)
+            if session:
+                raise mixed
+            made = ", ".join(dict.fromkeys(other.where.session or "" for other in self.others))
+            raise BadInput(
+                mixed.cause, f"Give this visit a session. Subject {subject} has: {made}."
+            )
+
+    def _check_assignment(self) -> None:
+        stays = "A person's group and random assignment stay the same in all their visits."
+        for other in self.others[:1]:
+            if self._typed.seed not in (0, seed := other.history.headers[-1].seed or 0):
+                raise BadInput(
+                    f"{other.where.name} had the seed {seed}, not {self._typed.seed}. {stays}",
+                    "Leave --seed out.",
+                )
+        for other in self.same_task():
+            changes = self._changes(other)
+            if fixed := [
+                changes[k] for k in self._protocol.paradigm.fixed_settings if k in changes
+            ]:
+                raise BadInput(
+                    f"{other.where.name} had other settings: {'; '.join(fixed)}. {stays}",
+                    "Use the settings of that visit.",
+                )
+
+    def _changes(self, other: OtherVisit) -> dict[str, str]:
+        """In words, by setting."""
+        before = other.history.headers[-1].settings or {}
+        now = self._protocol.settings.model_dump(mode="json")
+        return {
+            key: f"{key} was {before[key]!s:.60}, now {value!s:.60}"
+            for key, value in now.items()
+            if before.get(key, value) != value
+        }
+
+
+def journal_sizes(folder: Path) -> dict[str, int]:
+    return {path.name: path.stat().st_size for path in journals(folder)}
+
+
+def mixed_sessions(subject_id: str) -> BadInput:
+    folder = f"sourcedata/sub-{subject_id}"
+    return BadInput(
+        f"Subject {subject_id} cannot have visits both with and without a session: "
+        "that is not valid BIDS.",
+        f"Give the one without a session a label: make a folder such as {folder}/ses-1, move "
+        f"everything in {folder} but the ses- folders into it, and run `pavctl export`.",
+    )
+
+
+def _similar(label: str, others: Iterable[str]) -> str | None:
+    def bare(text: str) -> str:
+        return re.sub(r"(?<!\d)0+(?=\d)", "", text.lower())
+
+    return next(
+        (other for other in sorted({*others} - {label}) if bare(other) == bare(label)), None
+    )

@@ -1,0 +1,233 @@
+"""Setting a visit up, new or resumed. All is checked before anything is written."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from controller.bus.messages.findings import Check
+from controller.bus.messages.lifecycle import Header
+from controller.journal.folders import VisitFolder, list_visits, simulated_flags
+from controller.journal.history import History
+from controller.journal.progress import progress
+from controller.rig import feasibility
+from controller.rig.launch import (
+    Launch,
+    VisitSpec,
+    corrections,
+    current_calibrations,
+    load_mock,
+    simulation_folder,
+)
+from controller.rig.settings import Rig
+from controller.visit.opening.person import Person, journal_sizes
+from controller.visit.opening.stored_code import (
+    code_file,
+    stored_code,
+    stored_pictures,
+    stored_wording,
+)
+from controller.visit.opening.stored_sounds import visit_sounds
+from labfiles.errors import BadInput
+from labfiles.saving import save
+from paradigms.loading.catalogue import Protocol, load_protocol, restore_protocol
+from paradigms.media.pictures import to_png
+from paradigms.media.sounds import Sound, to_wav
+from paradigms.plan.paradigm import Subject
+from paradigms.walking.groups import WatchedSubject
+from paradigms.walking.walk import Outline, outline, resume
+from paradigms.wording.files import BadWording
+from paradigms.wording.phrases import ENGLISH
+
+
+@dataclass(frozen=True)
+class Visit:
+    out: Path
+    protocol: Protocol
+    subject: Subject
+    launch: Launch
+    history: History
+    phases: list[Outline]  # of the whole visit, given typical answers
+    stimuli: Mapping[str, Any]  # pictures that are still to be stored
+    _: KW_ONLY
+    sounds: Mapping[str, Sound] = field(default_factory=dict)  # still to be stored
+    journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
+    similar_id: str | None = None  # another subject's, which differs only by leading zeros
+    warnings: Sequence[Check] = ()  # about how it fits the person's other visits
+    other_wording: bool = False  # the protocol now has another one than the visit began with
+
+    @property
+    def where(self) -> VisitFolder:
+        return VisitFolder(self.launch.folder)
+
+    @property
+    def outdated(self) -> bool:
+        """Whether its journals have changed since it was prepared."""
+        sizes = journal_sizes(self.launch.folder)
+        return list(sizes) != self.history.files or self.journal_sizes not in (None, sizes)
+
+    @property
+    def complete(self) -> bool:
+        history, plan = self.history, self.protocol.plan(self.subject)
+        try:
+            return not outline(
+                resume(plan, history.answers, history.finished, 1, progress(history))
+            )
+        except BadInput:  # a slip, which the readiness list names
+            return False
+
+    def store_stimuli(self) -> None:
+        """A visit keeps its own copy, so that it ends with the pictures that it began with."""
+        folder, durable = self.launch.folder, not self.launch.rig.simulated
+        for name, image in self.stimuli.items():
+            save(folder / "stimuli" / f"{name}.png", to_png(image), durable=durable)
+        for name, sound in self.sounds.items():
+            save(folder / "stimuli" / f"{name}.wav", to_wav(sound), durable=durable)
+        if (spec := self.launch.visit) and spec.code is not None and spec.code_file:
+            save(folder / spec.code_file, spec.code, durable=durable)
+
+
+def check_subject(subject_id: str) -> None:
+    _check_label(subject_id, "subject ID", "sub-")
+
+
+def check_labels(subject_id: str, session: str | None) -> None:
+    check_subject(subject_id)
+    if session is not None:
+        _check_label(session, "session label", "ses-")
+
+
+def _check_label(label: str, kind: str, prefix: str) -> None:
+    if label.lower().startswith(prefix) and label[4:].isalnum():
+        raise BadInput(f"Give the {kind} without '{prefix}': {label[4:]}")
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", label):
+        raise BadInput(
+            f"The {kind} {label!r} is not valid in BIDS. "
+            "Use 1 to 32 plain letters and digits, such as 01."
+        )
+
+
+def load_for_visit(name: str, changes: Mapping[str, Any], subject: Subject, out: Path) -> Protocol:
+    """`load_protocol`, which does without the wording file if the visit has begun."""
+    try:
+        return load_protocol(name, changes, subject.session)
+    except BadWording:
+        protocol = load_protocol(name, changes, subject.session, ENGLISH)
+        check_labels(subject.id, subject.session)
+        if Person(out, subject, protocol).history.attempts:
+            return protocol
+        raise
+
+
+def prepare_visit(
+    protocol: Protocol,
+    subject: Subject,
+    out: Path,
+    rig: Rig,
+    rig_folder: Path | None = None,
+    mock_changes: Mapping[str, Any] | None = None,
+    *,
+    rig_file: Path | None = None,
+    anew: bool = True,
+) -> Visit:
+    """`rig_folder` is the state folder of a rig that serves one participant after another.
+
+    Without it, the visit keeps a state of its own. `anew` lets other settings replace those of a
+    visit that was set up and never begun.
+    """
+    check_labels(subject.id, subject.session)
+    _check_dataset(out, subject.id, rig.simulated)
+    person = Person(out, subject, protocol)
+    subject, folder, history = person.subject(), person.where.path, person.history
+    kept = rig_folder or simulation_folder(out.resolve())
+    named = protocol.wording
+    if history.attempts and history.headers:
+        protocol = protocol.worded(stored_wording(history))
+    else:
+        protocol = protocol.for_buttons(rig.buttons.count)
+    stored_as = None if protocol.code is None else code_file(folder, history, protocol)
+    if history.attempts or (history.headers and not anew):
+        _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
+    if not history.attempts and (protocol.reads_earlier or subject.visits):
+        protocol = protocol.proofread_for(subject)
+    phases = outline(protocol.plan(watched := WatchedSubject.like(subject)))
+    calibrations = current_calibrations(rig, kept)
+    applied = corrections(calibrations)
+    # A visit that has begun is not refused for answers that it may never be given.
+    judged = replace(protocol, branches=(), writing=()) if history.attempts else protocol
+    if problems := feasibility.obstacles_on_any_branch(judged, phases, rig, applied):
+        raise BadInput("\n".join(problems))
+    paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
+    methods = paradigm.methods(protocol.settings) if paradigm.methods else ""
+    has_pictures = history.attempts and (folder / "stimuli").is_dir()
+    mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
+    sound_names, sounds = visit_sounds(folder, history, protocol, phases, bool(mended))
+    stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
+    if mended:  # it may add pictures, and changes none
+        stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
+    launch = Launch(  # it notes the time of day, so all that is slow comes first
+        rig,
+        folder,
+        state_folder=rig_folder or kept / person.where.name,  # simulations run side by side
+        calibrations=calibrations,
+        mock=load_mock(kept, mock_changes),
+        visit=VisitSpec(
+            subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
+            protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
+            sounds=sound_names,
+            remembered=tuple(other.where.path for other in person.same_task()),
+            events=feasibility.events_of(protocol, phases),
+            wording=protocol.wording,
+        ),
+        trials=feasibility.commands(phases, rig, applied),
+        total_ml=history.total_ml,
+        stimuli=dict(history.stimuli.given),
+        rig_file=rig_file,
+    )  # fmt: skip
+    launch = replace(
+        launch, person=person.mouth(launch.started) if rig_folder else person.where.name
+    )
+    return Visit(
+        out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
+        journal_sizes=person.journal_sizes, similar_id=person.similar_id(),
+        warnings=person.warnings(), other_wording=named.texts != protocol.wording.texts,
+    )  # fmt: skip
+
+
+def _check_dataset(out: Path, subject_id: str, simulated: bool) -> None:
+    if blocker := next((p for p in (out, *out.parents) if p.exists() and not p.is_dir()), None):
+        raise BadInput(f"{blocker} is a file. Give a folder for the data.")
+    folders = list_visits(out)
+    for other in (visit.subject for visit in folders):
+        if other != subject_id and other.lower() == subject_id.lower():
+            raise BadInput(
+                f"{out} has a subject {other}. Type that ID, or one that differs by more than case."
+            )
+    if simulated_flags(out) - {simulated}:
+        kinds = ("real", "simulated")
+        raise BadInput(
+            f"{out} holds {kinds[not simulated]} data, and this visit is "
+            f"{kinds[simulated]}. They never share a folder: choose another --out."
+        )
+    if simulated and not folders and any(out.glob("sub-*")):
+        raise BadInput(f"{out} holds other data. Choose another --out for simulated data.")
+
+
+def _check_same(
+    header: Header, protocol: Protocol, subject: Subject, folder: Path, begun: bool
+) -> None:
+    before: dict[str, Any] = {"paradigm": header.task, "seed": header.seed}
+    now: dict[str, Any] = {"paradigm": protocol.paradigm.name, "seed": subject.seed}
+    if before["paradigm"] == now["paradigm"]:
+        stored = restore_protocol(protocol.source, header.settings or {}, protocol.code)
+        before |= stored.settings.model_dump()
+        now |= protocol.settings.model_dump()
+    changed = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]
+    if changed:
+        raise BadInput(
+            f"Subject {VisitFolder(folder).subject} already has a visit in {folder} "
+            f"with other settings: {'; '.join(changed)}.",
+            "Use the same settings to carry on, or another session, ID or folder."
+            + ("" if begun else " No phase was begun, so --anew may replace its settings."),
+        )

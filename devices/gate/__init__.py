@@ -1,0 +1,1 @@
+"""The gate that everything which acts on a person passes: doses and stimuli."""

@@ -1,0 +1,3 @@
+"""Where each file of a dataset lies."""
+
+DERIVATIVES = "derivatives/pavctl"

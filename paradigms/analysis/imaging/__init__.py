@@ -1,0 +1,1 @@
+"""From BOLD images to patterns and maps."""

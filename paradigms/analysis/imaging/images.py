@@ -1,0 +1,227 @@
+"""Finding and reading preprocessed BOLD images, and the masks that go with them."""
+
+import fnmatch
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import nibabel
+import numpy as np
+from nibabel.filebasedimages import ImageFileError
+from nibabel.spatialimages import HeaderDataError
+from nilearn.image import resample_img
+from numpy.typing import NDArray
+
+from labfiles.errors import BadInput
+from paradigms.analysis.reading import bids
+from paradigms.analysis.reading.dataset import Dataset
+from paradigms.analysis.reading.frames import numbers_in, read_tsv
+
+Mask = NDArray[np.bool_]
+MAX_REGIONS = 1000
+_BLOCK_VALUES = 20_000_000
+_SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    shape: tuple[int, ...]
+    affine: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, image: Any) -> "Grid":
+        return cls(tuple(image.shape[:3]), image.affine)
+
+    def matches(self, other: "Grid") -> bool:
+        return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
+
+    def image(self, values: NDArray[Any]) -> Any:
+        made = nibabel.Nifti1Image(values.astype(np.float32), self.affine)
+        made.header.set_xyzt_units("mm")
+        return made
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn what a damaged image raises into advice."""
+    try:
+        yield
+    except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
+        cause = str(error).splitlines()[0]
+        raise BadInput(
+            f"{path} cannot be read as a NIfTI image ({cause}).",
+            "Check the name, or copy it again.",
+        ) from None
+
+
+def open_image(path: Path, dimensions: int) -> Any:
+    with reading(path):
+        image: Any = nibabel.load(path)
+    shape = image.shape if isinstance(image, nibabel.Nifti1Pair) else ()
+    if dimensions == 3 and shape[3:] == (1,):
+        return nibabel.squeeze_image(image)
+    if len(shape) != dimensions:
+        wanted = "a series of volumes" if dimensions == 4 else "a single volume"
+        raise BadInput(f"{path} has the shape {shape}.", f"Give a NIfTI image of {wanted}.")
+    return image
+
+
+def blocks(path: Path, voxels: Mask) -> Iterator[tuple[slice, NDArray[np.float64]]]:
+    """Some volumes at a time, as time × voxel, since a whole run can take 7 GB."""
+    with reading(path):
+        image: Any = nibabel.load(path, keep_file_open=True)
+        step = max(1, _BLOCK_VALUES // voxels.size)
+        for start in range(0, image.shape[3], step):
+            volumes = slice(start, min(start + step, image.shape[3]))
+            yield volumes, np.asarray(image.dataobj[..., volumes])[voxels].T.astype(float)
+
+
+def header_tr_s(image: Any) -> float | None:
+    """None where the header has only the 1 without a unit that tools write by default."""
+    step, unit = float(image.header.get_zooms()[3]), image.header.get_xyzt_units()[1]
+    if not step > 0 or (step == 1 and unit not in _SECONDS):
+        return None
+    return round(step * _SECONDS.get(unit, 1.0), 6)
+
+
+def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[str, Mask]:
+    """One region per mask, or per label of an atlas, on the images' grid."""
+    regions: dict[str, Mask] = {}
+    for path in paths:
+        image = open_image(path, 3)
+        with reading(path):
+            values = np.nan_to_num(image.get_fdata())
+        labels = np.unique(values[values != 0])
+        if len(labels) > MAX_REGIONS or (
+            len(labels) > 1 and np.ptp(np.r_[0, labels - labels.round()]) > 1e-3
+        ):
+            raise BadInput(
+                f"{path} holds fractions or intensities.", "Threshold it to make a mask."
+            )
+        if not grid.matches(Grid.of(image)):
+            notes.append(
+                f"{path.name} was resampled to the images' grid; both must be in one space."
+            )
+            values = resample_img(
+                Grid.of(image).image(values),
+                grid.affine,
+                grid.shape,
+                "nearest",
+                force_resample=True,
+                copy_header=True,
+            ).get_fdata()
+        if not values.any():
+            raise BadInput(
+                f"{path} has no voxel inside the images.", "Is it empty, or in another space?"
+            )
+        stem = path.name.removesuffix(".gz").rpartition(".")[0]
+        for label in labels:
+            name = f"{stem}-{label:.0f}" if len(labels) > 1 else stem
+            if name in regions:
+                raise BadInput(f"Two masks are called {name}.", "Give each once, or rename one.")
+            regions[name] = np.isclose(values, label)
+    return regions
+
+
+def find_bold(
+    dataset: Dataset, derivatives: Path | None, space: str | None
+) -> dict[str, dict[int, Path]]:
+    """Each subject's preprocessed runs, all from one space."""
+    top = derivatives or dataset.root / "derivatives"
+    spaces: dict[str, list[Path]] = {}
+    for subject in dataset.subjects:
+        for folder in (f"{'*/' * depth}sub-{subject}" for depth in range(3)):
+            for path in sorted(top.glob(f"{folder}/**/sub-{subject}_*_bold.nii*")):
+                keys = bids.entities(path)
+                wanted = dataset.holds(path) and keys.get("desc", "preproc") == "preproc"
+                if wanted and "echo" not in keys and not bids.is_unfinished(path):
+                    resolution = f"_res-{keys['res']}" if "res" in keys else ""
+                    spaces.setdefault(keys.get("space", "native") + resolution, []).append(path)
+    if not spaces:
+        raise BadInput(
+            f"{top} holds no sub-*_task-{dataset.task}_*desc-preproc_bold.nii.gz.",
+            "Run fMRIPrep and name its folder with --derivatives, or give --subject and one "
+            "--bold per run.",
+        )
+    fitting = [name for name in spaces if space in (None, name, name.partition("_")[0])]
+    if len(fitting) != 1 and space not in spaces:
+        raise BadInput(f"{top} has images in {', '.join(spaces)}.", "Choose one with --space.")
+    paths = spaces[space if space in spaces else fitting[0]]
+    found = {}
+    for subject in dataset.subjects:
+        own = [path for path in paths if bids.entities(path)["sub"] == subject]
+        runs = dataset.runs_of_images(subject, own)
+        found[subject] = bids.by_run(
+            (path for path, run in runs.items() if run is not None),
+            "Name one pipeline's folder with --derivatives, or give --bold.",
+            runs.get,
+        )
+    return found
+
+
+def assign_bold(
+    paths: Sequence[Path], subject: str, runs: Sequence[int], dataset: Dataset | None = None
+) -> dict[int, Path]:
+    """Images named by the user: matched by their names, or else by their order."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise BadInput("--bold names the same file twice.", "Give one file per run.")
+    for path in paths:
+        if (owner := bids.entities(path).get("sub", subject)) != subject:
+            raise BadInput(
+                f"{path} is named for sub-{owner}, not sub-{subject}.", "Check --subject."
+            )
+    known = {path: bids.run_number(path) for path in paths}
+    known = dataset.runs_of_images(subject, paths) if dataset else known
+    for path in paths:
+        if path not in known:
+            raise BadInput(f"{path} is the image of an unfinished attempt.", "Leave it out.")
+        if dataset and dataset.session not in (
+            None,
+            bids.entities(path).get("ses", dataset.session),
+        ):
+            raise BadInput(f"{path} is named for another session.", "Check --session.")
+    named = list(known.values())
+    if len(paths) == len(runs) and set(named) != set(runs):
+        return dict(zip(runs, paths, strict=True))
+    if len(set(named)) == len(named) and set(named) <= set(runs):
+        return bids.by_run(paths, run_of=known.get)
+    raise BadInput(
+        f"sub-{subject} has events for runs {', '.join(map(str, runs)) or 'none'}, but --bold "
+        f"names {len(paths)} files.",
+        "Give one per run, in order.",
+    )
+
+
+def brain_mask(bold: Path) -> Path | None:
+    """fMRIPrep's mask for this image."""
+    path = bold.with_name(bold.name.replace("desc-preproc_bold", "desc-brain_mask"))
+    return path if path != bold and path.is_file() else None
+
+
+def confounds_file(bold: Path) -> Path:
+    spatial = ("space-", "cohort-", "res-", "desc-", "bold.")
+    parts = [part for part in bold.name.split("_") if not part.startswith(spatial)]
+    return bold.with_name("_".join([*parts, "desc-confounds_timeseries.tsv"]))
+
+
+def read_confounds(bold: Path, patterns: Sequence[str], volumes: int) -> NDArray[np.float64]:
+    """The columns of fMRIPrep's table that match, as volume × confound."""
+    if not patterns:
+        return np.empty((volumes, 0))
+    path = confounds_file(bold)
+    rows = read_tsv(path, "Give the file as fMRIPrep wrote it.")
+    if len(rows) != volumes:
+        raise BadInput(f"{path} has {len(rows)} rows for {volumes} volumes.", "Is it this run's?")
+    names: list[str] = []
+    for pattern in patterns:
+        matching = [name for name in rows.columns if fnmatch.fnmatch(name.lower(), pattern.lower())]
+        # Only some runs have outliers, so only a plain name has to be there.
+        if not matching and not (set(pattern) & set("*?") and "outlier" in pattern.lower()):
+            raise BadInput(f"{path} has no column like '{pattern}'.", "Check --confound.")
+        names += [name for name in matching if name not in names]
+    # A derivative has no value at the first volume.
+    values = [numbers_in(path, rows[name]).fillna(0) for name in names]
+    return np.array(values, float).reshape(len(names), volumes).T

@@ -1,0 +1,1 @@
+"""From eye recordings to the pupil's response on each trial."""

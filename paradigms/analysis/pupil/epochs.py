@@ -1,0 +1,46 @@
+"""Event-locked pupil responses, relative to a baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paradigms.analysis.pupil.trace import Array, Recording
+
+RATE_HZ = 50
+MIN_MEASURED = 0.5
+
+
+@dataclass(frozen=True)
+class PupilMethod:
+    blink_pad_s: float = 0.15
+    longest_gap_s: float = 1.0
+    baseline_s: float = 0.5
+    window_s: tuple[float, float] | None = None
+    gaze_correction: bool = True
+
+
+def epoch_times_s(baseline_s: float, end_s: float) -> Array:
+    """The same grid for every recording, with a point at the onset."""
+    return np.arange(-np.ceil(baseline_s * RATE_HZ), np.ceil(end_s * RATE_HZ) + 1) / RATE_HZ
+
+
+def epochs(recording: Recording, onsets_s: ArrayLike, times_s: Array) -> Array:
+    """Trial × time × (pupil, gaze x, gaze y, 1 if measured)."""
+    wanted_s = np.asarray(onsets_s, float)[:, None] + times_s
+    sample_s = recording.start_s + np.arange(len(recording.measured)) / recording.rate_hz
+    signals = [np.interp(wanted_s, sample_s, one, np.nan, np.nan) for one in recording.signals.T]
+    return np.stack([*signals, np.interp(wanted_s, sample_s, recording.measured, 0, 0)], axis=-1)
+
+
+def mean_of_known(values: Array, axis: int) -> Array:
+    """NaN, without a warning, where nothing is known."""
+    known = np.isfinite(values)
+    count = known.sum(axis=axis)
+    return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
+
+
+def percent_change(cut: Array, times_s: Array) -> Array:
+    """Trial × time, against each trial's mean before the onset."""
+    pupil = cut[..., 0]
+    return 100 * (pupil / mean_of_known(pupil[:, times_s < 0], 1)[:, None] - 1)

@@ -1,0 +1,108 @@
+"""Reading a BIDS eye-tracking recording, and cleaning its pupil trace."""
+
+import gzip
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from labfiles.errors import BadInput
+from paradigms.analysis.reading import bids
+
+Array = NDArray[np.float64]
+_SIGNALS = ["pupil_size", "x_coordinate", "y_coordinate"]
+_SMOOTHING_S = 0.05
+_LONGEST_S = 6 * 3600
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Evenly sampled, on the events' time line. NaN is missing."""
+
+    start_s: float
+    rate_hz: float
+    signals: Array
+    """Sample × (pupil, gaze x, gaze y)."""
+    measured: NDArray[np.bool_]
+    """False where a sample is missing or was filled in."""
+
+
+def read_recording(path: Path, root: Path) -> Recording:
+    metadata = bids.sidecar(path, root)
+    start_s, rate_hz = (
+        bids.number(metadata, key, path) for key in ("StartTime", "SamplingFrequency")
+    )
+    columns = metadata.get("Columns")
+    if start_s is None or not rate_hz or rate_hz < 0 or not isinstance(columns, list):
+        raise BadInput(
+            f"{path} needs a sidecar with Columns, StartTime and SamplingFrequency.", "Add them."
+        )
+    if "pupil_size" not in columns:
+        raise BadInput(f"{path} has no pupil_size among its Columns.", "Check its sidecar.")
+    table = _read_samples(path, columns)
+    places = (
+        _places(table["timestamp"].to_numpy()) if "timestamp" in table else table.index.to_numpy()
+    )
+    if len(places) and places[-1] > _LONGEST_S * rate_hz:
+        raise BadInput(f"{path} spans over 6 hours.", "Check its timestamps and SamplingFrequency.")
+    signals = np.full((places.max(initial=0) + 1, 3), np.nan)
+    signals[places] = table.reindex(columns=_SIGNALS)
+    signals[np.isinf(signals)] = np.nan
+    measured = signals[:, 0] > 0  # some software writes 0 for no pupil
+    signals[~measured] = np.nan
+    described = str(metadata.get("pupil_size")).lower()
+    if "area" in described and "diameter" not in described:
+        signals[:, 0] **= 0.5
+    return Recording(start_s, rate_hz, signals, measured)
+
+
+def _read_samples(path: Path, columns: list[str]) -> pd.DataFrame:
+    try:
+        table = pd.read_csv(path, sep="\t", header=None, low_memory=False)
+        if table.shape[1] != len(columns):
+            raise ValueError(f"it has {table.shape[1]} columns and its sidecar {len(columns)}")
+        table.columns = pd.Index(columns)
+        return table.filter(["timestamp", *_SIGNALS]).astype(float)
+    except pd.errors.EmptyDataError:
+        return pd.DataFrame(columns=_SIGNALS, dtype=float, index=pd.RangeIndex(0))
+    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise BadInput(
+            f"{path} cannot be read: {str(error).strip()}.",
+            "It must be gzipped, with tabs between numbers and no header. Export it again.",
+        ) from None
+
+
+def _places(timestamps: Array) -> NDArray[np.intp]:
+    """Each row's sample number, which jumps where the timestamps show that rows are lacking."""
+    steps = np.diff(timestamps)
+    if not (steps > 0).any():
+        return np.arange(len(timestamps))
+    # Stamps may be rounded more coarsely than the samples are spaced, so the step is a mean.
+    gap = steps > 1.5 * np.quantile(steps[steps > 0], 0.9, method="lower")
+    usual = steps[~gap & (steps >= 0)].mean()
+    return np.concatenate([[0], np.cumsum(np.where(gap, np.rint(steps / usual), 1))]).astype(
+        np.intp
+    )
+
+
+def clean(recording: Recording, blink_pad_s: float, longest_gap_s: float) -> Recording:
+    """Cut out blinks with a margin for the moving lid, bridge the short gaps, and smooth."""
+    rate_hz = recording.rate_hz
+    lost = ndimage.maximum_filter1d(~recording.measured, 2 * round(blink_pad_s * rate_hz) + 1)
+    gaps, _ = ndimage.label(lost)
+    too_long = np.bincount(gaps) > longest_gap_s * rate_hz
+    too_long[gaps[[0, -1]]] = True  # nothing to bridge to
+    samples = np.arange(len(lost))
+    signals = np.full(recording.signals.shape, np.nan)
+    for column, values in enumerate(recording.signals.T):
+        known = ~lost & np.isfinite(values)
+        if known.any():
+            bridged = np.interp(samples, samples[known], values[known])
+            width = 2 * round(_SMOOTHING_S * rate_hz / 2) + 1
+            signals[:, column] = ndimage.uniform_filter1d(bridged, width)
+    signals[lost & too_long[gaps]] = np.nan
+    return Recording(recording.start_s, rate_hz, signals, ~lost)

@@ -1,0 +1,1 @@
+"""Choosing people and rows from a BIDS dataset."""

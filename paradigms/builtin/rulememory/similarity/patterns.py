@@ -1,0 +1,97 @@
+"""From one person's images to the similarity of every two trials, in each region."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from labfiles.errors import BadInput
+from paradigms.analysis.imaging import glm
+from paradigms.analysis.imaging.glm import Array
+from paradigms.analysis.imaging.images import Grid, read_regions
+from paradigms.analysis.imaging.scans import PEAK_S, open_scan
+from paradigms.analysis.reading.dataset import Dataset
+from paradigms.analysis.reading.frames import Kind, read_frame, refuse_rows
+from paradigms.builtin.rulememory.settings import RuleMemory
+
+FEWEST_VOXELS = 10
+_COLUMNS: dict[str, Kind] = {"onset": float, "trial_type": str, "trial": float, "cue": str}
+
+
+@dataclass(frozen=True)
+class Model:
+    tr_s: float | None = None
+    drop_volumes: int = 3
+    confounds: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    bold: Path
+    grid: Grid
+    tr_s: float
+    rows: list[int]
+    """The trials that it estimates, as rows of the person's table."""
+    weights: Array
+    """Trial × volume: applied to a voxel's series, these give its estimates."""
+
+
+def prepare_run(
+    dataset: Dataset, trials: pd.DataFrame, table: Path, bold: Path, model: Model
+) -> Run:
+    """Check the image and events against the run's `trials`, and build the GLM."""
+    cues, feedback_s = _read_events(table, trials)
+    planned_s = (len(cues) + 1) * RuleMemory().after_timeout_s  # if every cue is missed
+    scan = open_scan(dataset, table, bold, model.tr_s, cues["onset"].max(), planned_s)
+    feedback = glm.regressors(scan.times_s, feedback_s, 0).sum(axis=1, keepdims=True)
+    confounds = scan.confounds(model.confounds, len(cues) + 1, model.drop_volumes)
+    design = glm.regressors(scan.times_s, cues["onset"], 0)
+    weights = glm.estimator(design, np.hstack([confounds, feedback]), model.drop_volumes)
+    peaked = (cues["onset"] + PEAK_S <= scan.times_s[-1]).to_numpy()
+    return Run(bold.absolute(), scan.grid, scan.tr_s, list(cues["row"][peaked]), weights[peaked])
+
+
+def _read_events(path: Path, trials: pd.DataFrame) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+    """The cues, each with its row in `trials`, and the onsets of feedback."""
+    events = read_frame(path, _COLUMNS, optional=["cue"])
+    kind = events["trial_type"].map(str.lower)
+    cues = events[kind == "cue"]
+    if cues.empty:
+        raise BadInput(f"{path} has no row with trial_type cue.", "Is it this paradigm's table?")
+    uncued = events["trial"].isin(trials["trial"]) & ~events["trial"].isin(cues["trial"])
+    refuse_rows(path, uncued, "this trial has no row with trial_type cue. Check the spelling.")
+    refuse_rows(path, cues["onset"].isna(), "fill in the onset.")
+    refuse_rows(path, cues["trial"].duplicated(), "this trial already has a cue. Check its number.")
+    rows = cues["trial"].map(dict(zip(trials["trial"], trials.index, strict=True)))
+    mismatch = "Check that both are of this run."
+    refuse_rows(path, rows.isna(), f"the behaviour table has no such trial. {mismatch}")
+    stated = cues["cue"].str.upper().str.replace(" ", "")
+    differs = (stated != "") & (stated != rows.map(trials["cue"]))
+    refuse_rows(path, differs, f"the behaviour table has another cue on this trial. {mismatch}")
+    return cues.assign(row=rows.astype(int)), events["onset"][kind == "feedback"].dropna()
+
+
+def similarities(
+    runs: Sequence[Run], masks: Sequence[Path], rows: Sequence[int], notes: list[str]
+) -> tuple[dict[str, int], Array]:
+    """The regions' sizes in voxels, and trial × trial × region for the trials in `rows`.
+
+    Similarity is Fisher's z of the correlation of two patterns. Each voxel is scaled by its SD
+    over trials but not centred, since that would remove what different cues share.
+    """
+    regions = read_regions(masks, runs[0].grid, notes)
+    voxels = np.any(list(regions.values()), axis=0)
+    patterns = np.empty((len(rows), int(voxels.sum())))
+    for run in runs:
+        places = pd.Index(rows).get_indexer(pd.Index(run.rows))
+        patterns[places[places >= 0]] = glm.estimates(run.bold, voxels, run.weights[places >= 0])
+    spread = patterns.std(axis=0)
+    inside = {name: region[voxels] & (spread > 0) for name, region in regions.items()}
+    sizes = {name: int(one.sum()) for name, one in inside.items() if one.sum() >= FEWEST_VOXELS}
+    similarity = np.empty((len(rows), len(rows), len(sizes)))
+    for place, name in enumerate(sizes):
+        correlation = np.corrcoef(patterns[:, inside[name]] / spread[inside[name]])
+        similarity[..., place] = np.arctanh(correlation.clip(-0.999999, 0.999999))
+    return sizes, similarity

@@ -1,0 +1,115 @@
+"""Training on some runs' cues and testing on the others', for identity and for value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from paradigms.analysis.imaging.svm import Indices, decisions
+
+Array = NDArray[np.float64]
+CHANCE = 0.5
+# The cue trained on, and the column to predict. The test is always on the CSd.
+DECODERS = {
+    "identity": ("csp", "proximal"),
+    "value": ("csp", "outcome"),
+    "value_csd": ("csd", "outcome"),
+}
+TITLES = {
+    "identity": "Identity, CSp to CSd",
+    "value": "Value, CSp to CSd",
+    "value_csd": "Value, CSd to CSd",
+}
+
+
+@dataclass(frozen=True)
+class Fold:
+    decoder: str
+    train_runs: tuple[int, ...]
+    train: NDArray[np.intp]
+    test: NDArray[np.intp]
+    labels: NDArray[np.intp]
+    weights: Array
+    """Of the test trials: each pairing of CSp and liquid counts the same."""
+
+
+def training_runs(samples: pd.DataFrame) -> list[tuple[int, ...]]:
+    """Half of the runs in which X gave juice with half of those in which Y did, every way.
+
+    Any other split would let identity stand in for value. Empty if there are too few runs.
+    """
+    x_is_juice = (samples["proximal"] == "X") == (samples["outcome"] == "juice")
+    kinds = [sorted(map(int, set(samples["run"][x_is_juice == kind]))) for kind in (True, False)]
+    half = min(map(len, kinds)) // 2
+    halves = product(*(combinations(runs, half) for runs in kinds))
+    return sorted(tuple(sorted(first + second)) for first, second in halves) if half else []
+
+
+def make_folds(samples: pd.DataFrame) -> list[Fold]:
+    """`samples` has a row per pattern: run, cue, and its trial's proximal and outcome."""
+    folds = []
+    for (decoder, (cue, target)), runs in product(DECODERS.items(), training_runs(samples)):
+        training = samples["run"].isin(runs)
+        train = np.flatnonzero(training & (samples["cue"] == cue))
+        test = np.flatnonzero(~training & (samples["cue"] == "csd"))
+        shares = 1 / samples.iloc[test].groupby(["proximal", "outcome"])["run"].transform("size")
+        labels = pd.factorize(samples[target], sort=True)[0]
+        folds.append(Fold(decoder, runs, train, test, labels, (shares / shares.sum()).to_numpy()))
+    return folds
+
+
+def fold_grams(patterns: Array, fold: Fold, components: Sequence[int]) -> list[Array]:
+    """The samples' dot products after a PCA of each size, which sees the training patterns only.
+
+    0 components stand for no PCA, and so do more than the training patterns can have.
+    """
+    centred = patterns - patterns[fold.train].mean(axis=0)
+    with_training = centred @ centred[fold.train].T
+    # The training patterns' own dot products give the components, however many voxels there are.
+    variances, axes = np.linalg.eigh(with_training[fold.train])
+    kept = np.flatnonzero(variances > 1e-10 * variances[-1])[::-1]
+    scores = with_training @ axes[:, kept] / np.sqrt(variances[kept])
+    reduced = (scores[:, : count or None] for count in components)
+    return [one @ one.T for one in reduced]
+
+
+def fold_accuracy(
+    gram: Array, fold: Fold, cost: float = 1.0, order: Indices | None = None
+) -> float:
+    """Of a linear SVM whose C is `cost`. With `order`, sample k has the pattern `order[k]`."""
+    train, test = (
+        (fold.train, fold.test) if order is None else (order[fold.train], order[fold.test])
+    )
+    predicted = decisions(gram, train, fold.labels[fold.train], test, cost) > 0
+    return round(float(fold.weights @ (predicted == fold.labels[fold.test])), 12)
+
+
+def accuracies(patterns: Array, folds: list[Fold], components: int = 0) -> list[float]:
+    """Per fold, of a linear SVM with C = 1."""
+    unshuffled = np.arange(len(patterns))[None]
+    return list(shuffled_accuracies(patterns, folds, unshuffled, components)[0].tolist())
+
+
+def shuffled_accuracies(
+    patterns: Array, folds: list[Fold], orders: Indices, components: int = 0
+) -> Array:
+    """Order × fold. An order must keep each sample within its run and its kind of cue."""
+    if components:
+        grams = [fold_grams(patterns, fold, [components])[0] for fold in folds]
+    else:
+        grams = [np.asarray(patterns @ patterns.T, np.float64)] * len(folds)
+    pairs = list(zip(grams, folds, strict=True))
+    return np.array([[fold_accuracy(*pair, order=order) for pair in pairs] for order in orders])
+
+
+def by_decoder(per_fold: Array) -> Array:
+    """Average the last axis, which has the folds of `make_folds`, into one value per decoder."""
+    return np.asarray(per_fold.reshape(*per_fold.shape[:-1], len(DECODERS), -1).mean(axis=-1))
+
+
+def mean_accuracies(patterns: Array, folds: list[Fold]) -> list[float]:
+    """Per decoder, over its folds."""
+    return list(by_decoder(np.array(accuracies(patterns, folds))))

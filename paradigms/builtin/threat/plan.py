@@ -1,0 +1,121 @@
+"""Acquisition in session 1, or in a visit without a session. Extinction in session 2."""
+
+from PIL.Image import Image
+
+from devices.display.scene import Cross, Picture, Scale, Scene
+from labfiles.errors import BadInput
+from paradigms.analysis.comparisons import ColumnBy, PupilBy
+from paradigms.builtin.threat import wording
+from paradigms.builtin.threat.participant import Expecter
+from paradigms.builtin.threat.settings import Threat
+from paradigms.media.fractals import fractal
+from paradigms.media.sounds import Sound, noise
+from paradigms.plan.orders import in_blocks, pauses_s
+from paradigms.plan.paradigm import Paradigm, Subject
+from paradigms.plan.screens import instruct
+from paradigms.plan.steps import (
+    Cell,
+    Collect,
+    Listen,
+    Phase,
+    Plan,
+    Play,
+    Record,
+    Run,
+    Show,
+    Stimulate,
+    Trial,
+)
+
+ROLES = PLUS, MINUS = "csplus", "csminus"
+CUES = ("cue-1", "cue-2")
+CROSS = Scene((Cross(),))
+
+
+def visit(settings: Threat, subject: Subject) -> Plan:
+    if subject.session not in (None, "1", "2"):
+        raise BadInput(
+            f"The task threat has no session {subject.session}.",
+            "Give 1 for acquisition, or 2 for extinction.",
+        )
+    extinction = subject.session == "2"
+    plus = conditioned_cue(subject) if extinction else CUES[subject.group(2)]
+    cues = {PLUS: plus, MINUS: CUES[1 - CUES.index(plus)]}
+    brief = wording.EXTINCTION_BRIEF.format(gear=wording.GEAR[settings.us]) if extinction else ""
+
+    if settings.instructions:
+        yield Phase("instructions")
+        yield from instruct(wording.TASK(us=wording.US[settings.us](), steps=settings.rating_steps))
+    for run in range(1, settings.runs + 1):
+        name = "extinction" if extinction else "acquisition"
+        rng = subject.rng(f"{name} {run}")
+        roles = in_blocks(ROLES, settings.trials_per_cue, rng)
+        itis_s = pauses_s(settings.iti_min_s, settings.iti_max_s, len(roles), rng)
+        first, *later = (number for number, role in enumerate(roles, 1) if role == PLUS)
+        reinforced = (
+            [] if extinction else [first, *rng.sample(later, settings.reinforced_trials - 1)]
+        )
+        yield Run(name, run, brief if run == 1 else "", settings.tr_s)
+        yield Show(CROSS, settings.lead_in_s)
+        for number, role in enumerate(roles, 1):
+            yield from present(settings, number, role, cues[role], number in reinforced)
+            yield Show(CROSS, itis_s.pop())
+        yield Show(CROSS, settings.lead_out_s)
+
+
+def conditioned_cue(subject: Subject) -> str:
+    """The picture that the US followed on day 1."""
+    for record in subject.earlier("1", "threat"):
+        if record.columns.get("reinforced"):
+            return str(record.columns["cue"])
+    raise BadInput(
+        f"Subject {subject.id} had no reinforced trial in session 1, so nothing can extinguish.",
+        "Open session 1, and put its runs back.",
+    )
+
+
+def present(settings: Threat, number: int, role: str, cue: str, reinforced: bool) -> Plan:
+    keys = tuple(range(1, settings.rating_steps + 1))
+    scale = Scale(tuple(map(str, keys)), wording.LOW(), wording.HIGH(), width=0.5, y=-0.25)
+    about: dict[str, Cell] = {"role": role, "cue": cue, "reinforced": int(reinforced)}
+    yield Trial(number, about)
+    yield Listen(keys)
+    yield Show(Picture(cue) + scale, settings.cue_s, event=role)
+    if reinforced and settings.us == "noise":
+        yield Play("noise", "us")
+    elif reinforced:
+        yield Stimulate(settings.stimulator, settings.pulses, settings.pulse_interval_s, "us")
+    yield Record(number, about)  # also of a trial that breaks off after its US
+    yield Show(CROSS, settings.outcome_s)
+    answer = yield Collect()  # only now, so that no answer holds the US up
+    in_time = answer.rt_s is not None and answer.rt_s < settings.cue_s
+    rating, rt_s = (answer.key, answer.rt_s) if in_time else (None, None)
+    yield Record(number, {"rating": rating, "response_time": rt_s})
+
+
+def stimuli(settings: Threat) -> dict[str, Image]:
+    return {name: fractal(index) for index, name in enumerate(CUES)}
+
+
+def sounds(settings: Threat) -> dict[str, Sound]:
+    return {"noise": noise(settings.noise_s, level_db=-15, ramp_s=0.005)}
+
+
+PARADIGM = Paradigm(
+    "threat",
+    Threat,
+    visit,
+    stimuli,
+    Expecter,
+    wording.COLUMNS,
+    methods=wording.methods,
+    takes_empty_answers=True,
+    texts=wording.TEXTS,
+    analyses={
+        "behaviour": ColumnBy("rating", by="role", where="role=csplus,csminus"),
+        "days": ColumnBy("rating", by=("role", "session", "run"), where="role=csplus,csminus"),
+        "pupil": PupilBy(ROLES),
+    },
+    fixed_settings=["us"],
+    sounds=sounds,
+)

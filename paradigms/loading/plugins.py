@@ -1,0 +1,127 @@
+"""Loading a lab's own paradigm, from a Python file or an installed entry point."""
+
+import functools
+import importlib.util
+import re
+import sys
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from PIL.Image import Image
+
+from labfiles.errors import BadInput
+from labfiles.settings import Settings
+from labfiles.text import read_text
+from paradigms.loading import step_checks
+from paradigms.loading.guard import GuardedPlan, LabCode
+from paradigms.media.sounds import Sound
+from paradigms.plan.paradigm import Paradigm
+from paradigms.wording.phrases import Texts
+
+GROUP = "pavctl.paradigms"
+
+
+def installed() -> list[str]:
+    return sorted(entry_points(group=GROUP).names)
+
+
+def from_entry_point(name: str) -> Paradigm[Any]:
+    point = entry_points(group=GROUP)[name]
+    where = f"The paradigm {name} ({point.value})"
+    spec = LabCode(where, "").call(importlib.util.find_spec, point.module)
+    code = LabCode(where, (spec and spec.origin) or "")
+    found = code.call(point.load)
+    return _guarded(getattr(found, "PARADIGM", found), code)
+
+
+def read_code(path: Path) -> str:
+    return read_text(path, limit_mb=1)
+
+
+def from_file(path: Path) -> Paradigm[Any]:
+    return from_code(read_code(path), str(path))
+
+
+@functools.cache
+def from_code(text: str, file: str) -> Paradigm[Any]:
+    """The paradigm in this text. `file` names it in messages and as `__file__`, and is not read."""
+    module = ModuleType(f"pavctl_lab_{zlib.crc32((file + text).encode(errors='replace')):08x}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module  # pydantic and dataclasses look their module up
+    code = LabCode(file, file)
+    code.call(lambda: exec(compile(text, file, "exec"), vars(module)))
+    return _guarded(getattr(module, "PARADIGM", None), code)
+
+
+def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
+    """The same paradigm, with any slip in its code told as bad input, by file and line."""
+    where = code.name
+    if not isinstance(paradigm, Paradigm):
+        raise BadInput(
+            f"{where} defines no paradigm. Add: PARADIGM = Paradigm(name, settings, plan)"
+        )
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", paradigm.name if type(paradigm.name) is str else ""):
+        raise BadInput(f"{where}: {paradigm.name!r} is no BIDS task. Use only letters and digits.")
+    if not (isinstance(paradigm.settings, type) and issubclass(paradigm.settings, Settings)):
+        raise BadInput(f"{where}: the settings must be a class that derives from Settings.")
+    if taken := sorted(
+        {"format", "paradigm", "rig", "mock"} & paradigm.settings.model_fields.keys()
+    ):
+        raise BadInput(f"{where}: pavctl itself uses the key {taken[0]}. Rename that setting.")
+    if capitals := [key for key in paradigm.settings.model_fields if key != key.lower()]:
+        raise BadInput(f"{where}: name the setting {capitals[0]} in lower case.")
+
+    try:
+        meanings = dict(paradigm.columns).items()
+        columns = {step_checks.text("name", k): step_checks.text("meaning", v) for k, v in meanings}
+    except (BadInput, TypeError, ValueError):
+        raise BadInput(
+            f"{where}: columns is {paradigm.columns!r:.60}.", "Map each name to a sentence."
+        ) from None
+
+    sessions, fixed = paradigm.sessions, paradigm.fixed_settings
+    if not isinstance(sessions, list | tuple) or not all(
+        type(label) is str and re.fullmatch(r"[A-Za-z0-9]{1,32}", label) for label in sessions
+    ):
+        raise BadInput(
+            f"{where}: sessions is {sessions!r:.60}.",
+            'List labels of letters and digits, in quotes: sessions=["1", "2"]',
+        )
+    if not isinstance(fixed, list | tuple) or not all(
+        type(key) is str and key in paradigm.settings.model_fields for key in fixed
+    ):
+        raise BadInput(f"{where}: fixed_settings is {fixed!r:.60}.", "List names of its settings.")
+
+    def stimuli(settings: Settings) -> Mapping[str, Image]:
+        return code.call(lambda: dict(paradigm.stimuli(settings)))
+
+    def sounds(settings: Settings) -> Mapping[str, Sound]:
+        return code.call(lambda: dict(paradigm.sounds(settings)))
+
+    def methods(settings: Settings) -> str:
+        write = paradigm.methods
+        return code.call(lambda: step_checks.text("methods", str(write(settings)))) if write else ""
+
+    def liquid_names(settings: Settings) -> list[str]:
+        names = code.call(lambda: list(paradigm.liquid_names(settings)))
+        return [step_checks.text("a liquid's name", name) for name in names]
+
+    texts = paradigm.texts if isinstance(paradigm.texts, list | tuple) else [paradigm.texts]
+    if not all(isinstance(one, Texts) for one in texts):
+        raise BadInput(f"{where}: texts is {paradigm.texts!r:.60}.", "Give a Texts, or several.")
+
+    plan = GuardedPlan(paradigm.plan, code)
+    return replace(
+        paradigm,
+        plan=plan,
+        stimuli=stimuli,
+        sounds=sounds,
+        methods=methods,
+        columns=columns,
+        liquid_names=liquid_names,
+    )

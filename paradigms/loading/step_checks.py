@@ -1,0 +1,298 @@
+"""The rules for a lab's steps. A step that passes can be timed, drawn and journalled."""
+
+import functools
+import math
+import numbers
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from enum import Enum
+from types import GeneratorType
+from typing import Any
+
+import msgspec
+import numpy as np
+from PIL import ImageColor
+
+from devices.display.scene import Picture, Scale, Scene
+from labfiles.errors import BadInput
+from paradigms.plan.steps import (
+    Ask,
+    Cell,
+    Collect,
+    Deliver,
+    Listen,
+    Phase,
+    Play,
+    Point,
+    Ready,
+    Run,
+    Step,
+    Stimulate,
+    Trial,
+)
+
+_OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
+_LARGEST_INT = 2**63 - 1
+_LARGEST_HEIGHTS, _LARGEST_DEG = 10, 360
+_MANUAL = "Compare it with docs/own-paradigm.md."
+
+
+class StepChecker:
+    """Checks one walk's steps in order. `pictures` and `sounds` are its names, if known."""
+
+    def __init__(
+        self, pictures: Collection[str] | None = None, sounds: Collection[str] | None = None
+    ) -> None:
+        self._pictures, self._sounds = pictures, sounds
+        self._files: set[tuple[str, int | None]] = set()
+        self._phase: Phase | None = None
+        self._trial, self._listening = 0, False
+
+    @property
+    def place(self) -> str:
+        """Such as `run 1, trial 3`. Empty before the first phase."""
+        title = f"{self._phase.name} {self._phase.number or ''}".strip() if self._phase else ""
+        return f"{title}, trial {self._trial}" if self._trial else title
+
+    def check(self, yielded: object) -> Step:
+        """A copy of the step in plain Python values, or BadInput."""
+        if isinstance(yielded, GeneratorType):
+            raise BadInput(f"the plan yields {yielded.__name__}().", "Write `yield from` there.")
+        if not isinstance(yielded, Step):
+            raise BadInput(f"the plan yields {yielded!r:.80}, which is no step.", _MANUAL)
+        given = vars(yielded).items()
+        plain: dict[str, Any] = {k: _FIELDS[k](k, value) for k, value in given if k in _FIELDS}
+        step = replace(yielded, **plain)
+        if isinstance(step, Phase):
+            self._enter(step)
+        elif self._phase is None:
+            raise BadInput("this step comes before any phase.", "Yield a Phase or a Run first.")
+        elif isinstance(step, Trial):
+            if not step.number or step.number <= self._trial:
+                raise BadInput(f"the next trial is {step.number}.", "Number the trials upward.")
+            self._trial = step.number
+        elif isinstance(step, Ready):
+            self._check_dose(Deliver(step.liquid, step.volume_ml, step.rate_ml_min))
+        elif isinstance(step, Deliver):
+            self._check_dose(step)
+        elif isinstance(step, Stimulate):
+            self._require_trial("stimulus")
+        elif isinstance(step, Play):
+            if self._sounds is not None and step.sound not in self._sounds:
+                raise BadInput(
+                    f"there is no sound {step.sound!r}.", "Return it from the sounds function."
+                )
+        elif isinstance(step, Listen | Collect):
+            if isinstance(step, Collect) and not self._listening:
+                raise BadInput("Collect has nothing to collect.", "Yield a Listen first.")
+            self._listening = isinstance(step, Listen)
+        elif isinstance(step, Ask | Point) and not step.timeout_s:
+            phase = self._phase
+            if isinstance(phase, Run) and phase.tr_s and not phase.longest_s:
+                raise BadInput("the scanner cannot wait for ever.", "Give it a timeout_s.")
+        if self._pictures is not None and hasattr(step, "whole_scene"):
+            for picture in step.whole_scene.find(Picture):
+                if picture.name not in self._pictures:
+                    raise BadInput(
+                        f"there is no picture {picture.name!r}.",
+                        "Return it from the stimuli function.",
+                    )
+        return step
+
+    def _enter(self, phase: Phase) -> None:
+        self._phase, self._trial, self._listening = phase, 0, False
+        if not re.fullmatch(r"[A-Za-z0-9]{1,32}", phase.name):
+            raise BadInput("a phase's name goes into file names.", "Use only letters and digits.")
+        # Runs share one folder, where only the number tells their files apart.
+        files = ("" if isinstance(phase, Run) else phase.name.lower(), phase.number)
+        if files in self._files:
+            raise BadInput(
+                "an earlier phase would be exported to the same files.", "Give each its own number."
+            )
+        self._files.add(files)
+        if isinstance(phase, Run) and phase.tr_s is not None and not 0.1 <= phase.tr_s <= 10:
+            raise BadInput(f"tr_s is {phase.tr_s}.", "Give it in seconds, from 0.1 to 10.")
+
+    def _check_dose(self, dose: Deliver) -> None:
+        if not (dose.volume_ml > 0 and dose.rate_ml_min > 0 and dose.duration_s < math.inf):
+            raise BadInput(
+                f"a dose is {dose.volume_ml:g} ml at {dose.rate_ml_min:g} ml/min.",
+                "Give a volume and a rate above 0.",
+            )
+        self._require_trial("dose")
+
+    def _require_trial(self, what: str) -> None:
+        if not self._trial:  # a phase's opening is shown again whenever it resumes
+            raise BadInput(
+                f"a {what} outside any trial would come again on resuming.", "Yield a Trial first."
+            )
+
+
+def _plain(value: Any) -> Any:
+    """The str, int or float that a bool, an enum's member or a NumPy scalar stands for."""
+    if value is None or type(value) in (str, int, float):
+        return value
+    if isinstance(value, Enum):
+        return _plain(value.value)
+    if isinstance(value, numbers.Integral | np.bool_):
+        return int(value)
+    if isinstance(value, np.floating):
+        return float(str(value))  # so that a float32's 0.1 stays 0.1
+    if isinstance(value, numbers.Real):
+        return float(value)
+    return str(value) if isinstance(value, str) else value
+
+
+def _wrong_kind(name: str, value: object, wanted: str) -> BadInput:
+    return BadInput(f"{name} is {value!r:.40}, which is of the wrong kind.", f"Give {wanted}.")
+
+
+def text(name: str, value: object) -> str:
+    """The value as a str that can be stored."""
+    # Half of a surrogate pair, as from an undecodable file name, has no UTF-8.
+    if type(plain := _plain(value)) is not str or re.search("[\ud800-\udfff]", plain):
+        raise _wrong_kind(name, value, "text")
+    return plain
+
+
+def _amount(name: str, value: object) -> float:
+    if type(plain := _plain(value)) not in (int, float):
+        raise _wrong_kind(name, value, "a number")
+    if not 0 <= plain < _LARGEST_INT:
+        what = f"a step of {plain} s" if name == "duration_s" else f"{name} = {plain}"
+        raise BadInput(f"the plan has {what}.", "Give a finite number that is not negative.")
+    return plain  # type: ignore[no-any-return]
+
+
+def _timeout(name: str, value: object) -> float | None:
+    endless = isinstance(value, float) and value == math.inf
+    return None if value is None or endless else _amount(name, value)
+
+
+def _is_count(plain: Any) -> bool:
+    return type(plain) in (int, float) and 0 < plain < _LARGEST_INT and plain % 1 == 0
+
+
+def _count(name: str, value: object) -> int:
+    if not _is_count(plain := _plain(value)):
+        raise BadInput(f"{value!r:.40} numbers nothing.", "Count in whole numbers, from 1.")
+    return int(plain)
+
+
+def _marker(name: str, value: object) -> int:
+    if not (_is_count(plain := _plain(value)) and plain <= 255):
+        raise BadInput(f"{value!r:.40} is no marker code.", "Give a whole number from 1 to 255.")
+    return int(plain)
+
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise _wrong_kind(name, value, "True or False")
+    return bool(value)
+
+
+def _keys(name: str, value: Any) -> tuple[int, ...]:
+    listed = value.tolist() if isinstance(value, np.ndarray) else value
+    if not (isinstance(listed, Sequence) and listed):
+        raise BadInput(f"the plan waits for the keys {value!r:.40}.", "Give a tuple, such as (1,).")
+    if not all(_is_count(_plain(key)) for key in listed):
+        raise _wrong_kind(name, value, "button numbers from 1, such as (1, 2)")
+    return tuple(int(_plain(key)) for key in listed)
+
+
+def _columns(name: str, value: object) -> dict[str, Cell]:
+    if not isinstance(value, Mapping):
+        raise _wrong_kind(name, value, "a dict")
+    return {_heading(str(_plain(key))): _cell(key, cell) for key, cell in value.items()}
+
+
+@functools.lru_cache(1024)
+def _heading(name: str) -> str:
+    if not re.fullmatch(r"\w+", name) or name in _OURS:
+        raise BadInput(f"{name!r} cannot be a column of yours.", "Choose another plain name.")
+    return name
+
+
+def _cell(name: object, value: object) -> Cell:
+    plain = _plain(value)
+    if plain is None or (type(plain) is float and math.isnan(plain)):
+        return None
+    if type(plain) is int and abs(plain) <= _LARGEST_INT:
+        return plain
+    if type(plain) is float and math.isfinite(plain):
+        return plain
+    if type(plain) is str:
+        return text(str(name), plain)
+    raise BadInput(
+        f"the column {name} is {value!r:.40}.", "Make it text, a finite number, a bool or None."
+    )
+
+
+def _scene(name: str, value: object) -> Scene:
+    try:  # what cannot go into the journal and come back cannot be drawn either
+        if not isinstance(value, Scene):
+            raise TypeError(f"{value!r:.40} is no scene")
+        return _decoded(msgspec.json.encode(value, enc_hook=_in_scene))
+    except (TypeError, ValueError, msgspec.MsgspecError) as error:
+        raise BadInput(
+            f"a scene cannot be drawn ({error}).",
+            "Build it from items, with str for their texts and numbers for their sizes.",
+        ) from None
+
+
+def _in_scene(value: object) -> object:
+    if isinstance(value, np.bool_ | np.ndarray):
+        return value.tolist()
+    if (plain := _plain(value)) is value:
+        raise TypeError(f"it holds {value!r:.40}")
+    return plain
+
+
+@functools.lru_cache(1024)
+def _decoded(encoded: bytes) -> Scene:
+    scene = msgspec.json.decode(encoded, type=Scene)
+    ImageColor.getrgb(scene.background)
+    for item in scene.items:
+        ImageColor.getrgb(getattr(item, "colour", "red"))
+        largest = _LARGEST_DEG if item.degrees else _LARGEST_HEIGHTS
+        for side in ("size", "width", "height"):
+            if not 0 <= (length := getattr(item, side, 0)) <= largest:
+                unit = "degrees" if item.degrees else "screen heights"
+                raise ValueError(f"a {type(item).__name__}'s {side} is {length:g} {unit}")
+        if isinstance(item, Scale) and (len(item.labels) < 2 or not item.width):
+            raise ValueError("a scale needs a width, and at least two labels")
+    return scene
+
+
+def _scale(name: str, value: object) -> Scale:
+    if not isinstance(value, Scale):
+        raise _wrong_kind(name, value, "a Scale")
+    return _scene(name, Scene((value,))).find(Scale)[0]
+
+
+_Check = Callable[[str, Any], object]
+
+
+def _optional(check: _Check) -> _Check:
+    return lambda name, value: None if value is None else check(name, value)
+
+
+_FIELDS: dict[str, _Check] = {  # by their name, in whichever step
+    **dict.fromkeys(("name", "liquid", "sound"), text),
+    **dict.fromkeys(("duration_s", "typical_s", "volume_ml", "rate_ml_min", "interval_s"), _amount),
+    **dict.fromkeys(("tr_s", "longest_s"), _optional(_amount)),
+    "brief": lambda name, value: text(name, value or ""),
+    "event": _optional(text),
+    "number": _optional(_count),
+    "trial": _count,
+    "pulses": _count,
+    "marker": _optional(_marker),
+    "wait": _flag,
+    "timeout_s": _timeout,
+    "keys": _keys,
+    "expected": lambda name, value: int(plain) if _is_count(plain := _plain(value)) else None,
+    "columns": _columns,
+    "scene": _scene,
+    "scale": _scale,
+}

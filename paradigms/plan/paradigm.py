@@ -1,0 +1,76 @@
+"""What an experiment supplies, and what it is given."""
+
+import random
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from PIL.Image import Image
+
+from labfiles.errors import BadInput
+from labfiles.settings import Settings
+from paradigms.analysis.results import Results
+from paradigms.media.sounds import Sound
+from paradigms.plan.earlier import EarlierRecord, EarlierVisit, earlier_records
+from paradigms.plan.participant import Guesser, Participant, Traits
+from paradigms.plan.steps import Plan
+from paradigms.wording.phrases import Texts
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The only source of chance in a plan, so that it can be replayed."""
+
+    id: str
+    seed: int = 0
+    session: str | None = None  # this visit's label. It changes neither `rng` nor `group`
+    visits: tuple[EarlierVisit, ...] = field(default=(), hash=False, repr=False)  # oldest first
+
+    def earlier(self, session: str | None, task: str | None = None) -> tuple[EarlierRecord, ...]:
+        """The records of this person's earlier visit, in order: of one task, or of all of them.
+
+        If that visit is missing or unfinished, the present one is refused before it starts.
+        """
+        label = None if session is None else str(session)
+        return earlier_records(self.id, self.visits, label, task)
+
+    def rng(self, purpose: str) -> random.Random:
+        """A stream of its own for each purpose: changing one leaves the others alone."""
+        return random.Random(f"{self.id}/{self.seed}/{purpose}")
+
+    def group(self, groups: int) -> int:
+        """For counterbalancing: IDs that end in consecutive numbers take the groups in turn."""
+        digits = self.id[len(self.id.rstrip("0123456789")) :]
+        return (int(digits) if digits else zlib.crc32(self.id.encode())) % groups
+
+
+@dataclass(frozen=True)
+class Paradigm(Generic[S]):
+    name: str  # also the BIDS task label
+    settings: type[S]
+    plan: Callable[[S, Subject], Plan]
+    stimuli: Callable[[S], Mapping[str, Image]] = field(default=lambda _: {})
+    participant: Callable[[Traits, random.Random], Participant] = Guesser
+    columns: Mapping[str, str] = field(default_factory=dict)  # what each column of ours means
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    methods: Callable[[S], str] | None = None  # a few sentences on the design, for the report
+    # The plan copes with an empty Answer to any question, so resuming need assume none.
+    takes_empty_answers: bool = False
+    texts: Texts | Sequence[Texts] = field(default=(), kw_only=True)  # for the wording file
+    # Those that the plan passes to `liquid_name`.
+    liquid_names: Callable[[S], Iterable[str]] = field(default=lambda _: (), kw_only=True)
+    # For `pavctl analyze`: functions of a Dataset, or "module:function" to import one only then.
+    analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
+    sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
+    fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
+    sounds: Callable[[S], Mapping[str, Sound]] = field(default=lambda _: {})
+
+    def check_session(self, session: str | None) -> None:
+        if self.sessions and session not in self.sessions:
+            problem = "needs a session" if session is None else f"has no session {session}"
+            raise BadInput(
+                f"The task {self.name} {problem}.", f"Give one of: {', '.join(self.sessions)}."
+            )

@@ -1,0 +1,164 @@
+"""Finding the slips in a lab's plan on paper, rather than with someone in the scanner."""
+
+import functools
+import io
+import random
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from labfiles.errors import BadInput
+from labfiles.settings import Settings
+from paradigms.loading.guard import GuardedPlan
+from paradigms.media.sounds import storable_names
+from paradigms.plan.earlier import NoEarlierVisit
+from paradigms.plan.paradigm import Paradigm, Subject
+from paradigms.plan.steps import Answer, Ask, Count, Listen, Phase, Plan, Question, Ready, Trial
+from paradigms.walking.answers import Habit, Options, Way, by_chance, nth_key, silent, typical
+from paradigms.walking.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
+
+_RANDOM_WALKS, _RANDOM_STEPS, _RANDOM_S = 100, 20_000, 2.0  # whichever is reached first
+_SPARE_QUESTIONS = 50
+
+
+class Proof(NamedTuple):
+    pictures: set[str]
+    branches: list[list[Outline]]  # the phases that each key, and the time-outs, lead to
+    writing: set[Writing]  # of every screen that a walk came to
+
+
+def proofread(
+    paradigm: Paradigm[Any],
+    settings: Settings,
+    where: str,
+    person: Callable[[str], Subject] = Subject,
+) -> Proof:
+    """Walk the plan with typical answers, each key, time-outs and chance. Raises at a slip.
+
+    `person` makes the subject of a walk from an ID.
+    """
+    pictures = _pictures(paradigm.stimuli(settings), where)
+    sounds = storable_names(paradigm.sounds(settings), where)
+    if paradigm.methods:
+        paradigm.methods(settings)
+    plan = paradigm.plan
+    if isinstance(plan, GuardedPlan):
+        plan = functools.partial(plan, pictures=pictures, sounds=sounds)
+    new_plan = functools.partial(plan, settings)
+
+    usual = [_walk(new_plan, person(name), where) for name in ("01", "02")]
+    if not all(usual):
+        raise BadInput(f"{where}: the plan is empty.", "Yield a Phase or a Run, then its steps.")
+    patience = max(_most_questions(walked) for walked in usual) + _SPARE_QUESTIONS
+    writing: set[Writing] = set()
+
+    def explore(number: int, how: str, way: Way) -> list[Walked]:
+        subject = person(f"{number:02}")
+        try:
+            walked = _walk(new_plan, subject, where, Habit(way, patience))
+        except NoEarlierVisit:
+            raise
+        except BadInput as slip:
+            cause = f"{slip.cause} This happens to subject {subject.id}, {how}."
+            raise BadInput(cause, slip.remedy) from None
+        writing.update(writing_in(step) for _, _, step in walked)
+        return walked
+
+    ways = enumerate(_ways(usual[0] + usual[1]))
+    branches = [outline_of(explore(index % 2 + 1, *way)) for index, way in ways]
+    timer, steps = threading.Timer(_RANDOM_S, lambda: None), 0
+    timer.start()
+    try:
+        for number in range(1, _RANDOM_WALKS + 1):
+            steps += len(explore(number, "with some answers", _chance(number)))
+            if steps > _RANDOM_STEPS or timer.finished.is_set():
+                break
+    finally:
+        timer.cancel()
+    return Proof(pictures, branches, writing)
+
+
+def _chance(seed: int) -> Way:
+    """Some seeds are mostly right, and some mostly guess."""
+    rng = random.Random(seed)
+    skill = (0.0, 0.5, 0.9)[seed % 3]
+    return lambda options: typical(options) if rng.random() < skill else by_chance(rng, options)
+
+
+def _ways(walked: list[Walked]) -> Iterator[tuple[str, Way]]:
+    if not any(isinstance(step, Question) for _, _, step in walked):
+        return
+    keyed = (step for _, _, step in walked if isinstance(step, Ask | Count | Listen))
+    keys = max((len(step.keys) for step in keyed), default=0)
+    for index in range(max(keys, 2)):
+        speed = "slowly" if index % 2 else "at once"
+        how = f"who answers {speed}, with choice {index + 1} of each question"
+        yield how, functools.partial(nth_key, index)
+    if any(isinstance(step, Ready) for _, _, step in walked):  # haste brings doses closest
+        for index in range(1, keys, 2):
+            how = f"who answers at once, with choice {index + 1} of each question"
+            yield how, functools.partial(nth_key, index, hasty=True)
+    yield "who lets questions time out", silent
+
+
+def _most_questions(walked: list[Walked]) -> int:
+    """In any one phase."""
+    phase, asked = 0, Counter[int]()
+    for _, _, step in walked:
+        phase += isinstance(step, Phase)
+        asked[phase] += isinstance(step, Question)
+    return max(asked.values())
+
+
+def _walk(
+    new_plan: Callable[[Subject], Plan], subject: Subject, where: str, way: Way = typical
+) -> list[Walked]:
+    """One walk, and a second with the same answers, to see that the plan can be replayed."""
+    answers: list[Answer] = []
+
+    def first(options: Options) -> Answer:
+        answers.append(way(options))
+        return answers[-1]
+
+    walked, phase, trial = [], "the start", ""
+    again = dry_walk(new_plan(subject), lambda _: answers[-1] if answers else Answer())
+    for one, other in zip_longest(dry_walk(new_plan(subject), first), again):
+        if one != other:
+            raise BadInput(
+                f"{where}, {phase}{trial}: two walks differ, at {(one or other)[2]!r:.80}.",
+                "Take all chance from subject.rng(), and keep no state outside the plan.",
+            )
+        walked.append(one)
+        if isinstance(step := one[2], Phase):
+            phase, trial = f"{step.name} {step.number or ''}".strip(), ""
+        elif isinstance(step, Trial):
+            trial = f", trial {step.number}"
+    return walked
+
+
+def _pictures(pictures: Mapping[str, Image.Image], where: str) -> set[str]:
+    """Their names, once it is sure that each can be stored under its own."""
+    files: dict[str, str] = {}
+    for key, picture in pictures.items():
+        name = str(key)
+        if not (re.fullmatch(r"[^\W_][\w-]*", name) and isinstance(picture, Image.Image)):
+            raise BadInput(
+                f"{where}: stimuli must map plain names to Pillow images.", f"See {name!r}."
+            )
+        if (other := files.setdefault(name.casefold(), name)) != name:
+            raise BadInput(f"{where}: pictures {other} and {name} differ by case.", "Rename one.")
+        try:
+            picture.crop((0, 0, min(picture.width, 1), min(picture.height, 1))).save(
+                io.BytesIO(), "PNG"
+            )
+        except (OSError, ValueError, SystemError) as error:
+            raise BadInput(
+                f"{where}: the picture {name} cannot be stored ({error}).",
+                'Give it a size, and convert it with .convert("RGBA").',
+            ) from None
+    return set(files.values())

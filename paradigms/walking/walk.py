@@ -1,0 +1,300 @@
+"""Walking a plan with all effects off: to resume it, and to total it up."""
+
+import math
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from devices.display.scene import Picture, Scale, Text
+from labfiles.errors import BadInput
+from paradigms.plan.past import Progress, Trail
+from paradigms.plan.prepared import Readied
+from paradigms.plan.steps import (
+    Answer,
+    Ask,
+    Count,
+    Deliver,
+    Listen,
+    LookBack,
+    Output,
+    Phase,
+    Plan,
+    Play,
+    Point,
+    Preload,
+    Question,
+    Ready,
+    Record,
+    Run,
+    Screen,
+    Step,
+    Stimulate,
+    Timed,
+    Trial,
+    event_name,
+    lasts_s,
+)
+from paradigms.walking.answers import Habit, Questions, Way, assume, silent, typical
+
+Answers = Mapping[tuple[int, int], Sequence[Answer]]  # by phase index and trial number
+Walked = tuple[float, float, Step]  # onset in its phase, duration, step
+Writing = tuple[Text | Scale, ...]  # what there is to read on one screen
+MOST_STEPS = 1_000_000
+OPENING_S = 2.0  # a Ready this early in its phase is prepared before the phase begins
+
+
+def advance(plan: Plan, answer: object = None) -> Step | None:
+    """The next step, or None at the plan's end."""
+    try:
+        return plan.send(answer)
+    except StopIteration:
+        return None
+
+
+class Tolerant(Generator[Step, Any, Any]):
+    """Marks a plan that takes an empty `Answer` for any question, so that none need be assumed."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+
+    def send(self, answer: Any) -> Step:
+        return self._plan.send(answer)
+
+    def throw(self, *error: Any) -> Step:
+        return self._plan.throw(*error)
+
+
+def resume(
+    plan: Plan, answers: Answers, phase: int, first_trial: int = 1, progress: Progress | None = None
+) -> Plan:
+    """The plan from one phase on, having been fed the answers given before.
+
+    That phase keeps its opening steps, such as a run's lead-in, and goes on at `first_trial`,
+    after whatever `progress` says was given in that trial.
+    A question that was passed over gets an answer that it admits: a time-out, or else the typical
+    one. Its trial gets no further records.
+    """
+    progress = progress or Progress()
+    index, trial = -1, 0
+    given: Iterator[Answer] = iter(())
+    questions, habit, assumed, trail = Questions(), Habit(silent), set[int](), Trail()
+    broken = _BrokenTrial(progress.answers_given, progress.doses_given)
+    answer: object = None
+    while (step := advance(plan, answer)) is not None:
+        options, answer = questions.options(step), None
+        trail.add(step)
+        if isinstance(step, Phase):
+            assumed.clear()
+        if isinstance(step, Phase | Trial):
+            index, trial = (index, step.number) if isinstance(step, Trial) else (index + 1, 0)
+            given = iter(answers.get((index, trial), ()))
+        passed_over = 0 <= index < phase or (index == phase and 0 < trial < first_trial)
+        if isinstance(step, LookBack):
+            answer = trail.look_back(progress.seen_from(index))
+        elif not (passed_over or ((index, trial) == (phase, first_trial) and broken.had(step))):
+            if not (isinstance(step, Record) and step.trial in assumed):
+                answer = yield step
+        elif options and (answer := next(given, None)) is None:
+            if isinstance(plan, Tolerant):
+                answer = options.no_answer
+            else:
+                answer = assume(habit(options))
+                assumed.add(trial)
+
+
+class _BrokenTrial:
+    """Tells which steps of a trial that is taken up again must not come twice."""
+
+    def __init__(self, answers: int, doses: int) -> None:
+        self._answers, self._doses, self._dosed = answers, doses, doses > 0
+        self._just_answered = False  # no screen has followed the last answer before the break
+
+    def had(self, step: Step) -> bool:
+        """True up to its last answer, dose or stimulus. After one of the latter two and a break,
+        it gives no more. Nor does it give what would have followed an answer at once."""
+        if isinstance(step, Trial | Preload | Listen):  # what follows may need these
+            return False
+        if isinstance(step, Ready):
+            return self._dosed
+        behind = self._answers > 0 or self._doses > 0
+        if isinstance(step, Deliver | Stimulate):
+            self._doses -= 1
+            behind |= self._dosed
+        if isinstance(step, Output):
+            return behind or self._just_answered
+        if isinstance(step, Question | Screen):
+            self._answers -= isinstance(step, Question)
+            self._just_answered = behind and isinstance(step, Question)
+        return behind
+
+
+def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
+    """Every step with its onset in its phase and its duration, answering in that `way`."""
+    onset_s, questions, trail = 0.0, Questions(), Trail()
+    answer: Answer | None = None
+    step: Step | None = None
+    for _ in range(MOST_STEPS):
+        reply = trail.look_back() if isinstance(step, LookBack) else answer
+        if (step := advance(plan, reply)) is None:
+            return
+        if not isinstance(step, Step):
+            raise BadInput(f"The plan yields {step!r:.80}, which is no step.", "Mend the plan.")
+        duration_s, answer = lasts_s(step) or 0.0, None
+        trail.add(step)
+        if options := questions.options(step):
+            answer = way(options)
+        if isinstance(step, Phase):
+            onset_s = 0.0
+        elif answer and isinstance(step, Ask | Point):
+            duration_s = answer.rt_s if answer.rt_s is not None else step.timeout_s or 0.0
+        if not 0 <= duration_s < math.inf:
+            raise BadInput(f"The plan has a step of {duration_s} s.", "Give it a real duration.")
+        yield onset_s, duration_s, step
+        onset_s += duration_s
+    raise BadInput(f"The plan has over {MOST_STEPS} steps.", "Does a loop never end?")
+
+
+@dataclass
+class Outline:
+    """One phase in numbers. Where it waits for answers, its duration is an estimate."""
+
+    phase: Phase
+    duration_s: float = 0.0
+    exact: bool = True
+    trials: int = 0
+    last_trial: int = 0
+    buttons: int = 0
+    # With their onsets. Those that a Ready prepared in vain are among them, unlike in `given`.
+    doses: list[tuple[float, Deliver]] = field(default_factory=list)
+    notice_s: float = math.inf  # the least time by which a dose is known in advance
+    spare_s: float = 0.0  # how much longer it is if every answer takes its whole time
+    height_deg: float = 0.0  # of a screen that holds every picture sized in degrees
+    given: list[tuple[float, Deliver]] = field(default_factory=list)
+    ready_s: float = math.inf  # the least time by which a given dose's Ready is known in advance
+    most_ready: int = 0  # lines at one time
+    spare_ml: float = 0.0  # the most that one trial prepares and does not give
+    trains: list[tuple[float, Stimulate]] = field(default_factory=list)
+    train_notice_s: float = math.inf
+    plays: list[tuple[float, Play]] = field(default_factory=list)
+    events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
+    writing: set[Writing] = field(default_factory=set, repr=False)
+
+    @property
+    def title(self) -> str:
+        return f"{self.phase.name} {self.phase.number or ''}".strip()
+
+    @property
+    def gated(self) -> bool:
+        """Whether it gives liquid or stimuli, and so needs the gate armed."""
+        return bool(self.doses or self.trains)
+
+    @property
+    def stimuli(self) -> dict[str, int]:
+        """How many trains, by stimulator."""
+        return {name: len(steps) for name, steps in trains_of([self]).items()}
+
+    @property
+    def tr_s(self) -> float | None:
+        return self.phase.tr_s if isinstance(self.phase, Run) else None
+
+    @property
+    def volumes(self) -> int | None:
+        """To set on the scanner. Unless the length is `exact`, enough for the slowest answers."""
+        if not (isinstance(self.phase, Run) and self.tr_s):
+            return None
+        longest_s = self.phase.longest_s or self.duration_s + self.spare_s
+        return math.ceil(round(longest_s / self.tr_s, 6))
+
+    @property
+    def liquid_ml(self) -> dict[str, float]:
+        doses = Counter((dose.liquid, dose.volume_ml) for _, dose in self.given)
+        totals = dict.fromkeys((liquid for liquid, _ in doses), 0.0)
+        for (liquid, volume_ml), count in doses.items():
+            totals[liquid] += count * volume_ml
+        return totals
+
+
+def liquids_of(phases: Iterable[Outline]) -> list[str]:
+    """Those that these phases give or prepare."""
+    return sorted({dose.liquid for phase in phases for _, dose in phase.doses})
+
+
+def trains_of(phases: Iterable[Outline]) -> dict[str, list[Stimulate]]:
+    """By stimulator."""
+    found: dict[str, list[Stimulate]] = {}
+    for _, step in (train for phase in phases for train in phase.trains):
+        found.setdefault(step.name, []).append(step)
+    return found
+
+
+def writing_in(step: Step) -> Writing:
+    if not (scene := getattr(step, "scene", None)):
+        return ()
+    items = (*scene.items, getattr(step, "scale", None))
+    return tuple(item for item in items if isinstance(item, Text | Scale))
+
+
+def outline(plan: Plan) -> list[Outline]:
+    """Each phase in numbers, given typical answers."""
+    return outline_of(dry_walk(plan))
+
+
+def outline_of(walked: Iterable[Walked]) -> list[Outline]:
+    phases: list[Outline] = []
+    known_since_s = 0.0  # the steps up to the next question can be read from then on
+    readied = Readied[tuple[float, float]]()  # with each one's onset, and since when it was known
+
+    def note_lapsed(step: Step | None) -> None:
+        readied.follow(step)
+        unused = [(s, Deliver(**vars(ready))) for ready, (s, _) in readied.lapsed()]
+        if unused:
+            phases[-1].doses += unused
+            phases[-1].spare_ml = max(phases[-1].spare_ml, sum(d.volume_ml for _, d in unused))
+
+    for onset_s, duration_s, step in walked:
+        note_lapsed(step)
+        if isinstance(step, Phase):
+            phases.append(Outline(step, exact=not (isinstance(step, Run) and step.longest_s)))
+        elif not phases:
+            raise BadInput("A plan must yield a Phase or a Run before any other step.")
+        current = phases[-1]
+        if isinstance(step, Phase | Question):
+            known_since_s = onset_s + duration_s
+        if isinstance(step, Timed):
+            current.duration_s = onset_s + duration_s
+            if name := event_name(step):
+                current.events.add((name, step.marker))
+        if isinstance(step, Trial):
+            if step.number <= current.last_trial:
+                raise BadInput(f"In {current.title}, number the trials upward from 1.")
+            current.trials, current.last_trial = current.trials + 1, step.number
+        elif isinstance(step, Ready):  # a phase waits for those that it opens with
+            opening = onset_s < OPENING_S and not (known_since_s or current.given or current.trains)
+            readied.hold(step, (onset_s, -math.inf if opening else known_since_s))
+            current.most_ready = max(current.most_ready, len(readied.held))
+        elif isinstance(step, Deliver):
+            # The pumps on a port are loaded in turn, so a prepared dose waits for the last.
+            latest_s = max((since_s for _, (_, since_s) in readied.held.values()), default=0)
+            if readied.take(step):
+                current.ready_s = min(current.ready_s, onset_s - latest_s)
+            else:
+                current.notice_s = min(current.notice_s, onset_s - known_since_s)
+            current.doses.append((onset_s, step))
+            current.given.append((onset_s, step))
+        elif isinstance(step, Stimulate):
+            current.trains.append((onset_s, step))
+            current.train_notice_s = min(current.train_notice_s, onset_s - known_since_s)
+        elif isinstance(step, Play):
+            current.plays.append((onset_s, step))
+        elif isinstance(step, Ask | Point):
+            current.exact = False
+            current.spare_s += (step.timeout_s or duration_s) - duration_s
+        for item in step.whole_scene.items if isinstance(step, Screen) else ():
+            if item.degrees and isinstance(item, Picture):
+                current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
+        current.writing.add(writing_in(step))
+        if isinstance(step, Ask | Count | Listen):
+            current.buttons = max(current.buttons, *step.keys)
+    note_lapsed(None)
+    return phases

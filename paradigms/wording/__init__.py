@@ -1,0 +1,1 @@
+"""The texts that a participant reads, and the files that replace them."""
