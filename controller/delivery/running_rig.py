@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime, timedelta
 from types import TracebackType
 from typing import Literal, Self
 
@@ -28,6 +29,7 @@ from controller.rig.settings import find_line
 from controller.runtime.host import Host
 from controller.runtime.supervisor import Supervisor
 from controller.workers.gate import CONNECT_S
+from devices.clock import wall_time
 from devices.errors import DeviceError
 from devices.gate.doses import Correction, Dose, Purpose, Train, check_load, check_size
 from devices.pumps.ledger import Flushing, Ledger, LineChange, Loaded, Primed
@@ -55,6 +57,7 @@ class RunningRig:
     def __init__(self, launch: Launch, host: Host) -> None:
         self.host, self.clock, self.started_at = host, host.clock, host.clock.now()
         self.launch = launch = replace(launch, started_t=self.started_at)
+        self._started_wall = wall_time()
         self.supervisor = Supervisor(host)
         # As the previous launch left it.
         self.inherited = load_rig_state(launch.state_folder, launch.rig)
@@ -96,6 +99,12 @@ class RunningRig:
     @property
     def stopped_in_this_launch(self) -> bool:
         return self._stopper.latched > 0
+
+    def time_of_day(self) -> datetime:
+        """The date and time, for judging what is stale. It counts time that the computer slept."""
+        by_clock = timedelta(seconds=self.clock.now() - self.started_at)
+        elapsed = max(by_clock, wall_time() - self._started_wall)
+        return datetime.fromisoformat(self.launch.started) + elapsed
 
     def ledger(self, line: str) -> Ledger:
         return self.gate.state.lines.get(line) or Ledger()
