@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from devices.gate.doses import Correction
-from devices.pumps.state import Ledger
+from devices.pumps.ledger import Ledger
 from labfiles.errors import BadInput
 from labfiles.numbers import parse_number
 

@@ -18,7 +18,8 @@ from benchmarks.timing.children import above_all, child, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
 from controller.cli.interrupts import stop_signals
-from controller.rig.settings import load_rig, state_folder
+from controller.rig.folder_lock import state_folder
+from controller.rig.settings import load_rig
 from controller.runtime.processes import ProcessHost
 from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import prepare_visit

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from controller.rig.settings import load_rig, state_folder
+from controller.rig.folder_lock import state_folder
+from controller.rig.settings import load_rig
 from devices.pumps.ledger import Ledger, Loaded
 from devices.pumps.state import RigState, encode_state, save_state
 from paradigms.loading.catalogue import Protocol, load_protocol

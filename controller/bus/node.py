@@ -10,9 +10,7 @@ import msgspec
 from controller.bus.codec import decode, encode
 from controller.bus.messages.base import JOURNAL, SESSION, Event, Message
 from controller.bus.messages.lifecycle import Alert, Directory, Heartbeat, OnDisk
-from controller.bus.messages.stop import SECRET_BYTES as SECRET_BYTES
-from controller.bus.messages.stop import Stop
-from controller.bus.messages.stop import without_secret as without_secret
+from controller.bus.messages.stop import SECRET_BYTES, Stop
 from controller.bus.wiring import Outbox, Wiring
 from devices.clock import NEVER, Clock
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from controller.bus.messages.findings import Check
 from controller.cli.box_listener import BoxListener, listening, scanner_open
 from controller.cli.output import err
 from controller.cli.prompts import Prompter
-from controller.preflight.findings import Check, finding
+from controller.preflight.findings import finding
 from controller.preflight.probes import SCREEN_S
 from controller.preflight.screen import show_card, square_cm
 from controller.rig.lock import RigLock

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from controller.bus.messages.findings import Check
 from controller.console import commands
 from controller.console.background import explain, in_thread
 from controller.console.frames import Update
@@ -16,12 +17,12 @@ from controller.delivery.emergency import StopResults, stop_directly, stop_rig
 from controller.export.dataset import export, report_path
 from controller.journal.folders import list_visits
 from controller.journal.history import History
-from controller.preflight.findings import Check
 from controller.preflight.idle import check_rig
 from controller.rehearsal.simulation import prepare_simulation
+from controller.rig.folder_lock import state_folder
 from controller.rig.launch import simulation_folder
 from controller.rig.lock import RigLock
-from controller.rig.settings import Rig, make_rig, mock_rig, state_folder
+from controller.rig.settings import Rig, make_rig, mock_rig
 from controller.visit.opening.person import Person
 from controller.visit.opening.setup import (
     Visit,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from controller.console import commands
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.rehearsal.faults import FAULTS, start_scan, strike
 from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit

@@ -14,8 +14,9 @@ from controller.bus.messages.room import Pumped
 from controller.delivery.running_rig import RunningRig
 from controller.journal.folders import simulated_flags
 from controller.mocks.settings import Mock
+from controller.rig.folder_lock import state_folder
 from controller.rig.launch import Launch, current_calibrations, load_mock, simulation_folder
-from controller.rig.settings import Rig, load_rig, mock_rig, state_folder
+from controller.rig.settings import Rig, load_rig, mock_rig
 from controller.runtime.host import VirtualHost
 from controller.runtime.processes import ProcessHost
 from devices.balance.dialects import DIALECTS

@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from controller.bus.codec import decode
-from controller.bus.messages.doses import PumpStopped, Stop, Stopped
-from controller.bus.node import SECRET_BYTES, without_secret
+from controller.bus.messages.doses import PumpStopped, Stopped
+from controller.bus.messages.stop import SECRET_BYTES, Stop, without_secret
 from controller.bus.wiring import LOOPBACK, TcpWiring
-from controller.rig.lock import LockHolder, RigLock
+from controller.rig.folder_lock import LockHolder
+from controller.rig.lock import RigLock
 from devices.clock import Clock, RealClock, sleep, wait_for
 from devices.errors import DeviceError, PortError
 from devices.ports import Port, PortOpener, SerialPort

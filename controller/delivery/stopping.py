@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SOUND, Event
-from controller.bus.messages.doses import Alarm, GateState, PumpStopped, Stop, Stopped
+from controller.bus.messages.doses import Alarm, GateState, PumpStopped, Stopped
 from controller.bus.messages.lifecycle import Alert
+from controller.bus.messages.stop import Stop, without_secret
 from controller.bus.messages.visit import Abort
-from controller.bus.node import without_secret
 from controller.bus.wiring import Outbox
 from controller.delivery.emergency import ANSWER_S, CONFIRM_S, NO_WORD, latch_stop, stop_directly
+from controller.rig.folder_lock import LockHolder
 from controller.rig.launch import Launch
-from controller.rig.lock import LockHolder, RigLock
+from controller.rig.lock import RigLock
 from controller.runtime.supervisor import Supervisor
 from controller.workers.gate import LONGEST_REASON
 

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from controller.bus.messages.base import PUMPS, SESSION
-from controller.bus.messages.doses import Stop
 from controller.bus.messages.screen import ScreenMeasured
+from controller.bus.messages.stop import Stop
 from controller.bus.messages.visit import Click, Flip
 from controller.bus.node import Node
 from devices.display.scene import Scene, Text

@@ -5,8 +5,8 @@ only as fine as its polling. A visit's answers never come this way.
 """
 
 from controller.bus.messages.base import SESSION
-from controller.bus.messages.doses import Stop
 from controller.bus.messages.inputs import NextPhase, Press
+from controller.bus.messages.stop import Stop
 from controller.bus.node import Node
 from devices.display.window import WindowDisplay
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from controller.bus.messages.lifecycle import Header
-from controller.export import ownership
 from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
 from controller.export.ownership import Owner
@@ -21,7 +20,7 @@ from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
-from controller.journal.stamp import Stamp, check_nothing_lost
+from controller.journal.stamp import FOLDER, Stamp, check_nothing_lost
 from controller.visit.opening.person import mixed_sessions
 from controller.visit.opening.setup import check_labels
 from labfiles.errors import BadInput, Refused
@@ -71,11 +70,6 @@ def export_visit(out: Path, visit: VisitFolder) -> list[Path]:
     return export(out, visit.subject, visit.session, visit.task)
 
 
-def visit_folders(out: Path, subject_id: str | None = None) -> dict[str, Path]:
-    """The visits that were asked for, by key; at least one."""
-    return {visit.key: visit.path for visit in select_visits(out, subject_id)}
-
-
 def rebuild(
     out: Path,
     subject_id: str | None = None,
@@ -85,7 +79,7 @@ def rebuild(
     task: str | None = None,
 ) -> Outcome:
     outcome, wanted = Outcome(), select_visits(out, subject_id, session, task)
-    (out / ownership.FOLDER).mkdir(exist_ok=True)
+    (out / FOLDER).mkdir(exist_ok=True)
     for visit in map(VisitFolder, progress([visit.path for visit in wanted])):
         try:
             check_labels(visit.subject, visit.session)
@@ -124,7 +118,7 @@ def dataset_lock(out: Path) -> FileLock:
 
 
 def _lock(out: Path, name: str) -> FileLock:
-    return FileLock(out / ownership.FOLDER / f"{name}.lock")
+    return FileLock(out / FOLDER / f"{name}.lock")
 
 
 def visit_headers(out: Path) -> dict[Path, Header]:

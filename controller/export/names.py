@@ -3,8 +3,8 @@
 from controller.bus.messages.visit import PhaseStart
 from controller.export.images.placement import Placement
 from controller.export.source import Source
+from controller.journal.attempt import Attempt
 from controller.journal.folders import bids_label
-from controller.journal.history import Attempt
 from labfiles.layout import DERIVATIVES
 
 

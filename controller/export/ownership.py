@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from controller.export.tsv import Files
-from controller.journal.stamp import FOLDER as FOLDER
+from controller.journal.stamp import FOLDER
 from labfiles.saving import save, write_remedy
 from labfiles.settings import check_format
 

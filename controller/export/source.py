@@ -11,8 +11,9 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.lifecycle import Header, RigReread
 from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
+from controller.journal.attempt import Attempt, DoseRecord
 from controller.journal.folders import VisitFolder
-from controller.journal.history import Attempt, DoseRecord, History
+from controller.journal.history import History
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
 

@@ -15,7 +15,7 @@ from controller.export.tables.behaviour import answer_tables
 from controller.export.tables.events import FIRST_COLUMNS, event_metadata, event_rows
 from controller.export.tables.sidecars import table_files, task_metadata
 from controller.export.tsv import Files, to_tsv
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.journal.markers import marker_records
 from controller.journal.sounds import sound_records
 from labfiles.errors import BadInput

@@ -17,8 +17,8 @@ from controller.export.source import Source
 from controller.export.tables.behaviour import Answers
 from controller.export.toplevel.groups import group_count
 from controller.export.tsv import Files
+from controller.journal.attempt import Attempt
 from controller.journal.folders import VisitFolder, bids_label
-from controller.journal.history import Attempt
 from controller.journal.summary import payment
 from labfiles.layout import DERIVATIVES
 from labfiles.settings import check_format

@@ -88,11 +88,6 @@ def list_visits(out: Path) -> list[VisitFolder]:
     return [VisitFolder(path) for path in found if known_journals(path)]
 
 
-def subject_folders(out: Path) -> dict[str, Path]:
-    """The folders of the visits in a dataset, by each one's `key`."""
-    return {visit.key: visit.path for visit in list_visits(out)}
-
-
 def simulated_flags(out: Path) -> set[bool]:
     """Whether a dataset's visits are simulated: `{True}`, `{False}`, or empty if it has none.
 

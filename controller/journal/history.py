@@ -39,8 +39,7 @@ from controller.bus.messages.visit import (
     TrialStart,
     answer_from,
 )
-from controller.journal.attempt import Attempt as Attempt
-from controller.journal.attempt import DoseRecord as DoseRecord
+from controller.journal.attempt import Attempt, DoseRecord
 from controller.journal.damage import Damage, read_checked
 from controller.journal.files import known_journals
 from controller.journal.stimuli import LevelEvent, StimulusHistory, TrainEvent

@@ -16,7 +16,8 @@ from controller.bus.messages.visit import (
     PhaseSkipped,
     RunOver,
 )
-from controller.journal.history import Attempt, History, Place
+from controller.journal.attempt import Attempt
+from controller.journal.history import History, Place
 from controller.journal.scan_start import start_command
 
 AFTER_A_CRASH = "Check on the participant, stop the scanner, and take any mouthpiece out."

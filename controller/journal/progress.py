@@ -1,6 +1,7 @@
 """What a plan is told of the visit so far: which trials were really done."""
 
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 from paradigms.plan.past import Progress, Tally
 
 

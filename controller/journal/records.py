@@ -5,7 +5,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from controller.bus.messages.visit import Columns
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 
 
 class PhaseRecords(NamedTuple):

@@ -1,9 +1,9 @@
 """What an attempt's record shows of a scan that sends no pulse, one, or several for each volume."""
 
 from controller.bus.messages.inputs import ScanStarted
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
+from devices.scanner.early_edge import USB_SLACK_S
 from devices.scanner.kind_audits import audit_trigger, shortfall
-from devices.scanner.pulses import USB_SLACK_S
 
 
 def start_command(attempt: Attempt) -> ScanStarted | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from controller.bus.messages.visit import Columns
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 from controller.journal.scan_start import start_doubts
 from devices.scanner.kind_audits import audit_volumes
 

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from controller.bus.messages.findings import Check as Check
-from controller.bus.messages.findings import Status as Status
-from controller.bus.messages.findings import Step
+from controller.bus.messages.findings import Check, Status, Step
 from devices.errors import Problem
 from labfiles.errors import ExplainedError
 

@@ -6,8 +6,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from controller.bus.messages.findings import Check
 from controller.preflight import probes, static_checks
-from controller.preflight.findings import Check, finding, in_order
+from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks
 from controller.preflight.supply import TRY_OUT_DOSES, plan_supply
 from controller.preflight.trigger_checks import probe_trigger_port

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from controller.preflight.findings import Check, Status
+from controller.bus.messages.findings import Check, Status
 from controller.preflight.supply import Supply
 from controller.rig.launch import Launch
 from devices.pumps.ledger import Ledger

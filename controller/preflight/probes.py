@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 
-from controller.preflight.findings import Check, finding
+from controller.bus.messages.findings import Check
+from controller.preflight.findings import finding
 from controller.preflight.screen import judge, show_card
 from controller.runtime.isolated import IsolatedCall
 from devices.clock import Clock, RealClock, sleep

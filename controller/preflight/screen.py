@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+from controller.bus.messages.findings import Check
 from controller.bus.messages.screen import ScreenMeasured
-from controller.preflight.findings import Check
 from controller.runtime.assembly import measured
 from devices.clock import RealClock
 from devices.display.scene import Box, Cross, Disc, Scene, Text

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from calibration import records
-from controller.preflight.findings import Check, finding, mocked
+from controller.bus.messages.findings import Check
+from controller.preflight.findings import finding, mocked
 from controller.rig import feasibility
 from controller.rig.settings import Rig
 from devices.clock import wall_time

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.preflight.findings import Check, Status, finding
+from controller.bus.messages.findings import Check, Status
+from controller.preflight.findings import finding
 from controller.runtime.isolated import IsolatedCall
 from controller.runtime.priority import raise_priority
 from devices.clock import RealClock

@@ -5,8 +5,9 @@ from contextlib import closing
 from dataclasses import replace
 
 from controller.bus.messages.base import PUMPS
+from controller.bus.messages.findings import Check
 from controller.bus.messages.markers import TriggerPortState
-from controller.preflight.findings import Check, finding
+from controller.preflight.findings import finding
 from devices.clock import Clock
 from devices.ports import PortOpener
 from devices.triggers.drivers import open_driver

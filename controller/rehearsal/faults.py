@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, TRACKER, Event
 from controller.bus.messages.faults import FillDisk, StartScan, Struck
 from controller.bus.messages.visit import Began
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 from controller.mocks.fault_injector import MENDED_AFTER_S
 from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import Visit

@@ -3,12 +3,13 @@
 from contextlib import suppress
 
 from controller.bus.messages.base import TRACKER
+from controller.bus.messages.findings import Check
 from controller.delivery.lines import GatedLine
-from controller.preflight.findings import Check
 from controller.visit.actions.tracker import calibrate_tracker
 from controller.visit.actions.work_up import choose_level
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
 from controller.visit.sound_level import confirm_level, play_sound
+from controller.visit.state import Choice
 from devices.clock import sleep
 from devices.pumps.ledger import WATER
 from labfiles.errors import Refused

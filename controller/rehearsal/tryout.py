@@ -18,8 +18,9 @@ from controller.rig.for_plan import mock_rig_for
 from controller.rig.settings import load_rig
 from controller.runtime.host import Host
 from controller.visit.actions.decisions import leave_out
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import Visit, check_labels, prepare_visit
+from controller.visit.state import Choice
 from devices.display.screen import Screen
 from labfiles.errors import BadInput, Refused, need_extra
 from labfiles.settings import merge

@@ -9,9 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from controller.rig.folder_lock import NOTE, RIG_LOCK, noted_holder
-from controller.rig.folder_lock import FolderLock as FolderLock
-from controller.rig.folder_lock import LockHolder as LockHolder
+from controller.rig.folder_lock import NOTE, RIG_LOCK, FolderLock, LockHolder, noted_holder
 from devices.pumps.line import Line
 from devices.pumps.records import pump_names, records_folder
 from labfiles.errors import Refused
@@ -68,7 +66,8 @@ class RigLock:
                 _take(lock)
             except Refused:
                 if not noted_holder(lock.folder):
-                    _request_stop(lock.folder, reason)
+                    with suppress(OSError):
+                        save(lock.folder / _STOP_REQUEST, reason)
                 if (holder := noted_holder(lock.folder)) and holder not in holders:
                     holders.append(holder)
             except OSError:
@@ -84,11 +83,6 @@ class RigLock:
     def holder(self) -> LockHolder | None:
         """Who has the rig. Only to be believed while `take` is refused."""
         return next(filter(None, map(noted_holder, self._locks)), None)
-
-    def request_stop(self, reason: str) -> None:
-        """Leave STOP for a controller that is still starting, and cannot be reached yet."""
-        for folder in self._locks:
-            _request_stop(folder, reason)
 
     def take_stop_request(self) -> str | None:
         reason = None
@@ -120,8 +114,3 @@ def _take(lock: FolderLock) -> None:
     if not lock.held:
         lock.take()
         (lock.folder / NOTE).unlink(missing_ok=True)
-
-
-def _request_stop(folder: Path, reason: str) -> None:
-    with suppress(OSError):
-        save(folder / _STOP_REQUEST, reason)

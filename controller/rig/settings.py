@@ -9,7 +9,6 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from controller.rig import trigger_ports
-from controller.rig.folder_lock import state_folder as state_folder
 from controller.rig.stream import Stream
 from controller.rig.trigger_ports import MOCK_PORT
 from devices.display.screen import Screen
@@ -96,11 +95,6 @@ class Rig(Settings):
     def typed_keys(self) -> frozenset[str]:
         """What a box that poses as a keyboard types into whichever window has the focus."""
         return frozenset(key.lower() for box in self._keyboards() for key in box.characters)
-
-    @property
-    def shares_keyboard(self) -> bool:
-        """Whether keys that the operator types count as pulses or answers."""
-        return any(not box.device for box in self._keyboards())
 
     def _keyboards(self) -> list[Source]:
         return [box for box in (self.scanner, self.buttons) if box.source == "keyboard"]

@@ -18,7 +18,8 @@ from controller.bus.messages.lifecycle import (
     Quit,
     Ready,
 )
-from controller.bus.node import SECRET_BYTES, Node
+from controller.bus.messages.stop import SECRET_BYTES
+from controller.bus.node import Node
 from controller.rig.launch import Launch
 from controller.runtime.host import Host, WorkerIdentity
 from devices.clock import NEVER, wait_for

@@ -2,7 +2,8 @@
 
 from typing import Protocol
 
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
+from controller.visit.state import Choice
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 from controller.journal.progress import progress
 from paradigms.plan.steps import Deliver, Phase, Plan, Question, Screen, Step, Stimulate, Trial
 from paradigms.walking.walk import advance, resume

@@ -27,18 +27,17 @@ from controller.bus.messages.visit import (
     answer_fields,
 )
 from controller.delivery.lines import GatedLine, usual_dose
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 from controller.preflight.findings import barring
 from controller.preflight.screen import card
 from controller.rig.settings import find_line
 from controller.runtime.host import Host
 from controller.visit.checks.readiness import readiness
 from controller.visit.opening.setup import Visit
-from controller.visit.operator_text import LONGEST_NOTE as LONGEST_NOTE
 from controller.visit.operator_text import typed_text
 from controller.visit.series import scan_event, series_event
-from controller.visit.state import Choice as Choice
-from controller.visit.state import VisitState
+from controller.visit.state import Choice, VisitState
 from controller.visit.tracker_recovery import TrackerRecovery
 from devices.clock import NEVER
 from devices.gate.doses import latch_message

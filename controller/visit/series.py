@@ -12,8 +12,9 @@ from controller.bus.messages.base import SESSION, Event
 from controller.bus.messages.lifecycle import Closed
 from controller.bus.messages.visit import ScanNoted, SeriesNoted
 from controller.journal.appending import JournalFile
+from controller.journal.attempt import Attempt
 from controller.journal.files import FORMAT, journals, next_journal, read_journal
-from controller.journal.history import Attempt, History
+from controller.journal.history import History
 from controller.visit.operator_text import typed_text
 from labfiles.errors import BadInput, Refused
 

@@ -1,10 +1,10 @@
 """The operator's level check: play a sound between phases, and then confirm its level."""
 
 from controller.bus.messages.base import SOUND
+from controller.bus.messages.findings import Check
 from controller.bus.messages.sound import LevelConfirmed, SoundOpened, SoundQueued
 from controller.journal.history import History
 from controller.journal.sounds import SoundRecord, sound_records
-from controller.preflight.findings import Check
 from controller.visit.operator_text import typed_text
 from controller.visit.state import VisitState
 from labfiles.errors import Refused

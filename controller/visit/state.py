@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from controller.bus.messages.base import ENGINE, JOURNAL, SOUND, Event
 from controller.bus.messages.doses import Connected
 from controller.bus.messages.eye import Calibrated, Gaze
+from controller.bus.messages.findings import Check
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import RigReread
 from controller.bus.messages.markers import TriggerPortState
@@ -15,10 +16,9 @@ from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.messages.sound import SoundQueued
 from controller.bus.messages.visit import Flip
 from controller.delivery.running_rig import RunningRig
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.journal.progress import progress
 from controller.preflight import static_checks
-from controller.preflight.findings import Check
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
 from controller.runtime.host import Host
 from controller.stream.publisher import EventStream

@@ -18,13 +18,13 @@ from controller.bus.messages.doses import (
     Release,
     Request,
     StandBy,
-    Stop,
     Stopped,
 )
 from controller.bus.messages.lifecycle import OnDisk
 from controller.bus.messages.markers import Mark
 from controller.bus.messages.stimuli import TrainDone, TrainIntent, TrainRequest
-from controller.bus.node import Node, without_secret
+from controller.bus.messages.stop import Stop, without_secret
+from controller.bus.node import Node
 from controller.bus.wiring import Outbox
 from controller.bus.worker import Worker
 from controller.workers.dispenser import Dispenser
@@ -229,8 +229,6 @@ class Pumps(Worker):
                     self.stimuli.set_electrodes(order.line, order.action == "electrodes_on")
                 case "ledger" if order.change:
                     self.gate.change_line(order.line, order.change)
-                case "ledger":
-                    self.gate.set_ledger(order.line, order.filled_ml, order.primed)
                 case "reset":
                     self._reset(order.t)
             if order.action not in ("arm", "disarm") and not self._await_saved():

@@ -3,8 +3,8 @@
 import functools
 
 from controller.bus.messages.base import PUMPS, SESSION
-from controller.bus.messages.doses import Stop
 from controller.bus.messages.inputs import HeedEscape, Press, Pulse, StrayKey
+from controller.bus.messages.stop import Stop
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.workers.scan_starter import ScanStarter

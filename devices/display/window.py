@@ -86,10 +86,6 @@ class WindowDisplay:
         self.findings: Findings | None = self.examine()
 
     @property
-    def measured_frame_s(self) -> float:
-        return self.swaps.frame_s
-
-    @property
     def vsync(self) -> bool:
         return self.swaps.vsync
 

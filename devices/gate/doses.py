@@ -271,13 +271,6 @@ class Gate:
             case Superseded():
                 ledger.forget_contents()
 
-    def set_ledger(self, line: str, filled_ml: float | None, primed: bool) -> None:
-        """Note a refill (with `filled_ml`), and whether the line is primed."""
-        if filled_ml is not None:
-            self.change_line(line, Loaded(filled_ml))
-        if primed or filled_ml is None:
-            self.change_line(line, Primed() if primed else Flushing())
-
     def _name_liquid(self, name: str, liquid: str) -> None:
         line, ledger = self._lines[name], self.state.lines[name]
         if liquid == line.liquid:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import msgspec
 
-from devices.pumps.ledger import Ledger as Ledger
+from devices.pumps.ledger import Ledger
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import check_format

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from devices.scanner.early_edge import PROVEN, fit_edge
+from devices.scanner.early_edge import PROVEN, USB_SLACK_S, WRONG_TR, fit_edge
 from devices.scanner.late_stamps import LateStamps, number_late_stamps
-from devices.scanner.pulses import BOUNCE_S, OFF_GRID, USB_SLACK_S, WRONG_TR, fit_timebase
+from devices.scanner.pulses import BOUNCE_S, OFF_GRID, fit_timebase
 
 Times = NDArray[np.float64]
 _ANCHORS = 5

@@ -10,9 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from devices.scanner.early_edge import PROVEN, SUSPECTED, Bar, Edge, apart_from_edge, fit_edge
-from devices.scanner.early_edge import USB_SLACK_S as USB_SLACK_S
-from devices.scanner.early_edge import WRONG_TR as WRONG_TR
+from devices.scanner.early_edge import (
+    PROVEN,
+    SUSPECTED,
+    USB_SLACK_S,
+    Bar,
+    Edge,
+    apart_from_edge,
+    fit_edge,
+)
 
 SILENT_TRS = 3.5  # no pulse for this long means that the scanner has stopped
 BOUNCE_S = 0.008

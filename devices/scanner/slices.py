@@ -5,14 +5,8 @@ import statistics
 from collections import deque
 from collections.abc import Iterable
 
-from devices.scanner.pulses import (
-    BOUNCE_S,
-    LONGEST_GAP,
-    OFF_GRID,
-    USB_SLACK_S,
-    WRONG_TR,
-    PulseTrain,
-)
+from devices.scanner.early_edge import USB_SLACK_S, WRONG_TR
+from devices.scanner.pulses import BOUNCE_S, LONGEST_GAP, OFF_GRID, PulseTrain
 
 _COUNTED = 3  # volumes whose first pulse is found by counting, in case the first stamp was late
 _JUDGED = 6  # volumes by which the TR is judged

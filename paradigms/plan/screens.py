@@ -23,9 +23,6 @@ def go_on(colour: str = INK) -> Text:
     return Text(phrases.PRESS_TO_GO_ON(button=confirm_key()), size=0.03, colour=colour, y=-0.38)
 
 
-GO_ON = go_on()  # in English, for three buttons
-
-
 def instruct(text: str, ground: Scene = BLANK, colour: str = INK) -> Plan:
     scene = ground + Text(text, colour=colour, y=0.04) + go_on(colour)
     yield Ask(scene, (confirm_key(),), typical_s=8)

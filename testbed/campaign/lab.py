@@ -13,8 +13,9 @@ from controller.bus.messages.doses import Intent
 from controller.journal.appending import JournalFile
 from controller.mocks.fault_injector import FaultInjector
 from controller.runtime.host import VirtualHost, VirtualRoom
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import Visit
+from controller.visit.state import Choice
 from devices.cable import Cable
 from devices.clock import NEVER, wait_for
 from devices.pumps.motor import Stroke

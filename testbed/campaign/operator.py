@@ -4,9 +4,10 @@ import random
 from contextlib import suppress
 
 from controller.bus.messages.base import JOURNAL
-from controller.preflight.findings import Check
+from controller.bus.messages.findings import Check
 from controller.visit.actions import decisions
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
+from controller.visit.state import Choice
 from devices.clock import sleep
 from labfiles.errors import BadInput, Refused
 from testbed.campaign.actions import Actions

@@ -12,7 +12,8 @@ import pytest
 
 from controller.mocks.hardware import Hardware
 from controller.mocks.settings import Mock
-from controller.rig.settings import load_rig, state_folder
+from controller.rig.folder_lock import state_folder
+from controller.rig.settings import load_rig
 from devices.clock import RealClock, sleep
 from devices.ports import SerialPort
 from devices.pumps.state import load_state

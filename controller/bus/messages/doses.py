@@ -3,7 +3,6 @@
 from typing import Literal
 
 from controller.bus.messages.base import ENGINE, INPUTS, SESSION, SOUND, TRACKER, Event, Message
-from controller.bus.messages.stop import Stop as Stop
 from devices.gate.doses import Dose
 from devices.pumps.ledger import LineChange
 from devices.pumps.state import RigState
@@ -58,9 +57,7 @@ class GateOrder(Message, tag="gate_order"):
         "electrodes_off",
     ]  # fmt: skip
     line: str = ""  # or the stimulator
-    filled_ml: float | None = None
-    primed: bool = False
-    change: LineChange | None = None  # for "ledger", in place of the two fields above
+    change: LineChange | None = None  # for "ledger"
 
 
 class GateState(Event, tag="gate.state"):

@@ -55,7 +55,8 @@ def check(
         with_command,
     )
     from controller.preflight.idle import check_rig
-    from controller.rig.settings import load_rig, state_folder
+    from controller.rig.folder_lock import state_folder
+    from controller.rig.settings import load_rig
     from devices.clock import RealClock
     from labfiles.settings import parse_assignments
     from paradigms.loading.catalogue import DEFAULT, load_protocol

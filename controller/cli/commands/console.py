@@ -54,7 +54,7 @@ def console(
     from controller.console.options import settle_options
     from controller.console.web.link import ServerLink
     from controller.export.dataset import export, report_path
-    from controller.rig.settings import state_folder
+    from controller.rig.folder_lock import state_folder
 
     if not (rig or simulate):
         raise BadInput("Give --rig FILE, or --simulate for a training rig.")

@@ -74,9 +74,6 @@ def _pump_command(kind: str) -> Callable[..., None]:
     return command
 
 
-new_era = _pump_command("new-era")  # under the name that programs import
-
-
 def scanner(
     tr: Annotated[float, typer.Option(help="Seconds between volumes.")] = 0.6,
     volumes: Annotated[

@@ -45,7 +45,8 @@ def run(
     from controller.cli.dialogue.operator import TerminalOperator
     from controller.cli.run_visit import carry_out
     from controller.preflight.idle import require_ports
-    from controller.rig.settings import load_rig, state_folder
+    from controller.rig.folder_lock import state_folder
+    from controller.rig.settings import load_rig
     from controller.runtime.processes import ProcessHost
     from controller.visit.opening.setup import load_for_visit, prepare_visit
     from labfiles.settings import parse_assignments

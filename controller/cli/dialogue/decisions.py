@@ -11,8 +11,9 @@ from controller.bus.messages.visit import Began
 from controller.cli.prompts import Ended, Prompter
 from controller.journal.log import AFTER_A_CRASH, crashed_in, read_log
 from controller.visit.actions import decisions
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
 from controller.visit.series import doubled_series, scanned, typed_series
+from controller.visit.state import Choice
 from devices.clock import sleep
 from labfiles.errors import BadInput, ExplainedError
 

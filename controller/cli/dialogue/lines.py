@@ -2,9 +2,9 @@
 
 from calibration import priming
 from calibration.line import typed_number
+from controller.bus.messages.findings import Check
 from controller.cli.prompts import Paused, Prompter
 from controller.delivery.lines import UNKNOWN_LIQUID
-from controller.preflight.findings import Check
 from controller.visit.actions.practice import practise
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER

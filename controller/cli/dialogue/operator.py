@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from controller.bus.messages.base import PUMPS, SOUND, TRACKER
+from controller.bus.messages.findings import Check
 from controller.cli.checks import show_checks
 from controller.cli.dialogue.decisions import DecisionPrompts
 from controller.cli.dialogue.lines import LinePrompts
@@ -16,11 +17,11 @@ from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Paused, Prompter
 from controller.journal.log import unknown_doses
 from controller.journal.summary import pulse_problems, summarise
-from controller.preflight.findings import Check
 from controller.visit.actions.tracker import calibrate_tracker, check_drift, fetch_edfs
 from controller.visit.checks.readiness import readiness
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
 from controller.visit.series import scanned
+from controller.visit.state import Choice
 from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import sleep
 from labfiles.errors import ExplainedError, Refused

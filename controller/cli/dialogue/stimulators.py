@@ -1,7 +1,7 @@
 """The electrodes and the work-up, as questions in a terminal. Enter alone gives no stimulus."""
 
+from controller.bus.messages.findings import Check
 from controller.cli.prompts import Ended, Paused, Prompter
-from controller.preflight.findings import Check
 from controller.visit.actions import work_up
 from controller.visit.checks.stimulators import connected
 from controller.visit.open_visit import OpenVisit

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from controller.preflight.findings import Check, mocked
+from controller.bus.messages.findings import Check
+from controller.preflight.findings import mocked
 
 _LEVELS = {"pass": "ok", "warn": "warning", "fail": "failed"}
 

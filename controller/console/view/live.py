@@ -3,7 +3,7 @@
 from typing import Any
 
 from controller.console.view.recent import TRACE_S, Watch
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.visit.actions.decisions import can_pause
 from controller.visit.open_visit import OpenVisit
 from paradigms.walking.walk import Outline

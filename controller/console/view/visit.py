@@ -15,8 +15,9 @@ from controller.rig.launch import corrections
 from controller.visit import sound_level
 from controller.visit.actions import work_up
 from controller.visit.checks.readiness import readiness
-from controller.visit.open_visit import Choice, OpenVisit
+from controller.visit.open_visit import OpenVisit
 from controller.visit.series import scanned
+from controller.visit.state import Choice
 from controller.visit.tracker_files import outstanding_edfs
 from devices.pumps.ledger import is_water
 from paradigms.plan.steps import Run

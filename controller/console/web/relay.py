@@ -10,8 +10,7 @@ from multiprocessing.connection import Connection
 
 import msgspec
 
-from controller.bus.messages import doses
-from controller.bus.node import without_secret
+from controller.bus.messages import stop
 from controller.bus.wiring import Outbox, TcpWiring
 from controller.console.commands import WHY_STOP, AnyCommand, Stop
 from controller.console.frames import Order, Reply, Shown, Update
@@ -47,7 +46,7 @@ class Relay:
     def stop(self) -> None:
         """Both ways: the pumps stop even if the controller is stuck, and the reverse."""
         if self._hotline:
-            self._hotline(without_secret(doses.Stop(WHY_STOP)))
+            self._hotline(stop.without_secret(stop.Stop(WHY_STOP)))
         self._outgoing.put(Order(self._secret, 0, self._clock.now(), Stop()))
 
     async def ask(self, command: AnyCommand) -> Reply:

@@ -8,8 +8,8 @@ import numpy as np
 from controller.export.eye.imported import keep_import
 from controller.export.eye.samples import during, eye_traces, link_samples, tracker_clock
 from controller.export.source import Source
+from controller.journal.attempt import Attempt
 from controller.journal.folders import VisitFolder
-from controller.journal.history import Attempt
 from controller.journal.selection import select_visits
 from devices.tracker.files.reader import read_tracker_file
 from devices.tracker.files.recording import Recording

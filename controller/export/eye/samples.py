@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from controller.export.eye.imported import read_imports
 from controller.export.source import Source
 from controller.export.tsv import Array
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from devices.scanner.pulses import Timebase, fit_timebase
 from devices.tracker.files.recording import EyeEvent, spread_repeats
 from devices.tracker.samples import SAMPLE, Samples, read_samples

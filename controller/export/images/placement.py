@@ -12,8 +12,8 @@ from controller.export.images.bold import bold_files, read_images, scan_name
 from controller.export.images.pairing import Image, Pairing, Scan, pair
 from controller.export.ownership import is_placeholder
 from controller.export.source import Source
+from controller.journal.attempt import Attempt
 from controller.journal.folders import bids_label, list_visits
-from controller.journal.history import Attempt
 from devices.scanner.pulses import SILENT_TRS
 from labfiles.errors import BadInput
 from paradigms.analysis.reading import bids

@@ -12,7 +12,7 @@ from PIL import Image
 
 from controller.bus.messages.visit import Columns
 from controller.export.tables.behaviour import Answers
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.journal.summary import payment_in
 
 _MOST_ITEMS = 30

@@ -16,7 +16,7 @@ from controller.bus.messages.visit import (
 from controller.export.report.incidents import is_own_stop
 from controller.export.report.wording import numbered
 from controller.export.source import Context, Source
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 
 from controller.bus.messages.doses import Alarm
 from controller.export.report.answers import criteria
-from controller.export.report.flaws import Flaw
-from controller.export.report.flaws import Found as Found
+from controller.export.report.flaws import Flaw, Found
 from controller.export.report.incidents import cause_of_end, incidents
 from controller.export.report.liquid import calibration_faults, dose_faults
 from controller.export.report.markers import late_markers, lost_markers
@@ -26,7 +25,7 @@ from controller.export.report.wording import (
 )
 from controller.export.source import Source
 from controller.export.tables.behaviour import answer_tables
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.journal.scan_start import miscount, start_doubts
 
 LOW_COVERAGE = 0.8

@@ -11,7 +11,7 @@ from controller.bus.messages.tips import TipNamed
 from controller.export.report.flaws import ECHO_S, Flaw, Found
 from controller.export.report.wording import sentence, some
 from controller.export.source import Context, Source
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 
 
 def cause_of_end(attempt: Attempt) -> Event | None:

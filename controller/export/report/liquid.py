@@ -9,7 +9,7 @@ from controller.export.report.flaws import Flaw, Found
 from controller.export.report.outputs import dropped_or_late, flaw_of, late_s, reason_of, trial_of
 from controller.export.report.wording import signed
 from controller.export.source import Source
-from controller.journal.history import Attempt, DoseRecord
+from controller.journal.attempt import Attempt, DoseRecord
 
 _COUNTER_TOLERANCE = 0.02
 

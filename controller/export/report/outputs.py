@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from controller.bus.messages.doses import Sent
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import count, numbered, sentence
-from controller.journal.history import Attempt, DoseRecord
+from controller.journal.attempt import Attempt, DoseRecord
 from controller.journal.stimuli import TrainRecord
 
 Output = DoseRecord | TrainRecord

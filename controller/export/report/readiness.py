@@ -13,7 +13,7 @@ from controller.bus.messages.screen import ScreenMeasured
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import signed
 from controller.export.source import Source
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.preflight.screen import judge
 from devices.pumps.ledger import Weighed
 

@@ -6,7 +6,7 @@ from controller.bus.messages.sound import LevelConfirmed, SoundStarted
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import count, listing, sentence
 from controller.export.source import Source
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.journal.sounds import LATE_S, sound_records
 
 _WORDS = {

@@ -10,7 +10,7 @@ from controller.export.report.flaws import Flaw, Found
 from controller.export.report.outputs import dropped_or_late, flaw_of, reason_of
 from controller.export.report.wording import count, listing
 from controller.export.source import Source
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from controller.journal.stimuli import Choice, TrainRecord
 
 

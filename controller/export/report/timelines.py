@@ -9,7 +9,7 @@ import numpy as np
 from controller.bus.messages.visit import Columns
 from controller.export.eye.samples import Mask, Trace, last_heard
 from controller.export.tsv import Array
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from devices.scanner.pulses import Timebase
 
 EPOCH_S = np.arange(-10, 81) / 20

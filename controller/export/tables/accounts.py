@@ -10,7 +10,7 @@ from controller.export.tables.events import dose_columns, dose_onset_s
 from controller.export.tables.sidecars import table_files
 from controller.export.tables.stimulation import train_columns, train_onset_s
 from controller.export.tsv import Files
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 
 _PHASE = {
     "phase": "The phase's name",

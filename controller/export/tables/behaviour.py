@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from controller.bus.messages.visit import Columns
 from controller.export.tables.columns import set_apart
-from controller.journal.history import Attempt, History
+from controller.journal.attempt import Attempt
+from controller.journal.history import History
 from controller.journal.records import phase_records
 
 

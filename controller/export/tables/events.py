@@ -9,7 +9,7 @@ from controller.export.tables.columns import set_apart
 from controller.export.tables.markers import MarkerColumns
 from controller.export.tables.sidecars import presentation, task_metadata
 from controller.export.tables.stimulation import train_columns, train_duration_s, train_onset_s
-from controller.journal.history import Attempt, DoseRecord
+from controller.journal.attempt import Attempt, DoseRecord
 from controller.journal.sounds import SoundRecord
 from controller.journal.stimuli import TrainRecord
 from devices.display.scene import Picture

@@ -4,7 +4,7 @@ import bisect
 
 from controller.bus.messages.inputs import Press
 from controller.bus.messages.visit import Columns
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from devices.scanner.pulses import Timebase
 
 COLUMNS = {

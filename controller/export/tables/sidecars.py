@@ -6,7 +6,7 @@ from controller.export.source import Source
 from controller.export.tables import markers, stimulation
 from controller.export.tables.columns import current_name
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
-from controller.journal.history import Attempt
+from controller.journal.attempt import Attempt
 from devices.display.scene import Text
 
 DOSE_STATUS = {

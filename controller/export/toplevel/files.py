@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from controller.bus.messages.lifecycle import Header
-from controller.export.toplevel.lab_table import LabTable
 from controller.export.toplevel.participants import Roster, sidecar
 from controller.export.tsv import Files, columns_of, to_json, to_tsv
 from labfiles.layout import DERIVATIVES
@@ -64,11 +63,3 @@ def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
 
 def participants(out: Path) -> list[str]:
     return sorted(path.name for path in out.glob("sub-*") if path.is_dir())
-
-
-def enlist(path: Path, subjects: list[str]) -> None:
-    """Append a row for each subject that the lab's own table lacks. No byte of it changes."""
-    table = LabTable(path)
-    for subject in subjects:
-        table.add_row(subject)
-    table.save()

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from controller.journal.folders import list_visits
 from controller.journal.history import History
+from controller.rig.folder_lock import state_folder
 from controller.rig.lock import RigLock
-from controller.rig.settings import Rig, load_rig, state_folder
+from controller.rig.settings import Rig, load_rig
 from controller.runtime.isolated import IsolatedCall
 from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import RealClock

@@ -1,6 +1,6 @@
 """The finding for a phase that would take a visit past its limit of liquid or stimuli."""
 
-from controller.preflight.findings import Check
+from controller.bus.messages.findings import Check
 from controller.visit.state import VisitState
 from paradigms.walking.walk import Outline
 

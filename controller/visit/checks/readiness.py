@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER
 from controller.bus.messages.eye import Calibrated, DriftChecked
-from controller.preflight.findings import Check, Status, finding, in_order
+from controller.bus.messages.findings import Check, Status
+from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
 from controller.preflight.trigger_checks import marker_checks

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from controller.preflight.findings import Check
+from controller.bus.messages.findings import Check
 from controller.visit.opening.setup import Visit
 from controller.visit.opening.stored_code import FIRST_FILE
 from controller.visit.state import VisitState

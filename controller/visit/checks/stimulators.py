@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from controller.bus.messages.base import PUMPS
-from controller.bus.messages.findings import Step
-from controller.preflight.findings import Check, finding
+from controller.bus.messages.findings import Check, Step
+from controller.preflight.findings import finding
 from controller.visit.checks.limits import over_limit
 from controller.visit.state import VisitState
 from paradigms.walking.walk import Outline

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from paradigms.analysis.results import Finding as Finding
+from paradigms.analysis.results import Finding
 
 
 def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:

@@ -4,7 +4,6 @@ The promises' figures are written out here, so that a change to the product's ca
 """
 
 from testbed.campaign.judge import doses, latches, records, stimuli, tables
-from testbed.campaign.judge.evidence import Flow as Flow
 from testbed.campaign.judge.evidence import flows_of, journal_lines, stimuli_of
 from testbed.campaign.lab import Lab
 

@@ -4,7 +4,7 @@ import random
 from contextlib import suppress
 
 from controller.bus.messages.base import PUMPS
-from controller.preflight.findings import Check
+from controller.bus.messages.findings import Check
 from controller.visit.actions import work_up
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from controller.bus.messages.findings import Check
 from controller.cli.box_listener import scanner_open
 from controller.cli.checks import tell, try_pulse
 from controller.cli.prompts import Prompter
 from controller.preflight import idle, probes
-from controller.preflight.findings import Check
 from controller.rig.launch import Launch
 from controller.rig.settings import load_rig, make_rig, mock_rig
 from controller.runtime.host import VirtualRoom

@@ -20,7 +20,8 @@ from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit.conduct import conduct
 from controller.visit.open_visit import OpenVisit
-from devices.pumps.state import Ledger, RigState, encode_state, load_state, save_state
+from devices.pumps.ledger import Ledger
+from devices.pumps.state import RigState, encode_state, load_state, save_state
 from testbed.faces import Room
 
 PAVCTL = (sys.executable, "-m", "controller")

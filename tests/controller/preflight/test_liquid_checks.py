@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from controller.preflight.findings import Check
+from controller.bus.messages.findings import Check
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.supply import Supply
 from controller.rig.launch import Launch

@@ -20,8 +20,9 @@ from controller.visit.open_visit import OpenVisit
 from devices.cable import Cable
 from devices.clock import sleep
 from devices.display.screen import Screen
+from devices.pumps.ledger import Ledger
 from devices.pumps.pump import Load
-from devices.pumps.state import Ledger, RigState, encode_state, save_state
+from devices.pumps.state import RigState, encode_state, save_state
 from labfiles.errors import Refused
 from paradigms.loading.catalogue import load_protocol
 

@@ -120,7 +120,7 @@ def test_one_mock_marks_the_data_as_simulated(lab):
 
 def test_what_a_keyboard_box_may_type(lab):
     rig = load_rig(lab / "rig.toml")
-    assert (rig.typed_keys, rig.shares_keyboard) == (set("12345"), True)
+    assert rig.typed_keys == set("12345")
     rig = edited(lab, ('"keyboard"', '"keyboard"\ndevice = "932"'))
-    assert (rig.typed_keys, rig.shares_keyboard) == (set("12345"), False)
+    assert rig.typed_keys == set("12345")
     assert not edited(lab, SERIAL).typed_keys

@@ -9,9 +9,10 @@ import threading
 import pytest
 
 from controller.delivery.bench_rig import lab_bench
+from controller.rig.folder_lock import state_folder
 from controller.rig.launch import load_rig_state
 from controller.rig.lock import RigLock
-from controller.rig.settings import load_rig, state_folder
+from controller.rig.settings import load_rig
 from devices.clock import sleep
 from devices.ports import port_identity
 from devices.pumps.ledger import Ledger, Weighed, WrongLiquid
@@ -153,7 +154,7 @@ def test_a_refused_correction_leaves_the_other_rigs_port_alone(tmp_path):
     second.take()
     with pytest.raises(Refused, match="pumps on COM77"):
         second.cover(lines(b=1))
-    first.request_stop("meant for the first")
+    RigLock(tmp_path / "a", lines(a=0)).take_for_stop("meant for the first")
     second.take()
     assert (second.lines, second.take_stop_request()) == ({}, None)
     first.leave()

@@ -10,7 +10,7 @@ from controller.bus.messages.base import JOURNAL, PUMPS
 from controller.bus.messages.doses import Lease
 from controller.bus.messages.faults import FillDisk
 from controller.bus.messages.lifecycle import OnDisk
-from controller.bus.node import without_secret
+from controller.bus.messages.stop import without_secret
 from controller.delivery.bench_rig import simulated_bench
 from controller.delivery.running_rig import RunningRig
 from controller.export.dataset import export

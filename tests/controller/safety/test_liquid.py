@@ -8,7 +8,7 @@ import pytest
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, TRACKER
 from controller.bus.messages.doses import GateOrder, Lease, Request
 from controller.bus.messages.eye import TrackerFault
-from controller.bus.node import without_secret
+from controller.bus.messages.stop import without_secret
 from controller.export.dataset import export
 from devices.clock import NEVER, RealClock, sleep
 from devices.display.headless import HeadlessDisplay

@@ -14,10 +14,9 @@ import pytest
 import zmq
 
 from controller.bus.codec import EVENTS
-from controller.bus.messages.doses import Stop
 from controller.bus.messages.inputs import Press
+from controller.bus.messages.stop import Stop, without_secret
 from controller.bus.messages.visit import Flip, Note, TrialStart
-from controller.bus.node import without_secret
 from controller.rig.stream import Stream
 from controller.stream.publisher import FIELDS, EventStream
 from controller.visit.checks.readiness import readiness

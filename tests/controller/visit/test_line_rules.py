@@ -8,7 +8,7 @@ import pytest
 
 from controller.bus.messages.tips import TipNamed
 from controller.export.dataset import export, report_path
-from controller.rig.settings import state_folder
+from controller.rig.folder_lock import state_folder
 from devices.pumps.state import load_state
 from labfiles.errors import Refused
 from testbed.faces import PLAN, RIG, command

@@ -3,10 +3,9 @@
 import pytest
 
 from controller.bus.messages.base import PUMPS, TRACKER
-from controller.bus.messages.doses import Stop
-from controller.bus.node import without_secret
+from controller.bus.messages.stop import Stop, without_secret
 from controller.delivery.emergency import stop_rig
-from controller.rig.settings import state_folder
+from controller.rig.folder_lock import state_folder
 from controller.runtime.host import VirtualHost
 from devices.cable import Cable
 from devices.clock import sleep

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
-from controller.bus.messages.doses import Stop
+from controller.bus.messages.stop import Stop
 from controller.bus.messages.visit import Armed
 from controller.journal.summary import pulse_problems, summarise
 from controller.rehearsal.operator import SimulatedOperator

@@ -318,22 +318,6 @@ def test_a_load_ends_what_was_queued_and_gets_no_refund():
 
 
 @pytest.mark.parametrize(
-    ("filled_ml", "primed", "left_ml", "step", "tube"),
-    [
-        (9, True, 9, "name_tip", "juice"),
-        (9, False, 9, "prime", "juice"),
-        (None, True, 50, None, "juice"),
-        (None, False, 50, "prime", None),
-    ],
-)
-def test_a_refill_and_a_prime_in_one_order(filled_ml, primed, left_ml, step, tube):
-    gate = ready(inserted=False)
-    gate.set_ledger("juice", filled_ml, primed)
-    assert (steps(gate)[0], gate.state.lines["juice"].tube) == (step, tube)
-    assert books(gate) == (0, left_ml)
-
-
-@pytest.mark.parametrize(
     ("liquid", "barred"),
     [("tea", ["flush", "flush", None]), ("water", ["flush", None, None]), ("soup", ["flush"] * 3)],
 )

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
-from paradigms.analysis.stats.statistics import Finding
+from paradigms.analysis.results import Finding
 
 KINDS = {"s2": "S2", "s1": "S1", "new_view": "New views"}
 SHUFFLES = 10_000

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from paradigms.analysis.stats.statistics import Finding, one_sample, two_samples
+from paradigms.analysis.results import Finding
+from paradigms.analysis.stats.statistics import one_sample, two_samples
 from paradigms.builtin.preconditioning.analysis.bias import KINDS, hedges_g
 
 _LARGEST_Z = 4

@@ -7,7 +7,8 @@ import pandas as pd
 
 from labfiles.errors import BadInput
 from labfiles.tables import MissingHeadings, Row, read_table
-from paradigms.analysis.stats.statistics import Finding, correlation
+from paradigms.analysis.results import Finding
+from paradigms.analysis.stats.statistics import correlation
 from paradigms.builtin.preconditioning.analysis.bias import KINDS
 from paradigms.builtin.preconditioning.faces import parse_face
 from paradigms.media.pictures import SUFFIXES, picture_name

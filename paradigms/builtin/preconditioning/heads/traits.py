@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-IDENTITIES = 24
-
 
 class Traits(NamedTuple):
     """Each from -1 to 1, with 0 the average head."""

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from paradigms.analysis.stats.statistics import Finding, with_t
+from paradigms.analysis.results import Finding
+from paradigms.analysis.stats.statistics import with_t
 from paradigms.builtin.rulememory.recall import Floats
 
 _TERMS = ("position", "run", "position × run")

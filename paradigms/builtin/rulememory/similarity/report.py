@@ -14,7 +14,7 @@ from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import read_regions
 from paradigms.analysis.imaging.scans import check_one_grid, paired_runs
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.results import Results
+from paradigms.analysis.results import Finding, Results
 from paradigms.analysis.stats import statistics
 from paradigms.analysis.workers import open_workers
 from paradigms.builtin.rulememory.analysis.trials import read_trials, run_tables, usable
@@ -192,7 +192,7 @@ def _gaps(subject: str, found: Measured, regions: Sequence[str]) -> Iterable[str
 
 def _group_tests(
     table: pd.DataFrame, regions: Sequence[str], sums: Array
-) -> tuple[pd.DataFrame, list[statistics.Finding]]:
+) -> tuple[pd.DataFrame, list[Finding]]:
     """A row per effect and region, corrected over the regions, and the same tests as findings."""
     by_region = {str(name): rows for name, rows in table.groupby("region", sort=False)}
     names = [name for name in regions if name in by_region]
@@ -201,7 +201,7 @@ def _group_tests(
         tests = statistics.false_discovery(
             [statistics.one_sample(f"{name}: {effect}", by_region[name][effect]) for name in names]
         )
-        placed = [statistics.Finding("", "", 0)] * len(names)
+        placed = [Finding("", "", 0)] * len(names)
         if effect in PLACED and sums.shape[1] > 1:
             own = sums[:, :, PLACED.index(effect)]
             placed = statistics.false_discovery(
@@ -225,7 +225,7 @@ def _group_tests(
     return pd.DataFrame(rows), findings
 
 
-def _against_placements(test: statistics.Finding, sign: int, sums: Array) -> statistics.Finding:
+def _against_placements(test: Finding, sign: int, sums: Array) -> Finding:
     """The group's t at the fitted points, against that at random ones.
 
     A t is compared, rather than the mean, because some points give fewer pairs than others.
@@ -242,7 +242,7 @@ def _against_placements(test: statistics.Finding, sign: int, sums: Array) -> sta
         else np.nan
     )
     name = f"{test.name} against random points"
-    return statistics.Finding(name, "permutation, one-sided", test.n, test.estimate, p=float(p))
+    return Finding(name, "permutation, one-sided", test.n, test.estimate, p=float(p))
 
 
 def _strongest(tests: pd.DataFrame) -> pd.DataFrame:

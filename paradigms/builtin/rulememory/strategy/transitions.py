@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paradigms.analysis.stats.statistics import Finding
+from paradigms.analysis.results import Finding
 from paradigms.builtin.rulememory.design import CUES
 from paradigms.builtin.rulememory.recall import Floats
 

@@ -9,10 +9,9 @@ from labfiles.errors import BadInput
 from paradigms.analysis import figures
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.frames import read_frame
-from paradigms.analysis.results import Results
+from paradigms.analysis.results import Finding, Results
 from paradigms.analysis.stats import statistics
 from paradigms.analysis.stats.conditions import difference
-from paradigms.analysis.stats.statistics import Finding
 from paradigms.builtin.sequential.analysis import liquids
 from paradigms.builtin.sequential.analysis.scores import (
     MEASURES,

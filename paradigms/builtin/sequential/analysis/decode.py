@@ -14,9 +14,8 @@ from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid, Mask, read_regions
 from paradigms.analysis.imaging.scans import check_one_grid, paired_runs
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.results import Results
+from paradigms.analysis.results import Finding, Results
 from paradigms.analysis.stats import statistics
-from paradigms.analysis.stats.statistics import Finding
 from paradigms.analysis.workers import Workers, open_workers
 from paradigms.builtin.sequential.analysis import decode_figures, regions, tuning
 from paradigms.builtin.sequential.analysis.folds import (

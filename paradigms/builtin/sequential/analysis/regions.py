@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from paradigms.analysis.imaging.svm import Array, Indices
-from paradigms.analysis.stats.statistics import Finding, bonferroni, permutation_p
+from paradigms.analysis.results import Finding
+from paradigms.analysis.stats.statistics import bonferroni, permutation_p
 from paradigms.builtin.sequential.analysis import tuning
 from paradigms.builtin.sequential.analysis.folds import (
     CHANCE,

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from paradigms.analysis.results import Finding
 from paradigms.analysis.stats import statistics
 
 RNG = np.random.default_rng(1)
@@ -55,7 +56,7 @@ def test_people_who_do_not_differ_give_the_plain_regression():
 
 
 def test_bonferroni_multiplies_by_the_number_of_tests():
-    found = [statistics.Finding("", "", 9, p=p) for p in (0.01, 0.2, 0.6)]
+    found = [Finding("", "", 9, p=p) for p in (0.01, 0.2, 0.6)]
     assert [one.p_corrected for one in statistics.bonferroni(found)] == pytest.approx(
         [0.03, 0.6, 1]
     )
