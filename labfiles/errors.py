@@ -1,22 +1,11 @@
 """The errors that a user is meant to read."""
 
 import importlib
-import re
 import sys
 from types import ModuleType
 
 # The Debian and Ubuntu packages of the system libraries that the extras load.
-_PACKAGES = {
-    "asound": "libasound2", "EGL": "libegl1", "fontconfig": "libfontconfig1",
-    "freetype": "libfreetype6", "GL": "libgl1", "glib-2.0": "libglib2.0-0", "GLU": "libglu1-mesa",
-    "gthread-2.0": "libglib2.0-0", "jack": "libjack-jackd2-0", "portaudio": "libportaudio2",
-    "usb-1.0": "libusb-1.0-0", "X11": "libx11-6", "Xext": "libxext6", "Xi": "libxi6",
-    "Xxf86vm": "libxxf86vm1",
-}  # fmt: skip
-# How the system's loader and pyglet word it. Neither gives the name as a field.
-_NO_LIBRARY = re.compile(
-    r'lib([\w.+-]+?)\.so[\d.]*: cannot open shared object|Library "([\w.+-]+)" not found'
-)
+_SYSTEM_PACKAGES = "libgl1 libglu1-mesa libfontconfig1 libjack-jackd2-0 libasound2 libusb-1.0-0"
 
 
 class ExplainedError(Exception):
@@ -35,16 +24,17 @@ class Refused(ExplainedError):
     """A sound request that cannot be granted now. The remedy says what must happen first."""
 
 
-def missing_library(error: Exception) -> BadInput | None:
-    """The error to show if an import failed for want of a system library."""
-    if not (found := _NO_LIBRARY.search(str(error))):
-        return None
-    name = found[1] or found[2]
+def load_failure(module: str, extra: str, error: Exception) -> BadInput:
+    """The error to show for a module that is installed and fails to import."""
+    libraries = {
+        "win32": "Install Microsoft's Visual C++ Redistributable. If that does not help: ",
+        "linux": "Install any system library that this names. On Debian or Ubuntu, the usual "
+        f"ones come with `sudo apt install {_SYSTEM_PACKAGES}`. If that does not help: ",
+    }
     return BadInput(
-        f"The system library lib{name} is missing.",
-        f"On Debian or Ubuntu, run: sudo apt install {_PACKAGES[name]}"
-        if name in _PACKAGES
-        else f"Install its package. On Debian, find that with: apt-file find lib{name}.so",
+        f"{module} is installed, but does not load ({error}).",
+        libraries.get(sys.platform, "")
+        + f'In the pavctl folder, run: pip install --force-reinstall ".[{extra}]"',
     )
 
 
@@ -60,13 +50,4 @@ def need_extra(module: str, extra: str) -> ModuleType:
             + (" (with Python 3.11 or 3.12)" if too_new else ""),
         ) from error
     except (ImportError, OSError) as error:
-        if problem := missing_library(error):
-            raise problem from error
-        if isinstance(error, OSError):
-            raise
-        runtime = "Install Microsoft's Visual C++ Redistributable. If that does not help: "
-        raise BadInput(
-            f"{module} is installed, but does not load ({error}).",
-            (runtime if sys.platform == "win32" else "")
-            + f'In the pavctl folder, run: pip install --force-reinstall ".[{extra}]"',
-        ) from error
+        raise load_failure(module, extra, error) from error

@@ -19,7 +19,7 @@ from devices.tracker.graphics import setup_window
 from devices.tracker.results import Calibration, Verdict, read_calibration, read_drift_deg
 from devices.tracker.samples import RECORD, SAMPLE, Samples
 from devices.tracker.settings import Side, Tracker
-from labfiles.errors import missing_library
+from labfiles.errors import load_failure
 from labfiles.saving import write_remedy
 
 _LONGEST_MESSAGE = 120
@@ -36,7 +36,8 @@ def load_pylink() -> Any:
     except Exception as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "pylink":
             raise DeviceError("SR Research's pylink is not installed.", install) from None
-        if problem := missing_library(error):
+        if isinstance(error, ImportError | OSError) and not isinstance(error, ModuleNotFoundError):
+            problem = load_failure("pylink", "eyelink", error)
             raise DeviceError(problem.cause, problem.remedy) from None
         pylink = None
     if not hasattr(pylink, "EyeLink"):

@@ -8,11 +8,8 @@ NO_FILE = "cannot open shared object file: No such file or directory"
 @pytest.mark.parametrize(
     ("failure", "cause", "remedy"),
     [
-        (f"ImportError('libjack.so.0: {NO_FILE}')", "libjack is", "apt install libjack-jackd2-0"),
-        (f"OSError('libusb-1.0.so.0: {NO_FILE}')", "libusb-1.0 is", "apt install libusb-1.0-0"),
-        ("""ImportError('Library "GLU" not found.')""", "libGLU is", "apt install libglu1-mesa"),
-        (f"ImportError('libodd.so.3: {NO_FILE}')", "libodd is", "apt-file find libodd.so"),
-        ("ImportError('undefined symbol: x')", "is installed, but", "--force-reinstall"),
+        (f"ImportError('libjack.so.0: {NO_FILE}')", "load (libjack.so.0", "--force-reinstall"),
+        (f"OSError('libusb-1.0.so.0: {NO_FILE}')", "load (libusb-1.0.so.0", "--force-reinstall"),
         ("ModuleNotFoundError('No module named x')", "'display' extra", 'install ".[display]"'),
     ],
 )

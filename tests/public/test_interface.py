@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -40,3 +41,42 @@ def test_a_bad_setting_is_named_before_anything_is_written(tmp_path, settings):
     with pytest.raises(public.BadInput, match=next(iter(settings))):
         public.simulate("smoke", "01", tmp_path, settings=settings)
     assert list(tmp_path.iterdir()) == []
+
+
+def python(code, folder):
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+def test_the_import_loads_nothing_heavy(tmp_path):
+    done = python("import sys, pavctl; pavctl.BadInput; print(*sys.modules)", tmp_path)
+    assert "pavctl" in done.stdout.split()
+    assert not {"numpy", "pydantic", "controller"} & set(done.stdout.split())
+
+
+def test_a_star_import_gives_every_name_and_an_unknown_one_is_an_error():
+    names = {}
+    exec("from pavctl import *", names)
+    assert {"load", "simulate", "Study", "BadInput", "Refused", *api.__all__} <= names.keys()
+    assert not hasattr(public, "laod")
+
+
+@pytest.mark.parametrize(
+    ("module", "own", "named"),
+    [
+        ("pavctl", "devices.py", "devices.py"),
+        ("pavctl", "calibration.py", "calibration.py"),
+        ("pavctl", "controller/__init__.py", "controller"),
+        ("paradigms.api", "devices.py", "devices.py"),
+    ],
+)
+def test_a_labs_file_that_hides_a_package_is_named(tmp_path, module, own, named):
+    (tmp_path / own).parent.mkdir(exist_ok=True)
+    (tmp_path / own).write_text("raise SystemExit('It must not be run')")
+    assert f"{tmp_path.resolve() / named} hides" in python(f"import {module}", tmp_path).stderr
+
+
+def test_a_folder_of_data_hides_nothing(tmp_path):
+    (tmp_path / "calibration").mkdir()
+    assert python("import pavctl", tmp_path).returncode == 0
