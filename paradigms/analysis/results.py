@@ -2,9 +2,8 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
-from math import nan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,9 @@ import msgspec
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import check_format
+from paradigms.analysis.findings import Finding as Finding
+from paradigms.analysis.findings import concluded
+from paradigms.analysis.methods import methods_text
 from paradigms.analysis.reading.bids import read_json
 from paradigms.analysis.reading.dataset import Dataset
 
@@ -21,26 +23,8 @@ if TYPE_CHECKING:  # a paradigm imports this module, also in the engine
     from matplotlib.figure import Figure
 
 FORMAT = 1
-INDEX = "results.json"
+INDEX, METHODS = "results.json", "methods.txt"
 _DERIVATIVE = "derivatives/pavctl-analysis"
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One test. `p` is two-sided, and NaN stands for what the data cannot give."""
-
-    name: str
-    method: str
-    n: int
-    estimate: float = nan
-    null: float = 0.0
-    """The estimate's value if there is no effect."""
-    ci_low: float = nan
-    ci_high: float = nan
-    t: float = nan
-    df: float = nan
-    p: float = nan
-    p_corrected: float = nan
 
 
 @dataclass
@@ -59,6 +43,28 @@ class Results:
     """Who or what was left out, and why."""
     findings_shown: bool = True
     """False where there are too many to print, and a table sums them up."""
+    methods: Sequence[str] = ()
+    """Sentences on what was run. The tests and their correction are added from the findings."""
+    departures: Sequence[str] = ()
+    """Sentences on where and why that departs from the paper."""
+    published: Sequence[str] = ()
+    """The tables and figures that are the paper's own. They come only with `--as-published`."""
+
+
+def reported(results: Results, as_published: bool) -> Results:
+    """The results as they are printed and saved: corrected, and the paper's parts only if asked."""
+    hidden = () if as_published else results.published
+    asked = [one for one in results.findings if as_published or one.role != "published"]
+    methods = methods_text(asked, results.methods, results.departures)
+    return replace(
+        results,
+        summary=results.summary | {"as_published": as_published, "methods": methods},
+        findings=concluded(results.findings, as_published),
+        tables={name: one for name, one in results.tables.items() if name not in hidden},
+        shown=[name for name in results.shown if name not in hidden],
+        figures={name: one for name, one in results.figures.items() if name not in hidden},
+        files={METHODS: methods.encode()} | results.files,
+    )
 
 
 def analysis_folder(dataset: Dataset, analysis: str) -> Path:
@@ -90,6 +96,7 @@ def results_folder(dataset: Dataset, analysis: str, out: Path | None) -> Path:
 
 
 def index_of(results: Results, dataset: Dataset, analysis: str) -> dict[str, Any]:
+    results = reported(results, dataset.as_published)
     return {
         "format": FORMAT,
         "pavctl": version("pavctl"),
@@ -110,7 +117,7 @@ def save_results(
 ) -> dict[str, Any]:
     """Write everything, in place of this analysis's earlier results. Returns the index."""
     folder = results_folder(dataset, analysis, out)
-    files = _render(results, dataset.simulated)
+    files = _render(reported(results, dataset.as_published), dataset.simulated)
     index = index_of(results, dataset, analysis) | {"files": sorted(files)}
     if (folder / INDEX).exists():
         earlier = read_json(folder / INDEX)
@@ -136,12 +143,14 @@ def _render(results: Results, simulated: bool) -> dict[str, bytes]:
         tables["statistics"] = pd.DataFrame(results.findings)
     for name, table in tables.items():
         marked = table.assign(simulated=1) if simulated else table
+        marked = marked.assign(as_published=1) if name in results.published else marked
         files[f"{name}.tsv"] = marked.to_csv(
             sep="\t", index=False, na_rep="n/a", float_format="%.6g", lineterminator="\n"
         ).encode()
     for name, figure in results.figures.items():
-        if simulated:
-            figure.supxlabel("Simulated data", x=0.995, ha="right", color="firebrick", size=9)
+        marks = ["As published"] * (name in results.published) + ["Simulated data"] * simulated
+        if marks:
+            figure.supxlabel(". ".join(marks), x=0.995, ha="right", color="firebrick", size=9)
         for kind in ("png", "svg"):
             figure.savefig(picture := io.BytesIO(), format=kind, dpi=150)
             files[f"{name}.{kind}"] = picture.getvalue()

@@ -15,6 +15,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from labfiles.errors import BadInput
+from paradigms.analysis.findings import ROLES
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import INDEX, Finding, Results
 from paradigms.loading import catalogue, plugins
@@ -100,6 +101,12 @@ def _problem(results: object) -> str | None:
     findings = results.findings
     if not (isinstance(findings, list) and all(isinstance(one, Finding) for one in findings)):
         return "must give its findings as a list of Finding"
+    if strange := [one.role for one in findings if one.role not in ROLES]:
+        return f"has a finding whose role is {strange[0]!r}, and not one of {', '.join(ROLES)}"
+    for part in ("methods", "departures", "published"):
+        texts = getattr(results, part)
+        if not (isinstance(texts, list | tuple) and all(isinstance(one, str) for one in texts)):
+            return f"must give its {part} as a list of texts"
     if lacking := [name for name in results.shown if name not in results.tables]:
         return f"shows {lacking[0]!r}, which is not among its tables"
     return None

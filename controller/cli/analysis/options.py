@@ -29,6 +29,10 @@ Out = Annotated[
     Path | None,
     Option(metavar="FOLDER", help="For the results. Default: in DIR/derivatives/pavctl-analysis."),
 ]
+AsPublished = Annotated[
+    bool, Option("--as-published", help="Add the paper's own tests, marked as such.")
+]
+Pool = Annotated[bool, Option("--pool", help="Pool visits whose protocols differ.")]
 Masks = Annotated[
     list[Path] | None,
     Option(
@@ -92,6 +96,8 @@ def opened_dataset(
     *,
     session: str | None = None,
     across_sessions: bool = False,
+    as_published: bool = False,
+    pool: bool = False,
 ) -> "Dataset":
     need_extra(needs, "analysis")
     from paradigms.analysis.reading.dataset import open_dataset
@@ -99,7 +105,7 @@ def opened_dataset(
 
     dataset = open_dataset(folder, subjects or (), task, session, across_sessions=across_sessions)
     results_folder(dataset, analysis, out)  # refused now, rather than after hours of work
-    return replace(dataset, progress=progress)
+    return replace(dataset, progress=progress, as_published=as_published)
 
 
 def chosen_images(

@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _PATIENCE_S = 3
+_TITLES = {
+    "primary": "Primary tests",
+    "secondary": "Exploratory tests",
+    "effect": "Effects that have no valid test",
+    "published": "As published: these tests may find effects that are not there",
+}
 _bars = Progress(console=err, transient=True, redirect_stdout=False)
 
 
@@ -48,28 +54,50 @@ def publish(
         return
     if dataset.simulated:
         out.print("Simulated data\n", style="bold red")
-    show(results)
+    show(results, dataset.as_published)
     for note in dataset.exclusion_notes():
         out.print(f"Note: {note}", style="yellow")
     for warning in dataset.warnings:
         out.print(f"Warning: {warning}", style="bold yellow")
-    out.print(f"Tables and figures: {index['folder']}")
+    out.print(f"Tables, figures and methods: {index['folder']}")
 
 
-def show(results: "Results") -> None:
+def show(results: "Results", as_published: bool = False) -> None:
+    """The primary tests come first, since those are the lines that get pasted into a paper."""
+    from paradigms.analysis.results import reported
+
+    results = reported(results, as_published)
+    _show_findings(results, "primary")
     for name in results.shown:
-        shown = results.tables[name]
-        formats = [_p if column in ("p", "p_corrected") else _cell for column in shown.columns]
-        rows = (
-            [text(value) for text, value in zip(formats, row, strict=True)]
-            for row in shown.itertuples(index=False)
-        )
-        out.print(table(list(shown.columns), rows), "")
-    if results.findings and results.findings_shown:
-        headings = ["Effect", "Estimate", "95 % interval", "Test", "p"]
-        out.print(table(headings, map(_row, results.findings)), "")
+        if name not in results.published:
+            _show_table(results, name)
+    for role in ("secondary", "effect", "published"):
+        _show_findings(results, role)
+    for name in results.shown:
+        if name in results.published:
+            out.print("As published", style="bold")
+            _show_table(results, name)
     for note in results.notes:
         out.print(f"Note: {note}", style="yellow")
+
+
+def _show_findings(results: "Results", role: str) -> None:
+    rows = [_row(one) for one in results.findings if one.role == role]
+    if rows and results.findings_shown:
+        headings = ["Effect", "Estimate [95 %]", "Size [95 %]", "Test", "p"]
+        width = 3 if role == "effect" else len(headings)
+        out.print(_TITLES[role], style="bold")
+        out.print(table(headings[:width], (row[:width] for row in rows)), "")
+
+
+def _show_table(results: "Results", name: str) -> None:
+    shown = results.tables[name]
+    formats = [_p if column in ("p", "p_corrected") else _cell for column in shown.columns]
+    rows = (
+        [text(value) for text, value in zip(formats, row, strict=True)]
+        for row in shown.itertuples(index=False)
+    )
+    out.print(table(list(shown.columns), rows), "")
 
 
 def _cell(value: object) -> str:
@@ -85,14 +113,20 @@ def _p(value: object) -> str:
 
 
 def _row(found: "Finding") -> list[str]:
-    estimate = _cell(found.estimate) + (f" vs {found.null:g}" if found.null else "")
-    interval = f"{_cell(found.ci_low)} to {_cell(found.ci_high)}"
+    estimate = _cell(found.estimate) + _interval(found.ci_low, found.ci_high)
+    estimate += f" vs {found.null:g}" if found.null else ""
+    size = ""
+    if not math.isnan(found.effect_size) and found.effect_size != found.estimate:
+        size = f"{found.effect_size_name} = {found.effect_size:.2f}"
+        size += _interval(round(found.effect_size_low, 2), round(found.effect_size_high, 2))
     test = found.method if math.isnan(found.t) else f"t({_cell(found.df)}) = {found.t:.2f}"
-    if not math.isnan(f := getattr(found, "f", math.nan)):
-        test = f"F({_cell(vars(found)['df_effect'])}, {_cell(found.df)}) = {f:.2f}"
+    if not math.isnan(f := getattr(found, "f", math.nan)):  # an F test has no estimate
+        estimate, test = "", f"F({_cell(vars(found)['df_effect'])}, {_cell(found.df)}) = {f:.2f}"
     p = "n/a" if math.isnan(found.p) else f"{found.p:.2g}"
     if found.p_corrected > found.p:
         p += f" ({found.p_corrected:.2g} corrected)"
-    if not math.isnan(f):  # an F test has no estimate
-        return [found.name, "", "", test, p]
-    return [found.name, estimate, "n/a" if math.isnan(found.ci_low) else interval, test, p]
+    return [found.name, estimate, size, test, p]
+
+
+def _interval(low: float, high: float) -> str:
+    return "" if math.isnan(low) else f" [{_cell(low)}, {_cell(high)}]"

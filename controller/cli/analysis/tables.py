@@ -8,8 +8,10 @@ import typer
 from typer import Option
 
 from controller.cli.analysis.options import (
+    AsPublished,
     Folder,
     Out,
+    Pool,
     Session,
     Subjects,
     Task,
@@ -76,9 +78,11 @@ def behaviour(
     by: By = None,
     where: Where = None,
     events: Events = None,
+    as_published: AsPublished = False,
+    pool: Pool = False,
 ) -> None:
     """Ratings, choices and tests, or any column of numbers by condition."""
-    request = _Request(folder, subjects, task, session, paradigm, out, as_json)
+    request = _Request(folder, subjects, task, session, paradigm, out, as_json, as_published, pool)
     if not (column or by or where or events):
         request.run_supplied("behaviour", **({"scores": scores} if scores else {}))
     elif scores:
@@ -109,6 +113,8 @@ def pupil(
     cut: Annotated[
         bool, Option(help="End each response at the next event.", rich_help_panel=_ANY)
     ] = True,
+    as_published: AsPublished = False,
+    pool: Pool = False,
 ) -> None:
     """The pupil's response to a paradigm's cues, or to any event by condition."""
     check_range("--baseline", baseline, 0.02, 10)
@@ -120,7 +126,7 @@ def pupil(
     from paradigms.analysis.pupil.epochs import PupilMethod
 
     method = PupilMethod(blink_pad, longest_gap, baseline, window, gaze_correction)
-    request = _Request(folder, subjects, task, session, paradigm, out, as_json)
+    request = _Request(folder, subjects, task, session, paradigm, out, as_json, as_published, pool)
     if events or by or where or not cut:
         request.compare(PupilBy(events or (), by or (), where or (), cut), method=method)
     else:
@@ -138,9 +144,13 @@ def own(
     session: Session = None,
     out: Out = None,
     as_json: JsonFlag = False,
+    as_published: AsPublished = False,
+    pool: Pool = False,
 ) -> None:
     """Run an analysis that a paradigm supplies."""
-    _Request(folder, subjects, task, session, paradigm, out, as_json).run_supplied(name)
+    _Request(
+        folder, subjects, task, session, paradigm, out, as_json, as_published, pool
+    ).run_supplied(name)
 
 
 @dataclass(frozen=True)
@@ -152,6 +162,8 @@ class _Request:
     source: str | None
     out: Path | None
     as_json: bool
+    as_published: bool
+    pool: bool
 
     def compare(self, comparison: PupilBy | ColumnBy, **options: Any) -> None:
         if self.source:
@@ -186,6 +198,7 @@ class _Request:
         return opened_dataset(
             self.folder, self.subjects, task, name, self.out,
             session=self.session, across_sessions=spans_sessions(analysis),
+            as_published=self.as_published, pool=self.pool,
         )  # fmt: skip
 
 

@@ -31,6 +31,8 @@ class Dataset:
     """Who was left out of `subjects` as excluded from the study, and why."""
     warnings: tuple[str, ...] = ()
     """Reasons to doubt that these people belong in one analysis."""
+    as_published: bool = False
+    """Whether the user asked for the paper's own tests as well."""
 
     def exclusion_notes(self) -> list[str]:
         return [f"sub-{one} is excluded, and left out: {why}" for one, why in self.excluded.items()]

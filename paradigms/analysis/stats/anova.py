@@ -7,9 +7,10 @@ from math import nan
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import linalg, stats
+from scipy import linalg, special
 
-from paradigms.analysis.results import Finding
+from paradigms.analysis.findings import Finding
+from paradigms.analysis.stats.effect_sizes import with_eta_squared
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def repeated(name: str, cells: NDArray[np.float64], axes: Sequence[int]) -> FTes
     f = float(people * (scores.mean(axis=0) ** 2).sum() / error)
     df_effect = float(error**2 / (covariance**2).sum())
     df = df_effect * (people - 1)
-    return replace(found, f=f, df_effect=df_effect, df=df, p=float(stats.f.sf(f, df_effect, df)))
+    return _with_f(found, f, df_effect, df)
 
 
 def independent(name: str, samples: Sequence[ArrayLike]) -> FTest:
@@ -53,4 +54,11 @@ def independent(name: str, samples: Sequence[ArrayLike]) -> FTest:
         return found
     test = anova_oneway(known, use_var="unequal")
     df_effect, df = map(float, test.df)
-    return replace(found, f=float(test.statistic), df_effect=df_effect, df=df, p=float(test.pvalue))
+    return _with_f(found, float(test.statistic), df_effect, df)
+
+
+def _with_f(found: FTest, f: float, df_effect: float, df: float) -> FTest:
+    tested = replace(
+        found, f=f, df_effect=df_effect, df=df, p=float(special.fdtrc(df_effect, df, f))
+    )
+    return with_eta_squared(tested, f, df_effect)

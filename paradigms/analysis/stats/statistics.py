@@ -8,15 +8,19 @@ from math import nan
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special, stats
 
-from paradigms.analysis.results import Finding
+from paradigms.analysis.findings import Finding
+from paradigms.analysis.stats.effect_sizes import sized, with_g
 
 
 def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:
     known = _known(values)
     found = Finding(name, "t test", len(known), float(known.mean()) if len(known) else nan, null)
-    return with_t(found, stats.sem(known), len(known) - 1) if len(known) > 1 else found
+    if len(known) < 2:
+        return found
+    sd = float(known.std(ddof=1))
+    return with_g(with_t(found, sd / len(known) ** 0.5, len(known) - 1), sd)
 
 
 def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
@@ -28,14 +32,16 @@ def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
         return found
     a, b = one.var(ddof=1) / len(one), other.var(ddof=1) / len(other)
     df = (a + b) ** 2 / (a**2 / (len(one) - 1) + b**2 / (len(other) - 1))
-    return with_t(found, np.sqrt(a + b), df)
+    sd = float(np.sqrt((one.var(ddof=1) + other.var(ddof=1)) / 2))
+    return with_g(with_t(found, np.sqrt(a + b), df), sd)
 
 
 def binomial(name: str, hits: int, n: int) -> Finding:
     """A count of two-choice answers against guessing."""
     test = stats.binomtest(hits, n)
     low, high = (float(n * share) for share in test.proportion_ci())
-    return Finding(name, "binomial test", n, hits, n / 2, low, high, p=float(test.pvalue))
+    found = Finding(name, "binomial test", n, hits, n / 2, low, high, p=float(test.pvalue))
+    return sized(found, "share", hits / n, low / n, high / n)
 
 
 def correlation(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
@@ -47,7 +53,8 @@ def correlation(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
     r, df = float(test.statistic), len(x) - 2
     low, high = map(float, test.confidence_interval())
     t = r * (df / (1 - r * r)) ** 0.5 if abs(r) < 1 else nan
-    return Finding(name, "Pearson's r", len(x), r, 0.0, low, high, t, df, float(test.pvalue))
+    found = Finding(name, "Pearson's r", len(x), r, 0.0, low, high, t, df, float(test.pvalue))
+    return sized(found, "r", r, low, high)
 
 
 def slope_difference(name: str, x: ArrayLike, first: ArrayLike, second: ArrayLike) -> Finding:
@@ -133,7 +140,7 @@ def with_t(found: Finding, error: float, df: float) -> Finding:
     if not error > 1e-12:
         return found
     t = float((found.estimate - found.null) / error)
-    margin = float(stats.t.ppf(0.975, df) * error)
+    margin = float(special.stdtrit(df, 0.975) * error)
     low, high = found.estimate - margin, found.estimate + margin
-    p = float(2 * stats.t.sf(abs(t), df))
+    p = float(2 * special.stdtr(df, -abs(t)))
     return replace(found, ci_low=low, ci_high=high, t=t, df=float(df), p=p)

@@ -1,0 +1,1 @@
+"""One module for each family of analyses. The registry reads each one's `FAMILIES`."""
