@@ -191,6 +191,12 @@ def port_identity(name: str) -> str | None:
     return device
 
 
+def has_speed(name: str) -> bool:
+    """Whether a port is on hardware. A pseudo-terminal or a socket ignores the baud rate."""
+    listed = {port_identity(port.device) for port in list_ports.comports()}
+    return port_identity(_locate(name)) in listed
+
+
 def _locate(name: str) -> str:
     if not name.lower().startswith(USB_PREFIX):
         return name

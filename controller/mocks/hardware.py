@@ -62,7 +62,7 @@ class Hardware:
         for plan in trigger_ports:
             if plan.mock:
                 end = port(plan.port, plan.framing)
-                self.triggers[plan.port] = emulate_trigger_box(clock, end, plan.kind)
+                self.triggers[plan.port] = emulate_trigger_box(clock, end, plan.kind, plan.model)
         if scanner.present and scanner.mock:
             start, rng = scanner.start, random.Random(f"{seed}/scanner")
             wire = port(start.port, start.framing) if start else None

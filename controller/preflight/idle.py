@@ -11,7 +11,7 @@ from controller.preflight import probes, static_checks
 from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks
 from controller.preflight.supply import TRY_OUT_DOSES, plan_supply
-from controller.preflight.trigger_checks import probe_trigger_port
+from controller.preflight.trigger_checks import input_checks, probe_trigger_port
 from controller.rig import feasibility
 from controller.rig.launch import Launch, corrections, current_calibrations, load_rig_state
 from controller.rig.lock import RigLock
@@ -89,6 +89,7 @@ def _without_devices(
         cause = f"The protocol was not checked. {missing.cause}"
         protocol, checks = None, [Check("protocol", "warn", cause, missing.remedy)]
     checks += static_checks.described(rig, folder, phases)
+    checks += () if protocol else input_checks(rig.stimulators)  # or the protocol's check says it
     loads: dict[str, list[Load]] = {}
     try:
         applied = corrections(calibrations := current_calibrations(rig, folder))

@@ -1,6 +1,6 @@
 """Findings about the trigger ports. No line is raised."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,11 +12,22 @@ from devices.clock import Clock
 from devices.ports import PortOpener
 from devices.triggers.drivers import open_driver
 from devices.triggers.settings import PortPlan
+from devices.triggers.stimulator import Stimulator
+from labfiles.errors import Refused
 
 
 def probe_trigger_port(clock: Clock, plan: PortPlan, open_port: PortOpener) -> Iterator[Check]:
     with closing(open_driver(clock, plan, open_port)) as driver:
         yield from (_is_open(user, plan.port, driver.description) for user in plan.users)
+
+
+def input_checks(stimulators: Mapping[str, Stimulator]) -> Iterator[Check]:
+    """A failure for each stimulator whose input may not be safe on its box."""
+    for name, stimulator in stimulators.items():
+        try:
+            stimulator.check_input(name)
+        except Refused as refusal:
+            yield finding(f"stimulator {name}", "fail", refusal)
 
 
 def marker_checks(state: TriggerPortState | None) -> Iterator[Check]:

@@ -206,7 +206,7 @@ def make_rig(tables: dict[str, Any], where: object, folder: Path = Path()) -> Ri
     for _, output in outputs:
         output["port"] = trigger_ports.plain_address(output["port"].strip())
         if output["mock"] and output["kind"] == "parallel":  # it too has no bytes to emulate
-            output["kind"], output["baud"] = "byte", 1_000_000
+            output |= {"kind": "byte", "model": "triggerbox", "baud": 1_000_000}
     boxes = [(name, tables[name]) for name in ("scanner", "buttons")]
     for name, part in (*tables["lines"].items(), *boxes, *outputs):
         part["port"] = _plain_port(part["port"])
@@ -267,7 +267,8 @@ def mock_rig(
     usual = {"lines": lines, "scanner": box, "buttons": box | {"keys": keys}, "tracker": {}}
     widest = {"width_ms": 1, "max_pulses": 100, "spacing_s": 1, "max_per_visit": 1000}
     usual["stimulators"] = {
-        name: {"kind": "byte", "port": "stimulators", "bit": bit} | widest
+        name: {"kind": "byte", "model": "triggerbox-plus", "port": "stimulators", "bit": bit}
+        | widest
         for bit, name in enumerate(sorted(stimulators))
     }
     usual |= {"sound": {}} if sound else {}

@@ -26,7 +26,8 @@ def plan_ports(markers: Markers | None, stimulators: Mapping[str, Stimulator]) -
                 output.kind, port, output.framing, output.mock, reserved_on(port, stimulators),
                 markers.width_ms / 1000 if markers and markers.port == port else None,
                 tuple(name for name, user in named.items() if user.port == port),
-                markers.bits if markers else 0,
+                markers.bits if markers else 0, output.model,
+                output.kind == "byte" and not (output.mock or output.model or output.baud),
             )
         )  # fmt: skip
     return plans
@@ -60,11 +61,9 @@ def compare_outputs(
             continue
         if _real(output.port) != _real(other.port):
             raise ValueError(f"{both} name one port in two ways. Spell both alike")
-        if output.mock == other.mock and (output.kind, output.framing) != (
-            other.kind,
-            other.framing,
-        ):
-            raise ValueError(f"{both} share a port, so they need the same kind and baud")
+        boxes = {(one.kind, one.model, one.framing) for one in (output, other)}
+        if output.mock == other.mock and len(boxes) > 1:
+            raise ValueError(f"{both} share a port, so they need the same kind, model and baud")
         bits = [one.bit for one in (output, other) if isinstance(one, Stimulator)]
         if len(set(bits)) < len(bits):
             raise ValueError(f"{both} have the same port and bit. Give each its own line")

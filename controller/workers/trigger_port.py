@@ -3,6 +3,8 @@
 A stimulator's line is written high once for each pulse, and never again while it is high: a box
 may have lowered it by itself, and would then fire a second time. So nothing else is written during
 a pulse. A marker that is on the lines stays until the pulse ends, and a new one waits for that.
+
+Nothing is written while the box may be busy with the last write, so nothing queues inside it.
 """
 
 from collections import deque
@@ -19,13 +21,12 @@ from devices.gate.doses import LATEST_S
 from devices.ports import PortOpener
 from devices.triggers.codes import Code
 from devices.triggers.drivers import Driver, open_driver
-from devices.triggers.settings import PortPlan
+from devices.triggers.settings import USB_FRAME_S, PortPlan, busy_s, may_hold_bytes
 
 LATEST_MARKER_S = 1.0  # after its event; a later one would mislead more than it tells
 _OPEN_S = 15.0
 _CLOSE_S = 1.5
 _LOOK_S = 1.0  # between looks at an idle port, and between tries at a lost one
-_TURN_S = 0.005  # how long a pulse waits for another write to return
 _SPARE_S = 0.005  # a box's own timer ends a marker this long after we should have
 _HUNG_LOOKS = 4
 _WARN_EVERY_S = 60.0
@@ -66,6 +67,10 @@ class TriggerPort:
         self._code, self._code_until = 0, -NEVER  # the marker on the lines
         self._fired, self._fired_until = 0, -NEVER  # the stimulator's line that is high
         self._rested_at = -NEVER  # from when the recorder can tell a new marker from the last
+        self._busy_s = busy_s(plan.kind, plan.model, plan.framing.baud)
+        self._free_at = -NEVER  # from when the box takes another write at once
+        self._low_at = -NEVER  # from when a stimulator can tell a new pulse from the last
+        self._pulses_waiting = 0  # they go before the markers
 
     @property
     def ready(self) -> bool:
@@ -83,20 +88,18 @@ class TriggerPort:
         marker: Callable[[float], Marker] | None = None,
         wanted: Callable[[], bool] = lambda: True,
     ) -> Pulse:
-        """Raise a stimulator's line now, in the calling task. The port's task lowers it.
+        """Raise a stimulator's line as soon as it is free, in the calling task.
 
-        `wanted` is asked last, with no wait between it and the write. `marker` is given the
-        pulse's time, and its code goes out in the same byte if the lines are free.
+        The port's task lowers it. `wanted` is asked last, with no wait between it and the write.
+        `marker` is given the pulse's time, and its code shares the byte if the lines are free.
         """
         if not (line := 1 << bit) & self.plan.reserved:
             raise ValueError(f"bit {bit} of {self.plan.port} is not a stimulator's")
-        wait_for(self._clock, self._news, lambda: self._looks is None, self._clock.now() + _TURN_S)
-        if self._fired:  # it may be over, and its end be overdue
-            self._update()
+        free = self._await_turn(self._clock.now() + LATEST_S)
         now = self._clock.now()
         if not self.ready:
             return Pulse("no", now, str(self.problem or f"Port {self.plan.port} is not open."))
-        if self._fired or self._looks is not None:
+        if not free:
             return Pulse("no", now, f"Port {self.plan.port} was busy with another pulse or write.")
         if not wanted():
             return Pulse("no", now)
@@ -154,13 +157,30 @@ class TriggerPort:
         self._closed = True
         self._news.notify()
 
+    def _await_turn(self, deadline: float) -> bool:
+        """Wait until a pulse can be written; False if the deadline came first."""
+        self._pulses_waiting += 1
+        try:
+            while self.ready:
+                if self._fired:  # it may be over, and its end be overdue
+                    self._update()
+                in_use = self._fired or self._looks is not None
+                free_at = NEVER if in_use else max(self._free_at, self._low_at)
+                if (now := self._clock.now()) >= min(free_at, deadline):
+                    return now >= free_at
+                self._news.wait(min(free_at, deadline))
+            return False
+        finally:
+            self._pulses_waiting -= 1
+            self._news.notify()
+
     def _open(self) -> None:
         try:
             self._driver = open_driver(self._clock, self.plan, self._open_port)
         except DeviceError as error:
             self._lose(error)
         else:
-            self.problem = None
+            self.problem, self._free_at = None, self._clock.now() + self._busy_s
             plan = self.plan
             self._node.emit(TriggerPortState(plan.port, plan.users, self._driver.description))
         self._opening, self._look_at = False, self._clock.now() + _LOOK_S
@@ -191,10 +211,14 @@ class TriggerPort:
 
     def _next_change(self) -> float:
         if self._fired:
-            return self._fired_until
-        if self._code:
-            return self._code_until
-        return self._rested_at if self._waiting else NEVER
+            due = self._fired_until
+        elif self._pulses_waiting:
+            due = NEVER
+        elif self._code:
+            due = self._code_until
+        else:
+            due = self._rested_at if self._waiting else NEVER
+        return max(due, self._free_at)
 
     def _update(self) -> None:
         if self._looks is None and (now := self._clock.now()) >= self._next_change():
@@ -204,14 +228,16 @@ class TriggerPort:
         """The one place where lines change. Only `fire` can set a stimulator's."""
         driver, marker, width_s = self._driver, None, self.plan.marker_width_s or 0
         assert driver
-        if ends := bool(self._code) and now >= self._code_until:
+        # A box that has dropped a code by itself would show it twice if it were written again.
+        once_only = may_hold_bytes(self.plan.kind, self.plan.model)
+        if ends := bool(self._code) and (once_only or now >= self._code_until):
             self._code, self._rested_at = 0, now + width_s
         while self._waiting and now > self._waiting[0].onset + LATEST_MARKER_S:
             self._refuse(self._waiting.popleft(), "It could not be sent within a second.")
         if self._waiting and not self._code and now >= self._rested_at:
             marker = self._waiting.popleft()
             self._code, self._code_until = marker.code, now + width_s
-        self._fired, self._fired_until = fire, fire_until
+        falls, self._fired, self._fired_until = self._fired, fire, fire_until
         until = max(fire_until, self._code_until + _SPARE_S if self._code else now)
         self._looks = 0
         try:
@@ -225,11 +251,16 @@ class TriggerPort:
         finally:
             self._looks = None
             self._news.notify()
-        # From the write's return, or a slow one would leave too little for the recorder to see.
+        # All count from the write's return, or a slow one would leave too little to be seen.
+        written_at = self._clock.now()
+        self._free_at = written_at + self._busy_s
+        self._fired_until += written_at - now
+        if falls:
+            self._low_at = written_at + USB_FRAME_S
         if ends:
-            self._rested_at = self._clock.now() + width_s
+            self._rested_at = written_at + width_s
         if marker:
-            self._code_until = self._clock.now() + width_s
+            self._code_until = written_at + width_s
             self._node.emit(Marked(marker.code, marker.event, marker.onset, marker.held_up), now)
         return True
 

@@ -143,7 +143,11 @@ def scanner(
 
 def trigger(
     model: Annotated[
-        str, typer.Option(metavar="NAME", help="triggerbox, mmbt-s, c-pod or stimtracker.")
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="triggerbox, mmbt-s, c-pod, c-pod-egi, c-pod-analog or stimtracker.",
+        ),
     ] = "triggerbox",
     socket: Socket = False,
     listen: Listen = None,

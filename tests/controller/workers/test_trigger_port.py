@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -16,7 +17,7 @@ from devices.triggers.settings import PortPlan
 from devices.virtual_clock import VirtualClock
 
 SHOCK = 7
-MODELS = ["triggerbox", "mmbt-s", "c-pod", "stimtracker"]
+MODELS = ["triggerbox", "mmbt-s", "c-pod"]
 
 
 class Bench:
@@ -27,6 +28,8 @@ class Bench:
         self.box = emulator(clock, self.cable.device, model)
         clock.spawn(self.box.serve, "box")
         self.plan = PortPlan(kind, "box", Framing(115200), True, reserved, 0.01, ("markers",))
+        if model == "triggerbox":  # the MMBT-S is left unnamed, as the worst that a box can be
+            self.plan = replace(self.plan, model=model)
         self.events, self.warnings, self.starts = [], [], 0
 
     def start(self):
@@ -52,6 +55,18 @@ class Bench:
 
     def wait(self, duration_s):
         sleep(self.clock, duration_s)
+
+    def slow_down(self, which):
+        """Have one of the coming writes, counted from 0, take 12 ms."""
+        end, writes = self.cable.device.other, itertools.count()
+        write = end.write
+
+        def write_slowly(data):
+            if next(writes) == which:
+                self.wait(0.012)
+            write(data)
+
+        end.write = write_slowly
 
     @property
     def marked(self):
@@ -152,7 +167,7 @@ def test_each_written_pulse_is_one_edge_whatever_else_happens(bench, model):
     assert len(bench.box.rises(SHOCK)) == written > 150
     assert [one.code for one in bench.marked if not one.lost] == codes
     assert bench.box.lines == 0
-    if model == "triggerbox":
+    if model != "c-pod":
         assert bench.codes == codes
 
 
@@ -214,18 +229,50 @@ def test_a_marker_box_that_fails_is_reported_and_taken_up_again(bench, fault):
 @pytest.mark.parametrize("slow", [0, 1], ids=["code", "rest"])
 def test_a_slow_write_shortens_neither_a_marker_nor_the_rest_after_it(bench, model, slow):
     bench = bench(model).start()
-    end, writes = bench.cable.device.other, itertools.count()
-    write = end.write
-
-    def write_slowly(data):
-        if next(writes) == slow:
-            bench.wait(0.012)
-        write(data)
-
-    end.write = write_slowly
+    bench.slow_down(slow)
     bench.mark(3)
     bench.mark(3)
     bench.wait(1)
     times, lines = zip(*bench.box.levels, strict=True)
     assert lines == (3, 0, 3, 0)
     assert min(later - t for t, later in itertools.pairwise(times)) > 0.009
+
+
+def test_no_pulse_waits_inside_a_box_where_stop_cannot_reach_it(bench):
+    bench, pulses = bench("mmbt-s").start(), []
+    for code in range(1, 101):
+        bench.mark(code)
+        pulses.append(bench.port.pulse(SHOCK, 0.001))
+        bench.wait(0.002)
+    bench.wait(3)
+    assert {pulse.written for pulse in pulses} == {"yes"}
+    assert bench.box.rises(SHOCK) == pytest.approx([pulse.t for pulse in pulses], abs=0.001)
+
+
+@pytest.mark.parametrize("model", ["triggerbox", "c-pod"])
+@pytest.mark.parametrize("slow", [0, 1], ids=["rise", "fall"])
+def test_a_slow_write_shortens_neither_a_pulse_nor_the_rest_after_it(bench, model, slow):
+    bench = bench(model).start()
+    bench.slow_down(slow)
+    first = bench.port.pulse(SHOCK, 0.005)
+    bench.clock.sleep_until(first.t + 0.01)
+    assert bench.port.pulse(SHOCK, 0.005).written == "yes"
+    bench.wait(1)
+    high, low, again = (b.t - a.t for a, b in itertools.pairwise(bench.box.edges))
+    assert min(high, again) > 0.004 and low > 0.0009
+
+
+def test_stop_ends_a_pulse_that_is_still_being_written(bench):
+    bench = bench("triggerbox").start()
+    bench.slow_down(0)
+    bench.clock.spawn(lambda: (bench.wait(0.005), bench.port.end_pulse()), "stop")
+    bench.port.pulse(SHOCK, 0.5)
+    bench.wait(1)
+    assert bench.width_s(SHOCK) < 0.005
+
+
+@pytest.mark.parametrize("model", ["stimtracker", "c-pod-egi", "c-pod-analog"])
+def test_a_box_that_does_not_follow_pavctl_alone_takes_no_stimulator(bench, model):
+    bench = bench(model).start()
+    assert bench.port.pulse(SHOCK, 0.005).written == "no"
+    assert "stimulator" in bench.port.problem.cause and bench.box.edges == []
