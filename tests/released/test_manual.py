@@ -71,7 +71,7 @@ def test_the_consoles_documented_commands_and_view(tmp_path):
                 time.sleep(0.1)
                 with urllib.request.urlopen(address + "view") as response:
                     view = json.load(response)
-                if not view["busy"] and opened == (view["state"] == "WAITING"):
+                if not view["busy"] and opened == (view["state"] in ("WAITING", "FINISHED")):
                     return view
             raise TimeoutError(view)
 
