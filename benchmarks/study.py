@@ -18,7 +18,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pavctl
-from paradigms.analysis.reading.protocols import SUMMARY_ENDING
 
 ORIGINALS, DAYS, REPEATS = ("001", "002"), ("1", "2"), 3
 
@@ -31,7 +30,7 @@ def copy_person(originals: Path, original: str, out: Path, copy: str) -> None:
             for source in filter(Path.is_file, [path, *path.rglob("*")]):
                 target = out / source.relative_to(originals).as_posix().replace(old, new)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                if source.name.endswith(SUMMARY_ENDING):
+                if source.name.endswith("_summary.json"):
                     text = source.read_text("utf-8").replace(old, new)
                     target.write_text(text.replace(f'"{original}"', f'"{copy}"'), "utf-8")
                 elif source.suffix == ".tsv":

@@ -7,7 +7,7 @@ import typer
 from controller.cli.interrupts import stop_signals
 from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
-from controller.export.dataset import export_visit, report_path
+from controller.export.dataset import export_visit
 from controller.journal.history import History
 from controller.journal.summary import bonus_usd, payment, summarise_runs
 from controller.rehearsal.faults import Fault, schedule, unstruck
@@ -84,7 +84,7 @@ def _sum_up(
     if history.total_ml < visit.history.total_ml - 1e-9:  # its journals have been lost meanwhile
         history = visit.history
     runs, bonus, simulated = summarise_runs(history), bonus_usd(history), visit.launch.rig.simulated
-    report = report_path(visit.out, visit.where.key)
+    report = visit.out / visit.where.report
     if as_json:
         print_json(
             {

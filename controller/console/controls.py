@@ -26,6 +26,7 @@ from controller.visit.opening.setup import Visit
 from controller.visit.series import typed_series
 from controller.visit.sound_level import confirm_level, play_sound
 from labfiles.errors import Refused
+from labfiles.layout import MEDIA
 
 _CRASHED = "The controller crashed, for practice, and was started again. Carry the visit on."
 
@@ -93,7 +94,7 @@ class Controls:
     def update(self, common: dict[str, Any]) -> Update:
         opened, launch = self.opened, self.opened.launch
         screen = launch.rig.screen.model_dump_json()
-        shown = Shown(opened.scene, screen, str(launch.folder / "stimuli"))
+        shown = Shown(opened.scene, screen, str(launch.folder / MEDIA))
         visit = self._view.describe(self.speed) | {
             "screen": shown.key,
             "card": opened.scene == card(launch.rig.screen, opened.visit.protocol.wording),

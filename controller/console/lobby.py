@@ -14,7 +14,7 @@ from controller.console.options import Options
 from controller.console.view.checks import check_rows
 from controller.console.view.earlier import find_earlier
 from controller.delivery.emergency import StopResults, stop_directly, stop_rig
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from controller.journal.folders import list_visits
 from controller.journal.history import History
 from controller.preflight.idle import check_rig
@@ -33,6 +33,7 @@ from controller.visit.opening.stored_code import protocol_to_resume
 from devices.clock import Clock, RealClock, sleep
 from devices.ports import SerialPort
 from labfiles.errors import Refused
+from labfiles.layout import report_path
 from labfiles.settings import parse_assignments
 from paradigms.loading.catalogue import Protocol, load_protocol
 from paradigms.plan.paradigm import Subject

@@ -20,11 +20,11 @@ from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
-from controller.journal.stamp import FOLDER, Stamp, check_nothing_lost
+from controller.journal.stamp import Stamp, check_nothing_lost
 from controller.visit.opening.person import mixed_sessions
 from controller.visit.opening.setup import check_labels
 from labfiles.errors import BadInput, Refused
-from labfiles.layout import DERIVATIVES
+from labfiles.layout import BOOKKEEPING, DERIVATIVES
 from labfiles.saving import write_remedy
 
 
@@ -47,11 +47,6 @@ class Outcome:
             error = BadInput if self.unreadable else Refused
             rest = ["Everything else was exported."] if self.files else []
             raise error("\n".join(self.problems + rest))
-
-
-def report_path(out: Path, subject_id: str) -> Path:
-    """For a visit with a session, or of a further task, give its `key` as the ID."""
-    return out / DERIVATIVES / f"sub-{subject_id}.html"
 
 
 def export(
@@ -79,7 +74,7 @@ def rebuild(
     task: str | None = None,
 ) -> Outcome:
     outcome, wanted = Outcome(), select_visits(out, subject_id, session, task)
-    (out / FOLDER).mkdir(exist_ok=True)
+    (out / BOOKKEEPING).mkdir(exist_ok=True)
     for visit in map(VisitFolder, progress([visit.path for visit in wanted])):
         try:
             check_labels(visit.subject, visit.session)
@@ -105,7 +100,7 @@ def rebuild(
 def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
     check_nothing_lost(out, visit)
     stamp = Stamp.take(out, visit)
-    stamp.report = report_path(out, visit.key).relative_to(out).as_posix()
+    stamp.report = visit.report
     unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
     _export_subject(out, visit.path, outcome)
     if len(outcome.unwritten) == unwritten:
@@ -118,7 +113,7 @@ def dataset_lock(out: Path) -> FileLock:
 
 
 def _lock(out: Path, name: str) -> FileLock:
-    return FileLock(out / FOLDER / f"{name}.lock")
+    return FileLock(out / BOOKKEEPING / f"{name}.lock")
 
 
 def visit_headers(out: Path) -> dict[Path, Header]:
@@ -177,8 +172,7 @@ def _remove_former_files(out: Path, source: Source) -> list[str]:
     visit, recorded = source.visit, source.header.session
     if recorded == visit.session or source.header.subject != visit.subject:
         return []
-    kept = [part for part in visit.name.split("_") if not part.startswith("ses-")]
-    name = "_".join([kept[0], *([f"ses-{recorded}"] if recorded else []), *kept[1:]])
+    name = VisitFolder.at(out, visit.subject, recorded, visit.further_task).name
     if any(other.name == name for other in list_visits(out)):
         return []
     (former := Owner(out, name)).write({}, prune=True)

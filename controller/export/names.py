@@ -4,8 +4,7 @@ from controller.bus.messages.visit import PhaseStart
 from controller.export.images.placement import Placement
 from controller.export.source import Source
 from controller.journal.attempt import Attempt
-from controller.journal.folders import bids_label
-from labfiles.layout import DERIVATIVES
+from labfiles.layout import DERIVATIVES, bids_label
 
 
 class Names:
@@ -14,9 +13,6 @@ class Names:
     def __init__(self, source: Source, placement: Placement | None = None) -> None:
         visit = source.visit
         self._placement = placement or Placement(visit.data_folder)
-        self.derived = f"{DERIVATIVES}/{visit.data_folder}"  # a folder
-        self.accounts = f"{self.derived}/{visit.name}"  # of the tables about the whole visit
-        self.report = f"{DERIVATIVES}/{visit.name}"
         self._source, self._folder = source, self._placement.folder
         # Runs are named like their images, by number alone, if each has one.
         numbers = {a.start.number for a in source.attempts if a.start.is_run}

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from controller.export.tsv import Files
-from controller.journal.stamp import FOLDER
+from labfiles.layout import BOOKKEEPING, MEDIA
 from labfiles.saving import save, write_remedy
 from labfiles.settings import check_format
 
@@ -45,7 +45,7 @@ class Owner:
     """
 
     def __init__(self, out: Path, name: str, *, keeps_links: bool = False) -> None:
-        self._out, self._path = out, out / FOLDER / f"{name}.json"
+        self._out, self._path = out, out / BOOKKEEPING / f"{name}.json"
         self._keeps_links = keeps_links
         try:
             self._stored = msgspec.json.decode(self._path.read_bytes(), type=Manifest)
@@ -107,7 +107,7 @@ class Owner:
     def _remove(self, name: str, ours: list[str]) -> bool:
         path = self._out / name
         # Another participant's tables may name a picture.
-        if name.startswith("stimuli/") and name.count("/") == 1:
+        if name.startswith(f"{MEDIA}/") and name.count("/") == 1:
             return False
         try:
             if path.resolve().is_relative_to(self._out.resolve()) and self._found(path) in ours:

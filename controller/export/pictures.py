@@ -9,6 +9,7 @@ from PIL import Image
 from controller.bus.messages.visit import Columns
 from controller.export.tsv import Files
 from controller.journal.folders import VisitFolder
+from labfiles.layout import MEDIA
 from paradigms.media.pictures import ORIGIN
 
 
@@ -33,7 +34,7 @@ class Stimuli:
     def origins(self) -> list[Columns]:
         """A row for each of the visit's pictures that was made from a file of the lab's."""
         rows: list[Columns] = []
-        for path in sorted((self._folder / "stimuli").glob("*.png")):
+        for path in sorted((self._folder / MEDIA).glob("*.png")):
             with suppress(OSError), Image.open(path) as picture:
                 if ORIGIN[0] in picture.info:
                     notes = {key: str(picture.info.get(key, "no")) for key in ORIGIN}
@@ -42,14 +43,14 @@ class Stimuli:
 
     def _place(self, name: str) -> str:
         if name not in self._placed:
-            self._placed[name], own = name, self._folder / "stimuli" / name
+            self._placed[name], own = name, self._folder / MEDIA / name
             if Path(name).name == name and own.is_file():
                 picture = own.read_bytes()
-                kept = (visit / "stimuli" / name for visit in self._visits)
-                rivals = (next(filter(Path.is_file, kept), own), self._out / "stimuli" / name)
+                kept = (visit / MEDIA / name for visit in self._visits)
+                rivals = (next(filter(Path.is_file, kept), own), self._out / MEDIA / name)
                 if not all(_holds(rival, picture) for rival in rivals):
                     self._placed[name] = f"{VisitFolder(self._folder).name}/{name}"
-                self.files[f"stimuli/{self._placed[name]}"] = picture
+                self.files[f"{MEDIA}/{self._placed[name]}"] = picture
         return self._placed[name]
 
 

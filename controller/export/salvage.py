@@ -7,7 +7,7 @@ from controller.export.names import Names
 from controller.export.source import Source
 from controller.export.tsv import Files
 from controller.journal.files import essentials_of, journals, read_journal
-from labfiles.layout import DERIVATIVES
+from labfiles.layout import DERIVATIVES, MEDIA
 from labfiles.saving import save
 
 _KEPT = "No exported file was replaced or removed."
@@ -21,7 +21,7 @@ def damage_problems(source: Source, stale: list[str]) -> list[str]:
         if damage.key not in source.overruled
     ]
     # A journal without essentials that was cut short looks like a crash. Its export tells.
-    gone = [name for name in stale if "attempt" not in name and not name.startswith("stimuli/")]
+    gone = [name for name in stale if "attempt" not in name and not name.startswith(f"{MEDIA}/")]
     if gone and not source.damage and (cut := list(filter(_may_be_cut, journals(source.folder)))):
         problems.append(
             f"{cut[-1]} seems damaged: it ends early, and no longer gives {gone[0]}. {_KEPT} "

@@ -49,10 +49,10 @@ class Subject:
             self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
         self.files |= self.stimuli.files
         if origins := self.stimuli.origins():
-            self.files[f"{names.accounts}_pictures.tsv"] = to_tsv(origins)
+            self.files[f"{source.visit.accounts}_pictures.tsv"] = to_tsv(origins)
         self.files |= account_files(source, names)
         try:
-            self.files[f"{names.report}.html"] = render(source, timelines, tables).encode()
+            self.files[source.visit.report] = render(source, timelines, tables).encode()
             self.files |= summary_file(source, names, timelines, tables, self.files)
         except NONSENSE as error:
             self.unreadable.append(f"{source.visit.name} got no report. {explain_nonsense(error)}")

@@ -18,11 +18,9 @@ from controller.export.tables.behaviour import Answers
 from controller.export.toplevel.groups import group_count
 from controller.export.tsv import Files
 from controller.journal.attempt import Attempt
-from controller.journal.folders import VisitFolder, bids_label
 from controller.journal.summary import payment
-from labfiles.layout import DERIVATIVES
+from labfiles.layout import bids_label
 from labfiles.settings import check_format
-from paradigms.analysis.reading.protocols import SUMMARY_ENDING
 
 FORMAT = 1
 # These differ from day to day or from room to room, and change nothing for the participant.
@@ -72,10 +70,6 @@ class Summary(msgspec.Struct, kw_only=True):
     has_images: bool = False
     scans: int = 0  # the attempts at runs that count
     unpaired: list[str] = []  # the names of those that have no image
-
-
-def summary_path(visit: VisitFolder) -> str:
-    return f"{DERIVATIVES}/{visit.data_folder}/{visit.name}{SUMMARY_ENDING}"
 
 
 def decode_summary(content: bytes, path: Path) -> Summary | None:
@@ -128,13 +122,13 @@ def summary_file(
         payment=payment(source),
         protocol=_protocol(latest),
         setup=_setup(latest),
-        report=f"{names.report}.html",
+        report=source.visit.report,
         tables=[one for one in _tables(source, names, timelines, answers) if one.path in files],
         has_images=names.saw_images,
         scans=len(scans),
         unpaired=[source.name_of(scan) for scan in scans if not names.is_paired(scan)],
     )
-    return {summary_path(source.visit): msgspec.json.format(msgspec.json.encode(summary)) + b"\n"}
+    return {source.visit.summary: msgspec.json.format(msgspec.json.encode(summary)) + b"\n"}
 
 
 def _counts(source: Source, attempt: Attempt) -> bool:
@@ -163,7 +157,7 @@ def _tables(
                 yield table("pupil", path, attempt, eye)
     for attempt in (one.attempt for one in answers if not one.superseded):
         yield table("behaviour", f"{names.behaviour(attempt.start)}_beh.tsv", attempt)
-    yield Table("doses", f"{names.accounts}_doses.tsv")
+    yield Table("doses", f"{source.visit.accounts}_doses.tsv")
 
 
 def _protocol(header: Header) -> dict[str, str]:

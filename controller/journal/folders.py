@@ -1,45 +1,16 @@
 """The folders of a dataset's visits, and what their paths and journals say of each."""
 
-import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from controller.journal.files import any_header, header_of, known_journals, with_copies
 from labfiles.errors import BadInput
+from labfiles.layout import VisitPaths, bids_label
 
 
-def bids_label(text: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "", text)
-
-
-@dataclass(frozen=True)
-class VisitFolder:
-    """Where a visit lies: one person doing one task in one session.
-
-    That is `sourcedata/sub-ID`, or `ses-LABEL` inside it. Each further task has a `task-NAME`
-    inside the first one's folder. The path gives the ID and the session, so that renaming a
-    folder mends a mistyped one.
-    """
-
-    path: Path
-
-    @cached_property
-    def _parts(self) -> dict[str, str]:
-        parts, path = {}, self.path
-        for entity in ("task", "ses"):
-            if path.name.startswith(f"{entity}-"):
-                parts[entity], path = path.name.removeprefix(f"{entity}-"), path.parent
-        return {"sub": path.name.removeprefix("sub-")} | dict(reversed(parts.items()))
-
-    @property
-    def subject(self) -> str:
-        return self._parts["sub"]
-
-    @property
-    def session(self) -> str | None:
-        return self._parts.get("ses")
+class VisitFolder(VisitPaths):
+    """A visit's paths, and its task as the journals tell it."""
 
     @cached_property
     def task(self) -> str | None:
@@ -48,27 +19,7 @@ class VisitFolder:
             header = any_header(reversed(known_journals(self.path)))
             if header and header.task:
                 return bids_label(header.task)
-        return self._parts.get("task")
-
-    @property
-    def name(self) -> str:
-        """Unique in the dataset: `sub-01`, `sub-01_ses-2`, or `sub-01_ses-2_task-recall`."""
-        return "_".join(f"{entity}-{label}" for entity, label in self._parts.items())
-
-    @property
-    def key(self) -> str:
-        """The name without `sub-`. For a first task without a session, that is the ID."""
-        return self.name.removeprefix("sub-")
-
-    @property
-    def data_folder(self) -> str:
-        """Of its BIDS files, from the top of the dataset: `sub-01` or `sub-01/ses-2`."""
-        return f"sub-{self.subject}" + (f"/ses-{self.session}" if self.session else "")
-
-    @property
-    def title(self) -> str:
-        """For people to read, beside the task: `sub-01` or `sub-01 ses-2`."""
-        return self.data_folder.replace("/", " ")
+        return self.further_task
 
     def matches(
         self, subject: str | None = None, session: str | None = None, task: str | None = None
@@ -83,9 +34,7 @@ class VisitFolder:
 
 def list_visits(out: Path) -> list[VisitFolder]:
     """Every visit of a dataset that has a journal, in the order of their paths."""
-    patterns = ("sub-*", "sub-*/task-*", "sub-*/ses-*", "sub-*/ses-*/task-*")
-    found = sorted(path for pattern in patterns for path in (out / "sourcedata").glob(pattern))
-    return [VisitFolder(path) for path in found if known_journals(path)]
+    return [visit for visit in VisitFolder.all_in(out) if known_journals(visit.path)]
 
 
 def simulated_flags(out: Path) -> set[bool]:

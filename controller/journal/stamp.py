@@ -7,11 +7,11 @@ import msgspec
 
 from controller.journal.files import essentials_of
 from controller.journal.folders import VisitFolder
+from labfiles import layout
 from labfiles.errors import BadInput
 from labfiles.saving import save
 
 FORMAT = 1
-FOLDER = ".pavctl"  # in the dataset
 _SOURCES = (".jsonl", ".samples", ".edf")
 
 
@@ -88,7 +88,7 @@ def _shrunk(path: Path, mark: FileMark | None) -> bool:
 
 
 def _path(out: Path, visit: VisitFolder) -> Path:
-    return out / FOLDER / f"{visit.name}.stamp"
+    return out / layout.BOOKKEEPING / f"{visit.name}.stamp"
 
 
 def _sources(visit: VisitFolder) -> dict[str, Path]:
@@ -99,9 +99,7 @@ def _sources(visit: VisitFolder) -> dict[str, Path]:
 
 def _images(out: Path, visit: VisitFolder) -> dict[str, int]:
     """All the person's, since those of a mistyped session are looked at too."""
-    folder = out / f"sub-{visit.subject}"
-    paths = [*folder.glob("func/sub-*_bold.*"), *folder.glob("ses-*/func/sub-*_bold.*")]
-    return {path.name: path.lstat().st_size for path in paths}
+    return {path.name: path.lstat().st_size for path in layout.images(out, visit.subject)}
 
 
 def _unchanged(path: Path, mark: FileMark) -> bool:

@@ -23,6 +23,7 @@ from devices.pumps.pump import Load
 from devices.pumps.records import PumpRecords
 from devices.pumps.state import RigState
 from devices.triggers.codes import Named
+from labfiles.layout import SIMULATED_RIG
 from labfiles.settings import merge, read_toml, validate
 from paradigms.plan.paradigm import Subject
 from paradigms.wording.phrases import ENGLISH, Wording
@@ -139,7 +140,7 @@ def corrections(calibrations: Mapping[str, records.Calibration]) -> dict[str, Co
 
 def simulation_folder(out: Path) -> Path:
     """A simulation's stand-in for a rig's state folder."""
-    return out / "sourcedata" / "rig"
+    return out / SIMULATED_RIG
 
 
 def load_mock(folder: Path, changes: Mapping[str, Any] | None = None) -> Mock:

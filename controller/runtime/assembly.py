@@ -37,6 +37,7 @@ from devices.sound.standin import Psychtoolbox
 from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
+from labfiles.layout import MEDIA
 from paradigms.loading.catalogue import find_paradigm, restore_protocol
 from paradigms.loading.guard import GuardedPlan
 from paradigms.plan.participant import Guesser, Participant, WordedParticipant
@@ -118,7 +119,7 @@ def _sound(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
         return Player(node.clock, library, settings)
 
     names = launch.visit.sounds if launch.visit else ()
-    return Sounds(node, open_player, {n: launch.folder / "stimuli" / f"{n}.wav" for n in names})
+    return Sounds(node, open_player, {n: launch.folder / MEDIA / f"{n}.wav" for n in names})
 
 
 def measured(display: WindowDisplay) -> ScreenMeasured:
@@ -126,7 +127,7 @@ def measured(display: WindowDisplay) -> ScreenMeasured:
 
 
 def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
-    rig, visit, stimuli = launch.rig, launch.visit, launch.folder / "stimuli"
+    rig, visit, stimuli = launch.rig, launch.visit, launch.folder / MEDIA
     assert visit
     pictures = {path.stem for path in stimuli.glob("*.png")}
     protocol = restore_protocol(visit.paradigm, visit.settings, visit.code, pictures, visit.wording)

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from controller.export.dataset import Outcome, dataset_lock, export_shared
-from controller.export.toplevel import files as toplevel
 from controller.export.toplevel.exclusions import Decision, Exclusions
 from controller.export.toplevel.participants import unmark
 from controller.export.tsv import cell
 from controller.journal.selection import select_visits
 from devices.clock import wall_time
 from labfiles.errors import BadInput, Refused
+from labfiles.layout import PARTICIPANTS
 from paradigms.analysis.reading.participants import exclusions as read_exclusions
 
 
@@ -39,7 +39,7 @@ def _decide(out: Path, typed: str, leave_out: bool, reason: str) -> Decision:
             f"{typed} is one visit, and an exclusion holds for all of a person's.",
             f"To exclude them all, give --subject {person}.",
         )
-    table, outcome = out / toplevel.PARTICIPANTS, Outcome()
+    table, outcome = out / PARTICIPANTS, Outcome()
     reason = reason.strip().encode(errors="replace").decode()  # a terminal may pass stray bytes
     with dataset_lock(out):
         record = Exclusions.read(out)

@@ -1,15 +1,11 @@
 """A study's tables as DataFrames."""
 
 import copy
-import csv
-import gzip
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -18,6 +14,7 @@ from controller.export.summary import Kind, Table
 from controller.study.status import Status
 from controller.study.visits import VisitEntry
 from labfiles.errors import BadInput
+from labfiles.layout import parse_tsv
 
 _LABELS = {
     "subject": "string", "session": "string", "task": "string", "phase": "string",
@@ -91,7 +88,7 @@ class Study:
             listed = "; ".join(choices or _choices(theirs))
             raise BadInput(f"sub-{name} has {which}.", listed and f"Ask for one of: {listed}.")
         frames = [
-            _parse(gzip.decompress(self._read(part)), names=_EYE_COLUMNS, dtype=float).assign(
+            parse_tsv(self._read(part), compression="gzip", names=_EYE_COLUMNS, dtype=float).assign(
                 attempt=part[1].attempt
             )
             for part in found
@@ -120,7 +117,9 @@ class Study:
                 )
             alike.setdefault(headings, []).extend(b"%d\t%s" % (index, row) for row in rows if row)
         frames = [
-            _parse(b"\n".join([b" \t" + headings, *rows]), index_col=0)
+            parse_tsv(
+                b"\n".join([b" \t" + headings, *rows]), index_col=0, encoding_errors="replace"
+            )
             for headings, rows in alike.items()
             if rows
         ]
@@ -176,11 +175,3 @@ def _choices(parts: Sequence[_Part]) -> list[str]:
 
 def _labelled(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype({name: kind for name, kind in _LABELS.items() if name in table})
-
-
-def _parse(content: bytes, **options: Any) -> pd.DataFrame:
-    table: pd.DataFrame = pd.read_csv(
-        BytesIO(content), sep="\t", quoting=csv.QUOTE_NONE, na_values=["n/a"],
-        keep_default_na=False, low_memory=False, encoding_errors="replace", **options,
-    )  # fmt: skip
-    return table

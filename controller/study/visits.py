@@ -8,15 +8,15 @@ from typing import Literal
 
 from controller.export.preview import preview
 from controller.export.subject import NONSENSE, explain_nonsense
-from controller.export.summary import Summary, decode_summary, summary_path
+from controller.export.summary import Summary, decode_summary
 from controller.export.tsv import Files
 from controller.journal.files import first_header
-from controller.journal.folders import VisitFolder, bids_label, list_visits
+from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.stamp import Stamp, check_nothing_lost
 from controller.rig.lock import visit_lock
+from labfiles import layout
 from labfiles.errors import BadInput
-from labfiles.layout import DERIVATIVES
-from paradigms.analysis.reading.protocols import SUMMARY_ENDING
+from labfiles.layout import bids_label
 
 State = Literal["exported", "not_exported", "stale", "running", "damaged", "no_journals"]
 Progress = Callable[[Sequence[VisitFolder]], Iterable[VisitFolder]]
@@ -96,7 +96,7 @@ def _task(out: Path, entry: VisitEntry) -> str | None:
         if (header := first_header(entry.folder.path)) and header.task:
             return bids_label(header.task)
     with suppress(BadInput, OSError):
-        if summary := _stored(out / summary_path(entry.folder)):
+        if summary := _stored(out / entry.folder.summary):
             return summary.task
     return None
 
@@ -109,7 +109,7 @@ def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
     """None if only the journals can tell."""
     try:
         if (stamp := Stamp.read(out, visit)) and stamp.holds_for(out, visit):
-            summary = _stored(out / summary_path(visit))
+            summary = _stored(out / visit.summary)
             named = [summary.report, *(one.path for one in summary.tables)] if summary else []
             if summary and all((out / path).is_file() for path in named):
                 state: State = "damaged" if stamp.damage else "exported"
@@ -120,7 +120,7 @@ def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
 
 
 def _from_journals(out: Path, visit: VisitFolder) -> VisitEntry:
-    path = summary_path(visit)
+    path = visit.summary
     try:
         check_nothing_lost(out, visit)
         made = preview(out, visit.path)
@@ -144,10 +144,8 @@ def _unreadable(visit: VisitFolder, error: Exception) -> VisitEntry:
 def _without_journals(out: Path, known: Iterable[str]) -> Iterator[VisitEntry]:
     """A dataset is often shared without its sourcedata."""
     known = set(known)
-    for pattern in ("sub-*", "sub-*/ses-*"):
-        for path in (out / DERIVATIVES).glob(f"{pattern}/sub-*{SUMMARY_ENDING}"):
-            if (name := path.name.removesuffix(SUMMARY_ENDING)) in known:
-                continue
+    for name, path in layout.summaries(out).items():
+        if name not in known:
             if not (one := _stored(path)):
                 raise BadInput(f"{path} is damaged.", "Restore it from a copy, or move it away.")
             yield VisitEntry(name, one.subject, one.session, one.task, "no_journals", one)

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from labfiles.bids import read_json
 from labfiles.errors import BadInput
+from labfiles.layout import ANALYSES
 from labfiles.saving import save
 from labfiles.settings import check_format
 from paradigms.analysis.findings import Finding as Finding
 from paradigms.analysis.findings import concluded
 from paradigms.analysis.methods import methods_text
-from paradigms.analysis.reading.bids import read_json
 from paradigms.analysis.reading.dataset import Dataset
 
 if TYPE_CHECKING:  # a paradigm imports this module, also in the engine
@@ -24,7 +25,6 @@ if TYPE_CHECKING:  # a paradigm imports this module, also in the engine
 
 FORMAT = 1
 INDEX, METHODS = "results.json", "methods.txt"
-_DERIVATIVE = "derivatives/pavctl-analysis"
 
 
 @dataclass
@@ -68,7 +68,7 @@ def reported(results: Results, as_published: bool) -> Results:
 
 
 def analysis_folder(dataset: Dataset, analysis: str) -> Path:
-    folder = dataset.root / _DERIVATIVE / f"{dataset.task}-{analysis}"
+    folder = dataset.root / ANALYSES / f"{dataset.task}-{analysis}"
     if dataset.session is None:
         return folder
     return folder / (f"ses-{dataset.session}" if dataset.session else "no-session")
@@ -130,7 +130,7 @@ def save_results(
     for name, content in files.items():
         save(folder / name, content)
     if out is None:
-        _describe(dataset.root / _DERIVATIVE)
+        _describe(dataset.root / ANALYSES)
     return index | {"folder": str(folder)}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from controller.delivery.first_stop import tell_controller
 from controller.rig.folder_lock import state_folder
 from labfiles.errors import BadInput
+from labfiles.layout import SIMULATED_RIG
 
 _REASON = "pavctl pump stop"
 _USUAL_RIG = Path("rig.toml")
@@ -53,7 +54,7 @@ def _stop_simulations(out: Path) -> dict[str, str | None]:
             continue
         if isinstance(header, Header) and not header.simulated:
             raise BadInput(f"{visit.path} was recorded on a lab's rig, not in a simulation.")
-        own = out / "sourcedata" / "rig" / visit.name
+        own = out / SIMULATED_RIG / visit.name
         kept = own if own.is_dir() else own.parent  # the training rig keeps one state for all
         if isinstance(header, Header) and RigLock(kept).holder():
             stopped = stop_rig(make_rig(header.rig, visit.path).lines, kept, _REASON)

@@ -53,7 +53,7 @@ def console(
     from controller.console.lobby import Lobby, stop_at_start
     from controller.console.options import settle_options
     from controller.console.web.link import ServerLink
-    from controller.export.dataset import export, report_path
+    from controller.export.dataset import export
     from controller.rig.folder_lock import state_folder
 
     if not (rig or simulate):
@@ -62,7 +62,7 @@ def console(
     lobby = Lobby(options)
     if rig and options.rig and not simulate:
         lobby.stops = stop_at_start(options.rig, state_folder(rig))
-    link = ServerLink(port, report_path(options.out, "").parent)
+    link = ServerLink(port, options.out)
     loop = CommandLoop(link, options)
     with closing(link), stop_signals(loop.quit):
         print(link.address, flush=True)

@@ -25,10 +25,10 @@ _RESTART_S = 0.5
 class ServerLink:
     """The port stays with the controller, so a server that dies comes back at the same address."""
 
-    def __init__(self, port: int, reports: Path) -> None:
+    def __init__(self, port: int, dataset: Path) -> None:
         self._listener = _listen(port)
         self._token, self._secret = secrets.token_hex(16), secrets.token_hex(16)
-        self._reports = reports
+        self._dataset = dataset
         self.address = f"http://{LOOPBACK}:{self._listener.getsockname()[1]}/{self._token}/"
         self._orders: deque[Order] = deque()
         self._stop = threading.Event()
@@ -74,7 +74,7 @@ class ServerLink:
     def _start_server(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
-        arguments = (self._listener, theirs, self._token, self._secret, self._reports)
+        arguments = (self._listener, theirs, self._token, self._secret, self._dataset)
         self._server = context.Process(target=_serve, args=arguments, name="console", daemon=True)
         self._server.start()
         theirs.close()
@@ -131,8 +131,8 @@ def _listen(port: int) -> socket.socket:
 
 
 def _serve(
-    listener: socket.socket, pipe: Connection, token: str, secret: str, reports: Path
+    listener: socket.socket, pipe: Connection, token: str, secret: str, dataset: Path
 ) -> None:
     from controller.console.web.server import serve  # the controller has no need of FastAPI
 
-    serve(listener, pipe, token, secret, reports)
+    serve(listener, pipe, token, secret, dataset)

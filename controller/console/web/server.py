@@ -17,6 +17,7 @@ from controller.console.web.guard import Guard
 from controller.console.web.mirror import paint_png
 from controller.console.web.relay import Relay
 from controller.runtime.isolated import ignore_terminal
+from labfiles.layout import report_path
 
 _PAGE = Path(__file__).parents[1] / "page"
 # Not `mimetypes`: on Windows it asks the registry, which may call a script plain text.
@@ -26,7 +27,7 @@ _LARGEST_COMMAND = 32_000
 _commands: msgspec.json.Decoder[AnyCommand] = msgspec.json.Decoder(AnyCommand)
 
 
-def build_app(relay: Relay, reports: Path) -> FastAPI:
+def build_app(relay: Relay, dataset: Path) -> FastAPI:
     app = FastAPI(openapi_url=None)
     files = {path.name: path for path in _PAGE.iterdir() if path.suffix in _TYPES}
     easel = asyncio.Lock()
@@ -78,7 +79,7 @@ def build_app(relay: Relay, reports: Path) -> FastAPI:
 
     @app.get("/report/{subject_id}")
     def report(subject_id: str) -> Response:
-        path = reports / f"sub-{subject_id}.html"
+        path = report_path(dataset, subject_id)
         if not (subject_id.replace("_", "").replace("-", "").isalnum() and path.is_file()):
             return PlainTextResponse("There is no such report. Export the visit first.", 404)
         return HTMLResponse(path.read_bytes(), headers={"content-security-policy": _REPORT_POLICY})
@@ -99,12 +100,12 @@ class _Server(uvicorn.Server):
 
 
 def serve(
-    listener: socket.socket, pipe: Connection, token: str, secret: str, reports: Path
+    listener: socket.socket, pipe: Connection, token: str, secret: str, dataset: Path
 ) -> None:
     ignore_terminal()
 
     async def run() -> None:
-        app = Guard(build_app(Relay(pipe, secret), reports), token, listener.getsockname()[1])
+        app = Guard(build_app(Relay(pipe, secret), dataset), token, listener.getsockname()[1])
         config = uvicorn.Config(
             app, lifespan="off", log_config=None, access_log=False, proxy_headers=False,
             server_header=False, ws_max_size=1024, ws_per_message_deflate=False,

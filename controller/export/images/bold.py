@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from controller.export.images.pairing import Image
+from labfiles import bids
 from labfiles.errors import BadInput
-from paradigms.analysis.reading import bids
 
 # Files that differ only in these come from one acquisition.
 _WITHIN_SCAN = ("rec", "echo", "part", "chunk")

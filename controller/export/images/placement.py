@@ -13,10 +13,11 @@ from controller.export.images.pairing import Image, Pairing, Scan, pair
 from controller.export.ownership import is_placeholder
 from controller.export.source import Source
 from controller.journal.attempt import Attempt
-from controller.journal.folders import bids_label, list_visits
+from controller.journal.folders import list_visits
 from devices.scanner.pulses import SILENT_TRS
+from labfiles import bids
 from labfiles.errors import BadInput
-from paradigms.analysis.reading import bids
+from labfiles.layout import bids_label
 
 _ONE_DAY = timedelta(hours=12)
 

@@ -26,6 +26,7 @@ from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
 from controller.export.tables.behaviour import Answers
 from controller.visit.tracker_files import last_calibration
+from labfiles.layout import MEDIA
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
         work_up=stimulation.work_up_rows(source),
         coverage=figures.coverage(timelines),
         responses=figures.responses(timelines),
-        grids=answers.rating_grids(tables, source.folder / "stimuli"),
+        grids=answers.rating_grids(tables, source.folder / MEDIA),
         scores=answers.scores([table for table in tables if not answers.in_grid(table)]),
         methods=methods.paragraph(source, timelines),
     )

@@ -55,7 +55,7 @@ def _is_scan(attempt: Attempt) -> bool:
 
 
 def account_files(source: Source, names: Names) -> Files:
-    stem = names.accounts
+    stem = source.visit.accounts
     attempts: list[Columns] = [
         {
             **_phase(attempt),

@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 
 from labfiles.errors import BadInput
+from labfiles.layout import EXCLUSIONS
 from labfiles.saving import save
 from labfiles.settings import check_format
 from labfiles.text import read_text
 
 FORMAT = 1
-PATH = "sourcedata/exclusions.json"
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -32,7 +32,7 @@ class Exclusions:
 
     @classmethod
     def read(cls, out: Path) -> "Exclusions":
-        if not ((path := out / PATH).exists() or path.is_symlink()):
+        if not ((path := out / EXCLUSIONS).exists() or path.is_symlink()):
             return cls()
         text = read_text(path)
         try:
@@ -46,7 +46,7 @@ class Exclusions:
 
     def save(self, out: Path) -> None:
         stored = msgspec.json.encode(_Stored(FORMAT, list(self.decisions)))
-        save(out / PATH, msgspec.json.format(stored) + b"\n", durable=True)
+        save(out / EXCLUSIONS, msgspec.json.format(stored) + b"\n", durable=True)
 
     def reason(self, subject: str) -> str | None:
         """None unless the latest decision excludes them."""

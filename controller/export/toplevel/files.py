@@ -6,12 +6,10 @@ from pathlib import Path
 from controller.bus.messages.lifecycle import Header
 from controller.export.toplevel.participants import Roster, sidecar
 from controller.export.tsv import Files, columns_of, to_json, to_tsv
-from labfiles.layout import DERIVATIVES
+from labfiles.layout import DERIVATIVES, PARTICIPANTS, PARTICIPANTS_SIDECAR, people
 
 BIDS_VERSION = "1.11.1"
 
-PARTICIPANTS = "participants.tsv"
-PARTICIPANTS_SIDECAR = "participants.json"
 _README = """\
 # {name}
 
@@ -62,4 +60,4 @@ def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
 
 
 def participants(out: Path) -> list[str]:
-    return sorted(path.name for path in out.glob("sub-*") if path.is_dir())
+    return [f"sub-{subject}" for subject in people(out)]

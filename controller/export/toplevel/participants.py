@@ -10,8 +10,8 @@ from controller.export.toplevel import groups
 from controller.export.toplevel.exclusions import Exclusions
 from controller.export.toplevel.lab_table import ID, LabTable
 from controller.export.tsv import Row, cell, to_json
+from labfiles.bids import read_json
 from labfiles.saving import save
-from paradigms.analysis.reading.bids import read_json
 
 GROUP, EXCLUDED, REASON = "group", "excluded", "exclusion_reason"
 SPARE_GROUP = "pavctl_group"  # where the lab has a `group` of its own

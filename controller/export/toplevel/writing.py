@@ -7,7 +7,7 @@ from pathlib import Path
 from controller.bus.messages.lifecycle import Header
 from controller.export import ownership
 from controller.export.ownership import Owner
-from controller.export.toplevel import files as toplevel
+from controller.export.toplevel.files import dataset_files, participants
 from controller.export.toplevel.participants import (
     Roster,
     sidecar,
@@ -16,6 +16,7 @@ from controller.export.toplevel.participants import (
 )
 from controller.export.tsv import to_json
 from labfiles.errors import BadInput
+from labfiles.layout import PARTICIPANTS, PARTICIPANTS_SIDECAR
 
 
 @dataclass(frozen=True)
@@ -26,13 +27,13 @@ class Written:
 
 def write_shared(out: Path, headers: Mapping[str, Header]) -> Written:
     """`headers` has the first header of each visit, by its name. Hold the dataset's lock."""
-    owner, table = Owner(out, "dataset", keeps_links=True), out / toplevel.PARTICIPANTS
-    files, problems = toplevel.dataset_files(out, headers), []
-    described = toplevel.PARTICIPANTS_SIDECAR
+    owner, table = Owner(out, "dataset", keeps_links=True), out / PARTICIPANTS
+    files, problems = dataset_files(out, headers), []
+    described = PARTICIPANTS_SIDECAR
     columns: list[str] = []
-    if owner.is_foreign(toplevel.PARTICIPANTS, files[toplevel.PARTICIPANTS]):
+    if owner.is_foreign(PARTICIPANTS, files[PARTICIPANTS]):
         roster = Roster.of(out, headers)
-        people = [name for name in toplevel.participants(out) if name in roster.headers]
+        people = [name for name in participants(out) if name in roster.headers]
         try:
             columns = update_lab_table(table, roster, people)
         except BadInput as error:
@@ -44,7 +45,7 @@ def write_shared(out: Path, headers: Mapping[str, Header]) -> Written:
         if not (columns or marked):
             del files[described]
     else:
-        columns = files[toplevel.PARTICIPANTS].decode().partition("\n")[0].split("\t")
+        columns = files[PARTICIPANTS].decode().partition("\n")[0].split("\t")
     owner.write(files, prune=not problems)
     if out / described in owner.foreign:
         try:

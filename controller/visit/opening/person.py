@@ -7,12 +7,13 @@ from pathlib import Path
 
 from controller.bus.messages.findings import Check
 from controller.journal.files import journals
-from controller.journal.folders import VisitFolder, bids_label, list_visits
+from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.records import phase_records
 from controller.journal.stamp import check_nothing_lost
 from controller.visit.opening.stored_code import phases_to_do, stored_code, stored_protocol
 from labfiles.errors import BadInput
+from labfiles.layout import SOURCES, people
 from paradigms.loading.catalogue import Protocol
 from paradigms.plan.earlier import EarlierRecord, EarlierVisit
 from paradigms.plan.paradigm import Subject
@@ -108,8 +109,7 @@ class Person:
 
     def similar_id(self) -> str | None:
         """Another subject's, which differs only by leading zeros."""
-        folders = [*self._out.glob("sub-*"), *self._out.glob("sourcedata/sub-*")]
-        return _similar(self._typed.id, (path.name.removeprefix("sub-") for path in folders))
+        return _similar(self._typed.id, [*people(self._out), *people(self._out, SOURCES)])
 
     def warnings(self) -> list[Check]:
         """What may be a slip of the operator's, and may be meant. None once it has begun."""
@@ -166,10 +166,9 @@ class Person:
         there = [visit for visit in theirs if visit.session == subject.session]
         if same := next((visit for visit in there if visit.matches(task=task)), None):
             return same
-        first = self._out / "sourcedata" / f"sub-{subject.id}"
-        first = first / f"ses-{subject.session}" if subject.session else first
-        taken = History.read(first).attempts
-        return VisitFolder(first / f"task-{bids_label(task)}" if taken else first)
+        first = VisitFolder.at(self._out, subject.id, subject.session)
+        taken = History.read(first.path).attempts
+        return VisitFolder.at(self._out, subject.id, subject.session, task if taken else None)
 
     def _check_sessions(self) -> None:
         subject, session = self._typed.id, self._typed.session

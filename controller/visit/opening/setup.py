@@ -30,6 +30,7 @@ from controller.visit.opening.stored_code import (
 )
 from controller.visit.opening.stored_sounds import visit_sounds
 from labfiles.errors import BadInput
+from labfiles.layout import MEDIA
 from labfiles.saving import save
 from paradigms.loading.catalogue import Protocol, load_protocol, restore_protocol
 from paradigms.media.pictures import to_png
@@ -81,9 +82,9 @@ class Visit:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
         folder, durable = self.launch.folder, not self.launch.rig.simulated
         for name, image in self.stimuli.items():
-            save(folder / "stimuli" / f"{name}.png", to_png(image), durable=durable)
+            save(folder / MEDIA / f"{name}.png", to_png(image), durable=durable)
         for name, sound in self.sounds.items():
-            save(folder / "stimuli" / f"{name}.wav", to_wav(sound), durable=durable)
+            save(folder / MEDIA / f"{name}.wav", to_wav(sound), durable=durable)
         if (spec := self.launch.visit) and spec.code is not None and spec.code_file:
             save(folder / spec.code_file, spec.code, durable=durable)
 
@@ -160,7 +161,7 @@ def prepare_visit(
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
     methods = paradigm.methods(protocol.settings) if paradigm.methods else ""
-    has_pictures = history.attempts and (folder / "stimuli").is_dir()
+    has_pictures = history.attempts and (folder / MEDIA).is_dir()
     mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
     sound_names, sounds = visit_sounds(folder, history, protocol, phases, bool(mended))
     stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)

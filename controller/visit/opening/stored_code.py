@@ -6,6 +6,7 @@ from pathlib import Path
 from controller.journal.history import History
 from controller.journal.progress import progress
 from labfiles.errors import BadInput
+from labfiles.layout import MEDIA
 from paradigms.loading.catalogue import Protocol, restore_protocol
 from paradigms.plan.paradigm import Subject
 from paradigms.walking.walk import Outline, outline, resume
@@ -22,7 +23,7 @@ def stored_code(folder: Path, history: History) -> str | None:
 
 
 def stored_pictures(folder: Path) -> set[str]:
-    return {path.stem for path in (folder / "stimuli").glob("*.png")}
+    return {path.stem for path in (folder / MEDIA).glob("*.png")}
 
 
 def stored_wording(history: History) -> Wording:

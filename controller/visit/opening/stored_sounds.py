@@ -4,6 +4,7 @@ from pathlib import Path
 
 from controller.bus.messages.sound import SoundOpened
 from controller.journal.history import History
+from labfiles.layout import MEDIA
 from paradigms.loading.catalogue import Protocol
 from paradigms.media.sounds import Sound
 from paradigms.walking.walk import Outline
@@ -13,7 +14,7 @@ def visit_sounds(
     folder: Path, history: History, protocol: Protocol, phases: list[Outline], mended: bool
 ) -> tuple[tuple[str, ...], dict[str, Sound]]:
     """The names of all, and those that are still to be stored. A `mended` paradigm may add some."""
-    stored = {path.stem for path in folder.glob("stimuli/*.wav") if history.attempts}
+    stored = {path.stem for path in folder.glob(f"{MEDIA}/*.wav") if history.attempts}
     if not (stored or protocol.plays(phases)):
         return (), {}
     loaded = {name for e in history.others if isinstance(e, SoundOpened) for name in e.sounds}

@@ -15,10 +15,11 @@ from nibabel.spatialimages import HeaderDataError
 from nilearn.image import resample_img
 from numpy.typing import NDArray
 
+from labfiles import bids
 from labfiles.errors import BadInput
-from paradigms.analysis.reading import bids
+from labfiles.layout import read_tsv
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.reading.frames import numbers_in, read_tsv
+from paradigms.analysis.reading.frames import numbers_in
 
 Mask = NDArray[np.bool_]
 MAX_REGIONS = 1000

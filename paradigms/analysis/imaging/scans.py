@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from labfiles import bids
 from labfiles.errors import BadInput
 from paradigms.analysis.imaging import images
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid
-from paradigms.analysis.reading import bids
 from paradigms.analysis.reading.dataset import Dataset
 
 PEAK_S = 5.0  # a cue whose response has not peaked when the image ends cannot be estimated

@@ -13,12 +13,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from labfiles import bids
 from labfiles.errors import BadInput
 from paradigms.analysis import figures
 from paradigms.analysis.pupil import epochs, gaze
 from paradigms.analysis.pupil.epochs import MIN_MEASURED, PupilMethod, mean_of_known
 from paradigms.analysis.pupil.trace import Array, clean, read_recording
-from paradigms.analysis.reading import bids
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.rows import FILE
 from paradigms.analysis.results import Results

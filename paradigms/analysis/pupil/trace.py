@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from labfiles import bids
 from labfiles.errors import BadInput
-from paradigms.analysis.reading import bids
+from labfiles.layout import parse_tsv
 
 Array = NDArray[np.float64]
 _SIGNALS = ["pupil_size", "x_coordinate", "y_coordinate"]
@@ -62,7 +63,12 @@ def read_recording(path: Path, root: Path) -> Recording:
 
 def _read_samples(path: Path, columns: list[str]) -> pd.DataFrame:
     try:
-        table = pd.read_csv(path, sep="\t", header=None, low_memory=False)
+        table = parse_tsv(
+            path.read_bytes(),
+            header=None,
+            compression="gzip" if path.suffix == ".gz" else None,
+            keep_default_na=True,
+        )
         if table.shape[1] != len(columns):
             raise ValueError(f"it has {table.shape[1]} columns and its sidecar {len(columns)}")
         table.columns = pd.Index(columns)

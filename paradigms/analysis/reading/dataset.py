@@ -1,5 +1,6 @@
 """A BIDS dataset, narrowed to one task, one session and the people asked for."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,13 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from labfiles import bids, layout
 from labfiles.errors import BadInput
-from paradigms.analysis.reading import bids
 from paradigms.analysis.reading.participants import exclusions, mistyped_exclusions
 from paradigms.analysis.reading.protocols import pooling_warnings
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
-_EXPORTED = "derivatives/pavctl"
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Dataset:
     def phase_of(self, path: Path) -> str:
         """The name of a table's phase, or "" if it is not known."""
         named = re.sub(r"attempt\d+$", "", bids.entities(path).get("acq", ""))
-        return re.sub(r"[^A-Za-z0-9]", "", str(self._said_of(path).get("Phase", named)))
+        return layout.bids_label(str(self._said_of(path).get("Phase", named)))
 
     def each_subject(self, doing: str) -> Iterator[str]:
         """The subjects, with progress shown."""
@@ -66,10 +66,8 @@ class Dataset:
     def files(self, subject: str, ending: str, *, unfinished: bool = False) -> list[Path]:
         """The task's files with a name that ends so, from finished runs or from the others."""
         # A run that lacks an image, where others have one, is exported to the derivatives.
-        placed, aside = (
-            sorted(filter(self.holds, (top / f"sub-{subject}").rglob(f"sub-*_{ending}")))
-            for top in (self.root, self.root / _EXPORTED)
-        )
+        found = layout.files_of(self.root, subject, f"_{ending}")
+        placed, aside = (list(filter(self.holds, paths)) for paths in found)
         if aside and ending == "events.tsv":  # an unpaired image keeps its converter's empty table
             placed = [path for path in placed if "Phase" in self._said_of(path)]
         return [path for path in (*placed, *aside) if self.is_unfinished(path) == unfinished]
@@ -88,7 +86,9 @@ class Dataset:
         """
         finished = self.files(subject, "events.tsv")
         tables = [*finished, *self.files(subject, "events.tsv", unfinished=True)]
-        placed = [path for path in tables if not path.is_relative_to(self.root / _EXPORTED)]
+        placed = [
+            path for path in tables if not path.is_relative_to(self.root / layout.DERIVATIVES)
+        ]
         by_number = placed == tables and all(
             self.run_of(path) == bids.run_number(path)
             and (path in finished or bids.is_unfinished(path))
@@ -119,7 +119,7 @@ class Dataset:
     def recordings_of(self, events: Path, ending: str) -> list[Path]:
         """Those named like the table. An unfinished scan's may have moved to the derivatives."""
         name = events.name.removesuffix("events.tsv") + ending
-        moved = self.root / _EXPORTED / events.parent.relative_to(self.root)
+        moved = self.root / layout.DERIVATIVES / events.parent.relative_to(self.root)
         folders = (events.parent, moved) if bids.is_unfinished(events) else (events.parent,)
         return sorted(path for folder in folders for path in folder.glob(name))
 
@@ -207,11 +207,10 @@ class _Visit(NamedTuple):
 
 def _visits(root: Path) -> list[_Visit]:
     visits = set()
-    for folder in [*root.glob("sub-*/"), *(root / _EXPORTED).glob("sub-*/")]:
-        for path in folder.rglob("sub-*.tsv"):
+    for subject in {*layout.people(root), *layout.people(root, layout.DERIVATIVES)}:
+        for path in itertools.chain(*layout.files_of(root, subject, ".tsv")):
             named = bids.entities(path)
             if named.get("task") and bids.suffix(path) in ("events", "beh"):
-                subject = folder.name.removeprefix("sub-")
                 visits.add(_Visit(subject, named.get("ses", ""), named["task"]))
     return sorted(visits)
 

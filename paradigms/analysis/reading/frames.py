@@ -1,6 +1,5 @@
 """Tables as data frames: those that pavctl or fMRIPrep wrote, and those from other software."""
 
-import io
 from collections.abc import Mapping, Sequence
 from math import inf, nan
 from pathlib import Path
@@ -9,7 +8,6 @@ import pandas as pd
 
 from labfiles.errors import BadInput
 from labfiles.tables import Row, read_table
-from labfiles.text import read_bytes
 
 Kind = type[float] | type[str] | tuple[str, ...] | Mapping[str, float]
 """A column holds numbers, text, one of some words, or words that stand for numbers."""
@@ -27,22 +25,6 @@ def read_frame(
     rows = read_table(path, [name for name in columns if name not in optional])
     cells = {name: [_cell(row, name, kind) for row in rows] for name, kind in columns.items()}
     return pd.DataFrame(cells, index=[row.row_number for row in rows])
-
-
-def read_tsv(path: Path, remedy: str) -> pd.DataFrame:
-    """A table that pavctl or fMRIPrep wrote, as text, indexed by row number."""
-    content = io.BytesIO(read_bytes(path, limit_mb=200))
-    try:
-        table = pd.read_csv(
-            content, sep="\t", dtype=str, header=None, na_filter=False, skip_blank_lines=False
-        )
-    except ValueError as error:
-        raise BadInput(f"{path} is not UTF-8 with tabs ({str(error).strip()}).", remedy) from None
-    table.index += 1
-    table.columns = pd.Index(table.iloc[0])
-    if table.columns.has_duplicates:
-        raise BadInput(f"{path} has two columns with the same heading.", remedy)
-    return table[table.ne("").any(axis=1)].iloc[1:]
 
 
 def numbers_in(path: Path, cells: "pd.Series[str]") -> "pd.Series[float]":

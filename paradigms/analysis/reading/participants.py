@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from labfiles.layout import PARTICIPANTS
 from labfiles.tables import MissingHeadings, Row, read_table
 
 _EXCLUDED = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -16,7 +17,7 @@ def read_participants(root: Path) -> dict[str, Row]:
 
 def _rows(root: Path, column: str) -> list[Row]:
     """Empty unless the table has that column."""
-    path = root / "participants.tsv"
+    path = root / PARTICIPANTS
     try:
         return read_table(path, [column]) if path.is_file() else []
     except MissingHeadings:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from paradigms.analysis.reading import bids
+from labfiles import bids, layout
 
-SUMMARY_ENDING = "_summary.json"
 _MOST_NAMED = 3
 
 
@@ -39,14 +38,13 @@ def pooling_warnings(root: Path, task: str, visits: Iterable[tuple[str, str]]) -
     """
     settings, unknown = {}, []
     for subject, session in visits:
-        folder = f"sub-{subject}/ses-{session}" if session else f"sub-{subject}"
-        name = folder.replace("/", "_")
-        paths = (root / "derivatives/pavctl" / folder).glob(f"sub-*{SUMMARY_ENDING}")
+        visit = layout.VisitPaths.at(root, subject, session)
+        paths = layout.summaries(root, visit.data_folder).values()
         summaries = [one for one in map(bids.read_json, paths) if one.get("task") == task]
         if summaries and isinstance(protocol := summaries[0].get("protocol"), dict):
-            settings[name] = {key: str(value) for key, value in protocol.items()}
-        elif any((root / "sourcedata" / folder).rglob("journal-*.jsonl")):
-            unknown.append(name)
+            settings[visit.name] = {key: str(value) for key, value in protocol.items()}
+        elif any(visit.path.rglob("journal-*.jsonl")):
+            unknown.append(visit.name)
     warnings = [f"Different protocols are pooled: {one}." for one in differences(settings)]
     if unknown and len(unknown) + len(settings) > 1:
         warnings.append(f"The protocol of {_some(unknown)} was not compared. Run `pavctl export`.")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from labfiles import bids
 from labfiles.errors import BadInput
 from labfiles.tables import MissingHeadings, Row, heading_key, read_table
-from paradigms.analysis.reading import bids
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.participants import read_participants
 from paradigms.analysis.stats.conditions import Design

@@ -11,7 +11,7 @@ from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.doses import Done
 from controller.bus.messages.lifecycle import Ready
 from controller.bus.messages.visit import Recorded
-from controller.export.dataset import rebuild, report_path
+from controller.export.dataset import rebuild
 from controller.journal.files import journals
 from controller.journal.history import History
 from controller.rig.lock import visit_lock
@@ -20,6 +20,7 @@ from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from labfiles.errors import Refused
+from labfiles.layout import report_path
 from testbed.faces import Room
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps open files in place.")

@@ -7,10 +7,11 @@ from importlib import resources
 import pytest
 
 from controller.bus.messages.tips import TipNamed
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from controller.rig.folder_lock import state_folder
 from devices.pumps.state import load_state
 from labfiles.errors import Refused
+from labfiles.layout import report_path
 from testbed.faces import PLAN, RIG, command
 
 QUIT = ("Run 1:", "quit")

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
+from labfiles.layout import report_path
 from testbed.faces import PLAN
 
 # Proofreading never gives so exact a reaction time.

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from labfiles.errors import BadInput
+from labfiles.layout import read_tsv
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.reading.frames import numbers_in, read_tsv, refuse_rows
+from paradigms.analysis.reading.frames import numbers_in, refuse_rows
 from paradigms.builtin.preconditioning.analysis.bias import KINDS
 from paradigms.builtin.preconditioning.design import VIEWS
 

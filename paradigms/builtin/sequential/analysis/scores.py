@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from paradigms.analysis.reading import bids
+from labfiles import bids
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.frames import FLAG, Kind, read_frame, refuse_rows
 from paradigms.builtin.sequential.analysis.trials import OUTCOMES

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from controller.bus.messages.screen import ScreenMeasured
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from controller.export.report.wording import minutes, ml, percent
 from controller.journal.summary import payment_in
 from devices.clock import sleep
+from labfiles.layout import report_path
 from testbed.faces import RIG, Room
 
 TRAINING = """

@@ -8,8 +8,9 @@ from collections import Counter
 
 import pytest
 
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from devices.clock import sleep
+from labfiles.layout import report_path
 
 PLAN = """
 from paradigms.api import Cross, Paradigm, Phase, Record, Run, Settings, Show, Trial

@@ -12,8 +12,9 @@ import pytest
 from controller.cli.dialogue.decisions import DecisionPrompts
 from controller.cli.main import main
 from controller.cli.prompts import Prompter
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from devices.clock import sleep
+from labfiles.layout import report_path
 from testbed.faces import RIG
 
 # Each run's second cue is named after the answer in the run before, so a wrong replay shows.

@@ -10,13 +10,14 @@ from rich.console import Console
 
 from controller.bus.messages.doses import Stopped
 from controller.cli.progress import run_table
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from controller.export.report import course, deviations, methods, stimulation
 from controller.export.source import Source
 from controller.journal.summary import summarise_runs
 from controller.visit.actions import work_up
 from devices.clock import sleep
 from labfiles.errors import Refused
+from labfiles.layout import report_path
 from testbed.faces import Room
 
 RIG = """

@@ -3,9 +3,9 @@ import json
 import pandas as pd
 import pytest
 
+from labfiles import bids
 from labfiles.errors import BadInput
 from paradigms.analysis.imaging.images import assign_bold, find_bold
-from paradigms.analysis.reading import bids
 from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.analysis.results import Results, save_results
 
