@@ -24,7 +24,7 @@ def main() -> None:
         heard = record_visit(Path(folder), options.trials, options.buffer_ms)
         stored = {path.stem: read_stored(path) for path in heard.stimuli.glob("*.wav")}
     recording, bursts = heard.recording, heard.recording.bursts()
-    played = [(one.queued, one.started) for one in heard.sounds if one.started]
+    played = [(one.queued, one.sent) for one in heard.sounds if one.queued and one.sent]
     if len(bursts) != len(played):
         raise SystemExit(f"The journal has {len(played)} sounds, and the recording {len(bursts)}.")
     samples, times, whole = recording.samples, [], 0

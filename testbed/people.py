@@ -13,7 +13,7 @@ from paradigms.loading.catalogue import load_protocol
 from paradigms.plan.paradigm import Subject
 from paradigms.plan.participant import Participant, Traits
 from paradigms.plan.steps import Answer, Ask, Collect, Listen, Phase, Point, Record, Show
-from paradigms.walking.walk import advance
+from paradigms.walking.cursor import advance
 
 Tables = dict[tuple[str, int | None], pd.DataFrame]
 

@@ -22,7 +22,7 @@ from paradigms.loading.catalogue import load_protocol
 from paradigms.plan.paradigm import Subject
 from paradigms.plan.participant import Traits
 from paradigms.plan.steps import Answer, Ask, Deliver, Phase, Record, Run, Show, Trial
-from paradigms.walking.walk import advance
+from paradigms.walking.cursor import advance
 
 Array = NDArray[np.float64]
 TR_S, EYE_HZ, VOXEL_MM = 0.6, 50, 1.8

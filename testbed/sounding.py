@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from controller.journal.sounds import SoundRecord, sound_records
+from controller.outputs.sound import SoundRecord
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rig.settings import make_rig
 from controller.runtime.processes import ProcessHost
@@ -62,19 +62,17 @@ def record_visit(folder: Path, trials: int, buffer_ms: float | None = None) -> H
         stopped_at = 0.0
 
         def sounds() -> list[SoundRecord]:
-            return sound_records(opened.history.others, opened.history.others)
+            return list(opened.history.of(SoundRecord).values())
 
         def stop() -> None:
             nonlocal stopped_at
-            opened.supervisor.wait(
-                lambda: any(one.started and one.queued.sound == "long" for one in sounds())
-            )
+            opened.supervisor.wait(lambda: any(one.sent and one.name == "long" for one in sounds()))
             sleep(opened.clock, 0.3)
             stopped_at = opened.clock.now()
             opened.stop("the long sound has begun")
 
         opened.clock.spawn(stop, "stop")
         conduct(opened, SimulatedOperator())
-        opened.supervisor.wait(lambda: all(one.ended for one in sounds()), 5)
+        opened.supervisor.wait(lambda: all(one.done for one in sounds()), 5)
         sleep(opened.clock, 0.5)
         return Heard(recording, sounds(), stopped_at, visit.launch.folder / "stimuli")

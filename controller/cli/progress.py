@@ -15,6 +15,7 @@ from controller.bus.messages.visit import Armed, PhaseEnd, RunOver
 from controller.cli.output import backlogs, err, table
 from controller.journal.scan_start import start_command
 from controller.journal.summary import RunSummary
+from controller.outputs.kinds import KINDS
 from controller.visit.open_visit import OpenVisit
 
 _REFRESH_S = 0.2
@@ -103,12 +104,10 @@ def status_line(opened: OpenVisit) -> str:
         parts += [f"extra pulses {attempt.train.extra}"] if attempt.train.extra else []
     if phase.trials:
         parts.append(f"trial {attempt.trial}/{phase.last_trial}")
-    if phase.doses:
-        given = sum(dose.outcome == "completed" for dose in list(attempt.doses))
-        parts.append(f"doses {given}/{len(phase.given)}")
-    if phase.trains:
-        sent = sum(train.outcome == "completed" for train in list(attempt.trains))
-        parts.append(f"stimuli {sent}/{len(phase.trains)}")
+    for kind in KINDS:
+        if planned := phase.outputs.get(kind.step):
+            whole = sum(one.outcome == "completed" for one in attempt.of(kind))
+            parts.append(f"{kind.plural} {whole}/{len(planned)}")
     if attempt.recording:
         gaze = opened.gaze
         fresh = gaze is not None and opened.clock.now() - gaze.t < 2

@@ -1,47 +1,158 @@
-"""What doses, stimuli and sounds share: each goes to its device ahead of time, with a due time."""
+"""The engine's side of doses, stimuli and sounds: each goes to its device ahead of time."""
 
-from collections import deque
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping
 
+from controller.bus.messages.base import PUMPS, Event, Message
+from controller.bus.messages.doses import Lapse, Lease, Prepared, StandBy
+from controller.bus.messages.visit import Perform
+from controller.bus.node import Node
+from controller.engine.marking import Marking
+from controller.engine.pacing import Interrupted
 from controller.engine.schedule import ScheduledStep
-from devices.clock import NEVER, Clock
+from controller.outputs.dose import DoseRecord
+from controller.outputs.kinds import KIND_OF_STEP
+from controller.outputs.record import Ended, Kind, Slot
+from devices.clock import NEVER
 from devices.scanner.pulses import Timebase
+from paradigms.plan.steps import Deliver, Output, Ready, output_name
+from paradigms.walking.walk import OPENING_S
+
+_RENEW_S = 0.1
+_KINDS: dict[type, Kind] = KIND_OF_STEP | {Ready: DoseRecord}
 
 
 class Outputs:
-    """A subclass names its `kinds` of step, and takes each in `hand_over`, `notice_s` early."""
+    """Asks for each output, and vouches for those behind the gate until they are due."""
 
-    kinds: tuple[type, ...] = ()
-    notice_s = 0.0
-
-    def __init__(self, clock: Clock) -> None:
-        self._clock = clock
-        self._coming: deque[ScheduledStep] = deque()
+    def __init__(
+        self, node: Node, order: Perform, lines: Mapping[str, str], marking: Marking
+    ) -> None:
+        self._node, self._order, self._lines, self._marking = node, order, lines, marking
+        self._coming = defaultdict[float, deque[ScheduledStep]](deque)  # by their notice
+        self._open: dict[str, tuple[Output, float]] = {}  # asked for and not done, and when due
+        self.preparing: set[str] = set()  # prepared doses whose pump is not loaded yet
+        self._held: dict[ScheduledStep, str] = {}  # their ids by their Ready, until called for
+        self._refused: dict[str, Ended] = {}  # of those. It matters only if one is called for
+        self._asked = self._dropped_in_a_row = 0
+        self._renewed_at = -NEVER
 
     @property
     def pending(self) -> bool:
         """Whether something has been handed over and is not done yet. A phase waits for it."""
-        return False
-
-    def hand_over(self, scheduled: ScheduledStep, due: float) -> None:
-        raise NotImplementedError
+        return bool(self._open)
 
     def expect(self, coming: Iterable[ScheduledStep]) -> None:
-        self._coming += [one for one in coming if isinstance(one.step, self.kinds)]
+        for one in coming:
+            if kind := _KINDS.get(type(one.step)):
+                self._coming[kind.notice_s].append(one)
+
+    def prepare_opening(self) -> None:
+        """Before the phase begins, ask for the prepared doses that it opens with."""
+        coming = self._coming[DoseRecord.notice_s]
+        while coming and isinstance(coming[0].step, Ready) and coming[0].planned_s < OPENING_S:
+            self._hand_over(coming.popleft(), NEVER)
 
     def hurry(self, since: float) -> None:
         """Hand over what directly follows the answer, or the phase's start, that came `since`."""
-        while self._coming and self._coming[0].at_once:
-            self.hand_over(self._coming.popleft(), since)
+        for coming in self._coming.values():
+            while coming and coming[0].at_once:
+                self._hand_over(coming.popleft(), since)
 
     def attend(self, timebase: Timebase, trusted: bool) -> float:
-        """Hand over the steps that are near. Returns when to call again.
+        """Hand over the steps that are near, and renew their lease. Returns when to call again.
 
         `trusted` is False while the scanner's time is in doubt.
         """
-        while self._coming:
-            due = timebase.to_clock(self._coming[0].planned_s)
-            if due - self.notice_s > self._clock.now():
-                return due - self.notice_s
-            self.hand_over(self._coming.popleft(), due)
-        return NEVER
+        again, clock = NEVER, self._node.clock
+        for notice_s, coming in self._coming.items():
+            while coming:
+                due = timebase.to_clock(coming[0].planned_s)
+                if due - notice_s > clock.now():
+                    again = min(again, due - notice_s)
+                    break
+                self._hand_over(coming.popleft(), due)
+        now = clock.now()
+        if not (self._held or any(step.gated and due > now for step, due in self._open.values())):
+            return again
+        if now >= self._renewed_at + _RENEW_S:
+            self._renewed_at = now
+            if trusted:
+                self._node.send(PUMPS, Lease())
+        return min(again, self._renewed_at + _RENEW_S)
+
+    def lapse(self, readies: Iterable[ScheduledStep]) -> None:
+        for ready in readies:
+            assert isinstance(ready.step, Ready)
+            if name := self._held.pop(ready, None):
+                self._node.send(PUMPS, Lapse(name, self._lines[ready.step.liquid]))
+            else:
+                self._coming[DoseRecord.notice_s].remove(ready)
+
+    def stand_by(self) -> None:
+        """A question has just appeared, so an answer may soon call for a prepared dose."""
+        if self._held:
+            self._node.send(PUMPS, StandBy())
+
+    def prepared(self, prepared: Prepared) -> None:
+        self.preparing.discard(prepared.id)
+
+    def done(self, done: Ended) -> None:
+        self.preparing.discard(done.id)
+        if done.id in self._held.values():
+            self._refused[done.id] = done
+        step, _ = self._open.pop(done.id, (None, None))
+        if not (step and step.gated):  # a worker without a gate gives its own warnings
+            return
+        which = f"A {step.noun} of {output_name(step)}"
+        self._dropped_in_a_row = self._dropped_in_a_row + 1 if done.outcome == "dropped" else 0
+        if self._dropped_in_a_row > 1:
+            many = _KINDS[type(step)].plural
+            raise Interrupted(f"Two {many} in a row were dropped. {done.reason}")
+        if done.outcome == "dropped":
+            self._node.warn(f"{which} was dropped. {done.reason}")
+        elif done.outcome != "completed" and not isinstance(step, Deliver):  # a pump has an alarm
+            self._node.warn(f"{which} is {done.outcome}. {done.reason}")
+
+    def _hand_over(self, scheduled: ScheduledStep, due: float) -> None:
+        step, kind = scheduled.step, _KINDS[type(scheduled.step)]
+        assert isinstance(step, Output | Ready)
+        self._require_device(step, kind)
+        self._asked += not scheduled.ready
+        name = f"{self._order.phase}.{self._order.attempt}.{self._asked}"
+        slot = Slot(
+            self._held.pop(scheduled.ready) if scheduled.ready else name,
+            self._order.phase, scheduled.trial, scheduled.planned_s, due, scheduled.columns,
+            self._marking.code(step), self._lines,
+        )  # fmt: skip
+        if isinstance(step, Ready):
+            self._held[scheduled] = slot.id
+            self.preparing.add(slot.id)
+        else:
+            self._open[slot.id] = step, due
+        if scheduled.ready and isinstance(step, Deliver):
+            self._send(kind, DoseRecord.release(step, slot, scheduled.known_at))
+            if refusal := self._refused.pop(slot.id, None):
+                self.done(refusal)
+        else:
+            self._send(kind, kind.order(step, slot))
+
+    def _require_device(self, step: Output | Ready, kind: Kind) -> None:
+        """Only rare answers lead to a missing device, so no preflight saw it."""
+        if isinstance(step, Ready | Deliver):
+            if step.liquid not in self._lines:
+                raise Interrupted(
+                    f"The protocol gives {step.liquid}. Add a line with it to the rig."
+                )
+        elif not self._node.knows(kind.worker):
+            raise Interrupted(
+                f"The plan asks for {output_name(step)}, and the visit was set up without "
+                f"{step.noun}. Have it ask for a {step.noun} with the expected answers too."
+            )
+
+    def _send(self, kind: Kind, messages: Iterable[Message]) -> None:
+        for message in messages:
+            if isinstance(message, Event):
+                self._node.emit(message)
+            else:
+                self._node.send(kind.worker, message)

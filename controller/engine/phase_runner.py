@@ -16,13 +16,11 @@ from controller.bus.messages.visit import (
     answer_fields,
 )
 from controller.bus.node import Node
-from controller.engine.dosing import Dosing
 from controller.engine.marking import Marking
 from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
 from controller.engine.responses import Responses
 from controller.engine.schedule import Schedule, ScheduledStep
-from controller.engine.sounding import Sounding
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER
 from devices.display.scene import Picture, Scale, Scene
@@ -72,9 +70,7 @@ class PhaseRunner:
         self._tr_s = phase.tr_s if isinstance(phase, Run) and skip_pulses is not None else None
         self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
         self._marking = marking
-        self.dosing = Dosing(node, order, lines, marking)
-        self.sounding = Sounding(node, order, marking)
-        self._outputs: list[Outputs] = [self.dosing, self.sounding]
+        self.outputs = Outputs(node, order, lines, marking)
         self.pace: Pace = ClockPace(0)
         self.responses = Responses()
         self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when
@@ -87,16 +83,14 @@ class PhaseRunner:
         coming = schedule.read_ahead()
         if schedule.slip:  # known before the start, so no scan need be wasted on it
             raise Interrupted(str(schedule.slip))
-        for outputs in self._outputs:
-            outputs.expect(coming)
-        self.dosing.lapse(schedule.lapsed())
-        self.dosing.prepare_opening()
+        self.outputs.expect(coming)
+        self.outputs.lapse(schedule.lapsed())
+        self.outputs.prepare_opening()
         while schedule.unloaded:
             self._load(schedule.unloaded.popleft())
             self._node.attend(0)
         self._begin()
-        for outputs in self._outputs:
-            outputs.hurry(self.pace.timebase.zero)
+        self.outputs.hurry(self.pace.timebase.zero)
         while schedule.queue:
             self._perform(schedule.queue.popleft())
         blank = Scene(background=self._stage.scene.background)
@@ -122,7 +116,7 @@ class PhaseRunner:
             return
         if scene := scheduled.scene:
             began_at = self._show(scheduled, scene)
-        elif not scheduled.duration_s:  # it takes no time, and `_outputs` sees to it
+        elif not scheduled.duration_s:  # it takes no time, and `outputs` sees to it
             return
         else:
             # Waking for a dose with nothing to say would only take a core from its command.
@@ -159,7 +153,7 @@ class PhaseRunner:
     def _await_opening_doses(self) -> None:
         """A scan that has begun does not wait for them."""
         pace, give_up = self.pace, self._clock.now() + _OPENING_WAIT_S
-        while self.dosing.preparing and self._clock.now() < give_up:
+        while self.outputs.preparing and self._clock.now() < give_up:
             if not isinstance(pace, ClockPace) and pace.begins_at < NEVER:
                 return
             self._stage.attend(give_up)
@@ -177,7 +171,7 @@ class PhaseRunner:
         if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
             self._schedule.delay(shown_at - due)
             scheduled.planned_s, due = scheduled.planned_s + shown_at - due, shown_at
-        elif not (isinstance(self._phase, Run) or self._pending()):
+        elif not (isinstance(self._phase, Run) or self.outputs.pending):
             # Count frames from the last flip: on the clock alone, a monitor's 59.94 Hz would now
             # and then take one from a brief picture.
             self._schedule.delay(shown_at - due)
@@ -198,11 +192,8 @@ class PhaseRunner:
             flip.keys, flip.counting = tuple(heeded.keys), isinstance(step, Count)
         self._node.emit(flip, shown_at)
         if isinstance(step, Ask | Point | Count):
-            self.dosing.stand_by()
+            self.outputs.stand_by()
         return shown_at
-
-    def _pending(self) -> bool:
-        return any(outputs.pending for outputs in self._outputs)
 
     def _announce(self, marks: Iterable[Trial | Record], t: float | None = None) -> None:
         for mark in marks:
@@ -258,14 +249,13 @@ class PhaseRunner:
 
     def _answered(self, scheduled: ScheduledStep, answer: Answer, given_at: float) -> None:
         def expect(coming: ScheduledStep) -> None:
-            self.dosing.lapse(self._schedule.lapsed())
-            for outputs in self._outputs:
-                outputs.expect([coming])
-                outputs.hurry(given_at)
+            self.outputs.lapse(self._schedule.lapsed())
+            self.outputs.expect([coming])
+            self.outputs.hurry(given_at)
 
         self._node.emit(Answered(scheduled.trial, *answer_fields(answer)))
         self._schedule.read_ahead(answer, given_at, expect)
-        self.dosing.lapse(self._schedule.lapsed())
+        self.outputs.lapse(self._schedule.lapsed())
 
     def _wait_for(self, planned_s: float, early_s: float = 0.0) -> None:
         def moment() -> float:  # it moves a little with every pulse
@@ -286,7 +276,7 @@ class PhaseRunner:
             trusted, until = self.pace.check(now), deadline()
             if now > until + _STALLED_S:
                 return
-            again = min(one.attend(self.pace.timebase, trusted) for one in self._outputs)
+            again = self.outputs.attend(self.pace.timebase, trusted)
             if now >= until:
                 return
             if self._schedule.unloaded and until - now > _PRELOAD_SLACK_S:
@@ -305,7 +295,7 @@ class PhaseRunner:
 
         if self._open_ended and (scanning() or isinstance(pace, StartPace)):
             self._node.emit(RunOver())
-        while (self._pending() or scanning()) and self._clock.now() < give_up:
+        while (self.outputs.pending or scanning()) and self._clock.now() < give_up:
             self._stage.attend(self._clock.now() + _WATCH_S / 5)
         if scanning():
             self._node.warn("The run is over and the scanner is still running. Stop it.")

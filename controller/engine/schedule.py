@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from devices.display.scene import Scene
 from labfiles.errors import BadInput
-from paradigms.plan.prepared import Readied
+from paradigms.plan.prepared import PreparedDoses
 from paradigms.plan.steps import (
     Answer,
     Ask,
@@ -29,7 +29,7 @@ from paradigms.plan.steps import (
     Trial,
     lasts_s,
 )
-from paradigms.walking.walk import advance
+from paradigms.walking.cursor import advance
 
 
 @dataclass(eq=False)
@@ -70,7 +70,7 @@ class Schedule:
         self.slip: BadInput | None = None  # why the plan broke off after the steps that were read
         self._trial = Trial(0)
         self._listen: Listen | None = None
-        self._readied = Readied[ScheduledStep]()
+        self._prepared = PreparedDoses[ScheduledStep]()
         self._known_at: float | None = None
         self._at_once = True
 
@@ -88,7 +88,7 @@ class Schedule:
                 step, answer = advance(self._steps, answer), None
             except BadInput as slip:
                 step, self.slip = None, slip
-            self._readied.follow(step)
+            self._prepared.follow(step)
             if step is None or isinstance(step, Phase):
                 break
             if isinstance(step, Trial | Record):
@@ -110,7 +110,7 @@ class Schedule:
 
     def lapsed(self) -> list[ScheduledStep]:
         """Each Ready that has turned out to be unused, since the last call."""
-        return [scheduled for _, scheduled in self._readied.lapsed()]
+        return [scheduled for _, scheduled in self._prepared.lapsed()]
 
     def delay(self, by_s: float) -> None:
         """Move all that is still to come."""
@@ -126,9 +126,9 @@ class Schedule:
         scheduled = ScheduledStep(step, self.end_s, duration_s, self._trial.number, columns, [])
         scheduled.known_at, scheduled.at_once = self._known_at, self._at_once
         if isinstance(step, Ready):
-            self._readied.hold(step, scheduled)
+            self._prepared.hold(step, scheduled)
         elif isinstance(step, Deliver):
-            scheduled.ready = self._readied.take(step)
+            scheduled.ready = self._prepared.take(step)
         if isinstance(step, Screen) or duration_s:
             scheduled.marks, scheduled.listen = self.marks, self._listen
             self.end_s, self.marks, self._listen = self.end_s + (duration_s or 0), [], None

@@ -1,12 +1,11 @@
 """The worker that owns the screen, and performs one phase at a time."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from controller.bus.messages.base import PUMPS
-from controller.bus.messages.doses import Alarm, Done, GateOrder, Prepared, Stopped
+from controller.bus.messages.doses import Alarm, GateOrder, Prepared, Stopped
 from controller.bus.messages.inputs import Press, Pulse, ScanStarted
-from controller.bus.messages.sound import SoundEnded
-from controller.bus.messages.stimuli import TrainDone
 from controller.bus.messages.visit import (
     Abort,
     Click,
@@ -23,6 +22,7 @@ from controller.engine.marking import Marking
 from controller.engine.pacing import Interrupted, ScanPace
 from controller.engine.phase_runner import PhaseRunner
 from controller.engine.stage import PLEASE_WAIT, Stage
+from controller.outputs.kinds import KIND_OF_EVENT
 from devices.clock import NEVER
 from devices.display.screen import Display
 from devices.triggers.codes import Codebook
@@ -63,9 +63,9 @@ class Engine(Worker):
         node.on(Press, self._responded)
         node.on(Click, self._responded)
         node.on(Prepared, self._prepared)
-        node.on(Done, self._dosed)
-        node.on(TrainDone, self._dosed)
-        node.on(SoundEnded, self._sound_ended)
+        for event, kind in KIND_OF_EVENT.items():
+            if kind.stages[event] == "done":
+                node.on(event, self._output_done)
         node.on(Abort, lambda abort: self._interrupt(abort.reason))
         node.on(Stopped, lambda stop: self._interrupt(f"STOP: {stop.reason}."))
         node.on(Alarm, lambda alarm: self._interrupt(f"Line {alarm.line}: {alarm.problem}"))
@@ -104,15 +104,11 @@ class Engine(Worker):
 
     def _prepared(self, prepared: Prepared) -> None:
         if self._current:
-            self._current.dosing.prepared(prepared)
+            self._current.outputs.prepared(prepared)
 
-    def _dosed(self, done: Done | TrainDone) -> None:
+    def _output_done(self, done: Any) -> None:
         if self._current:
-            self._current.dosing.done(done)
-
-    def _sound_ended(self, ended: SoundEnded) -> None:
-        if self._current:
-            self._current.sounding.ended(ended)
+            self._current.outputs.done(done)
 
     def _interrupt(self, reason: str) -> None:
         if self._current:

@@ -1,55 +1,31 @@
 """One visit's folder in sourcedata, read for export."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec.structs import replace
-
 from controller.bus.messages.base import Event
-from controller.bus.messages.doses import Intent
-from controller.bus.messages.lifecycle import Header, RigReread
-from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
-from controller.journal.attempt import Attempt, DoseRecord
+from controller.bus.messages.lifecycle import Header
+from controller.bus.messages.visit import PhaseEnd, PhaseStart
+from controller.journal.attempt import Attempt
 from controller.journal.folders import VisitFolder
-from controller.journal.history import History
+from controller.journal.history import History, Place
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
 
 E = TypeVar("E", bound=Event)
 
 
-@dataclass(frozen=True)
-class Context:
-    """Where an event belongs. Clock times, and even the rig, differ from launch to launch."""
-
-    launch: Header
-    attempt: Attempt | None
-    trial: int = 0  # of that attempt
-    after: Attempt | None = None  # the latest that had begun
-
-    def is_in(self, launch: Header) -> bool:
-        """Also if the rig file has been read again since."""
-        return (self.launch.started, self.launch.t) == (launch.started, launch.t)
-
-    def wall_time(self, t: float) -> datetime:
-        return self.launch.wall_time(t)
-
-
 class Source(History):
-    """A history that also knows the context of each event."""
+    """A history that also knows the place of each event."""
 
     folder: Path
 
     def __init__(self) -> None:
         super().__init__()
-        self.launches: list[Header] = []
-        self.log: list[tuple[Event, Context]] = []
-        self.dose_context: dict[str, Context] = {}
+        self.log: list[tuple[Event, Place]] = []
         self.lost_events = 0  # by the gaps in each source's sequence numbers
         self._index: dict[int, int] = {}  # into `log`, by the event's id
-        self._begun: Attempt | None = None
         self._last_seq: dict[str, int] = {}
         self._launch_of: dict[int, Header] = {}
         self._timebases: dict[int, Timebase | None] = {}
@@ -63,25 +39,17 @@ class Source(History):
 
     def add(self, event: Event) -> None:
         if isinstance(event, Header) and not (event.continues and self.launches):
-            self.launches.append(event)
             self._last_seq.clear()
         self.lost_events += max(event.seq - self._last_seq.get(event.source, 0) - 1, 0)
         self._last_seq[event.source] = event.seq
         super().add(event)
         if not self.launches:
             return
-        if isinstance(event, RigReread):
-            self.launches[-1] = replace(self.launches[-1], rig=event.rig)
-        current = self.current
-        if current and isinstance(event, Began):
-            self._begun = current
-        context = Context(self.launches[-1], current, current.trial if current else 0, self._begun)
+        place = self.place_now()
         self._index[id(event)] = len(self.log)
-        self.log.append((event, context))
+        self.log.append((event, place))
         if isinstance(event, PhaseStart):
-            self._launch_of[id(event)] = context.launch
-        elif isinstance(event, Intent):
-            self.dose_context[event.dose.id] = context
+            self._launch_of[id(event)] = place.launch
 
     @property
     def visit(self) -> VisitFolder:
@@ -99,11 +67,6 @@ class Source(History):
     @property
     def simulated(self) -> bool:
         return any(header.simulated for header in self.headers)
-
-    def intended_doses(self) -> list[tuple[DoseRecord, Context]]:
-        """Each dose with an intent, but for prepared ones that nothing called for."""
-        doses = self.doses
-        return [(doses[name], at) for name, at in self.dose_context.items() if name in doses]
 
     def launch_of(self, attempt: Attempt) -> Header:
         return self._launch_of.get(id(attempt.start), self.header)
@@ -137,8 +100,8 @@ class Source(History):
         launch = self.log[self.index_of(event)][1].launch
         return [
             other
-            for other, context in self.log
-            if abs(other.t - event.t) < within_s and other is not event and context.is_in(launch)
+            for other, place in self.log
+            if abs(other.t - event.t) < within_s and other is not event and place.is_in(launch)
         ]
 
     def ended_near(self, event: Event, within_s: float = 1.0) -> bool:
@@ -149,21 +112,21 @@ class Source(History):
     def working_launches(self) -> list[Header]:
         """Those in which a phase began, unlike one that only set up, or reopened the visit."""
         begun = [self.log[self.index_of(a.start)][1] for a in self.attempts if a.began]
-        return [one for one in self.launches if any(context.is_in(one) for context in begun)]
+        return [one for one in self.launches if any(place.is_in(one) for place in begun)]
 
-    def in_visit(self, context: Context) -> bool:
+    def in_visit(self, place: Place) -> bool:
         """False while setting up, and in a launch that only reopened the visit."""
-        started = context.attempt or context.after
-        return started is not None and any(map(context.is_in, self.working_launches))
+        started = place.attempt or place.after
+        return started is not None and any(map(place.is_in, self.working_launches))
 
-    def time_of(self, context: Context, t: float) -> str:
+    def time_of(self, place: Place, t: float) -> str:
         """With the date, if that is not the one on which the visit was opened."""
-        when = context.wall_time(t)
+        when = place.wall_time(t)
         same_day = when.date() == datetime.fromisoformat(self.launches[0].started).date()
         return f"{when:%H:%M:%S}" if same_day else f"{when:%Y-%m-%d %H:%M:%S}"
 
-    def where(self, context: Context) -> str:
+    def where(self, place: Place) -> str:
         """Such as "run 3, trial 12", or "after run 3"."""
-        if context.attempt:
-            return self.name_of(context.attempt) + f", trial {context.trial}" * (context.trial > 0)
-        return f"after {self.name_of(context.after)}" if context.after else "setting up"
+        if place.attempt:
+            return self.name_of(place.attempt) + f", trial {place.trial}" * (place.trial > 0)
+        return f"after {self.name_of(place.after)}" if place.after else "setting up"

@@ -17,7 +17,7 @@ from controller.export.tables.sidecars import table_files, task_metadata
 from controller.export.tsv import Files, to_tsv
 from controller.journal.attempt import Attempt
 from controller.journal.markers import marker_records
-from controller.journal.sounds import sound_records
+from controller.outputs.sound import SoundRecord
 from labfiles.errors import BadInput
 
 # What a line that is damaged, and still parses, can lead to.
@@ -61,8 +61,7 @@ class Subject:
         source, stem = self.source, names.events(attempt)
         if not (attempt.began and (timebase := source.timebase(attempt))):
             return None
-        sounds = sound_records(attempt.others, source.others)
-        events = event_rows(attempt, timebase, sounds)
+        events, sounds = event_rows(attempt, timebase), attempt.of(SoundRecord)
         # Outside a run, a taste alone does not make a time line; the table of doses has it.
         if not (attempt.start.is_run or sounds or any(flip.event for flip in attempt.flips)):
             return None

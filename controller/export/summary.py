@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -19,6 +19,7 @@ from controller.export.toplevel.groups import group_count
 from controller.export.tsv import Files
 from controller.journal.attempt import Attempt
 from controller.journal.summary import payment
+from controller.outputs.kinds import KINDS
 from labfiles.layout import bids_label
 from labfiles.settings import check_format
 
@@ -26,13 +27,11 @@ FORMAT = 1
 # These differ from day to day or from room to room, and change nothing for the participant.
 _WIRING = {"format", "name", "port", "address", "baud", "device", "index", "transfer_s"}
 
-Kind = Literal["events", "behaviour", "doses", "pupil"]
-
 
 class Table(msgspec.Struct, omit_defaults=True):
     """One exported file. Its name may be an image's, so nothing is read from that."""
 
-    kind: Kind
+    kind: str  # events, behaviour, pupil, or the plural of a kind of output
     path: str  # from the top of the dataset
     phase: str | None = None
     run: int | None = None
@@ -145,7 +144,7 @@ def _tables(
 ) -> Iterator[Table]:
     """Each that the visit may have."""
 
-    def table(kind: Kind, path: str, attempt: Attempt, eye: int | None = None) -> Table:
+    def table(kind: str, path: str, attempt: Attempt, eye: int | None = None) -> Table:
         start = attempt.start
         return Table(kind, path, start.name, start.number, start.attempt, eye)
 
@@ -157,7 +156,9 @@ def _tables(
                 yield table("pupil", path, attempt, eye)
     for attempt in (one.attempt for one in answers if not one.superseded):
         yield table("behaviour", f"{names.behaviour(attempt.start)}_beh.tsv", attempt)
-    yield Table("doses", f"{source.visit.accounts}_doses.tsv")
+    for kind in KINDS:
+        if kind.table:
+            yield Table(kind.plural, f"{source.visit.accounts}_{kind.table}.tsv")
 
 
 def _protocol(header: Header) -> dict[str, str]:

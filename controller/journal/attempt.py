@@ -1,10 +1,9 @@
-"""What the journal holds of one attempt at a phase, and of one dose."""
+"""What the journal holds of one attempt at a phase."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from controller.bus.messages.base import Event
-from controller.bus.messages.doses import Done, Intent, Sent
 from controller.bus.messages.eye import RecordingEnd, RecordingStart, Sync
 from controller.bus.messages.inputs import ScanStarted
 from controller.bus.messages.lifecycle import Alert
@@ -13,47 +12,18 @@ from controller.bus.messages.visit import (
     Armed,
     Began,
     Columns,
-    DoseQueued,
     Flip,
     PhaseEnd,
     PhaseRedone,
     PhaseStart,
 )
-from controller.journal.stimuli import TrainRecord
+from controller.outputs.dose import DoseRecord
+from controller.outputs.record import AnyOutput
+from controller.outputs.stimulus import TrainRecord
 from devices.scanner.pulses import PulseTrain, Timebase
 
 Status = Literal["completed", "unfinished", "not_begun", "unusable"]
-
-
-@dataclass
-class DoseRecord:
-    queued: DoseQueued | None = None
-    intent: Intent | None = None
-    sent: Sent | None = None
-    done: Done | None = None
-
-    @property
-    def outcome(self) -> str:
-        """Without an intent on disk nothing was sent. With one and no more, it may have been."""
-        if self.done:
-            return self.done.outcome
-        return "unknown" if self.intent or self.sent else "dropped"
-
-    @property
-    def unused(self) -> bool:
-        """It was prepared, never called for, and is known not to have been sent."""
-        return self.outcome == "dropped" and bool(self.queued and self.queued.prepared)
-
-    @property
-    def counted_ml(self) -> float:
-        """Its part of the visit's total: in full, and more if the pump ran on."""
-        if self.outcome == "dropped" or (self.intent and not self.intent.dose.oral):
-            return 0.0
-        counter_ml = (self.done and self.done.counter_ml) or 0.0
-        if not self.intent:  # that line of the journal is damaged
-            return max(self.queued.volume_ml, counter_ml) if self.queued else 0.0
-        excess_ml = counter_ml - self.intent.commanded_ml if self.outcome == "unknown" else 0.0
-        return self.intent.counted_ml + max(excess_ml, 0)
+R = TypeVar("R", bound=AnyOutput)
 
 
 @dataclass
@@ -68,7 +38,7 @@ class Attempt:
     pulses: list[float] = field(default_factory=list)  # every one heard, extras included
     trial: int = 0  # the latest that was begun
     flips: list[Flip] = field(default_factory=list)
-    doses: list[DoseRecord] = field(default_factory=list)
+    outputs: list[AnyOutput] = field(default_factory=list)  # that the plan asked for
     records: dict[int, Columns] = field(default_factory=dict)
     recording: RecordingStart | None = None
     recording_end: RecordingEnd | None = None
@@ -76,7 +46,6 @@ class Attempt:
     alerts: list[Alert] = field(default_factory=list)
     series: int | None = None
     others: list[Event] = field(default_factory=list)  # its share of `History.others`
-    trains: list[TrainRecord] = field(default_factory=list, kw_only=True)
     ordinal: int = 1  # as the operator counts them: an arming without a scan is not one
     answered: bool = False
     restarted: bool = False  # it has no end, and a later launch has taken the visit up
@@ -84,6 +53,21 @@ class Attempt:
     kept: bool = False  # it was cut short after its last trial, and the operator accepted it
     set_aside: PhaseRedone | None = None  # with the operator's reason
     markers: list[Marked] = field(default_factory=list)
+
+    def of(self, kind: type[R]) -> list[R]:
+        return [one for one in self.outputs if isinstance(one, kind)]
+
+    @property
+    def doses(self) -> list[DoseRecord]:
+        return self.of(DoseRecord)
+
+    @property
+    def trains(self) -> list[TrainRecord]:
+        return self.of(TrainRecord)
+
+    @property
+    def gated_outputs(self) -> list[AnyOutput]:
+        return [one for one in self.outputs if one.step.gated]
 
     @property
     def ran_to_end(self) -> bool:
@@ -105,8 +89,7 @@ class Attempt:
     @property
     def dosed_trials(self) -> list[int]:
         """Those in which liquid may have flowed or a stimulus been given, once for each."""
-        dosed = [d.intent.trial or 0 for d in self.doses if d.intent and d.outcome != "dropped"]
-        return dosed + [train.trial or 0 for train in self.trains if train.outcome != "dropped"]
+        return [one.trial or 0 for one in self.gated_outputs if one.may_have_happened]
 
     @property
     def has_trials(self) -> bool:
@@ -116,7 +99,7 @@ class Attempt:
 
     @property
     def title(self) -> str:
-        return f"{self.start.name} {self.start.number or ''}".strip()
+        return self.start.title
 
     @property
     def got_under_way(self) -> bool:

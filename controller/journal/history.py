@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from msgspec.structs import replace
 
 from controller.bus.messages.base import Event
-from controller.bus.messages.doses import Alarm, Done, Intent, Sent
+from controller.bus.messages.doses import Alarm
 from controller.bus.messages.eye import Fetched, RecordingEnd, RecordingStart, Sync
 from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Alert, Header, RigReread
 from controller.bus.messages.markers import Marked
+from controller.bus.messages.stimuli import LevelTried
 from controller.bus.messages.visit import (
     AlertSeen,
     Answered,
     Armed,
     Began,
-    DoseQueued,
     Flip,
     Note,
     Paused,
@@ -39,14 +39,20 @@ from controller.bus.messages.visit import (
     TrialStart,
     answer_from,
 )
-from controller.journal.attempt import Attempt, DoseRecord
+from controller.journal.attempt import Attempt
 from controller.journal.damage import Damage, read_checked
 from controller.journal.files import known_journals
-from controller.journal.stimuli import LevelEvent, StimulusHistory, TrainEvent
+from controller.journal.stimuli import LevelEvent, StimulusHistory
+from controller.outputs.dose import DoseRecord
+from controller.outputs.kinds import KIND_OF_EVENT, KINDS
+from controller.outputs.record import AnyOutput, Kind
+from controller.outputs.stimulus import TrainRecord
 from paradigms.plan.steps import Answer
 
 Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
 Answers = dict[tuple[int, int], list[Answer]]  # by phase and trial
+_NO_LAUNCH = Header(0, "1970-01-01T00:00:00", False, {}, {}, {})  # where the header is lost
+R = TypeVar("R", bound=AnyOutput)
 
 
 @dataclass(frozen=True)
@@ -63,24 +69,30 @@ class PhaseAccount:
 class Place:
     """Where in the visit something happened."""
 
-    attempt: Attempt | None  # under way, or else the latest that began
-    trial: int | None  # None outside a trial
-    during: bool  # False if that attempt had ended
-    launch: Header | None
+    launch: Header  # clock times, and even the rig, differ from launch to launch
+    attempt: Attempt | None  # under way
+    trial: int  # of that attempt; 0 outside a trial
+    after: Attempt | None  # the latest that had begun
     launches: int  # so far
     attempts: int  # so far
 
-    def wall_time(self, t: float) -> datetime | None:
-        return self.launch.wall_time(t) if self.launch else None
+    def is_in(self, launch: Header) -> bool:
+        """Also if the rig file has been read again since."""
+        return (self.launch.started, self.launch.t) == (launch.started, launch.t)
+
+    def wall_time(self, t: float) -> datetime:
+        return self.launch.wall_time(t)
 
 
 class History:
     def __init__(self) -> None:
         self.files: list[str] = []  # the journals that were read
         self.headers: list[Header] = []
+        self.launches: list[Header] = []  # the first header of each, with its latest rig
         self.attempts: list[Attempt] = []
-        self.doses: dict[str, DoseRecord] = {}
-        self.stimuli = StimulusHistory()
+        self._outputs: dict[Kind, dict[str, Any]] = {kind: {} for kind in KINDS}
+        self.doses = self.of(DoseRecord)
+        self.stimuli = StimulusHistory(self.of(TrainRecord))
         self.answers: Answers = {}  # what a replay of the plan is fed
         self.settled: set[int] = set()  # phases that are completed, skipped or left out
         self.skipped: list[int] = []
@@ -99,9 +111,10 @@ class History:
         self.unrecorded_ml = 0.0  # given in doses whose events are lost
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
         self.current: Attempt | None = None  # under way
-        self._unused: dict[str, DoseRecord] = {}  # prepared, and not called for so far
-        self._planned_in: dict[str, Attempt] = {}  # by the id of a trial's dose
-        self._places: dict[int, Place] = {}  # by the id of a logged event
+        self._begun: Attempt | None = None  # the latest that began
+        self._unused: dict[tuple[Kind, str], AnyOutput] = {}  # prepared, and not called for so far
+        self._planned_in: dict[AnyOutput, Attempt] = {}
+        self._places: dict[int, Place] = {}  # by the id() of a logged event or an output
         self._old_answers: dict[int, Answers] = {}  # by redone phase; see `_redo`
         self._replacing = False  # the latest attempt has yet to replace any answers
 
@@ -122,6 +135,14 @@ class History:
                 history.damaged[path.name] = damaged
         history.current = None
         return history
+
+    def of(self, kind: type[R]) -> dict[str, R]:
+        """The plan's and the operator's outputs of one kind, by their id."""
+        return self._outputs[kind]
+
+    def attempt_of(self, output: AnyOutput) -> Attempt | None:
+        """The one that asked for it, or in which the operator did."""
+        return self._planned_in.get(output) or self.place_of(output).attempt
 
     @property
     def total_ml(self) -> float:
@@ -159,17 +180,14 @@ class History:
             a.has_trials and not a.set_aside and a.start.phase > phase for a in self.attempts
         )
 
-    def place_of(self, event: Event) -> Place:
-        """Of one of `logged`: a note, an alert, a decision, or the end of a phase."""
-        return self._places[id(event)]
+    def place_of(self, what: Event | AnyOutput) -> Place:
+        """Of an output, or of one of `logged`: a note, an alert, a decision, or a phase's end."""
+        return self._places[id(what)]
 
     def place_now(self) -> Place:
-        current = self.current
-        attempt = current or next((a for a in reversed(self.attempts) if a.began), None)
-        trial = current.trial or None if current else None
-        launches = [header for header in self.headers if not header.continues]
-        launch, counts = launches[-1] if launches else None, (len(launches), len(self.attempts))
-        return Place(attempt, trial, current is not None, launch, *counts)
+        launch, current = self.launches[-1] if self.launches else _NO_LAUNCH, self.current
+        counts = len(self.launches), len(self.attempts)
+        return Place(launch, current, current.trial if current else 0, self._begun, *counts)
 
     def attempts_at(self, phase: int) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.start.phase == phase]
@@ -180,11 +198,14 @@ class History:
         match event:
             case Header():
                 self.headers.append(event)
+                if not (event.continues and self.launches):
+                    self.launches.append(event)
                 if not event.continues:
                     self._note_break(event)
                 self.current = self.current if event.continues else None
             case RigReread() if self.headers:
                 self.headers.append(replace(self.headers[-1], rig=event.rig, continues=True))
+                self.launches[-1] = replace(self.launches[-1], rig=event.rig)
             case Overruled():
                 self.overruled[event.finding] = event
             case PhaseStart():
@@ -193,13 +214,13 @@ class History:
                 self._place(event)
                 self._decide(event)
                 self.decisions += 1
-            case DoseQueued() | Intent() | Sent() | Done():
-                self._add_dose(event)
-            case _ if isinstance(event, TrainEvent):
-                self._add_train(event)
+            case _ if type(event) in KIND_OF_EVENT:
+                self._add_output(KIND_OF_EVENT[type(event)], event)
             case _ if isinstance(event, LevelEvent):
                 self._place(event)
                 self.stimuli.add_level(event)
+                if isinstance(event, LevelTried):
+                    self._places[id(self.stimuli.trains[event.train.id])] = self.place_of(event)
             case RecordingStart() | RecordingEnd() | Sync() | Fetched():
                 self._add_eye(event)
             case Marked():  # one that had to wait may come after its phase's end
@@ -317,7 +338,7 @@ class History:
                     since = (t for t in attempt.pulses if t >= event.t)
                     attempt.train = start.scan.train(start.tr_s, start.skip_pulses, since)
             case Began():
-                attempt.began = event
+                attempt.began, self._begun = event, attempt
             case Paused():
                 attempt.paused = True
             case TrialStart():
@@ -335,34 +356,27 @@ class History:
                 if attempt.completed:
                     self._settle(start.phase)
 
-    def _add_dose(self, event: DoseQueued | Intent | Sent | Done) -> None:
-        name = event.dose.id if isinstance(event, Intent) else event.id
-        dose = self.doses.setdefault(name, self._unused.pop(name, DoseRecord()))
-        match event:
-            case DoseQueued():
-                dose.queued = event
-            case Intent():
-                dose.intent = event
-            case Sent():
-                dose.sent = event
-            case Done():
-                dose.done = event
-        if isinstance(event, DoseQueued | Intent) and event.trial is not None and self.attempts:
+    def _add_output(self, kind: Kind, event: Any) -> None:
+        records, key = self._outputs[kind], (kind, event.id)
+        listed = records.get(event.id)
+        if not (record := listed or self._unused.pop(key, None)):
+            if not (record := kind.begun_by(event)):
+                return
+            self._places[id(record)] = self.place_now()
+            if isinstance(record, TrainRecord):
+                self.stimuli.note_level(record)
+        record.add(event)
+        attempt = self._planned_in.get(record)
+        if listed and attempt:
+            if record.unused:
+                attempt.outputs.remove(record)
+        elif record.trial is not None and self.attempts:
             # A slow pump's intent may come after the next attempt has started.
-            self._planned_in.setdefault(name, self.attempts[-1])
-        planned = self._planned_in[name].doses if name in self._planned_in else []
-        if dose.unused:
-            self._unused[name] = self.doses.pop(name)
-            planned[:] = [known for known in planned if known is not dose]
-        elif not any(dose is known for known in reversed(planned)):
-            planned.append(dose)
-
-    def _add_train(self, event: TrainEvent) -> None:
-        record = self.stimuli.add_train(event)
-        if not (record and record.trial is not None and self.attempts):
-            return
-        if not any(record is known for one in self.attempts[-2:] for known in one.trains):
-            self.attempts[-1].trains.append(record)
+            attempt = self._planned_in.setdefault(record, self.attempts[-1])
+            attempt.outputs += [record] * (not record.unused)
+        records[event.id] = record
+        if record.unused:
+            self._unused[key] = records.pop(event.id)
 
     def _add_eye(self, event: RecordingStart | RecordingEnd | Sync | Fetched) -> None:
         if isinstance(event, Fetched):

@@ -46,18 +46,16 @@ def read_log(history: History, start: int = 0) -> list[Logged]:
         if said := _say(history, event, place):
             when, prompt = place.wall_time(event.t), isinstance(event, PhaseEnd | RunOver)
             key = f"{place.launches}/{event.source}/{event.seq}"
-            time = f"{when:%H:%M:%S}" if when else ""
+            time = f"{when:%H:%M:%S}" if place.launches else ""
             where = "" if isinstance(event, PhaseEnd | Header) else where_in_visit(place)
             found.append(Logged(key, time, where, *said, prompt, place.attempts))
     return found
 
 
 def where_in_visit(place: Place) -> str:
-    if not place.attempt:
-        return ""
-    if not place.during:
-        return f"after {place.attempt.name}"
-    return place.attempt.name + (f", trial {place.trial}" if place.trial else "")
+    if place.attempt:
+        return place.attempt.name + f", trial {place.trial}" * (place.trial > 0)
+    return f"after {place.after.name}" if place.after else ""
 
 
 def crashed_in(history: History) -> Attempt | None:
@@ -73,14 +71,11 @@ def crash_words(attempt: Attempt) -> str:
 
 def unknown_doses(attempt: Attempt) -> list[str]:
     """A sentence for each dose or stimulus of which nobody knows whether it was given."""
-    asked = (dose.queued for dose in attempt.doses if dose.outcome == "unknown")
-    unknown = [(f"{dose.volume_ml:g} ml of {dose.liquid}", dose.trial) for dose in asked if dose]
-    trains = (one for one in attempt.trains if one.outcome == "unknown")
-    unknown += [(f"stimulus of {one.train.name}", one.trial or 0) for one in trains]
     return [
-        f"The {what} in trial {trial} may or may not have been given. It counts as given, and "
-        "going on does not give it again."
-        for what, trial in unknown
+        f"The {one.amount} of {one.name} in trial {one.trial} may or may not have been given. "
+        "It counts as given, and going on does not give it again."
+        for one in attempt.gated_outputs
+        if one.outcome == "unknown"
     ]
 
 
@@ -90,7 +85,7 @@ def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None
             return "note", event.text
         case Alert():
             return event.level, event.text
-        case Alarm() if not place.during:  # or else the phase's end says so
+        case Alarm() if not place.attempt:  # or else the phase's end says so
             return "error", f"Line {event.line}: {event.problem}"
         case Overruled():
             return "note", f"Overruled: {event.message} Reason: {event.reason}"
@@ -102,7 +97,7 @@ def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None
             return "note", f"The level of {event.name} is {event.level}."
         case RunOver():
             return "warning", "The run is over. Stop the scanner."
-        case PhaseEnd() if place.attempt and place.during:
+        case PhaseEnd() if place.attempt:
             return _ending(place.attempt, event)
         case Header() if place.attempt:
             return "error", " ".join([crash_words(place.attempt), *unknown_doses(place.attempt)])

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.markers import Marked
-from controller.bus.messages.sound import SoundQueued
-from controller.bus.messages.stimuli import TrainQueued
-from controller.bus.messages.visit import DoseQueued, Flip
+from controller.bus.messages.visit import Flip
 from controller.journal.attempt import Attempt
-from controller.journal.sounds import sound_records
+from controller.outputs.record import Queued
 
-Asking = Flip | DoseQueued | TrainQueued | SoundQueued
+Asking = Flip | Queued
 
 
 @dataclass(frozen=True)
@@ -43,6 +41,4 @@ def marker_records(attempt: Attempt) -> list[MarkerRecord]:
 
 def _events(attempt: Attempt) -> Iterator[tuple[Asking, Event | None]]:
     yield from ((flip, flip) for flip in attempt.flips)
-    yield from ((dose.queued, dose.sent) for dose in attempt.doses if dose.queued)
-    yield from ((train.queued, train.sent) for train in attempt.trains if train.queued)
-    yield from ((one.queued, one.started) for one in sound_records(attempt.others, attempt.others))
+    yield from ((one.queued, one.sent) for one in attempt.outputs if one.queued)

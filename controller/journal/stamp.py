@@ -12,6 +12,7 @@ from labfiles.errors import BadInput
 from labfiles.saving import save
 
 FORMAT = 1
+EXPORT = 2  # raised whenever the same journals export to other values
 _SOURCES = (".jsonl", ".samples", ".edf")
 
 
@@ -27,6 +28,7 @@ class Stamp(msgspec.Struct):
     report: str | None = None  # its path in the dataset
     format: int = FORMAT
     images: dict[str, int] = {}  # the size of each image and sidecar that it may be paired with
+    export: int = 1
 
     @classmethod
     def take(cls, out: Path, visit: VisitFolder) -> "Stamp":
@@ -36,7 +38,7 @@ class Stamp(msgspec.Struct):
             found = path.stat()
             checksum = zlib.crc32(path.read_bytes()) if name.startswith("journal-") else None
             marks[name] = FileMark(found.st_size, found.st_mtime_ns, checksum)
-        return cls(marks, images=_images(out, visit))
+        return cls(marks, images=_images(out, visit), export=EXPORT)
 
     @classmethod
     def read(cls, out: Path, visit: VisitFolder) -> "Stamp | None":
@@ -54,7 +56,8 @@ class Stamp(msgspec.Struct):
     def holds_for(self, out: Path, visit: VisitFolder) -> bool:
         paths = _sources(visit)
         return (
-            paths.keys() == self.sources.keys()
+            self.export == EXPORT
+            and paths.keys() == self.sources.keys()
             and all(_unchanged(paths[name], mark) for name, mark in self.sources.items())
             and self.images == _images(out, visit)
         )

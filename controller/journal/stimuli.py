@@ -1,54 +1,17 @@
-"""What the journal holds of each stimulus, and of each stimulator's work-up."""
+"""What the journal holds of each stimulator: its work-up, its level and its count."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from controller.bus.messages.doses import Outcome
 from controller.bus.messages.stimuli import (
     LevelChosen,
     LevelRated,
     LevelTried,
-    TrainDone,
-    TrainIntent,
-    TrainQueued,
-    TrainSent,
 )
-from devices.gate.doses import Train
+from controller.outputs.stimulus import Choice, TrainRecord
 
-TrainEvent = TrainQueued | TrainIntent | TrainSent | TrainDone
 LevelEvent = LevelTried | LevelRated | LevelChosen
-
-
-@dataclass(frozen=True)
-class Choice:
-    event: LevelChosen
-    tried: bool  # before it was chosen
-
-
-@dataclass
-class TrainRecord:
-    train: Train
-    level: str | None = None  # on the device then, by the operator's word
-    choice: Choice | None = None  # the stimulator's latest before it
-    rating: str | None = None  # the participant's, in the work-up
-    queued: TrainQueued | None = None
-    intent: TrainIntent | None = None
-    sent: TrainSent | None = None
-    done: TrainDone | None = None
-
-    @property
-    def outcome(self) -> Outcome:
-        """Without an intent on disk nothing was sent. With one and no more, it may have been."""
-        if self.done:
-            return self.done.outcome
-        return "unknown" if self.intent or self.sent else "dropped"
-
-    @property
-    def trial(self) -> int | None:
-        """None in the work-up."""
-        asked = self.queued or self.intent
-        return asked.trial if asked else None
 
 
 @dataclass
@@ -96,23 +59,7 @@ class StimulusHistory:
                 self.chosen[event.name] = event.level
                 self.choices.append(Choice(event, self.was_tried(event.name, event.level)))
 
-    def add_train(self, event: TrainEvent) -> TrainRecord | None:
-        if isinstance(event, TrainQueued | TrainIntent):
-            name = event.train.name
-            choice = next((one for one in self.choices[::-1] if one.event.name == name), None)
-            new = TrainRecord(event.train, self.chosen.get(name), choice)
-            record = self.trains.setdefault(event.train.id, new)
-        elif event.id in self.trains:
-            record = self.trains[event.id]
-        else:
-            return None
-        match event:
-            case TrainQueued():
-                record.queued = event
-            case TrainIntent():
-                record.intent = event
-            case TrainSent():
-                record.sent = event
-            case TrainDone():  # a later one is the refusal of a request that came twice
-                record.done = record.done or event
-        return record
+    def note_level(self, new: TrainRecord) -> None:
+        """Give a train that has just been asked for the level that is in force."""
+        new.level = self.chosen.get(new.name)
+        new.choice = next((one for one in self.choices[::-1] if one.event.name == new.name), None)

@@ -15,6 +15,7 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.findings import Check
 from controller.bus.messages.visit import PhaseStart
 from controller.bus.wiring import LOOPBACK
+from controller.outputs.kinds import KINDS
 from controller.rig.stream import Stream
 from devices.clock import Clock
 from labfiles.errors import ExplainedError, Refused, need_extra
@@ -31,14 +32,7 @@ FIELDS = {
     "display.flip": ("trial", "event", "columns"),
     "scanner.pulse": (),
     "button.press": ("button",),
-    "dose.queued": ("id", "trial", "event", "liquid", "volume_ml", "prepared"),
-    "dose.sent": ("id",),
-    "dose.done": ("id", "outcome"),
-    "sound.queued": ("id", "trial", "event", "sound"),
-    "sound.started": ("id", "sound"),
-    "sound.ended": ("id", "outcome"),
-    "stimulus.sent": ("id", "name"),
-    "stimulus.done": ("id", "name", "outcome", "pulses"),
+    **{tag: fields for kind in KINDS for tag, fields in kind.published.items()},
     "marker": ("code", "event", "onset"),
     "gate.stop": (),
 }

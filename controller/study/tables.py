@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from controller.export.report.wording import count, some
-from controller.export.summary import Kind, Table
+from controller.export.summary import Table
 from controller.study.status import Status
 from controller.study.visits import VisitEntry
 from labfiles.errors import BadInput
@@ -27,7 +27,7 @@ _Part = tuple[VisitEntry, Table]
 class Study:
     """Everybody in a dataset, with those who are excluded. `pavctl.load` makes one.
 
-    `visits` has a row for each visit. `events`, `behaviour` and `doses` start with the columns
+    `visits` has a row for each visit. `events`, `behaviour`, `doses` and `stimuli` start with
     `subject`, `session`, `task`, `phase`, `run` and `attempt`; the exported tables' own follow.
     """
 
@@ -38,6 +38,7 @@ class Study:
         self.events: pd.DataFrame = self._stack("events")
         self.behaviour: pd.DataFrame = self._stack("behaviour")
         self.doses: pd.DataFrame = self._stack("doses")
+        self.stimuli: pd.DataFrame = self._stack("stimuli")
 
     def __repr__(self) -> str:
         people = self._status.people
@@ -52,9 +53,9 @@ class Study:
         study, left_out = copy.copy(self), list(self._status.exclusions)
         kept = [visit for visit in self._status.visits if visit.subject not in left_out]
         study._status = replace(self._status, visits=kept)
-        for name in ("visits", "events", "behaviour", "doses"):
-            table = getattr(self, name)
-            setattr(study, name, table[~table["subject"].isin(left_out)].reset_index(drop=True))
+        for name, table in vars(self).items():
+            if isinstance(table, pd.DataFrame):
+                setattr(study, name, table[~table["subject"].isin(left_out)].reset_index(drop=True))
         return study
 
     def pupil(
@@ -104,7 +105,7 @@ class Study:
                 "Restore it, or run `pavctl export`. Then load the study again.",
             ) from None
 
-    def _stack(self, kind: Kind) -> pd.DataFrame:
+    def _stack(self, kind: str) -> pd.DataFrame:
         """Tables with the same headings are parsed together: a call of pandas for each is slow."""
         parts = list(_parts(self._status.visits, kind))
         alike: dict[bytes, list[bytes]] = {}
@@ -127,7 +128,7 @@ class Study:
         labels = _labelled(pd.DataFrame(map(_labels, parts), columns=list(_LABELS)))
         labels = labels.loc[cells.index].reset_index(drop=True)
         cells = cells.reset_index(drop=True)
-        if kind == "doses" and frames:  # one table spans the visit
+        if frames and parts[0][1].attempt is None:  # one table spans the visit
             for label, column in (("phase", "phase"), ("run", "number"), ("attempt", "attempt")):
                 labels[label] = cells.pop(column)
         cells = cells.rename(columns={name: f"paradigm_{name}" for name in _LABELS})
@@ -145,7 +146,7 @@ def load(folder: str | os.PathLike[str]) -> Study:
     return Study(status)
 
 
-def _parts(visits: Iterable[VisitEntry], kind: Kind) -> Iterator[_Part]:
+def _parts(visits: Iterable[VisitEntry], kind: str) -> Iterator[_Part]:
     for visit in visits:
         tables = visit.summary.tables if visit.summary else ()
         yield from ((visit, table) for table in tables if table.kind == kind)

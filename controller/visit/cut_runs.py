@@ -1,13 +1,14 @@
 """Whether a run that was cut short had all its trials, so that the operator may keep it."""
 
 from collections.abc import Iterator
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 from controller.journal.attempt import Attempt
 from controller.journal.history import History
 from controller.journal.progress import progress
-from paradigms.plan.steps import Deliver, Phase, Plan, Question, Screen, Step, Stimulate, Trial
-from paradigms.walking.walk import advance, resume
+from paradigms.plan.steps import Phase, Plan, Question, Screen, Step, Trial, is_gated
+from paradigms.walking.cursor import Cursor
+from paradigms.walking.walk import resume
 
 
 def has_every_trial(attempt: Attempt, plan: Plan, history: History) -> bool:
@@ -22,33 +23,24 @@ def has_every_trial(attempt: Attempt, plan: Plan, history: History) -> bool:
     needed = list(dropwhile(lambda step: last and not _matters(step), reversed(steps)))
     screens = sum(isinstance(step, Screen) for step in needed)
     shown = list(dropwhile(lambda flip: flip.trial != last, attempt.flips))
-    doses = [dose.outcome for dose in attempt.doses if dose.intent and dose.intent.trial == last]
-    doses += [train.outcome for train in attempt.trains if train.trial == last]
+    given = sum(one.outcome == "completed" and one.trial == last for one in attempt.gated_outputs)
     # A screen is over only once the next one is up.
-    return len(shown) > screens and doses.count("completed") == sum(
-        isinstance(step, Deliver | Stimulate) for step in needed
-    )
+    return len(shown) > screens and given == sum(map(is_gated, needed))
 
 
 def _matters(step: Step | None) -> bool:
-    return isinstance(step, Question) or bool(
-        isinstance(step, Deliver | Stimulate) or getattr(step, "event", None)
-    )
+    return isinstance(step, Question) or is_gated(step) or bool(getattr(step, "event", None))
 
 
 def _from_trial(plan: Plan, history: History, phase: int, trial: int) -> Iterator[Step | None]:
     """The phase's steps from that trial on, ending with None at a question that got no answer."""
     first = max(trial, 1)
     steps = resume(plan, history.answers, phase, first, progress(history, first))
-    reached, answer = not trial, None
-    given = iter(history.answers.get((phase, 0), ()))
-    advance(steps)  # the phase's own mark
-    while (step := advance(steps, answer)) is not None and not isinstance(step, Phase):
-        if isinstance(step, Trial):
-            reached, given = True, iter(history.answers.get((phase, step.number), ()))
-        if reached:
+    cursor = Cursor(steps, first_phase=phase)
+    for step in takewhile(lambda _: cursor.phase == phase, cursor):
+        if (cursor.trial or not trial) and not isinstance(step, Phase):
             yield step
-        answer = next(given, None) if isinstance(step, Question) else None
-        if isinstance(step, Question) and answer is None:
+        cursor.answer = cursor.answer_in(history.answers)
+        if cursor.options and cursor.answer is None:
             yield None
             return

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from typing import cast
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER, Event
-from controller.bus.messages.doses import Done, GateOrder, Intent
+from controller.bus.messages.doses import GateOrder
 from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
-from controller.bus.messages.stimuli import TrainDone, TrainIntent
 from controller.bus.messages.visit import (
     Abort,
     AlertSeen,
@@ -29,6 +29,8 @@ from controller.bus.messages.visit import (
 from controller.delivery.lines import GatedLine, usual_dose
 from controller.journal.attempt import Attempt
 from controller.journal.history import History
+from controller.outputs.kinds import KIND_OF_EVENT
+from controller.outputs.record import Ended
 from controller.preflight.findings import barring
 from controller.preflight.screen import card
 from controller.rig.settings import find_line
@@ -60,7 +62,7 @@ class OpenVisit(VisitState):
         super().__init__(visit, host)
         self._lines = {name: GatedLine(self, name) for name in visit.launch.rig.lines}
         self._listening_since = NEVER
-        self._open_doses: dict[str, str] = {}  # and trains, by id: the process that has it
+        self._open_outputs: dict[object, str] = {}  # past the gate: the process that has each
         self._screen_lent = self._disarmed = False
         self.supervisor.listeners.append(self._react)
         TrackerRecovery(self)
@@ -174,7 +176,7 @@ class OpenVisit(VisitState):
 
         def outcome_due() -> bool:
             can_come = supervisor.working(PUMPS) and supervisor.working(JOURNAL)
-            return can_come and supervisor.health[PUMPS].source in self._open_doses.values()
+            return can_come and supervisor.health[PUMPS].source in self._open_outputs.values()
 
         return supervisor.wait(
             lambda: not (self.history.current or self._stopper.under_way or outcome_due()), limit_s
@@ -303,12 +305,12 @@ class OpenVisit(VisitState):
             self.supervisor.emit(PhaseEnd(attempt.start.phase, problem))
 
     def _react(self, event: Event) -> None:
-        if isinstance(event, Intent):
-            self._open_doses[event.dose.id] = event.source
-        elif isinstance(event, TrainIntent):
-            self._open_doses[event.train.id] = event.source
-        elif isinstance(event, Done | TrainDone):
-            self._open_doses.pop(event.id, None)
+        if kind := KIND_OF_EVENT.get(type(event)):
+            stage, key = kind.stages[type(event)], (kind, cast(Ended, event).id)
+            if stage == "intent":
+                self._open_outputs[key] = event.source
+            elif stage == "done":
+                self._open_outputs.pop(key, None)
         elif isinstance(event, ScreenLent):
             self._screen_lent = event.lent
         elif isinstance(event, Failed) and event.worker in (ENGINE, JOURNAL):

@@ -4,7 +4,7 @@ from controller.bus.messages.base import SOUND
 from controller.bus.messages.findings import Check
 from controller.bus.messages.sound import LevelConfirmed, SoundOpened, SoundQueued
 from controller.journal.history import History
-from controller.journal.sounds import SoundRecord, sound_records
+from controller.outputs.sound import SoundRecord
 from controller.visit.operator_text import typed_text
 from controller.visit.state import VisitState
 from labfiles.errors import Refused
@@ -51,25 +51,24 @@ def sound_checks(opened: VisitState, phase: Outline | None) -> list[Check]:
 def play_sound(opened: VisitState, sound: str = "") -> str:
     """Play one of the visit's sounds to its end, by default the loudest. Returns its name."""
     opened.require_idle()
-    supervisor, others, device = opened.supervisor, opened.history.others, _device(opened)
+    supervisor, sounds, device = opened.supervisor, opened.history.of(SoundRecord), _device(opened)
     names = {name.casefold(): name for name in device.sounds}
     if not (name := names.get((sound.strip() or device.sounds[0]).casefold())):
         known = ", ".join(sorted(device.sounds))
         raise Refused(f"There is no sound '{sound}'.", f"The sounds are: {known:.500}.")
-    before = len(others)
-    order = SoundQueued(f"level.{before}", name, opened.clock.now() + _NOTICE_S)
+    order = SoundQueued(f"check.{len(sounds)}", name, opened.clock.now() + _NOTICE_S)
     supervisor.emit(order)
 
     def record() -> SoundRecord:
-        return sound_records([order], others[before:])[0]
+        return sounds.get(order.id, SoundRecord())
 
     def over() -> bool:
-        return bool(record().ended) or not supervisor.working(SOUND)
+        return bool(record().done) or not supervisor.working(SOUND)
 
-    supervisor.wait(lambda: record().started or over(), _ANSWER_S)
-    if started := record().started:
+    supervisor.wait(lambda: record().sent or over(), _ANSWER_S)
+    if started := record().sent:
         supervisor.wait(over, started.length_s + _ANSWER_S)
-    if not (ended := record().ended):
+    if not (ended := record().done):
         raise Refused(f"The sound device gave no account of {name}.", "Reconnect it.")
     if ended.outcome != "completed":
         raise Refused(f"The sound {name} was {ended.outcome}. {ended.reason}")
@@ -80,10 +79,13 @@ def heard(opened: VisitState) -> str | None:
     """The sound of the latest level check, if the open device played it to its end."""
     if not (device := sound_device(opened)):
         return None
-    others = opened.history.others
-    since = others[next(i for i in reversed(range(len(others))) if others[i] is device) :]
-    checks = [one for one in sound_records(since, since) if one.queued.planned_s is None]
-    return checks[-1].queued.sound if checks and checks[-1].outcome == "completed" else None
+    history, launch = opened.history, opened.history.place_now().launch
+    checks = [
+        one
+        for one in history.of(SoundRecord).values()
+        if one.trial is None and (one.due or 0) > device.t and history.place_of(one).is_in(launch)
+    ]
+    return checks[-1].name if checks and checks[-1].outcome == "completed" else None
 
 
 def confirm_level(opened: VisitState, setting: str = "") -> None:

@@ -13,11 +13,11 @@ from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import RigReread
 from controller.bus.messages.markers import TriggerPortState
 from controller.bus.messages.screen import ScreenMeasured
-from controller.bus.messages.sound import SoundQueued
 from controller.bus.messages.visit import Flip
 from controller.delivery.running_rig import RunningRig
 from controller.journal.attempt import Attempt
 from controller.journal.progress import progress
+from controller.outputs.sound import SoundRecord
 from controller.preflight import static_checks
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
 from controller.runtime.host import Host
@@ -96,10 +96,7 @@ class VisitState(RunningRig):
         history = self.history
         if history.current or not history.attempts:
             return self.turn, None
-        last = history.attempts[-1]
-        return self.turn, sum(bool(d.done) for d in last.doses) + sum(
-            bool(t.done) for t in last.trains
-        )
+        return self.turn, sum(bool(one.done) for one in history.attempts[-1].outputs)
 
     @property
     def interrupted(self) -> Attempt | None:
@@ -148,8 +145,7 @@ class VisitState(RunningRig):
     def can_spare(self, worker: str) -> bool:
         if worker != SOUND or not (attempt := self.history.current):
             return worker == SOUND
-        played = any(isinstance(event, SoundQueued) for event in attempt.others)
-        return not (played or (self.performing and self.performing.plays))
+        return not (attempt.of(SoundRecord) or (self.performing and self.performing.plays))
 
     def usual_load(self) -> str | None:
         return None if self.ahead() else WATER  # after the last phase, only rinsing is left

@@ -19,7 +19,7 @@ from controller.bus.messages.sound import (
 from controller.bus.messages.visit import Abort, PhaseEnd, PhaseStart
 from controller.bus.node import Node
 from controller.bus.worker import Worker
-from controller.journal.sounds import LATE_S
+from controller.outputs.record import LATE_S
 from devices.errors import DeviceError
 from devices.sound.player import LATEST_S, RATE_HZ, Player, Samples, read_stored
 from devices.triggers.codes import Code

@@ -13,8 +13,9 @@ from paradigms.loading.guard import GuardedPlan
 from paradigms.plan.earlier import NoEarlierVisit
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.steps import Plan
+from paradigms.walking.cursor import advance
 from paradigms.walking.proofread import proofread
-from paradigms.walking.walk import Outline, Tolerant, Writing, advance, outline
+from paradigms.walking.walk import Outline, Tolerant, Writing, outline
 from paradigms.wording.files import find_wording, phrases_of, read_wording
 from paradigms.wording.phrases import ENGLISH, Wording
 

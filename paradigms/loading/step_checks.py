@@ -22,13 +22,13 @@ from paradigms.plan.steps import (
     Collect,
     Deliver,
     Listen,
+    Output,
     Phase,
     Play,
     Point,
     Ready,
     Run,
     Step,
-    Stimulate,
     Trial,
 )
 
@@ -52,7 +52,7 @@ class StepChecker:
     @property
     def place(self) -> str:
         """Such as `run 1, trial 3`. Empty before the first phase."""
-        title = f"{self._phase.name} {self._phase.number or ''}".strip() if self._phase else ""
+        title = self._phase.title if self._phase else ""
         return f"{title}, trial {self._trial}" if self._trial else title
 
     def check(self, yielded: object) -> Step:
@@ -76,8 +76,8 @@ class StepChecker:
             self._check_dose(Deliver(step.liquid, step.volume_ml, step.rate_ml_min))
         elif isinstance(step, Deliver):
             self._check_dose(step)
-        elif isinstance(step, Stimulate):
-            self._require_trial("stimulus")
+        elif isinstance(step, Output) and step.gated:
+            self._require_trial(step.noun)
         elif isinstance(step, Play):
             if self._sounds is not None and step.sound not in self._sounds:
                 raise BadInput(

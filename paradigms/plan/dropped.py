@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-STATUS_COLUMNS = ("dose_status", "stimulus_status", "sound_status")
+from paradigms.plan.steps import STATUS_COLUMNS
+
 DROPPED = "dropped"
 
 

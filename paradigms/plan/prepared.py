@@ -7,7 +7,7 @@ from paradigms.plan.steps import Deliver, Phase, Ready, Step, Trial
 T = TypeVar("T")
 
 
-class Readied(Generic[T]):
+class PreparedDoses(Generic[T]):
     """Follows a plan's steps. Each `Ready` is kept with a note of the caller's until its fate is
     known: a `Deliver` of the same dose takes it, or it lapses."""
 

@@ -6,11 +6,16 @@ automatic one.
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, overload
+from typing import Any, ClassVar, Self, get_args, overload
 
 from devices.display.scene import Item, Scale, Scene
 
 Cell = str | int | float | None
+
+
+def phase_title(name: str, number: int | None) -> str:
+    """Such as "run 3", or "ratings"."""
+    return f"{name} {number or ''}".strip()
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,10 @@ class Phase:
     number: int | None = None
     brief: str = ""
     chooses: tuple[str, ...] = field(default=(), kw_only=True)
+
+    @property
+    def title(self) -> str:
+        return phase_title(self.name, self.number)
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,10 @@ class Deliver:
     Without `wait` it takes no time, and the plan goes on while the pump runs.
     """
 
+    noun: ClassVar[str] = "dose"
+    gated: ClassVar[bool] = (
+        True  # it passes the gate, and a trial that is taken up never repeats it
+    )
     liquid: str
     volume_ml: float
     rate_ml_min: float = 25.0
@@ -125,6 +138,8 @@ class Deliver:
 class Play:
     """Starts one of the paradigm's sounds. It takes no time."""
 
+    noun: ClassVar[str] = "sound"
+    gated: ClassVar[bool] = False
     sound: str
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
@@ -135,6 +150,8 @@ class Play:
 class Stimulate:
     """Triggers one of the rig's stimulators with a train of pulses. It takes no time."""
 
+    noun: ClassVar[str] = "stimulus"
+    gated: ClassVar[bool] = True
     name: str
     pulses: int = 1
     interval_s: float = 0.05  # from the start of one pulse to the start of the next
@@ -257,15 +274,23 @@ Timed = Screen | Output
 Question = Ask | Point | Count | Collect
 Step = Phase | Trial | Record | Preload | LookBack | Listen | Collect | Ready | Timed
 Plan = Generator[Step, Any, Any]
+STATUS_COLUMNS = tuple(f"{step.noun}_status" for step in get_args(Output))
 
 
 def event_name(step: Timed) -> str | None:
     """Its `trial_type` in the events table. A screen without a name or a marker has no row."""
     if isinstance(step, Screen):
         return step.event or ("marker" if step.marker else None)
-    if isinstance(step, Deliver):
-        return step.event or "dose"
-    return step.event or ("sound" if isinstance(step, Play) else "stimulus")
+    return step.event or step.noun
+
+
+def is_gated(step: Step | None) -> bool:
+    return isinstance(step, Output) and step.gated
+
+
+def output_name(step: Output) -> str:
+    """Its liquid, sound or stimulator, which is its first field."""
+    return str(next(iter(vars(step).values())))
 
 
 def lasts_s(step: Step) -> float | None:

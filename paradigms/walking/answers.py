@@ -130,7 +130,7 @@ def _slowest_s(options: Options) -> float:
     return SLOWEST_S if options.limit_s is None else options.limit_s
 
 
-class Habit:
+class StubbornAnswers:
     """Answers in one way, and yet gets out of a loop that waits for another answer.
 
     In each phase it keeps to `way` for `patience` questions. Then typical answers and seeded

@@ -4,7 +4,6 @@ import functools
 import io
 import random
 import re
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import zip_longest
@@ -19,10 +18,18 @@ from paradigms.media.sounds import storable_names
 from paradigms.plan.earlier import NoEarlierVisit
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.steps import Answer, Ask, Count, Listen, Phase, Plan, Question, Ready, Trial
-from paradigms.walking.answers import Habit, Options, Way, by_chance, nth_key, silent, typical
+from paradigms.walking.answers import (
+    Options,
+    StubbornAnswers,
+    Way,
+    by_chance,
+    nth_key,
+    silent,
+    typical,
+)
 from paradigms.walking.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
 
-_RANDOM_WALKS, _RANDOM_STEPS, _RANDOM_S = 100, 20_000, 2.0  # whichever is reached first
+_RANDOM_WALKS, _RANDOM_STEPS = 100, 20_000  # whichever is reached first
 _SPARE_QUESTIONS = 50
 
 
@@ -60,7 +67,7 @@ def proofread(
     def explore(number: int, how: str, way: Way) -> list[Walked]:
         subject = person(f"{number:02}")
         try:
-            walked = _walk(new_plan, subject, where, Habit(way, patience))
+            walked = _walk(new_plan, subject, where, StubbornAnswers(way, patience))
         except NoEarlierVisit:
             raise
         except BadInput as slip:
@@ -71,15 +78,11 @@ def proofread(
 
     ways = enumerate(_ways(usual[0] + usual[1]))
     branches = [outline_of(explore(index % 2 + 1, *way)) for index, way in ways]
-    timer, steps = threading.Timer(_RANDOM_S, lambda: None), 0
-    timer.start()
-    try:
-        for number in range(1, _RANDOM_WALKS + 1):
-            steps += len(explore(number, "with some answers", _chance(number)))
-            if steps > _RANDOM_STEPS or timer.finished.is_set():
-                break
-    finally:
-        timer.cancel()
+    steps = 0
+    for number in range(1, _RANDOM_WALKS + 1):
+        steps += len(explore(number, "with some answers", _chance(number)))
+        if steps > _RANDOM_STEPS:
+            break
     return Proof(pictures, branches, writing)
 
 
@@ -135,7 +138,7 @@ def _walk(
             )
         walked.append(one)
         if isinstance(step := one[2], Phase):
-            phase, trial = f"{step.name} {step.number or ''}".strip(), ""
+            phase, trial = step.title, ""
         elif isinstance(step, Trial):
             trial = f", trial {step.number}"
     return walked

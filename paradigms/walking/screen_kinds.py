@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from devices.display.scene import Item, Picture, Scale, Scene, Text
 from paradigms.plan.steps import Phase, Plan, Point, Screen
-from paradigms.walking.answers import Habit, nth_key, silent, typical
+from paradigms.walking.answers import StubbornAnswers, nth_key, silent, typical
 from paradigms.walking.walk import dry_walk
 
 MOST_ALIKE = 24  # that differ only in their words, as a list of words to learn does
@@ -50,7 +50,7 @@ def screen_kinds(new_plan: Callable[[], Plan]) -> list[Example]:
 def _screens(new_plan: Callable[[], Plan]) -> Iterator[Example]:
     phase = ""
     for way in _WAYS:
-        for _, _, step in dry_walk(new_plan(), Habit(way)):
+        for _, _, step in dry_walk(new_plan(), StubbornAnswers(way)):
             if isinstance(step, Phase):
                 phase = step.name
             elif isinstance(step, Screen):

@@ -2,16 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from devices.display.scene import Picture, Scale, Text
 from labfiles.errors import BadInput
-from paradigms.plan.past import Progress, Trail
-from paradigms.plan.prepared import Readied
+from paradigms.plan.past import Progress
+from paradigms.plan.prepared import PreparedDoses
 from paradigms.plan.steps import (
-    Answer,
     Ask,
     Count,
     Deliver,
@@ -33,23 +32,16 @@ from paradigms.plan.steps import (
     Timed,
     Trial,
     event_name,
+    is_gated,
     lasts_s,
 )
-from paradigms.walking.answers import Habit, Questions, Way, assume, silent, typical
+from paradigms.walking.answers import StubbornAnswers, Way, assume, silent, typical
+from paradigms.walking.cursor import Answers, Cursor
 
-Answers = Mapping[tuple[int, int], Sequence[Answer]]  # by phase index and trial number
 Walked = tuple[float, float, Step]  # onset in its phase, duration, step
 Writing = tuple[Text | Scale, ...]  # what there is to read on one screen
 MOST_STEPS = 1_000_000
 OPENING_S = 2.0  # a Ready this early in its phase is prepared before the phase begins
-
-
-def advance(plan: Plan, answer: object = None) -> Step | None:
-    """The next step, or None at the plan's end."""
-    try:
-        return plan.send(answer)
-    except StopIteration:
-        return None
 
 
 class Tolerant(Generator[Step, Any, Any]):
@@ -76,31 +68,25 @@ def resume(
     one. Its trial gets no further records.
     """
     progress = progress or Progress()
-    index, trial = -1, 0
-    given: Iterator[Answer] = iter(())
-    questions, habit, assumed, trail = Questions(), Habit(silent), set[int](), Trail()
+    cursor, stubborn, assumed = Cursor(plan, progress), StubbornAnswers(silent), set[int]()
     broken = _BrokenTrial(progress.answers_given, progress.doses_given)
-    answer: object = None
-    while (step := advance(plan, answer)) is not None:
-        options, answer = questions.options(step), None
-        trail.add(step)
+    for step in cursor:
         if isinstance(step, Phase):
             assumed.clear()
-        if isinstance(step, Phase | Trial):
-            index, trial = (index, step.number) if isinstance(step, Trial) else (index + 1, 0)
-            given = iter(answers.get((index, trial), ()))
-        passed_over = 0 <= index < phase or (index == phase and 0 < trial < first_trial)
         if isinstance(step, LookBack):
-            answer = trail.look_back(progress.seen_from(index))
-        elif not (passed_over or ((index, trial) == (phase, first_trial) and broken.had(step))):
+            continue
+        index, trial = cursor.position
+        passed_over = 0 <= index < phase or (index == phase and 0 < trial < first_trial)
+        if not (passed_over or ((index, trial) == (phase, first_trial) and broken.had(step))):
             if not (isinstance(step, Record) and step.trial in assumed):
-                answer = yield step
-        elif options and (answer := next(given, None)) is None:
-            if isinstance(plan, Tolerant):
-                answer = options.no_answer
-            else:
-                answer = assume(habit(options))
-                assumed.add(trial)
+                cursor.answer = yield step
+        elif (given := cursor.answer_in(answers)) is not None or not cursor.options:
+            cursor.answer = given
+        elif isinstance(plan, Tolerant):
+            cursor.answer = cursor.options.no_answer
+        else:
+            cursor.answer = assume(stubborn(cursor.options))
+            assumed.add(trial)
 
 
 class _BrokenTrial:
@@ -111,14 +97,17 @@ class _BrokenTrial:
         self._just_answered = False  # no screen has followed the last answer before the break
 
     def had(self, step: Step) -> bool:
-        """True up to its last answer, dose or stimulus. After one of the latter two and a break,
-        it gives no more. Nor does it give what would have followed an answer at once."""
+        """True up to the trial's last answer or gated output before the break.
+
+        A trial that has had a gated output gets no further one. Nor does an output come that
+        would have followed the last answer at once.
+        """
         if isinstance(step, Trial | Preload | Listen):  # what follows may need these
             return False
         if isinstance(step, Ready):
             return self._dosed
         behind = self._answers > 0 or self._doses > 0
-        if isinstance(step, Deliver | Stimulate):
+        if is_gated(step):
             self._doses -= 1
             behind |= self._dosed
         if isinstance(step, Output):
@@ -131,19 +120,15 @@ class _BrokenTrial:
 
 def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
     """Every step with its onset in its phase and its duration, answering in that `way`."""
-    onset_s, questions, trail = 0.0, Questions(), Trail()
-    answer: Answer | None = None
-    step: Step | None = None
-    for _ in range(MOST_STEPS):
-        reply = trail.look_back() if isinstance(step, LookBack) else answer
-        if (step := advance(plan, reply)) is None:
-            return
+    onset_s, cursor = 0.0, Cursor(plan)
+    for count, step in enumerate(cursor):
+        if count >= MOST_STEPS:
+            raise BadInput(f"The plan has over {MOST_STEPS} steps.", "Does a loop never end?")
         if not isinstance(step, Step):
             raise BadInput(f"The plan yields {step!r:.80}, which is no step.", "Mend the plan.")
         duration_s, answer = lasts_s(step) or 0.0, None
-        trail.add(step)
-        if options := questions.options(step):
-            answer = way(options)
+        if cursor.options:
+            answer = cursor.answer = way(cursor.options)
         if isinstance(step, Phase):
             onset_s = 0.0
         elif answer and isinstance(step, Ask | Point):
@@ -152,7 +137,6 @@ def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
             raise BadInput(f"The plan has a step of {duration_s} s.", "Give it a real duration.")
         yield onset_s, duration_s, step
         onset_s += duration_s
-    raise BadInput(f"The plan has over {MOST_STEPS} steps.", "Does a loop never end?")
 
 
 @dataclass
@@ -170,24 +154,34 @@ class Outline:
     notice_s: float = math.inf  # the least time by which a dose is known in advance
     spare_s: float = 0.0  # how much longer it is if every answer takes its whole time
     height_deg: float = 0.0  # of a screen that holds every picture sized in degrees
-    given: list[tuple[float, Deliver]] = field(default_factory=list)
+    outputs: dict[type, list[tuple[float, Any]]] = field(default_factory=dict)  # by kind of step
     ready_s: float = math.inf  # the least time by which a given dose's Ready is known in advance
     most_ready: int = 0  # lines at one time
     spare_ml: float = 0.0  # the most that one trial prepares and does not give
-    trains: list[tuple[float, Stimulate]] = field(default_factory=list)
     train_notice_s: float = math.inf
-    plays: list[tuple[float, Play]] = field(default_factory=list)
     events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
     writing: set[Writing] = field(default_factory=set, repr=False)
 
     @property
     def title(self) -> str:
-        return f"{self.phase.name} {self.phase.number or ''}".strip()
+        return self.phase.title
+
+    @property
+    def given(self) -> list[tuple[float, Deliver]]:
+        return self.outputs.get(Deliver, [])
+
+    @property
+    def trains(self) -> list[tuple[float, Stimulate]]:
+        return self.outputs.get(Stimulate, [])
+
+    @property
+    def plays(self) -> list[tuple[float, Play]]:
+        return self.outputs.get(Play, [])
 
     @property
     def gated(self) -> bool:
         """Whether it gives liquid or stimuli, and so needs the gate armed."""
-        return bool(self.doses or self.trains)
+        return bool(self.doses) or any(is_gated(steps[0][1]) for steps in self.outputs.values())
 
     @property
     def stimuli(self) -> dict[str, int]:
@@ -243,11 +237,13 @@ def outline(plan: Plan) -> list[Outline]:
 def outline_of(walked: Iterable[Walked]) -> list[Outline]:
     phases: list[Outline] = []
     known_since_s = 0.0  # the steps up to the next question can be read from then on
-    readied = Readied[tuple[float, float]]()  # with each one's onset, and since when it was known
+    prepared = PreparedDoses[
+        tuple[float, float]
+    ]()  # with each one's onset, and since when it was known
 
     def note_lapsed(step: Step | None) -> None:
-        readied.follow(step)
-        unused = [(s, Deliver(**vars(ready))) for ready, (s, _) in readied.lapsed()]
+        prepared.follow(step)
+        unused = [(s, Deliver(**vars(ready))) for ready, (s, _) in prepared.lapsed()]
         if unused:
             phases[-1].doses += unused
             phases[-1].spare_ml = max(phases[-1].spare_ml, sum(d.volume_ml for _, d in unused))
@@ -265,28 +261,26 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
             current.duration_s = onset_s + duration_s
             if name := event_name(step):
                 current.events.add((name, step.marker))
+        if isinstance(step, Output):
+            current.outputs.setdefault(type(step), []).append((onset_s, step))
         if isinstance(step, Trial):
             if step.number <= current.last_trial:
                 raise BadInput(f"In {current.title}, number the trials upward from 1.")
             current.trials, current.last_trial = current.trials + 1, step.number
         elif isinstance(step, Ready):  # a phase waits for those that it opens with
             opening = onset_s < OPENING_S and not (known_since_s or current.given or current.trains)
-            readied.hold(step, (onset_s, -math.inf if opening else known_since_s))
-            current.most_ready = max(current.most_ready, len(readied.held))
+            prepared.hold(step, (onset_s, -math.inf if opening else known_since_s))
+            current.most_ready = max(current.most_ready, len(prepared.held))
         elif isinstance(step, Deliver):
             # The pumps on a port are loaded in turn, so a prepared dose waits for the last.
-            latest_s = max((since_s for _, (_, since_s) in readied.held.values()), default=0)
-            if readied.take(step):
+            latest_s = max((since_s for _, (_, since_s) in prepared.held.values()), default=0)
+            if prepared.take(step):
                 current.ready_s = min(current.ready_s, onset_s - latest_s)
             else:
                 current.notice_s = min(current.notice_s, onset_s - known_since_s)
             current.doses.append((onset_s, step))
-            current.given.append((onset_s, step))
         elif isinstance(step, Stimulate):
-            current.trains.append((onset_s, step))
             current.train_notice_s = min(current.train_notice_s, onset_s - known_since_s)
-        elif isinstance(step, Play):
-            current.plays.append((onset_s, step))
         elif isinstance(step, Ask | Point):
             current.exact = False
             current.spare_s += (step.timeout_s or duration_s) - duration_s

@@ -109,6 +109,10 @@ class Intent(Event, tag="dose.intent"):
     phase: int | None
     trial: int | None
 
+    @property
+    def id(self) -> str:
+        return self.dose.id
+
 
 class Prepared(Event, tag="dose.ready"):
     """A prepared dose is in its pump, and its intent on the disk."""

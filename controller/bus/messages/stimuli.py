@@ -17,6 +17,14 @@ class TrainQueued(Event, tag="stimulus.queued"):
     columns: Columns = {}
     marker: int | None = None
 
+    @property
+    def id(self) -> str:
+        return self.train.id
+
+    @property
+    def name(self) -> str:
+        return self.train.name
+
 
 class TrainRequest(Message, tag="train_request"):
     train: Train
@@ -34,6 +42,10 @@ class TrainIntent(Event, tag="stimulus.intent"):
     due: float
     phase: int | None
     trial: int | None
+
+    @property
+    def id(self) -> str:
+        return self.train.id
 
 
 class TrainSent(Event, tag="stimulus.sent"):

@@ -8,7 +8,7 @@ from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
 from paradigms.plan.past import Progress, Tally
-from paradigms.plan.steps import Answer, Presses
+from paradigms.plan.steps import Answer, Presses, phase_title
 
 Columns = dict[str, str | int | float | None]
 Pressed = Sequence[tuple[int | None, float | None]]  # the key and time of each press of a Count
@@ -81,6 +81,10 @@ class PhaseStart(Event, tag="phase.start"):
     doses_given: int = 0
 
     @property
+    def title(self) -> str:
+        return phase_title(self.name, self.number)
+
+    @property
     def mid_trial(self) -> bool:
         return bool(self.answers_given or self.doses_given)
 
@@ -148,7 +152,7 @@ class PhaseLeftOut(Event, tag="phase.left_out"):
 
     @property
     def title(self) -> str:
-        return f"{self.name} {self.number or ''}".strip()
+        return phase_title(self.name, self.number)
 
 
 class Paused(Event, tag="phase.paused"):

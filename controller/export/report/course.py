@@ -15,8 +15,9 @@ from controller.bus.messages.visit import (
 )
 from controller.export.report.incidents import is_own_stop
 from controller.export.report.wording import numbered
-from controller.export.source import Context, Source
+from controller.export.source import Source
 from controller.journal.attempt import Attempt
+from controller.journal.history import Place
 
 
 @dataclass(frozen=True)
@@ -31,20 +32,20 @@ class Entry:
 def entries(source: Source) -> list[Entry]:
     titles = {attempt.start.phase: attempt.title for attempt in source.attempts}
     found = []
-    for event, context in source.log:
+    for event, place in source.log:
         if isinstance(event, PhaseLeftOut):
             titles[event.phase] = event.title
-        if told := _told(source, event, context, titles):
+        if told := _told(source, event, place, titles):
             where, text, quote, off = told
-            found.append(Entry(source.time_of(context, event.t), where, text, quote, off))
+            found.append(Entry(source.time_of(place, event.t), where, text, quote, off))
     return found
 
 
 def _told(
-    source: Source, event: Event, context: Context, titles: dict[int, str]
+    source: Source, event: Event, place: Place, titles: dict[int, str]
 ) -> tuple[str, str, str, bool] | None:
     match event:
-        case PhaseStart() if attempt := context.attempt:
+        case PhaseStart() if attempt := place.attempt:
             return source.name_of(attempt), _outcome(attempt), "", attempt.status in _OFF
         case PhaseLeftOut():
             return event.title, "Left out:", event.reason, True
@@ -62,13 +63,13 @@ def _told(
         case LevelConfirmed():
             text = f"The sound level was checked with {event.sound} on {event.device}."
             return (
-                source.where(context),
+                source.where(place),
                 text + " Setting:" * bool(event.setting),
                 event.setting,
                 False,
             )
-        case Stopped() if not context.attempt and is_own_stop(source, event):
-            return source.where(context), f"STOP: {event.reason}.", "", False
+        case Stopped() if not place.attempt and is_own_stop(source, event):
+            return source.where(place), f"STOP: {event.reason}.", "", False
     return None
 
 

@@ -8,11 +8,12 @@ from controller.bus.messages.doses import Alarm
 from controller.export.report.answers import criteria
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.incidents import cause_of_end, incidents
-from controller.export.report.liquid import calibration_faults, dose_faults
+from controller.export.report.liquid import calibration_faults
 from controller.export.report.markers import late_markers, lost_markers
+from controller.export.report.outputs import output_faults
 from controller.export.report.readiness import failed_weighings, unready
-from controller.export.report.sound import level_changes, sound_faults
-from controller.export.report.stimulation import level_faults, stimulus_faults
+from controller.export.report.sound import level_changes
+from controller.export.report.stimulation import level_faults
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import (
     count,
@@ -78,12 +79,7 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
     ]
     lines = {id(line.attempt): line for line in timelines}
     for attempt in source.attempts:
-        own = [
-            *_ending(source, attempt),
-            *dose_faults(source, attempt),
-            *stimulus_faults(source, attempt),
-            *sound_faults(source, attempt),
-        ]
+        own = [*_ending(source, attempt), *output_faults(source, attempt)]
         if line := lines.get(id(attempt)):
             of_data = [*_pulses(line), *_frames(source, line), *_eye(source, line)]
             of_data += lost_markers(attempt)
@@ -95,7 +91,7 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
         if not criterion.passed and criterion.attempt.start.phase in source.settled:
             end = criterion.attempt.end
             found.append((Flaw(True, criterion.words, t=end.t if end else None), criterion.attempt))
-    for between in (dose_faults, stimulus_faults, incidents):
+    for between in (output_faults, incidents):
         found += [(flaw, None) for flaw in between(source, None)]
     placed = sorted((_placed(source, *one) for one in found), key=lambda one: one[0])
     return list(dict.fromkeys(deviation for _, deviation in placed))

@@ -12,7 +12,7 @@ from controller.export.report.timelines import EPOCH_S, Timeline, mean_of_known
 from controller.export.source import Source
 from controller.export.tables.sidecars import COLUMNS
 from controller.export.tsv import Array
-from controller.journal.attempt import DoseRecord
+from controller.outputs.dose import DoseRecord
 from paradigms.plan.dropped import was_dropped
 
 _PAGE_WIDTH, _MOST_ACROSS = 720, 4

@@ -10,8 +10,9 @@ from controller.bus.messages.lifecycle import Alert, Failed
 from controller.bus.messages.tips import TipNamed
 from controller.export.report.flaws import ECHO_S, Flaw, Found
 from controller.export.report.wording import sentence, some
-from controller.export.source import Context, Source
+from controller.export.source import Source
 from controller.journal.attempt import Attempt
+from controller.journal.history import Place
 
 
 def cause_of_end(attempt: Attempt) -> Event | None:
@@ -33,25 +34,25 @@ def incidents(source: Source, attempt: Attempt | None, explained: bool = False) 
     An alert mostly repeats another event. It counts only if none is near it, and the attempt has
     no other deviation that has `explained` it. The report lists every alert in any case.
     """
-    log = [(event, context) for event, context in source.log if context.attempt is attempt]
+    log = [(event, place) for event, place in source.log if place.attempt is attempt]
     cause = cause_of_end(attempt) if attempt and attempt.began else None
-    found = [flaw for e, context in log if e is not cause for flaw in _judge(source, e, context)]
-    if strays := [event for event, context in log if _is_stray(source, event, context)]:
+    found = [flaw for e, place in log if e is not cause for flaw in _judge(source, e, place)]
+    if strays := [event for event, place in log if _is_stray(source, event, place)]:
         keys = some(sorted({repr(event.key) for event in strays if isinstance(event, StrayKey)}))
         found.append(
             Flaw(False, f"Keys that the rig file does not name came in: {keys}.", strays[0])
         )
     yield from found
-    for event, context in () if attempt and (explained or found) else log:
-        if isinstance(event, Alert) and source.in_visit(context) and not _echoes(source, event):
+    for event, place in () if attempt and (explained or found) else log:
+        if isinstance(event, Alert) and source.in_visit(place) and not _echoes(source, event):
             yield Flaw(False, sentence(event.text), event)
 
 
-def _is_stray(source: Source, event: Event, context: Context) -> bool:
-    return isinstance(event, StrayKey) and source.in_visit(context)
+def _is_stray(source: Source, event: Event, place: Place) -> bool:
+    return isinstance(event, StrayKey) and source.in_visit(place)
 
 
-def _judge(source: Source, event: Event, context: Context) -> Iterator[Flaw]:
+def _judge(source: Source, event: Event, place: Place) -> Iterator[Flaw]:
     match event:
         case Alarm():
             yield Flaw(True, sentence(f"Pump alarm on line {event.line}: {event.problem}"), event)
@@ -60,9 +61,9 @@ def _judge(source: Source, event: Event, context: Context) -> Iterator[Flaw]:
         case TipNamed(matches=False):
             came = f"{event.liquid} came out of line {event.line}, against the rig file"
             yield Flaw(True, f"The operator found that {came}.", event)
-        case Stopped() if _stop_matters(source, event, context):
+        case Stopped() if _stop_matters(source, event, place):
             yield Flaw(False, sentence(f"STOP: {event.reason}"), event)
-        case Failed() if source.in_visit(context):
+        case Failed() if source.in_visit(place):
             yield Flaw(False, sentence(f"{event.worker}: {event.problem}"), event)
         case Gap() if event.until is not None:  # an open one comes with the tracker's failure
             yield Flaw(False, f"Eye samples were lost. {sentence(event.reason)}", event)
@@ -76,9 +77,9 @@ def is_own_stop(source: Source, stop: Stopped) -> bool:
     )
 
 
-def _stop_matters(source: Source, stop: Stopped, context: Context) -> bool:
+def _stop_matters(source: Source, stop: Stopped, place: Place) -> bool:
     """Not one that is part of a phase's end or of a failure, or a test with the mouthpiece out."""
-    if not source.in_visit(context) or (context.attempt and context.attempt.began):
+    if not source.in_visit(place) or (place.attempt and place.attempt.began):
         return False
     failed = any(isinstance(e, Failed) for e in source.near(stop, ECHO_S))
     if failed or not is_own_stop(source, stop):

@@ -6,12 +6,9 @@ from datetime import datetime
 
 from calibration.records import MAX_AGE_DAYS
 from controller.export.report.flaws import Flaw, Found
-from controller.export.report.outputs import dropped_or_late, flaw_of, late_s, reason_of, trial_of
 from controller.export.report.wording import signed
 from controller.export.source import Source
-from controller.journal.attempt import Attempt, DoseRecord
-
-_COUNTER_TOLERANCE = 0.02
+from controller.outputs.dose import DoseRecord
 
 
 @dataclass(frozen=True)
@@ -23,20 +20,12 @@ class LineTotal:
     worst_onset_ms: float | None
 
 
-def _line_of(dose: DoseRecord) -> str:
-    if dose.intent:
-        return dose.intent.dose.line
-    return dose.done.line if dose.done else dose.queued.liquid if dose.queued else "unknown"
-
-
 def by_line(source: Source) -> dict[str, list[DoseRecord]]:
     """Every dose for the mouth. Priming, weighing and a refused practice dose are left out."""
     lines = defaultdict(list)
     for dose in source.doses.values():
-        if dose.queued or (
-            dose.outcome != "dropped" and (not dose.intent or dose.intent.dose.oral)
-        ):
-            lines[_line_of(dose)].append(dose)
+        if dose.queued or (dose.may_have_happened and dose.for_participant):
+            lines[dose.name].append(dose)
     return dict(sorted(lines.items()))
 
 
@@ -47,45 +36,19 @@ def totals(source: Source) -> list[LineTotal]:
             Counter(dose.outcome for dose in doses),
             sum(d.intent.commanded_ml for d in doses if d.intent and d.outcome != "dropped"),
             sum(d.done.counter_ml or 0 for d in doses if d.done),
-            max((1000 * abs(s) for d in doses if (s := late_s(d)) is not None), default=None),
+            max((1000 * abs(s) for d in doses if (s := d.late_s) is not None), default=None),
         )
         for line, doses in by_line(source).items()
     ]
 
 
-def dose_faults(source: Source, attempt: Attempt | None) -> Found:
-    """Of one attempt, or of the time between phases."""
-    doses = list(attempt.doses) if attempt else []
-    planned = {id(dose) for one in source.attempts for dose in one.doses}
-    for dose, context in source.intended_doses():
-        if context.attempt is attempt and id(dose) not in planned and dose.intent:
-            doses += [dose] * (dose.intent.dose.oral and dose.outcome != "dropped")
-    for dose in doses:
-        intent, done, trial = dose.intent, dose.done, trial_of(dose)
-        which = f"The {_line_of(dose)} dose" + (f" of trial {trial}" if trial else "")
-        reason = reason_of(dose)
-        if dose.outcome == "unknown":
-            text = f"{which} may or may not have been pumped, and counts in full.{reason}"
-            yield flaw_of(dose, text)
-        elif intent and done and done.counter_ml is not None:
-            share = done.counter_ml / intent.commanded_ml
-            if dose.outcome == "partial" or abs(share - 1) > _COUNTER_TOLERANCE:
-                amounts = f"{done.counter_ml:.2f} of {intent.commanded_ml:.2f} ml"
-                text = f"{which} was {dose.outcome}: the pump counted {amounts}.{reason}"
-                yield flaw_of(dose, text)
-        elif dose.outcome == "partial":
-            yield flaw_of(dose, f"{which} was partial.{reason}")
-        if attempt and intent and id(dose) not in planned:
-            text = f"The operator gave {intent.dose.volume_ml:g} ml from line {_line_of(dose)}."
-            yield flaw_of(dose, text)
-    yield from dropped_or_late(doses, attempt, "dose", "doses")
-
-
 def calibration_faults(source: Source) -> Found:
     """An emulated pump needs no calibration."""
-    for dose, context in source.intended_doses():
-        line, launch = _line_of(dose), context.launch
-        if not (dose.intent and dose.intent.dose.oral) or launch.rig["lines"][line]["mock"]:
+    for dose in source.doses.values():
+        line, launch = dose.name, source.place_of(dose).launch
+        if not (dose.intent and dose.for_participant and launch.rig):
+            continue
+        if launch.rig["lines"][line]["mock"]:
             continue
         if not (record := launch.calibrations.get(line)):
             yield Flaw(False, f"Line {line} had no calibration: its volumes are the pump's own.")

@@ -1,57 +1,56 @@
-"""What the report says alike of doses and of stimuli."""
+"""The outputs that were not given as planned."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
-from controller.bus.messages.doses import Sent
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import count, numbered, sentence
-from controller.journal.attempt import Attempt, DoseRecord
-from controller.journal.stimuli import TrainRecord
-
-Output = DoseRecord | TrainRecord
-_LATE_S = 0.02
-
-
-def trial_of(output: Output) -> int:
-    """0 outside a trial."""
-    asked = output.queued or output.intent
-    return (asked and asked.trial) or 0
+from controller.export.source import Source
+from controller.journal.attempt import Attempt
+from controller.outputs.kinds import KINDS
+from controller.outputs.record import LATE_S, AnyOutput
 
 
-def reason_of(output: Output) -> str:
-    """Why it did not complete, to follow another sentence."""
-    return f" {sentence(output.done.reason)}" if output.done and output.done.reason else ""
+def output_faults(source: Source, attempt: Attempt | None) -> Found:
+    """Of one attempt, or of the time between phases."""
+    for kind in KINDS:
+        outputs = [one for one in source.of(kind).values() if _is_told(source, one, attempt)]
+        dropped = defaultdict[str, list[AnyOutput]](list)
+        for one in outputs:
+            reason = f" {sentence(one.done.reason)}" if one.done and one.done.reason else ""
+            if not one.may_have_happened:
+                dropped[reason].append(one)
+                continue
+            for serious, words in one.faults():
+                yield _flaw(one, f"{one.title} {words}{reason}", serious)
+            if attempt and one.trial is None:
+                yield _flaw(one, f"The operator gave {one.amount} of {one.name}.", True)
+        for reason, lost in dropped.items():
+            serious = not (attempt and attempt.set_aside)
+            yield _flaw(lost[0], f"{_together(lost, f'not {kind.verb}')}{reason}", serious)
+        if late := [one for one in outputs if (one.late_s or 0) > LATE_S]:
+            yield _flaw(late[0], _together(late, f"over {1000 * LATE_S:.0f} ms late"), False)
 
 
-def late_s(output: Output) -> float | None:
-    """Of its command. None unless the plan asked for it, and it was sent."""
-    if not (output.sent and output.intent and output.queued):
-        return None
-    due = output.sent.due if isinstance(output.sent, Sent) else None
-    return output.sent.t - (output.intent.due if due is None else due)
+def _is_told(source: Source, output: AnyOutput, attempt: Attempt | None) -> bool:
+    """A refusal of the operator's own request is no fault, nor is a cut level check.
+
+    A sound that was still to come when its phase was cut short is part of that ending.
+    """
+    if source.attempt_of(output) is not attempt or not output.for_participant:
+        return False
+    if output.trial is None:
+        return output.step.gated and output.may_have_happened
+    end = attempt.end if attempt else None
+    to_come = end and end.problem and not output.sent and (output.due or 0) > end.t
+    return output.step.gated or not to_come
 
 
-def flaw_of(output: Output, text: str, serious: bool = True) -> Flaw:
+def _together(some: list[AnyOutput], what: str) -> str:
+    trials = [one.trial or 0 for one in some]
+    where = f" ({numbered('trial', trials)})" if all(trials) else ""
+    return f"{count(len(some), some[0].step.noun, some[0].plural)} {what}{where}."
+
+
+def _flaw(output: AnyOutput, text: str, serious: bool) -> Flaw:
     latest = output.sent or output.done or output.intent or output.queued
     return Flaw(serious, text, output.queued or output.intent, latest.t if latest else None)
-
-
-def dropped_or_late(
-    outputs: Sequence[Output], attempt: Attempt | None, noun: str, plural: str
-) -> Found:
-    """One flaw for those that were dropped for each reason, and one for all that were late."""
-
-    def together(some: list[Output], what: str, reason: str, serious: bool) -> Flaw:
-        trials = list(map(trial_of, some))
-        where = f" ({numbered('trial', trials)})" if all(trials) else ""
-        return flaw_of(some[0], f"{count(len(some), noun, plural)} {what}{where}.{reason}", serious)
-
-    dropped = defaultdict[str, list[Output]](list)
-    for output in outputs:
-        if output.outcome == "dropped":
-            dropped[reason_of(output)].append(output)
-    for reason, lost in dropped.items():
-        yield together(lost, "not given", reason, not (attempt and attempt.set_aside))
-    if late := [output for output in outputs if (late_s(output) or 0) > _LATE_S]:
-        yield together(late, f"over {1000 * _LATE_S:.0f} ms late", "", False)

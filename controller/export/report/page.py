@@ -25,6 +25,7 @@ from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
 from controller.export.tables.behaviour import Answers
+from controller.outputs.kinds import KINDS
 from controller.visit.tracker_files import last_calibration
 from labfiles.layout import MEDIA
 
@@ -165,11 +166,10 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
             f"{statistics.median(errors_ms):.1f} / {max(errors_ms):.1f} ms",
             max(errors_ms) > 2000 * source.screen_of(attempt).frame_s,
         )
-    if attempt.doses:
-        row["Doses"] = Cell(f"{whole} of {len(attempt.doses)}", whole < len(attempt.doses))
-    if planned_trains := len(attempt.trains):
-        sent = sum(one.outcome == "completed" for one in attempt.trains)
-        row["Stimuli"] = Cell(f"{sent} of {planned_trains}", sent < planned_trains)
+    for kind in KINDS:
+        if kind.step.gated and (asked := attempt.of(kind)):
+            whole = sum(one.outcome == "completed" for one in asked)
+            row[kind.plural.capitalize()] = Cell(f"{whole} of {len(asked)}", whole < len(asked))
     if pupil:
         row["Pupil"] = Cell(percent(pupil.coverage), pupil.coverage < deviations.LOW_COVERAGE)
     return row

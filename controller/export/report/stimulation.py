@@ -7,11 +7,9 @@ from dataclasses import dataclass
 
 from controller.bus.messages.stimuli import LevelTried
 from controller.export.report.flaws import Flaw, Found
-from controller.export.report.outputs import dropped_or_late, flaw_of, reason_of
 from controller.export.report.wording import count, listing
 from controller.export.source import Source
-from controller.journal.attempt import Attempt
-from controller.journal.stimuli import Choice, TrainRecord
+from controller.outputs.stimulus import Choice, TrainRecord
 
 
 @dataclass(frozen=True)
@@ -46,23 +44,6 @@ def work_up_rows(source: Source) -> list[WorkUpRow]:
         time, where = source.time_of(context, event.t), source.where(context)
         rows.append(WorkUpRow(time, where, *told, rating, off))
     return rows
-
-
-def stimulus_faults(source: Source, attempt: Attempt | None) -> Found:
-    """Of one attempt, or of the work-up, in which a refused try is no fault."""
-    tries = (one for name in sorted(source.stimuli.used) for one in source.stimuli.tries(name))
-    trains = list(attempt.trains if attempt else tries)
-    for one in trains:
-        which = f"The {one.train.name} stimulus of " + (
-            f"trial {one.trial}" if attempt else "the work-up"
-        )
-        reason = reason_of(one)
-        if one.outcome == "unknown":
-            yield flaw_of(one, f"{which} may or may not have been given, and counts.{reason}")
-        elif one.done and one.outcome == "partial":
-            pulses = f"{one.done.pulses} of {one.train.pulses} pulses"
-            yield flaw_of(one, f"{which} was partial: {pulses}.{reason}")
-    yield from dropped_or_late(trains, attempt, "stimulus", "stimuli")
 
 
 def level_faults(source: Source) -> Found:

@@ -6,11 +6,11 @@ from controller.bus.messages.visit import Columns
 from controller.export.names import Names
 from controller.export.source import Source
 from controller.export.tables import presses
-from controller.export.tables.events import dose_columns, dose_onset_s
 from controller.export.tables.sidecars import table_files
-from controller.export.tables.stimulation import train_columns, train_onset_s
 from controller.export.tsv import Files
 from controller.journal.attempt import Attempt
+from controller.outputs.kinds import KINDS
+from controller.outputs.record import AnyOutput
 
 _PHASE = {
     "phase": "The phase's name",
@@ -38,16 +38,7 @@ _SERIES = {
     "status": "Of a run, as in the attempts table",
     "events": _ATTEMPTS["events"],
 }
-_DOSES = _PHASE | {
-    "purpose": "trial, or why the operator gave it",
-    "line": "The rig's line",
-    "reason": "Why it was not completed",
-}
-_TRAINS = _PHASE | {
-    "purpose": "trial or work_up",
-    "rating": "What the participant said of a try in the work-up",
-    "reason": _DOSES["reason"],
-}
+_OUTPUTS = _PHASE | {"reason": "Why it was not completed"}
 
 
 def _is_scan(attempt: Attempt) -> bool:
@@ -80,10 +71,10 @@ def account_files(source: Source, names: Names) -> Files:
         for _, out in sorted(source.left_out.items())
     ]
     files = table_files(source, f"{stem}_attempts", attempts, list(_ATTEMPTS), None, _ATTEMPTS)
-    if doses := dose_rows(source):
-        files |= table_files(source, f"{stem}_doses", doses, (), None, _DOSES)
-    if trains := train_rows(source):
-        files |= table_files(source, f"{stem}_stimulation", trains, (), None, _TRAINS)
+    for kind in KINDS:
+        if kind.table and (rows := [_output_row(source, one) for one in source.of(kind).values()]):
+            meanings = {**_OUTPUTS, **kind.table_meanings}
+            files |= table_files(source, f"{stem}_{kind.table}", rows, (), None, meanings)
     if pressed := press_rows(source):
         files |= table_files(source, f"{stem}_presses", pressed, (), None, _PHASE | presses.COLUMNS)
     if any(row["series"] for row in series) or source.scans:
@@ -102,49 +93,11 @@ def _series_rows(source: Source, attempts: list[Columns]) -> list[Columns]:
     return sorted(rows, key=lambda row: float(row["series"] or math.inf))
 
 
-def dose_rows(source: Source) -> list[Columns]:
-    """Those of the plan, and those that the operator gave."""
-    planned_in = {id(dose): attempt for attempt in source.attempts for dose in attempt.doses}
-    rows: list[Columns] = []
-    for name, dose in source.doses.items():
-        context, intent, done = source.dose_context.get(name), dose.intent, dose.done
-        attempt = planned_in.get(id(dose), context.attempt if context else None)
-        timebase = source.timebase(attempt) if attempt else None
-        asked = dose.queued or intent
-        rows.append(
-            {
-                **_phase(attempt),
-                "trial": asked.trial or None if asked else None,
-                "purpose": intent.dose.purpose if intent else "trial" if dose.queued else None,
-                "line": intent.dose.line if intent else done.line if done else None,
-                "onset": dose_onset_s(dose, timebase) if timebase else None,
-                "planned_onset": round(dose.queued.planned_s, 4) if dose.queued else None,
-                **dose_columns(dose),
-                "reason": done.reason if done else None,
-            }
-        )
-    return rows
-
-
-def train_rows(source: Source) -> list[Columns]:
-    """The stimuli of the work-up, and those of the plan."""
-    planned_in = {id(one): attempt for attempt in source.attempts for one in attempt.trains}
-    rows: list[Columns] = []
-    for one in source.stimuli.trains.values():
-        attempt = planned_in.get(id(one))
-        timebase = source.timebase(attempt) if attempt else None
-        rows.append(
-            {
-                **_phase(attempt),
-                "trial": one.trial,
-                "purpose": "work_up" if one.trial is None else "trial",
-                "onset": train_onset_s(one, timebase) if timebase else None,
-                **train_columns(one),
-                "rating": one.rating,
-                "reason": one.done.reason if one.done else None,
-            }
-        )
-    return rows
+def _output_row(source: Source, output: AnyOutput) -> Columns:
+    attempt = source.attempt_of(output)
+    timebase = source.timebase(attempt) if attempt else None
+    row = output.table_row(output.onset_s(timebase) if timebase else None)
+    return _phase(attempt) | row | {"reason": output.done.reason if output.done else None}
 
 
 def press_rows(source: Source) -> list[Columns]:

@@ -1,39 +1,27 @@
 """An attempt's events table, in scanner time."""
 
-from collections.abc import Sequence
-
-from controller.bus.messages.stimuli import TrainQueued
-from controller.bus.messages.visit import Columns, DoseQueued
+from controller.bus.messages.visit import Columns
 from controller.export.source import Source
 from controller.export.tables.columns import set_apart
 from controller.export.tables.markers import MarkerColumns
 from controller.export.tables.sidecars import presentation, task_metadata
-from controller.export.tables.stimulation import train_columns, train_duration_s, train_onset_s
-from controller.journal.attempt import Attempt, DoseRecord
-from controller.journal.sounds import SoundRecord
-from controller.journal.stimuli import TrainRecord
+from controller.journal.attempt import Attempt
+from controller.outputs.kinds import KINDS
+from controller.outputs.record import AnyOutput
 from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
 
 FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 
 
-def event_rows(
-    attempt: Attempt, timebase: Timebase, sounds: Sequence[SoundRecord] = ()
-) -> list[Columns]:
-    queued = [(dose, dose.queued) for dose in attempt.doses if dose.queued]
+def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     markers = MarkerColumns(attempt, timebase)
-    doses = [_dose_row(dose, asked, timebase) | markers.of(asked) for dose, asked in queued]
+    outputs = [one for kind in KINDS for one in attempt.of(kind) if one.queued]
+    ours = [_output_row(one, timebase) | markers.of(one.queued) for one in outputs]
+    theirs = [one.queued.columns for one in outputs if one.queued]
     onsets_s = [timebase.to_scanner(flip.t) for flip in attempt.flips]
     cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
     asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
-    ours, theirs = list(doses), [dose.columns for _, dose in queued]
-    for train in attempt.trains:
-        if train.queued:
-            ours.append(_train_row(train, train.queued, timebase) | markers.of(train.queued))
-            theirs.append(train.queued.columns)
-    ours += [_sound_row(sound, timebase) | markers.of(sound.queued) for sound in sounds]
-    theirs += [sound.queued.columns for sound in sounds]
     for index, (onset_s, flip) in enumerate(zip(onsets_s, attempt.flips, strict=True)):
         if not flip.event:
             continue
@@ -75,59 +63,20 @@ def _row(
     }
 
 
-def dose_onset_s(dose: DoseRecord, timebase: Timebase) -> float | None:
-    if not (dose.sent and dose.intent):
-        return None
-    return round(timebase.to_scanner(dose.sent.t + dose.intent.lag_s), 4)
-
-
-def dose_columns(dose: DoseRecord) -> Columns:
-    asked = dose.queued or (dose.intent and dose.intent.dose)
-    return {
-        "volume_ml": asked.volume_ml if asked else None,
-        "counter_ml": dose.done.counter_ml if dose.done else None,
-        "dose_status": dose.outcome,
-        "commanded_ml": round(dose.intent.commanded_ml, 4) if dose.intent else None,
-    }
-
-
-def _dose_row(dose: DoseRecord, queued: DoseQueued, timebase: Timebase) -> Columns:
-    """A dose that was not seen to be sent stands at its planned time; a dropped one lasts 0 s."""
-    share = 0.0 if dose.outcome == "dropped" else 1.0
-    if dose.outcome == "partial" and dose.intent and dose.done and dose.done.counter_ml is not None:
-        share = min(dose.done.counter_ml / dose.intent.commanded_ml, 1.0)
-    onset_s = dose_onset_s(dose, timebase)
-    return _row(
-        queued.planned_s if onset_s is None else onset_s,
-        share * queued.duration_s,
-        queued.event or "dose",
-        queued.trial,
-        queued.planned_s,
-    ) | dose_columns(dose)
-
-
-def _train_row(train: TrainRecord, queued: TrainQueued, timebase: Timebase) -> Columns:
-    """A train that was not seen to be sent stands at its planned time."""
-    onset_s = train_onset_s(train, timebase)
-    return _row(
-        queued.planned_s if onset_s is None else onset_s,
-        train_duration_s(train),
-        queued.event or "stimulus",
-        queued.trial,
-        queued.planned_s,
-    ) | train_columns(train)
-
-
-def _sound_row(sound: SoundRecord, timebase: Timebase) -> Columns:
-    """A sound that was not seen to start stands at its planned time."""
-    queued, planned_s = sound.queued, sound.queued.planned_s or 0.0
-    return _row(
-        timebase.to_scanner(sound.started.t) if sound.started else planned_s,
-        sound.ended.played_s if sound.ended else None,
-        queued.event or "sound",
-        queued.trial,
-        planned_s,
-    ) | {"stim_file": f"{queued.sound}.wav", "sound_status": sound.outcome}
+def _output_row(output: AnyOutput, timebase: Timebase) -> Columns:
+    """An output that was not seen to be sent stands at its planned time."""
+    queued, onset_s = output.queued, output.onset_s(timebase)
+    assert queued
+    return (
+        _row(
+            queued.planned_s if onset_s is None else onset_s,
+            output.duration_s,
+            queued.event or output.step.noun,
+            queued.trial,
+            queued.planned_s,
+        )
+        | output.columns()
+    )
 
 
 def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from controller.bus.messages.base import Event
 from controller.bus.messages.visit import Columns
 from controller.export.tsv import Row
 from controller.journal.attempt import Attempt
@@ -20,7 +19,7 @@ class MarkerColumns:
         self._timebase = timebase
         self._records = {id(record.asked): record for record in marker_records(attempt)}
 
-    def of(self, asked: Event) -> Columns:
+    def of(self, asked: object) -> Columns:
         """For the row of a flip, or of a queued dose, sound or train. None without a code."""
         if not (record := self._records.get(id(asked))):
             return {}

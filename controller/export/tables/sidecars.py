@@ -3,24 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from controller.export.source import Source
-from controller.export.tables import markers, stimulation
+from controller.export.tables import markers
 from controller.export.tables.columns import current_name
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
 from controller.journal.attempt import Attempt
+from controller.outputs.kinds import KINDS
 from devices.display.scene import Text
 
-DOSE_STATUS = {
-    "completed": "The pump's counter shows the whole dose",
-    "partial": "The pump stopped early",
-    "unknown": "The run command may have gone out, and the counter could not be read",
-    "dropped": "No run command went out",
-}
-SOUND_STATUS = {
-    "completed": "The sound library played all of it",
-    "cut": "It was ended early",
-    "dropped": "It was not played",
-    "unknown": "The sound library gave no account of its end",
-}
 COLUMNS = {
     "onset": "The screen's flip, the sound's start, or the run command plus the line's calibrated "
     "lag, from time zero",
@@ -30,14 +19,10 @@ COLUMNS = {
     "planned_onset": "When the event was due, from time zero",
     "stim_file": "The picture or sound, in stimuli/",
     "response_time": "From the question to the answer",
-    "volume_ml": "The dose that the protocol asks for",
-    "commanded_ml": "What the pump was asked for, after calibration",
-    "counter_ml": "What the pump's own counter showed, to compare with commanded_ml",
-    "dose_status": "What the pump did. Whether liquid reached the mouth, it cannot tell",
-    **stimulation.COLUMNS,
-    "sound_status": "What the sound library did. Whether it reached the ear, it cannot tell",
+    **{name: text for kind in KINDS for name, text in kind.meanings.items()},
     "simulated": "1: a mock device took part, and these are not measurements",
 }
+_LEVELS = {f"{kind.step.noun}_status": kind.outcomes for kind in KINDS}
 _SECONDS = ("onset", "duration", "planned_onset", "response_time")
 _UNITS = {"_ml": "mL", "_s": "s", "_ms": "ms", "_px": "pixel", "_usd": "USD"}
 
@@ -84,12 +69,8 @@ def _describe(name: str, meanings: Mapping[str, str]) -> dict[str, object]:
     entry: dict[str, object] = {"Description": meanings.get(name, "Recorded by the paradigm")}
     if unit := "s" if name in _SECONDS else _UNITS.get(name[name.rfind("_") :]):
         entry["Units"] = unit
-    if name == "dose_status":
-        entry["Levels"] = DOSE_STATUS
-    elif name == "stimulus_status":
-        entry["Levels"] = stimulation.STATUS
-    elif name == "sound_status":
-        entry["Levels"] = SOUND_STATUS
+    if name in _LEVELS:
+        entry["Levels"] = _LEVELS[name]
     return entry
 
 

@@ -118,7 +118,7 @@ def _check_mended(history: History, protocol: Protocol) -> None:
     for start in {attempt.start.phase: attempt.start for attempt in history.attempts}.values():
         found = _replay(history, protocol, start.phase)[:1]
         if [(one.phase.name, one.phase.number) for one in found] != [(start.name, start.number)]:
-            title = f"{start.name} {start.number or ''}".strip()
+            title = start.title
             raise BadInput(
                 f"{protocol.source} no longer has {title} as phase {start.phase + 1}.",
                 "Mend the slip alone, and leave the phases that were begun as they were.",

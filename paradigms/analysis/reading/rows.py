@@ -17,7 +17,8 @@ from labfiles.tables import MissingHeadings, Row, heading_key, read_table
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.participants import read_participants
 from paradigms.analysis.stats.conditions import Design
-from paradigms.plan.dropped import DROPPED, STATUS_COLUMNS
+from paradigms.plan.dropped import DROPPED
+from paradigms.plan.steps import STATUS_COLUMNS
 
 # No heading can start with "_", so these two cannot be a paradigm's.
 FILE, SOURCE = "_file", "_source"

@@ -147,7 +147,7 @@ def test_a_port_in_use_is_a_warning_until_it_is_free(room, port):
 
 def test_the_manual_lists_each_kind_with_fields_that_it_has():
     for kind, fields in FIELDS.items():
-        assert set(fields) <= set(EVENTS[kind].__struct_fields__)
+        assert all(hasattr(EVENTS[kind], field) for field in fields)
         row = next(r for r in MANUAL.splitlines() if r.startswith("|") and f"`{kind}`" in r[:45]
                    and "Meaning" not in r)  # fmt: skip
         assert all(f"`{field}`" in row for field in fields), kind

@@ -10,6 +10,7 @@ from controller.bus.messages.base import ENGINE
 from controller.bus.messages.inputs import Press
 from controller.export.dataset import export
 from controller.export.report import liquid
+from controller.export.report.outputs import output_faults
 from controller.export.source import Source
 from devices.clock import sleep
 from devices.gate.doses import Correction
@@ -17,7 +18,7 @@ from devices.scanner.emulator import press
 from labfiles.errors import BadInput
 from paradigms.api import Answer, Ask, Count, Cross, Deliver, Phase, Presses, Ready, Show, Trial
 from paradigms.plan.past import Progress
-from paradigms.walking.answers import Habit, silent
+from paradigms.walking.answers import StubbornAnswers, silent
 from paradigms.walking.walk import dry_walk, resume
 from testbed.faces import RIG, Room
 
@@ -128,7 +129,7 @@ def test_the_report_takes_neither_a_wait_for_the_answer_nor_a_lag_for_lateness(
     source = Source.read(room.out / "sourcedata" / "sub-01")
     (juice,) = liquid.totals(source)
     assert juice.outcomes["completed"] == 2 and juice.worst_onset_ms < 10
-    assert not list(liquid.dose_faults(source, source.attempts[0]))
+    assert not list(output_faults(source, source.attempts[0]))
 
 
 def test_stop_lets_go_of_prepared_doses_and_a_press_then_gives_nothing(make_room):
@@ -234,6 +235,10 @@ def test_on_paper_a_count_always_gives_a_sequence():
         given.append((yield Count(Cross(), (1, 2), 2)))
         yield Phase("b")
 
-    list(dry_walk(plan())), list(dry_walk(plan(), Habit(silent))), list(resume(plan(), {}, 1))
+    (
+        list(dry_walk(plan())),
+        list(dry_walk(plan(), StubbornAnswers(silent))),
+        list(resume(plan(), {}, 1)),
+    )
     assert all(isinstance(presses, Presses) for presses in given)
     assert [len(presses) for presses in given] == [4, 0, 0]

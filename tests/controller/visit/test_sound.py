@@ -11,7 +11,7 @@ import pytest
 
 from controller.bus.messages.base import SOUND
 from controller.export.dataset import export
-from controller.journal.sounds import sound_records
+from controller.outputs.sound import SoundRecord
 from devices.clock import sleep
 from devices.sound.player import read_stored
 from devices.sound.standin import Psychtoolbox
@@ -102,7 +102,9 @@ def test_each_sound_has_its_row_its_file_and_a_listener(room):
     assert "Good visit" in report and "dial &lt;6&gt;" in report
     assert "Of 4 sounds that started, 4 played to the end" in report and "noted as dial" in report
     others = room.history().others
-    blasts = [one.started.t for one in sound_records(others, others) if one.queued.event == "us"]
+    blasts = [
+        one.sent.t for one in room.history().of(SoundRecord).values() if one.queued.event == "us"
+    ]
     presses = [event.t for event in others if type(event).__name__ == "Press"]
     assert presses == pytest.approx([t + 0.3 for t in blasts], abs=0.02)
 
@@ -161,6 +163,7 @@ def test_the_terminal_asks_for_the_level_check(room):
 
 def test_enter_alone_plays_no_sound(room):
     assert room.run().code == 1
+    assert not room.history().of(SoundRecord)
     assert not [e for e in room.history().others if hasattr(e, "sound")]
 
 
@@ -187,7 +190,7 @@ def test_a_sound_is_never_late_unsaid(make_room, room, latency_s, status):
     assert row["sound_status"] == status and "ms late" in alert.text
     if status == "completed":
         assert 0.02 < row["onset"] - row["planned_onset"] <= 0.061
-    assert ("1 sound started late" if status == "completed" else "was not played") in report
+    assert ("1 sound over 20 ms late" if status == "completed" else "1 sound not played") in report
 
 
 def test_an_unplugged_device_ends_the_run_and_plays_nothing_later(room):

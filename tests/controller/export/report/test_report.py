@@ -70,6 +70,10 @@ def late_cue(event):
     return [event | {"t": event["t"] + 0.2, "late": True} if late else event]
 
 
+def never_sent(event):
+    return [] if event["kind"] == "dose.sent" else done_as(outcome="dropped", reason="late")(event)
+
+
 def real_pumps(event):
     for line in event.get("rig", {}).get("lines", {}).values():
         line["mock"] = False
@@ -103,7 +107,7 @@ def done_as(**changes):
         (without("dose.done"), "may or may not have been pumped"),
         (without("dose.ack"), "The journals lack 4 events"),
         (done_as(counter_ml=0.9), "the pump counted 0.90 of 0.75 ml"),
-        (done_as(outcome="dropped", reason="late"), "4 doses not given (trials 1–4). Late."),
+        (never_sent, "4 doses not given (trials 1–4). Late."),
         (after("phase.began", {"kind": "input.stray", "key": "t"}), "came in: 't'"),
         (after("phase.end", {"kind": "gate.stop", "reason": "Escape"}), "STOP: Escape"),
         (after("phase.end", {"kind": "alert", "level": "error", "text": "Odd."}), "Odd."),

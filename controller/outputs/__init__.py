@@ -1,0 +1,1 @@
+"""Doses, stimuli and sounds: one record for all of them, and what is particular to each kind."""
