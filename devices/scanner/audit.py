@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from devices.scanner.early_edge import PROVEN, USB_SLACK_S, WRONG_TR, fit_edge
-from devices.scanner.late_stamps import LateStamps, number_late_stamps
+from devices.scanner.late_stamps import LateStamps, number_late_stamps, on_grid
 from devices.scanner.pulses import BOUNCE_S, OFF_GRID, fit_timebase
 
 Times = NDArray[np.float64]
@@ -46,7 +46,7 @@ def audit(times: Sequence[float], tr_s: float, volumes: int | None = None, skip:
     slip_s = abs((measured_s or tr_s) - tr_s) * slots[-1]
     delay_s = fit_edge(slots, [numbered[slot] for slot in slots], period_s).delay_s
     wrong_tr = slip_s > USB_SLACK_S + 3 * delay_s + WRONG_TR / 2 * slots[-1] * tr_s
-    if late := _as_late_stamps(times, tr_s, _flaws(times, numbered)):
+    if late := _as_late_stamps(times, tr_s, numbered, period_s):
         numbered, slots, per_slice_s = late.numbered, list(late.numbered), None
         measured_s = late.interval_s
         wrong_tr = fit_edge(slots, list(numbered.values()), tr_s).against_tr.meets(PROVEN)
@@ -105,11 +105,16 @@ def _flaws(times: Sequence[float], numbered: dict[int, float]) -> int:
     return (max(numbered) + 1 - len(numbered)) + (len(times) - len(numbered))
 
 
-def _as_late_stamps(times: Sequence[float], tr_s: float, flaws: int) -> LateStamps | None:
+def _as_late_stamps(
+    times: Sequence[float], tr_s: float, numbered: dict[int, float], period_s: float
+) -> LateStamps | None:
     """The pulses as stamped late, if that explains them with fewer gaps and extra pulses."""
+    flaws = _flaws(times, numbered)
     if not flaws or len(times) > 1.2 * (times[-1] - times[0]) / tr_s + 2:
         return None
-    late = number_late_stamps(times, tr_s)
+    times = [t - times[0] for t in times]  # as in `numbered`
+    prompt = on_grid(numbered, period_s)  # a few may lie on it by chance
+    late = number_late_stamps(times, tr_s, prompt if len(prompt) > len(times) / 2 else ())
     left = _flaws(times, late.numbered)
     # A few late ones are better taken for strays that fell into gaps, and a steady rise for
     # another TR. So without bunches, most delays must differ from the trend around them.

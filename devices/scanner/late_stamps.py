@@ -6,10 +6,10 @@ order, and the last of each bunch is less than one TR late, unless the scan has 
 
 import itertools
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from devices.scanner.pulses import BOUNCE_S
+from devices.scanner.pulses import BOUNCE_S, USB_SLACK_S, fit_timebase
 
 _PHASES = 32  # places within a TR at which the scanner's grid is tried
 _TRIED_ON = 2000  # stamps
@@ -33,16 +33,36 @@ class LateStamps(NamedTuple):
         return statistics.median(intervals) if intervals else None
 
 
-def number_late_stamps(times: Sequence[float], tr_s: float) -> LateStamps:
-    """The numbering that leaves the fewest gaps and spare stamps, and then the least delay."""
+def on_grid(numbered: Mapping[int, float], period_s: float) -> set[float]:
+    """The stamps that lie on the scanner's grid, if it is sharp. Such a stamp was not late."""
+    places_s = [slot * period_s for slot in sorted(numbered)]
+    times = sorted(numbered.values())
+    fit = fit_timebase(places_s, times)
+    off_s = [abs(t - fit.to_clock(place_s)) for place_s, t in zip(places_s, times, strict=True)]
+    if (usual_s := statistics.median(off_s)) > USB_SLACK_S / 2:
+        return set()
+    limit_s = min(0.001 + 6 * usual_s, USB_SLACK_S)
+    return {t for t, off in zip(times, off_s, strict=True) if off <= limit_s}
+
+
+def number_late_stamps(
+    times: Sequence[float], tr_s: float, prompt: Collection[float] = ()
+) -> LateStamps:
+    """The numbering that leaves the fewest gaps and spare stamps, and then the least delay.
+
+    No stamp moves back into a gap if it is `prompt`, or a bounce away from one that is.
+    """
+    fixed = set(prompt)
+    fixed |= {a for a, b in itertools.pairwise(times) if b in fixed and b - a <= BOUNCE_S}
 
     def cost(zero: float) -> tuple[int, float]:
-        slots = _number(times[:_TRIED_ON], zero, tr_s)
+        slots = _number(times[:_TRIED_ON], zero, tr_s, fixed)
         gaps = max(slots) - min(slots) + 1 - len(slots)
         return gaps - len(slots), sum(t - zero - slot * tr_s for slot, t in slots.items())
 
-    zero = min((times[0] - tr_s * step / _PHASES for step in range(_PHASES)), key=cost)
-    slots = _number(times, zero, tr_s)
+    phases = (times[0] - tr_s * step / _PHASES for step in range(_PHASES))
+    zero = min(fixed) - USB_SLACK_S if fixed else min(phases, key=cost)
+    slots = _number(times, zero, tr_s, fixed)
     first = min(slots)
     numbered = {slot - first: t for slot, t in slots.items()}
     offsets = [t - slot * tr_s for slot, t in numbered.items()]
@@ -52,28 +72,30 @@ def number_late_stamps(times: Sequence[float], tr_s: float) -> LateStamps:
     return LateStamps(numbered, [offset - promptest for offset in offsets], bunched)
 
 
-def _number(times: Sequence[float], zero: float, tr_s: float) -> dict[int, float]:
+def _number(
+    times: Sequence[float], zero: float, tr_s: float, fixed: set[float]
+) -> dict[int, float]:
     """Each stamp takes the latest place before it. If that is taken, those just before it move
     back into a gap; and if there is none, the stamp is left out."""
     slots: list[int] = []
     kept: list[float] = []
     for t in times:
-        slot = int((t - zero) // tr_s)
+        slot = round((t - zero) / tr_s) if t in fixed else int((t - zero) // tr_s)
         if slots and times[-1] - t <= BOUNCE_S:  # the last look may come long after the scan
             slot = min(slot, slots[-1] + 1)
-        if (moved := _in_the_way(slots, kept, slot)) is not None:
+        if (moved := _in_the_way(slots, kept, slot, fixed)) is not None:
             slots[len(slots) - moved :] = range(slot - moved, slot + 1)
             kept.append(t)
     return dict(zip(slots, kept, strict=True))
 
 
-def _in_the_way(slots: list[int], times: list[float], slot: int) -> int | None:
+def _in_the_way(slots: list[int], times: list[float], slot: int, fixed: set[float]) -> int | None:
     """How many of the latest stamps must move back to free `slot`. None if no gap is near."""
     bunches = 0
     for moved, at in enumerate(range(len(slots) - 1, -1, -1)):
         if slots[at] < slot - moved:
             return moved
         bunches += times[at] - times[at - 1] > BOUNCE_S
-        if bunches > _MOST_BUNCHES_MOVED or moved > _MOST_STAMPS_MOVED:
+        if times[at] in fixed or bunches > _MOST_BUNCHES_MOVED or moved > _MOST_STAMPS_MOVED:
             break
     return None if slots else 0

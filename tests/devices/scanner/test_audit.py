@@ -147,6 +147,17 @@ def test_a_pulse_lost_among_late_stamps_is_placed_within_its_bunch(seed):
     assert found.missed == [pytest.approx(70, abs=3)]
 
 
+@pytest.mark.parametrize("jitter_s", [0.0002, 0.004])
+def test_a_bounce_never_fills_in_for_a_lost_pulse(jitter_s):
+    rng = random.Random(5)
+    for _ in range(100):
+        lost = sorted(rng.sample(range(2, 40), rng.randint(1, 3)))
+        times = scan(40, start=100, lost=lost, jitter_s=jitter_s)
+        bounces = [t + rng.uniform(0.0005, 0.007) for t in rng.sample(times, rng.randint(1, 2))]
+        found = audit(sorted(times + bounces), 2, 40)
+        assert (found.missed, found.extra, found.notes) == (lost, len(bounces), [])
+
+
 def test_one_freeze_of_the_computer_loses_no_pulse():
     found = audit([max(t, 47.1) if t > 41 else t for t in scan()], 2, 150)
     assert (found.received, found.extra, found.tr_measured) == (150, 0, pytest.approx(2, abs=1e-4))
