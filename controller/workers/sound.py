@@ -36,6 +36,7 @@ class _Playing:
     track: int
     length_s: float
     dropouts_before: int = 0
+    untimed_before: int = 0
     started: float | None = None
     silenced: str | None = None  # why
 
@@ -99,7 +100,8 @@ class Sounds(Worker):
             self._drop(order, f"It would have started {1000 * late_s:.0f} ms late.")
         else:
             track = player.start(samples, order.due)
-            self._playing.append(_Playing(order, track, len(samples) / RATE_HZ, player.dropouts))
+            length_s = len(samples) / RATE_HZ
+            self._playing.append(_Playing(order, track, length_s, player.dropouts, player.untimed))
 
     def _drop(self, order: SoundQueued, reason: str) -> None:
         self.node.emit(SoundEnded(order.id, "dropped", 0, reason))
@@ -117,6 +119,11 @@ class Sounds(Worker):
         order, playback, now = one.order, player.playback(one.track), self.clock.now()
         if one.started is None and playback.started is not None:
             self._started(one, playback.started)
+            if player.untimed > one.untimed_before:
+                self.node.warn(
+                    f"The sound device lost track of the time, so the onset of {order.sound} may "
+                    "be wrong. Choose another device before the next phase."
+                )
         if playback.over:
             whole = playback.played_s >= one.length_s - 1e-4
             outcome: SoundOutcome = "completed" if whole else "cut" if one.started else "dropped"

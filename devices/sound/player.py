@@ -1,6 +1,7 @@
 """Playing sounds at set times with PsychPortAudio, whose own thread feeds the sound card."""
 
 import wave
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ _STALLED_S = 1.0
 _FIRST_SAMPLES_S = 3.0
 _PLAYBACK, _MIXER = 1, 8  # the library's modes
 _LOW_LATENCY = 1
+_UNTIMELY = ("MME", "Windows DirectSound", "Windows WDM-KS")  # there, only WASAPI times well
 _DEFAULT: list[float] = []  # stands for an argument that is left to the library
 _STALLED = (
     "The sound device has stopped taking samples.",
@@ -79,7 +81,7 @@ class Player:
         self.devices = {
             int(one["DeviceIndex"]): f"{one['DeviceName']} ({one['HostAudioAPIName']})"
             for one in self._call("GetDevices") or ()
-            if one["NrOutputChannels"] >= 2
+            if one["NrOutputChannels"] >= 2 and one["HostAudioAPIName"] not in _UNTIMELY
         }
         buffer_s = settings.buffer_ms / 1000 if settings.buffer_ms else _DEFAULT
         self._mixer = self._call(
@@ -97,6 +99,11 @@ class Player:
     def dropouts(self) -> int:
         """How often the card has run out of samples. The library can miss some."""
         return int(self._call("GetStatus", self._mixer)["XRuns"])
+
+    @property
+    def untimed(self) -> int:
+        """How often the driver has not said when samples are heard. Onsets are then guesses."""
+        return int(self._call("GetStatus", self._mixer)["TimeFailed"])
 
     def earliest_start(self) -> float:
         """When a sound that is asked for now can reach the ear. Raises if the card has stalled."""
@@ -138,7 +145,24 @@ class Player:
             if self._clock.now() > give_up:
                 raise DeviceError(*_STALLED)
             sleep(self._clock, 0.05)
-        self.name = self.devices[int(status["OutDeviceIndex"])]
+        if not (name := self.devices.get(int(status["OutDeviceIndex"]))):
+            raise DeviceError(
+                "The default sound device cannot start a sound on time.", self._choose(self.devices)
+            )
+        self.name = name
+        untimed = self.untimed  # a driver may lack the time while it starts
+        sleep(self._clock, LATEST_S)
+        if self.untimed > untimed:
+            raise DeviceError(
+                f"{name} does not say when it plays, so onsets would be wrong.",
+                self._choose(self.devices),
+            )
+        if (latency_s := status["PredictedLatency"]) > LATEST_S:
+            raise DeviceError(
+                f"{name} has a latency of {1000 * latency_s:.0f} ms, and {1000 * LATEST_S:.0f} is "
+                "the most at which a sound can follow an answer, and STOP can end it.",
+                "Lower sound.buffer_ms, or use a wired sound card.",
+            )
         if status["SampleRate"] != RATE_HZ:
             raise DeviceError(
                 f"{self.name} runs at {status['SampleRate']:g} Hz.",
@@ -147,19 +171,25 @@ class Player:
 
     def _find(self, wanted: str) -> object:
         if not self.devices:
-            raise DeviceError("This computer has no stereo sound output.", "Plug one in.")
+            raise DeviceError(
+                "This computer has no stereo sound output.",
+                "Plug one in. On Windows, it needs a WASAPI driver.",
+            )
+        names = {index: name.casefold() for index, name in self.devices.items()}
         if not (words := wanted.casefold().split()):
             return _DEFAULT
-        names = {index: name.casefold() for index, name in self.devices.items()}
         found = [index for index, name in names.items() if name.split() == words]
         found = found or [i for i, name in names.items() if all(word in name for word in words)]
         if len(found) != 1:
-            choices = "; ".join(self.devices[index] for index in found or self.devices)
             raise DeviceError(
                 f"{'Several sound devices fit' if found else 'No sound device fits'} '{wanted}'.",
-                f"Plug it in, or set sound.device to one of: {choices}.",
+                self._choose(found or self.devices),
             )
         return found[0]
+
+    def _choose(self, indices: Iterable[int]) -> str:
+        choices = "; ".join(self.devices[index] for index in indices)
+        return f"Plug in the right one, or set sound.device to one of: {choices}."
 
     def _offset_s(self) -> float:
         """The library's clock less ours. On Linux that is the time of day, which can be set."""

@@ -1,6 +1,7 @@
 """A silent stand-in for the `psychtoolbox` module, after PsychPortAudio's own help texts."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,7 @@ class Psychtoolbox:
         self.devices = [_DEVICE]
         self.unplugged_at = math.inf
         self.dropouts = 0
+        self.untimed_from = math.inf  # from then on, the driver gives its buffers no time
         self._streams: list[_Stream] = []
         self._device, self._rate_hz = 0, 0.0
 
@@ -45,7 +47,8 @@ class Psychtoolbox:
             case "GetDevices", ():
                 return self.devices
             case "Open", (device, _, _, rate_hz, *_):
-                self._device, self._rate_hz, self._streams = device or 0, rate_hz, [_Stream()]
+                self._device = self._default() if device == [] else device
+                self._rate_hz, self._streams = rate_hz, [_Stream()]
                 return 0
             case "OpenSlave", (0, _):
                 self._streams.append(_Stream())
@@ -66,6 +69,11 @@ class Psychtoolbox:
                 raise Exception("Usage error")
         return None
 
+    def _default(self) -> int:
+        """It passes over a monitor's output, if there is another."""
+        names = [str(one["DeviceName"]).lower() for one in self.devices]
+        return next((n for n, name in enumerate(names) if not re.search("hdmi|display", name)), 0)
+
     def _status(self, stream: _Stream, filled_to: float) -> dict[str, float]:
         played_s = max(min(filled_to, stream.end) - stream.start, 0)
         over = filled_to >= stream.end and self.GetSecs() < self.unplugged_at
@@ -75,6 +83,8 @@ class Psychtoolbox:
             "CurrentStreamTime": stream.start + played_s if played_s else 0,
             "ElapsedOutSamples": round(played_s * self._rate_hz),
             "XRuns": self.dropouts,
+            "TimeFailed": int(max(self.GetSecs() - self.untimed_from, 0) / self.latency_s),
+            "PredictedLatency": self.latency_s,
             "SampleRate": self._rate_hz,
             "OutDeviceIndex": self._device,
         }
