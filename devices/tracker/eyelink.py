@@ -24,6 +24,7 @@ from labfiles.saving import write_remedy
 
 _LONGEST_MESSAGE = 120
 _SETTLE_S = 0.1
+_FIRST_DATA_MS = 1000
 _SETUP_EDF = "PAV_CAL.EDF"  # open during set-up, and overwritten by the next
 _SIDES: dict[int, Side] = {0: "left", 1: "right"}  # 2 is both
 
@@ -139,7 +140,7 @@ class EyeLink:
             self._link.sendMessage(f"DISPLAY_COORDS {corners(self._screen)}")
             if code := self._link.startRecording(1, 1, 1, 1):
                 raise RuntimeError(f"error {code}")
-            if self._link.waitForBlockStart(round(1000 * _SETTLE_S), 1, 0):
+            if self._data_begin():
                 self.eye = _SIDES.get(self._link.eyeAvailable(), self.eye)
                 if (rate_hz := self._link.getSampleRate()) > 0:
                     self.rate_hz = int(rate_hz)
@@ -212,6 +213,15 @@ class EyeLink:
     def close(self) -> None:
         with _doing("be closed"):
             self._link.close()
+
+    def _data_begin(self) -> bool:
+        """Whether samples come in time. If they do not, the host is recording all the same."""
+        try:
+            return bool(self._link.waitForBlockStart(_FIRST_DATA_MS, 1, 0))
+        except RuntimeError:  # as pylink reports a timeout
+            if not self._link.isConnected():
+                raise
+            return False
 
     def _targets(self, background: str) -> AbstractContextManager[Any]:
         if self._settings.mock:

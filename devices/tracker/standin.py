@@ -53,6 +53,7 @@ class Pylink:
         self.rates_hz = _RATES_HZ  # another is ignored without an error
         self.unknown_commands: set[str] = set()
         self.calibrated = False
+        self.block_start_s = 0.0  # from a recording's start to its first data on the link
         self._origin, self._ms_per_s = clock.now() - 7200, 1000 * (1 + drift_ppm / 1e6)
 
     @property
@@ -192,6 +193,12 @@ class Link:
         return self._calibration_message
 
     def waitForBlockStart(self, timeout: int, samples: int, events: int) -> int:
+        """SR Research's examples expect a timeout to raise."""
+        late_s = self._module.block_start_s
+        if late_s:
+            sleep(self._module.clock, min(late_s, timeout / 1000))
+        if late_s > timeout / 1000:
+            raise RuntimeError("No link data")
         return int(self._recording)
 
     def eyeAvailable(self) -> int:

@@ -162,3 +162,11 @@ def test_a_transfer_that_is_cut_short_leaves_no_file(tracker, stand_in, tmp_path
     with pytest.raises(DeviceError, match="did not arrive whole"):
         tracker.fetch("A.EDF", tmp_path / "A.EDF")
     assert not list(tmp_path.glob("*.EDF"))
+
+
+@pytest.mark.parametrize("late_s", [0.3, 5])
+def test_a_slow_start_is_not_taken_for_a_lost_link(clock, stand_in, tracker, late_s):
+    stand_in.block_start_s = late_s
+    tracker.start("P1234567.EDF")
+    sleep(clock, 0.5)
+    assert len(tracker.drain()) > 0
