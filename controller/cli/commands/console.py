@@ -1,7 +1,6 @@
 """`pavctl console`"""
 
-import threading
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -47,11 +46,10 @@ def console(
     assignments: Assignments = None,
 ) -> None:
     """Serve the operator's page: a whole scan day, from preflight to the report."""
-    import webbrowser
-
     from controller.console.command_loop import CommandLoop
     from controller.console.lobby import Lobby, stop_at_start
     from controller.console.options import settle_options
+    from controller.console.web.browser import opened_in_browser
     from controller.console.web.link import ServerLink
     from controller.export.dataset import export
     from controller.rig.folder_lock import state_folder
@@ -67,9 +65,8 @@ def console(
     with closing(link), stop_signals(loop.quit):
         print(link.address, flush=True)
         err.print("Open that address on this computer. Keep this terminal open: Ctrl-C quits.")
-        if not no_browser:  # some browsers do not return until they are closed
-            threading.Thread(target=webbrowser.open, args=(link.address,), daemon=True).start()
-        last = loop.serve(lobby)
+        with nullcontext() if no_browser else opened_in_browser(link.address):
+            last = loop.serve(lobby)
     if last and last.to_export:
         err.print(f"Exporting sub-{last.to_export} to {options.out}")
         export(options.out, last.to_export)
