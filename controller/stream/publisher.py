@@ -3,7 +3,10 @@
 It runs in the controller, behind the journal, so no reader is in the way of a screen or a dose.
 """
 
+import json
 import os
+import socket
+import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol
@@ -17,6 +20,7 @@ from controller.bus.messages.visit import PhaseStart
 from controller.bus.wiring import LOOPBACK
 from controller.outputs.kinds import KINDS
 from controller.rig.stream import Stream
+from controller.stream.event_names import EventNames
 from devices.clock import Clock
 from labfiles.errors import ExplainedError, Refused, need_extra
 
@@ -49,10 +53,10 @@ class _Outlet(Protocol):
 class _ZmqOutlet:
     def __init__(self, port: int) -> None:
         self._context = zmq.Context()
-        self._socket = socket = self._context.socket(zmq.PUB)
-        socket.sndhwm, socket.linger, socket.maxmsgsize = _BACKLOG, _LINGER_MS, 1024
+        self._socket = pub = self._context.socket(zmq.PUB)
+        pub.sndhwm, pub.linger, pub.maxmsgsize = _BACKLOG, _LINGER_MS, 1024
         try:
-            socket.bind(f"{LOOPBACK}{port}")
+            pub.bind(f"{LOOPBACK}{port}")
         except zmq.ZMQError as error:
             self.close()
             raise Refused(
@@ -69,29 +73,49 @@ class _ZmqOutlet:
 
 
 class _LslOutlet:
-    def __init__(self, network: bool) -> None:
+    """Two streams: the messages, and the events' bare names."""
+
+    def __init__(self, network: bool, source: str) -> None:
+        self._names = EventNames()
         try:
             self._lsl = lsl = need_extra("pylsl", "lsl")
             if not network:
                 os.environ["LSLAPICFG"] = str(LSL_LOOPBACK)
                 # As text too: liblsl takes its defaults if it cannot open the file by that name.
                 lsl.set_config_content(LSL_LOOPBACK.read_text(encoding="utf-8"))
-            info = lsl.StreamInfo("pavctl", "Markers", 1, lsl.IRREGULAR_RATE, "string", "pavctl")
-            self._outlet = lsl.StreamOutlet(info, max_buffered=_BACKLOG // 100)
+            # A reader that loses a stream takes up any other that has the same name and ID.
+            source = f"{socket.gethostname()}/{uuid.getnode()}/{source}"
+            self._outlet, self._names_outlet = (
+                lsl.StreamOutlet(
+                    lsl.StreamInfo(name, kind, 1, lsl.IRREGULAR_RATE, "string", _id(name, source)),
+                    max_buffered=_BACKLOG // 100,
+                )
+                for name, kind in (("pavctl", "Markers"), ("pavctl-events", "Events"))
+            )
         except (RuntimeError, OSError, AttributeError) as error:
             raise Refused(f"LSL does not start ({error}).", "Install pavctl[lsl] again.") from None
 
     def send(self, kind: str, message: bytes, age_s: float) -> None:
-        self._outlet.push_sample([message.decode()], self._lsl.local_clock() - age_s)
+        stamp = self._lsl.local_clock() - age_s
+        self._outlet.push_sample([message.decode()], stamp)
+        if name := self._names.onset_in(json.loads(message)):
+            self._names_outlet.push_sample([name], stamp)
 
     def close(self) -> None:
-        del self._outlet
+        del self._outlet, self._names_outlet
+
+
+def _id(stream: str, source: str) -> str:
+    """A stream's `source_id`. It goes into recordings, so it does not spell out the computer."""
+    return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{stream}/{source}"))
 
 
 class EventStream:
     """An outlet that cannot be opened is only a warning, and is tried again with each phase."""
 
-    def __init__(self, clock: Clock, settings: Stream | None, simulated: bool) -> None:
+    def __init__(
+        self, clock: Clock, settings: Stream | None, simulated: bool, rig_name: str = ""
+    ) -> None:
         self._clock, self._simulated, self._count = clock, simulated, 0
         self._wanted: dict[str, Callable[[], _Outlet]] = {}  # by where it publishes
         self._outlets: dict[str, _Outlet] = {}
@@ -100,7 +124,8 @@ class EventStream:
             self._wanted[f"on {LOOPBACK}{port}"] = lambda: _ZmqOutlet(port)
         if settings and settings.lsl:
             reach = "the network" if settings.lsl_network else "this computer"
-            self._wanted[f"by LSL, announced to {reach}"] = lambda: _LslOutlet(settings.lsl_network)
+            network, source = settings.lsl_network, f"{rig_name}/{simulated}"
+            self._wanted[f"by LSL, announced to {reach}"] = lambda: _LslOutlet(network, source)
 
     def open(self) -> None:
         for where, make in self._wanted.items():

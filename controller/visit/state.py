@@ -63,7 +63,8 @@ class VisitState(RunningRig):
         self.pump_models: dict[str, str] = {}  # by line
         self.pump_cautions: dict[str, list[tuple[str, str]]] = {}
         self.trigger_ports: dict[str, TriggerPortState] = {}  # by "markers" or "stimulator NAME"
-        self.stream = EventStream(self.clock, visit.launch.rig.stream, visit.launch.rig.simulated)
+        rig = visit.launch.rig
+        self.stream = EventStream(self.clock, rig.stream, rig.simulated, rig.name)
         self.tracker_calibration = last_calibration(self.history)
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it

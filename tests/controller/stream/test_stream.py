@@ -159,6 +159,7 @@ with socket.socket() as any_socket:  # bring the new network's loopback up
     fcntl.ioctl(any_socket, 0x8914, struct.pack("16sH22x", b"lo", 1))
 
 from controller.bus.messages.inputs import Press
+from controller.bus.messages.visit import Flip, PhaseStart
 from controller.rig.stream import Stream
 from controller.stream.publisher import EventStream
 from devices.clock import RealClock
@@ -172,7 +173,17 @@ stream.publish(Press(3, t=clock.now() - 100))
 (text,), stamp = inlet.pull_sample(30)
 udp = [row.split()[1] for row in open("/proc/self/net/udp").readlines()[1:]]
 searched_on = [address for address in udp if address.endswith(f":{16571:04X}")]
+others = [EventStream(clock, Stream(lsl=True), *how) for how in ((False, "room B"), (True,))]
+names = pylsl.StreamInlet(pylsl.resolve_byprop("name", "pavctl-events", timeout=30)[0])
+names.open_stream(30)
+stream.publish(PhaseStart(**dict.fromkeys(PhaseStart.__struct_fields__, 0)))
+stream.publish(Flip(**dict.fromkeys(Flip.__struct_fields__, 0) | {"event": "cue"}))
+assert names.pull_sample(30)[0] == ["cue"]
+for other in others:
+    other.open()
+assert len({one.source_id() for one in pylsl.resolve_byprop("name", "pavctl", 3, 30)}) == 3
 print(json.dumps([json.loads(text), pylsl.local_clock() - stamp, searched_on]))
+names.close_stream()
 inlet.close_stream()
 stream.close()
 """
@@ -193,4 +204,4 @@ def test_lsl_carries_the_same_messages_and_is_found_on_loopback_alone():
     message, age_s, searched_on = json.loads(ran.stdout)
     assert (message["format"], message["kind"], message["button"]) == (1, "button.press", 3)
     assert 100 <= age_s < 200
-    assert searched_on == ["0100007F:40BB"]  # 127.0.0.1, and no multicast group
+    assert set(searched_on) == {"0100007F:40BB"}  # 127.0.0.1, and no multicast group
