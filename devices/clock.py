@@ -13,8 +13,11 @@ from contextlib import AbstractContextManager
 from datetime import datetime
 from typing import Protocol
 
+from devices.suspend import suspended_s
+
 NEVER = math.inf
 SPIN_S = 0.002
+_SHORTEST_SUSPEND_S = 0.1  # Windows tells it only to a tick of 16 ms
 _LONGEST_WAIT_S = 0.25  # then a wait looks for a failed task, and Windows for Ctrl-C
 
 
@@ -28,6 +31,9 @@ class Signal(Protocol):
 class Clock(Protocol):
     def now(self) -> float:
         """Monotonic seconds, the same in every process."""
+
+    def suspended_s(self) -> float:
+        """How long the computer has been asleep in all. `now` may have stood still meanwhile."""
 
     def sleep_until(self, deadline: float, *, precise: bool = False) -> None:
         """Wait. `precise` spends the last 2 ms spinning."""
@@ -56,6 +62,19 @@ def wait_for(
     return True
 
 
+class SuspendWatch:
+    """Tells whether the computer has been asleep since this was made."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock, self._before_s = clock, clock.suspended_s()
+
+    @property
+    def slept_s(self) -> float:
+        """0 if it stayed awake."""
+        slept_s = self._clock.suspended_s() - self._before_s
+        return slept_s if slept_s > _SHORTEST_SUSPEND_S else 0
+
+
 def wall_time() -> datetime:
     """The local date and time: for labels only, since it can jump."""
     return datetime.now().astimezone()
@@ -69,9 +88,14 @@ class RealClock:
         self._turn.acquire()
         self._failures = _Failures()
         self._out_of_turn = _OutOfTurn(self._turn, self._failures)
+        self._suspended_s = max(suspended_s() for _ in range(3))
 
     def now(self) -> float:
         return time.perf_counter()
+
+    def suspended_s(self) -> float:
+        self._suspended_s = max(self._suspended_s, suspended_s())
+        return self._suspended_s
 
     def sleep_until(self, deadline: float, *, precise: bool = False) -> None:
         wake = deadline - SPIN_S if precise else deadline

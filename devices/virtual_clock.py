@@ -29,7 +29,7 @@ class VirtualClock:
     """The caller is the first task; the others run whenever it waits."""
 
     def __init__(self, start: float = 1000.0) -> None:
-        self._now = start
+        self._now, self._suspended_s = start, 0.0
         self._due: list[tuple[float, int, _Task, int]] = []
         self._order = itertools.count()
         self._main = self._current = _Task(getcurrent(), MAIN)
@@ -41,6 +41,13 @@ class VirtualClock:
 
     def now(self) -> float:
         return self._now
+
+    def suspended_s(self) -> float:
+        return self._suspended_s
+
+    def suspend(self, duration_s: float) -> None:
+        """The computer sleeps, and its clock stands still meanwhile, as on Linux."""
+        self._suspended_s += duration_s
 
     def sleep_until(self, deadline: float, *, precise: bool = False) -> None:
         if self._ending:

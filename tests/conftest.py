@@ -20,6 +20,7 @@ def records_of_wider_fixtures(tmp_path_factory):
     """No test, and no process that one starts, may reach the user's own records of pumps."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PAVCTL_STATE_DIR", str(tmp_path_factory.mktemp("user-state")))
+        patch.setenv("WAKEPY_FAKE_SUCCESS", "1")  # nor the user's desktop
         yield
 
 

@@ -22,7 +22,7 @@ from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, 
 from controller.engine.responses import Responses
 from controller.engine.schedule import Schedule, ScheduledStep
 from controller.engine.stage import GET_READY, Stage
-from devices.clock import NEVER
+from devices.clock import NEVER, SuspendWatch
 from devices.display.scene import Picture, Scale, Scene
 from paradigms.plan.steps import (
     Answer,
@@ -72,7 +72,7 @@ class PhaseRunner:
         self._marking = marking
         self.outputs = Outputs(node, order, lines, marking)
         self.pace: Pace = ClockPace(0)
-        self.responses = Responses()
+        self.responses, self._suspend = Responses(), SuspendWatch(node.clock)
         self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when
         self._counted_until: float | None = None  # if the latest screen was a Count
         self._open_ended = isinstance(phase, Run) and bool(phase.longest_s)
@@ -145,6 +145,7 @@ class PhaseRunner:
             pace.start_scan(self._order)
             while self._clock.now() < pace.begins_at:
                 self._stage.attend(min(self._clock.now() + _WATCH_S, pace.begins_at))
+                self._require_awake()
                 pace.check(self._clock.now())
         else:
             self.pace = ClockPace(self._clock.now())
@@ -265,13 +266,22 @@ class PhaseRunner:
         if (behind_s := self._clock.now() - moment()) > _STALLED_S:
             raise Interrupted(f"The stimulus computer stalled for {behind_s:.1f} s.")
         self._clock.sleep_until(moment(), precise=True)
+        self._require_awake()
         self._prompt = False
+
+    def _require_awake(self) -> None:
+        if slept_s := self._suspend.slept_s:
+            raise Interrupted(
+                f"The stimulus computer slept for {slept_s:.1f} s, and lost track of the time. "
+                "Keep its lid open, and switch off sleep in its power settings."
+            )
 
     def _attend_until(self, deadline: Callable[[], float]) -> None:
         """Use the time: hear the bus, watch the scanner, look after doses, load pictures."""
         while True:
             while self._node.attend(0):  # after a stall, catch up before judging anything
                 pass
+            self._require_awake()
             now = self._clock.now()
             trusted, until = self.pace.check(now), deadline()
             if now > until + _STALLED_S:
@@ -297,5 +307,6 @@ class PhaseRunner:
             self._node.emit(RunOver())
         while (self.outputs.pending or scanning()) and self._clock.now() < give_up:
             self._stage.attend(self._clock.now() + _WATCH_S / 5)
+            self._require_awake()
         if scanning():
             self._node.warn("The run is over and the scanner is still running. Stop it.")

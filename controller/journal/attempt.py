@@ -75,10 +75,15 @@ class Attempt:
         return self.end is not None and self.end.problem is None
 
     @property
+    def is_whole(self) -> bool:
+        """It ran to its end, or the operator kept it. Either way, it gets every check."""
+        return self.ran_to_end or self.kept
+
+    @property
     def status(self) -> Status:
         if self.set_aside:
             return "unusable"
-        if self.ran_to_end or self.kept:
+        if self.is_whole:
             return "completed"
         return "unfinished" if self.began else "not_begun"
 
@@ -95,7 +100,7 @@ class Attempt:
     def has_trials(self) -> bool:
         """It got past the lead-in, so it replaces earlier attempts from its first trial on."""
         done = self.trial or self.answered or self.records or self.dosed_trials
-        return bool(done) or self.ran_to_end or self.kept
+        return bool(done) or self.is_whole
 
     @property
     def title(self) -> str:

@@ -26,7 +26,7 @@ def start_doubts(attempt: Attempt) -> list[str]:
 def miscount(attempt: Attempt) -> list[str]:
     """How a completed scan's pulses fell short, if it sends several for each volume."""
     start, each = attempt.start, attempt.start.scan.pulses_per_volume
-    if each == 1 or not attempt.ran_to_end:
+    if each == 1 or not attempt.is_whole:
         return []
     return shortfall(len(_since_arming(attempt)), start.volumes, start.skip_pulses, each)
 

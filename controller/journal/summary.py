@@ -22,7 +22,7 @@ class RunSummary:
     volumes_received: int | None
     volumes_missed: list[int]
     extra_pulses: int
-    time_zero_certain: bool | None  # None if the scan did not run to its end
+    time_zero_certain: bool | None  # None if the run was cut short and not kept
     drift_ppm: float | None
     doses: dict[str, int]  # by outcome
     late_frames: int
@@ -46,7 +46,7 @@ def summarise(attempt: Attempt) -> RunSummary:
         volumes_missed=train.missed if train else [],
         extra_pulses=train.extra if train else 0,
         time_zero_certain=train.volume >= start.volumes
-        if train and start.volumes and attempt.ran_to_end
+        if train and start.volumes and attempt.is_whole
         else (False if start_doubts(attempt) else None),
         drift_ppm=round(timebase.drift_ppm, 1) if train and timebase else None,
         doses=dict(Counter(dose.outcome for dose in attempt.doses)),
@@ -70,9 +70,9 @@ def _pupil_coverage(attempt: Attempt) -> float | None:
 
 
 def pulse_problems(attempt: Attempt) -> list[str]:
-    """What was off with the pulses of a run that came to its end."""
+    """What was off with the pulses of a run that came to its end, or was kept."""
     start, armed = attempt.start, attempt.armed
-    if not (start.tr_s and armed and attempt.ran_to_end):
+    if not (start.tr_s and armed and attempt.is_whole):
         return []
     if not attempt.train:
         return start_doubts(attempt)

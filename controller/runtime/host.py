@@ -34,6 +34,10 @@ class Host(Protocol):
     @property
     def wiring(self) -> Wiring: ...
 
+    @property
+    def may_sleep(self) -> bool:
+        """Whether the system turned down the request to keep the computer awake."""
+
     def start(self, identity: WorkerIdentity, launch: Launch) -> None: ...
     def alive(self, name: str) -> bool: ...
     def pid(self, name: str) -> int | None: ...
@@ -79,6 +83,8 @@ class VirtualRoom:
 
 class VirtualHost:
     """Every worker is a group of tasks in this process."""
+
+    may_sleep = False
 
     def __init__(self, room: VirtualRoom | None = None) -> None:
         self.room, self._owns_room = room or VirtualRoom(), room is None

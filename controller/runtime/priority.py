@@ -12,6 +12,8 @@ from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
 _REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10}
 _BUS = 30  # its threads pass a message on in microseconds, and all of the above wait for them
 _HIGH_PRIORITY_CLASS = 0x80
+_POWER_THROTTLING = 4  # a class of SetProcessInformation
+_SLOW_CORES, _COARSE_TIMER = 1, 4  # what Windows may throttle; the second from Windows 11 on
 
 
 def raise_priority(worker: str) -> str:
@@ -24,6 +26,13 @@ def raise_priority(worker: str) -> str:
     if sys.platform == "win32":
         ctypes.windll.winmm.timeBeginPeriod(1)  # waits end on a 15.6 ms tick otherwise
         this_process = ctypes.c_void_p(-1)
+        # A process without a visible window loses that timer unless it opts out.
+        for kinds in (_SLOW_CORES, _SLOW_CORES | _COARSE_TIMER):  # Windows 10 refuses the second
+            state = (ctypes.c_uint32 * 3)(1, kinds, 0)  # version, what is set, what is throttled
+            with suppress(AttributeError):  # a system without it throttles nothing
+                ctypes.windll.kernel32.SetProcessInformation(
+                    this_process, _POWER_THROTTLING, state, ctypes.sizeof(state)
+                )
         raised = ctypes.windll.kernel32.SetPriorityClass(this_process, _HIGH_PRIORITY_CLASS)
         return "high" if raised else "normal"
     with suppress(OSError, AttributeError):

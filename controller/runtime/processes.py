@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
@@ -63,8 +64,13 @@ class ProcessHost(RealBackend):
         self._processes: dict[str, BaseProcess] = {}
         # Linux takes the *thread* that starts a process for its parent, so that one must last.
         self._parent = ThreadPoolExecutor(1, "parent")
+        self._awake = ExitStack()  # entered and left on that thread, as wakepy requires
+        self.may_sleep = self._ever_started = False
 
     def start(self, identity: WorkerIdentity, launch: Launch) -> None:
+        if not self._ever_started:
+            self._ever_started = True
+            self._parent.submit(self._keep_awake).result()
         context = multiprocessing.get_context("spawn")
         process = context.Process(
             target=_live, args=(identity, launch), name=identity.source, daemon=True
@@ -98,8 +104,17 @@ class ProcessHost(RealBackend):
     def close(self) -> None:
         for name in list(self._processes):
             self.kill(name)
+        if self._ever_started:
+            self._ever_started = False
+            self._parent.submit(self._awake.close)
         self._parent.shutdown()
         self.wiring.close()
+
+    def _keep_awake(self) -> None:
+        """Hold off sleep, and the screen saver too, which would cover the participant's screen."""
+        from wakepy import keep  # no worker needs it
+
+        self.may_sleep = not self._awake.enter_context(keep.presenting(on_fail="pass")).active
 
 
 def _live(identity: WorkerIdentity, launch: Launch) -> None:

@@ -30,7 +30,7 @@ from controller.bus.worker import Worker
 from controller.workers.dispenser import Dispenser
 from controller.workers.stimulation import Stimulation
 from controller.workers.trigger_port import TriggerPorts
-from devices.clock import NEVER, wait_for
+from devices.clock import NEVER, SuspendWatch, wait_for
 from devices.errors import DevicesFailed, Problem
 from devices.gate.doses import Gate
 from devices.gate.stimuli import StimulusGate
@@ -77,7 +77,7 @@ class Pumps(Worker):
         self._stimulations = {name: Stimulation(self, name) for name in self.stimuli.stimulators}
         self._dispenser_of = {name: one for one in self._dispensers for name in one.lines}
         self._records = PumpRecords(lines)
-        self._heard_at: dict[str, float] = {}
+        self._heard: dict[str, tuple[float, SuspendWatch]] = {}  # by source
         self._changes = self._saved = 0
         self._halted_at = -NEVER  # by the latest STOP or alarm
         self._look_at = 0.0
@@ -89,7 +89,7 @@ class Pumps(Worker):
         node.on(Release, self._pass_on)
         node.on(Lapse, self._pass_on)
         node.on(StandBy, self._stand_by)
-        node.on(Lease, lambda lease: self._heard_at.update({lease.source: lease.t}))
+        node.on(Lease, self._hear_from)
         node.on(OnDisk, lambda _: self._wake_ports())
         node.on(GateOrder, self._order)
         node.on(Mark, lambda mark: self.triggers.mark_at(mark.code, mark.t))
@@ -130,7 +130,12 @@ class Pumps(Worker):
         return lambda: self.node.stored_seq >= seq and self._saved >= change
 
     def heard_at(self, source: str) -> float:
-        return self._heard_at[source]
+        """When that process last vouched for its orders. A sleep of the computer voids that."""
+        t, since = self._heard[source]
+        return -NEVER if since.slept_s else t
+
+    def _hear_from(self, message: Lease | Request | TrainRequest) -> None:
+        self._heard[message.source] = message.t, SuspendWatch(self.clock)
 
     def mark(self, code: Code, onset: float) -> None:
         self.triggers.mark(code, onset)
@@ -180,14 +185,14 @@ class Pumps(Worker):
                 self._stop_caller(without_secret(stopped))
 
     def _request(self, request: Request) -> None:
-        self._heard_at[request.source] = request.t
+        self._hear_from(request)
         dose = request.dose
         if dispenser := self._dispenser_of.get(dose.line):
             return dispenser.queue(request)
         self.node.emit(Done(dose.id, dose.line, "dropped", reason="The rig has no such line."))
 
     def _request_train(self, request: TrainRequest) -> None:
-        self._heard_at[request.source] = request.t
+        self._hear_from(request)
         train = request.train
         if stimulation := self._stimulations.get(train.name):
             return stimulation.queue(request)

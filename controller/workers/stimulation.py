@@ -9,7 +9,7 @@ from controller.bus.messages.stimuli import TrainDone, TrainIntent, TrainRequest
 from controller.bus.node import Node
 from controller.workers.dispenser import FINAL_WAIT_S
 from controller.workers.trigger_port import Pulse, TriggerPorts
-from devices.clock import wait_for
+from devices.clock import SuspendWatch, wait_for
 from devices.gate.doses import LATEST_S, Train
 from devices.gate.stimuli import StimulusGate
 from labfiles.errors import Refused
@@ -82,7 +82,11 @@ class Stimulation:
         """Raises `Refused` if it is certain that nothing was written."""
         clock, gate, train, one = self._clock, self._gate, request.train, self._stimulator
 
+        suspend = SuspendWatch(clock)
+
         def release() -> bool:
+            if suspend.slept_s:
+                raise Refused("The computer slept.")
             if first:
                 gate.release(train, due, self._worker.heard_at(request.source), clock.now())
             else:

@@ -1,6 +1,6 @@
 import pytest
 
-from devices.clock import RealClock, sleep, wait_for
+from devices.clock import RealClock, SuspendWatch, sleep, wait_for
 
 
 def test_virtual_tasks_run_in_order_of_time_then_of_asking(clock):
@@ -58,3 +58,14 @@ def test_a_tasks_error_reaches_the_caller_and_the_others_go_on(kind, wait, clock
             sleep(clock, 600)
         wait_for(clock, signal, lambda: False, clock.now() + 600)
     assert wait_for(clock, signal, lambda: seen, clock.now() + 60)
+
+
+def test_a_real_clock_sees_a_suspend_and_takes_no_wait_or_bad_reading_for_one(monkeypatch):
+    watch = SuspendWatch(clock := RealClock())
+    sleep(clock, 0.2)
+    assert watch.slept_s == 0
+    so_far_s = clock.suspended_s()
+    readings = iter([so_far_s - 1, so_far_s, so_far_s + 9])
+    monkeypatch.setattr("devices.clock.suspended_s", lambda: next(readings))
+    watch = SuspendWatch(clock)
+    assert [watch.slept_s, watch.slept_s] == [0, pytest.approx(9)]

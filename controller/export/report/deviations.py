@@ -216,13 +216,13 @@ def _pulses(line: Timeline) -> Found:
         yield Flaw(False, text, t=line.timebase.to_clock((train.missed[0] - 1) * train.tr_s))
     if train.extra:
         yield Flaw(False, f"Ignored {count(train.extra, 'pulse')} that came between volumes.")
-    if attempt.ran_to_end and planned and train.volume < planned:
+    if attempt.is_whole and planned and train.volume < planned:
         short = (
             f"Time zero is uncertain: the pulses span {train.volume} of {planned} volumes. If the "
             f"first was lost, every onset is {train.tr_s:g} s too early. Count the images."
         )
         yield Flaw(True, short)
-    if attempt.ran_to_end and planned and train.volume > planned:
+    if attempt.is_whole and planned and train.volume > planned:
         long = (
             f"Time zero is uncertain: the pulses span {train.volume} volumes, not {planned}. "
             "The scan ran on, or it sent pulses before its first stored volume. Count the images."

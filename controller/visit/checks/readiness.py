@@ -72,6 +72,9 @@ def _failed_workers(opened: VisitState, phase: Outline | None) -> Iterator[Check
 
 def _devices(opened: VisitState) -> Iterator[Check]:
     working, screen = opened.supervisor.working, opened.launch.rig.screen
+    if opened.host.may_sleep:
+        message = "This desktop does not let pavctl keep the computer awake. Sleep would end a run."
+        yield Check("rig", "warn", message, "Switch off suspend and screen blanking.")
     for name in opened.lines_in_use & opened.pump_models.keys() if working(PUMPS) else ():
         yield Check(f"line {name}", "pass", f"{opened.pump_models[name]} is set up.")
         yield from (Check(f"line {name}", "warn", *one) for one in opened.pump_cautions[name])

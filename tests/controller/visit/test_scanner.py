@@ -6,7 +6,9 @@ from contextlib import contextmanager
 import pytest
 
 from controller.bus.messages.base import ENGINE
+from controller.bus.messages.doses import Intent
 from controller.bus.messages.inputs import StrayKey
+from controller.export.dataset import export, report_path
 from controller.journal.summary import pulse_problems, summarise
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
@@ -157,3 +159,41 @@ def test_a_box_in_a_streaming_mode_is_told_once_and_does_not_flood_the_journal(s
     sleep(session.clock, 1)
     assert ["mode and baud" in alert.text for alert in session.history.alerts] == [True]
     assert sum(isinstance(event, StrayKey) for event in session.history.others) == 20
+
+
+def test_a_run_ends_if_the_computer_slept_and_a_waiting_dose_is_not_given(session):
+    def sleep_just_before_a_dose(event):
+        def suspend():
+            session.clock.sleep_until(event.due - 0.001)
+            session.clock.suspend(15 * TR)  # so the pulses fall on their grid again
+
+        if isinstance(event, Intent) and event.trial:
+            session.clock.spawn(suspend, "lid")
+
+    before = strokes(session)
+    session.supervisor.listeners.append(sleep_just_before_a_dose)
+    assert "slept for 9.0 s" in scan(session).end.problem
+    assert strokes(session) == before
+
+
+def test_a_sleep_between_runs_costs_nothing(session):
+    session.clock.suspend(600)
+    attempt = scan(session)
+    assert attempt.ran_to_end and {dose.outcome for dose in attempt.doses} == {"completed"}
+
+
+def test_a_kept_run_whose_pulses_fall_short_is_in_doubt(tmp_path):
+    def stop_in_the_lead_out():
+        attempts = session.history.attempts
+        session.supervisor.wait(lambda: attempts and attempts[-1].train)
+        session.supervisor.wait(lambda: len(attempts[-1].pulses) == VOLUMES - 3)
+        session.stop("the test")
+
+    with visit(tmp_path) as session:
+        session.clock.spawn(stop_in_the_lead_out, "operator")
+        attempt = scan(session, tampered={1: ()})
+        session.begin("keep")
+    assert attempt.kept and summarise(attempt).time_zero_certain is False
+    assert "Time zero is uncertain" in pulse_problems(attempt)[-1]
+    export(tmp_path)
+    assert "Time zero is uncertain" in report_path(tmp_path, "01").read_text("utf-8")
