@@ -9,7 +9,8 @@ import statistics
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from devices.scanner.pulses import BOUNCE_S, USB_SLACK_S, fit_timebase
+from devices.scanner.early_edge import USB_SLACK_S
+from devices.scanner.pulses import BOUNCE_S, fit_timebase
 
 _PHASES = 32  # places within a TR at which the scanner's grid is tried
 _TRIED_ON = 2000  # stamps
