@@ -81,6 +81,7 @@ def read_sound(path: Path) -> Sound:
     try:
         with Path(path).open("rb") as file, soundfile.SoundFile(file) as opened:
             _check_duration(opened.frames / opened.samplerate)
+            _check_whole(Path(path))
             samples = opened.read(always_2d=True)
             if opened.format in ("MP3", "OGG"):  # their decoders overshoot
                 samples = samples.clip(-1, 1)
@@ -92,6 +93,16 @@ def read_sound(path: Path) -> Sound:
         raise BadInput(
             f"{path} cannot be used as a sound ({why}).", "Save it again as a mono or stereo WAV."
         ) from None
+
+
+def _check_whole(path: Path) -> None:
+    """The library reads a WAV or AIFF file that was cut short as far as it goes, without a word."""
+    with path.open("rb") as file:
+        tag, size = file.read(4), file.read(4)
+    declared = int.from_bytes(size, "little" if tag == b"RIFF" else "big")
+    # A program that writes to a pipe cannot know the size, and gives about 2 GB or more.
+    if tag in (b"RIFF", b"FORM") and path.stat().st_size < declared < 2_000_000_000:
+        raise BadInput(f"{path} is cut short.", "Copy it again from its source.")
 
 
 def read_sounds(folder: Path) -> dict[str, Sound]:

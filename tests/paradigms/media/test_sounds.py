@@ -96,3 +96,12 @@ def test_proofreading_finds_a_slip_in_the_sounds(tmp_path, sounds, words):
 def test_a_mono_sound_reaches_both_ears(tmp_path):
     (stored := tmp_path / "a.wav").write_bytes(to_wav(Sound(sine(48000))))
     assert np.abs(read_stored(stored) - sine(48000)[:, None]).max() < 1e-4
+
+
+@pytest.mark.parametrize("name", ["cue.wav", "cue.aiff"])
+def test_a_file_that_was_cut_short_is_refused(tmp_path, name):
+    pytest.importorskip("soundfile").write(path := tmp_path / name, np.zeros(4800), 48000)
+    read_sound(path)
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(BadInput, match="cut short"):
+        read_sound(path)
