@@ -119,7 +119,7 @@ class Outputs:
         assert isinstance(step, Output | Ready)
         self._require_device(step, kind)
         self._asked += not scheduled.ready
-        name = f"{self._order.phase}.{self._order.attempt}.{self._asked}"
+        name = f"{self._order.phase}.{self._order.arming}.{self._asked}"
         slot = Slot(
             self._held.pop(scheduled.ready) if scheduled.ready else name,
             self._order.phase, scheduled.trial, scheduled.planned_s, due, scheduled.columns,

@@ -46,7 +46,7 @@ class _Scan:
         if order.scan.start_delay_s is not None:
             while self._node.attend(0):  # a disarm or STOP that is waiting ends the phase here
                 pass
-            self._node.send(INPUTS, SendStart(order.phase, order.attempt))
+            self._node.send(INPUTS, SendStart(order.phase, order.arming))
             self._sent_by = self._node.clock.now() + _START_SENT_S
             self._delay_s = order.scan.start_delay_s
 

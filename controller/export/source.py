@@ -84,7 +84,7 @@ class Source(History):
         """Such as "run 3", or "run 3, attempt 2" where there were several."""
         begun = sum(one.got_under_way for one in self.attempts_at(attempt.start.phase))
         return attempt.title + (
-            f", attempt {attempt.ordinal}" if attempt.got_under_way and begun > 1 else ""
+            f", attempt {attempt.start.attempt}" if attempt.got_under_way and begun > 1 else ""
         )
 
     def index_of(self, event: Event) -> int:

@@ -23,6 +23,9 @@ from controller.outputs.stimulus import TrainRecord
 from devices.scanner.pulses import PulseTrain, Timebase
 
 Status = Literal["completed", "unfinished", "not_begun", "unusable"]
+CRASHED = "The controller crashed, or lost power."
+_IN_FLIGHT_S = 0.1  # by which a pulse may have missed the end of its attempt
+_LONGEST_S = 6 * 3600  # so that a damaged time cannot ask for endless rows
 R = TypeVar("R", bound=AnyOutput)
 
 
@@ -46,7 +49,6 @@ class Attempt:
     alerts: list[Alert] = field(default_factory=list)
     series: int | None = None
     others: list[Event] = field(default_factory=list)  # its share of `History.others`
-    ordinal: int = 1  # as the operator counts them: an arming without a scan is not one
     answered: bool = False
     restarted: bool = False  # it has no end, and a later launch has taken the visit up
     paused: bool = False  # the operator ended it without STOP
@@ -80,6 +82,17 @@ class Attempt:
         return self.ran_to_end or self.kept
 
     @property
+    def problem(self) -> str | None:
+        """Why it ended early. Not for the attempt that is under way."""
+        return self.end.problem if self.end else CRASHED
+
+    @property
+    def last_heard(self) -> float:
+        """The clock at its early end, or else at its last screen, which is blank."""
+        t = self.flips[-1].t if self.flips else self.start.t
+        return min(self.end.t if self.end and self.end.problem else t, self.start.t + _LONGEST_S)
+
+    @property
     def status(self) -> Status:
         if self.set_aside:
             return "unusable"
@@ -95,6 +108,15 @@ class Attempt:
     def dosed_trials(self) -> list[int]:
         """Those in which liquid may have flowed or a stimulus been given, once for each."""
         return [one.trial or 0 for one in self.gated_outputs if one.may_have_happened]
+
+    @property
+    def trials_lived(self) -> set[int]:
+        """Those that the participant went through, whether or not they are fit to analyse.
+
+        The trial that a break fell in counts only if its dose or stimulus was given.
+        """
+        whole = self.is_whole or self.trial in self.dosed_trials
+        return set(range(self.start.first_trial, self.trial + whole))
 
     @property
     def has_trials(self) -> bool:
@@ -114,13 +136,23 @@ class Attempt:
     @property
     def name(self) -> str:
         """As the operator knows it, such as "run 3, attempt 2"."""
-        return self.title + (f", attempt {self.ordinal}" if self.ordinal > 1 else "")
+        return self.title + (f", attempt {self.start.attempt}" if self.start.attempt > 1 else "")
 
     def timebase(self) -> Timebase | None:
         """From all of the pulses, or from the clock; None if the phase never began."""
         if self.train and self.train.volume > 0:
             return self.train.timebase(final=True)
         return Timebase(self.began.t) if self.began else None
+
+    def unscanned_trials(self) -> list[int]:
+        """Those with an event that ended after the last volume whose pulse was heard."""
+        if not (self.train and (timebase := self.timebase())):
+            return []
+        over = timebase.to_clock(self.train.volume * self.train.tr_s) + _IN_FLIGHT_S
+        shown = zip(self.flips, [*self.flips[1:], *self.flips[-1:]], strict=True)
+        ends = [(flip.trial, after.t) for flip, after in shown if flip.event]
+        ends += [(o.trial or 0, o.sent.t + (o.duration_s or 0)) for o in self.outputs if o.sent]
+        return sorted({trial for trial, end in ends if trial and end > over})
 
     def onset_errors_s(self) -> list[float]:
         """Actual less planned onset of each named screen, against the volumes."""

@@ -33,6 +33,7 @@ from controller.bus.messages.visit import (
     PhaseSkipped,
     PhaseStart,
     Recorded,
+    RedoUndone,
     RunOver,
     ScanNoted,
     SeriesNoted,
@@ -144,6 +145,16 @@ class History:
         """The one that asked for it, or in which the operator did."""
         return self._planned_in.get(output) or self.place_of(output).attempt
 
+    def left_open(self, launch: int) -> list[AnyOutput]:
+        """The operator's doses and stimuli of which that launch, from 1, never heard the end."""
+        outputs = (one for records in self._outputs.values() for one in records.values())
+        return [
+            one
+            for one in outputs
+            if one.intent and not one.done and one.trial is None and one.for_participant
+            if self.place_of(one).launches == launch
+        ]
+
     @property
     def total_ml(self) -> float:
         return self.unrecorded_ml + sum(dose.counted_ml for dose in self.doses.values())
@@ -192,6 +203,22 @@ class History:
     def attempts_at(self, phase: int) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.start.phase == phase]
 
+    def next_attempt(self, phase: int) -> int:
+        return 1 + sum(attempt.got_under_way for attempt in self.attempts_at(phase))
+
+    def lived(self, phase: int) -> set[int]:
+        """The trials that the participant went through, also in attempts that were set aside."""
+        return {trial for attempt in self.attempts_at(phase) for trial in attempt.trials_lived}
+
+    def redo_to_undo(self, phase: int) -> PhaseRedone | None:
+        """The decision that set the phase's latest attempt aside, if there is one."""
+        attempts = [attempt for attempt in self.attempts_at(phase) if attempt.got_under_way]
+        return attempts[-1].set_aside if attempts else None
+
+    def _armed(self, event: SeriesNoted | PhaseKept | RecordingStart) -> list[Attempt]:
+        """The attempt that the event names; none if the journal has lost it."""
+        return self.attempts_at(event.phase)[event.arming - 1 : event.arming]
+
     def add(self, event: Event) -> None:
         if isinstance(event, PhaseEnd | RunOver | Alarm | Overruled):
             self._place(event)
@@ -210,7 +237,7 @@ class History:
                 self.overruled[event.finding] = event
             case PhaseStart():
                 self._start(event)
-            case PhaseSkipped() | PhaseKept() | PhaseLeftOut() | PhaseRedone():
+            case PhaseSkipped() | PhaseKept() | PhaseLeftOut() | PhaseRedone() | RedoUndone():
                 self._place(event)
                 self._decide(event)
                 self.decisions += 1
@@ -235,7 +262,7 @@ class History:
             case ScanNoted():
                 self.scans[event.scan] = event
             case SeriesNoted():
-                for attempt in self.attempts_at(event.phase)[event.attempt - 1 : event.attempt]:
+                for attempt in self._armed(event):
                     attempt.series = event.series
             case Alert():
                 self._place(event)
@@ -265,29 +292,36 @@ class History:
         self.logged.append(event)
 
     def _note_break(self, header: Header) -> None:
-        """Log the first launch after a journal that broke off in the middle of an attempt."""
+        """Log the first launch after a journal that broke off in an attempt, or in an output."""
         last = self.attempts[-1] if self.attempts else None
         if last and not last.end and not last.restarted:
             last.restarted, self.current = True, last
             self._place(header)
+        elif self.left_open(len(self.launches) - 1):
+            self.current = None
+            self._place(header)
 
     def _start(self, start: PhaseStart) -> None:
-        ordinal = 1 + sum(a.got_under_way for a in self.attempts_at(start.phase))
-        self.current, self._replacing = Attempt(start, ordinal=ordinal), True
+        start.attempt = self.next_attempt(start.phase)
+        self.current, self._replacing = Attempt(start), True
         self.attempts.append(self.current)
         self.settled.update(range(start.phase))  # in case a line of the journal is damaged
 
-    def _decide(self, event: PhaseSkipped | PhaseKept | PhaseLeftOut | PhaseRedone) -> None:
+    def _decide(
+        self, event: PhaseSkipped | PhaseKept | PhaseLeftOut | PhaseRedone | RedoUndone
+    ) -> None:
         match event:
             case PhaseRedone():
                 return self._redo(event)
+            case RedoUndone():
+                self._undo_redo(event.phase)
             case PhaseSkipped():
                 self.settled.update(range(event.phase))
                 self.skipped.append(event.phase)
             case PhaseLeftOut():
                 self.left_out[event.phase] = event
             case PhaseKept():
-                for attempt in self.attempts_at(event.phase)[event.attempt - 1 : event.attempt]:
+                for attempt in self._armed(event):
                     attempt.kept = True
         self._settle(event.phase)
 
@@ -295,7 +329,7 @@ class History:
         """Open a phase again. Its new answers replace the old, unless a later phase has begun.
 
         That one was made from the old answers, and a replay must make it the same again. So
-        they come back once the redo is over.
+        they come back once the redo is over, as they do if it never takes place.
         """
         phase = event.phase
         old = {key: self.answers.pop(key) for key in list(self.answers) if key[0] == phase}
@@ -308,9 +342,21 @@ class History:
         self.skipped = [skipped for skipped in self.skipped if skipped != phase]
         self.settled.discard(phase)
 
-    def _settle(self, phase: int) -> None:
+    def _undo_redo(self, phase: int) -> None:
+        if not (undone := self.redo_to_undo(phase)):
+            return
+        restored = [one for one in self.attempts_at(phase) if one.set_aside is undone]
+        for attempt in restored:
+            attempt.set_aside = None
+        self.redone = [other for other in self.redone if other is not undone]
+        self.left_out.pop(phase, None)
+        self.skipped += [] if restored[-1].completed else [phase]
+        self._settle(phase, restore=True)
+
+    def _settle(self, phase: int, restore: bool = False) -> None:
         self.settled.add(phase)
-        if (old := self._old_answers.pop(phase, None)) is not None and self.built_on(phase):
+        old = self._old_answers.pop(phase, None)
+        if old is not None and (restore or phase in self.left_out or self.built_on(phase)):
             self.answers = {k: given for k, given in self.answers.items() if k[0] != phase} | old
 
     def _replace_answers(self, start: PhaseStart) -> None:
@@ -382,7 +428,7 @@ class History:
         if isinstance(event, Fetched):
             self.edfs[event.edf] = event
         elif isinstance(event, RecordingStart):
-            for attempt in self.attempts_at(event.phase)[event.attempt - 1 : event.attempt]:
+            for attempt in self._armed(event):
                 attempt.recording = event
         elif recorded := next((a for a in reversed(self.attempts) if a.recording), None):
             if isinstance(event, Sync):

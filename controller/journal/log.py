@@ -1,5 +1,7 @@
 """The operator's log: the alerts, notes and decisions of a visit, in words, over all launches."""
 
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from controller.bus.messages.base import Event
@@ -14,11 +16,14 @@ from controller.bus.messages.visit import (
     PhaseLeftOut,
     PhaseRedone,
     PhaseSkipped,
+    RedoUndone,
     RunOver,
 )
 from controller.journal.attempt import Attempt
 from controller.journal.history import History, Place
 from controller.journal.scan_start import start_command
+from controller.outputs.kinds import KINDS
+from controller.outputs.record import AnyOutput
 
 AFTER_A_CRASH = "Check on the participant, stop the scanner, and take any mouthpiece out."
 
@@ -69,14 +74,25 @@ def crash_words(attempt: Attempt) -> str:
     return f"The controller crashed in {attempt.name}{trial}."
 
 
-def unknown_doses(attempt: Attempt) -> list[str]:
+def unknown_outputs(outputs: Iterable[AnyOutput]) -> list[str]:
     """A sentence for each dose or stimulus of which nobody knows whether it was given."""
     return [
-        f"The {one.amount} of {one.name} in trial {one.trial} may or may not have been given. "
-        "It counts as given, and going on does not give it again."
-        for one in attempt.gated_outputs
-        if one.outcome == "unknown"
+        f"The {one.amount} of {one.name} "
+        + ("that the operator asked for" if one.trial is None else f"in trial {one.trial}")
+        + " may or may not have been given. It counts as given, "
+        + "and going on does not give it again."
+        for one in outputs
+        if one.step.gated and one.for_participant and one.outcome == "unknown"
     ]
+
+
+def in_doubt(history: History) -> list[str]:
+    """The unknown outputs that matter now: of a broken attempt, and any of the operator's since."""
+    last = history.attempts[-1] if history.attempts else None
+    broken = last.outputs if last and last.status == "unfinished" else []
+    own = (one for kind in KINDS for one in history.of(kind).values() if one.trial is None)
+    since = [one for one in own if history.place_of(one).attempts == len(history.attempts)]
+    return unknown_outputs([*broken, *since])
 
 
 def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None:
@@ -100,15 +116,22 @@ def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None
         case PhaseEnd() if place.attempt:
             return _ending(place.attempt, event)
         case Header() if place.attempt:
-            return "error", " ".join([crash_words(place.attempt), *unknown_doses(place.attempt)])
+            return "error", " ".join(
+                [crash_words(place.attempt), *unknown_outputs(place.attempt.outputs)]
+            )
+        case Header():
+            return "error", " ".join(unknown_outputs(history.left_open(place.launches - 1)))
         case PhaseLeftOut():
             return "note", f"Left out {event.title}: {event.reason}"
         case PhaseRedone():
-            if aside := [a for a in history.attempts if a.set_aside is event]:
-                return "note", f"Set {aside[0].title} aside: {event.reason}"
-            dropped = (e for e in history.logged if isinstance(e, PhaseLeftOut))
-            title = next((e.title for e in dropped if e.phase == event.phase), "a phase")
-            return "note", f"Put {title} back: {event.reason}"
+            logged = itertools.takewhile(lambda other: other is not event, history.logged)
+            decisions = [e for e in logged if getattr(e, "phase", None) == event.phase]
+            if decisions and isinstance(decisions[-1], PhaseLeftOut):
+                return "note", f"Put {decisions[-1].title} back: {event.reason}"
+            title = next((a.title for a in history.attempts_at(event.phase)), "a phase")
+            return "note", f"Set {title} aside: {event.reason}"
+        case RedoUndone() if attempts := history.attempts_at(event.phase):
+            return "note", f"Took the redo of {attempts[0].title} back."
         case PhaseKept() | PhaseSkipped() if attempts := history.attempts_at(event.phase):
             done = "Kept" if isinstance(event, PhaseKept) else "Skipped the rest of"
             return "note", f"{done} {attempts[0].title}."

@@ -1,6 +1,5 @@
 """What a plan is told of the visit so far: which trials were really done."""
 
-from controller.journal.attempt import Attempt
 from controller.journal.history import History
 from paradigms.plan.past import Progress, Tally
 
@@ -14,24 +13,19 @@ def progress(history: History, first_trial: int | None = None) -> Progress:
     if first_trial is None:
         at_start.pop(phase, None)  # it starts afresh, so it may learn what has happened since
     if first_trial is None or not broken or broken[-1].start.is_run:
-        return Progress(_tally(history, attempts), at_start)
+        return Progress(_tally(history), at_start)
     return Progress(
-        _tally(history, attempts),
+        _tally(history),
         at_start,
         len(history.answers.get((phase, first_trial), ())),
         sum(a.dosed_trials.count(first_trial) for a in broken),
     )
 
 
-def _tally(history: History, attempts: list[Attempt]) -> Tally:
+def _tally(history: History) -> Tally:
+    """An attempt that was set aside is in it, since the participant went through it."""
     done: dict[int, set[int]] = {phase: set() for phase in sorted(history.settled)}
-    for attempt in attempts:
-        if (phase := attempt.start.phase) in done:
-            done[phase] = done.pop(phase) | _trials_done(attempt)  # the latest goes last
+    for attempt in history.attempts:
+        if attempt.has_trials and (phase := attempt.start.phase) in done:
+            done[phase] = done.pop(phase) | attempt.trials_lived  # the latest goes last
     return [(phase, sorted(trials)) for phase, trials in done.items()]
-
-
-def _trials_done(attempt: Attempt) -> set[int]:
-    """The trial that a break fell in counts only if its liquid was given."""
-    whole = attempt.completed or attempt.trial in attempt.dosed_trials
-    return set(range(attempt.start.first_trial, attempt.trial + whole))

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from controller.bus.messages.visit import Columns
 from controller.journal.attempt import Attempt
 from controller.journal.history import History
@@ -39,7 +41,7 @@ def summarise(attempt: Attempt) -> RunSummary:
     return RunSummary(
         title=attempt.title,
         attempt=start.attempt,
-        problem=attempt.end.problem if attempt.end else "The controller did not see it end.",
+        problem=attempt.problem,
         trials=max(attempt.trial - start.first_trial + 1, 0),
         volumes_expected=start.volumes,
         volumes_received=train.received if train else None,
@@ -52,21 +54,26 @@ def summarise(attempt: Attempt) -> RunSummary:
         doses=dict(Counter(dose.outcome for dose in attempt.doses)),
         late_frames=sum(flip.late for flip in attempt.flips),
         worst_onset_error_ms=round(1000 * max(map(abs, errors_s)), 2) if errors_s else None,
-        pupil_coverage=_pupil_coverage(attempt),
+        pupil_coverage=pupil_coverage(attempt),
         status=attempt.status,
         name=attempt.name,
         stimuli=dict(Counter(train.outcome for train in attempt.trains)),
     )
 
 
-def _pupil_coverage(attempt: Attempt) -> float | None:
-    """Of the samples that were due, so that a lost tracker counts against it."""
-    counts = attempt.recording_end or (attempt.syncs[-1] if attempt.syncs else None)
-    if not (attempt.recording and counts and counts.samples):
+def pupil_coverage(attempt: Attempt) -> float | None:
+    """The share of the run, from time zero, with a pupil. A lost tracker counts against it."""
+    if not (attempt.recording and attempt.began):
         return None
-    end = attempt.end.t if attempt.end else counts.t
-    due = (end - attempt.recording.t) * attempt.recording.rate_hz
-    return round(counts.with_pupil / max(counts.samples, due), 3)
+    counts = [(attempt.recording.t, 0, 0)]
+    counts += [(e.t, e.samples, e.with_pupil) for e in (*attempt.syncs, attempt.recording_end) if e]
+    times, samples, seen = np.array(counts).T
+    span = attempt.began.t, attempt.last_heard
+    due = (span[1] - span[0]) * attempt.recording.rate_hz
+    if not (samples[-1] and due > 0):
+        return None
+    got, with_pupil = (np.ptp(np.interp(span, times, so_far)) for so_far in (samples, seen))
+    return round(float(with_pupil / max(got, due)), 3)
 
 
 def pulse_problems(attempt: Attempt) -> list[str]:

@@ -24,6 +24,7 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
         "dose.done": ("id", "outcome"),
     }
     meanings = {
+        "liquid": "Of a dose: the liquid that the protocol asks for",
         "volume_ml": "The dose that the protocol asks for",
         "commanded_ml": "What the pump was asked for, after calibration",
         "counter_ml": "What the pump's own counter showed, to compare with commanded_ml",
@@ -110,6 +111,7 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
     def columns(self) -> Columns:
         asked = self.queued or (self.intent and self.intent.dose)
         return {
+            "liquid": self.queued.liquid if self.queued else None,
             "volume_ml": asked.volume_ml if asked else None,
             "counter_ml": self.counter_ml,
             "dose_status": self.outcome,

@@ -12,10 +12,13 @@ from paradigms.walking.walk import resume
 
 
 def has_every_trial(attempt: Attempt, plan: Plan, history: History) -> bool:
-    """True if only screens without a name, such as the lead-out, were still to come.
+    """True if only screens without a name, such as the lead-out, were still to come,
+    and the scan covered all the others.
 
     A run without trials, such as a resting scan, must have shown every screen in full.
     """
+    if attempt.unscanned_trials():
+        return False
     last = attempt.trial
     steps = list(_from_trial(plan, history, attempt.start.phase, last))
     if any(step is None or (isinstance(step, Trial) and step.number > last) for step in steps):

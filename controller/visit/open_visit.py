@@ -231,7 +231,7 @@ class OpenVisit(VisitState):
     def _close_phase(self, choice: Choice) -> None:
         """End an interrupted phase for good. With no trial left, going on keeps it if it can."""
         if choice != "skip" and (attempt := self.keepable):
-            self.supervisor.record(PhaseKept(attempt.start.phase, attempt.start.attempt))
+            self.supervisor.record(PhaseKept(attempt.start.phase, attempt.start.arming))
         elif choice == "keep":
             raise Refused(
                 "Only a run that was cut short after its last trial can be kept.",
@@ -256,6 +256,7 @@ class OpenVisit(VisitState):
         index, is_run = self.history.finished, isinstance(mark, Run)
         number = len(self.history.attempts_at(index)) + 1
         start = PhaseStart(index, mark.name, mark.number, number, first_trial, is_run)
+        start.attempt = self.history.next_attempt(index)
         start.later = [later.title for later in phases[1:]]
         if phase.tr_s and scanner.present:
             start.tr_s, start.skip_pulses = phase.tr_s, scanner.skip_pulses
@@ -288,7 +289,7 @@ class OpenVisit(VisitState):
                 for (p, trial), given in history.answers.items()
             ]
             volumes = phase.volumes if start.tr_s else None
-            order = Perform(start.phase, start.attempt, start.first_trial, answers, volumes)
+            order = Perform(start.phase, start.arming, start.first_trial, answers, volumes)
             order.scan = start.scan
             order.progress = progress
             supervisor.node.send(ENGINE, order)

@@ -56,7 +56,7 @@ def series_event(
     ]
     if not fitting or (phase is None and attempt is not None):
         raise Refused("No such run has been scanned.", "A series number follows a run.")
-    return SeriesNoted(fitting[-1].phase, fitting[-1].attempt, series)
+    return SeriesNoted(fitting[-1].phase, fitting[-1].arming, series)
 
 
 def scan_event(history: History, name: str, series: int | None, scan: int | None) -> ScanNoted:

@@ -38,7 +38,7 @@ class ScanStarter:
         if not order or now > order.t + _FRESH_S:
             self._order = None
             return
-        if not allowed or (allowed.phase, allowed.attempt) != (order.phase, order.attempt):
+        if not allowed or (allowed.phase, allowed.arming) != (order.phase, order.arming):
             return
         self._order = self._allowed = None
         if allowed.t > self._stopped_at:

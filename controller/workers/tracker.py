@@ -152,7 +152,7 @@ class Tracking(Worker):
             self._file = (self._folder / name).open("wb", buffering=0)
             self._file.write(SIGNATURE)
         rate_hz, eye = self._tracker.rate_hz, self._tracker.eye
-        self.node.emit(RecordingStart(phase.phase, phase.attempt, name, phase.edf, rate_hz, eye))
+        self.node.emit(RecordingStart(phase.phase, phase.arming, name, phase.edf, rate_hz, eye))
         self._mark(f"PAVCTL {phase.edf}", self.clock.now())
         if made := self._calibration:
             self._mark(f"CALIBRATION {made.verdict} {made.message}", self.clock.now())

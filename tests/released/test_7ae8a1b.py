@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import pavctl as public
+from controller.journal.attempt import CRASHED
 
 STORED = Path(__file__).parent / "7ae8a1b"
 
@@ -48,6 +49,9 @@ def test_every_visit_exports_all_that_it_did(pavctl, lab, from_journals_alone):
     assert (len(tables), len(recordings)) == (22, 5)
     for path in tables:
         before, now = table(path), table(lab / path.relative_to(STORED))
+        if path.name == "sub-03_ses-1_attempts.tsv":  # its crash now has words
+            assert list(now["problem"].dropna()) == [CRASHED]
+            del before["problem"]
         pd.testing.assert_frame_equal(now[before.columns], before, obj=path.name)
     for path in recordings:
         now = (lab / path.relative_to(STORED)).read_bytes()

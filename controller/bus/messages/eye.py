@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from controller.bus.messages.base import SESSION, Event, Message
 from devices.tracker.results import Verdict
 from devices.tracker.settings import Side
@@ -11,7 +13,7 @@ GOOD_DRIFT_DEG = 1.0  # SR Research's limit for the average error of a good vali
 
 class RecordingStart(Event, tag="tracker.start"):
     phase: int
-    attempt: int
+    arming: int = field(name="attempt")
     samples: str  # the file's name, beside the journal
     edf: str
     rate_hz: int

@@ -11,7 +11,7 @@ class SendStart(Message, tag="send_start"):
     """The engine is ready for this attempt's scan, which the computer starts."""
 
     phase: int
-    attempt: int
+    arming: int
 
 
 class ScanStarted(Event, tag="scanner.started"):

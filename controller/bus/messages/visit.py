@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec import field
+
 from controller.bus.messages.base import ENGINE, INPUTS, ROOM, SOUND, TRACKER, Event, Message
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
@@ -32,7 +34,7 @@ class Perform(Message, tag="perform"):
     """Orders the engine through one phase. It replays the plan up to there with `answers`."""
 
     phase: int
-    attempt: int
+    arming: int
     first_trial: int
     answers: list[tuple[int, int, list[tuple[Any, ...]]]]  # each as `answer_fields` gives it
     volumes: int | None
@@ -66,7 +68,7 @@ class PhaseStart(Event, tag="phase.start"):
     phase: int  # its index in the plan
     name: str
     number: int | None
-    attempt: int
+    arming: int = field(name="attempt")  # counts every start of the phase, also one taken back
     first_trial: int
     is_run: bool
     tr_s: float | None = None  # None unless the scanner keeps the time
@@ -79,6 +81,8 @@ class PhaseStart(Event, tag="phase.start"):
     done: Tally = []  # what the plan learns if it looks back from this phase
     answers_given: int = 0  # in the trial that is taken up; they stand, as do its doses
     doses_given: int = 0
+    # The number that users see: an arming without a scan uses none up. `History` sets it.
+    attempt: int = field(default=1, name="ordinal")
 
     @property
     def title(self) -> str:
@@ -129,7 +133,7 @@ class PhaseKept(Event, tag="phase.kept"):
 
     durable = True
     phase: int
-    attempt: int
+    arming: int = field(name="attempt")
 
 
 class PhaseRedone(Event, tag="phase.redone"):
@@ -138,6 +142,13 @@ class PhaseRedone(Event, tag="phase.redone"):
     durable = True
     phase: int
     reason: str
+
+
+class RedoUndone(Event, tag="phase.restored"):
+    """The operator took the latest redo of a phase back, before its new attempt began."""
+
+    durable = True
+    phase: int
 
 
 class PhaseLeftOut(Event, tag="phase.left_out"):
@@ -235,7 +246,7 @@ class SeriesNoted(Event, tag="operator.series"):
 
     durable = True
     phase: int
-    attempt: int
+    arming: int = field(name="attempt")
     series: int | None  # None takes it back
 
 

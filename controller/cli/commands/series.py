@@ -82,7 +82,7 @@ def _change(history: "History", name: str, number: int | None) -> "SeriesNoted |
     for attempt in scanned(history):
         if plain(name) in (
             plain(attempt.name),
-            plain(f"{attempt.title} attempt {attempt.ordinal}"),
+            plain(f"{attempt.title} attempt {attempt.start.attempt}"),
         ):
             return series_event(history, number, attempt.start.phase, attempt.start.attempt)
     for scan in reversed(history.scans.values()):

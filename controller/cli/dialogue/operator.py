@@ -15,7 +15,7 @@ from controller.cli.dialogue.stimulators import StimulatorPrompts
 from controller.cli.output import err
 from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Paused, Prompter
-from controller.journal.log import unknown_doses
+from controller.journal.log import in_doubt
 from controller.journal.summary import pulse_problems, summarise
 from controller.visit.actions.tracker import calibrate_tracker, check_drift, fetch_edfs
 from controller.visit.checks.readiness import readiness
@@ -123,7 +123,7 @@ class TerminalDialogue:
 
     def review(self) -> None:
         opened, attempt = self._opened, self._opened.history.attempts[-1]
-        for words in unknown_doses(attempt):
+        for words in in_doubt(opened.history):
             self._prompter.say(words, "yellow")
         if not (attempt.start.is_run and attempt.completed):
             return

@@ -3,7 +3,7 @@
 from typing import Any
 
 from controller.journal.history import History
-from controller.journal.log import crash_words, crashed_in, unknown_doses
+from controller.journal.log import crash_words, crashed_in, in_doubt
 from controller.journal.summary import summarise
 from controller.visit.actions import decisions
 from controller.visit.open_visit import OpenVisit
@@ -39,7 +39,7 @@ def course_view(opened: OpenVisit) -> dict[str, Any]:
         "phases": phases,
         "remaining_runs": decisions.remaining_runs(opened),
         "crash": crashed and crash_words(crashed),
-        "unknown_doses": unknown_doses(last) if last and last.status == "unfinished" else [],
+        "unknown_doses": in_doubt(history),
     }
 
 

@@ -14,7 +14,6 @@ from devices.tracker.files.recording import EyeEvent, spread_repeats
 from devices.tracker.samples import SAMPLE, Samples, read_samples
 
 Mask = NDArray[np.bool_]
-_LONGEST_S = 6 * 3600  # so that a damaged time cannot ask for endless rows
 _MARGIN_S = 60.0  # a stamp further than this from its run is damage, or another block's
 
 
@@ -67,15 +66,6 @@ class Trace:
         return [(start_s + a / rate_hz, (b - a) / rate_hz) for a, b in edges.tolist()]
 
 
-def last_heard(attempt: Attempt) -> float:
-    """The clock at the attempt's last screen, which is blank if it ran to its end."""
-    if not attempt.ran_to_end and attempt.end:
-        t = attempt.end.t
-    else:
-        t = attempt.flips[-1].t if attempt.flips else attempt.start.t
-    return min(t, attempt.start.t + _LONGEST_S)
-
-
 def tracker_clock(source: Source, attempt: Attempt) -> TrackerClock | None:
     timebase = source.timebase(attempt)
     if not (attempt.syncs and timebase):
@@ -104,7 +94,7 @@ def link_samples(source: Source, attempt: Attempt) -> Samples:
 
 def during(samples: Samples, attempt: Attempt, clock: TrackerClock) -> Samples:
     low, high = (
-        clock.tracker_ms(t) for t in (attempt.start.t - _MARGIN_S, last_heard(attempt) + _MARGIN_S)
+        clock.tracker_ms(t) for t in (attempt.start.t - _MARGIN_S, attempt.last_heard + _MARGIN_S)
     )
     return samples[(samples["tracker_ms"] >= low) & (samples["tracker_ms"] <= high)]
 
@@ -126,7 +116,7 @@ def eye_traces(source: Source, attempt: Attempt) -> list[Trace]:
             continue
         start_ms = min(float(layer["tracker_ms"].min()) for layer in layers)
         ends_ms = [float(layer["tracker_ms"].max()) for layer in layers]
-        end_ms = max(clock.tracker_ms(last_heard(attempt)), *ends_ms)
+        end_ms = max(clock.tracker_ms(attempt.last_heard), *ends_ms)
         signals = np.full((3, round((end_ms - start_ms) / step_ms) + 1), np.nan)
         sampled = np.zeros(signals.shape[1], bool)
         for layer in layers:

@@ -32,7 +32,7 @@ class Placement:
 
     def stem_of(self, start: PhaseStart) -> str | None:
         """That of its image, if it has one."""
-        return self.stems.get((start.phase, start.attempt))
+        return self.stems.get((start.phase, start.arming))
 
 
 def place(out: Path, source: Source) -> Placement:
@@ -67,7 +67,7 @@ def place(out: Path, source: Source) -> Placement:
         return Placement(own, True, problems=[problem])
     pairing = pairings[fitting[0]]
     stems = {
-        (attempts[scan].start.phase, attempts[scan].start.attempt): image.stem
+        (attempts[scan].start.phase, attempts[scan].start.arming): image.stem
         for scan, image in pairing.pairs.items()
     }
     unread = [

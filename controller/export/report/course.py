@@ -11,6 +11,7 @@ from controller.bus.messages.visit import (
     PhaseRedone,
     PhaseSkipped,
     PhaseStart,
+    RedoUndone,
     ScanNoted,
 )
 from controller.export.report.incidents import is_own_stop
@@ -31,18 +32,21 @@ class Entry:
 
 def entries(source: Source) -> list[Entry]:
     titles = {attempt.start.phase: attempt.title for attempt in source.attempts}
-    found = []
+    found, out = [], set[int]()  # the phases that were left out just then
     for event, place in source.log:
         if isinstance(event, PhaseLeftOut):
             titles[event.phase] = event.title
-        if told := _told(source, event, place, titles):
+            out.add(event.phase)
+        if told := _told(source, event, place, titles, out):
             where, text, quote, off = told
             found.append(Entry(source.time_of(place, event.t), where, text, quote, off))
+        if isinstance(event, PhaseRedone | RedoUndone):
+            out.discard(event.phase)
     return found
 
 
 def _told(
-    source: Source, event: Event, place: Place, titles: dict[int, str]
+    source: Source, event: Event, place: Place, titles: dict[int, str], out: set[int]
 ) -> tuple[str, str, str, bool] | None:
     match event:
         case PhaseStart() if attempt := place.attempt:
@@ -50,9 +54,11 @@ def _told(
         case PhaseLeftOut():
             return event.title, "Left out:", event.reason, True
         case PhaseRedone() if event.phase in titles:
-            aside = any(attempt.set_aside is event for attempt in source.attempts)
+            aside = event.phase not in out
             text = "Set aside, to be done again:" if aside else "Put back into the visit:"
             return titles[event.phase], text, event.reason, aside
+        case RedoUndone() if event.phase in titles:
+            return titles[event.phase], "The redo was taken back.", "", False
         case PhaseKept() if event.phase in titles:
             return titles[event.phase], "Kept as it is, since all its trials were done.", "", False
         case PhaseSkipped() if event.phase in titles:

@@ -175,7 +175,7 @@ def _ending(source: Source, attempt: Attempt) -> Found:
         if attempt.pulses and attempt.end and attempt.end.problem:
             yield Flaw(False, f"Did not begin. {sentence(attempt.end.problem)}")
         return
-    after = [a for a in source.attempts_at(start.phase) if a.start.attempt > start.attempt]
+    after = [a for a in source.attempts_at(start.phase) if a.start.arming > start.arming]
     after = [later for later in after if later.has_trials]
     if (aside := attempt.set_aside) and not any(later.set_aside is aside for later in after):
         redone = source.account(start.phase).outcome == "done"
@@ -186,7 +186,7 @@ def _ending(source: Source, attempt: Attempt) -> Found:
         if start.is_run and start.first_trial > 1:
             yield Flaw(False, f"Went on from trial {start.first_trial}, in a scan of its own.")
         return
-    why = sentence((attempt.end and attempt.end.problem) or "the controller died, or lost power.")
+    why = sentence(attempt.problem or "")
     t = attempt.end.t if attempt.end else attempt.flips[-1].t if attempt.flips else None
     alarmed = isinstance(cause_of_end(attempt), Alarm)
     if attempt.kept:
@@ -210,6 +210,9 @@ def _pulses(line: Timeline) -> Found:
     yield from (Flaw(True, doubt) for doubt in start_doubts(attempt))
     if not (train := attempt.train):
         return
+    if lost := attempt.unscanned_trials():
+        text = f"No volume is known to cover {numbered('trial', lost)}: the pulses ended before."
+        yield Flaw(True, text, t=line.timebase.to_clock(train.volume * train.tr_s))
     yield from (Flaw(False, text) for text in miscount(attempt))
     if train.missed:
         text = f"No pulse came for {numbered('volume', train.missed)}. No onset is moved."

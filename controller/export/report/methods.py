@@ -43,12 +43,14 @@ def _span(values: Sequence[str]) -> str:
 def _reached(source: Source) -> Iterator[str]:
     """Where the visit fell short of the design."""
     yield from (criterion.words for criterion in answers.criteria(answer_tables(source)))
-    accounts = {title: source.account(index) for index, title in phase_titles(source).items()}
-    if lacking := [t for t, one in accounts.items() if one.outcome != "done" and not one.trials]:
+    short = {
+        title: source.account(index).trials | source.lived(index)
+        for index, title in phase_titles(source).items()
+        if not any(a.is_whole for a in source.attempts_at(index))
+    }
+    if lacking := [title for title, trials in short.items() if not trials]:
         yield f"Of this design, {listing(lacking)} did not take place."
-    for title, account in accounts.items():
-        if account.outcome != "done" and account.trials:
-            yield sentence(f"{title} ended in trial {max(account.trials)}")
+    yield from (sentence(f"{t} ended in trial {max(done)}") for t, done in short.items() if done)
     if aside := [source.name_of(a) for a in source.attempts if a.set_aside]:
         yield f"Set aside as unusable: {'; '.join(aside)}."
 
@@ -97,7 +99,8 @@ def _scanner(timelines: Sequence[Timeline]) -> Iterator[str]:
             f"The participant completed {count(len(starts), 'scanner run')} "
             f"(TR {_span(sorted(f'{start.tr_s:g}' for start in starts))} s). The time of the first "
             f"stored volume was taken from {starts[0].scan.time_zero}. Later onsets were kept by "
-            "the computer's clock, without correction for its drift against the scanner's."
+            "the computer's clock, without correction for its drift against the scanner's. "
+            "The volumes were not counted, so a scan that stopped early would have gone unnoticed."
         )
     paced = [line.attempt for line, _ in scans]
     if cut := sum(attempt.status == "unfinished" for attempt in (*paced, *unpaced)):

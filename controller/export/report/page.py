@@ -161,6 +161,8 @@ def _run_row(source: Source, line: Timeline) -> dict[str, Cell | None]:
         planned = start.volumes or train.volume
         row["Pulses"] = Cell(f"{train.received:,} of {planned:,}", train.received != planned)
         row["Drift"] = Cell(f"{signed(line.timebase.drift_ppm)} ppm")
+    elif start.tr_s:
+        row["Pulses"] = Cell("volumes not counted", False)
     if errors_ms:
         row["Onset error, median / worst"] = Cell(
             f"{statistics.median(errors_ms):.1f} / {max(errors_ms):.1f} ms",

@@ -7,14 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from controller.bus.messages.visit import Columns
-from controller.export.eye.samples import Mask, Trace, last_heard
+from controller.export.eye.samples import Mask, Trace
 from controller.export.tsv import Array
 from controller.journal.attempt import Attempt
+from controller.journal.summary import pupil_coverage
 from devices.scanner.pulses import Timebase
 
 EPOCH_S = np.arange(-10, 81) / 20
 _BLINK_PAD_S = 0.1
 _SHORTEST_GAP_S = 0.1
+_SAME_COVERAGE = 0.03  # the tracker's running counts come only once a second
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Timeline:
 
     @property
     def end_s(self) -> float:
-        return max(self.timebase.to_scanner(last_heard(self.attempt)), 0.0)
+        return max(self.timebase.to_scanner(self.attempt.last_heard), 0.0)
 
     @cached_property
     def errors_ms(self) -> list[tuple[float, float]]:
@@ -50,18 +52,22 @@ class Timeline:
 
 def pupil_of(trace: Trace, attempt: Attempt, events: Sequence[Columns]) -> Pupil:
     times_s, seen = trace.times_s, np.isfinite(trace.pupil)
-    end_s = max(trace.clock.to_scanner.to_scanner(last_heard(attempt)), 1 / trace.rate_hz)
+    end_s = max(trace.clock.to_scanner.to_scanner(attempt.last_heard), 1 / trace.rate_hz)
     in_run = (times_s >= 0) & (times_s <= end_s)
     seconds = times_s[in_run].astype(np.intp)
     by_second = np.bincount(seconds, seen[in_run]) / np.maximum(np.bincount(seconds), 1)
     gaps_s = trace.spans_s(in_run & ~trace.sampled)
     if trace.start_s > 0:
         gaps_s.insert(0, (0.0, trace.start_s))
+    coverage = min(float(seen[in_run].sum()) / (end_s * trace.rate_hz), 1.0)
+    # The figure that the operator saw stands, unless the samples were filled in or lost since.
+    if (shown := pupil_coverage(attempt)) is not None and abs(shown - coverage) < _SAME_COVERAGE:
+        coverage = shown
     return Pupil(
         trace.eye,
         trace.nominal_hz,
         trace.pupil_measure,
-        min(float(seen[in_run].sum()) / (end_s * trace.rate_hz), 1.0),
+        coverage,
         [gap for gap in gaps_s if gap[1] >= _SHORTEST_GAP_S],
         by_second,
         _epochs(trace, seen, np.array([row["onset"] for row in events], dtype=np.float64)),

@@ -15,7 +15,7 @@ from controller.outputs.record import AnyOutput
 _PHASE = {
     "phase": "The phase's name",
     "number": "Its number, for a phase that comes several times",
-    "attempt": "From 1 for each phase",
+    "attempt": "From 1 for each phase; n/a for an arming that was taken back",
 }
 _ATTEMPTS = _PHASE | {
     "status": "completed, unfinished, not_begun, unusable (set aside) or left_out",
@@ -59,7 +59,7 @@ def account_files(source: Source, names: Names) -> Files:
             "events": f"{names.events(attempt)}_events.tsv" if _is_scan(attempt) else None,
             "recordings": names.recordings(attempt) if _is_scan(attempt) else None,
             "tracker_file": attempt.start.edf,
-            "problem": attempt.end.problem if attempt.end else None,
+            "problem": attempt.problem,
             "kept": 1 if attempt.kept else None,
             "reason": attempt.set_aside.reason if attempt.set_aside else None,
         }
@@ -114,4 +114,5 @@ def _phase(attempt: Attempt | None) -> Columns:
     if attempt is None:
         return dict.fromkeys(_PHASE)
     start = attempt.start
-    return {"phase": start.name, "number": start.number, "attempt": start.attempt}
+    number = start.attempt if attempt.got_under_way else None
+    return {"phase": start.name, "number": start.number, "attempt": number}

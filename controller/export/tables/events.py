@@ -12,6 +12,8 @@ from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
 
 FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
+# A paradigm may fill these where we cannot, as for a scene with two pictures, or a liquid's cue.
+_SHARED = ("stim_file", "liquid")
 
 
 def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
@@ -39,10 +41,10 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
 def _joined(ours: list[Columns], theirs: list[Columns]) -> list[Columns]:
     """Each of our rows with the paradigm's columns for it. Neither overwrites the other."""
     names = {"simulated", *(name for row in ours for name in row)}
-    # A paradigm may name the picture where we cannot, as in a scene with two.
-    pictures = ((a.get("stim_file"), b.get("stim_file")) for a, b in zip(ours, theirs, strict=True))
-    if not any(one and other and one != other for one, other in pictures):
-        names.discard("stim_file")
+    for name in _SHARED:
+        cells = ((a.get(name), b.get(name)) for a, b in zip(ours, theirs, strict=True))
+        if not any(one and other and one != other for one, other in cells):
+            names.discard(name)
     return [
         {name: None for name in row if name == "stim_file"}  # for its place among the columns
         | own

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from controller.bus.messages.base import ENGINE, JOURNAL
-from controller.bus.messages.visit import Abort, Paused, PhaseLeftOut, PhaseRedone
+from controller.bus.messages.visit import Abort, Paused, PhaseLeftOut, PhaseRedone, RedoUndone
 from controller.journal.history import History
 from controller.visit.open_visit import OpenVisit
 from controller.visit.operator_text import typed_text
@@ -51,6 +51,23 @@ def redo(opened: OpenVisit, phase: int, reason: str) -> None:
             "Another phase can be redone only after its run is set aside, and before the next.",
         )
     opened.supervisor.record(PhaseRedone(phase, typed_text(reason, "reason")))
+
+
+def undoable(opened: OpenVisit) -> list[int]:
+    """The phases that were set aside, and whose new attempt has not begun."""
+    history = opened.history
+    return sorted({one.phase for one in history.redone if history.redo_to_undo(one.phase) is one})
+
+
+def undo_redo(opened: OpenVisit, phase: int) -> None:
+    """Have a phase that was set aside count again, as if Redo had never been pressed."""
+    _require_ready(opened)
+    if phase not in undoable(opened):
+        raise Refused(
+            f"{_title(opened, phase)} has no redo to take back.",
+            "That can be done only until the new attempt begins.",
+        )
+    opened.supervisor.record(RedoUndone(phase))
 
 
 def not_begun(opened: OpenVisit) -> list[int]:

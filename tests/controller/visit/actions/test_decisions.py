@@ -205,7 +205,7 @@ def test_a_mistaken_repeat_costs_nothing(dry, choice):
     assert room.perform(choice) is None
     account = history.account(0)
     assert (account.outcome, account.trials) == ("done", {1, 2})
-    assert [a.start.attempt for a in account.attempts] == ([1] if choice == "keep" else [1, 3])
+    assert [a.start.arming for a in account.attempts] == ([1] if choice == "keep" else [1, 3])
     room.close()
     export(room.out)
     assert [row["trial"] for row in table(room, "*_beh.tsv")] == ["1", "2"]
