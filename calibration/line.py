@@ -13,7 +13,8 @@ class Line(Protocol):
 
     name: str
     capacity_ml: float | None
-    tubing_ml: float
+    tubing_ml: float  # 0 if the rig file does not say
+    tube_ml: float  # the same, or else a guess
     step_ml: float  # the most that one `push` may move
 
     def ledger(self) -> Ledger: ...
@@ -24,7 +25,12 @@ class Line(Protocol):
     def push(self, volume_ml: float) -> None:
         """Move liquid through the tubing, to prime or flush it."""
 
-    def set_primed(self, primed: bool) -> None: ...
+    def unreached_ml(self) -> float:
+        """How much more must be pushed before the current load comes out."""
+
+    def begin_flushing(self) -> None: ...
+
+    def end_priming(self) -> None: ...
 
     def dose(self, volume_ml: float, rate_ml_min: float, correction: Correction) -> None:
         """Give one dose as a run would, but with this correction."""

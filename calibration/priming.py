@@ -6,10 +6,9 @@ from collections.abc import Callable
 
 from calibration.line import Line, Operator, ask_number, typed_number
 from devices.gate.doses import LARGEST_SYRINGE_ML
+from devices.pumps.ledger import SHED_ML
 from labfiles.errors import BadInput, Refused
 
-_SHED_ML = 0.5  # past the tubing's volume: takes up the plunger's slack, and sheds the first drops
-_UNKNOWN_TUBING_ML = 1.5
 _FLUSH_TUBINGS = 3
 _SMALLEST_ML = 0.05
 _USUAL_SYRINGE_ML = 60.0
@@ -17,34 +16,31 @@ _USUAL_SYRINGE_ML = 60.0
 Say = Callable[[str], object]
 
 
-def tube_ml(tubing_ml: float) -> float:
-    return tubing_ml or _UNKNOWN_TUBING_ML
-
-
-def filling_ml(tubing_ml: float, *, full: bool) -> float:
-    """What a prime takes. A tube that is `full` of the same liquid needs only a top-up."""
-    return _SHED_ML + (0 if full else tube_ml(tubing_ml))
-
-
 def prime_ml(line: Line) -> float:
+    """Enough for the current load to come out. Once it has, a little more, to clear a bubble."""
+    return max(line.unreached_ml(), SHED_ML)
+
+
+def _filling_ml(line: Line) -> float:
+    """For weighing, a tube that is full of the same liquid needs only a top-up."""
     ledger = line.ledger()
-    return filling_ml(line.tubing_ml, full=bool(ledger.tube) and ledger.tube == ledger.liquid)
+    return SHED_ML if ledger.tube and ledger.tube == ledger.liquid else prime_ml(line)
 
 
 def flush_ml(line: Line) -> float:
-    return _FLUSH_TUBINGS * tube_ml(line.tubing_ml)
+    return _FLUSH_TUBINGS * line.tube_ml
 
 
 def prime(line: Line, volume_ml: float, say: Say) -> None:
     _require_enough(line, volume_ml)
     _push(line, volume_ml, "Priming", say)
-    line.set_primed(True)
+    line.end_priming()
 
 
 def flush(line: Line, volume_ml: float, say: Say) -> None:
     """Rinse the tubing with what the syringe holds. The line then needs priming again."""
     _require_room(line, volume_ml, "Flushing")
-    line.set_primed(False)  # first, since half a flush leaves rinse water in the tube too
+    line.begin_flushing()  # first, since half a flush leaves rinse water in the tube too
     _push(line, volume_ml, "Flushing", say)
 
 
@@ -89,7 +85,8 @@ def _push(line: Line, volume_ml: float, doing: str, say: Say) -> None:
 
 
 def ask_volume(line: Line, operator: Operator, doing: str, usual_ml: float) -> float:
-    question = f"Hold the tip of {line.name} over a waste cup. Millilitres to {doing} with:"
+    outlet = line.ledger().outlet if doing == "prime" else "tip"
+    question = f"Hold the {outlet} of {line.name} over a waste cup. Millilitres to {doing} with:"
     most_ml = _most_ml(line)
     return ask_number(operator, question, "ml", _SMALLEST_ML, most_ml, min(usual_ml, most_ml))
 
@@ -103,11 +100,11 @@ def guide_priming(line: Line, operator: Operator, volume_ml: float | None = None
     question = "Press Enter if the tube is full and free of bubbles, or type how many ml more:"
     while (answer := operator.ask(question).strip().lower()) not in ("", "0", "y", "yes"):
         try:
-            more_ml = _SHED_ML if answer in ("n", "no") else typed_number(answer, "ml")
+            more_ml = SHED_ML if answer in ("n", "no") else typed_number(answer, "ml")
             _push(line, more_ml, "Priming", operator.say)
         except BadInput as error:
             operator.say(str(error))
-    line.set_primed(True)
+    line.end_priming()
 
 
 def ask_load(line: Line, operator: Operator) -> float:
@@ -125,11 +122,11 @@ def make_ready(
 ) -> None:
     """Leave the line primed with `needed_ml` to give, or with all that its syringe can hold."""
     left_ml = line.ledger().left_ml
-    if left_ml is None or left_ml < needed_ml + prime_ml(line):
-        wanted_ml = math.ceil(needed_ml + filling_ml(line.tubing_ml, full=False))
+    if left_ml is None or left_ml < needed_ml + _filling_ml(line):
+        wanted_ml = math.ceil(needed_ml + line.tube_ml + SHED_ML)
         if left_ml is not None:
             operator.say(f"The syringe of {line.name} has {left_ml:.1f} ml left.")
         operator.say(f"Fill the syringe with {min(wanted_ml, _most_ml(line)):g} ml or more.")
         refill(line, operator)
     if always_prime or not line.ledger().primed:
-        guide_priming(line, operator)
+        guide_priming(line, operator, ask_volume(line, operator, "prime", _filling_ml(line)))

@@ -3,15 +3,17 @@
 `folder` is always the rig's state folder. A line's files are in `calibrations/LINE/` below it.
 """
 
+import functools
 import json
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import datetime
 from pathlib import Path
-from typing import ClassVar, Literal, TypeVar
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 from urllib.parse import quote
 
 from pydantic import Field
 
+from devices.staleness import is_stale
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import Settings, check_format, validate
@@ -181,6 +183,24 @@ def differences(
     return found
 
 
+class Concern(NamedTuple):
+    """Something against a line's calibration."""
+
+    problem: str
+    fix: str
+    key: str | None = None  # one that bars the line has a key, which changes with the finding
+    fault: bool = False  # the calibration is known to be wrong, and not only in doubt
+    doubt: bool = False  # it bars nothing, but the report should say it
+
+
+def failure_key(line: str, number: int) -> str:
+    return f"calibration/{line}/{number}/failed"
+
+
+def is_out_of_date(made: datetime, now: datetime) -> bool:
+    return is_stale(made, now, 24 * (MAX_AGE_DAYS + 1))  # its last day counts in full
+
+
 def concerns(
     folder: Path,
     line: str,
@@ -189,37 +209,38 @@ def concerns(
     diameter_mm: float,
     liquid: str,
     rate_ml_min: float | None,
-    today: date,
-    max_age_days: int = MAX_AGE_DAYS,
-    weigh_checks: bool = True,
-) -> list[tuple[str, str]]:
-    """What preflight should flag of a real line, as (problem, fix). No rate means any."""
+    now: datetime,
+) -> Iterator[Concern]:
+    """What preflight should flag of a real line. No rate means any."""
     again = f"Run: pavctl calibrate pump {line}"
     try:
-        newest = next(_eligible(folder, line, mock=False), None)
-        applied = current(folder, line)
-        check = last_check(folder, line) if weigh_checks else None
+        newest, passed = next(_eligible(folder, line, mock=False), None), current(folder, line)
     except BadInput as error:
-        return [(f"A calibration record of line {line} cannot be read.", str(error))]
+        yield Concern(f"A calibration record of line {line} cannot be read.", str(error))
+        return
     if newest is None:
-        return [(f"Line {line} has no calibration.", again)]
-    problems = []
-    if not newest.passed:
-        instead = f"the one of {applied.made:%Y-%m-%d}" if applied else "none"
-        problems.append(
-            f"The last calibration of line {line} failed, on {newest.made:%Y-%m-%d}. "
-            f"Runs apply {instead}."
-        )
-    if applied:
-        if (age_days := (today - applied.made.date()).days) > max_age_days:
-            problems.append(
-                f"The calibration of line {line} is {age_days} days old, "
-                f"and the limit is {max_age_days}."
-            )
-        changes = differences(
-            applied, pump=pump, diameter_mm=diameter_mm, liquid=liquid, rate_ml_min=rate_ml_min
-        )
-        problems += [f"Line {line} was calibrated for {change}." for change in changes]
-        if check and not check.passed:
-            problems.append(f"Line {line} failed its last weigh-check, on {check.made:%Y-%m-%d}.")
-    return [(problem, again) for problem in problems]
+        yield Concern(f"Line {line} has no calibration.", again)
+    elif not newest.passed:
+        problem = f"The last calibration of line {line} failed, on {newest.made:%Y-%m-%d}."
+        yield Concern(problem, again, failure_key(line, newest.number), fault=True)
+    if not passed:
+        return
+    key = f"calibration/{line}/{passed.number}"
+    compare = functools.partial(
+        differences, passed, pump=pump, diameter_mm=diameter_mm, liquid=liquid
+    )
+    if changes := " and ".join(compare(rate_ml_min=None)):
+        problem = f"Line {line} was calibrated for {changes}, so that calibration is not applied."
+        yield Concern(problem, again, f"{key}/{pump} {diameter_mm:g} {liquid}", fault=True)
+        return
+    if is_out_of_date(passed.made, now):
+        yield Concern(f"The calibration of line {line} is {age(passed.made, now)}.", again, key)
+    for change in compare(rate_ml_min=rate_ml_min):
+        yield Concern(f"Line {line} was calibrated for {change}.", again, doubt=True)
+
+
+def age(made: datetime, now: datetime) -> str:
+    """Why a calibration is out of date, as the end of a sentence."""
+    if made.timestamp() > now.timestamp():
+        return f"dated in the future ({made:%Y-%m-%d %H:%M})"
+    return f"{(now.date() - made.date()).days} days old, and the limit is {MAX_AGE_DAYS}"

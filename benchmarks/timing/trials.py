@@ -4,6 +4,7 @@ from pathlib import Path
 
 from controller.rig.folder_lock import state_folder
 from controller.rig.settings import load_rig
+from devices.clock import wall_time
 from devices.pumps.ledger import Ledger, Loaded
 from devices.pumps.state import RigState, encode_state, save_state
 from paradigms.loading.catalogue import Protocol, load_protocol
@@ -69,7 +70,7 @@ def _make_lines_ready(rig_file: Path) -> None:
     state = RigState()
     for name, line in load_rig(rig_file).lines.items():
         state.lines[name] = ledger = Ledger()
-        ledger.load(Loaded(60, line.liquid), line, "")
+        ledger.load(Loaded(60, line.liquid, wall_time()), line, "")
         ledger.end_priming(line)
         ledger.confirm_tip(line)
     save_state(state_folder(rig_file), encode_state(state))

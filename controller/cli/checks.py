@@ -28,7 +28,7 @@ PULSE_S, BUTTON_S = 120.0, 20.0
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _COMMANDS = {
     "reset": "pump reset",
-    "new_tube": "pump refill {line} --water",
+    "new_tube": "pump new-tube {line}",
     "flush": "pump flush {line}",
     "load": "pump refill {line}",
     "prime": "pump prime {line}",
@@ -40,7 +40,8 @@ def show_checks(checks: Sequence[Check], console: Console) -> None:
     width = max((len(check.device) for check in checks), default=0)
     for check in checks:
         overruled = f"Overruled: {check.overruled}" if check.overruled else ""
-        status = Text(check.status.upper(), _STYLES[check.status])
+        to_do = check.bars and check.status == "warn"
+        status = Text("TODO" if to_do else check.status.upper(), _STYLES[check.status])
         console.print(status + f"  {check.device:{width}}  {check.message}")
         if advice := overruled or check.fix:
             console.print(f"{'':{width + 8}}{advice}", style="dim")

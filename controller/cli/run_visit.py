@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
+from controller.cli.dialogue.operator import TerminalOperator
 from controller.cli.interrupts import stop_signals
 from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
@@ -12,6 +13,7 @@ from controller.journal.history import History
 from controller.journal.summary import bonus_usd, payment, summarise_runs
 from controller.rehearsal.faults import Fault, schedule, unstruck
 from controller.runtime.host import Host
+from controller.visit.checks.leaving import leaving_steps
 from controller.visit.conduct import VisitOperator, conduct
 from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import Visit
@@ -48,6 +50,11 @@ def carry_out(
                     )
             except Refused as refusal:
                 problem = str(refusal)
+            undone = leaving_steps(opened) if isinstance(operator, TerminalOperator) else []
+        for check in undone:
+            err.print(check.message, style="yellow")
+        if any(check.line for check in undone):
+            err.print("To flush a line: pavctl pump refill --water, then pump flush")
         if opened.disk_trouble and opened.disk_trouble not in (problem or ""):
             problem = f"{problem or ''} {opened.disk_trouble}".strip()
         for name in sorted(opened.electrodes_maybe_on):

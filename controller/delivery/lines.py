@@ -13,7 +13,17 @@ from controller.delivery.running_rig import RunningRig
 from controller.rig.settings import find_line
 from devices.clock import wall_time
 from devices.gate.doses import Correction
-from devices.pumps.ledger import WATER, Flushed, Ledger, LiquidNamed, NewTube, Weighed, is_water
+from devices.pumps.ledger import (
+    WATER,
+    Flushed,
+    Ledger,
+    LiquidNamed,
+    NewTube,
+    Primed,
+    Pushed,
+    Weighed,
+    is_water,
+)
 from devices.pumps.pump import Load, flow_ml_min
 from labfiles.errors import BadInput, Refused
 from paradigms.walking.walk import Outline
@@ -21,7 +31,7 @@ from paradigms.walking.walk import Outline
 CHECK_DOSES = 3
 UNKNOWN_LIQUID = "another liquid"
 _PUSH_MM_MIN = 40  # of the plunger, which the slowest pump manages
-_PUSH_ML = 1.0
+PUSH_ML = 1.0  # the largest step of a prime or a flush
 _HEADROOM = 0.95  # below a limit, so that the pump's rounding cannot pass it
 
 
@@ -46,9 +56,10 @@ class GatedLine:
     def __init__(self, running: RunningRig, name: str) -> None:
         rig = running.launch.rig
         self._running, self.name = running, find_line(rig, name)
-        line = rig.lines[self.name]
+        self._line = line = rig.lines[self.name]
         self.liquid, self.capacity_ml, self.tubing_ml = line.liquid, line.holds_ml, line.tubing_ml
-        self.step_ml = min(_PUSH_ML, _HEADROOM * rig.limits.dose_ml)
+        self.tube_ml, self.flush_approved = line.tube_ml, line.flush_approved
+        self.step_ml = min(PUSH_ML, _HEADROOM * rig.limits.dose_ml)
         self.to_weigh_ml: float | None = None  # dispensed into a cup whose weight is still due
         self._push_ml_min = min(
             flow_ml_min(line.bore_mm, _PUSH_MM_MIN), _HEADROOM * rig.limits.rate_ml_min
@@ -56,6 +67,9 @@ class GatedLine:
 
     def ledger(self) -> Ledger:
         return self._running.ledger(self.name)
+
+    def unreached_ml(self) -> float:
+        return self.ledger().unreached_ml(self._line)
 
     def refill(self, volume_ml: float, liquid: str | None = None) -> None:
         """Note what the syringe now holds: the line's liquid, or water to rinse it with."""
@@ -73,18 +87,25 @@ class GatedLine:
         self._running.change_line(self.name, NewTube())
 
     def prime(self, volume_ml: float | None = None, say: priming.Say = str) -> None:
-        """By default, enough to fill the tube, or a top-up if it is full of this liquid."""
+        """By default, enough to carry the current load to where it is checked."""
         priming.prime(self, priming.prime_ml(self) if volume_ml is None else volume_ml, say)
 
     def set_primed(self, primed: bool) -> None:
-        """For a tube that was filled by hand."""
+        """For a tube through which the operator has pushed the current load by hand."""
         self._running.set_primed(self.name, primed)
+
+    def end_priming(self) -> None:
+        self._running.change_line(self.name, Primed(by_hand=False))
+
+    def begin_flushing(self) -> None:
+        self._running.set_primed(self.name, False)
 
     def flush(self, volume_ml: float | None = None, say: priming.Say = str) -> None:
         volume_ml = priming.flush_ml(self) if volume_ml is None else volume_ml
         priming.flush(self, volume_ml, say)
-        if volume_ml >= priming.tube_ml(self.tubing_ml):
-            self._running.change_line(self.name, Flushed())
+        if self._line.tube_known and volume_ml >= self.tube_ml:
+            thorough = volume_ml >= priming.flush_ml(self) - 1e-9
+            self._running.change_line(self.name, Flushed(thorough))
 
     def name_tip(self, liquid: str) -> None:
         """Note what came out of the tip. A wrong liquid bars every line that it may concern."""
@@ -153,11 +174,15 @@ class GatedLine:
         running.supervisor.emit(Note(words := " ".join([verdict, *reasons])))
         return WeighResult(not reasons, words)
 
-    def note_weighing(self, passed: bool, bias_percent: float | None) -> None:
-        self._running.change_line(self.name, Weighed(passed, bias_percent))
+    def note_weighing(
+        self, passed: bool, bias_percent: float | None, calibration: int | None = None
+    ) -> None:
+        self._running.change_line(self.name, Weighed(passed, bias_percent, calibration))
 
     def push(self, volume_ml: float) -> None:
         self.give(volume_ml, self._push_ml_min, calibrated=False)
+        if self.unreached_ml():
+            self._running.change_line(self.name, Pushed(volume_ml))
 
     def dose(self, volume_ml: float, rate_ml_min: float, correction: Correction) -> None:
         load = correction.command(volume_ml, rate_ml_min)

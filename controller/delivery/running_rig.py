@@ -32,7 +32,7 @@ from controller.workers.gate import CONNECT_S
 from devices.clock import wall_time
 from devices.errors import DeviceError
 from devices.gate.doses import Correction, Dose, Purpose, Train, check_load, check_size
-from devices.pumps.ledger import Flushing, Ledger, LineChange, Loaded, Primed
+from devices.pumps.ledger import Flushing, Ledger, LineChange, Loaded, Primed, Unready
 from labfiles.errors import Refused
 from labfiles.saving import unwritable
 
@@ -108,6 +108,11 @@ class RunningRig:
 
     def ledger(self, line: str) -> Ledger:
         return self.gate.state.lines.get(line) or Ledger()
+
+    def unready(self, name: str) -> Unready | None:
+        """The next step before that line may serve a mouth now."""
+        line, person = self.launch.rig.lines[name], self.launch.person
+        return self.ledger(name).unready(name, line, person, self.time_of_day())
 
     def require_idle(self) -> None:
         """Refuse what may only be done between phases. The bench has no phases."""
@@ -216,7 +221,8 @@ class RunningRig:
 
     def refill(self, line: str, filled_ml: float, liquid: str | None = None) -> None:
         """Note what the syringe now holds. The line then needs priming."""
-        self.change_line(line, Loaded(filled_ml, liquid or self.usual_load()))
+        now = self.time_of_day().replace(microsecond=0)
+        self.change_line(line, Loaded(filled_ml, liquid or self.usual_load(), now))
 
     def set_primed(self, line: str, primed: bool) -> None:
         self.change_line(line, Primed() if primed else Flushing())
@@ -232,6 +238,10 @@ class RunningRig:
         """One dose through the gate, now. Returns at its end; raises `Refused` if dropped."""
         check_size(self.launch.rig.limits, Correction(), volume_ml, rate_ml_min)  # JSON has no NaN
         dose = Dose(self.new_output_id(), line, volume_ml, rate_ml_min, purpose, calibrated)
+        # The gate checks all else, but it has no calendar.
+        stale = self.ledger(line).primed and self.ledger(line).stale(self.time_of_day())
+        if dose.oral and stale and (unready := self.unready(line)):
+            raise Refused(unready.cause, unready.remedy)
         done = self._give(Request(dose), dose, 60 * volume_ml / rate_ml_min)
         if isinstance(done, Done):
             return done

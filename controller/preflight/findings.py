@@ -29,11 +29,16 @@ def mocked(device: str) -> Check:
 
 
 def in_order(checks: Iterable[Check]) -> list[Check]:
-    def place(check: Check) -> tuple[int, str]:
-        kind = check.device.split()[0]
-        return _ORDER.index(kind) if kind in _ORDER else len(_ORDER), check.device
+    """What bars comes first, and then the devices in turn. A finding with a key is listed once."""
 
-    return sorted(checks, key=place)
+    def place(check: Check) -> tuple[bool, int, str]:
+        kind = check.device.split()[0]
+        return not check.bars, _ORDER.index(kind) if kind in _ORDER else len(_ORDER), check.device
+
+    once: dict[str | int, Check] = {}
+    for index, check in enumerate(checks):
+        once.setdefault(check.key or index, check)
+    return sorted(once.values(), key=place)
 
 
 def barring(checks: Iterable[Check]) -> list[Check]:

@@ -17,7 +17,7 @@ from controller.rig.launch import Launch, corrections, current_calibrations, loa
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
 from controller.stream.publisher import EventStream
-from devices.clock import NEVER, Clock, RealClock, wait_for
+from devices.clock import NEVER, Clock, RealClock, wait_for, wall_time
 from devices.errors import DeviceError, DevicesFailed, Problem
 from devices.ports import PortOpener, SerialPort
 from devices.pumps.ledger import Ledger
@@ -88,8 +88,9 @@ def _without_devices(
     except NoEarlierVisit as missing:
         cause = f"The protocol was not checked. {missing.cause}"
         protocol, checks = None, [Check("protocol", "warn", cause, missing.remedy)]
-    checks += static_checks.described(rig, folder, phases)
     checks += () if protocol else input_checks(rig.stimulators)  # or the protocol's check says it
+    now = wall_time()
+    checks += static_checks.described(rig, folder, phases, now)
     loads: dict[str, list[Load]] = {}
     try:
         applied = corrections(calibrations := current_calibrations(rig, folder))
@@ -101,17 +102,17 @@ def _without_devices(
         launch, state = Launch(rig, folder, folder, calibrations), load_rig_state(folder, rig)
         supplies = {
             name: plan_supply(
-                launch, name, state.lines.get(name) or Ledger(), phases, TRY_OUT_DOSES
+                launch, name, state.lines.get(name) or Ledger(), phases, TRY_OUT_DOSES, now
             )
             for name in (loads if phases else rig.lines)
         }
-        checks += [replace(check, bars=False) for check in liquid_checks(launch, state, supplies)]
+        checks += liquid_checks(launch, state, supplies, now)
         if state.mouthpiece_in and supplies:
             fix = "If it is out, say so when the visit asks."
             checks.append(Check("rig", "warn", "The mouthpiece is noted as in.", fix))
     except BadInput as error:
         checks.append(finding("rig", "fail", error))
-    return checks, loads
+    return [replace(check, bars=False) for check in checks], loads
 
 
 def probe(

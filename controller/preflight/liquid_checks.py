@@ -2,24 +2,26 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from datetime import datetime
 
+from calibration.records import failure_key
 from controller.bus.messages.findings import Check, Status
 from controller.preflight.supply import Supply
 from controller.rig.launch import Launch
 from devices.pumps.ledger import Ledger
 from devices.pumps.state import RigState
 
-_WITH_MOUTHPIECE_OUT = ("flush", "load", "prime")
+_WITH_MOUTHPIECE_OUT = ("new_tube", "flush", "load", "prime")
 
 
 def liquid_checks(
-    launch: Launch, state: RigState, supplies: Mapping[str, Supply | None]
+    launch: Launch, state: RigState, supplies: Mapping[str, Supply | None], now: datetime
 ) -> list[Check]:
     """For the lines in `supplies`. A line bars the next phase if that gives liquid from it."""
     checks = list(_latches(state))
     for name, supply in supplies.items():
         ledger = state.lines.get(name) or Ledger()
-        own = [*_line(launch, name, ledger, supply), *_weighing(name, ledger)]
+        own = [*_line(launch, name, ledger, supply, now), *_weighing(name, ledger)]
         due = bool(supply and supply.next_ml)
         checks += [replace(check, line=name, bars=due and check.bars) for check in own]
     return checks
@@ -59,16 +61,14 @@ def _latches(state: RigState) -> Iterator[Check]:
         yield Check("rig", "warn", message, "Reset it to go on.", step="reset", bars=True)
 
 
-def _line(launch: Launch, name: str, ledger: Ledger, supply: Supply | None) -> Iterator[Check]:
+def _line(
+    launch: Launch, name: str, ledger: Ledger, supply: Supply | None, now: datetime
+) -> Iterator[Check]:
     device, left_ml = f"line {name}", ledger.left_ml or 0
-    unready = ledger.unready(name, launch.rig.lines[name], launch.person)
-    loaded = not (unready and unready.step in ("flush", "load"))
-    if ledger.unrinsed(launch.person):
-        message = f"The tube of line {name} has not been rinsed since an earlier participant."
-        yield Check(
-            device, "warn", message, "Fit a new one, or flush it with water.", step="new_tube"
-        )
-    if supply and supply.chosen_in and not ledger.wrong:
+    unready = ledger.unready(name, launch.rig.lines[name], launch.person, now)
+    loaded = not (unready and unready.needs_load)
+    tube_first = unready and unready.step in ("measure_tube", "new_tube")
+    if supply and supply.chosen_in and not (ledger.wrong or tube_first):
         yield Check(device, "pass", f"Its liquid is chosen in {supply.chosen_in}. Load it then.")
         return
     short_ml = max(supply.next_ml, supply.prime_ml) - left_ml if supply and loaded else 0
@@ -76,7 +76,7 @@ def _line(launch: Launch, name: str, ledger: Ledger, supply: Supply | None) -> I
         message = f"Line {name} is {short_ml:.2f} ml short."
         yield Check(device, "warn", message, "Refill it.", step="load", bars=True)
     if unready:
-        status: Status = "fail" if ledger.wrong else "warn"
+        status: Status = "fail" if ledger.wrong and not tube_first else "warn"
         yield Check(device, status, unready.cause, unready.remedy, step=unready.step, bars=True)
     holds = f"The syringe holds {left_ml:.1f} ml. " if loaded else ""
     takes = f"The visit still takes {supply.needed_ml:.1f} ml." if supply else ""
@@ -90,8 +90,11 @@ def _line(launch: Launch, name: str, ledger: Ledger, supply: Supply | None) -> I
 def _weighing(name: str, ledger: Ledger) -> Iterator[Check]:
     if (weighed := ledger.weighed) and not weighed.passed:
         off = "" if weighed.bias_percent is None else f": {weighed.bias_percent:+.1f} %"
+        key = f"weigh-check/{name}/{weighed.number}/{weighed.bias_percent}"
+        if weighed.calibration:  # one reason will do for both findings of that failure
+            key = failure_key(name, weighed.calibration)
         yield Check(
             f"line {name}", "fail", f"Line {name} failed its last weigh-check{off}.",
             "Look for air or a leak and weigh again, or calibrate it.",
-            step="weigh", bars=True, key=f"weigh-check/{name}/{weighed.bias_percent}",
+            step="weigh", bars=True, key=key,
         )  # fmt: skip

@@ -1,6 +1,7 @@
 """The checks that open no device."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from calibration import records
@@ -8,7 +9,6 @@ from controller.bus.messages.findings import Check
 from controller.preflight.findings import finding, mocked
 from controller.rig import feasibility
 from controller.rig.settings import Rig
-from devices.clock import wall_time
 from devices.gate.doses import Correction
 from devices.ports import latency_ms
 from devices.pumps.families import FAMILIES
@@ -19,7 +19,7 @@ from paradigms.walking.walk import Outline
 _PROMPT_MS = 2
 
 
-def described(rig: Rig, folder: Path, phases: Sequence[Outline]) -> Iterator[Check]:
+def described(rig: Rig, folder: Path, phases: Sequence[Outline], now: datetime) -> Iterator[Check]:
     """What the rig file, the calibrations in `folder` and the adapters' settings show."""
     rates = {dose.liquid: dose.rate_ml_min for phase in phases for _, dose in phase.doses}
     for name, line in rig.lines.items():
@@ -32,11 +32,15 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline]) -> Iterator[Che
                 device, "warn", f"The {FAMILIES[line.pump].title} driver is experimental.",
                 "Go through the first-contact checklist in docs/pumps.md.",
             )  # fmt: skip
-        for problem, fix in records.concerns(
+        for concern in records.concerns(
             folder, name, pump=line.pump, diameter_mm=line.bore_mm, liquid=line.liquid,
-            rate_ml_min=rates.get(line.liquid), today=wall_time().date(), weigh_checks=False,
+            rate_ml_min=rates.get(line.liquid), now=now,
         ):  # fmt: skip
-            yield Check(device, "warn", problem, fix)
+            yield Check(
+                device, "fail" if concern.fault else "warn", concern.problem, concern.fix,
+                step="calibrate", line=name, bars=bool(concern.key), key=concern.key,
+                affects_data=concern.doubt,
+            )  # fmt: skip
         yield from _latency(device, line.port)
     for device, source in (("scanner", rig.scanner), ("buttons", rig.buttons)):
         if not source.present:

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from calibration import priming
-from controller.delivery.lines import CHECK_DOSES, usual_dose
+from controller.delivery.lines import CHECK_DOSES, PUSH_ML, usual_dose
 from controller.rig.launch import Launch, corrections
 from devices.gate.doses import Correction
-from devices.pumps.ledger import Ledger
+from devices.pumps.ledger import SHED_ML, Ledger, reach_ml
 from paradigms.walking.walk import Outline
 
 TRY_OUT_DOSES = CHECK_DOSES + 1  # a weigh-check, and one for practice
+MARGIN_ML = PUSH_ML + 4 * SHED_ML  # a step that a test of STOP cuts short, and primes for a bubble
 
 
 @dataclass(frozen=True)
 class Supply:
     needed_ml: float  # all that is still to come from the syringe, with priming and try-outs
-    load_ml: float  # what a load now should bring the syringe to, as far as it holds that
+    load_ml: float  # what a load now should bring the syringe to, with a margin, if it holds that
     next_ml: float  # for the doses of the first of the phases
     prime_ml: float  # 0 once it is primed
     refill_before: list[str]  # titles of phases
@@ -25,7 +26,12 @@ class Supply:
 
 
 def plan_supply(
-    launch: Launch, name: str, ledger: Ledger, phases: Sequence[Outline], try_outs: int
+    launch: Launch,
+    name: str,
+    ledger: Ledger,
+    phases: Sequence[Outline],
+    try_outs: int,
+    now: datetime,
 ) -> Supply | None:
     """For `try_outs` usual doses and then these phases. None if they give nothing from the line."""
     line, line_of = launch.rig.lines[name], launch.rig.line_of
@@ -40,24 +46,22 @@ def plan_supply(
     ]
     if not any(by_phase):
         return None
-    unready = ledger.unready(name, line, launch.person)
-    loaded = not (unready and unready.step in ("flush", "load"))
-    full = ledger.tube == line.liquid and not ledger.used_by_other(launch.person)
-    prime_ml = (
-        0.0
-        if not unready or unready.step == "name_tip"
-        else priming.filling_ml(line.tubing_ml, full=full)
-    )
-    first_ml = prime_ml + try_outs * drawn_ml(usual_dose(phases, line.liquid).volume_ml)
-    needed_ml, holds_ml = _up(first_ml + sum(by_phase), 2), line.holds_ml or math.inf
-    top_up_ml = priming.filling_ml(line.tubing_ml, full=True)  # which follows every load
-    load_ml = min(_up(needed_ml + (0 if prime_ml else top_up_ml), 1), holds_ml)
+    unready = ledger.unready(name, line, launch.person, now)
+    loaded = not (unready and unready.needs_load)
+    reload_ml = ledger.next_reach_ml(line, launch.person, now)  # the prime after a load
+    prime_ml = 0.0 if loaded else reload_ml
+    if unready and unready.step == "prime":
+        prime_ml = max(ledger.unreached_ml(line), SHED_ML)
+    tries_ml = try_outs * drawn_ml(usual_dose(phases, line.liquid).volume_ml)
+    first_ml, holds_ml = prime_ml + tries_ml, line.holds_ml or math.inf
+    needed_ml = _up(first_ml + sum(by_phase), 2)
+    load_ml = min(_up(reload_ml + tries_ml + sum(by_phase) + MARGIN_ML, 1), holds_ml)
 
     left_ml, refill_before = ((ledger.left_ml or 0) if loaded else load_ml) - first_ml, []
     for phase, phase_ml in zip(phases, by_phase, strict=True):
         if phase_ml and phase_ml > left_ml + 1e-6:
             refill_before.append(phase.title)
-            left_ml = holds_ml - top_up_ml
+            left_ml = holds_ml - reach_ml(line, at_tap=True)
         left_ml -= phase_ml
     choosing = (p.title for p in phases if name in map(line_of.get, p.phase.chooses))
     return Supply(needed_ml, load_ml, by_phase[0], prime_ml, refill_before, next(choosing, None))

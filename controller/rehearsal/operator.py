@@ -62,6 +62,8 @@ class SimulatedOperator:
                 opened.reset(opened.started_at)
             case "mend_screen", _ if blocker.key:
                 opened.overrule(blocker.key, "A rehearsal may use any screen.")
+            case "new_tube", GatedLine() as line:
+                line.replace_tube()
             case "flush", GatedLine() as line:
                 line.refill(line.capacity_ml or 60, WATER)
                 line.flush()

@@ -13,6 +13,7 @@ from devices.errors import DeviceError, Problem
 from devices.gate.doses import LATEST_S, Correction, check_size
 from devices.pumps.chain import Chain
 from devices.pumps.families import FAMILIES
+from devices.pumps.ledger import reach_ml
 from devices.pumps.line import Line
 from devices.pumps.motor import Motor
 from devices.pumps.pump import Load
@@ -170,8 +171,11 @@ def _syringe_problems(
 ) -> Iterator[Problem]:
     for phase in phases:
         for name, needed_ml in drawn_ml([phase], rig, corrections).items():
-            if needed_ml > (rig.lines[name].holds_ml or math.inf) + 1e-9:
+            line = rig.lines[name]
+            prime_ml = reach_ml(line, at_tap=True) if line.tubing_ml else 0  # after each load
+            if needed_ml + prime_ml > (line.holds_ml or math.inf) + 1e-9:
                 cause = f"In {phase.title}, line {name} gives {needed_ml:.1f} ml without a refill."
+                cause += f" Its prime takes {prime_ml:g} ml more." * bool(prime_ml)
                 yield Problem("", cause, "Fit a larger syringe, or give fewer or smaller doses.")
 
 

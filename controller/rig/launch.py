@@ -118,8 +118,15 @@ def _software() -> dict[str, str]:
 
 
 def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibration]:
-    found = {n: records.current(folder, n, mock=line.mock) for n, line in rig.lines.items()}
-    return {line: record for line, record in found.items() if record}
+    """Those that runs apply, by line. One of another pump, syringe or liquid would mislead."""
+    found = {}
+    for name, line in rig.lines.items():
+        made = records.current(folder, name, mock=line.mock)
+        if made and (line.mock or not records.differences(
+            made, pump=line.pump, diameter_mm=line.bore_mm, liquid=line.liquid, rate_ml_min=None
+        )):  # fmt: skip
+            found[name] = made
+    return found
 
 
 def load_rig_state(folder: Path, rig: Rig | None = None) -> RigState:

@@ -135,7 +135,7 @@ class OpenVisit(VisitState):
         if not (found := next((c for c in readiness(self) if c.key and c.key == key), None)):
             raise Refused(
                 "That finding is gone, or cannot be overruled.",
-                "Only those about the screen, markers, the weigh-check and a damaged journal can.",
+                "Only those about the screen, markers, weighing and a damaged journal can.",
             )
         reason = typed_text(reason, "reason")
         if not self.supervisor.record(Overruled(key, found.device, found.message, reason)):

@@ -1,5 +1,6 @@
 """Where a visit on a running rig stands: what has happened, and what is still to come."""
 
+from datetime import datetime
 from itertools import chain
 from typing import Literal
 
@@ -30,6 +31,7 @@ from devices.display.scene import Scene
 from devices.gate.doses import latch_message
 from devices.pumps.ledger import WATER
 from devices.scanner.pulses import SILENT_TRS
+from devices.staleness import is_stale
 from labfiles.errors import BadInput, Refused
 from paradigms.plan.past import Progress
 from paradigms.plan.steps import Run
@@ -65,7 +67,9 @@ class VisitState(RunningRig):
         self.trigger_ports: dict[str, TriggerPortState] = {}  # by "markers" or "stimulator NAME"
         rig = visit.launch.rig
         self.stream = EventStream(self.clock, rig.stream, rig.simulated, rig.name)
-        self.tracker_calibration = last_calibration(self.history)
+        begun_at = datetime.fromisoformat(self.history.headers[0].started)
+        same_sitting = not is_stale(begun_at, self.time_of_day())
+        self.tracker_calibration = last_calibration(self.history) if same_sitting else None
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
         self._occupied = False  # a phase is being started, or the screen is lent
@@ -205,11 +209,11 @@ class VisitState(RunningRig):
         phases = [first, *self.ahead()[1:]] if first else self.ahead()
         given = [dose.intent.dose for dose in self.history.doses.values() if dose.intent]
         begun = any(dose.purpose == "trial" for dose in given)
-        found = {}
+        found, now = {}, self.time_of_day()
         for name in self.launch.rig.lines:
             tried = sum(dose.line == name and dose.calibrated for dose in given)
             try_outs = 0 if begun else max(TRY_OUT_DOSES - tried, 0)
-            found[name] = plan_supply(self.launch, name, self.ledger(name), phases, try_outs)
+            found[name] = plan_supply(self.launch, name, self.ledger(name), phases, try_outs, now)
         return {name: supply for name, supply in found.items() if supply}
 
     def static_checks(self) -> list[Check]:
@@ -217,7 +221,9 @@ class VisitState(RunningRig):
             rig = self.launch.rig
             used = {name: line for name, line in rig.lines.items() if name in self.lines_in_use}
             rig, folder = rig.model_copy(update={"lines": used}), self.launch.state_folder
-            self._static_checks = list(static_checks.described(rig, folder, self.visit.phases))
+            self._static_checks = list(
+                static_checks.described(rig, folder, self.visit.phases, self.time_of_day())
+            )
         return self._static_checks
 
     def _follow(self, event: Event) -> None:

@@ -17,6 +17,7 @@ from devices.pumps.ledger import (
     Loaded,
     NewTube,
     Primed,
+    Pushed,
     Superseded,
     Weighed,
     WrongLiquid,
@@ -258,14 +259,16 @@ class Gate:
                 ledger.load(change, line, self._person)
             case Flushing():
                 ledger.begin_flushing()
+            case Pushed():
+                ledger.moved_ml += change.volume_ml
             case Primed():
-                ledger.end_priming(line)
+                ledger.end_priming(line, change.by_hand)
             case Flushed():
-                ledger.end_flushing()
+                ledger.end_flushing(change.thorough)
             case LiquidNamed():
                 self._name_liquid(name, change.liquid)
             case Weighed():
-                ledger.weighed = change
+                ledger.note_weighing(change)
             case NewTube():
                 ledger.replace_tube()
             case Superseded():

@@ -12,6 +12,8 @@ from devices.pumps.motor import Motor
 from devices.pumps.syringes import find_syringe
 from labfiles.settings import Settings
 
+_GUESSED_TUBE_ML = 1.5
+
 
 class Limits(Settings):
     """The `[limits]` table: what the lab's approved protocol allows."""
@@ -35,7 +37,9 @@ class Line(Settings):
     diameter_mm: float | None = Field(None, ge=1, le=50)  # wins over the syringe's
     capacity_ml: float | None = Field(None, gt=0, le=500)
     tubing: str = Field("", max_length=200)
-    tubing_ml: float = Field(0, ge=0, le=500)
+    tubing_ml: float = Field(0, ge=0, le=500)  # 0 if not given
+    tap_ml: float | None = Field(None, gt=0)  # from the syringe to a tap, where a refill is checked
+    flush_approved: bool = False  # the lab may use a flushed tube for another participant
     mock: bool = False
 
     @property
@@ -45,6 +49,15 @@ class Line(Settings):
     @property
     def holds_ml(self) -> float | None:
         return self.capacity_ml or (find_syringe(self.syringe)[1] if self.syringe else None)
+
+    @property
+    def tube_ml(self) -> float:
+        """What the tube holds. Without `tubing_ml` this is a guess, fit only for the bench."""
+        return self.tubing_ml or _GUESSED_TUBE_ML
+
+    @property
+    def tube_known(self) -> bool:
+        return self.mock or self.tubing_ml > 0
 
     @property
     def framing(self) -> Framing:
@@ -84,6 +97,8 @@ class Line(Settings):
             raise ValueError('give syringe (such as "BD 60 ml") or diameter_mm')
         if not (self.port or self.mock):
             raise ValueError("give the pump's port, or mock = true")
+        if self.tap_ml and self.tap_ml >= self.tubing_ml:
+            raise ValueError("tap_ml must be less than tubing_ml, which is the whole tube")
         if self.address not in (addresses := FAMILIES[self.pump].addresses):
             raise ValueError(f"address must be {addresses[0]} to {addresses[-1]} on this pump")
         return self

@@ -114,6 +114,7 @@ def _take_up(state: RigState, name: str, record: PumpRecord, current: bool) -> N
             wrong=own.wrong or ledger.wrong,
             weighed=ledger.weighed,
             mouths=sorted({*own.mouths, *ledger.mouths}),
+            flushed_mouths=sorted({*own.flushed_mouths, *ledger.flushed_mouths}),
             last_mouth="several" if len(mouths) > 1 else next(iter(mouths), None),
         )
     state.lines[name] = ledger

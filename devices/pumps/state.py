@@ -30,8 +30,7 @@ class RigState(msgspec.Struct):
 
     def latch_alarm(self, line: str, message: str) -> None:
         self.alarms.setdefault(line, message)
-        ledger = self.lines.setdefault(line, Ledger())
-        ledger.primed, ledger.tube = False, None
+        self.lines.setdefault(line, Ledger()).forget_tube()
 
 
 def read_stored(path: Path, kind: type[S], newest_format: int) -> S:

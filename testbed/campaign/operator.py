@@ -123,8 +123,8 @@ class RandomOperator:
                 do.rinse(line)
             case "load":
                 do.load(line, line)
-                if opened.ledger(line).unrinsed(opened.launch.person) and self._chance(0.4):
-                    do.replace_tube(line)
+            case "new_tube":
+                do.replace_tube(line)
             case "prime" if self._careful or self._chance(0.3):
                 do.fill_by_hand(line)
             case "prime":

@@ -18,9 +18,12 @@ def calibrate(folder, **changes):
     return records.store(folder, Calibration(**fields))
 
 
+def concerns(folder, days=0, **changes):
+    return list(records.concerns(folder, "juice", **LINE | changes, now=MADE + timedelta(days)))
+
+
 def problems(folder, days=0, **changes):
-    today = MADE.date() + timedelta(days)
-    return [found for found, _ in records.concerns(folder, "juice", **LINE | changes, today=today)]
+    return [concern.problem for concern in concerns(folder, days, **changes)]
 
 
 def test_a_new_record_leaves_the_old_one_as_it_was(tmp_path):
@@ -51,7 +54,8 @@ def test_a_calibration_of_an_emulator_never_counts_for_a_real_pump(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"days": 31}, "31 days old"),
+        ({"days": 32}, "32 days old"),
+        ({"days": -1}, "dated in the future"),
         ({"diameter_mm": 29.1}, "another syringe"),
         ({"rate_ml_min": 15}, "another rate"),
         ({"pump": "ultra"}, "another pump"),
@@ -62,16 +66,17 @@ def test_preflight_is_told_what_changed(tmp_path, change, words):
     assert problems(tmp_path) == ["Line juice has no calibration."]
     calibrate(tmp_path)
     assert problems(tmp_path, days=30, diameter_mm=26.594, rate_ml_min=None) == []
-    (found,) = problems(tmp_path, **change)
-    assert words in found
+    (found,) = concerns(tmp_path, **change)
+    assert words in found.problem
+    assert bool(found.key) == ("rate" not in words)  # which bars the line
 
 
-def test_a_failed_weigh_check_stands_until_the_next_calibration(tmp_path):
-    calibrate(tmp_path)
-    records.store(tmp_path, WeighCheck(**COMMON, calibration=1, passed=False))
-    assert "weigh-check" in problems(tmp_path)[0]
-    calibrate(tmp_path)
-    assert problems(tmp_path) == []
+def test_each_failed_calibration_needs_a_reason_of_its_own(tmp_path):
+    keys = set()
+    for _ in range(2):
+        calibrate(tmp_path, passed=False)
+        keys |= {concern.key for concern in concerns(tmp_path)}
+    assert len(keys - {None}) == 2
 
 
 @pytest.mark.parametrize(

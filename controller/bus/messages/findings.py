@@ -10,8 +10,9 @@ Status = Literal["pass", "warn", "fail"]
 Step = Literal[
     "electrodes_off",
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
-    "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "new_tube", "flush", "load", "prime",
-    "name_tip", "weigh", "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
+    "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "measure_tube", "calibrate",
+    "new_tube", "flush", "load", "prime", "name_tip", "weigh",
+    "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
     "calibrate_tracker", "fetch_edfs",
 ]  # fmt: skip
 
@@ -34,7 +35,10 @@ class Check:
     stimulator: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.message} {self.fix}".rstrip()
+        """Its device is put in front, unless the message names it."""
+        named = self.device == "rig" or self.device.casefold() in self.message.casefold()
+        device = "" if named else f"{self.device[:1].upper()}{self.device[1:]}: "
+        return f"{device}{self.message} {self.fix}".rstrip()
 
 
 class Overruled(Event, tag="operator.overrule"):

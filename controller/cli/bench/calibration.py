@@ -111,7 +111,8 @@ class CalibrationBench:
     def note(self, made: Record) -> None:
         """Keep the result with the line, where a failure bars its next run."""
         if running := self.terminal.running:
-            GatedLine(running, self.name).note_weighing(made.passed, made.bias_percent)
+            number = made.number if isinstance(made, Calibration) else None
+            GatedLine(running, self.name).note_weighing(made.passed, made.bias_percent, number)
 
     def report(self, made: Record, certificate: Path | None = None) -> None:
         """Exits with 1 if the doses failed."""

@@ -18,6 +18,7 @@ from controller.delivery.running_rig import RunningRig
 from controller.preflight.liquid_checks import liquid_checks
 from controller.rig.launch import Launch, load_rig_state
 from controller.rig.settings import find_line
+from devices.clock import wall_time
 from devices.gate.doses import latch_message
 from devices.pumps.pump import Load
 from labfiles.errors import BadInput, Refused
@@ -143,5 +144,7 @@ def at_line(
 def next_steps(bench: BenchRig, line: str) -> list[str]:
     """What a line still needs, as preflight says it."""
     launch = Launch(bench.rig, bench.folder, bench.folder)
-    checks = liquid_checks(launch, load_rig_state(bench.folder, bench.rig), {line: None})
+    checks = liquid_checks(
+        launch, load_rig_state(bench.folder, bench.rig), {line: None}, wall_time()
+    )
     return [str(with_command(check)) for check in checks if check.step and check.step != "reset"]

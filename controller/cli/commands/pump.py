@@ -14,7 +14,7 @@ Millilitres = Annotated[
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, help="Fill, prime, flush and stop the lines.")
-    for command in (status, refill, prime, flush, stop, reset):
+    for command in (status, new_tube, refill, prime, flush, stop, reset):
         group.command()(command)
     app.add_typer(group, name="pump")
 
@@ -70,6 +70,19 @@ def status(
         out.print(f"{blocked} The command is: pavctl pump reset", style="bold red")
 
 
+def new_tube(
+    line: LineName,
+    rig: RigFile = None,
+    simulate: Simulate = False,
+    folder: SimulationFolder = None,
+) -> None:
+    """Note that you have fitted a new tube, as each participant needs. Moves no liquid."""
+    from controller.cli.bench.prompter import at_line
+
+    with at_line(line, None, rig, simulate, folder) as (gated, _, _):
+        gated.replace_tube()
+
+
 def refill(
     line: LineName,
     ml: Millilitres = None,
@@ -97,7 +110,7 @@ def prime(
     simulate: Simulate = False,
     folder: SimulationFolder = None,
 ) -> None:
-    """Fill the tubing to its tip, in small steps. Ctrl-C is STOP."""
+    """Pump until the current load comes out, in small steps. Ctrl-C is STOP."""
     from calibration import priming
     from controller.cli.bench.prompter import at_line
 

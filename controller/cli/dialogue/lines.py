@@ -6,6 +6,7 @@ from controller.bus.messages.findings import Check
 from controller.cli.prompts import Paused, Prompter
 from controller.delivery.lines import UNKNOWN_LIQUID
 from controller.visit.actions.practice import practise
+from controller.visit.checks.leaving import leaving_steps
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER
 from labfiles.errors import BadInput
@@ -34,11 +35,7 @@ class LinePrompts:
                 self._ask_in_words(finding, "Is that put right?", "flush")
                 self.flush(line)
             case "new_tube":
-                self.mouthpiece_out()
-                if choose(f"{finding} Which is it?", ("new", "flush"), "new") == "new":
-                    opened.line(line).replace_tube()
-                else:
-                    self.flush(line)
+                self._renew_tube(finding)
             case "load":
                 self._prompter.say(str(finding), "yellow")
                 self.refill(line)
@@ -54,6 +51,31 @@ class LinePrompts:
         if self._opened.gate.state.mouthpiece_in:
             self._prompter.choose("Take the mouthpiece out.", ("done",), "done")
             self._opened.set_mouthpiece(False)
+
+    def leave(self, *, for_now: bool) -> None:
+        """Lead through the mouthpiece and the flush. `for_now`, the mouthpiece may stay in."""
+        opened, prompter = self._opened, self._prompter
+        while steps := leaving_steps(opened):
+            if steps[0].step == "mouthpiece_out":
+                words = ("done", "stay") if for_now else ("done",)
+                if prompter.choose("Take the mouthpiece out.", words, "done") == "stay":
+                    return
+                opened.set_mouthpiece(False)
+                continue
+            line = next(step.line for step in steps if step.line)
+            usual = "flush" if prompter.on_terminal else "later"  # a pipe cannot load water
+            question = f"Flush line {line} with water now, or is a new tube fitted?"
+            answer = prompter.choose(question, ("flush", "new", "later"), usual)
+            if answer == "later":
+                return
+            if answer == "new":
+                opened.line(line).replace_tube()
+                continue
+            if steps[0].step == "reset":
+                self._reset(steps[0])
+            self.flush(line)
+            if leaving_steps(opened) == steps:  # a tube of unknown volume never counts as flushed
+                return
 
     def refill(self, line: str, liquid: str | None = None) -> None:
         self.mouthpiece_out()
@@ -84,7 +106,8 @@ class LinePrompts:
 
     def name_tip(self, line: str) -> None:
         gated, choose = self._opened.line(line), self._prompter.choose
-        question = f"Does the tip of {line} give {gated.liquid}, with no bubbles?"
+        outlet = gated.ledger().outlet
+        question = f"Does the {outlet} of {line} give {gated.liquid}, with no bubbles?"
         usual = "quit" if gated.ledger().wrong else "yes"  # Enter alone lifts no bar
         while (answer := choose(question, ("yes", "more", "wrong", "quit"), usual)) == "more":
             self._prime(line)
@@ -100,6 +123,8 @@ class LinePrompts:
                 )
         finally:
             gated.name_tip(found)
+        if outlet == "tap":
+            choose(f"Turn the tap of {line} back to the tube.", ("done",), "done")
 
     def weigh(self, line: str) -> None:
         self.mouthpiece_out()
@@ -121,12 +146,28 @@ class LinePrompts:
             practise(self._opened, gated)
             self._prompter.say(f"Pump {line}: completed.")
 
+    def _renew_tube(self, finding: Check) -> None:
+        """Enter alone never says that a used tube is new."""
+        self.mouthpiece_out()
+        gated, prompter = self._opened.line(finding.line or ""), self._prompter
+        words = ("new", "flush", "quit") if gated.flush_approved else ("new", "quit")
+        answer = prompter.choose(
+            f"{finding} Type new once it is fitted.", words, prompter.no_default
+        )
+        if answer == "quit":
+            raise Paused(f"The visit was paused. {finding}")
+        if answer == "new":
+            gated.replace_tube()
+        else:
+            self.flush(gated.name)
+
     def _prime(self, line: str) -> None:
         self.mouthpiece_out()
         gated = self._opened.line(line)
         question = (
-            f"Hold the tip of {line} over a waste cup, for {priming.prime_ml(gated):.1f} ml. "
-            "Or did you fill the tube by hand?"
+            f"Hold the {'open tap' if gated.ledger().at_tap else 'tip'} of {line} over a waste "
+            f"cup, for {priming.prime_ml(gated):.1f} ml. Or have you pushed that much of this "
+            "load through by hand?"
         )
         if self._prompter.choose(question, ("pump", "hand"), "pump") == "pump":
             gated.prime()

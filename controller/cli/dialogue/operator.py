@@ -2,8 +2,8 @@
 
 import functools
 from collections import Counter
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from controller.bus.messages.base import PUMPS, SOUND, TRACKER
 from controller.bus.messages.findings import Check
@@ -37,19 +37,30 @@ class TerminalOperator:
         self._dialogue: TerminalDialogue | None = None
 
     def decide(self, opened: OpenVisit) -> None:
-        self._at(opened).decide()
+        with self._leaving_on_quit(opened):
+            self._at(opened).decide()
 
     def choose(self, opened: OpenVisit) -> Choice:
-        return self._at(opened).choose()
+        with self._leaving_on_quit(opened):
+            return self._at(opened).choose()
 
     def prepare(self, opened: OpenVisit, phase: Outline) -> None:
-        self._at(opened).prepare(phase)
+        with self._leaving_on_quit(opened):
+            self._at(opened).prepare(phase)
 
     def review(self, opened: OpenVisit) -> None:
         self._at(opened).review()
 
     def finish(self, opened: OpenVisit) -> None:
         self._at(opened).finish()
+
+    @contextmanager
+    def _leaving_on_quit(self, opened: OpenVisit) -> Iterator[None]:
+        try:
+            yield
+        except Paused:
+            self._at(opened).leave(for_now=True)
+            raise
 
     def _at(self, opened: OpenVisit) -> "TerminalDialogue":
         if self._dialogue is None:
@@ -144,15 +155,15 @@ class TerminalDialogue:
         opened = self._opened
         with suppress(Refused):  # the closing summary then says it again
             self._stimulators.electrodes_off()
-        try:
-            self._lines.mouthpiece_out()
-        except Refused:
-            self._prompter.say("The mouthpiece is still noted as in.", "yellow")
+        self.leave(for_now=False)
         self._try(self._fetch)
         if lacking := [a.name for a in scanned(opened.history) if a.start.tr_s and not a.series]:
             self._prompter.say(f"No series number for {'; '.join(lacking)}. See: pavctl series")
-        if opened.history.total_ml:
-            self._prompter.say("To rinse a line: pavctl pump refill --water, then pump flush")
+
+    def leave(self, *, for_now: bool) -> None:
+        """The closing summary names the steps that are not done here."""
+        with suppress(Ended):
+            self._try(lambda: self._lines.leave(for_now=for_now))
 
     def _describe(self, phase: Outline) -> str:
         parts = [phase.title, f"{'' if phase.exact else 'about '}{phase.duration_s / 60:.1f} min"]
@@ -203,9 +214,6 @@ class TerminalDialogue:
     def _make_ready(self, phase: Outline) -> None:
         """Work down the readiness list, until nothing but the mouthpiece bars the phase."""
         opened, tried, turn = self._opened, Counter[Check](), self._opened.turn
-        for check in readiness(opened, phase) if phase.doses else ():
-            if check.step == "new_tube":
-                self._try(functools.partial(self._lines.mend, check))
         while opened.turn == turn and (
             blockers := [check for check in opened.blockers(phase) if check.step != "mouthpiece_in"]
         ):
@@ -257,7 +265,8 @@ class TerminalDialogue:
             ):
                 return
             self._try(lambda: opened.retry(TRACKER))
-        usual = "skip" if opened.tracker_calibration else "calibrate"
+        due = any(check.step == "calibrate_tracker" for check in readiness(opened))
+        usual = "calibrate" if due else "skip"
         if not opened.supervisor.working(TRACKER):
             self._prompter.say("There will be no eye data. Answer eye to try again.", "yellow")
         elif choose("Calibrate the eye tracker?", ("calibrate", "skip"), usual) == "calibrate":

@@ -27,9 +27,10 @@ function listen() {
     heardAt = performance.now();
     if (data === before && !page.stale) return;
     const view = JSON.parse((before = data));
-    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, confirming: null, deciding: null, query: null });
+    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, leaving: false, confirming: null, deciding: null, query: null });
     if (view.visit?.work_up_turn !== page.view?.visit?.work_up_turn) page.query = null;
     if (view.state !== page.view?.state) page.deciding = null; // or it would cover the steps after a STOP
+    if (view.state === "STOPPED" && page.view?.state !== "STOPPED") page.leaving = false;
     if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
     Object.assign(page, { view, stale: false });
     // A page that has fallen behind draws the newest view alone.

@@ -8,12 +8,9 @@ const SIGNS = { done: "✓", skipped: "–", left_out: "–", current: "▸", la
 export function course(visit) {
   return panel("course", visit.task,
     h("ol", visit.phases.map((phase, index) => phaseRow(visit, phase, index))),
-    page.confirming === "close"
-      ? h("div.leave", h("p.hint", "It can be carried on later."),
-        h("div.row", act("Leave", { do: "close" }), set("Stay", { confirming: null })))
-      : page.view.state !== "FINISHED" && h("div.leave",
-        visit.remaining_runs.length > 0 && set("Leave out remaining runs…", { deciding: "runs" }, { kind: "quiet", off: underWay() }),
-        set("Leave this visit…", { confirming: "close" }, { kind: "quiet", off: underWay() })));
+    page.view.state !== "FINISHED" && h("div.leave",
+      visit.remaining_runs.length > 0 && set("Leave out remaining runs…", { deciding: "runs" }, { kind: "quiet", off: underWay() }),
+      set("Leave this visit…", { leaving: true, deciding: null }, { kind: "quiet", off: underWay() })));
 }
 
 const verb = (phase) => (phase.can_redo ? (phase.status === "left_out" ? "Put back" : "Redo") : phase.can_leave_out ? "Leave out" : null);

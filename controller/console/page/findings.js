@@ -32,18 +32,19 @@ export const levelCheck = ({ names, heard }) => [
     "The level is right", { off: !heard }),
 ];
 
-function controls(check, retryLabel) {
+function controls(check, { retryLabel, kind } = {}) {
   const { step, worker, key, overruled } = check;
   return h("div.row.wrap",
     step === "locate_mouthpiece" && [mouthpiece("It is out", false), mouthpiece("It is in", true)],
     step === "mouthpiece_out" && mouthpiece("It is out", false),
     step === "mouthpiece_in" && mouthpiece("It is in", true),
-    step === "new_tube" && act("A new tube is fitted", { do: "new_tube", line: check.line }),
+    step === "new_tube" && act("A new tube is fitted", { do: "new_tube", line: check.line }, { kind }),
+    step === "calibrate_tracker" && act("Calibrate the tracker", { do: "calibrate" }, { kind }),
     step === "electrodes_on" && electrodes("They are on", check.stimulator, true),
     step === "electrodes_off" && electrodes("They are off", check.stimulator, false),
     step === "work_up" && page.tab !== "Work-up" && set("Show the work-up", { tab: "Work-up" }),
     step === "check_level" && page.view.visit?.sound && levelCheck(page.view.visit.sound),
-    worker && (retryLabel ? act(retryLabel, { do: "retry", worker }) : retry(worker)),
+    worker && (retryLabel ? act(retryLabel, { do: "retry", worker }) : retry(worker, { kind })),
     key && !overruled && form({ do: "overrule", finding: key },
       field("reason", "Reason to overrule", { placeholder: "reason", maxlength: 2000 }), "Overrule"));
 }
@@ -51,15 +52,16 @@ function controls(check, retryLabel) {
 const words = ({ message, fix, overruled }) =>
   h("span", message, (overruled || fix) && h("span.fix", overruled ? `Overruled: ${overruled}` : fix));
 
-/** Every finding, problems first. */
+/** Every finding: what bars the next phase, then other problems, then the rest. */
 export function checkList(checks, { withControls } = {}) {
   const rank = (check) => ["failed", "todo", "warning", "ok"].indexOf(levelOf(check));
-  return h("ul.checks", [...checks].sort((a, b) => rank(a) - rank(b)).map((check) =>
+  return h("ul.checks", [...checks].sort((a, b) => b.bars - a.bars || rank(a) - rank(b)).map((check) =>
     h("li", { class: levelOf(check), "data-key": check.device + check.step },
-      mark(levelOf(check)), h("strong", capital(check.device)), words(check), withControls && controls(check, "Retry"))));
+      mark(levelOf(check)), h("strong", capital(check.device)), words(check), withControls && controls(check, { retryLabel: "Retry" }))));
 }
 
 /** What stands before the next phase, in the order to deal with it. */
-export const todoList = (checks) => checks.length > 0 && h("ul.blockers", checks.map((check) =>
+export const todoList = (checks) => checks.length > 0 && h("ul.blockers", checks.map((check, index) =>
   h("li", { class: levelOf(check), "data-key": check.device + check.step },
-    mark(levelOf(check)), h("span", `${check.message} ${check.fix}`), controls(check))));
+    mark(levelOf(check)), h("strong", capital(check.device)), h("span", `${check.message} ${check.fix}`),
+    controls(check, { kind: index === 0 && "primary" }))));

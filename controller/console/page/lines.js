@@ -8,7 +8,7 @@ export function lines(visit) {
   return [
     table(["Line", "1 Load", "2 Prime", "3 At the tip is", "4 Weigh-check"], visit.lines.map((line) =>
       h("tr", { "data-key": line.name },
-        h("td", h("strong", line.name), h("span.hint", need(line))),
+        h("td", h("strong", line.name), h("span.hint", need(line)), line.outlet === "tap" && h("span.hint", "check at the tap")),
         line.chosen_in && !line.barred
           ? h("td", { colspan: 4 }, status("info", `Wait: the participant chooses this liquid in ${line.chosen_in}.`))
           : [load(line, visit), push(line, visit, off), tip(line, visit, off), weigh(line, off)].map((cell) => h("td", cell))))),
@@ -19,7 +19,7 @@ export function lines(visit) {
 
 function need({ step, load_ml, needed_ml, chosen_in }) {
   if (!needed_ml) return "no more needed";
-  return step === "load" && !chosen_in ? `load ${ml(load_ml)} ml` : `needs ${ml(needed_ml)} ml`;
+  return ["new_tube", "load"].includes(step) && !chosen_in ? `load ${ml(load_ml)} ml` : `needs ${ml(needed_ml)} ml`;
 }
 
 function load(line, visit) {
@@ -44,7 +44,7 @@ export const flush = (line, label, more) =>
 
 const push = (line, visit, off) => h("div.row",
   act("Prime", { do: "prime", line: line.name }, {
-    amount: `${ml(line.prime_ml)} ml`, off: off || ["load", "flush"].includes(line.step), kind: line.step === "prime" && visit.next && "primary",
+    amount: `${ml(line.prime_ml)} ml`, off: off || ![null, "prime", "name_tip"].includes(line.step), kind: line.step === "prime" && visit.next && "primary",
   }),
   flush(line, "Flush", { off, kind: line.step === "flush" && "primary" }));
 
@@ -54,7 +54,7 @@ function tip(line, visit, off) {
   return h("div.row.wrap", liquids.map((liquid) => {
     const right = liquid === line.liquid;
     return act(liquid, { do: "tip", line: line.name, liquid }, {
-      off: !answerable || (off && right),
+      off: right ? !answerable || off : !(answerable || line.step === "prime"), // a wrong liquid may show early
       pressed: right && line.tip_named,
       query: !right && `Line ${line.name} should give ${line.liquid}. Does it give ${liquid}? It is then barred until it is flushed.`,
     });

@@ -7,6 +7,7 @@ import { act, capital, figure, mark, minutes, ml, page, panel, set, status, stop
 import { electrodes } from "./stimulators.js";
 
 export function nextCard(visit) {
+  if (page.leaving) return leaving(visit);
   if (page.view.state === "STOPPED") return recovery(visit);
   if (!visit.next) return wrapUp(visit);
   return visit.next.interrupted ? interrupted(visit) : upcoming(visit);
@@ -14,13 +15,9 @@ export function nextCard(visit) {
 
 const begin = (visit, choice) => ({ do: "begin", turn: visit.turn, choice });
 
-function blockers(visit, barring) {
-  // A run may go without the tracker, but nobody should find that out afterwards.
-  const blind = visit.next.is_run && visit.checks.some((check) => check.worker === "tracker");
-  const asked = visit.checks.filter(({ step, bars }) => step === "new_tube" || (step === "locate_mouthpiece" && !bars && !visit.crash));
-  return todoList([...asked, ...barring,
-    ...(blind ? [{ device: "tracker", worker: "tracker", message: "The eye tracker is down,", fix: "so this run would have no eye data." }] : [])]);
-}
+const blockers = (visit, way) =>
+  todoList([...way.blockers, ...way.advised.filter(({ step }) => !(visit.crash && step === "locate_mouthpiece"))]);
+const eyeFirst = (way) => way.advised.some(({ step }) => step === "calibrate_tracker");
 
 const skip = (visit, label) => page.confirming === "skip"
   ? h("div.row", act("Skip for good", begin(visit, "skip")), set("Cancel", { confirming: null }))
@@ -45,7 +42,7 @@ function upcoming(visit) {
     h("div.lead",
       h("h3", capital(title)),
       h("div.row", visit.next.can_skip && !visit.next.can_keep && skip(visit, "Skip the rest…"),
-        act(label, begin(visit, "continue"), { kind: "primary large", off: way.blockers.length }))),
+        act(label, begin(visit, "continue"), { kind: eyeFirst(way) ? "large" : "primary large", off: way.blockers.length }))),
     afterCrash(visit),
     again && h("p.hint", `It is done again: ${again}`),
     brief && h("p.brief", brief),
@@ -57,13 +54,13 @@ function upcoming(visit) {
       Object.entries(way.stimuli).map(([name, count]) => figure(name, count, count > 1 ? "stimuli" : "stimulus"))),
     way.before_arming && h("p.brief", way.before_arming),
     way.volumes && !way.exact && h("p.hint", "Its length depends on the answers. You will be told when to stop the scanner."),
-    blockers(visit, way.blockers));
+    blockers(visit, way));
 }
 
 function interrupted(visit) {
   const { title, interrupted: why, ways, can_keep } = visit.next;
   const option = (name, text, button) => h("div.option", h("strong", name), h("span", text), button);
-  const arm = (label, choice) => act(label, begin(visit, choice), { kind: !can_keep && "primary", off: ways[choice].blockers.length });
+  const arm = (label, choice) => act(label, begin(visit, choice), { kind: !can_keep && !eyeFirst(ways[choice]) && "primary", off: ways[choice].blockers.length });
   const setting = (way) => way.volumes && h("b", `Set ${way.volumes} volumes.`);
   const onward = ways.continue.trials > 0;
   return panel("next", "Interrupted",
@@ -75,7 +72,7 @@ function interrupted(visit) {
       option("Repeat it", ["From the start.", setting(ways.repeat)], arm("Arm to repeat", "repeat")),
       onward && option("Go on", [`From trial ${ways.continue.first_trial}, in a new scan. Analyses of the images use only that scan; pupil and answers use both.`, setting(ways.continue)], arm("Arm to go on", "continue")),
       option("Skip it", "What was recorded stays, as unfinished.", skip(visit, "Skip…"))),
-    blockers(visit, (onward && ways.continue.blockers.length ? ways.continue : ways.repeat).blockers));
+    blockers(visit, onward && ways.continue.blockers.length ? ways.continue : ways.repeat));
 }
 
 const step = (level, text, ...controls) => h("li", mark(level), h("span", text), h("div.row", controls));
@@ -103,25 +100,47 @@ function recovery(visit) {
         act("Reset", { do: "reset" }, { kind: !blocked && !lost.length && "primary", off: blocked }))));
 }
 
+/** The mouthpiece and the flush. Only the first step that is left can be taken. */
+const leavingSteps = (visit) => visit.leaving.map((check, index) => {
+  const line = visit.lines.find(({ name }) => name === check.line);
+  const off = !!line && !visit.leaving[0].line;
+  const first = index === 0 && "primary", water = line?.holds === "water" && line.left_ml >= line.flush_ml;
+  return step("todo", `${check.message} ${check.fix}`,
+    check.step === "mouthpiece_out" && act("It is out", { do: "mouthpiece", inserted: false }, { kind: first }),
+    check.step === "reset" && act("Reset", { do: "reset" }, { kind: first, off: !first }),
+    line && [
+      !water && act(`Water is in ${line.name}`, { do: "refill", line: line.name, ml: String(line.flush_ml), liquid: "water" },
+        { amount: `${ml(line.flush_ml)} ml`, kind: first, off }),
+      flush(line, `Flush ${line.name}`, { kind: water && first, off: off || !water }),
+      act("New tube instead", { do: "new_tube", line: line.name }, { kind: "quiet", off, query: `Is a new tube fitted to line ${line.name}?` }),
+    ]);
+});
+
+const close = (visit, label, last) =>
+  act(label, { do: "close" }, { kind: last && !visit.leaving.length && "primary", off: visit.leaving.some(({ bars }) => bars) });
+
+const leaving = (visit) => panel("next", "Leave",
+  h("div.lead", h("h3", "Leave this visit"), set("Stay", { leaving: false })),
+  h("ol.steps",
+    visit.stimulators.map(electrodesOff),
+    leavingSteps(visit),
+    step("todo", `It can be carried on later.${visit.leaving.some(({ line }) => line) ? " If you do so at once, no flush is needed." : ""}`,
+      close(visit, "Leave", true))));
+
 function wrapUp(visit) {
-  const unflushed = visit.lines.filter((line) => !line.rinsed && line.dose_ml);
   const unnumbered = visit.runs.filter((run) => run.series == null && visit.phases[run.phase].volumes);
   return panel("next", "Wrap up",
     h("div.lead", h("h3", "The visit is complete"),
       visit.payment != null && figure("Bonus to pay", visit.payment, null, { id: "bonus" })),
     h("ol.steps",
       visit.stimulators.map(electrodesOff),
-      visit.lines.length > 0 && [
-        mouthpieceOut(visit),
-        step(unflushed.length ? "todo" : "ok", "Load water under Lines, and flush each line.",
-          unflushed.map((line) => flush(line, `Flush ${line.name}`, { off: visit.mouthpiece_in || line.holds !== "water" }))),
-      ],
+      leavingSteps(visit),
       visit.tracker && (visit.edfs.length
         ? step("warning", `Still on the tracker: ${visit.edfs.join(", ")}`, act("Fetch", { do: "fetch" }))
         : step("ok", "No EDF is outstanding.")),
       unnumbered.length > 0 && step("todo", `Enter the series number of ${unnumbered.map((run) => run.name).join("; ")}.`, set("Show the runs", { tab: "Runs" })),
       step(visit.exported ? "ok" : "todo", "Write the BIDS folder and the report.",
         visit.exported && h("a.button", { href: `report/${visit.key}`, target: "_blank" }, "Open the report"),
-        act(visit.exported ? "Export again" : "Export", { do: "export" }, { kind: !visit.exported && "primary" })),
-      step("todo", "Free the rig for the next participant.", act("Close the visit", { do: "close" }))));
+        act(visit.exported ? "Export again" : "Export", { do: "export" }, { kind: !visit.exported && !visit.leaving.length && "primary" })),
+      step("todo", "Free the rig for the next participant.", close(visit, "Close the visit", visit.exported))));
 }

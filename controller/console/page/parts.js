@@ -12,6 +12,7 @@ export const page = {
   protocol: null,
   faults: false,
   confirming: null,
+  leaving: false, // the steps before leaving the visit are shown
   deciding: null, // the index of a phase to redo or leave out, or "runs"
   query: null, // {text, go}: a command that waits to be confirmed
 };

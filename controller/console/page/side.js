@@ -18,7 +18,7 @@ function liquid(visit) {
     h("div.row.spread", h("strong", "Mouthpiece"), h("div.switch", { id: "mouthpiece" }, mouthpiece("Out", false), mouthpiece("In", true))));
 }
 
-const STEPS = { load: "not loaded", prime: "not primed", name_tip: "tip not named" };
+const STEPS = { measure_tube: "tube not measured", new_tube: "used tube", load: "not loaded", prime: "not primed", name_tip: "tip not named" };
 
 function syringe({ name, liquid, holds, left_ml, holds_ml, needed_ml, step, barred, alarm, refill_before, chosen_in, used_by_other }) {
   const share = (volume) => percent(volume / (holds_ml || 1));

@@ -9,17 +9,18 @@ from controller.console.view.live import live_view
 from controller.console.view.recent import Watch
 from controller.console.view.stimulators import stimulators_view
 from controller.journal.summary import bonus_usd, payment
+from controller.preflight.findings import barring
 from controller.preflight.supply import Supply
 from controller.rig import feasibility
 from controller.rig.launch import corrections
 from controller.visit import sound_level
 from controller.visit.actions import work_up
-from controller.visit.checks.readiness import readiness
+from controller.visit.checks.leaving import leaving_steps
+from controller.visit.checks.readiness import advised, readiness
 from controller.visit.open_visit import OpenVisit
 from controller.visit.series import scanned
 from controller.visit.state import Choice
 from controller.visit.tracker_files import outstanding_edfs
-from devices.pumps.ledger import is_water
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
@@ -76,6 +77,7 @@ class VisitView:
             "total_ml": opened.gate.total_ml,
             "limit_ml": rig.limits.total_ml,
             "checks": self._checks,
+            "leaving": [vars(check) for check in leaving_steps(opened)],
             "lines": lines,
             "tips": [line["name"] for line in lines if line["tip_named"]],
             "flushed": [line["name"] for line in lines if line["rinsed"]],
@@ -163,7 +165,8 @@ class VisitView:
 
     def _way(self, phase: Outline) -> dict[str, Any]:
         opened = self._opened
-        blockers = [] if opened.history.current else opened.blockers(phase)
+        findings = [] if opened.history.current else readiness(opened, phase)
+        blockers = barring(findings)
         return {
             "exact": phase.exact,
             "duration_s": phase.duration_s,
@@ -176,6 +179,7 @@ class VisitView:
             "stimuli": phase.stimuli,
             "hindrances": [str(check) for check in blockers],
             "blockers": [vars(check) for check in blockers],
+            "advised": [vars(check) for check in advised(findings, phase)],
         }
 
     def _lines(self) -> list[dict[str, Any]]:
@@ -196,7 +200,7 @@ class VisitView:
     def _line(self, name: str, supply: Supply | None, needed_ml: float) -> dict[str, Any]:
         opened, gated = self._opened, self._opened.line(name)
         line, ledger = opened.launch.rig.lines[name], gated.ledger()
-        unready = ledger.unready(name, line, opened.launch.person)
+        unready = opened.unready(name)
         others = ledger.used_by_other(opened.launch.person)
         short = not unready and supply and supply.next_ml > (ledger.left_ml or 0) + 1e-6
         return {
@@ -213,12 +217,13 @@ class VisitView:
             "barred": unready.cause if unready and ledger.wrong else None,
             "used_by_other": others,
             "primed": ledger.primed and not others,
-            "tip_named": ledger.tip_named(line) and not others,
-            "rinsed": is_water(ledger.tube) and not ledger.primed,
+            "tip_named": ledger.tip_named(line) and not (unready and unready.needs_load),
+            "rinsed": ledger.rinsed,
+            "outlet": ledger.outlet,
             "weighed": ledger.weighed,
             "to_weigh_ml": gated.to_weigh_ml,
-            "prime_ml": priming.filling_ml(line.tubing_ml, full=False)
-            if others
+            "prime_ml": supply.prime_ml
+            if supply and unready and unready.needs_load
             else priming.prime_ml(gated),
             "flush_ml": priming.flush_ml(gated),
             "alarm": opened.gate.state.alarms.get(name),

@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from calibration.records import MAX_AGE_DAYS
+from calibration.records import age, is_out_of_date
+from controller.bus.messages.doses import GateState, Intent
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import signed
 from controller.export.source import Source
 from controller.outputs.dose import DoseRecord
+from devices.pumps.ledger import Ledger
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,30 @@ def calibration_faults(source: Source) -> Found:
         if not (record := launch.calibrations.get(line)):
             yield Flaw(False, f"Line {line} had no calibration: its volumes are the pump's own.")
             continue
-        made, started = (datetime.fromisoformat(t).date() for t in (record["made"], launch.started))
-        if (age_days := (started - made).days) > MAX_AGE_DAYS:
-            yield Flaw(False, f"The calibration of line {line} was {age_days} days old.")
+        made, started = map(datetime.fromisoformat, (record["made"], launch.started))
+        if is_out_of_date(made, started):
+            yield Flaw(False, f"The calibration of line {line} is {age(made, started)}.")
+
+
+def tube_rows(source: Source) -> list[tuple[str, str]]:
+    """Each line that served the mouth, and what was done to its tube since the last participant."""
+    rows, ledgers = [], dict[str, Ledger]()
+    for event, _ in source.log:
+        if isinstance(event, GateState):
+            ledgers = event.state.lines
+        elif isinstance(event, Intent) and event.dose.oral and event.dose.line in ledgers:
+            rows.append((event.dose.line, _tube_history(ledgers[event.dose.line])))
+    return sorted(set(rows))
+
+
+def _tube_history(ledger: Ledger) -> str:
+    if set(ledger.mouths) - {ledger.last_mouth}:
+        return "Used by an earlier participant, and neither replaced nor flushed"
+    if set(ledger.flushed_mouths) - {ledger.last_mouth}:
+        return "Used by an earlier participant, then flushed with water, as the lab approves"
+    if ledger.tube_replaced:
+        return "A new tube was fitted"
+    return "No earlier use is on record" if ledger.loaded_at else "Not recorded"
 
 
 def calibration_rows(source: Source) -> list[tuple[str, ...]]:

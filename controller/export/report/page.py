@@ -69,6 +69,7 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
         onsets=figures.onsets(source, timelines),
         totals=liquid.totals(source),
         doses=figures.doses(liquid.by_line(source)),
+        tubes=liquid.tube_rows(source),
         calibrations=liquid.calibration_rows(source),
         work_up=stimulation.work_up_rows(source),
         coverage=figures.coverage(timelines),

@@ -13,7 +13,7 @@ def practise(opened: OpenVisit, line: GatedLine) -> float:
     opened.require_idle()
     rig, dose = opened.launch.rig, opened.usual_dose(line)
     for check in readiness(opened):
-        if check.step == "weigh" and check.line == line.name and not check.overruled:
+        if check.key and check.line == line.name and not check.overruled:
             raise Refused(check.message, check.fix)
     applied = corrections(opened.launch.calibrations)
     planned_ml = opened.gate.total_ml + feasibility.counted_ml(opened.upcoming(), rig, applied)

@@ -1,6 +1,6 @@
 """The readiness list of an open visit. Preflight, arming and the report all read this one list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER
@@ -19,6 +19,7 @@ from controller.visit.sound_level import sound_checks
 from controller.visit.state import VisitState
 from controller.visit.tracker_files import outstanding_edfs
 from devices.errors import Problem
+from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
 
@@ -27,7 +28,9 @@ def readiness(opened: VisitState, phase: Outline | None = None) -> list[Check]:
     phase = phase or next(iter(opened.ahead()), None)
     launch, state, supplies = opened.launch, opened.gate.state, opened.supplies(phase)
     checks = [*_failed_workers(opened, phase), *_devices(opened), *_tracker(opened)]
-    checks += [*opened.static_checks(), *liquid_checks(launch, state, supplies)]
+    idle = launch.rig.lines.keys() - {name for name, one in supplies.items() if one.next_ml}
+    checks += [replace(c, bars=False) if c.line in idle else c for c in opened.static_checks()]
+    checks += liquid_checks(launch, state, supplies, opened.time_of_day())
     checks += [*record_checks(opened), *opened.stream.findings()]
     if launch.rig.markers and opened.supervisor.working(PUMPS):
         checks += marker_checks(opened.trigger_ports.get("markers"))
@@ -41,6 +44,17 @@ def readiness(opened: VisitState, phase: Outline | None = None) -> list[Check]:
         dosing, seen = bool(phase and phase.doses), opened.mouthpiece_seen
         checks += list(mouthpiece_checks(state, launch.person, checks, dosing=dosing, seen=seen))
     return in_order(checks)
+
+
+def advised(checks: Iterable[Check], phase: Outline) -> list[Check]:
+    """The findings that bar nothing, but that the operator is led through before `phase`."""
+    is_run = isinstance(phase.phase, Run)
+
+    def wanted(check: Check) -> bool:
+        eye = check.step == "calibrate_tracker" or check.worker == TRACKER
+        return check.step == "locate_mouthpiece" or (eye and is_run)
+
+    return [check for check in checks if wanted(check) and not check.bars]
 
 
 def _boxes(opened: VisitState) -> list[str]:

@@ -233,7 +233,8 @@ def test_a_visit_on_emulator_processes_of_every_family(tmp_path):
         rig += f"screen.mock = true\nscanner.port = '{scanner.stdout.readline().strip()}'\n"
         for kind, pump in pumps.items():
             port = pump.stdout.readline().strip()
-            rig += f"lines.{kind} = {{pump = '{kind}', port = '{port}', syringe = 'BD 60 ml'}}\n"
+            rig += f"lines.{kind} = {{pump = '{kind}', port = '{port}', syringe = 'BD 60 ml', "
+            rig += "tubing_ml = 1.5}\n"
         (tmp_path / "rig.toml").write_text(rig)
         (tmp_path / "each.py").write_text(ONE_OF_EACH)
         for subject in "1234":  # a busy machine can make a dose late, which ends the run

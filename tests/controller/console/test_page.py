@@ -10,6 +10,11 @@ from pathlib import Path
 
 import pytest
 
+from calibration import records
+from controller.export.dataset import report_path
+from controller.rig.settings import state_folder
+from devices.clock import wall_time
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 NOTE = '=1+1 <img src=x onerror="document.title=1"><b>moved</b>\tafter a tab\nsecond line'
@@ -342,13 +347,37 @@ def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp
     expect(page.locator("#answer")).to_contain_text("STOP did not reach the controller")
 
 
-def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
+SHORT_SEQUENTIAL = """
+paradigm = "sequential"
+runs = 1
+trials_per_run = 2
+oddball_fraction = 0
+fractals = 6
+lead_in_s = 0.6
+fixation_s = 0.2
+distal_min_s = 0.3
+distal_max_s = 0.3
+proximal_min_s = 0.3
+proximal_max_s = 0.3
+hold_s = 0.2
+swallow_s = 0.2
+iti_min_s = 0.3
+iti_max_s = 0.3
+lead_out_s = 0.6
+instructions = false
+tasting = "none"
+ratings = false
+knowledge_test = false
+"""
+
+
+def test_the_main_job_two_participants_in_a_row_and_a_wrong_refill(
     start_console, emulate, page, tmp_path
 ):
     pumps = {line: emulate("new-era") for line in ("juice", "neutral")}
-    scanner = emulate("scanner", "--on-enter", "--tr", "0.6", "--volumes", "22")
-    rig = tmp_path / "rig.toml"
-    rig.write_text(
+    scanner = emulate("scanner", "--on-enter", "--tr", "0.6", "--volumes", "14")
+    (protocol := tmp_path / "short.toml").write_text(SHORT_SEQUENTIAL)
+    (rig := tmp_path / "rig.toml").write_text(
         f"scanner.port = '{scanner.port}'\nbuttons.source = 'none'\n"
         "screen.mock = true\ntracker.kind = 'none'\n"
         + "".join(
@@ -357,8 +386,11 @@ def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
             for line, pump in pumps.items()
         )
     )
-    short = ("trials_per_run=2", "fractals=6", "lead_in_s=0.6", "lead_out_s=0.6")
-    arguments = ("smoke", "--rig", rig, *(part for one in short for part in ("--set", one)))
+    failed = records.Calibration(
+        line="neutral", pump="new-era", diameter_mm=26.59, liquid="neutral", dose_ml=0.75,
+        rate_ml_min=25, density_g_ml=1, made=wall_time(), passed=False, slope=0.5, intercept_ml=0,
+    )  # fmt: skip
+    card = page.locator(".next")
 
     def scan():
         press(page, "It is in")
@@ -367,42 +399,52 @@ def test_two_participants_on_emulator_processes_with_a_swap_and_a_restart(
         scanner.press_enter()
         reach(page, "FINISHED")
 
-    console = start_console(*arguments)
+    def press_highlighted(*labels):
+        for label in labels:
+            expect(card.locator("button.primary:enabled")).to_contain_text([label])
+            card.locator("button.primary:enabled").click()
+
+    console = start_console(protocol, "--rig", rig)
     page.goto(console.address)
     open_visit(page, "01")
     make_ready(page, "10")
+    load(page, "juice", "10")  # by mistake it is neutral, and the tip still shows juice
+    expect(row_of(page, "juice").get_by_role("button", name="juice", exact=True)).to_be_disabled()
+    press(row_of(page, "juice"), "Prime")
     press(row_of(page, "juice"), "neutral")
     press(page, "Yes")
-    expect(page.locator(".syringes .status.failed")).to_have_count(2)
-    console.quit()
-
-    console = start_console(*arguments)
-    page.goto(console.address)
-    press(page, "Carry on")
-    expect(page.locator(".next")).to_contain_text(
-        "neutral is barred: neutral came out of line juice"
-    )
+    expect(card).to_contain_text("neutral is barred: neutral came out of line juice")
     for line in pumps:
         load(page, line, "5", "water")
         press(row_of(page, line), "Flush")
     make_ready(page, "10")
     scan()
-    press(page, "Close the visit")  # with the mouthpiece still noted as in
+    expect(page.get_by_role("button", name="Close the visit")).to_be_disabled()
+    press_highlighted("It is out", "Water is in juice", "Flush juice", "Water is in neutral")
+    press_highlighted("Flush neutral", "Export", "Close the visit")
 
+    records.store(state_folder(rig), failed)
     open_visit(page, "02")
-    expect(page.locator(".next")).to_contain_text("last in another participant's mouth")
-    expect(page.get_by_role("button", name="Arm run 1")).to_be_disabled()
-    press(page.locator(".next"), "It is out")
-    for line in pumps:
-        press(page.locator(".blockers li", has_text=f"tube of line {line}"), "A new tube is fitted")
+    expect(card.locator(".blockers li")).to_contain_text(
+        ["calibration of line neutral failed", "tube of line juice", "tube of line neutral"]
+    )
+    assert card.locator(".blockers").evaluate("list => list.scrollHeight <= list.clientHeight")
+    card.get_by_label("Reason to overrule").fill("The balance was broken")
+    press(card, "Overrule")
+    for left in (1, 0):
+        press_highlighted("A new tube is fitted")
+        expect(card.get_by_role("button", name="A new tube is fitted")).to_have_count(left)
     make_ready(page, "10")
     scan()
     assert console.quit() == 0
 
-    for pump in pumps.values():  # by the emulators' own account
-        strokes = re.findall(r"infused (\S+) ml", pump.end())
-        assert strokes == ["0.600", "0.300", "0.600", "0.750", "0.600", "0.750"]
+    prime, flush, dose = "0.600", "0.300", "0.750"
+    visits = [flush, prime, dose, flush, prime, dose]
+    for line, before in (("juice", [prime, prime]), ("neutral", [prime])):
+        assert re.findall(r"infused (\S+) ml", pumps[line].end()) == before + visits
     assert len(list(console.out.glob("sub-0[12]/func/*_run-1_events.tsv"))) == 2
+    report = report_path(console.out, "02").read_text("utf-8")
+    assert "A new tube was fitted" in report and "The balance was broken" in report
 
 
 SHOCK_PLAN = """

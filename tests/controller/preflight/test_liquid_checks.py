@@ -1,5 +1,6 @@
 """What the readiness list says of latches, lines and the mouthpiece, and which of it bars."""
 
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from devices.pumps.ledger import Ledger, Weighed, WrongLiquid
 from devices.pumps.state import RigState
 
 LAUNCH = Launch(mock_rig(), Path(), Path(), person="A")
-READY = Ledger(5, 9, liquid="juice", last_mouth="A")
+NOW = datetime(2026, 3, 1, 9)
+READY = Ledger(5, 9, liquid="juice", last_mouth="A", loaded_at=NOW)
 READY.end_priming(LAUNCH.rig.lines["juice"])
 READY.confirm_tip(LAUNCH.rig.lines["juice"])
 SWAP = WrongLiquid("neutral", "juice")
@@ -26,7 +28,7 @@ def supply(next_ml=2.0, prime_ml=0.0, refill_before=(), chosen_in=None):
 
 def found(needs, **fields):
     state = RigState(lines={"juice": replace(READY, **fields)})
-    checks = liquid_checks(LAUNCH, state, {"juice": needs})
+    checks = liquid_checks(LAUNCH, state, {"juice": needs}, NOW)
     assert all((check.device, check.line) == ("line juice", "juice") for check in checks)
     return checks
 
@@ -61,7 +63,9 @@ PASS = ("pass", None, False)
         (supply(0, chosen_in="tasting"), {"liquid": None}, [PASS]),
         (supply(0, chosen_in="tasting"), {}, [PASS]),
         (supply(), {"mouths": ["A"]}, [PASS]),
-        (supply(), {"mouths": ["A", "B"]}, [("warn", "new_tube", False), PASS]),
+        (supply(), {"mouths": ["A", "B"]}, [("warn", "new_tube", True), PASS]),
+        (supply(0, chosen_in="tasting"), {"mouths": ["B"]}, [("warn", "new_tube", False), PASS]),
+        (supply(), {"loaded_at": NOW - timedelta(hours=7)}, [("warn", "load", True), PASS]),
         (supply(chosen_in="tasting"), {"wrong": SWAP}, [("fail", "flush", True), PASS]),
     ],
 )
@@ -73,7 +77,7 @@ def test_a_line_bars_a_phase_that_gives_from_it_until_it_is_ready(needs, fields,
     ("needs", "fields", "words"),
     [
         (supply(), {}, "The syringe holds 5.0 ml. The visit still takes 4.0 ml."),
-        (None, {"mouths": ["B"]}, "participant. Fit a new one, or flush it with water."),
+        (None, {"mouths": ["B"]}, "participant's mouth. Fit a new one."),
         (None, {}, "The syringe holds 5.0 ml."),
         (supply(5.25), {}, "Line juice is 0.25 ml short. Refill it."),
         (supply(), {"primed": False}, "Line juice is not primed. Prime it."),
@@ -86,7 +90,7 @@ def test_the_first_finding_says_how_much_and_what_to_do(needs, fields, words):
 
 
 def test_a_line_without_a_ledger_must_be_loaded():
-    assert brief(liquid_checks(LAUNCH, RigState(), {"juice": supply()}))[0] == (
+    assert brief(liquid_checks(LAUNCH, RigState(), {"juice": supply()}, NOW))[0] == (
         "warn",
         "load",
         True,
@@ -95,7 +99,7 @@ def test_a_line_without_a_ledger_must_be_loaded():
 
 def test_no_line_hides_the_findings_before_it():
     checks = liquid_checks(
-        LAUNCH, RigState(stopped="Escape"), {"juice": supply(), "neutral": supply()}
+        LAUNCH, RigState(stopped="Escape"), {"juice": supply(), "neutral": supply()}, NOW
     )
     assert [check.device for check in checks if check.bars] == ["rig", "line juice", "line neutral"]
 
@@ -108,7 +112,9 @@ def test_only_a_failed_weighing_can_be_overruled_and_each_failure_anew():
 
 
 def test_stop_and_each_alarm_bar_every_phase():
-    alarm, stop = liquid_checks(LAUNCH, RigState(stopped="Escape", alarms={"tea": "Stalled."}), {})
+    alarm, stop = liquid_checks(
+        LAUNCH, RigState(stopped="Escape", alarms={"tea": "Stalled."}), {}, NOW
+    )
     assert brief([alarm, stop]) == [("warn", "reset", True)] * 2
     assert (alarm.device, alarm.line, stop.device) == ("line tea", "tea", "rig")
     assert str(alarm) == "Line tea: Stalled. Clear the line, then reset."
@@ -126,7 +132,7 @@ def work(step, bars=True, line="juice"):
         ("A", False, [], True, False, ("locate_mouthpiece", False)),
         ("A", True, [], False, True, ("mouthpiece_out", True)),
         *(("A", False, work(step), True, True, ("mouthpiece_out", True))
-          for step in ("flush", "load", "prime")),
+          for step in ("new_tube", "flush", "load", "prime")),
         ("A", False, work("name_tip"), True, True, None),
         ("A", False, work("prime", bars=False), True, True, None),
         ("B", False, [], True, True, ("locate_mouthpiece", True)),

@@ -18,7 +18,7 @@ from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
 from devices.cable import Cable
-from devices.clock import sleep
+from devices.clock import sleep, wall_time
 from devices.display.screen import Screen
 from devices.pumps.ledger import Ledger
 from devices.pumps.pump import Load
@@ -30,7 +30,10 @@ NONE = {"scanner": {"source": "none"}, "buttons": {"source": "none"}, "tracker":
 
 
 def rig_with(**ports):
-    lines = {n: {"pump": "new-era", "port": p, "syringe": "BD 60 ml"} for n, p in ports.items()}
+    lines = {
+        n: {"pump": "new-era", "port": p, "syringe": "BD 60 ml", "tubing_ml": 2}
+        for n, p in ports.items()
+    }
     return make_rig(NONE | {"lines": lines, "screen": {"mock": True}}, "rig")
 
 
@@ -81,7 +84,9 @@ def test_missing_busy_and_silent_ports_are_each_named(pavctl, tmp_path):
 
 
 def test_what_is_wrong_on_paper_comes_all_at_once(tmp_path):
-    state = RigState(stopped="Ctrl-C", lines={"juice": Ledger(10, 60, liquid="juice")})
+    state = RigState(
+        stopped="Ctrl-C", lines={"juice": Ledger(10, 60, liquid="juice", loaded_at=wall_time())}
+    )
     save_state(tmp_path, encode_state(state))
     rig = rig_with(juice=str(tmp_path / "a"), neutral=str(tmp_path / "b"))
     checks = check_rig(rig, tmp_path, load_protocol("sequential", {"tasting": "none"}))

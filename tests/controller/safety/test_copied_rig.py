@@ -90,7 +90,7 @@ def test_mock_lines_stay_with_their_folder(tmp_path):
 
 def lines(**addresses):
     return {
-        name: Line(pump="new-era", port="COM77", address=address, syringe="BD 60 ml")
+        name: Line(pump="new-era", port="COM77", address=address, syringe="BD 60 ml", tubing_ml=1.5)
         for name, address in addresses.items()
     }
 
@@ -180,7 +180,8 @@ def test_pump_stop_with_a_copy_reaches_the_controller_that_has_the_pump(tmp_path
     port = emulate("new-era").port
     for file, line in (("rig.toml", "juice"), ("copy.toml", "sweet")):
         (tmp_path / file).write_text(
-            f'lines.{line} = {{pump = "new-era", syringe = "BD 60 ml", port = "{port}"}}\n'
+            f'lines.{line} = {{pump = "new-era", syringe = "BD 60 ml", port = "{port}", '
+            "tubing_ml = 1.5}\n"
             'scanner.source = "none"\nbuttons.source = "none"\ntracker.kind = "none"\n'
         )
     with lab_bench(tmp_path / "rig.toml").start() as running:

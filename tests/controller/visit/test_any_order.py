@@ -33,6 +33,7 @@ class Tube:
     barred: bool = False
     flushed: bool = False
     mouth: str | None = None
+    mouths: frozenset[str] = frozenset()  # since it was new
 
 
 class ScanDay(RuleBasedStateMachine):
@@ -78,6 +79,12 @@ class ScanDay(RuleBasedStateMachine):
             tube.mouth = tube.mouth if tube.mouth == self.person else None
 
     @rule(line=LINES)
+    def new_tube(self, line):
+        if self.did("new_tube", line=line):
+            tube = self.tubes[line]
+            tube.done, tube.flushed, tube.mouths = tube.done and "loaded", True, frozenset()
+
+    @rule(line=LINES)
     def prime(self, line):
         if self.did("prime", line=line) and self.tubes[line].done == "loaded":
             self.tubes[line].done = "primed"
@@ -94,7 +101,8 @@ class ScanDay(RuleBasedStateMachine):
         self.did("tip", line=line, liquid={"own": line, "other": other}.get(liquid, liquid))
         if liquid != "own":
             for name in (line,) if liquid == "water" else (line, other):
-                self.tubes[name] = Tube(barred=True, mouth=self.tubes[name].mouth)
+                old = self.tubes[name]
+                self.tubes[name] = Tube(barred=True, mouth=old.mouth, mouths=old.mouths)
         elif (tube := self.tubes[line]).done == "primed" and (tube.flushed or not tube.barred):
             tube.done, tube.barred = "named", False
 
@@ -104,13 +112,15 @@ class ScanDay(RuleBasedStateMachine):
         self.in_mouth_of = self.person if inserted else None
         for tube in self.tubes.values() if inserted else ():
             tube.done = tube.done if tube.mouth in (None, self.person) else ""
-            tube.mouth = self.person
+            tube.mouth, tube.mouths = self.person, tube.mouths | {self.person}
 
     @rule()
     def by_the_book(self):
         self.mouthpiece(False)
         self.reset()
         for line in DOSES_ML:
+            if self.tubes[line].mouths - {self.person}:
+                self.new_tube(line)
             if self.tubes[line].barred:
                 self.load(line, "water")
                 self.flush(line)
@@ -159,6 +169,7 @@ class ScanDay(RuleBasedStateMachine):
             if strokes and self.in_mouth_of:
                 assert set(strokes) == {DOSES_ML[line]}, "bench liquid in a mouth"
                 assert self.in_mouth_of == self.person == tube.mouth, "another person's line"
+                assert tube.mouths == {self.person}, "a line with a used tube"
                 assert (tube.done, tube.barred) == ("named", False), "a line that is not ready"
                 self.tally["given"] += len(strokes)
 

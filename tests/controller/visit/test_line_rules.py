@@ -1,7 +1,7 @@
 """No dose from a line that is not ready: through the console's commands, and in the terminal."""
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from importlib import resources
 
 import pytest
@@ -9,12 +9,14 @@ import pytest
 from controller.bus.messages.tips import TipNamed
 from controller.export.dataset import export
 from controller.rig.folder_lock import state_folder
+from devices.clock import wall_time
 from devices.pumps.state import load_state
 from labfiles.errors import Refused
 from labfiles.layout import report_path
 from testbed.faces import PLAN, RIG, command
 
 QUIT = ("Run 1:", "quit")
+NEW_TUBES = (("tube of line juice", "new"), ("tube of line neutral", "new"))
 
 
 def end_of_input():
@@ -66,12 +68,54 @@ def test_a_tip_counts_only_after_the_prime_and_until_the_next_load(room):
     assert (room.view()["visit"]["tips"], steps(room)) == (["neutral"], ["name_tip"])
 
 
-def test_enter_alone_makes_a_fresh_rig_ready_for_one_person_after_another(room):
-    for subject in ("01", "02"):
-        ran = room.run(subject=subject)
-        assert ran.code == 0
-        assert asked_in_order(ran, "Fill the syringe of juice", "for 2.5 ml", "give juice", "in.")
-    assert room.doses() == 8
+def test_enter_alone_makes_a_fresh_rig_ready_but_calls_no_used_tube_new(room):
+    ran = room.run()
+    assert asked_in_order(ran, "Fill the syringe of juice", "for 2.5 ml", "give juice", "in.")
+    assert (ran.code, room.run(subject="02").code, room.doses()) == (0, 1, 4)
+    assert (room.run(*NEW_TUBES, subject="02").code, room.doses()) == (0, 8)
+    assert report_path(room.out, "02").read_text().count("A new tube was fitted") == 2
+
+
+def test_a_tip_can_be_named_only_once_the_refill_has_reached_it(room):
+    room.open()
+    room.make_ready()
+    room.do("refill", line="juice", ml="60")
+    assert lines(room)["juice"]["prime_ml"] == 2.5
+    room.opened.line("juice").prime(0.5)
+    assert "has not reached its tip" in room.ask("tip", line="juice", liquid="juice")
+    room.do("prime", line="juice")
+    room.do("tip", line="juice", liquid="juice")
+    assert sum(room.pumped("juice")) == pytest.approx(2 * 2.5)
+
+
+def test_a_refill_is_checked_at_the_tap_in_both_faces(make_room):
+    room = make_room(rig=RIG.replace("tubing_ml = 2", "tubing_ml = 2, tap_ml = 0.4"))
+    ran = room.run(("Run 1:", "refill"), ("Which line", "juice"), QUIT)
+    asked = ("for 2.5 ml", "open tap of juice over a waste cup, for 0.9", "tap of juice give")
+    assert asked_in_order(ran, *asked, "Turn the tap of juice back")
+    room.open(do="resume")
+    room.do("refill", line="juice", ml="60")
+    assert (lines(room)["juice"]["outlet"], lines(room)["juice"]["prime_ml"]) == ("tap", 0.9)
+
+
+@pytest.mark.parametrize("days", [21, -1])
+def test_a_load_goes_stale_between_launches(room, monkeypatch, days):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    monkeypatch.setattr("controller.rig.launch.wall_time", lambda: wall_time() + timedelta(days))
+    room.open(do="resume")
+    assert "last 6 hours" in room.perform()
+    assert "last 6 hours" in room.ask("practice", line="juice")
+    assert room.doses() == 0
+
+
+def test_a_load_goes_stale_while_the_computer_sleeps(room, monkeypatch):
+    room.open()
+    room.make_ready()
+    later = wall_time() + timedelta(hours=7)
+    monkeypatch.setattr("controller.delivery.running_rig.wall_time", lambda: later)
+    assert steps(room) == ["load", "load"]
 
 
 def test_a_swap_bars_both_lines_until_each_is_flushed_and_named(room):
@@ -135,7 +179,7 @@ def test_the_next_person_needs_the_mouthpiece_asked_about_and_the_lines_made_rea
     room.make_ready()
     room.do("mouthpiece", inserted=True)
     room.open("02")
-    assert steps(room) == ["locate_mouthpiece", "load", "load"]
+    assert steps(room) == ["locate_mouthpiece", "new_tube", "new_tube"]
     assert room.view()["visit"]["tips"] == []
     assert "another participant's mouth" in room.ask("practice", line="juice")
     assert "mouthpiece is in" in room.ask("prime", line="juice")
@@ -156,10 +200,10 @@ def test_opening_another_visit_by_a_slip_costs_the_first_nothing(room):
 
 
 def test_the_same_id_in_another_study_is_another_person(room, monkeypatch):
-    room.run(QUIT)
+    room.run(QUIT, ("mouthpiece out", "stay"))
     room.out = room.out.with_name("other-study")
     monkeypatch.setattr("controller.rig.launch.wall_time", lambda: datetime(2030, 1, 1))
-    ran = room.run(QUIT)
+    ran = room.run(*NEW_TUBES, QUIT)
     assert asked_in_order(ran, "not for this participant. Where is it?", "Fill the syringe")
 
 
@@ -174,6 +218,7 @@ def test_rinse_water_is_known_to_be_water(room):
     room.do("flush", line="juice")
     assert room.view()["visit"]["flushed"] == ["juice"]
     room.open("02")
+    room.do("new_tube", line="juice")
     room.do("prime", line="juice")
     assert (lines(room)["juice"]["holds"], lines(room)["juice"]["step"]) == ("water", "load")
     assert room.ask("tip", line="juice", liquid="juice")
@@ -204,8 +249,8 @@ def test_a_failed_weigh_check_bars_a_run_unless_it_is_overruled(room):
     assert room.perform() is None
     room.do("mouthpiece", inserted=False)
     room.do("dispense", line="juice")
-    room.ask("weigh", line="juice", grams="1")
-    assert steps(room) == ["weigh"]  # another failure needs another reason
+    room.ask("weigh", line="juice", grams="1,26")
+    assert steps(room) == ["weigh"]  # another failure needs another reason, even an equal one
     room.close()
     export(room.out)
     assert "The cup was &lt;not&gt; tared" in report_path(room.out, "01").read_text()
@@ -217,7 +262,7 @@ def test_the_terminal_weighs_and_overrules_alike(room):
     assert room.run(("What now", "overrule"), ("reason", "Not tared")).code == 0
     overruled = [c for c in room.history().attempts[0].start.findings if c.overruled]
     assert [(check.step, check.overruled) for check in overruled] == [("weigh", "Not tared")]
-    assert room.run(("What now", "weigh"), ("grams", "1.89"), subject="02").code == 0
+    assert room.run(*NEW_TUBES, ("What now", "weigh"), ("grams", "1.89"), subject="02").code == 0
 
 
 def test_nothing_else_can_be_overruled(room):
@@ -234,15 +279,28 @@ def test_nothing_else_can_be_overruled(room):
 def test_a_practice_dose_is_that_lines_own_in_both_faces(room):
     room.run(("Run 1:", "dose"), ("Which line", "neutral"), ("Give 0.2 ml", "give"), QUIT)
     room.open(do="resume")
+    room.do("mouthpiece", inserted=True)
     room.clock.sleep_until(room.clock.now() + 4)
     room.do("practice", line="neutral")
     assert room.pumped("neutral")[-2:] == [0.2, 0.2]
 
 
-def test_loading_the_figure_shown_is_enough_and_no_more(room):
+def stop_after(room, wait_s):
+    room.clock.sleep_until(room.clock.now() + wait_s)
+    room.opened.stop("test")
+
+
+def test_the_figure_shown_allows_for_a_test_of_stop_and_for_bubbles(room):
     room.open()
     for name, line in lines(room).items():
-        room.make_ready(name, ml=str(line["load_ml"]))
+        room.do("refill", line=name, ml=str(line["load_ml"]))
+        room.clock.spawn(lambda: stop_after(room, 3), "operator")  # in the prime's second step
+        assert "cut short" in room.ask("prime", line=name)
+        room.opened.await_end()
+        room.do("reset")
+        for _ in range(5):
+            room.do("prime", line=name)
+        room.do("tip", line=name, liquid=name)
         room.do("dispense", line=name)
     room.do("mouthpiece", inserted=True)
     for name in lines(room):
@@ -250,7 +308,7 @@ def test_loading_the_figure_shown_is_enough_and_no_more(room):
         room.do("practice", line=name)
     assert not any(line["refill_before"] for line in lines(room).values())
     assert room.perform() is room.perform() is None
-    assert [line["left_ml"] for line in lines(room).values()] == pytest.approx([0, 0], abs=1e-9)
+    assert all(line["left_ml"] < 0.3 for line in lines(room).values())
 
 
 def test_a_visit_that_outlasts_the_syringe_has_its_refill_planned(make_room):
@@ -262,7 +320,7 @@ def test_a_visit_that_outlasts_the_syringe_has_its_refill_planned(make_room):
     assert (juice["needed_ml"], juice["load_ml"], juice["refill_before"]) == (63.5, 60, ["run 4"])
     room.make_ready("juice")
     room.do("refill", line="juice", ml="60")
-    assert lines(room)["juice"]["prime_ml"] == 0.5
+    assert lines(room)["juice"]["prime_ml"] == 15.5
     room.close()
     assert "63.5 ml" in room.pavctl("check", "sequential").said.partition("line neutral")[2]
 
@@ -365,22 +423,48 @@ def unrinsed(room):
     return [c["line"] for c in room.view()["visit"]["checks"] if c["step"] == "new_tube"]
 
 
-def test_a_used_tube_is_pointed_out_until_it_is_rinsed_or_replaced(room):
-    room.run()
-    for work in (("refill", "juice", "--ml", "50"), ("prime", "juice")):
-        assert "not been rinsed" in room.pavctl("pump", *work).said
+@pytest.mark.parametrize("approved", [False, True])
+def test_a_flush_does_for_a_new_tube_only_where_that_is_approved(make_room, approved):
+    room = make_room(rig=RIG.replace("= 2,", f"= 2, flush_approved = {str(approved).lower()},"))
+    room.run(("Flush line juice", "flush"))
+    assert "pavctl pump new-tube neutral" in room.pavctl("pump", "status").said
     room.open("02")
     for inserted in (True, False):  # a wrong click
         room.do("mouthpiece", inserted=inserted)
+    room.do("refill", line="neutral", ml="60")
+    room.do("flush", line="neutral")  # not with water
+    assert unrinsed(room) == ["juice", "neutral"][approved:]
+    room.do("mouthpiece", inserted=True)
+    assert "tube of line neutral" in room.perform()
+    room.do("mouthpiece", inserted=False)
+    assert room.pavctl("pump", "new-tube", "neutral").code == 0
+    assert room.run(*NEW_TUBES[: not approved], subject="02").code == 0
+    report = report_path(room.out, "02").read_text()
+    assert report.count("A new tube was fitted") == 2 - approved
+    assert report.count("then flushed with water") == approved
+
+
+def test_leaving_leads_through_the_mouthpiece_and_the_flush_in_both_faces(room):
+    room.open()
     room.make_ready()
-    room.do("flush", line="juice")  # with juice
-    assert unrinsed(room) == ["juice", "neutral"]
-    room.do("new_tube", line="neutral")
-    assert (unrinsed(room), lines(room)["neutral"]["prime_ml"]) == (["juice"], 2.5)
-    ran = room.run(("not been rinsed", "flush"), QUIT, subject="02")
-    assert asked_in_order(ran, "ml of water", "for 6.0 ml", "ml of juice", "give juice")
-    room.open("02", "resume")
-    assert unrinsed(room) == []
+    room.do("mouthpiece", inserted=True)
+    room.opened.stop("test")
+    leaving = [(check["step"], check["bars"]) for check in room.view()["visit"]["leaving"]]
+    assert leaving == [("mouthpiece_out", True), ("reset", False), *[("flush", False)] * 2]
+    ran = room.run(QUIT, ("Flush line juice", "flush"))
+    assert asked_in_order(ran, "Run 1:", "mouthpiece out", "ml of water", "Flush line neutral")
+    assert ledger(room).rinsed and "Line neutral has not been flushed" in ran.said
+    room.open(do="resume")
+    assert [check["line"] for check in room.view()["visit"]["leaving"]] == ["neutral"]
+
+
+def test_what_bars_comes_first_and_names_its_device(room):
+    room.open()
+    room.make_ready("juice")
+    room.opened.pump_cautions["juice"] = [("It detects no stall.", "Watch the tube.")]
+    checks = room.view()["visit"]["checks"]
+    assert (checks[0]["device"], checks[0]["bars"]) == ("line neutral", True)
+    assert not any(check["bars"] for check in checks[1:])
 
 
 def test_an_implausible_weight_counts_as_a_failure_and_bars_practice_too(room):
@@ -397,7 +481,7 @@ def test_an_implausible_weight_counts_as_a_failure_and_bars_practice_too(room):
 def test_the_figure_for_a_refill_between_runs_is_enough(room):
     ran = room.run(("juice holds", "3.3"))
     assert sum("Fill the syringe of juice" in question for question in ran.questions) == 2
-    assert (ran.code, ledger(room).left_ml) == (0, pytest.approx(0))
+    assert (ran.code, ledger(room).left_ml) == (0, pytest.approx(3))  # the margin
 
 
 def test_a_line_of_water_does_not_keep_the_others_from_being_rinsed(make_room):

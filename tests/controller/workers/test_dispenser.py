@@ -18,7 +18,9 @@ from devices.pumps.state import RigState
 from devices.virtual_clock import VirtualClock
 
 LINES = {
-    name: Line(pump="new-era", port="p", address=address, liquid=name, syringe="BD 60 ml")
+    name: Line(
+        pump="new-era", port="p", address=address, liquid=name, syringe="BD 60 ml", tubing_ml=1.5
+    )
     for address, name in enumerate(("juice", "tea"))
 }
 WIRE_S = 0.006  # a run command's way to the pump

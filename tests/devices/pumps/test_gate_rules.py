@@ -275,7 +275,7 @@ def test_lines_are_marked_by_the_mouth_that_they_enter():
     gate = ready(inserted=False)
     assert steps(gate, "B") == [None] * 3 and gate.state.mouthpiece_of is None
     gate.set_mouthpiece(True)
-    assert steps(gate, "B") == ["load"] * 3 and steps(gate) == [None] * 3
+    assert steps(gate, "B") == ["new_tube"] * 3 and steps(gate) == [None] * 3
 
 
 def test_a_refill_keeps_the_tube_for_the_same_person_alone():
@@ -303,7 +303,7 @@ def test_a_new_tube_needs_a_prime_and_a_superseded_liquid_a_load():
 def test_a_weighing_is_kept_and_an_unknown_line_refused():
     gate = ready()
     gate.change_line("juice", Weighed(False, -30))
-    assert gate.state.lines["juice"].weighed == Weighed(False, -30)
+    assert gate.state.lines["juice"].weighed == Weighed(False, -30, number=1)
     with pytest.raises(Refused, match="juice, tea, milk"):
         gate.change_line("soup", Weighed(True, 0))
 

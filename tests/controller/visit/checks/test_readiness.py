@@ -29,7 +29,9 @@ def visit(prepared):
     visit.supervisor.health = {name: Health(name, 0, ready=True) for name in visit.launch.workers}
     state, person = visit.gate.state, visit.launch.person
     for name, line in visit.launch.rig.lines.items():
-        state.lines[name] = Ledger(20, 20, liquid=name, last_mouth=person)
+        state.lines[name] = Ledger(
+            20, 20, liquid=name, last_mouth=person, loaded_at=visit.time_of_day()
+        )
         state.lines[name].end_priming(line)
         state.lines[name].confirm_tip(line)
         visit.pump_models[name], visit.pump_cautions[name] = "NE-1000", []
@@ -81,7 +83,7 @@ def test_a_finished_visit_has_a_list_too_and_a_pumps_cautions_are_on_it(visit):
     visit.ahead = list
     visit.pump_cautions["juice"] = [("It detects no stall.", "Watch the tube.")]
     assert bars(visit) == []
-    assert ("line juice", "warn", "It detects no stall. Watch the tube.") in [
+    assert ("line juice", "warn", "Line juice: It detects no stall. Watch the tube.") in [
         (check.device, check.status, str(check)) for check in readiness(visit)
     ]
 
