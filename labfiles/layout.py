@@ -26,7 +26,7 @@ BOOKKEEPING = ".pavctl"  # locks, and what each export wrote and was made from
 MEDIA = "stimuli"  # pictures and sounds: at the top, and in each visit's folder
 PARTICIPANTS, PARTICIPANTS_SIDECAR = "participants.tsv", "participants.json"
 MISSING = "n/a"
-_SUMMARY = "_summary.json"
+SUMMARY = "_summary.json"
 
 
 def bids_label(text: str) -> str:
@@ -114,7 +114,7 @@ class VisitPaths:
 
     @property
     def summary(self) -> str:
-        return self.accounts + _SUMMARY
+        return self.accounts + SUMMARY
 
 
 def people(root: Path, under: str = "") -> list[str]:
@@ -125,8 +125,8 @@ def people(root: Path, under: str = "") -> list[str]:
 def summaries(root: Path, data_folder: str | None = None) -> dict[str, Path]:
     """The exported summaries by their visit's name: all, or those of one `data_folder`."""
     folders = [data_folder] if data_folder else ["sub-*", "sub-*/ses-*"]
-    found = (path for one in folders for path in root.glob(f"{DERIVATIVES}/{one}/sub-*{_SUMMARY}"))
-    return {path.name.removesuffix(_SUMMARY): path for path in found}
+    found = (path for one in folders for path in root.glob(f"{DERIVATIVES}/{one}/sub-*{SUMMARY}"))
+    return {path.name.removesuffix(SUMMARY): path for path in found}
 
 
 def images(root: Path, subject: str) -> list[Path]:

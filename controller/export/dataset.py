@@ -11,7 +11,7 @@ from controller.bus.messages.lifecycle import Header
 from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
 from controller.export.ownership import Owner
-from controller.export.pictures import Stimuli
+from controller.export.pictures import Stimuli, clean_exported_pictures
 from controller.export.salvage import damage_problems, renaming_problems, safe_files
 from controller.export.source import Source
 from controller.export.subject import NONSENSE, Subject, explain_nonsense
@@ -20,7 +20,7 @@ from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
-from controller.journal.stamp import Stamp, check_nothing_lost
+from controller.journal.stamp import Stamp, altered_files, check_nothing_lost
 from controller.visit.opening.person import mixed_sessions
 from controller.visit.opening.setup import check_labels
 from labfiles.errors import BadInput, Refused
@@ -75,6 +75,8 @@ def rebuild(
 ) -> Outcome:
     outcome, wanted = Outcome(), select_visits(out, subject_id, session, task)
     (out / BOOKKEEPING).mkdir(exist_ok=True)
+    with dataset_lock(out):
+        outcome.unwritten += clean_exported_pictures(out)
     for visit in map(VisitFolder, progress([visit.path for visit in wanted])):
         try:
             check_labels(visit.subject, visit.session)
@@ -100,12 +102,21 @@ def rebuild(
 def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
     check_nothing_lost(out, visit)
     stamp = Stamp.take(out, visit)
-    stamp.report = visit.report
     unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
-    _export_subject(out, visit.path, outcome)
+    files, source = len(outcome.files), Source.open(visit.path)
+    _export_subject(out, subject_of(out, source), outcome)
     if len(outcome.unwritten) == unwritten:
         stamp.damage = outcome.unreadable[unreadable:]
+        if source.attempts:
+            stamp.note_begun(visit)
+        stamp.note_exported(out, outcome.files[files:])
         stamp.save(out, visit)
+
+
+def subject_of(out: Path, source: Source) -> Subject:
+    """The visit's files, still to be built."""
+    altered = altered_files(out, source.visit)
+    return Subject(source, Stimuli(out, source.folder, list(visit_headers(out)), altered), altered)
 
 
 def dataset_lock(out: Path) -> FileLock:
@@ -127,18 +138,17 @@ def visit_headers(out: Path) -> dict[Path, Header]:
     return dict(sorted(headers.items(), key=lambda visit: visit[1].started))
 
 
-def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
-    source = Source.open(folder)
+def _export_subject(out: Path, subject: Subject, outcome: Outcome) -> None:
+    source = subject.source
     if not (source.headers and source.header.task):
-        outcome.unreadable += damage_problems(source, Owner(out, source.visit.name).stale({}))
+        outcome.unreadable += damage_problems(out, subject, Owner(out, source.visit.name).stale({}))
         return
-    subject = Subject(source, Stimuli(out, folder, list(visit_headers(out))))
     placement = place(out, source)
     subject.build(names := Names(source, placement))
     with dataset_lock(out):
-        owner = Owner(out, source.visit.name)
+        owner = Owner(out, source.visit.name, durable=not source.simulated)
         files, stale = subject.files, owner.stale(subject.files)
-        damage = damage_problems(source, stale)
+        damage = damage_problems(out, subject, stale)
         # What can no longer be rebuilt may be the only copy.
         whole = not (subject.unreadable or damage or source.damage)
         if placement.has_images and not whole and (held := renaming_problems(source, stale)):
@@ -151,6 +161,7 @@ def _export_subject(out: Path, folder: Path, outcome: Outcome) -> None:
         owner.write(files, prune=whole)
         if not owner.problems:
             outcome.unwritten += clear_rivals(out, source, placement, subject.files)
+    outcome.notes += [f"{path} was cut short, and is rebuilt." for path in owner.mended]
     outcome.paired += len(placement.stems)
     outcome.notes += [f"{source.visit.name}: {note}" for note in placement.notes]
     outcome.unpaired += [f"{source.visit.name}: {problem}" for problem in placement.problems]

@@ -1,26 +1,12 @@
 """Writing into a dataset that others write in too: only what export wrote is ever replaced."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
 from controller.export.tsv import Files
-from labfiles.layout import BOOKKEEPING, MEDIA
+from labfiles.layout import MEDIA
+from labfiles.manifest import Manifest, digest
 from labfiles.saving import save, write_remedy
-from labfiles.settings import check_format
-
-FORMAT = 1
-
-
-class Manifest(msgspec.Struct):
-    format: int = FORMAT
-    files: dict[str, list[str]] = {}  # SHA-256; two of them while a file is being replaced
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def is_placeholder(path: Path) -> bool:
@@ -44,14 +30,13 @@ class Owner:
     With `keeps_links`, a file of ours that the lab has turned into a link counts as theirs.
     """
 
-    def __init__(self, out: Path, name: str, *, keeps_links: bool = False) -> None:
-        self._out, self._path = out, out / BOOKKEEPING / f"{name}.json"
-        self._keeps_links = keeps_links
-        try:
-            self._stored = msgspec.json.decode(self._path.read_bytes(), type=Manifest)
-        except (FileNotFoundError, msgspec.DecodeError):
-            self._stored = Manifest()  # a file that is already right is taken on again
-        check_format(self._stored.format, FORMAT, self._path)
+    def __init__(
+        self, out: Path, name: str, *, keeps_links: bool = False, durable: bool = True
+    ) -> None:
+        """With `durable`, a file is on the disk before it takes its name, to outlast a crash."""
+        self._out, self._name, self._stored = out, name, Manifest.read(out, name)
+        self._keeps_links, self._durable = keeps_links, durable
+        self.mended: list[Path] = []  # found cut short, and written again
         self.written: list[Path] = []  # or found up to date
         self.foreign: list[Path] = []  # in the way, and left alone
         self.problems: list[str] = []
@@ -64,17 +49,18 @@ class Owner:
         """Whether `write` would find another's file in the way of this one."""
         try:
             found = self._found(self._out / name)
+            ours = (None, digest(content), *self._stored.files.get(name, ()))
+            return found not in ours and not self._is_cut(name, content)
         except OSError:
             return False  # `write` names it
-        return found not in (None, _digest(content), *self._stored.files.get(name, ()))
 
     def write(self, files: Files, *, prune: bool) -> None:
         """With `prune`, files of an earlier export that are not among these are removed."""
-        before = self._stored.files
-        digests = {name: _digest(content) for name, content in files.items()}
+        before, lines = self._stored.files, dict(self._stored.lines)
+        digests = {name: digest(content) for name, content in files.items()}
         # Announced first, so that a crash cannot leave a file of ours that we do not know.
         known = before | {n: sorted({*before.get(n, ()), digests[n]}) for n in files}
-        self._store(known)
+        self._store(known, lines)
         for name, content in files.items():
             path = self._out / name
             try:
@@ -82,22 +68,32 @@ class Owner:
                 if found is None and self._describes_foreign(path):
                     continue
                 if found is not None and found not in known[name] and not is_placeholder(path):
-                    self.foreign.append(path)
-                    known[name] = before.get(name, known[name])
-                    continue
+                    if not self._is_cut(name, content):
+                        self.foreign.append(path)
+                        known[name] = before.get(name, known[name])
+                        continue
+                    self.mended.append(path)
                 if found != digests[name]:
-                    save(path, content)
+                    save(path, content, durable=self._durable)
                 known[name] = [digests[name]]
+                if name.endswith(".tsv"):
+                    lines[name] = content.count(b"\n")
                 self.written.append(path)
             except OSError as error:
                 self.problems.append(explain(path, error))
         for name in sorted(known.keys() - files.keys()) if prune and not self.problems else ():
             if self._remove(name, known[name]):
                 del known[name]
-        self._store(known)
+        self._store(known, lines)
 
     def _found(self, path: Path) -> str | None:
         return "a link" if self._keeps_links and path.is_symlink() else _present(path)
+
+    def _is_cut(self, name: str, content: bytes) -> bool:
+        """Whether a file of ours holds only the start of its content, so nothing in it is lost."""
+        path = self._out / name
+        ours = name in self._stored.files and not path.is_symlink()
+        return ours and content.startswith(path.read_bytes().rstrip(b"\0"))
 
     def _describes_foreign(self, sidecar: Path) -> bool:
         tables = (sidecar.with_suffix(".tsv"), sidecar.with_suffix(".tsv.gz"))
@@ -122,10 +118,11 @@ class Owner:
             return False
         return True
 
-    def _store(self, files: dict[str, list[str]]) -> None:
-        manifest = Manifest(FORMAT, dict(sorted(files.items())))
+    def _store(self, files: dict[str, list[str]], lines: dict[str, int]) -> None:
+        lines = {name: count for name, count in sorted(lines.items()) if name in files}
+        manifest = Manifest(files=dict(sorted(files.items())), lines=lines)
         if manifest != self._stored:
-            save(self._path, msgspec.json.format(msgspec.json.encode(manifest)), durable=True)
+            manifest.save(self._out, self._name)
             self._stored = manifest
 
 
@@ -135,4 +132,4 @@ def _present(path: Path) -> str | None:
         content = path.read_bytes()
     except FileNotFoundError:
         return "a link to a file that is elsewhere" if path.is_symlink() else None
-    return _digest(content) if content else None
+    return digest(content) if content else None

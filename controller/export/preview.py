@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from controller.export.dataset import visit_headers
+from controller.export.dataset import subject_of
 from controller.export.images.placement import place
 from controller.export.names import Names
 from controller.export.ownership import Owner
-from controller.export.pictures import Stimuli
 from controller.export.salvage import damage_problems
 from controller.export.source import Source
-from controller.export.subject import Subject
 from controller.export.tsv import Files
+from controller.journal.folders import VisitFolder
+from controller.journal.stamp import check_nothing_lost
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,10 @@ class Preview:
 
 
 def preview(out: Path, folder: Path) -> Preview:
+    check_nothing_lost(out, VisitFolder(folder))
     source = Source.open(folder)
-    subject = Subject(source, Stimuli(out, folder, list(visit_headers(out))))
+    subject = subject_of(out, source)
     if source.headers and source.header.task:
         subject.build(Names(source, place(out, source)))
     stale = Owner(out, source.visit.name).stale(subject.files)
-    return Preview(subject.files, damage_problems(source, stale) + subject.unreadable)
+    return Preview(subject.files, damage_problems(out, subject, stale) + subject.unreadable)

@@ -1,20 +1,42 @@
-"""Exporting from damaged journals, when an earlier export may be the better record."""
+"""Exporting from a damaged visit, when an earlier export may be the better record."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from controller.bus.messages.lifecycle import Closed
 from controller.export.names import Names
 from controller.export.source import Source
+from controller.export.subject import Subject
 from controller.export.tsv import Files
 from controller.journal.files import essentials_of, journals, read_journal
+from controller.journal.stamp import CHANGED, how_to_accept
 from labfiles.layout import DERIVATIVES, MEDIA
 from labfiles.saving import save
 
 _KEPT = "No exported file was replaced or removed."
 
 
-def damage_problems(source: Source, stale: list[str]) -> list[str]:
-    """The damage that no operator has accepted. `stale` are exported files that would now go."""
+def damage_problems(out: Path, subject: Subject, stale: list[str]) -> list[str]:
+    """The damage that nobody has accepted. `stale` are exported files that would now go."""
+    return [
+        *_journal_problems(subject.source, stale),
+        *(f"{problem} {_KEPT}" for problem in subject.damage),
+        *_other_changes(out, subject.source, subject.altered),
+    ]
+
+
+def _other_changes(out: Path, source: Source, altered: Collection[str]) -> list[str]:
+    """Those that only the last export can tell. `Subject` judges the link's eye files."""
+    known = {damage.path.name for damage in source.damage}
+    return [
+        f"{source.folder / name} is damaged or gone: {CHANGED}. {_KEPT} Restore it from a copy. "
+        + how_to_accept(out, source.visit)
+        for name in altered
+        if name not in known and not name.startswith(("essentials-", "eye-"))
+    ]
+
+
+def _journal_problems(source: Source, stale: list[str]) -> list[str]:
     problems = [
         f"{source.folder}: {damage.cause} {_KEPT} Restore that file from a copy."
         for damage in source.damage

@@ -1,7 +1,10 @@
 """All the files of one visit, made in memory."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from controller.export.eye.imported import read_imports
+from controller.export.eye.link_file import accepted_name, link_damage, samples_due
 from controller.export.eye.physio import eye_files, pulse_files
 from controller.export.eye.samples import Trace, eye_traces
 from controller.export.names import Names
@@ -17,6 +20,7 @@ from controller.export.tables.sidecars import table_files, task_metadata
 from controller.export.tsv import Files, to_tsv
 from controller.journal.attempt import Attempt
 from controller.journal.markers import marker_records
+from controller.journal.stamp import CHANGED
 from controller.outputs.sound import SoundRecord
 from labfiles.errors import BadInput
 
@@ -35,8 +39,10 @@ def explain_nonsense(error: Exception) -> str:
 class Subject:
     source: Source
     stimuli: Stimuli
+    altered: Collection[str] = ()  # the files of its folder that have changed since the last export
     files: Files = field(default_factory=dict)
-    unreadable: list[str] = field(default_factory=list)  # in sourcedata, each with its remedy
+    damage: list[str] = field(default_factory=list)  # to its eye files and pictures, with remedies
+    unreadable: list[str] = field(default_factory=list)  # why it got no report
 
     def build(self, names: Names | None = None) -> None:
         source, names = self.source, names or Names(self.source)
@@ -48,6 +54,7 @@ class Subject:
             metadata = task_metadata(source, table.attempt)
             self.files |= table_files(source, f"{stem}_beh", rows, ["trial"], metadata)
         self.files |= self.stimuli.files
+        self.damage += self.stimuli.damage
         if origins := self.stimuli.origins():
             self.files[f"{source.visit.accounts}_pictures.tsv"] = to_tsv(origins)
         self.files |= account_files(source, names)
@@ -82,17 +89,29 @@ class Subject:
     def _traces(self, attempt: Attempt) -> list[Trace]:
         if attempt.recording is None:
             return []
-        path = self.source.folder / attempt.recording.samples
         try:
-            traces = eye_traces(self.source, attempt)
-            if not traces:
-                path.stat()
-            return traces
+            return eye_traces(self.source, attempt, with_link=self._needs_link(attempt))
         except BadInput as error:
-            self.unreadable.append(str(error))
-        except OSError as error:
-            self.unreadable.append(
-                f"{path} cannot be read ({error.strerror}). Restore it from a copy, or fill "
-                f"{attempt.title} from {attempt.recording.edf} with `pavctl eye import`."
-            )
+            self.damage.append(str(error))
         return []
+
+    def _needs_link(self, attempt: Attempt) -> bool:
+        """False if the link's file is damaged, and an import holds all that it did."""
+        recording, folder = attempt.recording, self.source.folder
+        assert recording
+        path = folder / recording.samples
+        problem = link_damage(path, attempt) or (CHANGED if path.name in self.altered else None)
+        if problem is None:
+            return True
+        imports = (
+            one.samples.get(recording.eye, ()) for one in read_imports(folder, recording.edf)
+        )
+        if any(len(samples) >= samples_due(attempt) for samples in imports):
+            return False
+        if path.exists() or not accepted_name(path).exists():
+            self.damage.append(
+                f"{path} is damaged: {problem}. Restore it from a copy, or fill {attempt.title} "
+                f"from {recording.edf} with `pavctl eye import`. If neither exists, rename it to "
+                f"{accepted_name(path).name}: what is left then replaces the exported recording."
+            )
+        return True

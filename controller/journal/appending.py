@@ -50,6 +50,14 @@ class JournalFile:
         """As `append`. Only events that the journal has synced belong here."""
         return self._essentials.write(data)
 
+    def append_with_copy(self, data: bytes) -> None:
+        """Write essential events whole to both files, for a caller that can wait for the disk."""
+        for append in (self.append, self.append_essentials):
+            left = data
+            while left:
+                left = left[append(left) :]
+            self.sync()
+
     def in_place(self) -> bool:
         """False once the file has been removed, moved or replaced, though writing still works."""
         try:

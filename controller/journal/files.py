@@ -13,10 +13,13 @@ import msgspec
 from controller.bus.codec import decode
 from controller.bus.messages.base import Event
 from controller.bus.messages.lifecycle import Header
+from controller.journal.checksums import verify
 from labfiles.errors import BadInput
 from labfiles.settings import check_format
 
-FORMAT = 2
+FORMAT = 3
+_CHECKSUMS_FROM = 3  # the first format in which every line has one
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
 def journals(folder: Path) -> list[Path]:
@@ -74,41 +77,45 @@ def _number(path: Path) -> int:
 
 
 def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Event, None, None]:
-    """The header, then every whole event. The numbers of unreadable lines go into `damaged`.
+    """The header, then every whole event. The numbers of the other lines go into `damaged`.
 
     A launch that died before its header was whole has no events.
     """
     with path.open("rb") as file:
-        for number, line in enumerate(file, 1):
-            # A header that has been zeroed is one more damaged line, if there is a copy of it.
-            if number == 1 and not (b"\0" in line and _has_copy(path)):
-                if header := _header(path, line.removeprefix(b"\xef\xbb\xbf")):
-                    yield header
-                continue
+        first = file.readline().removeprefix(b"\xef\xbb\xbf")
+        if header := _header(path, first):
+            yield header
+        elif first and damaged is not None:
+            damaged.append(1)
+        checksums = header is not None and header.format >= _CHECKSUMS_FROM
+        for number, line in enumerate(file, 2):
+            fits = verify(line)
+            checksums = checksums or fits is True
             try:
-                event = decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                if damaged is not None and line.strip():
-                    damaged.append(number)
-                continue
+                event = decode(line) if fits or (fits is None and not checksums) else None
+            except _UNREADABLE:
+                event = None
             if isinstance(event, Event):
                 yield event
-
-
-def _has_copy(path: Path) -> bool:
-    if (copy := essentials_of(path)) == path:
-        return True
-    return copy.exists() and any(isinstance(event, Header) for event in read_journal(copy))
+            elif damaged is not None and line.strip():
+                damaged.append(number)
 
 
 def _header(path: Path, line: bytes) -> Header | None:
+    """None if it was torn off, or if it is damaged and the other file can stand in."""
+    fits, problem = verify(line), "it does not fit its checksum"
     try:
-        check_format(msgspec.json.decode(line, type=dict).get("format"), FORMAT, path)
-        return msgspec.json.decode(line, type=Header)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        if not line.endswith(b"\n"):
-            return None
-        raise BadInput(
-            f"{path}, line 1: this is not a journal's header ({error}). "
-            "Restore the file from a copy, or move it out of the folder."
-        ) from None
+        if fits is not False:
+            check_format(msgspec.json.decode(line, type=dict).get("format"), FORMAT, path)
+            header = msgspec.json.decode(line, type=Header)
+            if fits or header.format < _CHECKSUMS_FROM:
+                return header
+    except _UNREADABLE as error:
+        problem = str(error)
+    copy = essentials_of(path)
+    if not line.endswith(b"\n") or copy == path or (copy.exists() and header_of(copy)):
+        return None
+    raise BadInput(
+        f"{path}, line 1: this is not a journal's header ({problem}). "
+        "Restore the file from a copy, or move it out of the folder."
+    )

@@ -130,6 +130,8 @@ class History:
                 history.add(event)
             if damage:
                 history.damage.append(damage)
+                if damage.disputed:
+                    history.stimuli.chosen.clear()
                 history.unrecorded_ml += max(damage.gate_total_ml - history.total_ml, 0)
                 history.stimuli.unrecorded += Counter(damage.gate_stimuli) - history.stimuli.given
             if damaged:

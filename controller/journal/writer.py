@@ -13,6 +13,7 @@ from controller.bus.messages.lifecycle import Alert, DiskTrouble, Header, OnDisk
 from controller.bus.node import Node
 from controller.bus.worker import Quitting, Worker
 from controller.journal.appending import JournalFile
+from controller.journal.checksums import checksummed
 from controller.journal.damage import is_essential
 from devices.clock import NEVER
 from labfiles.errors import Refused
@@ -48,7 +49,7 @@ class JournalWriter(Worker):
         self._file: JournalFile | None = None
         self._early: list[tuple[Event, bytes]] = []  # came before the file was open
         self._written: dict[str, int] = {}  # by a predecessor: the last seq of each source
-        self._unwritten = bytearray(node.stamp(header) + b"\n")
+        self._unwritten = bytearray(checksummed(node.stamp(header)))
         self._essentials = bytearray(self._unwritten)  # copied once the journal has synced them
         self._refuge = refuge
         self._vanished: str | None = None  # what the operator is told about that
@@ -98,10 +99,10 @@ class JournalWriter(Worker):
         if not self._file:
             return self._early.append((message, data))
         if message.seq > self._written.get(message.source, 0):
-            self._unwritten += data + b"\n"
+            self._unwritten += (line := checksummed(data))
             self._sync_at = min(self._sync_at, self.clock.now() + _SYNC_S)
             if is_essential(message):
-                self._essentials += data + b"\n"
+                self._essentials += line
             if message.durable:
                 self._promised.append(message)
         if SESSION not in message.to and message.source != SESSION:

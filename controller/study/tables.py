@@ -1,8 +1,10 @@
 """A study's tables as DataFrames."""
 
 import copy
+import gzip
 import os
 import warnings
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -88,13 +90,17 @@ class Study:
             which = f"{len(choices)} such recordings" if choices else "no such recording"
             listed = "; ".join(choices or _choices(theirs))
             raise BadInput(f"sub-{name} has {which}.", listed and f"Ask for one of: {listed}.")
-        frames = [
-            parse_tsv(self._read(part), compression="gzip", names=_EYE_COLUMNS, dtype=float).assign(
-                attempt=part[1].attempt
-            )
-            for part in found
-        ]
+        frames = [self._samples(part).assign(attempt=part[1].attempt) for part in found]
         return pd.concat(frames, ignore_index=True)
+
+    def _samples(self, part: _Part) -> pd.DataFrame:
+        try:
+            return parse_tsv(gzip.decompress(self._read(part)), names=_EYE_COLUMNS, dtype=float)
+        except (OSError, EOFError, ValueError, zlib.error) as error:
+            raise BadInput(
+                f"{self.root / part[1].path} is damaged ({error}).",
+                "Move it away, and run `pavctl export`.",
+            ) from None
 
     def _read(self, part: _Part) -> bytes:
         try:

@@ -1,6 +1,6 @@
 """Each visit of a dataset with its summary: the exported one, or failing that a fresh one."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,11 +12,12 @@ from controller.export.summary import Summary, decode_summary
 from controller.export.tsv import Files
 from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
-from controller.journal.stamp import Stamp, check_nothing_lost
+from controller.journal.stamp import Stamp
 from controller.rig.lock import visit_lock
 from labfiles import layout
 from labfiles.errors import BadInput
 from labfiles.layout import bids_label
+from labfiles.manifest import Change, Manifest
 
 State = Literal["exported", "not_exported", "stale", "running", "damaged", "no_journals"]
 Progress = Callable[[Sequence[VisitFolder]], Iterable[VisitFolder]]
@@ -43,6 +44,7 @@ class VisitEntry:
     folder: VisitFolder | None = None
     # Its tables, where the exported ones will not do. None means that they will.
     fresh: Files | None = field(default=None, repr=False)
+    cut: Collection[str] = ()  # the exported files that have been cut short
 
     @property
     def problem(self) -> str | None:
@@ -59,7 +61,8 @@ class VisitEntry:
 
     def read(self, out: Path, path: str) -> bytes:
         """One of the summary's tables. Of a damaged visit, the earlier export is the better."""
-        if self.fresh is None or (self.state == "damaged" and (out / path).is_file()):
+        earlier = self.state == "damaged" and path not in self.cut and (out / path).is_file()
+        if self.fresh is None or earlier:
             return (out / path).read_bytes()
         if path not in self.fresh and self.folder:  # eye samples are too large to keep
             return preview(out, self.folder.path).files[path]
@@ -112,8 +115,7 @@ def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
             summary = _stored(out / visit.summary)
             named = [summary.report, *(one.path for one in summary.tables)] if summary else []
             if summary and all((out / path).is_file() for path in named):
-                state: State = "damaged" if stamp.damage else "exported"
-                return replace(_entry(visit, state, summary), damage=stamp.damage)
+                return _entry(visit, "exported", summary)
     except (BadInput, OSError) as error:
         return _unreadable(visit, error)
     return _entry(visit, "running") if visit_lock(visit.path).taken else None
@@ -122,15 +124,31 @@ def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
 def _from_journals(out: Path, visit: VisitFolder) -> VisitEntry:
     path = visit.summary
     try:
-        check_nothing_lost(out, visit)
-        made = preview(out, visit.path)
+        made, changes = preview(out, visit.path), changed_exports(out, visit.name)
     except (BadInput, OSError, *NONSENSE) as error:
         return _unreadable(visit, error)
     summary = decode_summary(made.files[path], out / path) if path in made.files else None
     state: State = "stale" if Stamp.read(out, visit) else "not_exported"
     tables = {name: content for name, content in made.files.items() if name.endswith(".tsv")}
     entry = _entry(visit, "damaged" if made.damage else state, summary)
-    return replace(entry, damage=made.damage, fresh=tables)
+    return _with_changes(replace(entry, damage=made.damage, fresh=tables), changes)
+
+
+def changed_exports(out: Path, name: str) -> list[Change]:
+    """Among a visit's tables, recordings and sidecars."""
+
+    def is_data(path: str) -> bool:
+        return path.endswith((".tsv", ".gz", ".json")) and not path.endswith(layout.SUMMARY)
+
+    return list(Manifest.read(out, name).changes(out, is_data))
+
+
+def _with_changes(entry: VisitEntry, changes: Sequence[Change]) -> VisitEntry:
+    if not changes:
+        return entry
+    damage = [*entry.damage, *(f"{one.cause} {one.remedy}" for one in changes)]
+    cut = {one.name for one in changes if one.cut}
+    return replace(entry, state="damaged", damage=damage, cut=cut)
 
 
 def _unreadable(visit: VisitFolder, error: Exception) -> VisitEntry:
@@ -148,4 +166,5 @@ def _without_journals(out: Path, known: Iterable[str]) -> Iterator[VisitEntry]:
         if name not in known:
             if not (one := _stored(path)):
                 raise BadInput(f"{path} is damaged.", "Restore it from a copy, or move it away.")
-            yield VisitEntry(name, one.subject, one.session, one.task, "no_journals", one)
+            entry = VisitEntry(name, one.subject, one.session, one.task, "no_journals", one)
+            yield _with_changes(entry, changed_exports(out, name))

@@ -13,6 +13,7 @@ from controller.bus.messages.lifecycle import Closed
 from controller.bus.messages.visit import ScanNoted, SeriesNoted
 from controller.journal.appending import JournalFile
 from controller.journal.attempt import Attempt
+from controller.journal.checksums import checksummed
 from controller.journal.files import FORMAT, journals, next_journal, read_journal
 from controller.journal.history import History
 from controller.visit.operator_text import typed_text
@@ -85,11 +86,9 @@ def append_after_visit(
         msgspec.json.encode(msgspec.structs.replace(event, source=path.stem, seq=seq, t=ends[-1]))
         for seq, event in enumerate([header, *events], 1)
     ]
-    data = b"\n".join([*lines, b""])
+    data = b"".join(map(checksummed, lines))
     with closing(JournalFile(path)) as journal:
-        while data:
-            data = data[journal.append(data) :]
-        journal.sync()
+        journal.append_with_copy(data)
 
 
 def _ends_visit(event: Event, journal: Path) -> bool:

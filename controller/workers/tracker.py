@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
@@ -36,12 +35,12 @@ from devices.clock import NEVER
 from devices.display.scene import DARK_GREY
 from devices.errors import DeviceError
 from devices.tracker.eyelink import EyeLink
-from devices.tracker.samples import SIGNATURE, Samples
+from devices.tracker.samples import SYNC_S, SampleFile, Samples
 from devices.tracker.settings import Tracker
 from labfiles.saving import write_remedy
 
 _DRAIN_S = 0.1
-_SYNC_S = 1.0
+_READ_CLOCK_S = 1.0
 _PUPIL_LOST_S = 10.0
 _OPEN_FILE_S = 10.0
 _SETUP_S = 3600.0
@@ -77,13 +76,14 @@ class Tracking(Worker):
         super().__init__(node)
         self._settings, self._connect, self._folder = settings, connect, folder
         self._tracker: EyeLink | None = None
-        self._file: BinaryIO | None = None
+        self._file: SampleFile | None = None
         self._edf = ""
         self._calibration = calibration
         self._background = DARK_GREY  # of the participant's screen
         self._in_trial = False
         self._samples = self._with_pupil = 0
         self._drain_at = self._sync_at = self._pupil_at = self._drained_at = NEVER
+        self._store_at = 0.0
         node.on(Calibrate, self._calibrate)
         node.on(CheckDrift, self._check_drift)
         node.on(Fetch, lambda order: self._fetch(order.edf))
@@ -112,7 +112,7 @@ class Tracking(Worker):
                 self.node.warn("Some eye samples did not reach this computer. The EDF has them.")
             self._drained_at = now
             if now >= self._sync_at:
-                self._sync_at = now + _SYNC_S
+                self._sync_at = now + _READ_CLOCK_S
                 t, tracker_ms = self._tracker.sync()
                 self.node.emit(Sync(tracker_ms, self._samples, self._with_pupil), t)
         return self._drain_at
@@ -149,8 +149,7 @@ class Tracking(Worker):
         self._tracker.start(phase.edf)
         self._samples = self._with_pupil = 0
         with _writing(self._folder):
-            self._file = (self._folder / name).open("wb", buffering=0)
-            self._file.write(SIGNATURE)
+            self._file = SampleFile(self._folder / name)
         rate_hz, eye = self._tracker.rate_hz, self._tracker.eye
         self.node.emit(RecordingStart(phase.phase, phase.arming, name, phase.edf, rate_hz, eye))
         self._mark(f"PAVCTL {phase.edf}", self.clock.now())
@@ -176,9 +175,11 @@ class Tracking(Worker):
             self._end_trial(self.clock.now())
             self._keep(self._tracker.stop())
         finally:
-            self._file.close()
-            self._file = None
-            self.node.emit(RecordingEnd(self._samples, self._with_pupil))
+            file, self._file = self._file, None
+            self.node.beat(grace_s=_OPEN_FILE_S)
+            with _writing(self._folder):
+                file.close()
+            self.node.emit(RecordingEnd(self._samples, self._with_pupil, file.crc32))
         self._fetch(self._edf)
 
     def _fetch(self, edf: str) -> None:
@@ -213,7 +214,10 @@ class Tracking(Worker):
     def _keep(self, samples: Samples) -> None:
         assert self._file
         with _writing(self._folder):
-            self._file.write(samples.tobytes())
+            self._file.append(samples)
+            if self.clock.now() >= self._store_at:
+                self._store_at = self.clock.now() + SYNC_S
+                self._file.start_sync()
         seen = len(samples) - int(np.count_nonzero(np.isnan(samples["pupil"])))
         self._samples, self._with_pupil = self._samples + len(samples), self._with_pupil + seen
         if len(samples):

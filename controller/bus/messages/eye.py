@@ -39,6 +39,7 @@ class Gap(Event, tag="tracker.gap"):
 class RecordingEnd(Event, tag="tracker.stop"):
     samples: int
     with_pupil: int
+    crc32: int | None = None  # of those samples' records; None in older journals
 
 
 class Fetch(Message, tag="fetch"):

@@ -1,17 +1,20 @@
 """An attempt's eye samples on the scanner's time line: one row a sample, with gaps left empty."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from controller.export.eye.imported import read_imports
+from controller.export.eye.link_file import accepted_name
 from controller.export.source import Source
 from controller.export.tsv import Array
 from controller.journal.attempt import Attempt
 from devices.scanner.pulses import Timebase, fit_timebase
 from devices.tracker.files.recording import EyeEvent, spread_repeats
 from devices.tracker.samples import SAMPLE, Samples, read_samples
+from labfiles.errors import BadInput
 
 Mask = NDArray[np.bool_]
 _MARGIN_S = 60.0  # a stamp further than this from its run is damage, or another block's
@@ -87,9 +90,13 @@ def _fit(attempt: Attempt) -> Timebase:
 
 
 def link_samples(source: Source, attempt: Attempt) -> Samples:
-    """What came over the link; nothing if its file is gone."""
-    path = source.folder / (attempt.recording.samples if attempt.recording else "")
-    return spread_repeats(read_samples(path)) if path.is_file() else np.empty(0, SAMPLE)
+    """What is left of what came over the link. `link_damage` tells whether that is all."""
+    if attempt.recording:
+        path = source.folder / attempt.recording.samples
+        for name in (path, accepted_name(path)):
+            with suppress(BadInput, OSError):
+                return spread_repeats(read_samples(name))
+    return np.empty(0, SAMPLE)
 
 
 def during(samples: Samples, attempt: Attempt, clock: TrackerClock) -> Samples:
@@ -99,7 +106,7 @@ def during(samples: Samples, attempt: Attempt, clock: TrackerClock) -> Samples:
     return samples[(samples["tracker_ms"] >= low) & (samples["tracker_ms"] <= high)]
 
 
-def eye_traces(source: Source, attempt: Attempt) -> list[Trace]:
+def eye_traces(source: Source, attempt: Attempt, *, with_link: bool = True) -> list[Trace]:
     """The eye that the link carried comes first. Imported files fill what the link lacks."""
     recording, clock = attempt.recording, tracker_clock(source, attempt)
     if not (recording and clock):
@@ -109,7 +116,8 @@ def eye_traces(source: Source, attempt: Attempt) -> list[Trace]:
     for imported in imports:
         for eye, samples in imported.samples.items():
             parts.setdefault(eye, []).append(during(samples, attempt, clock))
-    parts[recording.eye].append(during(link_samples(source, attempt), attempt, clock))
+    if with_link:
+        parts[recording.eye].append(during(link_samples(source, attempt), attempt, clock))
     step_ms, traces = 1000 / recording.rate_hz, []
     for eye, layers in parts.items():
         if not (layers := [layer for layer in layers if len(layer)]):

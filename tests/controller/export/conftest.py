@@ -14,12 +14,17 @@ import numpy as np
 import pytest
 
 from controller.cli.main import main
+from controller.journal.checksums import checksummed
 
 # What only the lab can say, or what does not apply.
 THE_LABS = {
     "Authors", "License", "HEDVersion", "SourceDatasets", "CogAtlasID", "CogPOID",
     "InstitutionName", "InstitutionAddress", "InstitutionalDepartmentName", "TOO_FEW_AUTHORS",
 }  # fmt: skip
+
+
+def journal_line(event):
+    return checksummed(json.dumps({k: v for k, v in event.items() if k != "crc"}).encode())
 
 
 class Page(HTMLParser):
@@ -100,7 +105,7 @@ class Data:
         """Pass each event of the journal through `change`, which returns those to keep."""
         lines = map(json.loads, self.journal().read_bytes().splitlines())
         events = [kept for event in lines for kept in change(event)]
-        self.crash_after("".join(json.dumps(event) + "\n" for event in events).encode())
+        self.crash_after(b"".join(map(journal_line, events)))
 
     def validate(self):
         """What the official validator finds that is ours to mend."""

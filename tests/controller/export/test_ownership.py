@@ -75,6 +75,14 @@ def test_an_edited_table_is_kept_and_named(smoke, pavctl):
     assert smoke.exported() == before
 
 
+@pytest.mark.parametrize("name", [EVENTS, "participants.tsv", "*eye1_physio.tsv.gz"])
+def test_a_file_that_was_cut_short_is_rebuilt(smoke, pavctl, name):
+    before, path = smoke.exported(), smoke.one(name)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert pavctl("export", smoke.root).code == 0
+    assert smoke.exported() == before
+
+
 def test_files_that_a_later_export_outdates_are_removed_unless_edited(smoke):
     journal, before = smoke.journal().read_bytes(), smoke.exported()
     smoke.crash_after(journal[: len(journal) // 2])
@@ -128,7 +136,7 @@ def test_an_export_that_dies_midway_still_knows_its_files(smoke, monkeypatch):
 def test_a_damaged_journal_does_not_block_the_others(smoke, pavctl, first_line, cause):
     add_subject(smoke, "02")
     kept = smoke.exported()[EVENTS]
-    smoke.journal().write_bytes(first_line + smoke.journal().read_bytes())
+    smoke.crash_after(first_line + smoke.journal().read_bytes())
     result = pavctl("export", smoke.root)
     assert result.code == 2
     assert "sub-01 was not exported" in result.err and cause in result.err
@@ -141,7 +149,7 @@ def test_a_damaged_journal_does_not_block_the_others(smoke, pavctl, first_line, 
 )
 def test_a_garbled_value_loses_no_more_than_it_must(smoke, pavctl, word, lost):
     add_subject(smoke, "02")
-    smoke.journal().write_bytes(smoke.journal().read_bytes().replace(word, b'"x"'))
+    smoke.rewrite(lambda event: [json.loads(json.dumps(event).encode().replace(word, b'"x"'))])
     result = pavctl("export", smoke.root)
     assert result.code == 2 and lost in result.err
     assert "Good visit" in smoke.report("02").text

@@ -1,7 +1,9 @@
 """The journal's reader, on files that were cut short or garbled."""
 
 import random
+import shutil
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.visit import PhaseStart
+from controller.journal.checksums import checksummed
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
 from labfiles.errors import BadInput
@@ -51,7 +54,7 @@ def test_a_garbled_line_costs_that_line_alone(sample, data, junk):
     )
     read, after = list(read_journal(path, damaged)), events[number + 1 :]
     assert read[:number] == events[:number] and read[len(read) - len(after) :] == after
-    assert len(read) == len(events) or number + 1 in damaged
+    assert read == events or number + 1 in damaged
     History.read(path.parent)
 
 
@@ -60,6 +63,41 @@ def test_any_bytes_are_read_or_refused_plainly(sample, content):
     sample[2].write_bytes(content)
     with suppress(BadInput):
         assert list(read_journal(sample[2])) == []
+
+
+@given(st.data(), st.integers(1, 255))
+@settings(max_examples=100)
+def test_no_changed_byte_changes_an_event(sample, data, flipped):
+    lines, events, path = sample
+    content = bytearray(b"".join(lines[:40]))
+    content[data.draw(st.integers(0, len(content) - 1))] ^= flipped
+    path.write_bytes(content)
+    with suppress(BadInput):
+        assert all(event in events for event in read_journal(path))
+
+
+@pytest.mark.parametrize("which", ["journal", "essentials"])
+@pytest.mark.parametrize(
+    ("visit", "kind", "field"),
+    [
+        ("01", b"workup.level", b'"level":"'),
+        ("01", b"trial.record", b'"trial":'),
+        ("04", b"dose.intent", b'"counted_ml":0.'),
+        ("04", b"dose.intent", b'"seq":'),
+    ],
+)
+def test_a_journal_without_checksums_is_checked_against_its_copy(
+    tmp_path, which, visit, kind, field
+):
+    stored = Path(__file__).parents[2] / f"released/7ae8a1b/data/sourcedata/sub-{visit}/ses-1"
+    before, folder = History.read(stored), shutil.copytree(stored, tmp_path / "visit")
+    content = bytearray((path := folder / f"{which}-01.jsonl").read_bytes())
+    digit = content.index(field, content.index(b'{"kind":"%s"' % kind)) + len(field)
+    content[digit] = ord("3" if content[digit] != ord("3") else "2")
+    path.write_bytes(content)
+    after = History.read(folder)
+    assert (len(before.damage), len(after.damage)) == (0, 1)
+    assert after.total_ml >= before.total_ml and not after.stimuli.chosen
 
 
 def test_a_damaged_intent_still_counts(sample):
@@ -78,8 +116,8 @@ def test_a_copy_with_a_byte_order_mark_and_crlf_reads_the_same(sample):
 
 def test_a_newer_format_is_refused(sample):
     lines, _, path = sample
-    path.write_bytes(b"".join(lines).replace(b'"format":2', b'"format":99', 1))
-    with pytest.raises(BadInput, match=path.name):
+    path.write_bytes(checksummed(b'{"format":99}') + b"".join(lines[1:]))
+    with pytest.raises(BadInput, match=f"{path.name} has format 99"):
         list(read_journal(path))
 
 

@@ -246,7 +246,7 @@ def test_simulated_data_say_so_and_never_join_real_data(lab):
         assert "simulated" in (lab.out / name).read_text().lower()
     real = lab.out.with_name("real") / "sourcedata" / "sub-01" / "journal-01.jsonl"
     real.parent.mkdir(parents=True)
-    text = journals(lab.launch.folder)[0].read_bytes()
+    text = RELEASED_JOURNAL.read_bytes()
     real.write_bytes(text.replace(b'"simulated":true', b'"simulated":false', 1))
     with pytest.raises(BadInput, match="never share a folder"):
         Setup().visit(lab.out.with_name("real"), "02")

@@ -1,13 +1,15 @@
 """Eye data on the scanner's time line, from the link and from the tracker's own file."""
 
 import json
+import os
+import zlib
 
 import numpy as np
 import pytest
 
 from controller.export.dataset import export
 from devices.tracker.eye import Eye
-from devices.tracker.samples import SIGNATURE, read_samples
+from devices.tracker.samples import SIGNATURE, SampleFile, read_samples
 
 PHYSIO = "*_run-1_recording-eye1_physio"
 
@@ -15,7 +17,9 @@ PHYSIO = "*_run-1_recording-eye1_physio"
 def keep_samples(data, chosen):
     """As if the link had carried only some. Returns them all."""
     samples = read_samples(path := data.one("eye-*.samples"))
-    path.write_bytes(SIGNATURE + samples[chosen].tobytes())
+    path.write_bytes(SIGNATURE + (kept := samples[chosen]).tobytes())
+    ended = {"samples": len(kept), "crc32": zlib.crc32(kept.tobytes())}
+    data.rewrite(lambda event: [event | ended if event["kind"] == "tracker.stop" else event])
     return samples
 
 
@@ -82,6 +86,52 @@ def test_what_a_power_cut_leaves_in_the_eye_file_is_left_out(smoke):
         file.write(bytes(4097))
     export(smoke.root)
     assert smoke.exported() == before
+
+
+@pytest.mark.parametrize("remedy", ["import", "rename"])
+@pytest.mark.parametrize("exported_before", [True, False])
+@pytest.mark.parametrize("how", ["emptied", "cut", "zeroed", "changed"])
+def test_a_damaged_eye_file_is_named_and_costs_no_export(
+    smoke, pavctl, tmp_path, how, exported_before, remedy
+):
+    before, samples = smoke.exported(), read_samples(path := smoke.one("eye-*.samples"))
+    start, rest = path.read_bytes()[:50_014], path.read_bytes()[50_014:]
+    ends = {"cut": b"", "zeroed": bytes(len(rest)), "changed": bytes([rest[0] ^ 1]) + rest[1:]}
+    path.write_bytes(start + ends[how] if how in ends else b"")
+    if not exported_before:
+        (smoke.root / ".pavctl/sub-01.stamp").unlink()
+    result = pavctl("export", smoke.root)
+    assert (result.code, f"{path} is damaged" in result.err) == (2, True)
+    assert smoke.exported() == before
+    if remedy == "import":
+        asc = write_asc(tmp_path / "a.asc", samples, edf_name(smoke))
+        assert pavctl("eye", "import", asc, "--out", smoke.root).code == 0
+        assert np.isfinite(smoke.numbers(f"{PHYSIO}.tsv.gz")[:, 3]).mean() > 0.8
+    else:
+        path.rename(path.with_suffix(".damaged.samples"))
+        assert pavctl("export", smoke.root).code == 0
+
+
+def test_after_a_power_cut_only_the_last_seconds_may_be_missing(smoke, pavctl):
+    smoke.rewrite(lambda event: [event] * (event["kind"] != "tracker.stop"))
+    content = (path := smoke.one("eye-*.samples")).read_bytes()
+    for lost_s, code in ((15, 2), (3, 0)):
+        (smoke.root / ".pavctl/sub-01.stamp").unlink(missing_ok=True)
+        path.write_bytes(content[: -lost_s * 500 * 20])
+        assert pavctl("export", smoke.root).code == code
+
+
+def test_samples_are_put_on_the_disk_every_few_seconds(empty, monkeypatch):
+    def start_sync(file):
+        file._syncing.result()  # virtual time does not wait for the disk
+        real(file)
+
+    real, synced = SampleFile.start_sync, []
+    monkeypatch.setattr(SampleFile, "start_sync", start_sync)
+    monkeypatch.setattr(os, "fsync", lambda handle: synced.append(os.fstat(handle)))
+    whole = empty.simulate().one("eye-*.samples").stat()
+    sizes = [0, *(one.st_size for one in synced if os.path.samestat(one, whole))]
+    assert sizes[-1] == whole.st_size and max(np.diff(sizes)) < 3 * 500 * 20
 
 
 def test_a_lost_tracker_leaves_rows_to_the_end_of_the_run(troubled):
