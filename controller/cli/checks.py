@@ -15,6 +15,7 @@ from controller.cli.prompts import Prompter
 from controller.preflight.findings import finding
 from controller.preflight.probes import SCREEN_S
 from controller.preflight.screen import show_card, square_cm
+from controller.rig.electrodes import Electrodes, note_off_between_visits
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
 from controller.runtime.isolated import IsolatedCall
@@ -27,6 +28,7 @@ SKIPPED = {"scanner": "a real pulse", "buttons": "each button", "screen": "the t
 PULSE_S, BUTTON_S = 120.0, 20.0
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "bold red"}
 _COMMANDS = {
+    "electrodes_off": "check, in a terminal, and say so",
     "reset": "pump reset",
     "new_tube": "pump new-tube {line}",
     "flush": "pump flush {line}",
@@ -63,6 +65,15 @@ def hands_on(rig: Rig, checks: Iterable[Check]) -> list[str]:
     failed = {check.device for check in checks if check.status == "fail"}
     real = [n for n in ("scanner", "buttons") if (box := getattr(rig, n)).present and not box.mock]
     return [name for name in (*real, *["screen"] * (not rig.screen.mock)) if name not in failed]
+
+
+def ask_electrodes_off(rig: Rig, state_folder: Path) -> None:
+    """Ask about electrodes that were last noted as on. Enter leaves their port closed."""
+    prompter = Prompter(None, rig.typed_keys)
+    for name in sorted(Electrodes(rig, state_folder).maybe_on()):
+        question = f"The electrodes of {name} were last noted as on. Take them off."
+        if prompter.choose(question, ("off", "skip"), "skip") == "off":
+            note_off_between_visits(rig, state_folder, name)
 
 
 def ask_operator(

@@ -19,6 +19,7 @@ from controller.journal.folders import list_visits
 from controller.journal.history import History
 from controller.preflight.idle import check_rig
 from controller.rehearsal.simulation import prepare_simulation
+from controller.rig.electrodes import Electrodes, note_off_between_visits
 from controller.rig.folder_lock import state_folder
 from controller.rig.launch import simulation_folder
 from controller.rig.lock import RigLock
@@ -71,6 +72,7 @@ class Lobby:
         self._checks: list[Check] = []
         self._checking = False
         self._visits: list[dict[str, Any]] = []
+        self._electrodes_on: list[str] = []
 
     @property
     def done(self) -> bool:
@@ -100,6 +102,10 @@ class Lobby:
                 self._options.reread_rig()
                 self.stops = {}
                 self._check()
+            case commands.Electrodes(name, False):
+                rig = self._real or mock_rig()
+                in_thread(self.clock, lambda: note_off_between_visits(rig, self._folder, name))
+                self._check()
             case commands.Open(subject, protocol, anew, session):
                 who = Subject(subject.strip(), self._options.seed, (session or "").strip() or None)
                 self.chosen = in_thread(self.clock, lambda: self._new(who, protocol, anew))
@@ -128,6 +134,7 @@ class Lobby:
             "out": str(self._options.out.resolve()),
             "protocols": list(self._options.protocols),
             "visits": self._visits,
+            "electrodes_on": self._electrodes_on,
             "checks": check_rows(self._checks, self._options.training),
             "notice": self._notice,
             "has_lines": bool(rig.lines) if (rig := self._options.rig) else True,
@@ -139,12 +146,16 @@ class Lobby:
         }
         unfinished = any(not visit["complete"] for visit in self._visits)
         headline = f"Enter the participant's ID{', or carry on a visit' if unfinished else ''}."
+        if self._electrodes_on:
+            headline = f"Take the electrodes of {' and '.join(self._electrodes_on)} off."
         if silent := [line for line, problem in self.stops.items() if problem]:
             headline = f"Pump {' and '.join(silent)} did not answer. If it moves, cut its power."
         view = common | {"state": "NO VISIT", "headline": headline, "lobby": lobby}
         return Update(msgspec.Raw(msgspec.json.encode(view)))
 
     def _check(self) -> None:
+        electrodes = Electrodes(self._real or mock_rig(), self._folder)
+        self._electrodes_on = sorted(in_thread(self.clock, electrodes.maybe_on))
         self._visits = in_thread(self.clock, self._list_visits)
         if not (rig := self._real):
             self._checks = [_EMULATED]

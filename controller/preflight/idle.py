@@ -11,8 +11,9 @@ from controller.preflight import probes, static_checks
 from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks
 from controller.preflight.supply import TRY_OUT_DOSES, plan_supply
-from controller.preflight.trigger_checks import input_checks, probe_trigger_port
+from controller.preflight.trigger_checks import electrodes_left_on, input_checks, probe_trigger_port
 from controller.rig import feasibility
+from controller.rig.electrodes import Electrodes
 from controller.rig.launch import Launch, corrections, current_calibrations, load_rig_state
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
@@ -23,6 +24,7 @@ from devices.ports import PortOpener, SerialPort
 from devices.pumps.ledger import Ledger
 from devices.pumps.pump import Load
 from devices.scanner.listener import by_box
+from devices.triggers.settings import PortPlan
 from labfiles.errors import BadInput, Refused
 from paradigms.loading.catalogue import Protocol
 from paradigms.plan.earlier import NoEarlierVisit
@@ -59,7 +61,9 @@ def check_rig(
     try:
         checks, loads = _without_devices(rig, state_folder, protocol)
         open_port = open_port or functools.partial(SerialPort, clock)
-        checks = probe(clock, rig, loads, open_port, only, on_check) + checks
+        electrodes = Electrodes(rig, state_folder)
+        checks += map(electrodes_left_on, sorted(electrodes.maybe_on()))
+        checks = probe(clock, rig, loads, open_port, only, on_check, electrodes) + checks
     finally:
         lock.leave()
     return in_order(check for check in checks if only is None or check.device in only)
@@ -122,11 +126,12 @@ def probe(
     open_port: PortOpener,
     only: Collection[str] | None = None,
     on_check: Callable[[Check], object] = lambda check: None,
+    electrodes: Electrodes | None = None,
 ) -> list[Check]:
     """A device that hangs is reported as such, and holds up no other."""
     wanted = [
         one
-        for one in _probes(clock, rig, loads, open_port)
+        for one in _probes(clock, rig, loads, open_port, electrodes)
         if only is None or set(one.devices) & set(only)
     ]
     found: list[Check] = []
@@ -171,8 +176,20 @@ def _try_stream(clock: Clock, rig: Rig) -> list[Check]:
         return list(stream.findings())
 
 
+def _try_trigger_port(
+    clock: Clock, plan: PortPlan, open_port: PortOpener, electrodes: Electrodes | None
+) -> Iterator[Check]:
+    if electrodes:
+        electrodes.require_off(plan)
+    yield from probe_trigger_port(clock, plan, open_port)
+
+
 def _probes(
-    clock: Clock, rig: Rig, loads: Mapping[str, list[Load]], open_port: PortOpener
+    clock: Clock,
+    rig: Rig,
+    loads: Mapping[str, list[Load]],
+    open_port: PortOpener,
+    electrodes: Electrodes | None,
 ) -> Iterator[Probe]:
     real = {name: line for name, line in rig.lines.items() if not line.mock}
     for port in dict.fromkeys(line.port for line in real.values()):
@@ -193,7 +210,7 @@ def _probes(
         yield Probe(["scanner"], _PORT_S, lambda: probes.start_port(start, open_port), start.port)
     for plan in (plan for plan in rig.trigger_ports if not plan.mock):
         limit_s = probes.LIBRARY_S if plan.kind == "parallel" else _PORT_S
-        run = functools.partial(probe_trigger_port, clock, plan, open_port)
+        run = functools.partial(_try_trigger_port, clock, plan, open_port, electrodes)
         yield Probe(list(plan.users), limit_s, run, plan.port)
     if rig.stream:
         yield Probe(["stream"], NEVER, lambda: _try_stream(clock, rig))

@@ -30,6 +30,15 @@ def input_checks(stimulators: Mapping[str, Stimulator]) -> Iterator[Check]:
             yield finding(f"stimulator {name}", "fail", refusal)
 
 
+def electrodes_left_on(name: str) -> Check:
+    """The finding for electrodes that were last noted as on, while the port is closed."""
+    return Check(
+        f"stimulator {name}", "fail",
+        f"The electrodes of {name} were last noted as on, and a box may fire as its port opens.",
+        "Take them off first.", step="electrodes_off", bars=True, stimulator=name,
+    )  # fmt: skip
+
+
 def marker_checks(state: TriggerPortState | None) -> Iterator[Check]:
     """From the latest word on the markers' port, if there has been any."""
     if state is None:

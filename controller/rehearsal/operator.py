@@ -53,8 +53,8 @@ class SimulatedOperator:
 
     def _mend(self, opened: OpenVisit, blocker: Check) -> bool:
         """False for what it cannot put right, which `begin` then refuses."""
-        name = blocker.stimulator or ""
-        mock_stimulator = name and opened.launch.rig.stimulators[name].mock  # never a real one
+        name, stimulators = blocker.stimulator or "", opened.launch.rig.stimulators
+        mock_stimulator = all(one.mock for one in stimulators.values())  # never a real one
         match blocker.step, blocker.line and opened.line(blocker.line):
             case "locate_mouthpiece" | "mouthpiece_out" | "mouthpiece_in", _:
                 opened.set_mouthpiece(blocker.step == "mouthpiece_in")
@@ -73,8 +73,8 @@ class SimulatedOperator:
                 line.set_primed(True)
             case "name_tip", GatedLine() as line:
                 line.name_tip(line.liquid)
-            case "electrodes_on" | "electrodes_off", _ if mock_stimulator:
-                opened.set_electrodes(name, blocker.step == "electrodes_on")
+            case "locate_electrodes" | "electrodes_on" | "electrodes_off", _ if mock_stimulator:
+                opened.set_electrodes(name, blocker.step != "electrodes_off")
             case "work_up", _ if mock_stimulator:
                 choose_level(opened, name, "simulated")
             case "check_level", _:

@@ -21,6 +21,7 @@ from controller.journal.writer import JournalWriter
 from controller.mocks.guarded_participant import GuardedParticipant
 from controller.mocks.hardware import Hardware
 from controller.mocks.room import Room
+from controller.rig.electrodes import Electrodes
 from controller.rig.launch import Launch, corrections, load_rig_state
 from controller.workers.gate import Pumps
 from controller.workers.inputs import Inputs
@@ -69,11 +70,14 @@ def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     applied = corrections(launch.calibrations)
     now = node.clock.now()
     gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, now, launch.person)
-    return Pumps(
+    pumps = Pumps(
         node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder,
         rig.trigger_ports if launch.visit else (),
         StimulusGate(gate, rig.stimulators if launch.visit else {}, launch.stimuli, now),
     )  # fmt: skip
+    for port in pumps.triggers.ports.values():
+        port.require_safe_to_open = Electrodes(rig, launch.state_folder).require_off
+    return pumps
 
 
 def _inputs(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:

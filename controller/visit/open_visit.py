@@ -41,6 +41,7 @@ from controller.visit.operator_text import typed_text
 from controller.visit.series import scan_event, series_event
 from controller.visit.state import Choice, VisitState
 from controller.visit.tracker_recovery import TrackerRecovery
+from controller.workers.gate import CONNECT_S
 from devices.clock import NEVER
 from devices.gate.doses import latch_message
 from devices.pumps.ledger import Superseded
@@ -72,6 +73,7 @@ class OpenVisit(VisitState):
         self._take_lock()
         if self.visit.outdated:
             raise Refused("Another pavctl has worked on this visit meanwhile.", "Start again.")
+        self.electrodes_maybe_on |= self.electrodes.maybe_on()  # now that nobody else can change it
         self.visit.store_stimuli()
         self.stream.open()
         problems = super().open()
@@ -117,13 +119,22 @@ class OpenVisit(VisitState):
         self.mouthpiece_seen = True
 
     def set_electrodes(self, name: str, on: bool) -> None:
+        """Note where they are. Once all are off, a port that stayed closed is opened."""
         self.require_idle()
-        name = self.find_stimulator(name)
-        if on:
+        were_on = name in self.electrodes_maybe_on
+        if name not in self.launch.rig.stimulators and (on or not were_on):
+            raise Refused(f"The rig has no stimulator '{name}'.")
+        if on:  # even if the disk does not take it
             self.electrodes_maybe_on.add(name)
+            self.electrodes_unworn.discard(name)
+        elif not were_on:
+            self.electrodes_unworn.add(name)
+        with self.clock.blocking():
+            self.electrodes.note(name, on)
+        if on:
             return self._order(GateOrder(0, "electrodes_on", name))
         if self.supervisor.working(PUMPS):  # a new gate starts with them off
-            self._order(GateOrder(0, "electrodes_off", name))
+            self._order(GateOrder(0, "electrodes_off", name), CONNECT_S)
         self.electrodes_maybe_on.discard(name)
 
     def blockers(self, phase: Outline | None = None) -> list[Check]:

@@ -21,6 +21,7 @@ from controller.journal.progress import progress
 from controller.outputs.sound import SoundRecord
 from controller.preflight import static_checks
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
+from controller.rig.electrodes import Electrodes
 from controller.runtime.host import Host
 from controller.stream.publisher import EventStream
 from controller.visit.cut_runs import has_every_trial
@@ -56,7 +57,8 @@ class VisitState(RunningRig):
             n: trains[n] for n in visit.launch.rig.stimulators if n in trains
         }
         # Until the operator says that they are off, which no restart does.
-        self.electrodes_maybe_on = self.history.stimuli.used & self.stimulators_in_use.keys()
+        self.electrodes_maybe_on = self.electrodes.maybe_on()
+        self.electrodes_unworn: set[str] = set()  # the operator has said that they stay off
         self.performing: Outline | None = None  # the phase under way, or the latest
         self.slip: BadInput | None = None  # in a lab's paradigm, given the answers so far
         self.scene = Scene()
@@ -129,6 +131,16 @@ class VisitState(RunningRig):
     @property
     def screen(self) -> ScreenMeasured | None:
         return self._screens.get(self.supervisor.health[ENGINE].source)
+
+    @property
+    def electrodes(self) -> Electrodes:
+        return Electrodes(self.launch.rig, self.launch.state_folder)
+
+    @property
+    def stimulators_worn(self) -> list[str]:
+        """Those whose electrodes may be on the participant, even if this visit never fires them."""
+        names = {*self.stimulators_in_use, *self.visit.fired_before, *self.electrodes_maybe_on}
+        return sorted(names)
 
     def require_idle(self) -> None:
         if self.history.current or self._occupied:

@@ -230,8 +230,11 @@ class Pumps(Worker):
                     if order.action == "mouthpiece_in" and any(d.busy for d in self._dispensers):
                         raise Refused("A pump is running. Wait for it, or press STOP.")
                     self.gate.set_mouthpiece(order.action == "mouthpiece_in")
-                case "electrodes_on" | "electrodes_off":
-                    self.stimuli.set_electrodes(order.line, order.action == "electrodes_on")
+                case "electrodes_on":
+                    self.stimuli.put_on(order.line)
+                case "electrodes_off":
+                    self.stimuli.take_off(order.line)
+                    self._reopen_trigger_ports()
                 case "ledger" if order.change:
                     self.gate.change_line(order.line, order.change)
                 case "reset":
@@ -246,12 +249,15 @@ class Pumps(Worker):
 
     def _reset(self, asked_at: float) -> None:
         self.gate.check_reset()
-        if not self.stimuli.electrodes_on:  # a box that restarts may raise its lines
-            self.triggers.reopen()
+        self._reopen_trigger_ports()
         self._connect()
         if self._halted_at >= asked_at:
             raise Refused("The pumps were stopped again during the reset.", "Reset once more.")
         self.gate.reset()
+
+    def _reopen_trigger_ports(self) -> None:
+        if not self.stimuli.electrodes_on:  # a box that restarts may raise its lines
+            self.triggers.reopen()
 
     def _connect(self) -> None:
         results = self._on_every_port(lambda port: port.connect(self._trials), CONNECT_S)

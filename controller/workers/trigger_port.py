@@ -58,6 +58,7 @@ class TriggerPort:
         self.plan, self._open_port = plan, open_port
         self.problem: Problem | None = None
         self.on_lost: Callable[[Problem], object] | None = None
+        self.require_safe_to_open: Callable[[PortPlan], None] = lambda plan: None
         self._driver: Driver | None = None
         self._news = self._clock.signal()
         self._opening, self._closing, self._closed = True, False, False
@@ -176,6 +177,7 @@ class TriggerPort:
 
     def _open(self) -> None:
         try:
+            self.require_safe_to_open(self.plan)
             self._driver = open_driver(self._clock, self.plan, self._open_port)
         except DeviceError as error:
             self._lose(error)

@@ -12,8 +12,8 @@ from labfiles.errors import Refused
 class StimulusGate:
     """A train is `admit`ted ahead of time, which counts it, and each pulse is `release`d when due.
 
-    STOP, alarms, arming and the rules on time are those of `gate`. Where the electrodes are is
-    not stored, so after every start they count as off until the operator says otherwise.
+    STOP, alarms, arming and the rules on time are those of `gate`. A new gate fires nothing
+    until the operator has told it that the electrodes are on.
     """
 
     def __init__(
@@ -30,11 +30,16 @@ class StimulusGate:
         # The previous launch's last pulse may have been a moment ago.
         self._last_pulse_at = {name: now for name, count in given.items() if count}
 
-    def set_electrodes(self, name: str, on: bool) -> None:
+    def put_on(self, name: str) -> None:
         self._stimulator(name)
-        if on != (name in self.electrodes_on):
+        if name not in self.electrodes_on:
             self._gate.disarm()
-        self.electrodes_on = self.electrodes_on | {name} if on else self.electrodes_on - {name}
+            self.electrodes_on.add(name)
+
+    def take_off(self, name: str) -> None:
+        if name in self.electrodes_on:
+            self._gate.disarm()
+            self.electrodes_on.remove(name)
 
     def admit(self, train: Train) -> None:
         self._gate.require_new(train)

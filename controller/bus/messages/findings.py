@@ -12,7 +12,7 @@ Step = Literal[
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
     "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "measure_tube", "calibrate",
     "new_tube", "flush", "load", "prime", "name_tip", "weigh",
-    "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
+    "locate_electrodes", "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
     "calibrate_tracker", "fetch_edfs",
 ]  # fmt: skip
 

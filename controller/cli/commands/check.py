@@ -48,6 +48,7 @@ def check(
     """
     from controller.cli.checks import (
         SKIPPED,
+        ask_electrodes_off,
         ask_operator,
         hands_on,
         show_checks,
@@ -66,6 +67,9 @@ def check(
     wanted = protocol or changes or session
     planned = load_protocol(protocol or DEFAULT, changes, session) if wanted else None
     clock = RealClock()
+    may_ask = interactive and not as_json and sys.stdin and sys.stdin.isatty()
+    if may_ask:
+        ask_electrodes_off(described, folder)
     with _ports(clock, record) as open_port:
         err.print("Checking every device...")
         found = check_rig(
@@ -81,7 +85,7 @@ def check(
             err.print()
             show_checks(checks, out)
         skipped = hands_on(described, checks)
-        if skipped and interactive and not as_json and sys.stdin and sys.stdin.isatty():
+        if skipped and may_ask:
             asked = ask_operator(described, folder, skipped, clock=clock, open_port=open_port)
             show_checks(asked, out)
             checks, skipped = checks + asked, []

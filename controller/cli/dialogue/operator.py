@@ -84,6 +84,7 @@ class TerminalDialogue:
         say(title + (" (SIMULATED)" if self._rig.simulated else "") + ". Ctrl-C is STOP.", "bold")
         if opened.history.files:
             say(f"Carrying on with the visit of {opened.history.headers[0].started[:10]}.")
+        self._stimulators.electrodes_off()  # those that an earlier launch left on
         self._decisions.recall()
         self._show_checks(everything=False)
         for check in readiness(opened):

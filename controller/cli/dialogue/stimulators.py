@@ -19,6 +19,8 @@ class StimulatorPrompts:
             case "electrodes_on", str(name):
                 self._insist(str(finding), "on")
                 self._opened.set_electrodes(name, True)
+            case "locate_electrodes", str(name):
+                self._opened.set_electrodes(name, self._insist(str(finding), "on", "off") == "on")
             case "electrodes_off", _:
                 self.electrodes_off()
             case "work_up", str(name):

@@ -40,6 +40,7 @@ function controls(check, { retryLabel, kind } = {}) {
     step === "mouthpiece_in" && mouthpiece("It is in", true),
     step === "new_tube" && act("A new tube is fitted", { do: "new_tube", line: check.line }, { kind }),
     step === "calibrate_tracker" && act("Calibrate the tracker", { do: "calibrate" }, { kind }),
+    step === "locate_electrodes" && [electrodes("They are on", check.stimulator, true), electrodes("They stay off", check.stimulator, false)],
     step === "electrodes_on" && electrodes("They are on", check.stimulator, true),
     step === "electrodes_off" && electrodes("They are off", check.stimulator, false),
     step === "work_up" && page.tab !== "Work-up" && set("Show the work-up", { tab: "Work-up" }),

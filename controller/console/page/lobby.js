@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { checkList } from "./findings.js";
 import { act, field, form, page, panel, set, status, stopList, visitName } from "./parts.js";
+import { electrodes } from "./stimulators.js";
 
 const dayOf = ({ has_lines: lines, has_scanner: scanner }) => [
   ["Open", `Enter the ID, and see what the visit needs${scanner ? ", such as the volumes to set" : ""}.`],
@@ -12,7 +13,7 @@ const dayOf = ({ has_lines: lines, has_scanner: scanner }) => [
   ["Wrap up", `Pay the bonus, ${lines ? "flush the lines, " : ""}export, and read the report.`],
 ].filter(Boolean);
 
-export function lobby({ protocols, visits, checks, stops, notice, out, ...rig }) {
+export function lobby({ protocols, visits, checks, stops, notice, out, electrodes_on, ...rig }) {
   const protocol = page.protocol ?? protocols[0];
   const unfinished = visits.filter((visit) => !visit.complete);
   const finished = visits.filter((visit) => visit.complete);
@@ -20,6 +21,9 @@ export function lobby({ protocols, visits, checks, stops, notice, out, ...rig })
   const roomy = checks.length < 3; // it goes in whichever column has the room
   return [
     h("div.column",
+      electrodes_on.map((name) => panel(`notice stopped electrodes-${name}`, null, h("div.row.spread",
+        status("failed", `The electrodes of ${name} were last noted as on. Take them off: its port stays closed until then.`),
+        electrodes("They are off", name, false, { kind: "primary" })))),
       unfinished.filter((visit) => visit.crash).map((visit) => panel("notice stopped", null, status("failed", `${visitName(visit)}: ${visit.crash}`))),
       notice && panel("notice", null, status(...notice)),
       unfinished.length > 0 && panel("unfinished", "Unfinished visits", h("ul.visits", unfinished.map((visit) => visitRow(visit, protocol)))),

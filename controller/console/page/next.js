@@ -93,7 +93,7 @@ function recovery(visit) {
     h("div.stops", stopList(visit.stops.filter((stop) => visit.lines.length || !stop.confirmed))),
     h("ol.steps",
       checkOnParticipant(visit),
-      lost.includes("pumps") && visit.stimulators.map(electrodesOff),
+      (lost.includes("pumps") || visit.checks.some((check) => check.step === "electrodes_off")) && visit.stimulators.map(electrodesOff),
       lost.map((worker) => step("todo", "Mend what Preflight lists below.", retry(worker, { kind: "primary" }))),
       (alarms.length > 0 || (visit.crash && visit.lines.length > 0)) && mouthpieceOut(visit),
       step("todo", alarms.length > 0 ? "Clear the line, then reset. It will need priming." : "Reset. Nothing starts by itself.",

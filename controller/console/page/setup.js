@@ -18,7 +18,7 @@ export function tabs(visit) {
   const flags = { Preflight: worst, Lines: unready && "todo", "Work-up": unlevelled && "todo" };
   const lineWork = unready || (!visit.next && visit.lines.length > 0 && !visit.mouthpiece_in);
   const usual = faulty ? "Preflight" : lineWork ? "Lines" : visit.runs.length ? "Runs" : "Preflight";
-  const names = Object.keys(TABS).filter((tab) => (tab !== "Lines" || visit.lines.length) && (tab !== "Work-up" || visit.stimulators.length));
+  const names = Object.keys(TABS).filter((tab) => (tab !== "Lines" || visit.lines.length) && (tab !== "Work-up" || visit.stimulators.some((one) => one.fires)));
   if (usual === "Lines") page.tab ??= usual; // it stays open for the weigh-check
   const open = page.tab ?? usual;
   return h("section.panel.tabs", { "data-key": "tabs" },

@@ -13,12 +13,12 @@ const levelOf = ({ level, level_tried }) => level == null
 export const stimulatorPanel = (visit) => panel("stimulators", "Stimulators", visit.stimulators.map((one) => {
   const put = (label, on) => electrodes(label, one.name, on, { pressed: one.electrodes === label.toLowerCase(), off: underWay() });
   return h("div.stimulator", { "data-key": one.name },
-    h("div.row.spread", h("strong", one.name), h("span.hint", `given ${one.given} of ${one.limit} allowed`)),
-    levelOf(one),
+    h("div.row.spread", h("strong", one.name), h("span.hint", one.fires ? `given ${one.given} of ${one.limit} allowed` : "not fired in this visit")),
+    one.fires && levelOf(one),
     h("div.row.spread", h("span", "Electrodes"), h("div.switch", put("Off", false), put("On", true))));
 }));
 
-export const workUp = (visit) => visit.stimulators.map((one) => {
+export const workUp = (visit) => visit.stimulators.filter((one) => one.fires).map((one) => {
   const { name, tries, tries_left, pulses } = one;
   const command = (action) => ({ do: action, stimulator: name, turn: visit.work_up_turn });
   const typed = (key, label, placeholder) => field(key, `${label} of ${name}`, { placeholder, maxlength: 40, dir: "auto" });

@@ -7,15 +7,20 @@ from controller.visit.open_visit import OpenVisit
 
 
 def stimulators_view(opened: OpenVisit) -> list[dict[str, Any]]:
-    return [_stimulator(opened, name) for name in opened.stimulators_in_use]
+    return [_stimulator(opened, name) for name in opened.stimulators_worn]
 
 
 def _stimulator(opened: OpenVisit, name: str) -> dict[str, Any]:
-    stimuli, maybe_on = opened.history.stimuli, name in opened.electrodes_maybe_on
+    maybe_on, fires = name in opened.electrodes_maybe_on, name in opened.stimulators_in_use
+    electrodes = "on" if name in opened.gate.electrodes_on else None if maybe_on else "off"
+    work = _work_up(opened, name) if fires else {}
+    return {"name": name, "electrodes": electrodes, "fires": fires} | work
+
+
+def _work_up(opened: OpenVisit, name: str) -> dict[str, Any]:
+    stimuli = opened.history.stimuli
     level = stimuli.chosen.get(name)
     return {
-        "name": name,
-        "electrodes": "on" if name in opened.gate.electrodes_on else None if maybe_on else "off",
         "level": level,
         "level_tried": bool(level and stimuli.was_tried(name, level)),
         "given": stimuli.given[name],

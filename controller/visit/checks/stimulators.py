@@ -6,23 +6,35 @@ from dataclasses import replace
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.findings import Check, Step
 from controller.preflight.findings import finding
+from controller.preflight.trigger_checks import electrodes_left_on
 from controller.visit.checks.limits import over_limit
 from controller.visit.state import VisitState
+from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
 
 def stimulator_checks(opened: VisitState, phase: Outline | None) -> Iterator[Check]:
-    """They bar only a `phase` that uses the stimulator, unless its electrodes must come off."""
+    """They bar only a `phase` that uses the stimulator, unless its electrodes are in doubt."""
     ahead = {step.name for later in opened.ahead() for _, step in later.trains}
-    for name in opened.stimulators_in_use:
+    for name in opened.stimulators_worn:
         if name in opened.electrodes_maybe_on and not connected(opened, name):
+            yield electrodes_left_on(name)
+        elif phase and isinstance(phase.phase, Run) and _may_be_fitted(opened, name):
             yield Check(
-                f"stimulator {name}", "warn", f"A box that is reconnected may fire {name}.",
-                "Take its electrodes off first.", step="electrodes_off", bars=True, stimulator=name,
+                f"stimulator {name}", "warn",
+                f"This visit never fires {name}, but another session did.",
+                "Put its electrodes on if the protocol has them worn, and say where they are.",
+                step="locate_electrodes", bars=True, stimulator=name,
             )  # fmt: skip
         needed = sum(step.name == name for _, step in phase.trains) if phase else 0
         for check in _findings(opened, name, phase, needed) if needed or name in ahead else ():
             yield replace(check, stimulator=name, bars=bool(needed and check.step))
+
+
+def _may_be_fitted(opened: VisitState, name: str) -> bool:
+    """Whether nothing else would make the operator say that its electrodes are on."""
+    accounted = {*opened.stimulators_in_use, *opened.electrodes_maybe_on, *opened.electrodes_unworn}
+    return name not in accounted
 
 
 def connected(opened: VisitState, name: str) -> bool:
@@ -43,7 +55,8 @@ def _findings(opened: VisitState, name: str, phase: Outline | None, needed: int)
             how = "not known to be on" if name in opened.electrodes_maybe_on else "off"
             fix = f"Set it to {level or 'its lowest level'}, then put them on."
             yield to_do("electrodes_on", f"The electrodes of {name} are {how}.", fix)
-    elif opened.supervisor.working(PUMPS):  # or else that is the finding
+    elif opened.supervisor.working(PUMPS) and name not in opened.electrodes_maybe_on:
+        # Otherwise the dead worker or the electrodes are the finding.
         lost = finding(device, "fail", port.problem if port else "Its port hangs.", PUMPS)
         yield replace(lost, step="retry")
     limit = opened.launch.rig.stimulators[name].max_per_visit

@@ -107,6 +107,10 @@ class Person:
     def same_task(self) -> list[OtherVisit]:
         return [o for o in self.others if o.where.matches(task=self._protocol.paradigm.name)]
 
+    def fired_before(self) -> set[str]:
+        """The stimulators of the task's other sessions. Extinction is done with them attached."""
+        return {name for other in self.same_task() for name in other.history.stimuli.used}
+
     def similar_id(self) -> str | None:
         """Another subject's, which differs only by leading zeros."""
         return _similar(self._typed.id, [*people(self._out), *people(self._out, SOURCES)])

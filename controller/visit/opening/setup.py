@@ -57,6 +57,7 @@ class Visit:
     similar_id: str | None = None  # another subject's, which differs only by leading zeros
     warnings: Sequence[Check] = ()  # about how it fits the person's other visits
     other_wording: bool = False  # the protocol now has another one than the visit began with
+    fired_before: frozenset[str] = frozenset()  # the rig's stimulators, in other sessions of it
 
     @property
     def where(self) -> VisitFolder:
@@ -193,6 +194,7 @@ def prepare_visit(
         out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
         journal_sizes=person.journal_sizes, similar_id=person.similar_id(),
         warnings=person.warnings(), other_wording=named.texts != protocol.wording.texts,
+        fired_before=frozenset(person.fired_before() & rig.stimulators.keys()),
     )  # fmt: skip
 
 

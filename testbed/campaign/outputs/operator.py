@@ -20,12 +20,10 @@ _PURPOSES: tuple[Purpose, ...] = ("practice", "practice", "practice", "trial")
 
 
 def set_electrodes(lab: Lab, opened: OpenVisit, on: bool) -> None:
-    """They are put on before pavctl is told, and handled only once it has agreed."""
-    if on:
-        lab.note("electrodes-on")
+    """They are handled between phases, and before pavctl is told."""
+    opened.require_idle()
+    lab.note("electrodes-on" if on else "electrodes-off")
     opened.set_electrodes(STIMULATOR, on)
-    if not on:
-        lab.note("electrodes-off")
 
 
 def ask_for_stimuli(opened: OpenVisit, rng: random.Random) -> None:

@@ -63,6 +63,7 @@ def edges(room):
 
 def make_ready(room, do="open"):
     room.open(do=do)
+    room.opened.set_electrodes("shock", False)
     room.opened.set_electrodes("shock", True)
     work_up.choose_level(room.opened, "shock", "2 mA")
     sleep(room.clock, 4)
@@ -126,6 +127,8 @@ def test_a_run_waits_for_the_electrodes_and_a_level_and_a_restart_asks_again(mak
     assert room.opened.blockers() == []
     room.open(do="resume")
     sleep(room.clock, 4)
+    assert room.opened.blockers()[0].step == "electrodes_off"
+    room.opened.set_electrodes("shock", False)
     assert [check.step for check in room.opened.blockers()] == ["electrodes_on"]
     assert edges(room) == []
 

@@ -65,6 +65,7 @@ def edges(room):
 
 def connect(room, subject="01"):
     room.open(subject)
+    room.do("electrodes", stimulator="shock", on=False)
     room.do("electrodes", stimulator="shock", on=True)
 
 
@@ -110,7 +111,7 @@ def test_the_view_follows_the_work_up_and_the_runs(room):
     assert visit["stimulators"] == [
         {
             "name": "shock", "electrodes": "on", "level": "1mA", "level_tried": True, "given": 3,
-            "limit": 7, "pulses": 2, "tries_left": 2,
+            "fires": True, "limit": 7, "pulses": 2, "tries_left": 2,
             "tries": [{"level": "1 mA", "rating": "4", "outcome": "completed"}],
         }
     ]  # fmt: skip
@@ -151,7 +152,7 @@ def test_the_terminal_has_the_electrodes_taken_off_before_it_reconnects(room):
 
     ran = room.run(
         ON, (MENU, "try"), ("Its level", "1"), ("One stimulus", replug_and_give),
-        ("electrodes of shock off", "off"), ("What now?", "retry"), ON,
+        ("electrodes of shock off", "off"), ON,
     )  # fmt: skip
     assert "1 tried, 2 left" in ran.questions[-1] and edges(room) == 0
 
