@@ -27,6 +27,7 @@ class Open(Command, tag="open", frozen=True):
     protocol: str | None = None  # the first on offer
     anew: bool = False  # replaces the settings of a visit that was set up, and never begun
     session: Typed | None = None  # blank in a study without sessions
+    same_person: bool = False  # with `anew`: they keep their lines, totals and levels
 
 
 class Resume(Command, tag="resume", frozen=True):
@@ -163,6 +164,7 @@ class RateLevel(WorkUp, tag="rate_level", frozen=True):
 class ChooseLevel(WorkUp, tag="choose_level", frozen=True):
     doing = "Noting the level"
     level: Typed
+    reason: str = ""  # needed for a level that was not tried
 
 
 class PlaySound(Command, tag="play", frozen=True):

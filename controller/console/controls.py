@@ -205,7 +205,7 @@ class Controls:
             case commands.RateLevel():
                 work_up.rate_level(opened, command.stimulator, command.rating)
             case commands.ChooseLevel():
-                work_up.choose_level(opened, command.stimulator, command.level)
+                work_up.choose_level(opened, command.stimulator, command.level, command.reason)
 
     def _work_on_line(self, line: GatedLine, command: commands.LineWork) -> str | None:
         match command:

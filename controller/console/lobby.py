@@ -106,9 +106,10 @@ class Lobby:
                 rig = self._real or mock_rig()
                 in_thread(self.clock, lambda: note_off_between_visits(rig, self._folder, name))
                 self._check()
-            case commands.Open(subject, protocol, anew, session):
+            case commands.Open(subject, protocol, anew, session, same_person):
                 who = Subject(subject.strip(), self._options.seed, (session or "").strip() or None)
-                self.chosen = in_thread(self.clock, lambda: self._new(who, protocol, anew))
+                new = functools.partial(self._new, who, protocol, anew, newcomer=not same_person)
+                self.chosen = in_thread(self.clock, new)
             case commands.Resume(subject, session, task):
                 self.chosen = in_thread(
                     self.clock, lambda: self._resumed(subject, session or None, task)
@@ -182,7 +183,7 @@ class Lobby:
             for visit in sorted(filter(None, found), key=lambda v: v.started, reverse=True)
         ]
 
-    def _new(self, subject: Subject, label: str | None, anew: bool) -> Visit:
+    def _new(self, subject: Subject, label: str | None, anew: bool, newcomer: bool) -> Visit:
         options = self._options
         label = label or next(iter(options.protocols))
         check_labels(subject.id, subject.session)
@@ -201,7 +202,7 @@ class Lobby:
                 "Open it from the list, or enter another ID or session."
             )
         if self._real:
-            return self._prepare(protocol, subject, self._real)
+            return self._prepare(protocol, subject, self._real, newcomer)
         return prepare_simulation(
             name,
             subject.id,
@@ -211,6 +212,7 @@ class Lobby:
             options.rig_file,
             rig_folder=self._folder,
             session=subject.session,
+            newcomer=newcomer,
         )
 
     def _resumed(self, subject_id: str, session: str | None, task: str | None) -> Visit:
@@ -233,6 +235,10 @@ class Lobby:
             protocol, subject, out, rig, self._folder, mock | {"start_button": True}
         )
 
-    def _prepare(self, protocol: Protocol, subject: Subject, rig: Rig) -> Visit:
+    def _prepare(
+        self, protocol: Protocol, subject: Subject, rig: Rig, newcomer: bool = False
+    ) -> Visit:
         out, rig_file = self._options.out, self._options.rig_file
-        return prepare_visit(protocol, subject, out, rig, self._folder, rig_file=rig_file)
+        return prepare_visit(
+            protocol, subject, out, rig, self._folder, rig_file=rig_file, newcomer=newcomer
+        )

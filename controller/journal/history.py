@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from msgspec.structs import replace
 
@@ -17,6 +17,7 @@ from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Alert, Header, RigReread
 from controller.bus.messages.markers import Marked
+from controller.bus.messages.sound import LevelConfirmed
 from controller.bus.messages.stimuli import LevelTried
 from controller.bus.messages.visit import (
     AlertSeen,
@@ -120,7 +121,7 @@ class History:
         self._replacing = False  # the latest attempt has yet to replace any answers
 
     @classmethod
-    def read(cls, folder: Path) -> "History":
+    def read(cls, folder: Path) -> Self:
         history = cls()
         for path in known_journals(folder):
             damaged: list[int] = []
@@ -222,7 +223,7 @@ class History:
         return self.attempts_at(event.phase)[event.arming - 1 : event.arming]
 
     def add(self, event: Event) -> None:
-        if isinstance(event, PhaseEnd | RunOver | Alarm | Overruled):
+        if isinstance(event, PhaseEnd | RunOver | Alarm | Overruled | LevelConfirmed):
             self._place(event)
         match event:
             case Header():

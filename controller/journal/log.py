@@ -110,7 +110,8 @@ def _say(history: History, event: Event, place: Place) -> tuple[str, str] | None
         case LevelRated():
             return "note", f"The participant rated it: {event.rating}"
         case LevelChosen():
-            return "note", f"The level of {event.name} is {event.level}."
+            why = f" It was not tried. Reason: {event.reason}" if event.reason else ""
+            return "note", f"The level of {event.name} is {event.level}.{why}"
         case RunOver():
             return "warning", "The run is over. Stop the scanner."
         case PhaseEnd() if place.attempt:

@@ -93,6 +93,10 @@ class Stamp(msgspec.Struct):
             if not (name := path.relative_to(out).as_posix()).startswith(f"{layout.MEDIA}/"):
                 self.exported[name] = FileMark.of(path, checksum=path.suffix != ".gz")
 
+    @staticmethod
+    def forget(out: Path, visit: VisitFolder) -> None:
+        _path(out, visit).unlink(missing_ok=True)
+
     def save(self, out: Path, visit: VisitFolder) -> None:
         if self != Stamp.read(out, visit):
             save(_path(out, visit), checksummed(msgspec.json.encode(self)))

@@ -14,6 +14,11 @@ from controller.outputs.stimulus import Choice, TrainRecord
 LevelEvent = LevelTried | LevelRated | LevelChosen
 
 
+def same_level(one: str, other: str) -> bool:
+    """Whether two typed levels differ only in their spaces, as "2 mA" and "2mA" do."""
+    return one.replace(" ", "") == other.replace(" ", "")
+
+
 @dataclass
 class StimulusHistory:
     trains: dict[str, TrainRecord] = field(default_factory=dict)  # by id
@@ -36,10 +41,9 @@ class StimulusHistory:
         return any(self.tries_at(name, level))
 
     def tries_at(self, name: str, level: str) -> Iterator[TrainRecord]:
-        """The whole stimuli of the work-up at that level. "2 mA" is "2mA"."""
+        """The whole stimuli of the work-up at that level."""
         for one in self.tries(name):
-            same = (one.level or "").replace(" ", "") == level.replace(" ", "")
-            if same and one.outcome == "completed":
+            if same_level(one.level or "", level) and one.outcome == "completed":
                 yield one
 
     def tries(self, name: str) -> Iterator[TrainRecord]:
@@ -57,7 +61,8 @@ class StimulusHistory:
                 self.trains[event.id].rating = event.rating
             case LevelChosen():
                 self.chosen[event.name] = event.level
-                self.choices.append(Choice(event, self.was_tried(event.name, event.level)))
+                tried = not event.reason and self.was_tried(event.name, event.level)
+                self.choices.append(Choice(event, tried))
 
     def note_level(self, new: TrainRecord) -> None:
         """Give a train that has just been asked for the level that is in force."""

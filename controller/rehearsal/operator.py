@@ -64,6 +64,8 @@ class SimulatedOperator:
                 opened.overrule(blocker.key, "A rehearsal may use any screen.")
             case "new_tube", GatedLine() as line:
                 line.replace_tube()
+            case "confirm_labels", _ if blocker.key:
+                opened.overrule(blocker.key, "A rehearsal may use any ID and session.")
             case "flush", GatedLine() as line:
                 line.refill(line.capacity_ml or 60, WATER)
                 line.flush()
@@ -76,7 +78,7 @@ class SimulatedOperator:
             case "locate_electrodes" | "electrodes_on" | "electrodes_off", _ if mock_stimulator:
                 opened.set_electrodes(name, blocker.step != "electrodes_off")
             case "work_up", _ if mock_stimulator:
-                choose_level(opened, name, "simulated")
+                choose_level(opened, name, "simulated", "A rehearsal needs no work-up.")
             case "check_level", _:
                 play_sound(opened)
                 confirm_level(opened)

@@ -24,6 +24,7 @@ def prepare_simulation(
     window: bool = False,
     rig_folder: Path | None = None,
     session: str | None = None,
+    newcomer: bool = False,
 ) -> Visit:
     """An assignment changes the protocol or, after `rig.` or `mock.`, the simulated room."""
     check_labels(subject_id, session)
@@ -34,7 +35,7 @@ def prepare_simulation(
         need_extra("psychopy", "display")
     phases = outline(protocol.plan(Person(out, subject, protocol).subject()))
     rig = mock_rig_for(protocol, phases, rig_file, rig_changes, window=window)
-    return prepare_visit(protocol, subject, out, rig, rig_folder, mock_changes)
+    return prepare_visit(protocol, subject, out, rig, rig_folder, mock_changes, newcomer=newcomer)
 
 
 def split_assignments(assignments: Iterable[str]) -> tuple[dict[str, Any], ...]:

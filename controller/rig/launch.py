@@ -65,6 +65,9 @@ class Launch:
     person: str = ""  # whose mouth the tubes are in, that day; empty at the bench
     rig_file: Path | None = None  # read again when a device is retried
     stimuli: Mapping[str, int] = field(default_factory=dict)  # given so far, by stimulator
+    # What the person's other visits have given today. It counts towards the same limits.
+    other_visits_ml: float = 0.0
+    other_visits_stimuli: Mapping[str, int] = field(default_factory=dict)
     by_keyboard: bool = False  # keys typed in the window answer, and no simulated participant
     started_t: float | None = None  # the clock's time at `started`, once there is a clock
 

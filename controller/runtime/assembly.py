@@ -69,11 +69,21 @@ def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig, state = launch.rig, load_rig_state(launch.state_folder, launch.rig)
     applied = corrections(launch.calibrations)
     now = node.clock.now()
-    gate = Gate(rig.limits, rig.lines, applied, state, launch.total_ml, now, launch.person)
+    gate = Gate(
+        rig.limits,
+        rig.lines,
+        applied,
+        state,
+        launch.total_ml,
+        now,
+        launch.person,
+        launch.other_visits_ml,
+    )
+    stimulators = rig.stimulators if launch.visit else {}
     pumps = Pumps(
         node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder,
         rig.trigger_ports if launch.visit else (),
-        StimulusGate(gate, rig.stimulators if launch.visit else {}, launch.stimuli, now),
+        StimulusGate(gate, stimulators, launch.stimuli, now, launch.other_visits_stimuli),
     )  # fmt: skip
     for port in pumps.triggers.ports.values():
         port.require_safe_to_open = Electrodes(rig, launch.state_folder).require_off

@@ -36,6 +36,7 @@ from controller.preflight.screen import card
 from controller.rig.settings import find_line
 from controller.runtime.host import Host
 from controller.visit.checks.readiness import readiness
+from controller.visit.opening.former_holder import set_aside
 from controller.visit.opening.setup import Visit
 from controller.visit.operator_text import typed_text
 from controller.visit.series import scan_event, series_event
@@ -47,6 +48,7 @@ from devices.gate.doses import latch_message
 from devices.pumps.ledger import Superseded
 from devices.pumps.pump import Load
 from labfiles.errors import Refused
+from labfiles.saving import unwritable
 from paradigms.plan.past import Progress
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
@@ -74,6 +76,11 @@ class OpenVisit(VisitState):
         if self.visit.outdated:
             raise Refused("Another pavctl has worked on this visit meanwhile.", "Start again.")
         self.electrodes_maybe_on |= self.electrodes.maybe_on()  # now that nobody else can change it
+        if self.visit.replaces:
+            try:
+                set_aside(self.visit.out, self.visit.where)
+            except OSError as error:
+                raise unwritable(error.filename, error) from None
         self.visit.store_stimuli()
         self.stream.open()
         problems = super().open()
@@ -146,7 +153,7 @@ class OpenVisit(VisitState):
         if not (found := next((c for c in readiness(self) if c.key and c.key == key), None)):
             raise Refused(
                 "That finding is gone, or cannot be overruled.",
-                "Only those about the screen, markers, weighing and a damaged journal can.",
+                "Look at the readiness list again.",
             )
         reason = typed_text(reason, "reason")
         if not self.supervisor.record(Overruled(key, found.device, found.message, reason)):

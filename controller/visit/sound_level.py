@@ -26,7 +26,7 @@ def sound_device(opened: VisitState) -> SoundOpened | None:
 
 
 def confirmed_level(history: History, device: str) -> LevelConfirmed | None:
-    """It holds for the rest of the visit, as long as the device is the same."""
+    """The latest level check, if it was made on this device."""
     latest = next((e for e in reversed(history.others) if isinstance(e, LevelConfirmed)), None)
     return latest if latest and latest.device == device else None
 
@@ -39,11 +39,13 @@ def sound_checks(opened: VisitState, phase: Outline | None) -> list[Check]:
     plays = bool(phase and (phase.plays or phase.buttons or not phase.exact))
     if not (device := sound_device(opened)):  # its word comes by way of the journal
         return [Check("sound", "warn", "It is being opened.", "Wait.", step="wait", bars=plays)]
-    if level := confirmed_level(opened.history, device.device):
+    level = confirmed_level(opened.history, device.device)
+    if level and not opened.is_stale(level):
         setting = f" Setting: {level.setting}" * bool(level.setting)
         message = f"The level on {device.device} was checked with {level.sound}.{setting}"
         return [Check("sound", "pass", message)]
     message = "The sound level has not been checked for this participant."
+    message = "The check of the sound level is out of date." if level else message
     fix = "Turn the amplifier down, play a sound, and raise it until the level is right."
     return [Check("sound", "warn", message, fix, step="check_level", bars=plays)]
 
@@ -76,7 +78,7 @@ def play_sound(opened: VisitState, sound: str = "") -> str:
 
 
 def heard(opened: VisitState) -> str | None:
-    """The sound of the latest level check, if the open device played it to its end."""
+    """The sound of the latest level check, if the open device has lately played it to its end."""
     if not (device := sound_device(opened)):
         return None
     history, launch = opened.history, opened.history.place_now().launch
@@ -85,7 +87,9 @@ def heard(opened: VisitState) -> str | None:
         for one in history.of(SoundRecord).values()
         if one.trial is None and (one.due or 0) > device.t and history.place_of(one).is_in(launch)
     ]
-    return checks[-1].name if checks and checks[-1].outcome == "completed" else None
+    if not (checks and checks[-1].outcome == "completed" and (asked := checks[-1].queued)):
+        return None
+    return None if opened.is_stale(asked) else asked.sound
 
 
 def confirm_level(opened: VisitState, setting: str = "") -> None:

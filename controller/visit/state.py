@@ -7,13 +7,15 @@ from typing import Literal
 from msgspec.structs import replace
 
 from controller.bus.messages.base import ENGINE, JOURNAL, SOUND, Event
-from controller.bus.messages.doses import Connected
+from controller.bus.messages.doses import Alarm, Connected, GateState, Stopped
 from controller.bus.messages.eye import Calibrated, Gaze
 from controller.bus.messages.findings import Check
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import RigReread
 from controller.bus.messages.markers import TriggerPortState
 from controller.bus.messages.screen import ScreenMeasured
+from controller.bus.messages.sound import LevelConfirmed, SoundQueued
+from controller.bus.messages.stimuli import LevelChosen, LevelTried
 from controller.bus.messages.visit import Flip
 from controller.delivery.running_rig import RunningRig
 from controller.journal.attempt import Attempt
@@ -73,6 +75,8 @@ class VisitState(RunningRig):
         same_sitting = not is_stale(begun_at, self.time_of_day())
         self.tracker_calibration = last_calibration(self.history) if same_sitting else None
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
+        self.interruptions = 0  # STOPs, alarms and moves of electrodes, in this launch
+        self._noted_at: dict[int, datetime] = {}  # by the id of this launch's event about a level
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
         self._occupied = False  # a phase is being started, or the screen is lent
         self._static_checks: list[Check] | None = None
@@ -141,6 +145,11 @@ class VisitState(RunningRig):
         """Those whose electrodes may be on the participant, even if this visit never fires them."""
         names = {*self.stimulators_in_use, *self.visit.fired_before, *self.electrodes_maybe_on}
         return sorted(names)
+
+    def is_stale(self, event: LevelTried | LevelChosen | LevelConfirmed | SoundQueued) -> bool:
+        """Whether what the event says of a level is too old to rely on."""
+        noted_at = self._noted_at.get(id(event)) or self.history.place_of(event).wall_time(event.t)
+        return is_stale(noted_at, self.time_of_day())
 
     def require_idle(self) -> None:
         if self.history.current or self._occupied:
@@ -254,5 +263,9 @@ class VisitState(RunningRig):
                 self._screens[event.source] = event
             case Calibrated():
                 self.tracker_calibration = event
+            case LevelTried() | LevelChosen() | LevelConfirmed() | SoundQueued(planned_s=None):
+                self._noted_at[id(event)] = self.time_of_day()  # `t` may stand still in a sleep
+            case Stopped() | Alarm() | GateState(action="electrodes_on" | "electrodes_off"):
+                self.interruptions += 1
             case RigReread():
                 self._static_checks = None

@@ -126,7 +126,9 @@ class Gate:
         total_ml: float,
         now: float,
         person: str = "",
+        other_visits_ml: float = 0.0,
     ) -> None:
+        self._other_visits_ml = other_visits_ml  # of that person, today
         self.state, self.total_ml, self._person = state, total_ml, person
         self.armed = False
         self._limits, self._lines, self._corrections = limits, lines, corrections
@@ -134,7 +136,7 @@ class Gate:
         self._admitted: dict[str, tuple[Load, int]] = {}
         self.halts = 0  # what was admitted before the latest one is void
         # The previous launch's last dose may have been a moment ago.
-        self._last_oral_at = now if total_ml else -math.inf
+        self._last_oral_at = now if total_ml or other_visits_ml else -math.inf
         for name in lines:
             state.lines.setdefault(name, Ledger())
 
@@ -166,9 +168,10 @@ class Gate:
 
     def _count(self, dose: Dose, load: Load, halts: int) -> None:
         counted_ml, ledger = self.counted_ml(dose, load), self.state.lines[dose.line]
-        if self.total_ml + counted_ml > self._limits.total_ml + _SLACK and dose.oral:
+        had_ml = self.total_ml + self._other_visits_ml
+        if had_ml + counted_ml > self._limits.total_ml + _SLACK and dose.oral:
             raise Refused(
-                f"The visit has had {self.total_ml:.2f} ml, and this dose would pass its limit "
+                f"The participant has had {had_ml:.2f} ml, and this dose would pass the limit "
                 f"of {self._limits.total_ml:g} ml (limits.total_ml)."
             )
         if ledger.left_ml is not None:

@@ -22,13 +22,15 @@ class StimulusGate:
         stimulators: Mapping[str, Stimulator],
         given: Mapping[str, int],
         now: float,
+        other_visits: Mapping[str, int] | None = None,
     ) -> None:
         self._gate, self.stimulators = gate, stimulators
         self.given = Counter(given)  # trains in this visit, by stimulator
+        self._other_visits = Counter(other_visits)  # trains in the person's others today
         self.electrodes_on: set[str] = set()
         self._admitted: dict[str, int] = {}  # with the gate's halts at that time
         # The previous launch's last pulse may have been a moment ago.
-        self._last_pulse_at = {name: now for name, count in given.items() if count}
+        self._last_pulse_at = dict.fromkeys(self.given + self._other_visits, now)
 
     def put_on(self, name: str) -> None:
         self._stimulator(name)
@@ -45,9 +47,9 @@ class StimulusGate:
         self._gate.require_new(train)
         stimulator = self._require_open(train)
         stimulator.check_train(train.name, train.pulses, train.interval_s)
-        if self.given[train.name] >= stimulator.max_per_visit:
+        if self.given[train.name] + self._other_visits[train.name] >= stimulator.max_per_visit:
             raise Refused(
-                f"The visit has had its limit of {stimulator.max_per_visit} stimuli "
+                f"The participant has had the limit of {stimulator.max_per_visit} stimuli "
                 f"(stimulators.{train.name}.max_per_visit)."
             )
         self.given[train.name] += 1

@@ -8,7 +8,7 @@ from controller.bus.messages.base import Event
 Status = Literal["pass", "warn", "fail"]
 # What puts a finding right, in the order in which an operator should go about it.
 Step = Literal[
-    "electrodes_off",
+    "electrodes_off", "confirm_labels",
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
     "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "measure_tube", "calibrate",
     "new_tube", "flush", "load", "prime", "name_tip", "weigh",

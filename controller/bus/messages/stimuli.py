@@ -85,3 +85,4 @@ class LevelChosen(Event, tag="workup.level"):
     durable = True
     name: str
     level: str
+    reason: str | None = None  # the operator's, for a level that was not among the recent tries

@@ -1,5 +1,6 @@
 """`pavctl run`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +30,8 @@ def run(
     assignments: Assignments = None,
     as_json: JsonFlag = False,
     anew: Annotated[
-        bool, typer.Option("--anew", help="Replace the settings of a visit that was never begun.")
+        bool,
+        typer.Option("--anew", help="Set up a visit that was never begun again, for anyone."),
     ] = False,
     decide: Annotated[
         bool,
@@ -43,6 +45,7 @@ def run(
     interruption, it carries on from there.
     """
     from controller.cli.dialogue.operator import TerminalOperator
+    from controller.cli.dialogue.person import is_newcomer
     from controller.cli.run_visit import carry_out
     from controller.preflight.idle import require_ports
     from controller.rig.folder_lock import state_folder
@@ -54,7 +57,10 @@ def run(
 
     who, folder = Subject(subject, seed, session), state_folder(rig)
     planned = load_for_visit(protocol, parse_assignments(assignments or ()), who, out)
-    visit = prepare_visit(planned, who, out, load_rig(rig), folder, rig_file=rig, anew=anew)
+    prepare = partial(prepare_visit, planned, who, out, load_rig(rig), folder, rig_file=rig)
+    visit = prepare(anew=anew)
+    if is_newcomer(visit, anew):
+        visit = prepare(newcomer=True)
     if decide or not visit.complete:
         require_ports(visit.launch.rig, visit.launch.state_folder)
     operator = TerminalOperator()

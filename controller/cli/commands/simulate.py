@@ -57,12 +57,11 @@ def simulate(
     from controller.rehearsal.simulation import prepare_simulation
     from controller.runtime.host import VirtualHost
     from controller.runtime.processes import ProcessHost
-    from controller.visit.checks.records import opening_warnings
 
     visit = prepare_simulation(
         protocol, subject, out, seed, assignments or (), rig, window, session=session
     )
-    for warning in () if visit.history.attempts else opening_warnings(visit):
+    for warning in visit.warnings:
         err.print(str(warning), style="yellow")
     host = ProcessHost if realtime or window else VirtualHost
     carry_out(visit, host, SimulatedOperator(), as_json, parse_faults(fault or (), visit))

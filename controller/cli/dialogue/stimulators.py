@@ -2,9 +2,11 @@
 
 from controller.bus.messages.findings import Check
 from controller.cli.prompts import Ended, Paused, Prompter
+from controller.outputs.stimulus import TrainRecord
 from controller.visit.actions import work_up
 from controller.visit.checks.stimulators import connected
 from controller.visit.open_visit import OpenVisit
+from controller.visit.stimulus_level import choice_in_force, recent_tries, tried_levels, try_status
 from devices.gate.doses import latch_message
 from labfiles.errors import Refused
 
@@ -52,14 +54,14 @@ class StimulatorPrompts:
 
     def _work_up(self, name: str) -> None:
         """Returns once a level is chosen, or the readiness list has something that comes first."""
-        opened, stimuli, say = self._opened, self._opened.history.stimuli, self._prompter.say
+        opened, say = self._opened, self._prompter.say
         say(f"Set each level of {name} by hand on the device, starting low.", "bold")
         while not latch_message(opened.gate.state):
-            tries, left = list(stimuli.tries(name)), work_up.tries_left(opened, name)
+            tries, left = recent_tries(opened, name), work_up.tries_left(opened, name)
             if tries:
-                say("So far: " + "; ".join(f"{t.level} rated {t.rating or '-'}" for t in tries))
-            words = ["try"] * bool(left) + ["rate"] * bool(tries) + ["choose"]
-            words += ["back"] * (name in stimuli.chosen)
+                say("So far: " + "; ".join(map(_try_words, tries)))
+            words = ["try"] * bool(left) + ["rate"] * work_up.can_rate(opened, name) + ["choose"]
+            words += ["back"] * bool(choice_in_force(opened, name))
             answer = self._insist(f"Work-up of {name}: {len(tries)} tried, {left} left.", *words)
             try:
                 if answer == "try":
@@ -78,7 +80,9 @@ class StimulatorPrompts:
     def _try_level(self, name: str) -> None:
         if not (level := self._prompter.ask_digits(f"Set {name}. Its level now? [Enter: back]")):
             return
+        turn = work_up.turn(self._opened)
         if self._prompter.choose(f"One stimulus at {level}?", ("give", "back"), "back") == "give":
+            work_up.require_turn(self._opened, turn)
             work_up.try_level(self._opened, name, level)
             self._rate(name)
 
@@ -87,12 +91,20 @@ class StimulatorPrompts:
             work_up.rate_level(self._opened, name, rating)
 
     def _choose(self, name: str) -> bool:
-        question = f"Set {name} for the visit. Its level now? [Enter: back]"
+        opened, reason = self._opened, ""
+        tried = f"Tried: {', '.join(tried_levels(opened, name)) or 'none'}."
+        question = f"Set {name} for the visit. {tried} Its level now? [Enter: back]"
         if not (level := self._prompter.ask_digits(question)):
             return False
-        if not self._opened.history.stimuli.was_tried(name, level):
-            question = f"{level} was never tried, and the report will say so."
-            if self._prompter.choose(question, ("use", "back"), "back") == "back":
+        if work_up.needs_reason(opened, name, level):
+            question = f"{level} was never tried. Your reason to use it? [Enter: back]"
+            reason = self._prompter.ask(question)
+            if not reason or self._prompter.box_could_type(reason):
                 return False
-        work_up.choose_level(self._opened, name, level)
+        work_up.choose_level(opened, name, level, reason)
         return True
+
+
+def _try_words(one: TrainRecord) -> str:
+    status = "" if one.outcome == "completed" else f" ({try_status(one)})"
+    return f"{one.level}{status}" + (f" rated {one.rating}" if one.rating else "")

@@ -29,7 +29,7 @@ function listen() {
     const view = JSON.parse((before = data));
     if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, leaving: false, confirming: null, deciding: null, query: null });
     if (view.visit?.work_up_turn !== page.view?.visit?.work_up_turn) page.query = null;
-    if (view.state !== page.view?.state) page.deciding = null; // or it would cover the steps after a STOP
+    if (view.state !== page.view?.state) page.deciding = page.query = null; // or they would cover the steps after a STOP
     if (view.state === "STOPPED" && page.view?.state !== "STOPPED") page.leaving = false;
     if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
     Object.assign(page, { view, stale: false });
@@ -46,6 +46,7 @@ async function post(command, signal) {
 }
 
 async function stop() {
+  page.query = null;
   document.getElementById("stop").animate({ filter: ["brightness(1.8)", "none"] }, 400);
   try {
     await post({ do: "stop" }, AbortSignal.timeout(2000));
@@ -95,6 +96,13 @@ addEventListener("click", (event) => {
     draw();
     if ("deciding" in JSON.parse(button.dataset.set)) document.querySelector(".deciding input")?.focus();
   }
+});
+
+// A confirmation is about what the fields held when it was asked for.
+addEventListener("input", () => {
+  if (!page.query) return;
+  page.query = null;
+  draw();
 });
 
 addEventListener("submit", (event) => {

@@ -46,12 +46,22 @@ export function lobby({ protocols, visits, checks, stops, notice, out, electrode
   ];
 }
 
-function visitRow({ key, subject, session, task, about, complete, report, problem, begun }, protocol) {
+function visitRow({ key, subject, session, task, about, complete, report, problem, begun, had_participant }, protocol) {
   const name = visitName({ subject, session });
-  return h("li", { "data-key": key },
-    h("strong", name),
+  const anew = { do: "open", subject, session, protocol, anew: true };
+  const resume = { do: "resume", subject, session, task };
+  const row = (...content) => h("li", { "data-key": key }, h("strong", name), content);
+  if (page.confirming === `anew ${key}`) {
+    return row(h("span", `Set up anew, with ${protocol}. Is it the same person as before?`),
+      act("Another person", anew, { kind: "primary" }), act("The same person", { ...anew, same_person: true }), set("Cancel", { confirming: null }));
+  }
+  return row(
     h("span", problem ? status("failed", problem) : about),
     report && h("a.button", { href: `report/${key}`, target: "_blank" }, "Report"),
-    !begun && act("Start anew", { do: "open", subject, session, protocol, anew: true }, { query: `Set ${name} up anew, with ${protocol}?` }),
-    !problem && act(complete ? "Open" : "Carry on", { do: "resume", subject, session, task }, { kind: !complete && "primary" }));
+    had_participant ? set("Start anew", { confirming: `anew ${key}` })
+      : !begun && act("Start anew", anew, { query: `Set ${name} up anew, with ${protocol}?` }),
+    !problem && act(complete ? "Open" : "Carry on", resume, {
+      kind: !complete && "primary",
+      query: had_participant ? `Is this the same person who was set up as ${name}? If not, choose Start anew.` : null,
+    }));
 }

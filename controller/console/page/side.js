@@ -13,7 +13,7 @@ function liquid(visit) {
   const known = !visit.checks.some((check) => check.step === "locate_mouthpiece");
   const mouthpiece = (label, inserted) =>
     act(label, { do: "mouthpiece", inserted }, { pressed: known && visit.mouthpiece_in === inserted, off: underWay() });
-  return panel("liquid", ["Syringes", h("span.legend", `given ${ml(visit.total_ml)} of ${visit.limit_ml} ml allowed`)],
+  return panel("liquid", ["Syringes", h("span.legend", `given ${ml(visit.total_ml + visit.other_visits_ml)} of ${visit.limit_ml} ml allowed`)],
     h("div.syringes", visit.lines.map((line) => syringe(line, visit))),
     h("div.row.spread", h("strong", "Mouthpiece"), h("div.switch", { id: "mouthpiece" }, mouthpiece("Out", false), mouthpiece("In", true))));
 }

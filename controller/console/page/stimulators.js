@@ -19,7 +19,7 @@ export const stimulatorPanel = (visit) => panel("stimulators", "Stimulators", vi
 }));
 
 export const workUp = (visit) => visit.stimulators.filter((one) => one.fires).map((one) => {
-  const { name, tries, tries_left, pulses } = one;
+  const { name, tries, tries_left, pulses, can_rate, tried_levels } = one;
   const command = (action) => ({ do: action, stimulator: name, turn: visit.work_up_turn });
   const typed = (key, label, placeholder) => field(key, `${label} of ${name}`, { placeholder, maxlength: 40, dir: "auto" });
   const row = (title, ...content) => h("li", h("strong", title), h("div.row.wrap", content));
@@ -32,8 +32,14 @@ export const workUp = (visit) => visit.stimulators.filter((one) => one.fires).ma
         row("1. Try", form(command("try_level"), typed("level", "Level to try", "level, as set"), "Give one stimulus…", {
           off: hindrance, query: `Is ${name} set to {level}? Yes gives one stimulus now${pulses > 1 ? `, of ${pulses} pulses` : ""}.`,
         }), hindrance && h("span.hint", hindrance)),
-        row("2. Rate", form(command("rate_level"), typed("rating", "Rating", "what they said"), "Note the rating", { off: !tries.length })),
-        row("3. Choose", form(command("choose_level"), typed("level", "Chosen level", "level, as set"), "Use this level"))),
+        row("2. Rate", form(command("rate_level"), typed("rating", "Rating", "what they said"), "Note the rating", { off: !can_rate })),
+        row("3. Choose",
+          tried_levels.map((level) => act(`Use ${level}…`, { ...command("choose_level"), level }, { query: `Is ${name} set to “${level}” now?` })),
+          !tried_levels.length && h("span.hint", "Try a level first.")),
+        row("Or, untried", form(command("choose_level"), [typed("level", "Untried level", "level, as set"),
+          field("reason", `Reason for an untried level of ${name}`, { placeholder: "reason", maxlength: 2000 })], "Use this level…", {
+          query: `Is ${name} set to {level}? The participant has not felt that level.`,
+        })))),
       levelOf(one)),
     h("div",
       h("p.hint", `${tries.length} tried, ${tries_left} left`),

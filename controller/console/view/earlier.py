@@ -8,6 +8,7 @@ from controller.journal.files import journals
 from controller.journal.folders import VisitFolder
 from controller.journal.history import History
 from controller.journal.log import AFTER_A_CRASH, crash_words, crashed_in
+from controller.visit.opening.former_holder import had_participant
 from controller.visit.opening.stored_code import phases_to_do, stored_protocol
 from labfiles.errors import BadInput
 
@@ -26,6 +27,7 @@ class Earlier:
     session: str | None = None
     task: str | None = None
     key: str = ""  # names its report
+    had_participant: bool = False  # though it was only set up, so it matters who comes now
 
 
 def find_earlier(visit: VisitFolder) -> Earlier | None:
@@ -55,5 +57,7 @@ def _read_earlier(visit: VisitFolder, journalled_bytes: int) -> Earlier | None:
     about += [f"next: {left[0].title}" if history.attempts else "set up only"] if left else []
     crashed = crashed_in(history)
     crash = f"{crash_words(crashed)} {AFTER_A_CRASH}" if crashed and not crashed.restarted else None
-    begun = bool(history.attempts)
-    return earlier(started, " · ".join(about), not left, begun=begun, crash=crash)
+    begun, met = bool(history.attempts), had_participant(history)
+    return earlier(
+        started, " · ".join(about), not left, begun=begun, crash=crash, had_participant=met
+    )

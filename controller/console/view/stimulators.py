@@ -3,7 +3,9 @@
 from typing import Any
 
 from controller.visit.actions import work_up
+from controller.visit.checks.limits import stimuli_left
 from controller.visit.open_visit import OpenVisit
+from controller.visit.stimulus_level import choice_in_force, recent_tries, tried_levels, try_status
 
 
 def stimulators_view(opened: OpenVisit) -> list[dict[str, Any]]:
@@ -18,18 +20,19 @@ def _stimulator(opened: OpenVisit, name: str) -> dict[str, Any]:
 
 
 def _work_up(opened: OpenVisit, name: str) -> dict[str, Any]:
-    stimuli = opened.history.stimuli
-    level = stimuli.chosen.get(name)
+    choice, limit = choice_in_force(opened, name), opened.launch.rig.stimulators[name].max_per_visit
     return {
-        "level": level,
-        "level_tried": bool(level and stimuli.was_tried(name, level)),
-        "given": stimuli.given[name],
-        "limit": opened.launch.rig.stimulators[name].max_per_visit,
+        "level": choice and choice.event.level,
+        "level_tried": bool(choice and choice.tried),
+        "given": limit - stimuli_left(opened, name),
+        "limit": limit,
         "pulses": work_up.step_to_try(opened, name).pulses,
         "tries": [
-            {"level": one.level, "rating": one.rating, "outcome": one.outcome}
-            for one in stimuli.tries(name)
+            {"level": one.level, "rating": one.rating, "outcome": try_status(one)}
+            for one in recent_tries(opened, name)
         ],
+        "can_rate": work_up.can_rate(opened, name),
+        "tried_levels": tried_levels(opened, name),
         # It walks the plan, which is too slow while a phase is under way.
         "tries_left": None if opened.history.current else work_up.tries_left(opened, name),
     }

@@ -75,6 +75,7 @@ class VisitView:
             ],
             "mouthpiece_in": state.mouthpiece_in,
             "total_ml": opened.gate.total_ml,
+            "other_visits_ml": opened.launch.other_visits_ml,
             "limit_ml": rig.limits.total_ml,
             "checks": self._checks,
             "leaving": [vars(check) for check in leaving_steps(opened)],

@@ -24,21 +24,21 @@ class WorkUpRow:
 
 
 def work_up_rows(source: Source) -> list[WorkUpRow]:
-    """Every try that may have been felt, and every choice, in their order."""
+    """Every try and every choice, in their order."""
     rows, tries = [], Counter[str]()
     choices = {id(choice.event): choice for choice in source.stimuli.choices}
     for event, context in source.log:
         if isinstance(event, LevelTried):
             one, name = source.stimuli.trains[event.train.id], event.train.name
-            if one.outcome == "dropped":
-                continue
-            tries[name] += 1
-            off = one.outcome != "completed"
-            told = name, f"Try {tries[name]}" + f" ({one.outcome})" * off, event.level
+            refused, off = one.outcome == "dropped", one.outcome != "completed"
+            tries[name] += not refused
+            step = "Refused try" if refused else f"Try {tries[name]}" + f" ({one.outcome})" * off
+            told = name, step, event.level
             rating = one.rating or "–"
         elif choice := choices.get(id(event)):
             off, rating = not choice.tried, ""
-            told = choice.event.name, "Chosen" + ", never tried" * off, choice.event.level
+            why = f": {choice.event.reason}" if choice.event.reason else ""
+            told = choice.event.name, "Chosen" + ", never tried" * off + why, choice.event.level
         else:
             continue
         time, where = source.time_of(context, event.t), source.where(context)

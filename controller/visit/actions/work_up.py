@@ -4,8 +4,11 @@ The level is set by hand on the device, so it is only ever the operator's word.
 """
 
 from controller.bus.messages.stimuli import LevelChosen, LevelRated, LevelTried
+from controller.journal.stimuli import same_level
+from controller.visit.checks.limits import stimuli_left
 from controller.visit.open_visit import OpenVisit
 from controller.visit.operator_text import typed_text
+from controller.visit.stimulus_level import recent_tries, tried_levels
 from devices.gate.doses import Train
 from labfiles.errors import Refused
 from paradigms.plan.steps import Stimulate
@@ -15,9 +18,8 @@ LONGEST_LEVEL = 40
 
 def tries_left(opened: OpenVisit, name: str) -> int:
     """How many stimuli can be given before the rest of the visit would pass the limit."""
-    limit = opened.launch.rig.stimulators[opened.find_stimulator(name)].max_per_visit
     needed = sum(step.name == name for phase in opened.ahead() for _, step in phase.trains)
-    return max(limit - opened.history.stimuli.given[name] - needed, 0)
+    return max(stimuli_left(opened, opened.find_stimulator(name)) - needed, 0)
 
 
 def step_to_try(opened: OpenVisit, name: str) -> Stimulate:
@@ -26,12 +28,14 @@ def step_to_try(opened: OpenVisit, name: str) -> Stimulate:
 
 
 def turn(opened: OpenVisit) -> str:
-    """It changes with the visit's own turn, and with every stimulus that is asked for."""
-    return f"{opened.turn}/{len(opened.history.stimuli.trains)}"
+    """A token that changes with each phase, stimulus, restart, STOP and move of electrodes."""
+    history = opened.history
+    counts = len(history.stimuli.trains), len(history.headers), opened.interruptions
+    return "/".join(map(str, (opened.turn, *counts)))
 
 
 def require_turn(opened: OpenVisit, seen: str) -> None:
-    """So that a second click, or a page that has fallen behind, gives and notes nothing."""
+    """Refuse a second click, or a confirmation that was asked for at an earlier `turn`."""
     if seen != turn(opened):
         raise Refused("The work-up has moved on.", "Look at its tries, and then go on.")
 
@@ -54,19 +58,39 @@ def try_level(opened: OpenVisit, name: str, level: str) -> None:
         raise Refused(f"The stimulus is {done.outcome}. {done.reason}")
 
 
+def can_rate(opened: OpenVisit, name: str) -> bool:
+    """Whether the latest try may have been felt."""
+    return any(one.outcome != "dropped" for one in recent_tries(opened, name)[-1:])
+
+
 def rate_level(opened: OpenVisit, name: str, rating: str) -> None:
     """Note, or correct, what the participant said of the latest try."""
-    if not (tries := list(opened.history.stimuli.tries(opened.find_stimulator(name)))):
+    if not (tries := recent_tries(opened, opened.find_stimulator(name))):
         raise Refused(f"No level of {name} has been tried.", "Give a stimulus first.")
+    if not can_rate(opened, name):
+        cause = f"The try at {tries[-1].level} was refused, so there is nothing to rate."
+        raise Refused(cause, "Give a stimulus first.")
     rating = typed_text(rating, "rating", LONGEST_LEVEL).strip()
     _record(opened, LevelRated(tries[-1].train.id, rating))
 
 
-def choose_level(opened: OpenVisit, name: str, level: str) -> None:
+def needs_reason(opened: OpenVisit, name: str, level: str) -> bool:
+    """Whether a level is none of those that were tried."""
+    return not any(same_level(level, tried) for tried in tried_levels(opened, name))
+
+
+def choose_level(opened: OpenVisit, name: str, level: str, reason: str = "") -> None:
     """Note the level that is on the device for the phases to come. A later try voids it."""
     opened.require_idle()
     level = typed_text(level, "level", LONGEST_LEVEL).strip()
-    _record(opened, LevelChosen(opened.find_stimulator(name), level))
+    if not needs_reason(opened, opened.find_stimulator(name), level):
+        return _record(opened, LevelChosen(name, level))
+    if not reason.strip():
+        raise Refused(
+            f"{level} was not tried. Tried: {', '.join(tried_levels(opened, name)) or 'none'}.",
+            "Choose a level that was tried, or give a reason for this one.",
+        )
+    _record(opened, LevelChosen(name, level, typed_text(reason, "reason")))
 
 
 def _record(opened: OpenVisit, event: LevelTried | LevelRated | LevelChosen) -> None:

@@ -10,9 +10,7 @@ from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
 from controller.preflight.trigger_checks import marker_checks
-from controller.rig import feasibility
-from controller.rig.launch import corrections
-from controller.visit.checks.limits import over_limit
+from controller.visit.checks.limits import liquid_limit
 from controller.visit.checks.records import record_checks
 from controller.visit.checks.stimulators import stimulator_checks
 from controller.visit.sound_level import sound_checks
@@ -131,10 +129,7 @@ def _drift_since_calibration(opened: VisitState) -> DriftChecked | None:
 
 
 def _before(opened: VisitState, phase: Outline) -> Iterator[Check]:
-    rig = opened.launch.rig
-    adds_ml = feasibility.counted_ml([phase], rig, corrections(opened.launch.calibrations))
-    if phase.doses and (over_ml := opened.gate.total_ml + adds_ml - rig.limits.total_ml) > 1e-9:
-        yield over_limit(opened, phase, "protocol", "limits.total_ml", f"{over_ml:.2f} ml")
+    yield from liquid_limit(opened, phase)
     if opened.clock.now() < opened.last_pulse_at + opened.quiet_s(phase):
         message, fix = "Scanner pulses are still arriving.", "Wait for that scan to end."
         yield Check("scanner", "warn", message, fix, step="wait", bars=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from controller.bus.messages.findings import Check
-from controller.visit.opening.setup import Visit
 from controller.visit.opening.stored_code import FIRST_FILE
 from controller.visit.state import VisitState
 
@@ -21,17 +20,4 @@ def record_checks(opened: VisitState) -> Iterator[Check]:
     if (spec := opened.launch.visit) and spec.code_file not in (None, FIRST_FILE):
         yield Check("protocol", "pass", f"It runs the mended file, stored as {spec.code_file}.")
     if not opened.history.attempts:
-        yield from opening_warnings(visit)
-
-
-def opening_warnings(visit: Visit) -> list[Check]:
-    """What may have been mistyped. They matter until the first phase begins."""
-    return [*([similar_id_warning(visit)] if visit.similar_id else []), *visit.warnings]
-
-
-def similar_id_warning(visit: Visit) -> Check:
-    message = (
-        f"The dataset has a subject {visit.similar_id}, "
-        f"which differs from {visit.where.subject} only by leading zeros."
-    )
-    return Check("protocol", "warn", message, "If that is this person, close and use that ID.")
+        yield from visit.warnings

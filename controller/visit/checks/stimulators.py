@@ -7,8 +7,9 @@ from controller.bus.messages.base import PUMPS
 from controller.bus.messages.findings import Check, Step
 from controller.preflight.findings import finding
 from controller.preflight.trigger_checks import electrodes_left_on
-from controller.visit.checks.limits import over_limit
+from controller.visit.checks.limits import stimulus_limit
 from controller.visit.state import VisitState
+from controller.visit.stimulus_level import choice_in_force
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
@@ -27,8 +28,10 @@ def stimulator_checks(opened: VisitState, phase: Outline | None) -> Iterator[Che
                 step="locate_electrodes", bars=True, stimulator=name,
             )  # fmt: skip
         needed = sum(step.name == name for _, step in phase.trains) if phase else 0
-        for check in _findings(opened, name, phase, needed) if needed or name in ahead else ():
+        for check in _findings(opened, name) if needed or name in ahead else ():
             yield replace(check, stimulator=name, bars=bool(needed and check.step))
+        if phase and name in opened.stimulators_in_use:
+            yield from stimulus_limit(opened, phase, name)
 
 
 def _may_be_fitted(opened: VisitState, name: str) -> bool:
@@ -42,9 +45,10 @@ def connected(opened: VisitState, name: str) -> bool:
     return bool(opened.supervisor.working(PUMPS) and port and not port.problem)
 
 
-def _findings(opened: VisitState, name: str, phase: Outline | None, needed: int) -> Iterator[Check]:
-    device, stimuli = f"stimulator {name}", opened.history.stimuli
-    port, level = opened.trigger_ports.get(device), stimuli.chosen.get(name)
+def _findings(opened: VisitState, name: str) -> Iterator[Check]:
+    device = f"stimulator {name}"
+    port, choice = opened.trigger_ports.get(device), choice_in_force(opened, name)
+    level = choice and choice.event.level
 
     def to_do(step: Step, message: str, fix: str) -> Check:
         return Check(device, "warn", message, fix, step=step)
@@ -59,12 +63,12 @@ def _findings(opened: VisitState, name: str, phase: Outline | None, needed: int)
         # Otherwise the dead worker or the electrodes are the finding.
         lost = finding(device, "fail", port.problem if port else "Its port hangs.", PUMPS)
         yield replace(lost, step="retry")
-    limit = opened.launch.rig.stimulators[name].max_per_visit
-    if phase and (over := stimuli.given[name] + needed - limit) > 0:
-        yield over_limit(opened, phase, device, f"stimulators.{name}.max_per_visit", str(over))
-    if not level:
-        yield to_do("work_up", f"No level of {name} has been chosen.", "Do the work-up.")
-    elif stimuli.was_tried(name, level):
+    if choice and choice.tried:
         yield Check(device, "pass", f"Its level is {level}, by the operator's word.")
+    elif choice:
+        message = f"Its level is {level}, which was never tried."
+        yield Check(device, "warn", message, f"Reason: {choice.event.reason or 'none given'}")
+    elif name in opened.history.stimuli.chosen:
+        yield to_do("work_up", f"The level of {name} is out of date.", "Do the work-up again.")
     else:
-        yield Check(device, "warn", f"Its level is {level}, which was never tried.")
+        yield to_do("work_up", f"No level of {name} has been chosen.", "Do the work-up.")

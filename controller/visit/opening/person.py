@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from controller.bus.messages.findings import Check
@@ -11,6 +12,8 @@ from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.records import phase_records
 from controller.journal.stamp import check_nothing_lost
+from controller.visit.opening.day_totals import DatedHistory, Given
+from controller.visit.opening.former_holder import former_holders, had_participant
 from controller.visit.opening.stored_code import phases_to_do, stored_code, stored_protocol
 from labfiles.errors import BadInput
 from labfiles.layout import SOURCES, people
@@ -22,7 +25,7 @@ from paradigms.plan.paradigm import Subject
 @dataclass(frozen=True)
 class OtherVisit:
     where: VisitFolder
-    history: History
+    history: DatedHistory
 
     @property
     def started(self) -> str:
@@ -57,16 +60,26 @@ class OtherVisit:
 
 
 class Person:
-    """A subject in a dataset, as they come for one visit."""
+    """A subject in a dataset, as they come for one visit.
 
-    def __init__(self, out: Path, subject: Subject, protocol: Protocol) -> None:
+    A `newcomer` takes nothing over from whoever the visit was set up for, if it never began.
+    """
+
+    def __init__(
+        self, out: Path, subject: Subject, protocol: Protocol, *, newcomer: bool = False
+    ) -> None:
         self._out, self._typed, self._protocol = out.resolve(), subject, protocol
         self._everyone = list_visits(self._out)
         theirs = [visit for visit in self._everyone if visit.subject == subject.id]
         self.where = self._folder(theirs)
         self.journal_sizes = journal_sizes(self.where.path)  # first, so that no change is missed
         self.history = History.read(self.where.path)
-        others = (OtherVisit(v, History.read(v.path)) for v in theirs if v != self.where)
+        self.replaces = newcomer and had_participant(self.history)
+        if self.replaces:
+            self.history = History()
+        self._holder = former_holders(self._out, subject.id) + self.replaces
+        others = [OtherVisit(v, DatedHistory.read(v.path)) for v in theirs if v != self.where]
+        self._with_unbegun = others
         # One that was only set up has shown the person nothing, and binds nothing.
         begun = (other for other in others if other.history.attempts and other.history.headers)
         self.others = sorted(begun, key=lambda other: other.started)
@@ -78,7 +91,8 @@ class Person:
         their first visit was run with, even if its folder was renamed, since it decides the design.
         """
         typed = self._typed
-        check_nothing_lost(self._out, self.where)
+        if not self.replaces:
+            check_nothing_lost(self._out, self.where)
         seeds = [other.history.headers[-1].seed or 0 for other in self.others]
         if self.history.attempts and self.history.headers:  # a replay must see what it saw then
             header = self.history.headers[-1]
@@ -94,7 +108,7 @@ class Person:
         first = self.others[0].history.headers[-1].subject if self.others else None
         return first or self._typed.id
 
-    def mouth(self, now: str) -> str:
+    def tube_owner(self, now: str) -> str:
         """Names the person for the lines. Their visits of one day share it, and so the tubes.
 
         Other studies on the rig may have the same ID, so a time is part of it.
@@ -102,7 +116,18 @@ class Person:
         started = self.history.headers[0].started if self.history.headers else now
         visits = [(started, self.where.name), *((o.started, o.where.name) for o in self.others)]
         first, name = min(visit for visit in visits if visit[0][:10] == started[:10])
-        return f"{name} {first}"
+        return f"{name} {first}" + f" holder {self._holder + 1}" * bool(self._holder)
+
+    def given_elsewhere(self, now: datetime, rehearsal: bool) -> Given:
+        """What their other visits have given today. Each session of a `rehearsal` is a day."""
+        return sum(
+            (
+                other.history.given_today(now)
+                for other in self._with_unbegun
+                if not rehearsal or other.where.session == self.where.session
+            ),
+            Given(),
+        )
 
     def same_task(self) -> list[OtherVisit]:
         return [o for o in self.others if o.where.matches(task=self._protocol.paradigm.name)]
@@ -111,29 +136,47 @@ class Person:
         """The stimulators of the task's other sessions. Extinction is done with them attached."""
         return {name for other in self.same_task() for name in other.history.stimuli.used}
 
-    def similar_id(self) -> str | None:
-        """Another subject's, which differs only by leading zeros."""
-        return _similar(self._typed.id, [*people(self._out), *people(self._out, SOURCES)])
-
     def warnings(self) -> list[Check]:
         """What may be a slip of the operator's, and may be meant. None once it has begun."""
-        found = () if self.history.attempts else self._doubts()
-        return [Check("protocol", "warn", cause, fix) for cause, fix in found]
+        if self.history.attempts:
+            return []
+        slips = [
+            Check(
+                "protocol", "warn", cause, f"{fix} If not, overrule this.",
+                step="confirm_labels", bars=True, key=f"labels/{key}",
+            )
+            for key, cause, fix in self._label_slips()
+        ]  # fmt: skip
+        return slips + [Check("protocol", "warn", cause, fix) for cause, fix in self._doubts()]
 
-    def _doubts(self) -> Iterator[tuple[str, str]]:
-        session = self._typed.session
+    def _label_slips(self) -> Iterator[tuple[str, str, str]]:
+        """The key, cause and fix of each label that would split a person or a session in two."""
+        typed_id, session = self._typed.id, self._typed.session
+        ids = [*people(self._out), *people(self._out, SOURCES)]
+        if not self.others and (similar := _similar(typed_id, ids)):
+            yield (
+                f"sub-{similar}",
+                f"The dataset has a subject {similar}, which differs from {typed_id} only by "
+                "leading zeros.",
+                "If that is this person, close and use that ID.",
+            )
         used = {visit.session for visit in self._everyone if visit != self.where}
         labels = sorted(filter(None, used))
         if session is None and labels and None not in used:
             yield (
+                "no session",
                 f"This visit has no session, and the dataset's others have: {', '.join(labels)}.",
                 "If it belongs to one, close and give that session.",
             )
         elif session and session not in labels and (similar := _similar(session, labels)):
             yield (
+                f"ses-{similar}",
                 f"The dataset has a session {similar}, which looks like {session}.",
                 "If that one is meant, close and use its label.",
             )
+
+    def _doubts(self) -> Iterator[tuple[str, str]]:
+        session = self._typed.session
         if (first_id := self._first_id()) != self._typed.id:
             yield (
                 f"{self.others[0].where.name} was run as sub-{first_id}, and then renamed. This "

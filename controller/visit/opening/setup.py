@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,7 @@ class Visit:
     _: KW_ONLY
     sounds: Mapping[str, Sound] = field(default_factory=dict)  # still to be stored
     journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
-    similar_id: str | None = None  # another subject's, which differs only by leading zeros
+    replaces: bool = False  # the folder holds another person's set-up, to be set aside
     warnings: Sequence[Check] = ()  # about how it fits the person's other visits
     other_wording: bool = False  # the protocol now has another one than the visit began with
     fired_before: frozenset[str] = frozenset()  # the rig's stimulators, in other sessions of it
@@ -67,7 +68,8 @@ class Visit:
     def outdated(self) -> bool:
         """Whether its journals have changed since it was prepared."""
         sizes = journal_sizes(self.launch.folder)
-        return list(sizes) != self.history.files or self.journal_sizes not in (None, sizes)
+        unread = not self.replaces and list(sizes) != self.history.files
+        return unread or self.journal_sizes not in (None, sizes)
 
     @property
     def complete(self) -> bool:
@@ -132,15 +134,16 @@ def prepare_visit(
     *,
     rig_file: Path | None = None,
     anew: bool = True,
+    newcomer: bool = False,
 ) -> Visit:
     """`rig_folder` is the state folder of a rig that serves one participant after another.
 
     Without it, the visit keeps a state of its own. `anew` lets other settings replace those of a
-    visit that was set up and never begun.
+    visit that was set up and never begun, and `newcomer` says that it is now another person's.
     """
     check_labels(subject.id, subject.session)
     _check_dataset(out, subject.id, rig.simulated)
-    person = Person(out, subject, protocol)
+    person = Person(out, subject, protocol, newcomer=newcomer)
     subject, folder, history = person.subject(), person.where.path, person.history
     kept = rig_folder or simulation_folder(out.resolve())
     named = protocol.wording
@@ -187,12 +190,19 @@ def prepare_visit(
         stimuli=dict(history.stimuli.given),
         rig_file=rig_file,
     )  # fmt: skip
+    rehearsal = all(one.mock for one in rig.lines.values()) and all(
+        one.mock for one in rig.stimulators.values()
+    )
+    elsewhere = person.given_elsewhere(datetime.fromisoformat(launch.started), rehearsal)
     launch = replace(
-        launch, person=person.mouth(launch.started) if rig_folder else person.where.name
+        launch,
+        person=person.tube_owner(launch.started) if rig_folder else person.where.name,
+        other_visits_ml=elsewhere.liquid_ml,
+        other_visits_stimuli=dict(elsewhere.stimuli),
     )
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
-        journal_sizes=person.journal_sizes, similar_id=person.similar_id(),
+        journal_sizes=person.journal_sizes, replaces=person.replaces,
         warnings=person.warnings(), other_wording=named.texts != protocol.wording.texts,
         fired_before=frozenset(person.fired_before() & rig.stimulators.keys()),
     )  # fmt: skip

@@ -49,7 +49,7 @@ def _try_level(do: Actions, line: str, rng: random.Random) -> None:
 
 
 def _choose_level(do: Actions, line: str, rng: random.Random) -> None:
-    work_up.choose_level(do.opened, STIMULATOR, _turn_dial(do, rng))
+    work_up.choose_level(do.opened, STIMULATOR, _turn_dial(do, rng), "Between two tries")
 
 
 def _try_twice(do: Actions, line: str, rng: random.Random) -> None:

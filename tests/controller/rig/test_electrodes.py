@@ -101,7 +101,7 @@ def test_the_terminal_asks_first_and_enter_is_no_answer(room, opening):
     room.run(("put them on", "on"))
     opening.reset_mock()
     ran = room.run()
-    assert ran.code == 1 and "electrodes of shock off" in ran.questions[0] and not opening.called
+    assert ran.code == 1 and "electrodes of shock off" in ran.questions[-1] and not opening.called
     room.run(("electrodes of shock off", "off"))
     assert opening.call_count == 1
 

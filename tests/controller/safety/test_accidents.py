@@ -16,7 +16,6 @@ from controller.journal.files import journals
 from controller.journal.history import History
 from controller.rig.lock import visit_lock
 from controller.study.visits import survey
-from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from labfiles.errors import Refused
@@ -291,12 +290,14 @@ def test_our_own_participants_table_is_left_too_once_it_is_a_link(room, tmp_path
     assert not rebuild(room.out).problems and "sub-01" in table.read_text()
 
 
-def test_an_id_that_differs_by_leading_zeros_is_warned_of(room):
+def test_an_id_that_differs_by_leading_zeros_bars_the_visit(room):
     room.open("P01")
     for typed, warned in (("P10", False), ("P1", True)):
         room.open(typed)
-        assert any("subject P01" in check.message for check in readiness(room.opened)) == warned
-    assert "leading zeros" in " ".join(room.run(("Run 1", "quit"), subject="p001").said.split())
+        assert any("subject P01" in check.message for check in room.opened.blockers()) == warned
+    ran = room.run(subject="p001")
+    assert (ran.code, room.doses()) == (1, 0) and "leading zeros" in " ".join(ran.said.split())
+    assert room.run(("What now", "overrule"), ("reason", "Another study"), subject="p001").code == 0
 
 
 @pytest.mark.parametrize("code", [errno.EROFS, errno.EACCES])

@@ -192,7 +192,7 @@ def test_a_train_is_marked_once_with_its_first_pulse(make_room, port):
     room = make_room(rig=RIG + BOX % "" + (SHOCK % 7).replace("box", port), plan=plan(steps))
     room.open()
     room.opened.set_electrodes("shock", True)
-    work_up.choose_level(room.opened, "shock", "2 mA")
+    work_up.choose_level(room.opened, "shock", "2 mA", "A test")
     assert room.perform() is None
     result = Result(room, ignoring=128 if port == "box" else 0)
     rises = room.hardware.triggers[f"mock:{port}"].rises(7)

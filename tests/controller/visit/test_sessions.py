@@ -25,7 +25,7 @@ def steps_needed(room):
     return {check.step for check in readiness(room.opened) if check.line and check.bars}
 
 
-def test_the_tubes_stay_a_persons_own_for_the_day_and_the_total_is_per_visit(room, tmp_path):
+def test_the_tubes_stay_a_persons_own_for_the_day(room, tmp_path):
     do_visit(room, session="1")
     assert room.opened.gate.total_ml > 1.5
     (tmp_path / "other.py").write_text(PLAN.replace('"two"', '"other"'))
@@ -62,7 +62,7 @@ def test_the_lobby_tells_a_persons_visits_apart(room):
 def test_a_visit_that_was_only_set_up_without_its_session_binds_nothing(room):
     do_visit(room, subject="02", session="1")
     room.open(session="")
-    assert "This visit has no session" in " ".join(c.message for c in readiness(room.opened))
+    assert "This visit has no session" in room.perform()
     do_visit(room, session="1")
 
 

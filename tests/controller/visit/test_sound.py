@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+from datetime import timedelta
 from unittest import mock
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from controller.bus.messages.base import SOUND
 from controller.export.dataset import export
 from controller.outputs.sound import SoundRecord
-from devices.clock import sleep
+from devices.clock import sleep, wall_time
 from devices.sound.player import read_stored
 from devices.sound.standin import Psychtoolbox
 from testbed.sounding import ORDER, record_visit
@@ -150,6 +151,23 @@ def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
     with mock.patch.dict(room.library.devices[0], DeviceName="Loudspeakers"):
         room.do("retry", worker=SOUND)
         assert "level has not been checked" in room.perform()
+
+
+@pytest.mark.parametrize("clock", ["rig.launch", "delivery.running_rig"])
+def test_a_level_check_goes_stale_with_or_without_a_restart(room, clock):
+    room.open()
+    assert room.perform() is None
+    room.do("play")
+    room.do("level")
+    later = wall_time() + timedelta(hours=7)
+    with mock.patch(f"controller.{clock}.wall_time", lambda: later):
+        if clock == "rig.launch":
+            room.open(do="resume")
+        assert "out of date" in room.perform()
+        assert "No sound has been played" in room.ask("level")
+        room.do("play")
+        room.do("level")
+        assert room.perform() is None
 
 
 def test_the_terminal_asks_for_the_level_check(room):

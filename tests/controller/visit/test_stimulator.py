@@ -65,7 +65,7 @@ def make_ready(room, do="open"):
     room.open(do=do)
     room.opened.set_electrodes("shock", False)
     room.opened.set_electrodes("shock", True)
-    work_up.choose_level(room.opened, "shock", "2 mA")
+    work_up.choose_level(room.opened, "shock", "2 mA", "A test")
     sleep(room.clock, 4)
 
 

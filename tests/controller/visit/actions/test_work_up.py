@@ -4,6 +4,8 @@ import gzip
 import io
 import json
 from dataclasses import replace
+from datetime import timedelta
+from unittest import mock
 
 import pytest
 from rich.console import Console
@@ -15,7 +17,7 @@ from controller.export.report import course, deviations, methods, stimulation
 from controller.export.source import Source
 from controller.journal.summary import summarise_runs
 from controller.visit.actions import work_up
-from devices.clock import sleep
+from devices.clock import sleep, wall_time
 from labfiles.errors import Refused
 from labfiles.layout import report_path
 from testbed.faces import Room
@@ -49,7 +51,7 @@ def plan(settings, subject):
 PARADIGM = Paradigm("own", Settings, plan)
 """
 ON, MENU = ("put them on", "on"), "Work-up of shock"
-CHOOSE = (MENU, "choose"), ("Its level", "1"), ("never tried", "use")
+CHOOSE = (MENU, "choose"), ("Its level", "1"), ("never tried", "A test")
 
 
 @pytest.fixture
@@ -101,6 +103,59 @@ def test_a_command_that_comes_again_gives_no_second_stimulus(room):
     assert edges(room) == 2
 
 
+@pytest.mark.parametrize("between", ["stop", "electrodes", "restart"])
+def test_a_confirmation_lapses(room, between):
+    connect(room)
+    seen = room.view()["visit"]["work_up_turn"]
+    if between == "stop":
+        room.opened.stop("test")
+        room.do("reset")
+    else:
+        if between == "restart":
+            room.open(do="resume")
+        room.do("electrodes", stimulator="shock", on=False)
+        room.do("electrodes", stimulator="shock", on=True)
+    assert "moved on" in step(room, "try_level", seen, level="1")
+    assert edges(room) == 0
+
+
+def test_a_refused_try_is_shown_so_and_can_be_neither_rated_nor_chosen(room):
+    connect(room)
+    assert step(room, "try_level", level="3 mA") is None
+    with pytest.raises(Refused, match="spacing_s"):
+        work_up.try_level(room.opened, "shock", "35 mA")
+    assert "was refused" in step(room, "rate_level", rating="9")
+    assert "not tried. Tried: 3 mA." in step(room, "choose_level", level="35 mA", reason=" ")
+    (shown,) = room.view()["visit"]["stimulators"]
+    assert [(one["outcome"], one["rating"]) for one in shown["tries"]] == [
+        ("completed", None), ("refused", None),
+    ]  # fmt: skip
+    assert (shown["can_rate"], shown["tried_levels"], shown["level"]) == (False, ["3 mA"], None)
+
+
+@pytest.mark.parametrize(("hours", "stale"), [(1, False), (7, True), (21 * 24, True), (-24, True)])
+def test_a_level_and_its_tries_go_stale(room, hours, stale):
+    connect(room)
+    step(room, "try_level", level="1")
+    step(room, "choose_level", level="1")
+    later = wall_time() + timedelta(hours=hours)
+    with mock.patch("controller.rig.launch.wall_time", lambda: later):
+        room.open(do="resume")
+    assert ("work_up" in [check.step for check in room.opened.blockers()]) == stale
+    assert bool(step(room, "choose_level", level="1")) == stale
+
+
+def test_after_a_night_asleep_a_level_is_stale_and_a_new_one_holds(room):
+    connect(room)
+    step(room, "choose_level", level="1", reason="A test")
+    later = wall_time() + timedelta(hours=12)
+    with mock.patch("controller.delivery.running_rig.wall_time", lambda: later):
+        assert "out of date" in room.perform()
+        step(room, "try_level", level="2")
+        step(room, "choose_level", level="2")
+        assert room.perform() is None
+
+
 def test_the_view_follows_the_work_up_and_the_runs(room):
     connect(room)
     assert step(room, "try_level", level="1 mA") is None
@@ -111,7 +166,8 @@ def test_the_view_follows_the_work_up_and_the_runs(room):
     assert visit["stimulators"] == [
         {
             "name": "shock", "electrodes": "on", "level": "1mA", "level_tried": True, "given": 3,
-            "fires": True, "limit": 7, "pulses": 2, "tries_left": 2,
+            "fires": True, "limit": 7, "pulses": 2, "tries_left": 2, "can_rate": True,
+            "tried_levels": ["1 mA"],
             "tries": [{"level": "1 mA", "rating": "4", "outcome": "completed"}],
         }
     ]  # fmt: skip
@@ -163,11 +219,12 @@ def test_the_report_has_each_try_and_says_what_was_never_tried(room):
     with pytest.raises(Refused, match="spacing_s"):
         work_up.try_level(room.opened, "shock", "9")
     for level in ("2", "<b>1"):
-        assert step(room, "choose_level", level=level) is None
+        assert step(room, "choose_level", level=level, reason="Asked") is None
         assert room.perform() is None
     source = source_of(room)
     assert [(row.step, row.level) for row in stimulation.work_up_rows(source)] == [
-        ("Try 1", "<b>1"), ("Chosen, never tried", "2"), ("Chosen", "<b>1"),
+        ("Try 1", "<b>1"), ("Refused try", "9"), ("Chosen, never tried: Asked", "2"),
+        ("Chosen", "<b>1"),
     ]  # fmt: skip
     assert "noted as 2 (never tried), then <b>1." in methods.paragraph(source, [])
     source.launches[0].rig["stimulators"]["shock"]["mock"] = False
@@ -180,7 +237,7 @@ def test_the_report_has_each_try_and_says_what_was_never_tried(room):
 
 def test_partial_and_unknown_stimuli_are_serious(room):
     connect(room)
-    step(room, "choose_level", level="1")
+    step(room, "choose_level", level="1", reason="A test")
     stop_at_edge(room, 1)
     room.do("reset")
     sleep(room.clock, 4)
@@ -196,7 +253,7 @@ def test_partial_and_unknown_stimuli_are_serious(room):
 def test_a_dropped_stimulus_is_serious_and_no_event_of_the_eye_data(tmp_path):
     with Room(tmp_path, RIG.replace('kind = "none"', "mock = true"), PLAN) as room:
         connect(room)
-        step(room, "choose_level", level="1")
+        step(room, "choose_level", level="1", reason="A test")
         sleep(room.clock, 4)
         room.do("begin", turn=room.opened.turn)
         while edges(room) < 2:
@@ -212,7 +269,7 @@ def test_a_dropped_stimulus_is_serious_and_no_event_of_the_eye_data(tmp_path):
 
 def test_the_table_of_runs_breaks_no_word_in_80_columns(room):
     connect(room)
-    step(room, "choose_level", level="1")
+    step(room, "choose_level", level="1", reason="A test")
     room.perform()
     (run,) = summarise_runs(room.history())
     run = replace(run, status="unfinished", doses={"completed": 1})
@@ -230,7 +287,7 @@ def test_a_repeat_that_the_limit_bars_does_not_advise_against_going_on(room):
     connect(room)
     for _ in range(3):
         assert step(room, "try_level", level="1") is None
-    step(room, "choose_level", level="1")
+    step(room, "choose_level", level="1", reason="A test")
     assert room.perform() is None
     stop_at_edge(room, 11)
     room.do("reset")
@@ -243,7 +300,7 @@ def test_a_repeat_that_the_limit_bars_does_not_advise_against_going_on(room):
 
 def test_a_stop_that_took_two_ways_is_reported_once(room):
     connect(room)
-    step(room, "choose_level", level="1")
+    step(room, "choose_level", level="1", reason="A test")
     assert room.perform() is None
     for _ in range(2):
         sleep(room.clock, 5)

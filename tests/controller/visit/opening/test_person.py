@@ -1,0 +1,144 @@
+"""What counts for one person: the day's limits, and nothing of an ID's former holder."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from unittest import mock
+
+import pytest
+
+from controller.export.dataset import export
+from controller.journal.folders import list_visits
+from controller.journal.history import History
+from controller.visit.actions import work_up
+from controller.visit.opening.person import Person
+from devices.clock import sleep
+from devices.gate.doses import Train
+from labfiles.errors import Refused
+from testbed.faces import PLAN, RIG
+
+STIMULATOR = """
+[stimulators.shock]
+kind = "xid"
+port = "COM7"
+bit = 7
+mock = true
+max_pulses = 1
+spacing_s = 1
+max_per_visit = 4
+"""
+SHOCKS = PLAN.replace("Deliver,", "Deliver, Stimulate,").replace(
+    "yield Show(Cross(), 1)", 'yield Show(Cross(), 1); yield Stimulate("shock")'
+)
+NOON = datetime(2030, 5, 6, 12).astimezone()
+
+
+def at(when):
+    return mock.patch("controller.rig.launch.wall_time", lambda: when)
+
+
+def attach(room, tries=True):
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    room.do("electrodes", stimulator="shock", on=True)
+    if tries:
+        work_up.try_level(room.opened, "shock", "2 mA")
+    work_up.choose_level(room.opened, "shock", "2 mA", "As in the first task")
+
+
+def detach(room):
+    room.do("mouthpiece", inserted=False)
+    room.do("electrodes", stimulator="shock", on=False)
+
+
+def first_task(make_room, when=NOON):
+    """It gives 1.6 ml of the 2.5 that are allowed, and 3 stimuli of 4."""
+    room = make_room(rig=RIG + "limits.total_ml = 2.5" + STIMULATOR, plan=SHOCKS)
+    with at(when):
+        room.open(session="1")
+    attach(room)
+    assert [room.perform(), room.perform()] == [None, None]
+    detach(room)
+    return room
+
+
+def second_task(room, when, session="1"):
+    (other := room.rig_file.with_name("other.py")).write_text(SHOCKS.replace('"two"', '"other"'))
+    with at(when):
+        room.open(session=session, lobby=room.lobby(protocol=str(other)))
+    return room.opened.launch.other_visits_ml, room.opened.launch.other_visits_stimuli
+
+
+def test_the_limits_hold_across_the_tasks_of_a_day(make_room):
+    room = first_task(make_room)
+    second_task(room, NOON + timedelta(hours=1))
+    sleep(room.clock, 4)
+    attach(room, tries=False)
+    refusal = room.perform()
+    assert "(limits.total_ml) by 0.70 ml" in refusal and "max_per_visit) by 1" in refusal
+    room.do("leave_out", phase=1, reason="The limit")
+    assert room.perform() is None
+    sleep(room.clock, 4)
+    with pytest.raises(Refused, match=r"limits\.total_ml"):
+        room.opened.dose("neutral", 0.2, 10, "practice")
+    with pytest.raises(Refused, match="max_per_visit"):
+        room.opened.stimulate(Train("x", "shock", 1, 0.1, "practice"))
+    assert room.opened.history.total_ml == room.opened.gate.total_ml == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(
+    ("hour", "later_h", "counts"), [(8, 11, True), (23, 2, True), (18, 15, False)]
+)
+def test_a_day_is_a_date_or_a_sitting_across_midnight(make_room, hour, later_h, counts):
+    room = first_task(make_room, first := NOON.replace(hour=hour))
+    with at(second := first + timedelta(hours=later_h)):
+        room.open(do="resume", session="1")  # looking at it again gives nothing
+    expected = (pytest.approx(1.6), {"shock": 3}) if counts else (0, {})
+    assert second_task(room, second) == expected
+
+
+def test_only_a_rehearsed_session_is_a_day_of_its_own(make_room):
+    room = first_task(make_room)
+    assert second_task(room, NOON, session="2") == (0, {})
+    visit = room.opened.visit
+    given = Person(room.out, visit.subject, visit.protocol).given_elsewhere(NOON, rehearsal=False)
+    assert (given.liquid_ml, given.stimuli) == (pytest.approx(1.6), Counter(shock=3))
+
+
+@pytest.fixture
+def set_up(make_room):
+    room = make_room(rig=RIG + STIMULATOR, plan=SHOCKS)
+    room.open()
+    attach(room)
+    room.do("practice", line="juice")
+    detach(room)
+    return room
+
+
+@pytest.mark.parametrize("same", [True, False])
+def test_starting_anew_keeps_nothing_of_another_person(set_up, same):
+    room = set_up
+    room.close()
+    export(room.out)
+    room.open(anew=True, **({"same_person": True} if same else {}))
+    opened = room.opened
+    assert (opened.gate.total_ml, opened.history.stimuli.given["shock"]) == (0.6 * same, same)
+    for _ in range(2):  # also after a restart
+        found = room.opened.blockers()
+        assert any(check.step == "work_up" for check in found) != same
+        assert any(check.line for check in found) != same
+        room.open(do="resume")
+    kept = History.read(room.out / "sourcedata/replaced/sub-01/holder-1/sub-01")
+    assert kept.total_ml == 0.6 * (not same)
+    room.close()
+    export(room.out)
+    assert [visit.name for visit in list_visits(room.out)] == ["sub-01"]
+    assert any("2 mA" in path.read_text() for path in room.out.rglob("*.tsv")) == same
+
+
+@pytest.mark.parametrize(
+    ("more", "answer", "same"),
+    [(["--anew"], "", False), (["--anew"], "same", True), ([], "another", False)],
+)
+def test_the_terminal_asks_who_has_come(set_up, more, answer, same):
+    set_up.run(("same person", answer), more=(set_up.protocol, *more))
+    assert set_up.history().total_ml == 0.6 * same
