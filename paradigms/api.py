@@ -9,6 +9,7 @@ from paradigms.media.fractals import fractal
 from paradigms.media.pictures import read_pictures
 from paradigms.media.sounds import Sound, noise, read_sound, read_sounds, tone
 from paradigms.plan.earlier import EarlierRecord
+from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.participant import Participant, Reaction, Traits
 from paradigms.plan.past import Past
@@ -39,11 +40,11 @@ from paradigms.plan.steps import (
 from paradigms.wording.phrases import Texts, liquid_name, money
 
 __all__ = [
-    "Answer", "Ask", "Box", "Cell", "Collect", "ColumnBy", "Count", "Cross", "Dataset", "Deliver",
-    "Disc", "EarlierRecord", "Finding", "Item", "Listen", "LookBack", "Paradigm", "Participant",
-    "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy",
-    "Reaction", "Ready", "Record", "Results", "Run", "Scale", "Scene", "Settings", "Show", "Sound",
-    "Step", "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial", "compare_rows",
-    "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money", "noise", "rate",
-    "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
+    "Answer", "Ask", "Assigned", "Box", "Cell", "Collect", "ColumnBy", "Count", "Cross", "Dataset",
+    "Deliver", "Disc", "EarlierRecord", "Finding", "Item", "Listen", "LookBack", "Overview",
+    "Paradigm", "Participant", "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload",
+    "Presses", "PupilBy", "Reaction", "Ready", "Record", "Response", "Results", "Run", "Scale",
+    "Scene", "Settings", "Show", "Sound", "Step", "Stimulate", "Subject", "Text", "Texts", "Traits",
+    "Trial", "compare_rows", "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money",
+    "noise", "rate", "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
 ]  # fmt: skip

@@ -9,6 +9,7 @@ from controller.bus.messages.inputs import ScanStarted
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.markers import Marked
 from controller.bus.messages.visit import (
+    Answered,
     Armed,
     Began,
     Columns,
@@ -49,7 +50,7 @@ class Attempt:
     alerts: list[Alert] = field(default_factory=list)
     series: int | None = None
     others: list[Event] = field(default_factory=list)  # its share of `History.others`
-    answered: bool = False
+    answers: list[Answered] = field(default_factory=list)
     restarted: bool = False  # it has no end, and a later launch has taken the visit up
     paused: bool = False  # the operator ended it without STOP
     kept: bool = False  # it was cut short after its last trial, and the operator accepted it
@@ -121,7 +122,7 @@ class Attempt:
     @property
     def has_trials(self) -> bool:
         """It got past the lead-in, so it replaces earlier attempts from its first trial on."""
-        done = self.trial or self.answered or self.records or self.dosed_trials
+        done = self.trial or self.answers or self.records or self.dosed_trials
         return bool(done) or self.is_whole
 
     @property

@@ -395,7 +395,7 @@ class History:
                 attempt.trial = max(attempt.trial, event.trial)
             case Answered():
                 self._replace_answers(start)
-                attempt.answered = True
+                attempt.answers.append(event)
                 given = self.answers.setdefault((start.phase, event.trial), [])
                 given.append(answer_from(event.key, event.rt_s, event.place, event.presses))
             case Recorded():

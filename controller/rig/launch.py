@@ -25,6 +25,7 @@ from devices.pumps.state import RigState
 from devices.triggers.codes import Named
 from labfiles.layout import SIMULATED_RIG
 from labfiles.settings import merge, read_toml, validate
+from paradigms.plan.overview import Overview
 from paradigms.plan.paradigm import Subject
 from paradigms.wording.phrases import ENGLISH, Wording
 
@@ -47,6 +48,9 @@ class VisitSpec:
     events: frozenset[Named] = frozenset()  # that get a marker code beforehand
     wording: Wording = ENGLISH
     sounds: tuple[str, ...] = ()  # the names of the stored ones; none if the visit plays none
+    overview: Overview | None = None
+    sessions: tuple[str, ...] = ()  # the labels that the paradigm lists
+    usual_task: str | None = None  # the paradigm's name, if the protocol gave another `task`
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,8 @@ class Launch:
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods, header.groups = visit.methods, visit.groups
             header.code, header.code_file = visit.code, visit.code_file
+            header.overview, header.sessions = visit.overview, list(visit.sessions)
+            header.usual_task = visit.usual_task
             header.wording = dict(visit.wording.texts)
             header.two_buttons = visit.wording.two_buttons
         return header

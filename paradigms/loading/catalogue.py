@@ -1,6 +1,7 @@
 """Finding a protocol: a paradigm with its settings, by name or from a file."""
 
 import importlib
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -48,6 +49,14 @@ class Protocol:
     # Where the plan was proofread: all that it may show to read, and who it was walked for.
     writing: Collection[Writing] = field(default=(), compare=False, repr=False)
     walked_for: Callable[[str], Subject] | None = field(default=None, compare=False, repr=False)
+    usual_task: str | None = None  # the paradigm's own name, where `labelled` has replaced it
+
+    def labelled(self, task: str | None) -> "Protocol":
+        """With that BIDS task label as its paradigm's name. None leaves it as it is."""
+        if task is None or task == self.paradigm.name:
+            return self
+        usual = self.usual_task or self.paradigm.name
+        return replace(self, paradigm=replace(self.paradigm, name=task), usual_task=usual)
 
     def plan(self, subject: Subject) -> Plan:
         if isinstance(make := self.paradigm.plan, GuardedPlan):
@@ -170,8 +179,11 @@ def load_protocol(
     values = merge(paradigm.presets.get(base, {}), written)
     if changes:
         where, values = f"{where} with --set", merge(values, changes)
-    # A lab's paradigm may have had a setting of this name before pavctl had the key.
-    named = None if "wording" in paradigm.settings.model_fields else values.pop("wording", None)
+    # A lab's paradigm may have had a setting of such a name before pavctl had the key.
+    named, task = (
+        None if key in paradigm.settings.model_fields else values.pop(key, None)
+        for key in ("wording", "task")
+    )
     settings = validate(paradigm.settings, values, where)
 
     def folder(key: str) -> Path:
@@ -188,8 +200,19 @@ def load_protocol(
         wording = read_wording(path, phrases_of(paradigm, settings), BUILT_IN)
     protocol = Protocol(
         source, paradigm, settings, code, preset=preset, session=session, wording=wording or ENGLISH
-    )
+    ).labelled(None if task is None else task_label(task, where))
     return protocol if base in BUILT_IN else _proofread(protocol, base)
+
+
+def task_label(typed: object, where: str) -> str:
+    """A BIDS task label, which may be typed with its prefix."""
+    label = str(typed).strip().removeprefix("task-") if type(typed) in (str, int) else ""
+    if not re.fullmatch(r"[A-Za-z0-9]{1,32}", label):
+        raise BadInput(
+            f"{where}: {typed!r:.60} is no BIDS task label.",
+            "Use 1 to 32 plain letters and digits, as after task- in your images' names.",
+        )
+    return label
 
 
 def _proofread(protocol: Protocol, name: str) -> Protocol:

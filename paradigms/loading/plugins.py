@@ -12,6 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import msgspec
 from PIL.Image import Image
 
 from labfiles.errors import BadInput
@@ -20,6 +21,7 @@ from labfiles.text import read_text
 from paradigms.loading import step_checks
 from paradigms.loading.guard import GuardedPlan, LabCode
 from paradigms.media.sounds import Sound
+from paradigms.plan.overview import Overview
 from paradigms.plan.paradigm import Paradigm
 from paradigms.wording.phrases import Texts
 
@@ -115,6 +117,14 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
     if not all(isinstance(one, Texts) for one in texts):
         raise BadInput(f"{where}: texts is {paradigm.texts!r:.60}.", "Give a Texts, or several.")
 
+    try:  # as the journal will store it
+        overview = msgspec.json.decode(msgspec.json.encode(paradigm.overview), type=Overview)
+    except (msgspec.MsgspecError, TypeError, ValueError) as error:
+        raise BadInput(
+            f"{where}: its overview cannot be used ({error}).",
+            'Give one such as Overview(responses=[Response("rating", by="cue")]).',
+        ) from None
+
     plan = GuardedPlan(paradigm.plan, code)
     return replace(
         paradigm,
@@ -124,4 +134,5 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
         methods=methods,
         columns=columns,
         liquid_names=liquid_names,
+        overview=overview,
     )

@@ -23,6 +23,7 @@ class EarlierVisit:
     task: str
     records: tuple[EarlierRecord, ...] = ()
     unusable: tuple[str, str] | None = None  # a cause and a remedy, if it is not whole
+    usual_task: str | None = None  # its paradigm's name, if its protocol gave another `task`
 
 
 class NoEarlierVisit(BadInput):
@@ -46,7 +47,7 @@ def earlier_records(
 ) -> tuple[EarlierRecord, ...]:
     """Copies, so that a plan that changes one is still the same on its next walk."""
     visits = list(visits)
-    found = [visit for visit in visits if visit.session == session and task in (None, visit.task)]
+    found = [v for v in visits if v.session == session and task in (None, v.task, v.usual_task)]
     needs = f"The plan needs the records of {visit_words(session, task)}"
     if not found:
         made = ", ".join(visit_words(visit.session, visit.task) for visit in visits) or "none"

@@ -13,6 +13,7 @@ from labfiles.settings import Settings
 from paradigms.analysis.results import Results
 from paradigms.media.sounds import Sound
 from paradigms.plan.earlier import EarlierRecord, EarlierVisit, earlier_records
+from paradigms.plan.overview import Overview
 from paradigms.plan.participant import Guesser, Participant, Traits
 from paradigms.plan.steps import Plan
 from paradigms.wording.phrases import Texts
@@ -49,7 +50,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class Paradigm(Generic[S]):
-    name: str  # also the BIDS task label
+    name: str  # also the BIDS task label. A protocol's key `task` replaces it
     settings: type[S]
     plan: Callable[[S, Subject], Plan]
     stimuli: Callable[[S], Mapping[str, Image]] = field(default=lambda _: {})
@@ -67,6 +68,7 @@ class Paradigm(Generic[S]):
     sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
     fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
     sounds: Callable[[S], Mapping[str, Sound]] = field(default=lambda _: {})
+    overview: Overview = field(default_factory=Overview, kw_only=True)
 
     def check_session(self, session: str | None) -> None:
         if self.sessions and session not in self.sessions:

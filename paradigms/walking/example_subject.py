@@ -29,7 +29,7 @@ def _with_visit(
 ) -> Subject:
     """`later` are the sessions that wait for the missing one."""
     task = protocol.paradigm.name
-    if missing.session in later or missing.task not in (None, task):
+    if missing.session in later or missing.task not in (None, task, protocol.usual_task):
         raise NoEarlierVisit(
             f"The plan needs the records of {visit_words(missing.session, missing.task)}, "
             "which this protocol does not make.",
@@ -44,7 +44,7 @@ def _with_visit(
         except NoEarlierVisit as before:
             subject = _with_visit(protocol, subject, before, [*later, missing.session])
         else:
-            made_up = EarlierVisit(missing.session, task, records)
+            made_up = EarlierVisit(missing.session, task, records, None, protocol.usual_task)
             return replace(subject, visits=(*subject.visits, made_up))
 
 

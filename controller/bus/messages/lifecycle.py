@@ -6,6 +6,7 @@ from typing import Any, Literal
 from controller.bus.messages.base import SESSION, Event, Message
 from devices.errors import Problem
 from paradigms.plan.earlier import EarlierVisit
+from paradigms.plan.overview import Overview
 
 
 class Hello(Message, tag="hello"):
@@ -65,6 +66,9 @@ class Header(Event, tag="journal.header"):
     groups: int | None = None  # how many the plan tells apart with `Subject.group`
     earlier: tuple[EarlierVisit, ...] = ()  # the person's other visits, as the plan may read them
     started_t: float | None = None  # the clock's time at `started`; None in older journals
+    overview: Overview | None = None  # None in older journals
+    sessions: list[str] = []  # the labels that the paradigm lists
+    usual_task: str | None = None  # the paradigm's name, if the protocol gave another `task`
 
     @property
     def launch(self) -> tuple[str, float | None]:

@@ -43,20 +43,21 @@ class OtherVisit:
 
     def for_a_plan(self) -> EarlierVisit:
         session, task = self.where.session, self.where.task or ""
+        usual = self.history.headers[-1].usual_task
         if why := self.unfinished():
             remedy = (
                 "Finish that visit, or leave out what cannot be done any more: in the console, "
                 "or with `pavctl run --decide`."
             )
             cause = f"The visit {self.where.name} is not finished: {why}."
-            return EarlierVisit(session, task, unusable=(cause, remedy))
+            return EarlierVisit(session, task, unusable=(cause, remedy), usual_task=usual)
         records = tuple(
             EarlierRecord(trial, rows[trial], attempt.start.name, attempt.start.number)
             for attempt, rows, superseded in phase_records(self.history)
             if not superseded
             for trial in sorted(rows)
         )
-        return EarlierVisit(session, task, records)
+        return EarlierVisit(session, task, records, usual_task=usual)
 
 
 class Person:
@@ -130,7 +131,13 @@ class Person:
         )
 
     def same_task(self) -> list[OtherVisit]:
-        return [o for o in self.others if o.where.matches(task=self._protocol.paradigm.name)]
+        """Their visits of this paradigm, whatever task label each one's protocol gave it."""
+        name = self._protocol.usual_task or self._protocol.paradigm.name
+        return [
+            other
+            for other in self.others
+            if other.where.matches(task=name) or other.history.headers[-1].usual_task == name
+        ]
 
     def fired_before(self) -> set[str]:
         """The stimulators of the task's other sessions. Extinction is done with them attached."""
@@ -198,6 +205,8 @@ class Person:
                 )
         for other in self.same_task()[-1:]:
             changes = list(self._changes(other).values())
+            if not other.where.matches(task=(task := self._protocol.paradigm.name)):
+                changes.append(f"task was {other.where.task}, now {task}")
             if stored_code(other.where.path, other.history) != self._protocol.code:
                 changes.append("the paradigm's file has been changed")
             if other.history.headers[-1].wording != self._protocol.wording.texts:

@@ -36,7 +36,7 @@ def stored_protocol(folder: Path, history: History) -> Protocol:
     pictures = stored_pictures(folder) or None
     return restore_protocol(
         header.paradigm or "", header.settings or {}, code, pictures, stored_wording(history)
-    )
+    ).labelled(header.task if header.usual_task else None)
 
 
 def phases_to_do(protocol: Protocol, history: History) -> list[Outline]:
@@ -53,7 +53,7 @@ def protocol_to_resume(folder: Path, history: History) -> Protocol:
         try:
             present = restore_protocol(
                 source, header.settings or {}, wording=stored_wording(history)
-            )
+            ).labelled(header.task if header.usual_task else None)
         except BadInput:
             if _has_slip(folder, history):
                 raise

@@ -20,6 +20,7 @@ from paradigms.builtin.preconditioning.participant import Associator
 from paradigms.builtin.preconditioning.pictures import coin, white_square
 from paradigms.builtin.preconditioning.screens import GREY, INK, dot, introduce, portrait
 from paradigms.builtin.preconditioning.settings import Preconditioning
+from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.past import Past
 from paradigms.plan.screens import LEFT, RIGHT, instruct
@@ -203,6 +204,16 @@ def stimuli(settings: Preconditioning) -> dict[str, Image]:
     return face_pictures(settings) | {"coin": coin(), "square": white_square()}
 
 
+OVERVIEW = Overview(
+    assigned=[Assigned(column, by="pair", phase="association") for column in ("s1", "s2", "sign")],
+    responses=[
+        Response("correct", phase="association"),
+        Response("correct", by="outcome", phase="reward", at_least=0.7),  # it is on the screen
+        Response("chose_plus", by="kind", phase="decision"),
+        Response("said_pair", by="kind", phase="memory"),
+    ],
+    names={"chose_plus": "chose the rewarded side", "said_pair": "said it was a pair"},
+)
 PARADIGM = Paradigm(
     "preconditioning",
     Preconditioning,
@@ -215,4 +226,5 @@ PARADIGM = Paradigm(
     analyses={"behaviour": "paradigms.builtin.preconditioning.analysis.behaviour:analyze"},
     fixed_settings=["identities"],
     texts=wording.TEXTS,
+    overview=OVERVIEW,
 )

@@ -16,6 +16,7 @@ from paradigms.builtin.rulememory.design import (
 from paradigms.builtin.rulememory.participant import Strategist
 from paradigms.builtin.rulememory.pictures import picture
 from paradigms.builtin.rulememory.settings import RuleMemory
+from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.screens import BLANK, CONFIRM, instruct
 from paradigms.plan.steps import Answer, Ask, Cell, Phase, Plan, Record, Run, Show, Trial
@@ -120,6 +121,16 @@ def stimuli(_: RuleMemory) -> dict[str, Image]:
     return {option: picture(option) for option in OPTIONS}
 
 
+OVERVIEW = Overview(
+    assigned=[Assigned("item", by="cue"), Assigned("correct_key", by="cue")],
+    responses=[
+        Response("correct", phase="training"),
+        Response("correct", phase="run", at_least=0.5),  # guessing gives one in six
+        Response("response_time", by="sequence", phase="run"),
+    ],
+    most_missed=0.25,
+    names={"correct_key": "button"},
+)
 PARADIGM = Paradigm(
     "rulememory",
     RuleMemory,
@@ -131,4 +142,5 @@ PARADIGM = Paradigm(
     takes_empty_answers=True,
     analyses={"behaviour": "paradigms.builtin.rulememory.analysis.behaviour:analyze"},
     texts=wording.TEXTS,
+    overview=OVERVIEW,
 )

@@ -26,6 +26,7 @@ from paradigms.builtin.sequential.ratings import (
 )
 from paradigms.builtin.sequential.settings import SMOKE, Sequential
 from paradigms.builtin.sequential.stimuli import cue_names, stimuli
+from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.screens import BLANK, instruct
 from paradigms.plan.steps import Deliver, LookBack, Phase, Plan, Run, Show, Trial
@@ -101,6 +102,14 @@ def present(
     yield Show(BLANK, trial.iti_s)
 
 
+OVERVIEW = Overview(
+    assigned=[Assigned("stim_file", by="role"), Assigned("outcome", by="role", phase="baseline")],
+    responses=[
+        Response("rating", by="outcome", phase="ratings"),
+        Response("correct", by="question", phase="knowledge"),
+    ],
+    names={"rating": "liking"},
+)
 PARADIGM = Paradigm(
     "sequential",
     Sequential,
@@ -118,4 +127,5 @@ PARADIGM = Paradigm(
     fixed_settings=["first_juice_cue"],
     texts=wording.TEXTS,
     liquid_names=wording.liquid_names,
+    overview=OVERVIEW,
 )

@@ -11,6 +11,7 @@ from paradigms.builtin.threat.settings import Threat
 from paradigms.media.fractals import fractal
 from paradigms.media.sounds import Sound, noise
 from paradigms.plan.orders import in_blocks, pauses_s
+from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.screens import instruct
 from paradigms.plan.steps import (
@@ -101,6 +102,12 @@ def sounds(settings: Threat) -> dict[str, Sound]:
     return {"noise": noise(settings.noise_s, level_db=-15, ramp_s=0.005)}
 
 
+OVERVIEW = Overview(
+    assigned=[Assigned("cue", by="role")],
+    responses=[Response("rating", by="role")],
+    most_missed=0.25,
+    names={PLUS: "CS+", MINUS: "CS−", "rating": "expectancy"},
+)
 PARADIGM = Paradigm(
     "threat",
     Threat,
@@ -118,4 +125,5 @@ PARADIGM = Paradigm(
     },
     fixed_settings=["us"],
     sounds=sounds,
+    overview=OVERVIEW,
 )

@@ -13,6 +13,7 @@ from paradigms.builtin.transfer.screens import CROSS, KEYS, buttons
 from paradigms.builtin.transfer.settings import Transfer
 from paradigms.media.fractals import fractal
 from paradigms.plan.orders import in_blocks, pauses_s
+from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.screens import instruct, rate
 from paradigms.plan.steps import (
@@ -171,6 +172,25 @@ def stimuli(settings: Transfer) -> dict[str, Image]:
     return {name: fractal(index) for index, name in enumerate(CUES)}
 
 
+OVERVIEW = Overview(
+    assigned=[Assigned(column, by="role") for column in ("liquid", "key", "stim_file")],
+    responses=[
+        Response("presses", by="role", phase="pressing"),
+        Response("reinforced", phase="pressing", at_least=0.5),
+        Response("rating", by="role", phase="devaluation"),
+        Response(("baseline_valued", "baseline_devalued"), phase="test"),
+        Response(("same", "different"), phase="test"),
+    ],
+    names={
+        "key": "button",
+        "reinforced": "juice earned",
+        "rating": "liking",
+        "baseline_valued": "presses for valued",
+        "baseline_devalued": "presses for devalued",
+        "same": "presses for the cue's juice",
+        "different": "presses for the other",
+    },
+)
 PARADIGM = Paradigm(
     "transfer",
     Transfer,
@@ -187,4 +207,5 @@ PARADIGM = Paradigm(
         "devaluation": ColumnBy(("baseline_valued", "baseline_devalued")),
         "pupil": PupilBy("cue", by="reinforced", where="reinforced=1,0"),
     },
+    overview=OVERVIEW,
 )
