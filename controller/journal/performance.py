@@ -94,7 +94,7 @@ def performance(history: History, phase: int | None = None) -> Performance:
 
 def _overview(header: Header) -> Overview:
     """A journal that stores none has its built-in paradigm's. A lab's code is never run."""
-    if header.overview is None and header.paradigm in BUILT_IN.values():
+    if header.overview is None and header.paradigm and header.paradigm in BUILT_IN.values():
         return find_paradigm(header.paradigm).overview
     return header.overview or Overview()
 
