@@ -26,13 +26,13 @@ def damage_problems(out: Path, subject: Subject, stale: list[str]) -> list[str]:
 
 
 def _other_changes(out: Path, source: Source, altered: Collection[str]) -> list[str]:
-    """Those that only the last export can tell. `Subject` judges the link's eye files."""
+    """Those that only the last export can tell. `Subject` judges the files of samples."""
     known = {damage.path.name for damage in source.damage}
     return [
         f"{source.folder / name} is damaged or gone: {CHANGED}. {_KEPT} Restore it from a copy. "
         + how_to_accept(out, source.visit)
         for name in altered
-        if name not in known and not name.startswith(("essentials-", "eye-"))
+        if name not in known and not name.startswith(("essentials-", "eye-", "signal-"))
     ]
 
 

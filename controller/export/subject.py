@@ -11,6 +11,7 @@ from controller.export.names import Names
 from controller.export.pictures import Stimuli
 from controller.export.report.page import render
 from controller.export.report.timelines import Timeline, pupil_of
+from controller.export.signals import signal_files
 from controller.export.source import Source
 from controller.export.summary import summary_file
 from controller.export.tables.accounts import account_files
@@ -80,6 +81,9 @@ class Subject:
         stem = names.recordings(attempt)
         if attempt.train and attempt.train.times:
             self.files |= pulse_files(source, f"{stem}_recording-trigger", attempt.train, timebase)
+        signals, damage = signal_files(source, attempt, stem, self.altered)
+        self.files |= signals
+        self.damage += damage
         traces = self._traces(attempt)
         for number, trace in enumerate(traces, 1):
             self.files |= eye_files(source, f"{stem}_recording-eye{number}", trace, events)

@@ -50,7 +50,7 @@ def numbers_gz(columns: Sequence[tuple[Array, int]]) -> bytes:
 
 def _digits(values: Array, decimals: int) -> NDArray[np.uint8]:
     """A row of characters for each value, ending in a tab. Zero bytes are padding."""
-    known = np.abs(values) < 1e9
+    known = np.abs(values) < 10.0 ** (18 - decimals)  # its digits fit a 64-bit integer
     left = np.rint(np.where(known, np.abs(values), 0) * 10.0**decimals).astype(np.int64)
     places = max(len(str(left.max())), decimals + 1)
     text = np.zeros((places + 3, len(values)), np.uint8)

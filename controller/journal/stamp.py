@@ -21,7 +21,7 @@ _CHECKED_FROM = 2  # the first `export` whose stamp has a checksum
 # What a visit stores and never changes. Exports are made from these, and visits go on with them.
 _STORED = (
     "journal-*[0-9].jsonl", "essentials-*[0-9].jsonl", "eye-*.samples", "imported/*/*.samples",
-    "imported/*/import.json",
+    "imported/*/import.json", "signal-*.samples",
 )  # fmt: skip
 _STORED_ONCE_BEGUN = (f"{layout.MEDIA}/*.png", f"{layout.MEDIA}/*.wav", "paradigm*.py")
 

@@ -27,6 +27,9 @@ class FaultInjector:
         scanner = self._hardware.scanner
         if name.startswith(("pump-", "port-")):
             self._lie_in_wait(name)
+        elif name == "signal-lost":
+            for sensor in self._hardware.sensors:
+                sensor.silent_until = self._clock.now() + MENDED_AFTER_S
         elif scanner and name == "scanner-stops":
             scanner.abort()
         elif scanner and name in ("pulse-missed", "pulse-doubled"):

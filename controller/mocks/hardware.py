@@ -12,6 +12,8 @@ from devices.pumps.motor import Motor
 from devices.scanner.emulator import ScannerEmulator, StartInput
 from devices.scanner.sources import Buttons, Scanner, Source
 from devices.scanner.xid_emulator import XidEmulator
+from devices.signals.emulator import Effort, SensorEmulator, as_lines
+from devices.signals.settings import SignalInput, by_device
 from devices.triggers.emulators import TriggerEmulator, emulate_trigger_box
 from devices.triggers.settings import PortPlan
 
@@ -29,11 +31,14 @@ class Hardware:
         seed: str,
         make_port: Callable[[str, Framing], Port],
         trigger_ports: Iterable[PortPlan] = (),
+        signals: Mapping[str, SignalInput] | None = None,
     ) -> None:
         self.ports: dict[str, Port] = {}
         self.pumps: dict[str, PumpEmulator] = {}  # by line
         self.chains: dict[str, Chain] = {}  # by port
         self.triggers: dict[str, TriggerEmulator] = {}  # by port
+        self.sensors: list[SensorEmulator] = []
+        self.efforts: dict[str, Effort] = {}  # by signal
         self.scanner: ScannerEmulator | None = None
         self.start_input: StartInput | None = None
         self.button_box: Port | None = None
@@ -63,6 +68,12 @@ class Hardware:
             if plan.mock:
                 end = port(plan.port, plan.framing)
                 self.triggers[plan.port] = emulate_trigger_box(clock, end, plan.kind, plan.model)
+        for sharing in by_device({name: one for name, one in (signals or {}).items() if one.mock}):
+            last = max(sharing.values(), key=lambda one: one.channel)
+            send, rng = as_lines(port(last.port, last.framing)), random.Random(f"{seed}/sensor")
+            self.sensors.append(sensor := SensorEmulator(clock, send, last.channel, rng))
+            self.efforts |= {name: sensor.efforts[one.channel - 1] for name, one in sharing.items()}
+            clock.spawn(sensor.serve, "sensor")
         if scanner.present and scanner.mock:
             start, rng = scanner.start, random.Random(f"{seed}/scanner")
             wire = port(start.port, start.framing) if start else None

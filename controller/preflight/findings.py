@@ -9,6 +9,7 @@ from labfiles.errors import ExplainedError
 
 _ORDER = (
     "rig", "protocol", "line", "stimulator", "scanner", "buttons", "screen", "sound", "tracker",
+    "signal",
 )  # fmt: skip
 
 

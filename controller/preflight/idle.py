@@ -10,6 +10,7 @@ from controller.bus.messages.findings import Check
 from controller.preflight import probes, static_checks
 from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks
+from controller.preflight.signal_probe import probe_signals
 from controller.preflight.supply import TRY_OUT_DOSES, plan_supply
 from controller.preflight.trigger_checks import electrodes_left_on, input_checks, probe_trigger_port
 from controller.rig import feasibility
@@ -24,6 +25,7 @@ from devices.ports import PortOpener, SerialPort
 from devices.pumps.ledger import Ledger
 from devices.pumps.pump import Load
 from devices.scanner.listener import by_box
+from devices.signals.settings import by_device
 from devices.triggers.settings import PortPlan
 from labfiles.errors import BadInput, Refused
 from paradigms.loading.catalogue import Protocol
@@ -212,6 +214,11 @@ def _probes(
         limit_s = probes.LIBRARY_S if plan.kind == "parallel" else _PORT_S
         run = functools.partial(_try_trigger_port, clock, plan, open_port, electrodes)
         yield Probe(list(plan.users), limit_s, run, plan.port)
+    for signals in by_device({name: one for name, one in rig.signals.items() if not one.mock}):
+        first = next(iter(signals.values()))
+        limit_s = 2 * _PORT_S + 3 * first.stale_s if first.port else NEVER
+        listen = functools.partial(probe_signals, clock, signals, open_port)
+        yield Probe([f"signal {name}" for name in signals], limit_s, listen, first.port)
     if rig.stream:
         yield Probe(["stream"], NEVER, lambda: _try_stream(clock, rig))
     if rig.sound and not rig.sound.mock:

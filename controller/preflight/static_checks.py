@@ -57,6 +57,11 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline], now: datetime) 
             )  # fmt: skip
     yield from _scan_kind(rig.scanner)
     yield from (mocked(name) for name, output in rig.trigger_outputs.items() if output.mock)
+    for name, signal in rig.signals.items():
+        if signal.mock:
+            yield mocked(f"signal {name}")
+        elif signal.port:
+            yield from _latency(f"signal {name}", signal.port)
     if rig.sound and rig.sound.mock:
         yield mocked("sound")
     if rig.screen.mock:

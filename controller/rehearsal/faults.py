@@ -27,6 +27,7 @@ FAULTS = {
     "pulse-doubled": "The next scanner pulse bounces after 3 ms.",
     "scanner-stops": "The scan ends early.",
     "tracker-lost": "The eye tracker's process dies.",
+    "signal-lost": f"The sensors of all signals fall silent for {MENDED_AFTER_S:g} s.",
     "engine-freeze": "The process that draws the stimuli hangs.",
     "disk-full": f"The journal's disk is full for {MENDED_AFTER_S:g} s.",
     "crash": "Every process of the controller dies at once.",
@@ -152,6 +153,7 @@ def _lacking(name: str, visit: Visit) -> str | None:
         (("pulse-", "scanner-"), "scanner", rig.scanner.present and rig.scanner.mock),
         (("pulse-",), "scanner with a pulse for each volume", rig.scanner.kind.pulses == "every"),
         (("tracker-",), "tracker", rig.tracker.present),
+        (("signal-",), "signal", any(signal.mock for signal in rig.signals.values())),
     ):
         if name.startswith(prefixes) and not emulated:
             return f"This rig has no emulated {device}. Choose another fault."

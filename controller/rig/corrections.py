@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SOUND, TRACKER
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SIGNALS, SOUND, TRACKER
 from controller.rig.launch import Launch
 from controller.rig.settings import Rig, load_rig
 from labfiles.errors import Refused
@@ -20,6 +20,7 @@ _READERS = {
     "screen": (ENGINE, TRACKER),
     "tracker": (TRACKER,),
     "sound": (SOUND,),
+    "signals": (SIGNALS,),
 }
 
 
@@ -50,6 +51,7 @@ def _fixed_parts(rig: Rig) -> dict[str, Any]:
         "stimulators": [(plan.users, plan.reserved) for plan in rig.trigger_ports],
         "stream": rig.stream,
         "sound": rig.sound and rig.sound.mock,
+        "signals": {n: one if one.mock else one.units for n, one in rig.signals.items()},
         "limits": rig.limits,
         "lines": list(rig.lines),
         "screen": (rig.screen.mock, rig.screen.font),

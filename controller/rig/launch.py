@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from calibration import records
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, SOUND, TRACKER
+from controller.bus.messages.base import (
+    ENGINE,
+    INPUTS,
+    JOURNAL,
+    PUMPS,
+    ROOM,
+    SIGNALS,
+    SOUND,
+    TRACKER,
+)
 from controller.bus.messages.lifecycle import Header
 from controller.journal.files import FORMAT
 from controller.journal.folders import VisitFolder
@@ -85,6 +94,7 @@ class Launch:
             INPUTS: visiting and (rig.scanner.present or rig.buttons.present),
             TRACKER: visiting and rig.tracker.present,
             SOUND: bool(self.visit and self.visit.sounds and rig.sound),
+            SIGNALS: visiting and bool(rig.signals),
             ENGINE: visiting,
         }
         return [name for name, needed in wanted.items() if needed]

@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from controller.rig import trigger_ports
+from controller.rig.signals import compare_signals
 from controller.rig.stream import Stream
 from controller.rig.trigger_ports import MOCK_PORT
 from devices.display.screen import Screen
@@ -16,6 +17,7 @@ from devices.ports import USB_PREFIX, port_identity
 from devices.pumps.families import FAMILIES
 from devices.pumps.line import Limits, Line
 from devices.scanner.sources import Buttons, Scanner, Source
+from devices.signals.settings import SignalInput
 from devices.sound.settings import SoundOutput
 from devices.tracker.settings import Tracker
 from devices.triggers.codes import Codebook, Named
@@ -43,6 +45,7 @@ class Rig(Settings):
     stimulators: dict[str, Stimulator] = Field(default_factory=dict, max_length=4)
     stream: Stream | None = None
     sound: SoundOutput | None = None
+    signals: dict[str, SignalInput] = Field(default_factory=dict, max_length=16)
 
     @property
     def simulated(self) -> bool:
@@ -51,6 +54,7 @@ class Rig(Settings):
         mocked = any(device.mock and device.present for device in others)
         mocked = mocked or any(output.mock for output in self.trigger_outputs.values())
         mocked = mocked or bool(self.sound and self.sound.mock)
+        mocked = mocked or any(signal.mock for signal in self.signals.values())
         return mocked or self.screen.mock or any(line.mock for line in self.lines.values())
 
     @property
@@ -83,6 +87,8 @@ class Rig(Settings):
         others |= {name: box.port for name, box in boxes.items() if box.on_port}
         if self.scanner.start:
             others["scanner.start"] = self.scanner.start.port
+        compare_signals(self.signals, others)
+        others |= {f"signal {name}": signal.port for name, signal in self.signals.items()}
         trigger_ports.compare_outputs(self.trigger_outputs, others, identify)
 
     @property
@@ -208,7 +214,11 @@ def make_rig(tables: dict[str, Any], where: object, folder: Path = Path()) -> Ri
         if output["mock"] and output["kind"] == "parallel":  # it too has no bytes to emulate
             output |= {"kind": "byte", "model": "triggerbox", "baud": 1_000_000}
     boxes = [(name, tables[name]) for name in ("scanner", "buttons")]
-    for name, part in (*tables["lines"].items(), *boxes, *outputs):
+    for signal in tables["signals"].values():
+        if signal["mock"] and signal["source"] == "lsl":  # a rehearsal opens no socket
+            signal |= {"source": "serial", "port": signal["stream"], "stream": "", "network": False}
+    signals = [(f"signal {name}", one) for name, one in tables["signals"].items()]
+    for name, part in (*tables["lines"].items(), *boxes, *outputs, *signals):
         part["port"] = _plain_port(part["port"])
         if part["mock"] and not part["port"].startswith(MOCK_PORT):
             part["port"] = MOCK_PORT + (part["port"] or name)
@@ -256,6 +266,7 @@ def mock_rig(
     changes: dict[str, Any] | None = None,
     stimulators: Iterable[str] = (),
     sound: bool = False,
+    signals: Iterable[str] = (),
 ) -> Rig:
     """A rig of mocks alone: chained New Era pumps and one interface box, or a copy of `like`."""
     box = {"port": "box"}
@@ -272,12 +283,14 @@ def mock_rig(
         for bit, name in enumerate(sorted(stimulators))
     }
     usual |= {"sound": {}} if sound else {}
+    usual["signals"] = {name: {} for name in sorted(signals)}
     tables = merge(like.model_dump() if like else usual, changes or {})
     mocks = {name: {"mock": True} for name in ("scanner", "buttons", "tracker")}
     tables = merge(
         tables, mocks | {"screen": {"mock": not window, "fullscreen": False, "index": 0}}
     )
     groups = [tables["lines"], tables.get("stimulators"), {"markers": tables.get("markers")}]
+    groups.append(tables.get("signals"))
     for device in (one for group in groups if isinstance(group, dict) for one in group.values()):
         if isinstance(device, dict):
             device["mock"] = True

@@ -6,7 +6,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, ROOM, SOUND, TRACKER
+from controller.bus.messages.base import (
+    ENGINE,
+    INPUTS,
+    JOURNAL,
+    PUMPS,
+    ROOM,
+    SIGNALS,
+    SOUND,
+    TRACKER,
+)
 from controller.bus.messages.eye import TrackerFault
 from controller.bus.messages.room import Glance
 from controller.bus.messages.screen import ScreenMeasured
@@ -25,6 +34,7 @@ from controller.rig.electrodes import Electrodes
 from controller.rig.launch import Launch, corrections, load_rig_state
 from controller.workers.gate import Pumps
 from controller.workers.inputs import Inputs
+from controller.workers.signals import Sampling
 from controller.workers.sound import Sounds
 from controller.workers.tracker import Tracking, journalled_calibration
 from devices.display.headless import HeadlessDisplay
@@ -92,6 +102,10 @@ def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
 
 def _inputs(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     return Inputs(node, launch.rig.scanner, launch.rig.buttons, backend.port_opener(node))
+
+
+def _signals(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
+    return Sampling(node, launch.rig.signals, backend.port_opener(node), launch.folder)
 
 
 def _tracker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
@@ -192,6 +206,7 @@ _BUILDERS: dict[str, Callable[[Node, Launch, DeviceBackend], Worker]] = {
     INPUTS: _inputs,
     TRACKER: _tracker,
     SOUND: _sound,
+    SIGNALS: _signals,
     ENGINE: _engine,
     ROOM: _room,
 }

@@ -68,7 +68,7 @@ class VirtualRoom:
             rig = launch.rig
             self.hardware = Hardware(
                 self.clock, rig.lines, rig.scanner, rig.buttons, launch.mock, launch.seed,
-                self._lay, rig.trigger_ports,
+                self._lay, rig.trigger_ports, rig.signals,
             )  # fmt: skip
             for box in self.hardware.triggers.values():
                 self.clock.spawn(box.serve, "trigger box", group="hardware")

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SIGNALS
 
 # A stamp cannot wait and takes microseconds, so it goes before a dose's 2 ms of spinning.
-_REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10}
+_REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10, SIGNALS: 5}
 _BUS = 30  # its threads pass a message on in microseconds, and all of the above wait for them
 _HIGH_PRIORITY_CLASS = 0x80
 _POWER_THROTTLING = 4  # a class of SetProcessInformation

@@ -46,7 +46,7 @@ class RealBackend:
         rig = launch.rig
         hardware = Hardware(
             self.clock, rig.lines, rig.scanner, rig.buttons, launch.mock, launch.seed,
-            lambda name, framing: open_outlet(self.clock), rig.trigger_ports,
+            lambda name, framing: open_outlet(self.clock), rig.trigger_ports, rig.signals,
         )  # fmt: skip
         for box in hardware.triggers.values():
             self.clock.spawn(box.serve, "trigger box")

@@ -4,11 +4,9 @@ It runs in the controller, behind the journal, so no reader is in the way of a s
 """
 
 import json
-import os
 import socket
 import uuid
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Protocol
 
 import zmq
@@ -22,7 +20,8 @@ from controller.outputs.kinds import KINDS
 from controller.rig.stream import Stream
 from controller.stream.event_names import EventNames
 from devices.clock import Clock
-from labfiles.errors import ExplainedError, Refused, need_extra
+from devices.lsl import load_lsl
+from labfiles.errors import ExplainedError, Refused
 
 FORMAT = 1
 # All that is published. A new kind or field of the journal stays private until it is listed here.
@@ -40,7 +39,6 @@ FIELDS = {
     "marker": ("code", "event", "onset"),
     "gate.stop": (),
 }
-LSL_LOOPBACK = Path(__file__).with_name("lsl_loopback.cfg")
 _BACKLOG = 10_000  # messages that wait for a slow reader; it misses later ones
 _LINGER_MS = 200
 
@@ -78,11 +76,7 @@ class _LslOutlet:
     def __init__(self, network: bool, source: str) -> None:
         self._names = EventNames()
         try:
-            self._lsl = lsl = need_extra("pylsl", "lsl")
-            if not network:
-                os.environ["LSLAPICFG"] = str(LSL_LOOPBACK)
-                # As text too: liblsl takes its defaults if it cannot open the file by that name.
-                lsl.set_config_content(LSL_LOOPBACK.read_text(encoding="utf-8"))
+            self._lsl = lsl = load_lsl(network)
             # A reader that loses a stream takes up any other that has the same name and ID.
             source = f"{socket.gethostname()}/{uuid.getnode()}/{source}"
             self._outlet, self._names_outlet = (

@@ -34,8 +34,9 @@ from controller.journal.files import journals, read_journal
 from devices.clock import NEVER
 from devices.display.scene import DARK_GREY
 from devices.errors import DeviceError
+from devices.sample_file import SYNC_S, SampleFile, Samples
 from devices.tracker.eyelink import EyeLink
-from devices.tracker.samples import SYNC_S, SampleFile, Samples
+from devices.tracker.samples import SIGNATURE
 from devices.tracker.settings import Tracker
 from labfiles.saving import write_remedy
 
@@ -149,7 +150,7 @@ class Tracking(Worker):
         self._tracker.start(phase.edf)
         self._samples = self._with_pupil = 0
         with _writing(self._folder):
-            self._file = SampleFile(self._folder / name)
+            self._file = SampleFile(self._folder / name, SIGNATURE)
         rate_hz, eye = self._tracker.rate_hz, self._tracker.eye
         self.node.emit(RecordingStart(phase.phase, phase.arming, name, phase.edf, rate_hz, eye))
         self._mark(f"PAVCTL {phase.edf}", self.clock.now())

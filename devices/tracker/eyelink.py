@@ -14,10 +14,11 @@ from devices.clock import Clock, sleep
 from devices.display.scene import DARK_GREY
 from devices.display.screen import Screen
 from devices.errors import DeviceError
+from devices.sample_file import Samples
 from devices.tracker.configuration import PUPIL_DIAMETER, configure, corners
 from devices.tracker.graphics import setup_window
 from devices.tracker.results import Calibration, Verdict, read_calibration, read_drift_deg
-from devices.tracker.samples import RECORD, SAMPLE, Samples
+from devices.tracker.samples import RECORD, SAMPLE
 from devices.tracker.settings import Side, Tracker
 from labfiles.errors import load_failure
 from labfiles.saving import write_remedy

@@ -1,63 +1,17 @@
-"""The file of eye samples that lies beside a journal: a signature, then fixed-size records."""
+"""The format of the file of eye samples that lies beside a journal."""
 
-import os
 import struct
-import zlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from labfiles.errors import BadInput
-from labfiles.saving import sync_folder
+from devices.sample_file import Samples, read_records
 
 RECORD = struct.Struct("<dfff")  # the same as SAMPLE
 SIGNATURE = b"pavctl eye v1\n"
 # Gaze is in pixels from the top left of the screen. What the tracker lost is NaN.
 SAMPLE = np.dtype([("tracker_ms", "<f8"), ("x", "<f4"), ("y", "<f4"), ("pupil", "<f4")])
-Samples = NDArray[np.void]
-SYNC_S = 2.0  # how often a recording is put on the disk
-
-
-class SampleFile:
-    """A file that is being recorded. A thread waits for the disk, so that the link never does."""
-
-    def __init__(self, path: Path) -> None:
-        self.crc32 = 0  # of the records that were written
-        self._file = path.open("wb", buffering=0)
-        self._write(SIGNATURE)
-        self._disk = ThreadPoolExecutor(1)
-        self._syncing = self._disk.submit(sync_folder, path.parent)
-
-    def append(self, samples: Samples) -> None:
-        self._write(data := samples.tobytes())
-        self.crc32 = zlib.crc32(data, self.crc32)
-
-    def start_sync(self) -> None:
-        """Does nothing while the last one is under way, and raises if that failed."""
-        if self._syncing.done():
-            self._syncing.result()
-            self._syncing = self._disk.submit(os.fsync, self._file.fileno())
-
-    def close(self) -> None:
-        """Returns when all is on the disk."""
-        with self._file:
-            self._disk.shutdown()
-            os.fsync(self._file.fileno())
-
-    def _write(self, data: bytes) -> None:
-        while data:  # a filling disk takes a part, and refuses the rest
-            data = data[self._file.write(data) :]
 
 
 def read_samples(path: Path) -> Samples:
-    """All whole records; a crash may have cut the last one short."""
-    data = path.read_bytes()
-    if not SIGNATURE.startswith(data[: len(SIGNATURE)]):
-        raise BadInput(
-            f"{path} is damaged, or is the eye file of a later release.",
-            "Restore it from a copy, or upgrade pavctl.",
-        )
-    body = memoryview(data)[len(SIGNATURE) :]
-    return np.frombuffer(body, SAMPLE, len(body) // SAMPLE.itemsize)
+    return read_records(path, SIGNATURE, SAMPLE)

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 SESSION, JOURNAL, ENGINE = "session", "journal", "engine"
 PUMPS, INPUTS, TRACKER, SOUND, ROOM = "pumps", "inputs", "tracker", "sound", "room"
+SIGNALS = "signals"
 
 
 class Message(Struct, tag_field="kind", kw_only=True):

@@ -5,7 +5,16 @@ from typing import Any
 
 from msgspec import field
 
-from controller.bus.messages.base import ENGINE, INPUTS, ROOM, SOUND, TRACKER, Event, Message
+from controller.bus.messages.base import (
+    ENGINE,
+    INPUTS,
+    ROOM,
+    SIGNALS,
+    SOUND,
+    TRACKER,
+    Event,
+    Message,
+)
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
@@ -63,7 +72,7 @@ class ScreenLent(Event, tag="display.lent"):
 
 
 class PhaseStart(Event, tag="phase.start"):
-    to = (TRACKER, INPUTS, SOUND)
+    to = (TRACKER, INPUTS, SOUND, SIGNALS)
     durable = True
     phase: int  # its index in the plan
     name: str
@@ -115,7 +124,7 @@ class RunOver(Event, tag="run.over"):
 
 
 class PhaseEnd(Event, tag="phase.end"):
-    to = (TRACKER, ROOM, SOUND)
+    to = (TRACKER, ROOM, SOUND, SIGNALS)
     durable = True
     phase: int
     problem: str | None = None  # why it ended early

@@ -1,5 +1,6 @@
 """Runs an emulator in real time for `pavctl emulate`, and tells what it does."""
 
+import itertools
 import os
 import random
 import signal
@@ -12,6 +13,7 @@ from functools import partial
 
 from devices.clock import NEVER, RealClock, sleep, wait_for, wall_time
 from devices.errors import PortError
+from devices.lsl import load_lsl
 from devices.outlets import open_outlet
 from devices.pumps.chain import Chain, PumpEmulator
 from devices.pumps.families import FAMILIES
@@ -19,19 +21,21 @@ from devices.pumps.motor import Motor, Stroke
 from devices.scanner.emulator import ScannerEmulator, StartInput, press
 from devices.scanner.kinds import ScanKind
 from devices.scanner.xid_emulator import XidEmulator
+from devices.signals.emulator import SensorEmulator, as_lines, as_stream
 from devices.triggers.emulators import XID_MODELS, ByteBoxEmulator, XidOutputEmulator
 from labfiles.errors import BadInput
 
 _PAUSE_S = 15.0  # time to notice that one scan has ended, and to arm for the next
+_SQUEEZE_S = 2.0  # and as long a rest
 
 
 class _Host:
     """The port, and the one task that prints: a stuck terminal never holds up a reply."""
 
-    def __init__(self, use_socket: bool, listen: int | None) -> None:
+    def __init__(self, use_socket: bool, listen: int | None, first_line: str = "") -> None:
         self.clock = RealClock()
         self.port = open_outlet(self.clock, use_socket=use_socket, tcp_port=listen)
-        self._lines = deque([self.port.name], maxlen=10_000)
+        self._lines = deque([first_line or self.port.name], maxlen=10_000)
         self._news = self.clock.signal()
         self._ending = False
 
@@ -105,6 +109,26 @@ def serve_trigger_box(model: str, use_socket: bool, listen: int | None) -> None:
     host.clock.spawn(box.serve, "trigger box")
     host.say(f'{model}, for kind = "{kind}". Ctrl-C ends it.')
     host.serve(sum_up)
+
+
+def serve_signal(
+    channels: int, rate_hz: float, peak: float, stream: str, use_socket: bool, listen: int | None
+) -> None:
+    host = _Host(use_socket, listen, stream)
+    lsl = load_lsl(network=False) if stream else None
+    send = as_stream(lsl, stream, channels, rate_hz) if lsl else as_lines(host.port)
+    sensor = SensorEmulator(host.clock, send, channels, random.Random(0), rate_hz)
+
+    def squeeze_now_and_then() -> None:
+        for target in itertools.cycle((peak, 0.0)):
+            sleep(host.clock, _SQUEEZE_S)
+            for effort in sensor.efforts:
+                effort.move(host.clock.now(), target)
+
+    host.clock.spawn(sensor.serve, "sensor")
+    host.clock.spawn(squeeze_now_and_then, "hand")
+    host.say(f"{rate_hz:g} samples a second, from 0 to {peak:g}. Ctrl-C ends it.")
+    host.serve()
 
 
 @dataclass(frozen=True)

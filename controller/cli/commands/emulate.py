@@ -49,6 +49,7 @@ def register(app: typer.Typer) -> None:
         kinds.command(kind, help=summary)(_pump_command(kind))
     kinds.command()(scanner)
     kinds.command()(trigger)
+    kinds.command()(signal)
     app.add_typer(kinds, name="emulate")
 
 
@@ -159,6 +160,26 @@ def trigger(
     if model.lower() not in (models := [*BYTE_MODELS, *XID_MODELS]):
         raise BadInput(f"--model is '{model}'.", f"Use one of {', '.join(models)}.")
     serve_trigger_box(model.lower(), socket, listen)
+
+
+def signal(
+    channels: Annotated[int, typer.Option(min=1, max=64, help="Numbers in each sample.")] = 1,
+    rate: Annotated[float, typer.Option(metavar="HZ", help="Samples a second.")] = 100.0,
+    peak: Annotated[float, typer.Option(help="The level of a squeeze. At rest it is 0.")] = 100.0,
+    lsl: Annotated[
+        str, typer.Option(metavar="NAME", help="Serve an LSL stream of this name, not a port.")
+    ] = "",
+    socket: Socket = False,
+    listen: Listen = None,
+) -> None:
+    """A sensor that sends a line of numbers for each sample. It is squeezed every few seconds."""
+    from controller.cli.bench.emulators import serve_signal
+
+    _require("--rate", rate, 1, 5000)
+    _require("--peak", peak, -1e9, 1e9)
+    if lsl and (socket or listen):
+        raise BadInput("--lsl does not go with --socket or --listen.", "Leave one out.")
+    serve_signal(channels, rate, peak, lsl, socket, listen)
 
 
 def _require(option: str, value: float, lowest: float, highest: float) -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import msgspec
 
+from devices.sample_file import Samples
 from devices.tracker.files.recording import EyeEvent, Recording
-from devices.tracker.samples import SIGNATURE, Samples, read_samples
+from devices.tracker.samples import SIGNATURE, read_samples
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from labfiles.settings import check_format

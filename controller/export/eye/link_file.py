@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from controller.journal.attempt import Attempt
-from devices.tracker.samples import SYNC_S, read_samples
+from devices.sample_file import SYNC_S
+from devices.tracker.samples import read_samples
 from labfiles.errors import BadInput
 
 _UNSYNCED_S = 5 * SYNC_S  # what a power cut may take from the file's end, even on a busy disk

@@ -11,9 +11,10 @@ from controller.export.eye.link_file import accepted_name
 from controller.export.source import Source
 from controller.export.tsv import Array
 from controller.journal.attempt import Attempt
+from devices.sample_file import Samples
 from devices.scanner.pulses import Timebase, fit_timebase
 from devices.tracker.files.recording import EyeEvent, spread_repeats
-from devices.tracker.samples import SAMPLE, Samples, read_samples
+from devices.tracker.samples import SAMPLE, read_samples
 from labfiles.errors import BadInput
 
 Mask = NDArray[np.bool_]

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
-from devices.tracker.samples import SAMPLE, Samples
+from devices.sample_file import Samples
+from devices.tracker.samples import SAMPLE
 
 _MISSING = 1e8  # how an EDF says that it has no gaze
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from controller.export.dataset import export
+from devices.sample_file import SampleFile
 from devices.tracker.eye import Eye
-from devices.tracker.samples import SIGNATURE, SampleFile, read_samples
+from devices.tracker.samples import SIGNATURE, read_samples
 
 PHYSIO = "*_run-1_recording-eye1_physio"
 

@@ -1,0 +1,48 @@
+"""One continuous recording as BIDS has it: a table without headings, and its sidecar."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from controller.export.tsv import Array, Files, numbers_gz, to_json
+from labfiles.layout import bids_label
+
+_DIGITS = 7  # of a column's largest value; as many as a 24-bit converter gives
+
+
+@dataclass(frozen=True)
+class Channel:
+    values: Array  # evenly spaced, and NaN where they are lacking
+    units: str
+    description: str
+
+
+def physio_files(
+    stem: str,
+    recording: str,
+    start_s: float,
+    rate_hz: float,
+    channels: Mapping[str, Channel],
+    metadata: Mapping[str, object],
+) -> Files:
+    """`stem` is from `Names.recordings`. Row n is at `start_s + n / rate_hz`, in scanner time."""
+    sidecar = {
+        **metadata,
+        "PhysioType": "generic",
+        "SamplingFrequency": round(rate_hz, 6),
+        "StartTime": round(start_s, 6),
+        "Columns": list(channels),
+        **{n: {"Description": one.description, "Units": one.units} for n, one in channels.items()},
+    }
+    stem = f"{stem}_recording-{bids_label(recording)}_physio"
+    columns = [(one.values, _decimals(one.values)) for one in channels.values()]
+    return {f"{stem}.tsv.gz": numbers_gz(columns), f"{stem}.json": to_json(sidecar)}
+
+
+def _decimals(values: Array) -> int:
+    known = values[np.isfinite(values)]
+    if np.array_equal(known, np.rint(known)):
+        return 0
+    return min(max(_DIGITS - 1 - math.floor(math.log10(np.abs(known).max())), 0), 18)

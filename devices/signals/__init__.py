@@ -1,0 +1,1 @@
+"""Sampled inputs, such as a grip: their settings, sources, emulator and files."""

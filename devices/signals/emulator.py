@@ -1,0 +1,59 @@
+"""An emulated sensor, such as a grip, and the two ways in which it sends its samples.
+
+The lines follow Arduino's reference for `Serial.println`: two decimals, then CR LF.
+"""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from devices.clock import Clock
+from devices.ports import Port
+
+RATE_HZ = 100
+Send = Callable[[Sequence[float]], object]
+_MOVE_S = 0.3  # for a hand to reach another force
+_TREMOR = 0.01  # of the force
+
+
+class Effort:
+    """A level that rests at 0, and moves evenly to each new target."""
+
+    def __init__(self) -> None:
+        self._since, self._start, self._target = -math.inf, 0.0, 0.0
+
+    def move(self, t: float, target: float) -> None:
+        if target != self._target:
+            self._since, self._start, self._target = t, self.at(t), target
+
+    def at(self, t: float) -> float:
+        share = min(max((t - self._since) / _MOVE_S, 0), 1)
+        return self._start + share * (self._target - self._start)
+
+
+class SensorEmulator:
+    def __init__(
+        self, clock: Clock, send: Send, channels: int, rng: random.Random, rate_hz: float = RATE_HZ
+    ) -> None:
+        self._clock, self._send, self._rng, self._rate_hz = clock, send, rng, rate_hz
+        self.efforts = [Effort() for _ in range(channels)]
+        self.silent_until = -math.inf
+
+    def serve(self) -> None:
+        due = self._clock.now()
+        while True:
+            self._clock.sleep_until(due := due + 1 / self._rate_hz)
+            if due >= self.silent_until:
+                levels = (effort.at(due) for effort in self.efforts)
+                self._send([one and one * self._rng.gauss(1, _TREMOR) for one in levels])
+
+
+def as_lines(port: Port) -> Send:
+    return lambda values: port.write(",".join(f"{v:.2f}" for v in values).encode() + b"\r\n")
+
+
+def as_stream(lsl: Any, name: str, channels: int, rate_hz: float) -> Send:
+    """`lsl` is the pylsl module. The stream lasts as long as the result is kept."""
+    outlet = lsl.StreamOutlet(lsl.StreamInfo(name, "Force", channels, rate_hz, "float32", name))
+    return lambda values: outlet.push_sample(list(values))
