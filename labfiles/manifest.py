@@ -66,5 +66,9 @@ class Manifest(msgspec.Struct):
         for name in filter(wanted, self.files):
             with suppress(OSError, ValueError):  # whatever needs that file names it
                 if digest(content := (root / name).read_bytes()) not in self.files[name]:
-                    lost_rows = content.count(b"\n") < self.lines.get(name, 0)
-                    yield Change(name, lost_rows or not content)
+                    yield Change(name, not content or self._lacks_rows(name, content))
+
+    def _lacks_rows(self, name: str, content: bytes) -> bool:
+        if name in self.lines:
+            return content.count(b"\n") < self.lines[name]
+        return name.endswith(".tsv") and not content.endswith(b"\n")  # exported without a count

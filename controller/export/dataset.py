@@ -10,6 +10,7 @@ from filelock import FileLock
 from controller.bus.messages.lifecycle import Header
 from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
+from controller.export.old_results import clean_old_results
 from controller.export.ownership import Owner
 from controller.export.pictures import Stimuli, clean_exported_pictures
 from controller.export.salvage import damage_problems, renaming_problems, safe_files
@@ -76,7 +77,7 @@ def rebuild(
     outcome, wanted = Outcome(), select_visits(out, subject_id, session, task)
     (out / BOOKKEEPING).mkdir(exist_ok=True)
     with dataset_lock(out):
-        outcome.unwritten += clean_exported_pictures(out)
+        outcome.unwritten += clean_exported_pictures(out) + clean_old_results(out)
     for visit in map(VisitFolder, progress([visit.path for visit in wanted])):
         try:
             check_labels(visit.subject, visit.session)

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from controller.export.toplevel import groups
-from controller.export.toplevel.exclusions import Exclusions
 from controller.journal.folders import VisitFolder
 from controller.study.exclude import has_files
 from controller.study.visits import Progress, VisitEntry, survey
+from labfiles.exclusions import Exclusions
 from paradigms.analysis.reading import protocols
-from paradigms.analysis.reading.participants import exclusions as read_exclusions
+from paradigms.analysis.reading.participants import exclusions, exclusions_in_table
 
 _FIGURES = (
     "started", "simulated", "phases", "phases_done", "deviations", "doses", "doses_lost",
     "total_ml", "pulses", "pulses_lost", "pupil_coverage", "payment", "scans",
 )  # fmt: skip
 _UNLISTED = (
-    "They were excluded, but participants.tsv does not say so, and the analyses take them. "
+    "pavctl's analyses leave them out as excluded, but participants.tsv does not say so. "
     "Run `pavctl export`."
 )
 _GONE = (
@@ -67,12 +67,10 @@ class Status:
     ) -> "Status":
         visits = survey(out, progress, only)
         visits.sort(key=lambda v: (_natural(v.subject), v.subject, _natural(v.session), v.name))
-        listed, record = read_exclusions(out), Exclusions.read(out)
-        others = sorted({decision.subject for decision in record.decisions} - listed.keys())
-        unlisted = {name: why for name in others if (why := record.reason(name)) is not None}
-        absent = {one.subject for one in record.decisions} - {one.subject for one in visits}
-        gone = [] if only else sorted(s for s in absent if record.reason(s) is not None)
-        return cls(out, visits, listed | unlisted, [s for s in unlisted if has_files(out, s)], gone)
+        reasons, decided = exclusions(out), Exclusions.read(out).in_force.keys()
+        unlisted = [one for one in decided - exclusions_in_table(out).keys() if has_files(out, one)]
+        gone = [] if only else sorted(decided - {one.subject for one in visits})
+        return cls(out, visits, reasons, sorted(unlisted), gone)
 
     @cached_property
     def people(self) -> dict[str, list[VisitEntry]]:

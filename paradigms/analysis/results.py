@@ -1,6 +1,7 @@
 """What an analysis hands back, and how that is kept on disk."""
 
 import io
+import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
@@ -12,6 +13,7 @@ import msgspec
 from labfiles.bids import read_json
 from labfiles.errors import BadInput
 from labfiles.layout import ANALYSES
+from labfiles.privacy import without_paths
 from labfiles.saving import save
 from labfiles.settings import check_format
 from paradigms.analysis.findings import Finding as Finding
@@ -23,7 +25,7 @@ if TYPE_CHECKING:  # a paradigm imports this module, also in the engine
     import pandas as pd
     from matplotlib.figure import Figure
 
-FORMAT = 1
+FORMAT = 2
 INDEX, METHODS = "results.json", "methods.txt"
 
 
@@ -106,10 +108,15 @@ def index_of(results: Results, dataset: Dataset, analysis: str) -> dict[str, Any
         "simulated": dataset.simulated,
         **results.summary,
         "statistics": [asdict(finding) for finding in results.findings],
-        "notes": [*dataset.exclusion_notes(), *results.notes],
-        "excluded": [{"subject": one, "reason": why} for one, why in dataset.excluded.items()],
-        "warnings": list(dataset.warnings),
+        "notes": _publishable([*dataset.exclusion_notes(), *results.notes], dataset),
+        "excluded": [{"subject": one} for one in dataset.excluded],
+        "warnings": _publishable(dataset.warnings, dataset),
     }
+
+
+def _publishable(messages: Sequence[str], dataset: Dataset) -> list[str]:
+    """A file of the dataset is named from the dataset's top, and no other path is given."""
+    return [without_paths(str(one).replace(f"{dataset.root}{os.sep}", "")) for one in messages]
 
 
 def save_results(
@@ -152,7 +159,7 @@ def _render(results: Results, simulated: bool) -> dict[str, bytes]:
         if marks:
             figure.supxlabel(". ".join(marks), x=0.995, ha="right", color="firebrick", size=9)
         for kind in ("png", "svg"):
-            figure.savefig(picture := io.BytesIO(), format=kind, dpi=150)
+            figure.savefig(picture := io.BytesIO(), format=kind, dpi=150, metadata={"Date": None})
             files[f"{name}.{kind}"] = picture.getvalue()
     return files
 

@@ -52,6 +52,9 @@ def test_every_visit_exports_all_that_it_did(pavctl, lab, from_journals_alone):
         if path.name == "sub-03_ses-1_attempts.tsv":  # its crash now has words
             assert list(now["problem"].dropna()) == [CRASHED]
             del before["problem"]
+        if path.name == "participants.tsv":  # reasons are private now
+            assert "exclusion_reason" not in now
+            del before["exclusion_reason"]
         pd.testing.assert_frame_equal(now[before.columns], before, obj=path.name)
     for path in recordings:
         now = (lab / path.relative_to(STORED)).read_bytes()

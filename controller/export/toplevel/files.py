@@ -27,7 +27,7 @@ A name with `attemptK` in it belongs to an attempt that ended early. Once its ru
 completed, its pulses and eye data are in `derivatives/pavctl/`. Each table's columns are described
 in the JSON file beside it.
 
-Journals and reports hold dates and the operator's notes: read them before you share them.
+Journals and reports hold dates and the operator's notes. `pavctl share` writes a copy without them.
 """  # noqa: E501
 _WARNING = "**SIMULATED. Mock devices took part, and these are not measurements.**\n\n"
 

@@ -71,6 +71,10 @@ class LabTable:
                 line.cells += ["n/a"] * (len(self.columns) - len(line.cells))
                 line.cells[place] = text or "n/a"
 
+    def as_saved(self, text: str) -> str:
+        """The text with `?` for each letter that the table's encoding lacks."""
+        return text.encode(self._encoding, "replace").decode(self._encoding)
+
     def add_row(self, participant: str) -> None:
         if participant not in self._rows:
             if self._lines[-1].cells == [""]:

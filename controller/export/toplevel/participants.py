@@ -1,17 +1,20 @@
 """pavctl's columns of `participants.tsv`, in a table of its own or in the lab's."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from controller.bus.messages.lifecycle import Header
 from controller.export.tables.sidecars import COLUMNS
 from controller.export.toplevel import groups
-from controller.export.toplevel.exclusions import Exclusions
 from controller.export.toplevel.lab_table import ID, LabTable
 from controller.export.tsv import Row, cell, to_json
 from labfiles.bids import read_json
+from labfiles.errors import BadInput
+from labfiles.exclusions import Exclusions
 from labfiles.saving import save
+from paradigms.analysis.reading.participants import exclusions_in_table
 
 GROUP, EXCLUDED, REASON = "group", "excluded", "exclusion_reason"
 SPARE_GROUP = "pavctl_group"  # where the lab has a `group` of its own
@@ -34,6 +37,7 @@ class Roster:
 
     headers: Mapping[str, list[Header]]  # the first of each of their visits
     exclusions: Exclusions
+    excluded: Collection[str]  # IDs without "sub-"
 
     @classmethod
     def of(cls, out: Path, headers: Mapping[str, Header]) -> "Roster":
@@ -41,14 +45,18 @@ class Roster:
         by_person: dict[str, list[Header]] = {}
         for name, header in headers.items():
             by_person.setdefault(name.partition("_")[0], []).append(header)
-        return cls(by_person, Exclusions.read(out))
+        record = Exclusions.read(out)
+        excluded = set(record.in_force)
+        with suppress(BadInput):  # a `yes` stays even if the record of decisions was lost
+            excluded |= {one for one in exclusions_in_table(out) if not record.knows(one)}
+        return cls(by_person, record, excluded)
 
     def group(self, person: str) -> str | None:
         visits = self.headers.get(person, ())
         return groups.group_of((one.subject or "", groups.group_count(one)) for one in visits)
 
-    def reason(self, person: str) -> str | None:
-        return self.exclusions.reason(person.removeprefix("sub-"))
+    def is_excluded(self, person: str) -> bool:
+        return person.removeprefix("sub-") in self.excluded
 
     def rows(self, people: Iterable[str]) -> list[Row]:
         simulated = {name: int(any(h.simulated for h in hs)) for name, hs in self.headers.items()}
@@ -57,8 +65,7 @@ class Roster:
             {
                 ID: person,
                 GROUP: self.group(person),
-                EXCLUDED: "no" if self.reason(person) is None else "yes",
-                REASON: self.reason(person),
+                EXCLUDED: "yes" if self.is_excluded(person) else "no",
                 **({"simulated": simulated.get(person)} if marked else {}),
             }
             for person in people
@@ -75,50 +82,44 @@ def update_lab_table(path: Path, roster: Roster, people: Iterable[str]) -> list[
     The table gains columns only once somebody has been excluded.
     """
     table = LabTable(path)
-    listed = {decision.subject for decision in roster.exclusions.decisions}
-    for person in sorted({*people, *(f"sub-{s}" for s in listed if roster.reason(s) is not None)}):
+    decided = [f"sub-{subject}" for subject in roster.exclusions.in_force]
+    for person in sorted({*people, *decided}):
         table.add_row(person)
     known = {person: group for person in table.participants if (group := roster.group(person))}
     has_ours = any(table.get(p, GROUP).startswith(groups.PREFIX) for p in table.participants)
     spare = SPARE_GROUP in table.columns or (GROUP in table.columns and not has_ours)
     group_column = SPARE_GROUP if spare else GROUP
-    for name in [group_column] * bool(known) + [EXCLUDED, REASON] if listed else ():
+    for name in [group_column] * bool(known) + [EXCLUDED] if roster.exclusions.decisions else ():
         table.add_column(name)
     for person, group in known.items() if group_column in table.columns else ():
         if (before := table.get(person, group_column)).startswith(groups.PREFIX) or not before:
             table.set(person, group_column, group)
-    if {EXCLUDED, REASON} <= set(table.columns):
-        for person in table.participants:
-            _mark(table, person, roster)
+    for person in table.participants if EXCLUDED in table.columns else ():
+        if person in decided:  # a `yes` is never taken back here
+            _mark(table, person, "yes", roster.exclusions)
+        elif person in roster.headers and not table.get(person, EXCLUDED):
+            table.set(person, EXCLUDED, "no")
     table.save()
     return [name for name in (group_column, EXCLUDED, REASON) if name in table.columns]
-
-
-def _mark(table: LabTable, person: str, roster: Roster) -> None:
-    """Our reason follows any words of the lab's. A `yes` is never taken back here."""
-    text, theirs = table.get(person, REASON), _labs_words(table, person, roster.exclusions)
-    if (reason := roster.reason(person)) is not None:
-        if theirs != text or not text or table.get(person, EXCLUDED) != "yes":
-            table.set(person, REASON, "; ".join(filter(None, (theirs, cell(reason)))))
-        table.set(person, EXCLUDED, "yes")
-    elif person in roster.headers and not table.get(person, EXCLUDED):
-        table.set(person, EXCLUDED, "no")
 
 
 def unmark(path: Path, person: str, exclusions: Exclusions) -> None:
     """Take our exclusion out of the lab's table, and leave its own words."""
     table = LabTable(path)
-    if {EXCLUDED, REASON} <= set(table.columns) and person in table.participants:
-        table.set(person, REASON, _labs_words(table, person, exclusions))
-        table.set(person, EXCLUDED, "no")
+    if EXCLUDED in table.columns and person in table.participants:
+        _mark(table, person, "no", exclusions)
         table.save()
 
 
-def _labs_words(table: LabTable, person: str, exclusions: Exclusions) -> str:
-    text = table.get(person, REASON)
-    ours = map(cell, exclusions.reasons_ever(person.removeprefix("sub-")))
-    endings = [one for one in ours if text == one or text.endswith(f"; {one}")]
-    return text.removesuffix(max(endings, key=len)).removesuffix("; ") if endings else text
+def _mark(table: LabTable, person: str, word: str, exclusions: Exclusions) -> None:
+    """Also removes any reason that an earlier release put among the lab's words."""
+    table.set(person, EXCLUDED, word)
+    parts = before = f"; {table.get(person, REASON)}; "
+    reasons = exclusions.published_reasons(person.removeprefix("sub-"))
+    for reason in sorted(reasons, key=len, reverse=True):
+        parts = parts.replace(f"; {table.as_saved(cell(reason))}; ", "; ")
+    if parts != before and REASON in table.columns:
+        table.set(person, REASON, parts[2:-2])
 
 
 def update_lab_sidecar(path: Path, columns: Iterable[str]) -> None:

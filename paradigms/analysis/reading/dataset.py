@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from labfiles import bids, layout
 from labfiles.errors import BadInput
+from paradigms.analysis.reading.exports import check_exports
 from paradigms.analysis.reading.participants import exclusions, mistyped_exclusions
 from paradigms.analysis.reading.protocols import pooling_warnings
 
@@ -35,7 +36,8 @@ class Dataset:
     """Whether the user asked for the paper's own tests as well."""
 
     def exclusion_notes(self) -> list[str]:
-        return [f"sub-{one} is excluded, and left out: {why}" for one, why in self.excluded.items()]
+        """Without the reasons, since results get published."""
+        return [f"sub-{one} is excluded, and left out." for one in self.excluded]
 
     def holds(self, path: Path) -> bool:
         """Whether the file is named for this task and session."""
@@ -183,7 +185,8 @@ def open_dataset(
     excluded = {subject: reasons[subject] for subject in everyone if subject in reasons}
     warnings = mistyped_exclusions(reasons, known)
     if excluded and len(asked) == 1:  # looking at one person is how an exclusion is checked
-        warnings.append(f"sub-{asked[0]} is excluded from the study: {excluded.pop(asked[0])}")
+        warnings.append(f"sub-{asked[0]} is excluded from the study.")
+        excluded = {}
     chosen = tuple(subject for subject in everyone if subject not in excluded)
     if not chosen:
         raise BadInput(
@@ -194,6 +197,7 @@ def open_dataset(
     if not across_sessions:
         warnings += _check_one_session(visits)
     warnings += pooling_warnings(root, task, ((one.subject, one.session) for one in visits))
+    warnings += check_exports(root, task, ((one.subject, one.session) for one in visits))
     return Dataset(
         root, task, chosen, bool(asked), session=session, excluded=excluded, warnings=(*warnings,)
     )

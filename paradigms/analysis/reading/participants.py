@@ -1,9 +1,11 @@
-"""What participants.tsv says of each person."""
+"""What participants.tsv says of each person, and who is excluded."""
 
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from labfiles.errors import BadInput
+from labfiles.exclusions import Exclusions
 from labfiles.layout import PARTICIPANTS
 from labfiles.tables import MissingHeadings, Row, read_table
 
@@ -29,7 +31,21 @@ def _subject(row: Row) -> str:
 
 
 def exclusions(root: Path) -> dict[str, str]:
-    """The reason for each person who is excluded from the study, in any of their rows."""
+    """The reason for each person who is excluded: by `pavctl exclude`, or in participants.tsv.
+
+    Analyses, `status` and `share` all go by this. It raises if either file cannot be read.
+    """
+    decided = {name: one.reason for name, one in Exclusions.read(root).in_force.items()}
+    if (table := root / PARTICIPANTS).is_file() and not table.stat().st_size:
+        raise BadInput(
+            f"{table} is empty, so any exclusion that you typed there is lost.",
+            "Restore it from a copy, or run `pavctl export` to rebuild it.",
+        )
+    return exclusions_in_table(root) | decided
+
+
+def exclusions_in_table(root: Path) -> dict[str, str]:
+    """The reason for each person who has a `yes` in any of their rows of participants.tsv."""
     reasons = {}
     for row in _rows(root, "participant_id") or _rows(root, "excluded"):
         word = "no" if row.is_missing("excluded") else row["excluded"].casefold()
@@ -51,7 +67,7 @@ def mistyped_exclusions(excluded: Iterable[str], known: Collection[str]) -> list
     """Warnings of IDs that name nobody, but would with another case or other leading zeros."""
     bare = {subject.casefold().lstrip("0"): subject for subject in known}
     return [
-        f"participants.tsv excludes sub-{typed}, who has no data. sub-{meant} is still included."
+        f"sub-{typed} is excluded, but has no data. sub-{meant} is still included."
         for typed in excluded
         if typed not in known and (meant := bare.get(typed.casefold().lstrip("0")))
     ]

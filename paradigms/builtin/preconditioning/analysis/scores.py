@@ -38,7 +38,7 @@ def correlate(
     if lacking == wanted:
         raise BadInput(f"{path}: no {key} matches the dataset's, which are like {wanted[0]!r}.")
     if lacking:
-        notes.append(f"{path.name} has no row for {', '.join(lacking):.200}.")
+        notes.append(f"A table of scores has no row for {', '.join(lacking):.200}.")
 
     columns = [column for column in table[0].cells if column != key and _numeric(table, column)]
     if not columns:

@@ -62,7 +62,8 @@ def test_results_replace_their_own_files_and_no_others(tmp_path):
     save_results(Results(tables={"old": table}), dataset, "one", out)
     (out / "mine.txt").write_text("notes")
     save_results(Results(tables={"new": table}), dataset, "one", out)
-    assert sorted(path.name for path in out.iterdir()) == ["mine.txt", "new.tsv", "results.json"]
+    names = ["methods.txt", "mine.txt", "new.tsv", "results.json"]
+    assert sorted(path.name for path in out.iterdir()) == names
     assert (out / "new.tsv").read_text() == "x\nn/a\n"
     with pytest.raises(BadInput, match="another analysis"):
         save_results(Results(), dataset, "two", out)
@@ -94,9 +95,9 @@ def test_excluded_people_are_left_out_unless_named_alone(tmp_path):
     (tmp_path / "participants.tsv").write_text(listed)
     index = save_results(Results(), group := open_dataset(tmp_path), "x")
     assert group.subjects == ("1", "3") and open_dataset(tmp_path, "12").subjects == ("1",)
-    assert index["excluded"] == [{"subject": "2", "reason": "Asleep"}]
+    assert index["excluded"] == [{"subject": "2"}] and "Asleep" not in str(index)
     alone = open_dataset(tmp_path, ["2"])
-    assert alone.subjects == ("2",) and "Asleep" in alone.warnings[0]
+    assert alone.subjects == ("2",) and alone.warnings == ("sub-2 is excluded from the study.",)
     (tmp_path / "participants.tsv").write_text(listed.replace("Yes", "maybe"))
     with pytest.raises(BadInput, match="row 3, column excluded"):
         open_dataset(tmp_path)

@@ -1,0 +1,40 @@
+"""Taking what is private out of the results that earlier releases' analyses saved."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from controller.export.ownership import explain
+from controller.export.tsv import to_json
+from labfiles.bids import read_json
+from labfiles.errors import BadInput
+from labfiles.layout import ANALYSES
+from labfiles.privacy import without_paths
+from labfiles.saving import save
+
+_REASON = re.compile(r"^(sub-\S+ is excluded(?:, and left out| from the study)): .*", re.DOTALL)
+_DATE = re.compile(rb"\s*<dc:date>[^<]*</dc:date>")
+
+
+def clean_old_results(out: Path) -> list[str]:
+    """Format 1 held exclusions' reasons, paths, and dates in figures. Returns the problems."""
+    problems = []
+    for path in (out / ANALYSES).rglob("results.json"):
+        try:
+            if (index := read_json(path)).get("format") == 1 and "analysis" in index:
+                _clean(path, index)
+        except BadInput as error:
+            problems.append(f"{error.cause} Remove it, and run that analysis again.")
+        except OSError as error:
+            problems.append(explain(path, error))
+    return problems
+
+
+def _clean(path: Path, index: dict[str, Any]) -> None:
+    for figure in path.parent.glob("*.svg"):
+        if figure.name in index.get("files", ()):
+            save(figure, _DATE.sub(b"", figure.read_bytes()))
+    for key in index.keys() & {"notes", "warnings"}:
+        index[key] = [without_paths(_REASON.sub(r"\1.", str(one))) for one in index[key]]
+    index["excluded"] = [{"subject": one["subject"]} for one in index.get("excluded", ())]
+    save(path, to_json(index | {"format": 2}))
