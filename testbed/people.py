@@ -37,9 +37,7 @@ def play(
         elif isinstance(step, Listen | Collect):
             answer, heard = heard if isinstance(step, Collect) else None, Answer()
         elif isinstance(step, Show | Ask | Point):
-            reaction = person.see(
-                step.whole_scene + step.scale if isinstance(step, Point) else step.whole_scene
-            )
+            reaction = person.see(step.first_scene)
             given = Answer(reaction.key, reaction.after_s, reaction.place)
             if isinstance(step, Show):
                 heard = given if reaction.key else heard

@@ -4,13 +4,13 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 
 from controller.bus.messages.base import PUMPS, Event, Message
-from controller.bus.messages.doses import Lapse, Lease, Prepared, StandBy
+from controller.bus.messages.doses import Lease, Prepared, StandBy
+from controller.bus.messages.stimuli import TrainPrepared
 from controller.bus.messages.visit import Perform
 from controller.bus.node import Node
 from controller.engine.marking import Marking
 from controller.engine.pacing import Interrupted
 from controller.engine.schedule import ScheduledStep
-from controller.outputs.dose import DoseRecord
 from controller.outputs.kinds import KIND_OF_STEP
 from controller.outputs.record import Ended, Kind, Slot
 from devices.clock import NEVER
@@ -19,7 +19,11 @@ from paradigms.plan.steps import Deliver, Output, Ready, output_name
 from paradigms.walking.walk import OPENING_S
 
 _RENEW_S = 0.1
-_KINDS: dict[type, Kind] = KIND_OF_STEP | {Ready: DoseRecord}
+
+
+def _output_of(scheduled: ScheduledStep) -> Output | None:
+    step = scheduled.step.output if isinstance(scheduled.step, Ready) else scheduled.step
+    return step if isinstance(step, Output) else None
 
 
 class Outputs:
@@ -31,8 +35,8 @@ class Outputs:
         self._node, self._order, self._lines, self._marking = node, order, lines, marking
         self._coming = defaultdict[float, deque[ScheduledStep]](deque)  # by their notice
         self._open: dict[str, tuple[Output, float]] = {}  # asked for and not done, and when due
-        self.preparing: set[str] = set()  # prepared doses whose pump is not loaded yet
-        self._held: dict[ScheduledStep, str] = {}  # their ids by their Ready, until called for
+        self.preparing: set[str] = set()  # prepared outputs that are not ready yet
+        self._held: dict[ScheduledStep, Slot] = {}  # by their Ready, until called for
         self._refused: dict[str, Ended] = {}  # of those. It matters only if one is called for
         self._asked = self._dropped_in_a_row = 0
         self._renewed_at = -NEVER
@@ -44,14 +48,14 @@ class Outputs:
 
     def expect(self, coming: Iterable[ScheduledStep]) -> None:
         for one in coming:
-            if kind := _KINDS.get(type(one.step)):
-                self._coming[kind.notice_s].append(one)
+            if output := _output_of(one):
+                self._coming[KIND_OF_STEP[type(output)].notice_s].append(one)
 
     def prepare_opening(self) -> None:
-        """Before the phase begins, ask for the prepared doses that it opens with."""
-        coming = self._coming[DoseRecord.notice_s]
-        while coming and isinstance(coming[0].step, Ready) and coming[0].planned_s < OPENING_S:
-            self._hand_over(coming.popleft(), NEVER)
+        """Before the phase begins, ask for the prepared outputs that it opens with."""
+        for coming in self._coming.values():
+            while coming and isinstance(coming[0].step, Ready) and coming[0].planned_s < OPENING_S:
+                self._hand_over(coming.popleft(), NEVER)
 
     def hurry(self, since: float) -> None:
         """Hand over what directly follows the answer, or the phase's start, that came `since`."""
@@ -84,22 +88,23 @@ class Outputs:
     def lapse(self, readies: Iterable[ScheduledStep]) -> None:
         for ready in readies:
             assert isinstance(ready.step, Ready)
-            if name := self._held.pop(ready, None):
-                self._node.send(PUMPS, Lapse(name, self._lines[ready.step.liquid]))
+            kind = KIND_OF_STEP[type(ready.step.output)]
+            if slot := self._held.pop(ready, None):
+                self._send(kind, [kind.lapse(ready.step.output, slot)])
             else:
-                self._coming[DoseRecord.notice_s].remove(ready)
+                self._coming[kind.notice_s].remove(ready)
 
     def stand_by(self) -> None:
         """A question has just appeared, so an answer may soon call for a prepared dose."""
         if self._held:
             self._node.send(PUMPS, StandBy())
 
-    def prepared(self, prepared: Prepared) -> None:
+    def prepared(self, prepared: Prepared | TrainPrepared) -> None:
         self.preparing.discard(prepared.id)
 
     def done(self, done: Ended) -> None:
         self.preparing.discard(done.id)
-        if done.id in self._held.values():
+        if any(done.id == slot.id for slot in self._held.values()):
             self._refused[done.id] = done
         step, _ = self._open.pop(done.id, (None, None))
         if not (step and step.gated):  # a worker without a gate gives its own warnings
@@ -107,7 +112,7 @@ class Outputs:
         which = f"A {step.noun} of {output_name(step)}"
         self._dropped_in_a_row = self._dropped_in_a_row + 1 if done.outcome == "dropped" else 0
         if self._dropped_in_a_row > 1:
-            many = _KINDS[type(step)].plural
+            many = KIND_OF_STEP[type(step)].plural
             raise Interrupted(f"Two {many} in a row were dropped. {done.reason}")
         if done.outcome == "dropped":
             self._node.warn(f"{which} was dropped. {done.reason}")
@@ -115,31 +120,32 @@ class Outputs:
             self._node.warn(f"{which} is {done.outcome}. {done.reason}")
 
     def _hand_over(self, scheduled: ScheduledStep, due: float) -> None:
-        step, kind = scheduled.step, _KINDS[type(scheduled.step)]
-        assert isinstance(step, Output | Ready)
+        step, prepared = _output_of(scheduled), isinstance(scheduled.step, Ready)
+        assert step
+        kind = KIND_OF_STEP[type(step)]
         self._require_device(step, kind)
         self._asked += not scheduled.ready
         name = f"{self._order.phase}.{self._order.arming}.{self._asked}"
         slot = Slot(
-            self._held.pop(scheduled.ready) if scheduled.ready else name,
+            self._held.pop(scheduled.ready).id if scheduled.ready else name,
             self._order.phase, scheduled.trial, scheduled.planned_s, due, scheduled.columns,
-            self._marking.code(step), self._lines,
+            self._marking.code(scheduled.step), self._lines, prepared,
         )  # fmt: skip
-        if isinstance(step, Ready):
-            self._held[scheduled] = slot.id
+        if prepared:
+            self._held[scheduled] = slot
             self.preparing.add(slot.id)
         else:
             self._open[slot.id] = step, due
-        if scheduled.ready and isinstance(step, Deliver):
-            self._send(kind, DoseRecord.release(step, slot, scheduled.known_at))
+        if scheduled.ready:
+            self._send(kind, kind.release(step, slot, scheduled.known_at))
             if refusal := self._refused.pop(slot.id, None):
                 self.done(refusal)
         else:
             self._send(kind, kind.order(step, slot))
 
-    def _require_device(self, step: Output | Ready, kind: Kind) -> None:
+    def _require_device(self, step: Output, kind: Kind) -> None:
         """Only rare answers lead to a missing device, so no preflight saw it."""
-        if isinstance(step, Ready | Deliver):
+        if isinstance(step, Deliver):
             if step.liquid not in self._lines:
                 raise Interrupted(
                     f"The protocol gives {step.liquid}. Add a line with it to the rig."

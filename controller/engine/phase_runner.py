@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from controller.bus.messages.visit import (
     Answered,
@@ -10,20 +11,22 @@ from controller.bus.messages.visit import (
     Began,
     Flip,
     Perform,
+    Rated,
     Recorded,
     RunOver,
     TrialStart,
     answer_fields,
 )
 from controller.bus.node import Node
+from controller.engine.feedback import Feedback, Flashes, Sliding
 from controller.engine.marking import Marking
 from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
-from controller.engine.responses import Responses
+from controller.engine.responses import Responses, Wanted
 from controller.engine.schedule import Schedule, ScheduledStep
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER, SuspendWatch
-from devices.display.scene import Picture, Scale, Scene
+from devices.display.scene import Box, Picture, Scale, Scene
 from paradigms.plan.steps import (
     Answer,
     Ask,
@@ -33,12 +36,16 @@ from paradigms.plan.steps import (
     Plan,
     Point,
     Presses,
+    Prompt,
     Record,
     Run,
     Screen,
     Show,
+    Slide,
     Trial,
+    as_scene,
     event_name,
+    timeout_of,
 )
 
 # The bus is left this long before a flip, since its waits are only as fine as the system's timer.
@@ -47,8 +54,24 @@ _STALLED_S = 2.0
 _WATCH_S = 0.5
 _PRELOAD_SLACK_S = 0.1
 _OPENING_WAIT_S = 3.0  # for the pumps to load the doses that a phase opens with
+_ROUNDING_S = 0.0001  # of a response time
 _POINTER_ABOVE = 0.06
 _LISTEN_ON_S = 30.0  # for a scanner that was set to more volumes than the run needs
+
+
+def _pointer_start(wanted: Scale | list[Box]) -> tuple[float, float]:
+    """Off what can be clicked, so that a double click is not an answer."""
+    if isinstance(wanted, Scale):
+        return wanted.x, wanted.y + _POINTER_ABOVE
+    below = min(area.y - area.height / 2 for area in wanted) - _POINTER_ABOVE
+    return sum(area.x for area in wanted) / len(wanted), max(below, -0.49)
+
+
+def _counted_from(answer: Answer, since: float, shown_at: float) -> Answer:
+    """The answer with its time from the flip, where listening began a moment before that."""
+    if answer.rt_s is None or since == shown_at:
+        return answer
+    return Answer(answer.key, max(round(since + answer.rt_s - shown_at, 4), 0.0))
 
 
 class PhaseRunner:
@@ -74,7 +97,8 @@ class PhaseRunner:
         self.pace: Pace = ClockPace(0)
         self.responses, self._suspend = Responses(), SuspendWatch(node.clock)
         self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when
-        self._counted_until: float | None = None  # if the latest screen was a Count
+        self._heard: tuple[Ask | Count, float] | None = None  # the latest screen, and until when
+        self._flashes: Flashes | None = None  # of a Count, while its scene stays
         self._open_ended = isinstance(phase, Run) and bool(phase.longest_s)
         self._prompt = True  # the next flip answers a pulse or a press, so it cannot be on time
 
@@ -114,8 +138,8 @@ class PhaseRunner:
         if isinstance(step, Collect):
             self._answered(scheduled, self._collect(scheduled), self._clock.now())
             return
-        if scene := scheduled.scene:
-            began_at = self._show(scheduled, scene)
+        if scheduled.scene:
+            began_at = self._show(scheduled, self._opening_scene(scheduled.scene, step))
         elif not scheduled.duration_s:  # it takes no time, and `outputs` sees to it
             return
         else:
@@ -127,12 +151,29 @@ class PhaseRunner:
             began_at = self.pace.timebase.to_clock(scheduled.planned_s)
         if scheduled.listen:
             self._listening = (scheduled.listen.keys, began_at)
-        counted_until, self._counted_until = self._counted_until, None
+        since, self._heard = self._heard_since(step, began_at), None
         if isinstance(step, Ask | Point):
-            self._open_ended = True
-            self._answered(scheduled, *self._await_answer(step, began_at))
+            self._ask(scheduled, step, began_at, since)
         elif isinstance(step, Count):
-            self._answered(scheduled, *self._count(scheduled, step, began_at, counted_until))
+            self._count(scheduled, step, began_at, since)
+        elif isinstance(step, Slide):
+            self._slide(scheduled, step, began_at)
+
+    def _opening_scene(self, scene: Scene, step: object) -> Scene:
+        """The step's own, unless a flash of the Count before it is still on."""
+        if self._flashes and isinstance(step, Ask | Count) and scene == self._flashes.scene:
+            return self._flashes.at(self._clock.now())[0]
+        self._flashes = None
+        return scene
+
+    def _heard_since(self, step: object, shown_at: float) -> float:
+        """A Count takes over from the screen before it, or hands over, so no press is missed."""
+        if not (self._heard and isinstance(step, Ask | Count)):
+            return shown_at
+        before, until = self._heard
+        counts = isinstance(before, Count) + isinstance(step, Count)
+        joined = counts == 2 or (counts == 1 and before.scene == step.scene)
+        return math.nextafter(until, NEVER) if joined else shown_at
 
     def _begin(self) -> None:
         if isinstance(self._phase, Run):
@@ -162,12 +203,15 @@ class PhaseRunner:
     def _show(self, scheduled: ScheduledStep, scene: Scene) -> float:
         step, code = scheduled.step, self._marking.code(scheduled.step)
         self._load(scene)
+        areas = self._areas(step) if isinstance(step, Point) and step.keys else []
         self._stage.display.draw(scene)
         if not self._prompt:
             self._wait_for(scheduled.planned_s, early_s=self._stage.display.lead_s)
         shown_at, timebase = self._stage.flip(scene), self.pace.timebase
+        if not scheduled.continues:
+            self._marking.end_event()
         if code:
-            self._marking.send(code, shown_at)
+            self._marking.send(code, shown_at, isinstance(step, Screen) and step.hold_marker)
         due = timebase.to_clock(scheduled.planned_s)
         if self._prompt and not self._tr_s:  # only a scanner's time cannot wait
             self._schedule.delay(shown_at - due)
@@ -188,11 +232,15 @@ class PhaseRunner:
             event_name(step) if isinstance(step, Screen) else None,
             scheduled.columns,
             marker=code.value if code else None,
+            continues=scheduled.continues,
+            asks=isinstance(step, Prompt) and not isinstance(step, Count),
+            slider=step.slider if isinstance(step, Slide) else None,
         )
         if heeded := step if isinstance(step, Ask | Count) else scheduled.listen:
             flip.keys, flip.counting = tuple(heeded.keys), isinstance(step, Count)
+        flip.targets = tuple((area.x, area.y) for area in areas)
         self._node.emit(flip, shown_at)
-        if isinstance(step, Ask | Point | Count):
+        if isinstance(step, Prompt):
             self.outputs.stand_by()
         return shown_at
 
@@ -203,43 +251,131 @@ class PhaseRunner:
             else:
                 self._node.emit(Recorded(mark.trial, dict(mark.columns)), t)
 
-    def _await_answer(self, step: Ask | Point, shown_at: float) -> tuple[Answer, float]:
-        """The answer, and when it was given."""
-        deadline = shown_at + (step.timeout_s or NEVER)
-        wanted = step.scale if isinstance(step, Point) else step.keys
+    def _ask(
+        self, scheduled: ScheduledStep, step: Ask | Point, shown_at: float, since: float
+    ) -> None:
+        end = self._end_of(scheduled, shown_at)
+        wanted: Wanted = tuple(step.keys)
+        pointer = None
+        if isinstance(step, Point):
+            wanted = step.scale if isinstance(step.scale, Scale) else self._areas(step)
+            pointer = _pointer_start(wanted)
 
         def given() -> Answer | None:
-            return self.responses.first(wanted, shown_at, deadline)
+            return self.responses.first(wanted, since, end())
 
-        if isinstance(wanted, Scale):  # it starts off the scale, so a double click is not an answer
-            self._stage.display.show_pointer((wanted.x, wanted.y + _POINTER_ABOVE))
+        with self._pointer_at(pointer):
+            self._follow(scheduled, self._flashes, end, given)
+        answer = _counted_from(given() or Answer(), since, shown_at)
+        given_at = self._conclude(scheduled, answer, shown_at)
+        if isinstance(step, Ask):
+            self._heard = None if step.stay else (step, given_at + _ROUNDING_S)
+            if answer.key and answer.key in step.then:
+                self._flashes = None
+                self._reply(scheduled, as_scene(step.then[answer.key]), end())
+
+    def _count(self, scheduled: ScheduledStep, step: Count, shown_at: float, since: float) -> None:
+        end = self._end_of(scheduled, shown_at)
+        if step.then:
+            self._flashes = Flashes(
+                step.whole_scene, step.then, max(step.then_s, self._stage.frame_s), self.responses,
+                self._flashes.since if self._flashes else since,
+            )  # fmt: skip
+        self._follow(scheduled, self._flashes, end)
+        until = min(end(), self._clock.now())
+        each = self.responses.every(tuple(step.keys), since, until)
+        presses = Presses.of([_counted_from(press, since, shown_at) for press in each])
+        self._prompt, self._heard = True, (step, until)
+        self._answered(scheduled, presses, until)
+
+    def _slide(self, scheduled: ScheduledStep, step: Slide, shown_at: float) -> None:
+        slider, end = step.slider, self._end_of(scheduled, shown_at)
+        sliding = Sliding(step.whole_scene, slider, self.responses, shown_at, self._stage.frame_s)
+
+        def scene() -> Scene:
+            return sliding.at(min(self._clock.now(), end()))[0]
+
+        with self._pointer_at(None if slider.moves else _pointer_start(slider.scale)):
+            self._follow(scheduled, sliding, end, lambda: scene() and sliding.confirmed_s)
+        last_scene, answer, confirmed = scene(), sliding.answer(), sliding.confirmed_s is not None
+        path = [(after_s, slider.value(place)) for after_s, place in sliding.path]
+        self._node.emit(Rated(scheduled.trial, shown_at, path, answer.rt_s, confirmed))
+        self._conclude(scheduled, answer, shown_at)
+        if step.stay:
+            self._reply(scheduled, last_scene, end())
+
+    def _end_of(self, scheduled: ScheduledStep, shown_at: float) -> Callable[[], float]:
+        """Tells when a question is over. A planned end moves a little with every pulse."""
+        if scheduled.duration_s is None:
+            deadline = shown_at + (timeout_of(scheduled.step) or NEVER)
+            return lambda: deadline
+        return lambda: self.pace.timebase.to_clock(scheduled.end_s)
+
+    def _conclude(self, scheduled: ScheduledStep, answer: Answer, shown_at: float) -> float:
+        """Go on with the plan after a question's one answer. Returns when that was given."""
+        now, early = self._clock.now(), False
+        if scheduled.duration_s is None:
+            took_s = answer.rt_s if answer.rt_s is not None else timeout_of(scheduled.step) or 0
+            self._schedule.delay(took_s)
+            self._open_ended, given_at = True, min(shown_at + took_s, now)  # it may be rounded up
+        else:
+            end = self.pace.timebase.to_clock(scheduled.end_s)
+            early, given_at = now < end, min(end, now)
+        self._prompt = not early
+        self._answered(scheduled, answer, given_at, early)
+        if early:  # what is due at its end may be only a moment away
+            self.outputs.attend(self.pace.timebase, self.pace.check(now))
+        return given_at
+
+    def _follow(
+        self,
+        scheduled: ScheduledStep,
+        feedback: Feedback | None,
+        end: Callable[[], float],
+        given: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Keep the screen as `feedback` has it, until the `end` or until an answer is `given`."""
+        frame_s = self._stage.frame_s
+
+        def wake_at() -> float:
+            now = self._clock.now()
+            if given() is not None:
+                return -NEVER
+            if not feedback or now > end() - frame_s:
+                return end()
+            scene, changes_at = feedback.at(now)
+            return min(changes_at, end()) if scene == self._stage.scene else now - frame_s
+
+        while True:
+            self._attend_until(wake_at)
+            if given() is not None or self._clock.now() >= end():
+                return
+            if feedback:
+                self._reply(scheduled, feedback.at(self._clock.now())[0], end())
+
+    def _reply(self, scheduled: ScheduledStep, scene: Scene, end: float) -> None:
+        """Show feedback with the next frame, unless waiting for that would delay the step's end."""
+        if scene == self._stage.scene or self._clock.now() > end - self._stage.frame_s:
+            return
+        self._load(scene)
+        self._stage.display.draw(scene)
+        shown_at = self._stage.flip(scene)
+        planned_s = self.pace.timebase.to_scanner(shown_at)
+        flip = Flip(scene, shown_at, planned_s, 0, scheduled.trial, continues=True, feedback=True)
+        self._node.emit(flip, shown_at)
+
+    def _areas(self, step: Point) -> list[Box]:
+        return [self._stage.display.area(item) for item in step.targets]
+
+    @contextmanager
+    def _pointer_at(self, start: tuple[float, float] | None) -> Iterator[None]:
+        if start:
+            self._stage.display.show_pointer(start)
         try:
-            self._attend_until(lambda: -NEVER if given() else deadline)
+            yield
         finally:
-            if isinstance(wanted, Scale):
+            if start:
                 self._stage.display.show_pointer(None)
-        answer = given() or Answer()
-        took_s = answer.rt_s if answer.rt_s is not None else step.timeout_s or 0
-        self._schedule.delay(took_s)
-        self._prompt = True
-        return answer, min(shown_at + took_s, self._clock.now())  # `rt_s` may be rounded up
-
-    def _count(
-        self, scheduled: ScheduledStep, step: Count, shown_at: float, since: float | None
-    ) -> tuple[Presses, float]:
-        """A count that directly follows another takes over `since` then, so no press is missed."""
-
-        def end() -> float:
-            return self.pace.timebase.to_clock(scheduled.planned_s + (scheduled.duration_s or 0))
-
-        self._attend_until(end)
-        since, until = shown_at if since is None else since, min(end(), self._clock.now())
-        each = [
-            Answer(press.key, max(round(since + (press.rt_s or 0) - shown_at, 4), 0.0))
-            for press in self.responses.every(step.keys, since, until)
-        ]
-        self._prompt, self._counted_until = True, math.nextafter(until, NEVER)
-        return Presses.of(each), until
 
     def _collect(self, scheduled: ScheduledStep) -> Answer:
         self._attend_until(
@@ -248,14 +384,16 @@ class PhaseRunner:
         (keys, since), self._listening = self._listening, ((), NEVER)
         return self.responses.first(keys, since, NEVER) or Answer()
 
-    def _answered(self, scheduled: ScheduledStep, answer: Answer, given_at: float) -> None:
+    def _answered(
+        self, scheduled: ScheduledStep, answer: Answer, given_at: float, early: bool = False
+    ) -> None:
         def expect(coming: ScheduledStep) -> None:
             self.outputs.lapse(self._schedule.lapsed())
             self.outputs.expect([coming])
             self.outputs.hurry(given_at)
 
         self._node.emit(Answered(scheduled.trial, *answer_fields(answer)))
-        self._schedule.read_ahead(answer, given_at, expect)
+        self._schedule.read_ahead(answer, given_at, expect, early)
         self.outputs.lapse(self._schedule.lapsed())
 
     def _wait_for(self, planned_s: float, early_s: float = 0.0) -> None:

@@ -6,27 +6,27 @@ from dataclasses import dataclass
 
 from devices.display.scene import Scene
 from labfiles.errors import BadInput
-from paradigms.plan.prepared import PreparedDoses
+from paradigms.plan.events import ShownEvent
+from paradigms.plan.prepared import PreparedOutputs
 from paradigms.plan.steps import (
     Answer,
-    Ask,
     Cell,
     Collect,
-    Count,
     Deliver,
     Listen,
     LookBack,
     Phase,
     Plan,
-    Point,
     Preload,
+    Prompt,
     Question,
     Ready,
     Record,
     Screen,
-    Show,
+    Stimulate,
     Timed,
     Trial,
+    event_name,
     lasts_s,
 )
 from paradigms.walking.cursor import advance
@@ -45,17 +45,16 @@ class ScheduledStep:
     listen: Listen | None = None
     known_at: float | None = None  # the clock's time of the answer that led to it
     at_once: bool = False  # no time passes between that answer, or the phase's start, and this
-    ready: "ScheduledStep | None" = None  # the Ready that prepared this dose
+    ready: "ScheduledStep | None" = None  # the Ready that prepared this output
+    continues: bool = False  # this screen is a part of the event before it
 
     @property
     def scene(self) -> Scene | None:
-        if not isinstance(self.step, Screen):
-            return None
-        return (
-            self.step.whole_scene + self.step.scale
-            if isinstance(self.step, Point)
-            else self.step.whole_scene
-        )
+        return self.step.first_scene if isinstance(self.step, Screen) else None
+
+    @property
+    def end_s(self) -> float:
+        return self.planned_s + (self.duration_s or 0)
 
 
 class Schedule:
@@ -70,17 +69,23 @@ class Schedule:
         self.slip: BadInput | None = None  # why the plan broke off after the steps that were read
         self._trial = Trial(0)
         self._listen: Listen | None = None
-        self._prepared = PreparedDoses[ScheduledStep]()
+        self._prepared = PreparedOutputs[ScheduledStep]()
         self._known_at: float | None = None
         self._at_once = True
+        self._event = ShownEvent()
 
     def read_ahead(
         self,
         answer: Answer | None = None,
         known_at: float | None = None,
         each: Callable[[ScheduledStep], object] = lambda _: None,
+        early: bool = False,
     ) -> list[ScheduledStep]:
-        """`each` gets every step as soon as it is read, since the first may be due already."""
+        """`each` gets every step as soon as it is read, since the first may be due already.
+
+        An answer is `early` if its screen stays on after it.
+        """
+        self._at_once &= not early
         new: list[ScheduledStep] = []
         self._known_at = known_at
         while not (new and isinstance(new[-1].step, Question)):
@@ -104,7 +109,7 @@ class Schedule:
             elif not isinstance(step, LookBack):  # the replay answers that itself
                 new.append(self._place(step))
                 each(new[-1])
-        self.unloaded += [scene for scheduled in new if (scene := scheduled.scene)]
+        self.unloaded += [s for one in new if isinstance(one.step, Screen) for s in one.step.scenes]
         self.queue += new
         return new
 
@@ -120,17 +125,21 @@ class Schedule:
 
     def _place(self, step: Timed | Ready) -> ScheduledStep:
         duration_s = lasts_s(step)
-        if self._frame_s and duration_s and isinstance(step, Show | Count):
+        if self._frame_s and duration_s and isinstance(step, Screen):
             duration_s = max(round(duration_s / self._frame_s), 1) * self._frame_s
         columns = {**self._trial.columns, **({} if isinstance(step, Ready) else step.columns)}
         scheduled = ScheduledStep(step, self.end_s, duration_s, self._trial.number, columns, [])
         scheduled.known_at, scheduled.at_once = self._known_at, self._at_once
         if isinstance(step, Ready):
             self._prepared.hold(step, scheduled)
-        elif isinstance(step, Deliver):
+        elif isinstance(step, Deliver | Stimulate):
             scheduled.ready = self._prepared.take(step)
+        elif isinstance(step, Screen):
+            scheduled.continues = self._event.runs_on(
+                step.first_scene, scheduled.trial, event_name(step), step.continues
+            )
         if isinstance(step, Screen) or duration_s:
             scheduled.marks, scheduled.listen = self.marks, self._listen
             self.end_s, self.marks, self._listen = self.end_s + (duration_s or 0), [], None
-            self._at_once = isinstance(step, Ask | Point | Count)
+            self._at_once = isinstance(step, Prompt)
         return scheduled

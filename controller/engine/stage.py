@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from controller.bus.messages.base import PUMPS, SESSION
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.messages.stop import Stop
-from controller.bus.messages.visit import Click, Flip
+from controller.bus.messages.visit import Click, Drag, Flip
 from controller.bus.node import Node
 from devices.display.scene import Scene, Text
 from devices.display.screen import Display
@@ -73,6 +73,8 @@ class Stage:
                     self._node.send(name, Stop("Escape on the stimulus keyboard"))
             for x, y in self.display.clicks():
                 self._node.emit(Click(round(x, 4), round(y, 4)), now)
+            for x, y, ended in self.display.drags():
+                self._node.emit(Drag(round(x, 4), round(y, 4), ended), now)
         return self._poll_at
 
     def attend(self, deadline: float) -> None:

@@ -5,10 +5,12 @@ from typing import Any
 
 from controller.bus.messages.base import PUMPS
 from controller.bus.messages.doses import Alarm, GateOrder, Prepared, Stopped
-from controller.bus.messages.inputs import Press, Pulse, ScanStarted
+from controller.bus.messages.inputs import Lift, Press, Pulse, ScanStarted
+from controller.bus.messages.stimuli import TrainPrepared
 from controller.bus.messages.visit import (
     Abort,
     Click,
+    Drag,
     LendScreen,
     Perform,
     PhaseEnd,
@@ -60,9 +62,10 @@ class Engine(Worker):
         node.on(ShowScene, self._show)
         node.on(Pulse, self._hear)
         node.on(ScanStarted, self._started)
-        node.on(Press, self._responded)
-        node.on(Click, self._responded)
+        for response in (Press, Lift, Click, Drag):
+            node.on(response, self._responded)
         node.on(Prepared, self._prepared)
+        node.on(TrainPrepared, self._prepared)
         for event, kind in KIND_OF_EVENT.items():
             if kind.stages[event] == "done":
                 node.on(event, self._output_done)
@@ -98,11 +101,11 @@ class Engine(Worker):
         if self._current and isinstance(self._current.pace, ScanPace):
             self._current.pace.started(started.t)
 
-    def _responded(self, response: Press | Click) -> None:
+    def _responded(self, response: Any) -> None:
         if self._current:
             self._current.responses.add(response)
 
-    def _prepared(self, prepared: Prepared) -> None:
+    def _prepared(self, prepared: Prepared | TrainPrepared) -> None:
         if self._current:
             self._current.outputs.prepared(prepared)
 
@@ -131,6 +134,7 @@ class Engine(Worker):
         except (Interrupted, BadInput) as interruption:  # BadInput: a slip in the replay
             problem = str(interruption)
         self._current = None
+        self._marking.end_event()
         self.node.send(PUMPS, GateOrder(0, "disarm"))
         self.node.emit(PhaseEnd(order.phase, problem))
         self._stage.rest(PLEASE_WAIT)

@@ -21,7 +21,9 @@ from controller.bus.messages.visit import (
 from controller.outputs.dose import DoseRecord
 from controller.outputs.record import AnyOutput
 from controller.outputs.stimulus import TrainRecord
+from devices.clock import NEVER
 from devices.scanner.pulses import PulseTrain, Timebase
+from paradigms.plan.events import ShownEvent
 
 Status = Literal["completed", "unfinished", "not_begun", "unusable"]
 CRASHED = "The controller crashed, or lost power."
@@ -145,13 +147,25 @@ class Attempt:
             return self.train.timebase(final=True)
         return Timebase(self.began.t) if self.began else None
 
+    def first_flips(self) -> list[Flip]:
+        """Those that are neither feedback nor a part of the event before them."""
+        shown = ShownEvent()
+        steps = (flip for flip in self.flips if not flip.feedback)
+        return [f for f in steps if not shown.runs_on(f.scene, f.trial, f.event, f.continues)]
+
+    def shown_events(self) -> list[tuple[Flip, float | None]]:
+        """Each named screen, and when its event left the screen. None if the journal breaks off."""
+        firsts, cut = self.first_flips(), self.end.t if self.end else NEVER
+        ends = [*(min(flip.t, cut) for flip in firsts[1:]), self.end.t if self.end else None]
+        return [(flip, end) for flip, end in zip(firsts, ends, strict=False) if flip.event]
+
     def unscanned_trials(self) -> list[int]:
         """Those with an event that ended after the last volume whose pulse was heard."""
         if not (self.train and (timebase := self.timebase())):
             return []
         over = timebase.to_clock(self.train.volume * self.train.tr_s) + _IN_FLIGHT_S
-        shown = zip(self.flips, [*self.flips[1:], *self.flips[-1:]], strict=True)
-        ends = [(flip.trial, after.t) for flip, after in shown if flip.event]
+        last = self.flips[-1].t if self.flips else 0.0
+        ends = [(flip.trial, min(end or last, last)) for flip, end in self.shown_events()]
         ends += [(o.trial or 0, o.sent.t + (o.duration_s or 0)) for o in self.outputs if o.sent]
         return sorted({trial for trial, end in ends if trial and end > over})
 

@@ -10,7 +10,7 @@ from controller.bus.messages.lifecycle import Header
 from controller.bus.messages.room import Glance, Pumped
 from controller.bus.messages.sound import SoundStarted
 from controller.bus.messages.stimuli import TrainSent
-from controller.bus.messages.visit import Click, Flip
+from controller.bus.messages.visit import Click, Drag, Flip
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.mocks.fault_injector import FaultInjector
@@ -24,6 +24,7 @@ from devices.pumps.motor import Stroke
 from devices.scanner.emulator import press
 from devices.scanner.sources import Buttons, Scanner
 from paradigms.plan.participant import Participant, Reaction, sense
+from paradigms.plan.slider import Slider
 from paradigms.walking.answers import FASTEST_S
 
 _RETRY_S = 3.0  # a person whose press did nothing presses again
@@ -46,6 +47,8 @@ class Room(Worker):
         self._act_at = NEVER
         self._act: int | tuple[float, float] = 0  # a button, or the place of a click
         self._committed = False
+        self._slider: Slider | None = None  # on the screen
+        self._steers = False  # the participant moves its marker press by press, and watches it
         self._presses: deque[tuple[float, int]] = deque()  # still to be made on this screen
         for name, pump in hardware.pumps.items():
             pump.motor.on_stroke = functools.partial(self._pumped, name)
@@ -62,7 +65,7 @@ class Room(Worker):
         for event in earlier if self._participant else ():
             if isinstance(event, Header):  # that day's lines may not be today's
                 liquids |= {name: line["liquid"] for name, line in event.rig["lines"].items()}
-            elif isinstance(event, Flip) and self._participant:
+            elif isinstance(event, Flip) and self._participant and not event.feedback:
                 self._participant.see(event.scene)
             elif isinstance(event, Pumped) and self._participant and event.line in liquids:
                 self._participant.taste(liquids[event.line])
@@ -80,6 +83,8 @@ class Room(Worker):
                 self._press(self._act)
             elif self._buttons.mock:
                 self.node.emit(Click(*self._act))
+                if self._slider:
+                    self.node.emit(Drag(*self._act, ended=True))
         while self._presses and self.clock.now() >= self._presses[0][0]:
             self._press(self._presses.popleft()[1])
         return min(self._act_at, self._presses[0][0] if self._presses else NEVER)
@@ -94,8 +99,10 @@ class Room(Worker):
             pump.motor.on_stroke = None
 
     def _see(self, flip: Flip) -> None:
-        if self._participant:
+        if self._participant and (self._steers or not flip.feedback):
             reaction = self._participant.see(flip.scene)
+            self._slider = self._slider if flip.feedback else flip.slider
+            self._steers = bool(self._slider and reaction.key)
             self._presses = deque(sorted((flip.t + s, key) for key, s in _presses(reaction, flip)))
             act = 0 if self._presses else _act(reaction, flip)
             if act or not self._committed:
@@ -126,20 +133,36 @@ class Room(Worker):
 
 
 def _presses(reaction: Reaction, flip: Flip) -> Sequence[tuple[int, float]]:
-    key = _act(reaction, flip)
+    key, slider = _act(reaction, flip), flip.slider
+    if slider and slider.moves and reaction.place is not None and not reaction.key:
+        keys = _keys_to(slider, reaction.place)
+        return [(one, reaction.after_s + n * FASTEST_S) for n, one in enumerate(keys)]
     if reaction.presses or not (flip.counting and key and isinstance(key, int)):
         return reaction.presses
     every_s = max(reaction.after_s, FASTEST_S)
     return [(key, n * every_s) for n in range(1, int((flip.duration_s or 0) / every_s) + 1)]
 
 
+def _keys_to(slider: Slider, place: float) -> list[int]:
+    """The presses that rate so. Without confirmation, even the start takes a move and back."""
+    steps = round((place - slider.start) * slider.steps)
+    if len(slider.moves) == 1:
+        steps %= slider.steps + 1
+    keys = [slider.moves[-1 if steps > 0 else 0]] * abs(steps)
+    return [*keys, slider.confirm_key] if slider.confirm_key else keys or list(slider.moves)
+
+
 def _act(reaction: Reaction, flip: Flip) -> int | tuple[float, float]:
+    if targets := flip.targets:
+        if reaction.key or reaction.place is None:
+            return targets[reaction.key - 1] if reaction.key and reaction.key <= len(targets) else 0
+        return targets[min(int(reaction.place * len(targets)), len(targets) - 1)]
     if reaction.key or reaction.place is None:
         return reaction.key or 0
     if flip.keys:
         return flip.keys[min(int(reaction.place * len(flip.keys)), len(flip.keys) - 1)]
-    scales = flip.scene.find(Scale) if flip.duration_s is None else []
-    return (scales[-1].x + (reaction.place - 0.5) * scales[-1].width, scales[-1].y) if scales else 0
+    scales = flip.scene.find(Scale) if flip.asks else []
+    return (scales[-1].x_at(reaction.place), scales[-1].y) if scales else 0
 
 
 def _focus(scene: Scene) -> tuple[float, float]:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from controller.bus.messages.base import PUMPS, Event, Message
-from controller.bus.messages.doses import Done, Intent, Release, Request, Sent
+from controller.bus.messages.doses import Done, Intent, Lapse, Release, Request, Sent
 from controller.bus.messages.visit import Columns, DoseQueued
 from controller.outputs.record import Fault, OutputRecord, Slot
 from devices.gate.doses import Dose
 from devices.scanner.pulses import Timebase
-from paradigms.plan.steps import Deliver, Ready
+from paradigms.plan.steps import Deliver
 
 _COUNTER_TOLERANCE = 0.02
 
@@ -39,17 +39,20 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
     table_meanings = {"purpose": "trial, or why the operator gave it", "line": "The rig's line"}
 
     @classmethod
-    def order(cls, step: Ready | Deliver, slot: Slot) -> Sequence[Message]:
+    def order(cls, step: Deliver, slot: Slot) -> Sequence[Message]:
         dose = Dose(slot.id, slot.lines[step.liquid], step.volume_ml, step.rate_ml_min, "trial")
-        prepared = isinstance(step, Ready)
+        prepared = slot.prepared
         due = None if prepared else slot.due
         return _queued(step, slot), Request(dose, due, slot.phase, slot.trial, prepared, slot.code)
 
     @classmethod
     def release(cls, step: Deliver, slot: Slot, known_at: float | None) -> Sequence[Message]:
-        """The messages that give a prepared dose, which was called for at `known_at`."""
         line = slot.lines[step.liquid]
         return Release(slot.id, line, slot.due, known_at, slot.code), _queued(step, slot)
+
+    @classmethod
+    def lapse(cls, step: Deliver, slot: Slot) -> Message:
+        return Lapse(slot.id, slot.lines[step.liquid])
 
     @classmethod
     def begun_by(cls, event: Event) -> Self:
@@ -67,10 +70,6 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
     @property
     def for_participant(self) -> bool:
         return not self.intent or self.intent.dose.oral
-
-    @property
-    def unused(self) -> bool:
-        return self.outcome == "dropped" and bool(self.queued and self.queued.prepared)
 
     @property
     def amount(self) -> str:
@@ -144,9 +143,9 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
             yield from super().faults()
 
 
-def _queued(step: Ready | Deliver, slot: Slot) -> DoseQueued:
+def _queued(step: Deliver, slot: Slot) -> DoseQueued:
     return DoseQueued(
         slot.id, step.liquid, step.volume_ml, slot.planned_s, step.duration_s, slot.trial,
-        step.event if isinstance(step, Deliver) else None, slot.columns,
-        prepared=isinstance(step, Ready), marker=slot.marker,
+        step.event, slot.columns,
+        prepared=slot.prepared, marker=slot.marker,
     )  # fmt: skip

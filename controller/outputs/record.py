@@ -59,6 +59,7 @@ class Slot:
     columns: Columns
     code: Code | None
     lines: Mapping[str, str]  # the rig's line of each liquid
+    prepared: bool = False  # it is only made ready
 
     @property
     def marker(self) -> int | None:
@@ -89,6 +90,16 @@ class OutputRecord(Generic[Q, N, S, D]):
     @classmethod
     def order(cls, step: Any, slot: Slot) -> Sequence[Message]:
         """The messages that ask for a plan's step. Those that are no events go to its `worker`."""
+        raise NotImplementedError
+
+    @classmethod
+    def release(cls, step: Any, slot: Slot, known_at: float | None) -> Sequence[Message]:
+        """The messages that give a prepared output, which was called for at `known_at`."""
+        raise NotImplementedError
+
+    @classmethod
+    def lapse(cls, step: Any, slot: Slot) -> Message:
+        """The message that lets a prepared output go."""
         raise NotImplementedError
 
     @classmethod
@@ -126,7 +137,7 @@ class OutputRecord(Generic[Q, N, S, D]):
     @property
     def unused(self) -> bool:
         """It was prepared, never called for, and is known not to have been sent."""
-        return False
+        return self.outcome == "dropped" and getattr(self.queued, "prepared", False)
 
     @property
     def trial(self) -> int | None:

@@ -9,7 +9,9 @@ from controller.bus.messages.stimuli import (
     LevelChosen,
     TrainDone,
     TrainIntent,
+    TrainLapse,
     TrainQueued,
+    TrainRelease,
     TrainRequest,
     TrainSent,
 )
@@ -36,7 +38,7 @@ class TrainRecord(OutputRecord[TrainQueued, TrainIntent, TrainSent, TrainDone]):
     notice_s = 2.0  # covers the disk
     stages = {TrainQueued: "queued", TrainIntent: "intent", TrainSent: "sent", TrainDone: "done"}
     published = {
-        "stimulus.queued": ("id", "trial", "event", "name"),
+        "stimulus.queued": ("id", "trial", "event", "name", "prepared"),
         "stimulus.sent": ("id", "name"),
         "stimulus.done": ("id", "name", "outcome", "pulses"),
     }
@@ -60,11 +62,17 @@ class TrainRecord(OutputRecord[TrainQueued, TrainIntent, TrainSent, TrainDone]):
 
     @classmethod
     def order(cls, step: Stimulate, slot: Slot) -> Sequence[Message]:
-        train = Train(slot.id, step.name, step.pulses, step.interval_s, "trial")
-        return (
-            TrainQueued(train, slot.planned_s, slot.trial, step.event, slot.columns, slot.marker),
-            TrainRequest(train, slot.due, slot.phase, slot.trial, slot.code),
-        )
+        queued, due = _queued(step, slot), None if slot.prepared else slot.due
+        request = TrainRequest(queued.train, due, slot.phase, slot.trial, slot.code, slot.prepared)
+        return queued, request
+
+    @classmethod
+    def release(cls, step: Stimulate, slot: Slot, known_at: float | None) -> Sequence[Message]:
+        return TrainRelease(slot.id, step.name, slot.due, slot.code), _queued(step, slot)
+
+    @classmethod
+    def lapse(cls, step: Stimulate, slot: Slot) -> Message:
+        return TrainLapse(slot.id, step.name)
 
     @classmethod
     def begun_by(cls, event: Event) -> Self | None:
@@ -77,6 +85,10 @@ class TrainRecord(OutputRecord[TrainQueued, TrainIntent, TrainSent, TrainDone]):
     @property
     def title(self) -> str:
         return super().title + " of the work-up" * (self.trial is None)
+
+    @property
+    def due(self) -> float | None:
+        return self.sent.due if self.sent and self.sent.due is not None else super().due
 
     @property
     def duration_s(self) -> float:
@@ -102,3 +114,10 @@ class TrainRecord(OutputRecord[TrainQueued, TrainIntent, TrainSent, TrainDone]):
             yield True, f"was partial: {self.done.pulses} of {self.train.pulses} pulses."
         else:
             yield from super().faults()
+
+
+def _queued(step: Stimulate, slot: Slot) -> TrainQueued:
+    train = Train(slot.id, step.name, step.pulses, step.interval_s, "trial")
+    return TrainQueued(
+        train, slot.planned_s, slot.trial, step.event, slot.columns, slot.marker, slot.prepared
+    )

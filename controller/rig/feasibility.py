@@ -23,9 +23,9 @@ from devices.virtual_clock import VirtualClock
 from labfiles.errors import Refused
 from paradigms.loading.catalogue import Protocol
 from paradigms.plan.steps import Deliver
+from paradigms.walking.preparations import DOSE_NOTICE_S
 from paradigms.walking.walk import Outline
 
-_NOTICE_S = 1.0  # to load the pump and store the intent
 _RELOAD_S = 0.5  # between two doses on one port, for each pump that is loaded
 
 
@@ -64,6 +64,9 @@ def problems(
     """Every reason why the rig cannot carry out these phases."""
     yield from _input_problems(phases, rig)
     yield from _marker_problems(_events(phases), rig)
+    if rig.markers and rig.markers.model == "mmbt-s" and any(p.held_markers for p in phases):
+        cause = "The protocol holds a marker, and an MMBT-S in pulse mode ends each after 8 ms."
+        yield Problem("", cause, 'Set its switch to S, and write model = "mmbt-s-simple".')
     yield from stimulus_problems(phases, rig.stimulators)
     yield from text_problems(phases, protocol, rig.screen)
     if not rig.sound and any(phase.plays for phase in phases):
@@ -184,13 +187,13 @@ def _timing_problems(
 ) -> Iterator[Problem]:
     lag_s = max((correction.lag_s for correction in corrections.values()), default=0)
     for phase in phases:
-        if phase.notice_s < _NOTICE_S + lag_s - 1e-9:
+        if phase.notice_s < DOSE_NOTICE_S + lag_s - 1e-9:
             cause = (
                 f"In {phase.title}, a dose comes {phase.notice_s:g} s after the start or an answer."
             )
             remedy = (
-                f"Allow {_NOTICE_S + lag_s:g} s, to make the pump ready. Or prepare it earlier in "
-                "its trial, with a Ready of the same liquid, volume and rate."
+                f"Allow {DOSE_NOTICE_S + lag_s:g} s, to make the pump ready. Or prepare it earlier "
+                "in its trial, with a Ready of the same liquid, volume and rate."
             )
             yield Problem("", cause, remedy)
         reload_s = _RELOAD_S * max(phase.most_ready, 1)

@@ -22,8 +22,9 @@ def stimulus_problems(
             yield Problem("", cause, f"Add [stimulators.{name}] to the rig.")
             continue
         try:
-            for step in steps:
-                stimulator.check_train(name, step.pulses, step.interval_s)
+            for step in (*steps, *(one for p in phases for one in p.spare_trains)):
+                if step.name == name:
+                    stimulator.check_train(name, step.pulses, step.interval_s)
         except Refused as refusal:
             yield Problem("", refusal.cause, refusal.remedy)
         if len(steps) > stimulator.max_per_visit:
@@ -39,7 +40,11 @@ def stimulus_problems(
             f"In {hurried.title}, a stimulus comes {hurried.train_notice_s:g} s after the start "
             "or an answer."
         )
-        yield Problem("", cause, f"Allow {_NOTICE_S:g} s, to put its intent on the disk.")
+        remedy = (
+            f"Allow {_NOTICE_S:g} s, to put its intent on the disk. Or prepare it before the "
+            "question, with Ready(Stimulate(…))."
+        )
+        yield Problem("", cause, remedy)
 
 
 def _spacing_problems(

@@ -25,7 +25,8 @@ def has_every_trial(attempt: Attempt, plan: Plan, history: History) -> bool:
         return False
     needed = list(dropwhile(lambda step: last and not _matters(step), reversed(steps)))
     screens = sum(isinstance(step, Screen) for step in needed)
-    shown = list(dropwhile(lambda flip: flip.trial != last, attempt.flips))
+    flips = (flip for flip in attempt.flips if not flip.feedback)
+    shown = list(dropwhile(lambda flip: flip.trial != last, flips))
     given = sum(one.outcome == "completed" and one.trial == last for one in attempt.gated_outputs)
     # A screen is over only once the next one is up.
     return len(shown) > screens and given == sum(map(is_gated, needed))

@@ -21,8 +21,14 @@ from controller.bus.messages.doses import (
     Stopped,
 )
 from controller.bus.messages.lifecycle import OnDisk
-from controller.bus.messages.markers import Mark
-from controller.bus.messages.stimuli import TrainDone, TrainIntent, TrainRequest
+from controller.bus.messages.markers import Mark, Unmark
+from controller.bus.messages.stimuli import (
+    TrainDone,
+    TrainIntent,
+    TrainLapse,
+    TrainRelease,
+    TrainRequest,
+)
 from controller.bus.messages.stop import Stop, without_secret
 from controller.bus.node import Node
 from controller.bus.wiring import Outbox
@@ -88,11 +94,14 @@ class Pumps(Worker):
         node.on(TrainRequest, self._request_train)
         node.on(Release, self._pass_on)
         node.on(Lapse, self._pass_on)
+        node.on(TrainRelease, self._call_train)
+        node.on(TrainLapse, self._call_train)
         node.on(StandBy, self._stand_by)
         node.on(Lease, self._hear_from)
         node.on(OnDisk, lambda _: self._wake_ports())
         node.on(GateOrder, self._order)
-        node.on(Mark, lambda mark: self.triggers.mark_at(mark.code, mark.t))
+        node.on(Mark, lambda mark: self.triggers.mark_at(mark.code, mark.t, mark.held))
+        node.on(Unmark, lambda _: self.triggers.unmark())
 
     def open(self) -> None:
         self.spawn(self._save_changes, "ledger")
@@ -171,6 +180,7 @@ class Pumps(Worker):
             dispenser.want_stop()
         for stimulation in self._stimulations.values():
             stimulation.port.end_pulse()
+        self.triggers.unmark()
 
     def _stop(self, stop: Stop) -> None:
         self.gate.stop(reason := stop.reason[:LONGEST_REASON])
@@ -202,6 +212,10 @@ class Pumps(Worker):
     def _pass_on(self, order: Release | Lapse) -> None:
         if dispenser := self._dispenser_of.get(order.line):
             dispenser.queue(order)
+
+    def _call_train(self, order: TrainRelease | TrainLapse) -> None:
+        if stimulation := self._stimulations.get(order.name):
+            stimulation.call(order)
 
     def _stand_by(self, _: StandBy) -> None:
         for dispenser in self._dispensers:

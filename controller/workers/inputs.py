@@ -3,7 +3,7 @@
 import functools
 
 from controller.bus.messages.base import PUMPS, SESSION
-from controller.bus.messages.inputs import HeedEscape, Press, Pulse, StrayKey
+from controller.bus.messages.inputs import HeedEscape, Lift, Press, Pulse, StrayKey
 from controller.bus.messages.stop import Stop
 from controller.bus.node import Node
 from controller.bus.worker import Worker
@@ -35,7 +35,8 @@ class Inputs(Worker):
         open_port = functools.cache(self._open_port)  # the start command may share a box's port
         for sources in self._boxes:
             try:
-                self._listeners.append(listener := Listener(self.clock, sources, open_port))
+                listener = Listener(self.clock, sources, open_port, releases=True)
+                self._listeners.append(listener)
             except DeviceError as error:
                 names = (type(source).__name__.lower() for source in sources)
                 problems += [Problem(name, error.cause, error.remedy) for name in names]
@@ -65,7 +66,9 @@ class Inputs(Worker):
             if heard.kind == "pulse":
                 self.node.emit(Pulse(), heard.t)
             elif heard.kind == "button":
-                self.node.emit(Press(heard.button), heard.t)
+                self.node.emit(Press(heard.button, listener.releases), heard.t)
+            elif heard.kind == "release":
+                self.node.emit(Lift(heard.button), heard.t)
             elif heard.kind == "stray":
                 self._stray(heard)
             elif self._heed_escape:

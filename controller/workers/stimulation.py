@@ -4,8 +4,18 @@ from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from controller.bus.messages.doses import Outcome
-from controller.bus.messages.stimuli import TrainDone, TrainIntent, TrainRequest, TrainSent
+from controller.bus.messages.stimuli import (
+    TrainDone,
+    TrainIntent,
+    TrainLapse,
+    TrainPrepared,
+    TrainRelease,
+    TrainRequest,
+    TrainSent,
+)
 from controller.bus.node import Node
 from controller.workers.dispenser import FINAL_WAIT_S
 from controller.workers.trigger_port import Pulse, TriggerPorts
@@ -14,6 +24,7 @@ from devices.gate.doses import LATEST_S, Train
 from devices.gate.stimuli import StimulusGate
 from labfiles.errors import Refused
 
+_PREPARE_S = 5.0  # for the disk to take the intent of a prepared train
 _WORK_UP_S = 1.0  # after the operator's order; by then the participant no longer expects it
 
 
@@ -36,16 +47,22 @@ class Stimulation:
         self.port = worker.triggers.ports[self._stimulator.port]
         self.news = self._clock.signal()
         self.requests: deque[TrainRequest] = deque()  # the first is under way
+        self._calls: dict[str, TrainRelease | TrainLapse] = {}  # by the id of a prepared train
 
     def queue(self, request: TrainRequest) -> None:
         self.requests.append(request)
         self.news.notify()
 
+    def call(self, order: TrainRelease | TrainLapse) -> None:
+        if any(request.train.id == order.id for request in self.requests):
+            self._calls.setdefault(order.id, order)
+            self.news.notify()
+
     def work(self) -> None:
         while True:
             wait_for(self._clock, self.news, lambda: self.requests)
             self._node.emit(self._give(self.requests[0]))
-            self.requests.popleft()
+            self._calls.pop(self.requests.popleft().train.id, None)
             self._worker.changed()
 
     def _give(self, request: TrainRequest) -> TrainDone:
@@ -53,10 +70,13 @@ class Stimulation:
         try:
             self._gate.admit(train)
             due = self._store_intent(request)
+            if request.prepared:
+                release = self._await_call(train)
+                request, due = replace(request, marker=release.marker), release.due
             while len(pulses) < train.pulses and not reason:
                 pulses.append(pulse := self._pulse(request, due, first=not pulses))
                 if len(pulses) == 1:
-                    self._node.emit(TrainSent(train.id, train.name), pulse.t)
+                    self._node.emit(TrainSent(train.id, train.name, due), pulse.t)
                 # From the real time, so that a late pulse never shortens the next interval.
                 due, reason = pulse.t + train.interval_s, pulse.problem
         except Refused as refusal:
@@ -73,10 +93,27 @@ class Stimulation:
         due = clock.now() if request.due is None else request.due
         on_disk = self._worker.store(TrainIntent(train, due, request.phase, request.trial))
         give_up = request.t + _WORK_UP_S if request.due is None else due + LATEST_S
+        if request.prepared:
+            give_up = due + _PREPARE_S
         wait_for(clock, self.news, lambda: on_disk() or not self._gate.stands(train), give_up)
         if not on_disk() and self._gate.stands(train):
             raise Refused("Its intent was not on the disk in time.")
         return min(clock.now(), give_up) if request.due is None else due
+
+    def _await_call(self, train: Train) -> TrainRelease:
+        """Hold a prepared train until the plan calls for it. Raises `Refused` if it does not."""
+
+        def over() -> bool:
+            return train.id in self._calls or len(self.requests) > 1 or not self._gate.stands(train)
+
+        self._node.emit(TrainPrepared(train.id))
+        wait_for(self._clock, self.news, over)
+        if not isinstance(call := self._calls.get(train.id), TrainRelease):
+            stands = self._gate.stands(train)
+            raise Refused(
+                "It was not called for." if stands else "The rig was stopped or disarmed."
+            )
+        return call
 
     def _pulse(self, request: TrainRequest, due: float, first: bool) -> Pulse:
         """Raises `Refused` if it is certain that nothing was written."""

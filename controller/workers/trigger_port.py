@@ -5,6 +5,9 @@ may have lowered it by itself, and would then fire a second time. So nothing els
 a pulse. A marker that is on the lines stays until the pulse ends, and a new one waits for that.
 
 Nothing is written while the box may be busy with the last write, so nothing queues inside it.
+
+A held marker lies under the others. One that shares no line with it is added to it. Any other
+takes its place for that marker's width.
 """
 
 from collections import deque
@@ -28,6 +31,7 @@ _OPEN_S = 15.0
 _CLOSE_S = 1.5
 _LOOK_S = 1.0  # between looks at an idle port, and between tries at a lost one
 _SPARE_S = 0.005  # a box's own timer ends a marker this long after we should have
+_LONGEST_HOLD_S = 3600.0  # for a box's own timer
 _HUNG_LOOKS = 4
 _WARN_EVERY_S = 60.0
 _ELECTRODES_FIRST = "Take the electrodes off before you touch the box or its cable. "
@@ -39,6 +43,7 @@ class Marker:
     event: str
     onset: float
     held_up: bool = False
+    holds: bool = False  # it stays on the lines until `unmark`
 
 
 @dataclass(frozen=True)
@@ -66,9 +71,12 @@ class TriggerPort:
         self._look_at, self._warned_at = 0.0, -NEVER
         self._waiting: deque[Marker] = deque()
         self._code, self._code_until = 0, -NEVER  # the marker on the lines
+        self._held, self._hold_over = 0, False  # the held marker, and whether it is to be lowered
         self._fired, self._fired_until = 0, -NEVER  # the stimulator's line that is high
         self._rested_at = -NEVER  # from when the recorder can tell a new marker from the last
         self._busy_s = busy_s(plan.kind, plan.model, plan.framing.baud)
+        # A box that has dropped a code by itself would show it twice if it were written again.
+        self._once_only = may_hold_bytes(plan.kind, plan.model)
         self._free_at = -NEVER  # from when the box takes another write at once
         self._low_at = -NEVER  # from when a stimulator can tell a new pulse from the last
         self._pulses_waiting = 0  # they go before the markers
@@ -80,6 +88,13 @@ class TriggerPort:
     def mark(self, marker: Marker) -> None:
         """Have a code sent as soon as the lines are free. Does not wait, or touch the port."""
         self._queue(marker)
+        self._news.notify()
+
+    def unmark(self) -> None:
+        """Have the held marker lowered. One that is still waiting goes out as a brief one."""
+        for marker in self._waiting:
+            marker.holds = False
+        self._hold_over = bool(self._held)
         self._news.notify()
 
     def pulse(
@@ -131,7 +146,7 @@ class TriggerPort:
     def close(self) -> None:
         """Let what is on the lines end, and leave them low."""
         self._closing = True
-        self._news.notify()
+        self.unmark()
         wait_for(self._clock, self._news, lambda: self._closed, self._clock.now() + _CLOSE_S)
 
     def look_for_hang(self) -> None:
@@ -142,7 +157,7 @@ class TriggerPort:
                 self._lose(PortError(f"Port {self.plan.port} hangs.", "Replug it."))
 
     def work(self) -> None:
-        while not self._closing or self._code or self._fired or self._waiting:
+        while not self._closing or self._code or self._held or self._fired or self._waiting:
             if self._opening:
                 self._open()
             elif self._looks is None and self._clock.now() >= self._next_change():
@@ -216,6 +231,8 @@ class TriggerPort:
             due = self._fired_until
         elif self._pulses_waiting:
             due = NEVER
+        elif self._hold_over and not (self._code and self._once_only):
+            due = -NEVER
         elif self._code:
             due = self._code_until
         else:
@@ -230,20 +247,27 @@ class TriggerPort:
         """The one place where lines change. Only `fire` can set a stimulator's."""
         driver, marker, width_s = self._driver, None, self.plan.marker_width_s or 0
         assert driver
-        # A box that has dropped a code by itself would show it twice if it were written again.
-        once_only = may_hold_bytes(self.plan.kind, self.plan.model)
-        if ends := bool(self._code) and (once_only or now >= self._code_until):
+        if ends := bool(self._code) and (self._once_only or now >= self._code_until):
             self._code, self._rested_at = 0, now + width_s
+        if self._hold_over:
+            if not (fire or self._code):  # a pulse's marker keeps its time, and takes the lines
+                ends, self._rested_at = True, now + width_s
+            self._held, self._hold_over = 0, False
         while self._waiting and now > self._waiting[0].onset + LATEST_MARKER_S:
             self._refuse(self._waiting.popleft(), "It could not be sent within a second.")
         if self._waiting and not self._code and now >= self._rested_at:
             marker = self._waiting.popleft()
             self._code, self._code_until = marker.code, now + width_s
+            if marker.holds:
+                self._code, self._held = 0, marker.code
         falls, self._fired, self._fired_until = self._fired, fire, fire_until
         until = max(fire_until, self._code_until + _SPARE_S if self._code else now)
+        if self._held:  # a box's timer must still end a stimulator's pulse
+            until = until + _SPARE_S if fire else now + _LONGEST_HOLD_S
+        lines = self._code if self._code & self._held else self._code | self._held
         self._looks = 0
         try:
-            driver.set(self._code & ~self.plan.reserved | fire, until - now)
+            driver.set(lines & ~self.plan.reserved | fire, until - now)
         except DeviceError as error:
             if driver is self._driver:
                 self._lose(error)
@@ -278,7 +302,8 @@ class TriggerPort:
 
     def _lose(self, error: DeviceError) -> None:
         driver, self._driver = self._driver, None
-        self._code = self._fired = 0
+        self._code = self._fired = self._held = 0
+        self._hold_over = False
         while self._waiting:
             self._give_up(self._waiting.popleft(), error.cause)
         first = _ELECTRODES_FIRST if driver and self.plan.reserved else ""
@@ -322,23 +347,27 @@ class TriggerPorts:
             port.reopen()
         self.await_open()
 
-    def mark(self, code: Code | None, onset: float) -> None:
+    def mark(self, code: Code | None, onset: float, holds: bool = False) -> None:
         """Does nothing for an event without a code, or on a rig without markers."""
         if code and self.markers:
-            self.markers.mark(Marker(code.value, code.event, onset))
+            self.markers.mark(Marker(code.value, code.event, onset, holds=holds))
 
-    def mark_at(self, code: Code, onset: float) -> None:
-        """As `mark`, but not before the onset."""
+    def unmark(self) -> None:
+        if self.markers:
+            self.markers.unmark()
+
+    def mark_at(self, code: Code, onset: float, holds: bool = False) -> None:
+        """As `mark`, but not before the onset. A held marker's screen is up already."""
         clock = self._worker.clock
 
         def mark_then() -> None:
             clock.sleep_until(onset)
             self.mark(code, onset)
 
-        if onset > clock.now():
+        if onset > clock.now() and not holds:
             self._worker.spawn(mark_then, "marker")
         else:
-            self.mark(code, onset)
+            self.mark(code, onset, holds)
 
     def pulse(
         self,

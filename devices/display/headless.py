@@ -7,7 +7,7 @@ from PIL import Image
 from devices.clock import NEVER, Clock
 from devices.display.monitor import SimulatedMonitor
 from devices.display.painter import Painter
-from devices.display.scene import Picture, Scene
+from devices.display.scene import Box, Item, Picture, Scene
 from devices.display.screen import Findings, Screen
 from devices.display.swaps import Swaps
 
@@ -51,6 +51,12 @@ class HeadlessDisplay:
 
     def clicks(self) -> list[tuple[float, float]]:
         return []
+
+    def drags(self) -> list[tuple[float, float, bool]]:
+        return []
+
+    def area(self, item: Item) -> Box:
+        return self._painter.area(item)
 
     def screenshot(self) -> Image.Image:
         return self._painter.paint(self._shown)

@@ -24,6 +24,7 @@ def shape_of(item: Item) -> Item:
 class Painter:
     def __init__(self, screen: Screen, stimuli: Path) -> None:
         self._screen, self._stimuli = screen, stimuli
+        self._sizes_px: dict[Item, tuple[int, int]] = {}
 
     def offset_px(self, item: Item) -> tuple[int, int]:
         """From the screen's centre to the item's, with y upward."""
@@ -33,8 +34,16 @@ class Painter:
     def sprite(self, item: Item) -> Image.Image:
         """The item in RGBA, centred. Its sides are even, so that it falls on whole pixels."""
         drawn = self._draw(item, self._screen.pixels_per_unit(item.degrees))
-        width, height = drawn.size
+        width, height = self._sizes_px[shape_of(item)] = drawn.size
         return drawn.crop((0, 0, width + width % 2, height + height % 2))
+
+    def area(self, item: Item) -> Box:
+        """The rectangle that the item covers, in screen heights."""
+        if (shape := shape_of(item)) not in self._sizes_px:
+            self.sprite(shape)
+        pixels = (*self._sizes_px[shape], *self.offset_px(item))
+        width, height, x, y = (length / self._screen.height_px for length in pixels)
+        return Box(width, height, x=x, y=y)
 
     def paint(self, scene: Scene) -> Image.Image:
         """The whole screen, as the participant sees it."""
@@ -99,12 +108,13 @@ def _scale(bar: Scale, scale: float, font: Path | None) -> Image.Image:
         labels = _side_by_side(row, unit, font)
         for x, lines in labels:
             written += [(x, top + 1.2 * unit * n, line) for n, line in enumerate(lines)]
-        top += (0.4 + 1.2 * max((len(lines) for _, lines in labels), default=1)) * unit
+        if bar.labels or labels:  # a line has its words right under its ends
+            top += (0.4 + 1.2 * max((len(lines) for _, lines in labels), default=1)) * unit
     reach = max([half, *(abs(x) + line.ink.width / 2 for x, _, line in written)]) + unit
     image, pen = _blank(2 * reach, 2 * top, bar.colour)
     middle, level, stroke = image.width / 2, image.height / 2, max(round(unit / 8), 1)
     pen.line((middle - half, level, middle + half, level), bar.colour, stroke)
-    for x in ticks:
+    for x in ticks or (-half, half):
         pen.line((middle + x, level - unit / 2, middle + x, level + unit / 2), bar.colour, stroke)
     for x, y, line in written:
         _write(image, line, middle + x, level + y, bar.colour)

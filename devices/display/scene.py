@@ -53,9 +53,12 @@ class Box(Item, frozen=True):
 
 
 class Scale(Item, frozen=True):
-    """A horizontal bar with one equidistant tick per label, and words under its ends."""
+    """A horizontal bar with one equidistant tick per label, and words under its ends.
 
-    labels: tuple[str, ...]
+    Without labels it is a continuous line.
+    """
+
+    labels: tuple[str, ...] = ()
     low: str = ""
     high: str = ""
     width: float = 0.9
@@ -68,7 +71,10 @@ class Scale(Item, frozen=True):
         return round(min(max((x - self.x) / self.width + 0.5, 0), 1), 4)
 
     def tick_x(self, index: int) -> float:
-        return self.x + self.width * (index / (len(self.labels) - 1) - 0.5)
+        return self.x_at(index / (len(self.labels) - 1))
+
+    def x_at(self, place: float) -> float:
+        return self.x + self.width * (place - 0.5)
 
 
 class Marker(Item, frozen=True):

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Protocol
 
 from pydantic import Field
 
-from devices.display.scene import Scene
+from devices.display.scene import Box, Item, Scene
 from labfiles.settings import Settings
 
 
@@ -81,5 +81,11 @@ class Display(Protocol):
 
     def clicks(self) -> list[tuple[float, float]]:
         """Where the shown pointer was clicked, as of the latest `stop_pressed`."""
+
+    def drags(self) -> list[tuple[float, float, bool]]:
+        """The same for moves with a button down, each with whether the button was let go there."""
+
+    def area(self, item: Item) -> Box:
+        """The rectangle that an item covers, in screen heights."""
 
     def close(self) -> None: ...

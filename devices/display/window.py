@@ -80,7 +80,13 @@ class WindowDisplay:
         self._mouse = self._event.Mouse(win=self.window, visible=not screen.fullscreen)
         self._clicks: list[tuple[float, float]] | None = None  # None while the pointer is away
         # PsychoPy only tells whether a button is down now, and would miss a quick click.
-        self.window.winHandle.push_handlers(on_mouse_press=self._clicked, on_expose=self._exposed)
+        self._drags: list[tuple[float, float, bool]] = []
+        self.window.winHandle.push_handlers(
+            on_mouse_press=self._clicked,
+            on_mouse_drag=lambda x, y, *_: self._dragged(x, y, ended=False),
+            on_mouse_release=lambda x, y, *_: self._dragged(x, y, ended=True),
+            on_expose=self._exposed,
+        )
         self.swaps = Swaps(clock, screen.frame_s, self._swap, self._redraw)
         self.swaps.measure()
         self.findings: Findings | None = self.examine()
@@ -140,6 +146,13 @@ class WindowDisplay:
             self._clicks = []
         return made
 
+    def drags(self) -> list[tuple[float, float, bool]]:
+        made, self._drags = self._drags, []
+        return made
+
+    def area(self, item: Item) -> Box:
+        return self._painter.area(item)
+
     def listen(self, typed: Callable[[str], None], closed: Callable[[], None]) -> None:
         """From now on, `stop_pressed` reports each character, and a click on the close button."""
         fresh = False  # a key that is held types again and again, and is pressed only once
@@ -181,10 +194,19 @@ class WindowDisplay:
 
     def _clicked(self, x: int, y: int, *_: int) -> None:
         if self._clicks is not None:
-            width, height = self.window.winHandle.get_size()
-            across = (x + 0.5 - width / 2) / height
-            up = (y + 0.5) / height - 0.5
-            self._clicks.append((-across if self._screen.mirror else across, up))
+            self._clicks.append(self._in_heights(x, y))
+
+    def _dragged(self, x: int, y: int, ended: bool) -> None:
+        if self._clicks is not None:
+            if self._drags and not self._drags[-1][2]:  # a mouse may report 1,000 moves a second
+                self._drags.pop()
+            self._drags.append((*self._in_heights(x, y), ended))
+
+    def _in_heights(self, x: int, y: int) -> tuple[float, float]:
+        """From the centre, as the participant sees it."""
+        width, height = self.window.winHandle.get_size()
+        across = (x + 0.5 - width / 2) / height
+        return -across if self._screen.mirror else across, (y + 0.5) / height - 0.5
 
     def _patch(self) -> tuple[Item, ...]:
         if not self._screen.photodiode:

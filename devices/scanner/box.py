@@ -10,10 +10,11 @@ class Stroke(NamedTuple):
     t: float
     key: str
     device: str = ""  # a keyboard's name
+    up: bool = False  # the key was released
 
 
 class Box(Protocol):
     def strokes(self) -> Iterator[Stroke]:
-        """Each key as it goes down, until the box fails or is closed."""
+        """Each key as it goes down, and if asked up, until the box fails or is closed."""
 
     def close(self) -> None: ...

@@ -46,8 +46,8 @@ def is_named(wanted: str, device: str) -> bool:
 class Keyboards:
     """All of them, so that Escape is heard on any. Each name in `wanted` must be among them."""
 
-    def __init__(self, clock: Clock, wanted: Iterable[str] = ()) -> None:
-        self._clock, self._closed = clock, False
+    def __init__(self, clock: Clock, wanted: Iterable[str] = (), releases: bool = False) -> None:
+        self._clock, self._closed, self._releases = clock, False, releases
         if sys.platform == "linux" and not os.environ.get("DISPLAY"):
             raise DeviceError("No keyboard can be read without an X display.", "Set DISPLAY.")
         with _reading():
@@ -83,8 +83,8 @@ class Keyboards:
         for name, queue in zip(self.names, self._queues, strict=True):
             while queue.flush(0):  # with 0 it only counts
                 event, _ = queue.queue_get_event()
-                if event["Pressed"] and (key := key_of(event)):
-                    yield Stroke(self._on_our_clock(event["Time"]), key, name)
+                if (event["Pressed"] or self._releases) and (key := key_of(event)):
+                    yield Stroke(self._on_our_clock(event["Time"]), key, name, not event["Pressed"])
 
     def _on_our_clock(self, stamp: float) -> float:
         """By its age, since on Linux the stamp is wall-clock time, which can jump."""

@@ -17,7 +17,7 @@ from devices.scanner.xid import XidBox
 
 class Heard(NamedTuple):
     t: float
-    kind: Literal["pulse", "button", "escape", "stray"]
+    kind: Literal["pulse", "button", "release", "escape", "stray"]
     key: str
     button: int = 0
 
@@ -40,11 +40,16 @@ class Listener:
         sources: Sequence[Source],
         open_port: PortOpener,
         every_key: bool = False,
+        releases: bool = False,
     ) -> None:
-        """`every_key` also passes on what is typed on any keyboard, to learn a box's keys."""
+        """`every_key` also passes on what is typed on any keyboard, to learn a box's keys.
+
+        `releases` also passes on each button that goes up, where the box reports that.
+        """
         self._sources, self._closed, self._every_key = sources, False, every_key
         self._keyboard = not sources[0].on_port
-        self._box = _open(clock, sources, open_port)
+        self._box = _open(clock, sources, open_port, releases)
+        self.releases = releases and isinstance(self._box, Keyboards | XidBox)
 
     def heard(self) -> Iterator[Heard]:
         """Ends when closed, and raises if the box is lost."""
@@ -63,7 +68,10 @@ class Listener:
         self._box.close()
 
     def _meaning(self, stroke: Stroke) -> Heard | None:
-        t, key, device = stroke
+        t, key, device, up = stroke
+        if up:
+            down = self._meaning(Stroke(t, key, device))
+            return down._replace(kind="release") if down and down.kind == "button" else None
         if self._keyboard and key == ESCAPE:
             return Heard(t, "escape", key)
         sources = [s for s in self._sources if not self._keyboard or is_named(s.device, device)]
@@ -78,15 +86,15 @@ class Listener:
         return None if private and not self._every_key else Heard(t, "stray", key)
 
 
-def _open(clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> Box:
+def _open(clock: Clock, sources: Sequence[Source], open_port: PortOpener, releases: bool) -> Box:
     first = sources[0]
     if not first.on_port:
-        return Keyboards(clock, [source.device for source in sources])
+        return Keyboards(clock, [source.device for source in sources], releases)
     driver: Callable[..., Box] = SerialBox
     if first.source == "xid":
         trigger = next((source.key for source in sources if isinstance(source, Scanner)), "5")
         keys = [key for source in sources for key in source.characters]
-        driver = functools.partial(XidBox, trigger=trigger, keys=keys)
+        driver = functools.partial(XidBox, trigger=trigger, keys=keys, releases=releases)
     if isinstance(first, Scanner) and first.source == "line":
         driver = functools.partial(ControlLine, scanner=first)
     port = open_port(first.port, Framing(first.baud_rate))

@@ -53,8 +53,8 @@ def _lumina_3g(trigger: str, keys: Collection[str]) -> KeyNames:
 class Parser:
     """Finds the presses in a stream that may be split anywhere, or noisy."""
 
-    def __init__(self, name: KeyNames = _numbered) -> None:
-        self._name = name
+    def __init__(self, name: KeyNames = _numbered, releases: bool = False) -> None:
+        self._name, self._releases = name, releases
         self._held, self._held_since = b"", 0.0
 
     def feed(self, data: bytes, t: float) -> list[Stroke]:
@@ -69,8 +69,9 @@ class Parser:
                 break
             else:
                 info = data[at + 1]
-                if info & _PRESSED and (key := self._name(info & 0x0F, info >> 5 or 8)):
-                    strokes.append(Stroke(self._held_since if at < old else t, key))
+                up, key = not info & _PRESSED, self._name(info & 0x0F, info >> 5 or 8)
+                if key and (self._releases or not up):
+                    strokes.append(Stroke(self._held_since if at < old else t, key, up=up))
                 at += _PACKET.size
         self._held, self._held_since = data[at:], self._held_since if at < old else t
         return strokes
@@ -80,9 +81,14 @@ class XidBox:
     """Asks the box what it is. `trigger` and `keys` are the rig's names for what it sends."""
 
     def __init__(
-        self, clock: Clock, port: Port, trigger: str = "5", keys: Collection[str] = ()
+        self,
+        clock: Clock,
+        port: Port,
+        trigger: str = "5",
+        keys: Collection[str] = (),
+        releases: bool = False,
     ) -> None:
-        self._clock, self._port = clock, port
+        self._clock, self._port, self._releases = clock, port, releases
         if (mode := self._mode() or self._mode()) is None:
             raise DeviceError(
                 f"Port {port.name} is silent: no Cedrus box answers.",
@@ -106,7 +112,7 @@ class XidBox:
         self._name = _lumina_3g(trigger, keys) if is_3g else _numbered
 
     def strokes(self) -> Iterator[Stroke]:
-        parser = Parser(self._name)
+        parser = Parser(self._name, self._releases)
         while True:
             data = self._port.read(NEVER)
             yield from parser.feed(data, self._clock.now())

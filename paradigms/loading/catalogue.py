@@ -15,6 +15,7 @@ from paradigms.plan.earlier import NoEarlierVisit
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.steps import Plan
 from paradigms.walking.cursor import advance
+from paradigms.walking.preparations import with_preparations
 from paradigms.walking.proofread import proofread
 from paradigms.walking.walk import Outline, Tolerant, Writing, outline
 from paradigms.wording.files import find_wording, phrases_of, read_wording
@@ -59,10 +60,12 @@ class Protocol:
         return replace(self, paradigm=replace(self.paradigm, name=task), usual_task=usual)
 
     def plan(self, subject: Subject) -> Plan:
-        if isinstance(make := self.paradigm.plan, GuardedPlan):
-            plan = make(self.settings, subject, self.pictures)
-        else:
-            plan = make(self.settings, subject)
+        def new_plan() -> Plan:
+            if isinstance(make := self.paradigm.plan, GuardedPlan):
+                return make(self.settings, subject, self.pictures)
+            return make(self.settings, subject)
+
+        plan = with_preparations(new_plan)
         plan = plan if self.wording == ENGLISH else _worded(plan, self.wording)
         return Tolerant(plan) if self.paradigm.takes_empty_answers else plan
 

@@ -8,30 +8,38 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
 from types import GeneratorType
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
 from PIL import ImageColor
 
-from devices.display.scene import Picture, Scale, Scene
+from devices.display.scene import Item, Picture, Scale, Scene
 from labfiles.errors import BadInput
+from paradigms.plan.slider import Slider
 from paradigms.plan.steps import (
     Ask,
     Cell,
     Collect,
+    Count,
     Deliver,
     Listen,
     Output,
     Phase,
     Play,
-    Point,
+    Preload,
     Ready,
     Run,
+    Screen,
+    Slide,
     Step,
     Trial,
+    as_scene,
+    lasts_s,
+    timeout_of,
 )
 
+AnyStep = TypeVar("AnyStep", bound=Step)
 _OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
 _LARGEST_INT = 2**63 - 1
 _LARGEST_HEIGHTS, _LARGEST_DEG = 10, 360
@@ -61,9 +69,9 @@ class StepChecker:
             raise BadInput(f"the plan yields {yielded.__name__}().", "Write `yield from` there.")
         if not isinstance(yielded, Step):
             raise BadInput(f"the plan yields {yielded!r:.80}, which is no step.", _MANUAL)
-        given = vars(yielded).items()
-        plain: dict[str, Any] = {k: _FIELDS[k](k, value) for k, value in given if k in _FIELDS}
-        step = replace(yielded, **plain)
+        step = (
+            Ready(_in_plain(yielded.output)) if isinstance(yielded, Ready) else _in_plain(yielded)
+        )
         if isinstance(step, Phase):
             self._enter(step)
         elif self._phase is None:
@@ -72,12 +80,10 @@ class StepChecker:
             if not step.number or step.number <= self._trial:
                 raise BadInput(f"the next trial is {step.number}.", "Number the trials upward.")
             self._trial = step.number
-        elif isinstance(step, Ready):
-            self._check_dose(Deliver(step.liquid, step.volume_ml, step.rate_ml_min))
-        elif isinstance(step, Deliver):
-            self._check_dose(step)
-        elif isinstance(step, Output) and step.gated:
-            self._require_trial(step.noun)
+        elif isinstance(output := step.output if isinstance(step, Ready) else step, Deliver):
+            self._check_dose(output)
+        elif isinstance(output, Output) and output.gated:
+            self._require_trial(output.noun)
         elif isinstance(step, Play):
             if self._sounds is not None and step.sound not in self._sounds:
                 raise BadInput(
@@ -87,12 +93,10 @@ class StepChecker:
             if isinstance(step, Collect) and not self._listening:
                 raise BadInput("Collect has nothing to collect.", "Yield a Listen first.")
             self._listening = isinstance(step, Listen)
-        elif isinstance(step, Ask | Point) and not step.timeout_s:
-            phase = self._phase
-            if isinstance(phase, Run) and phase.tr_s and not phase.longest_s:
-                raise BadInput("the scanner cannot wait for ever.", "Give it a timeout_s.")
-        if self._pictures is not None and hasattr(step, "whole_scene"):
-            for picture in step.whole_scene.find(Picture):
+        elif isinstance(step, Screen):
+            self._check_screen(step)
+        if self._pictures is not None and isinstance(step, Screen | Preload):
+            for picture in (one for scene in step.scenes for one in scene.find(Picture)):
                 if picture.name not in self._pictures:
                     raise BadInput(
                         f"there is no picture {picture.name!r}.",
@@ -114,6 +118,22 @@ class StepChecker:
         if isinstance(phase, Run) and phase.tr_s is not None and not 0.1 <= phase.tr_s <= 10:
             raise BadInput(f"tr_s is {phase.tr_s}.", "Give it in seconds, from 0.1 to 10.")
 
+    def _check_screen(self, step: Screen) -> None:
+        if lasts_s(step) is None and not timeout_of(step):
+            if isinstance(step, Ask | Slide) and step.stay:
+                raise BadInput("this screen would stay for ever.", "Give it a timeout_s.")
+            phase = self._phase
+            if isinstance(phase, Run) and phase.tr_s and not phase.longest_s:
+                raise BadInput("the scanner cannot wait for ever.", "Give it a timeout_s.")
+        if isinstance(step, Ask | Slide) and step.stay and not step.timeout_s:
+            raise BadInput("this screen would stay for 0 s.", "Give it a timeout_s above 0.")
+        if isinstance(step, Ask) and step.then and not step.stay:
+            raise BadInput("the press ends this Ask before `then` can show.", "Add stay=True.")
+        if isinstance(step, Ask | Count) and (stray := step.then.keys() - set(step.keys)):
+            raise BadInput(f"`then` has a scene for key {min(stray)}.", "Add that to the keys.")
+        if step.hold_marker and not (step.event or step.marker or step.continues):
+            raise BadInput("this screen has no marker to hold.", "Give it an event or a marker.")
+
     def _check_dose(self, dose: Deliver) -> None:
         if not (dose.volume_ml > 0 and dose.rate_ml_min > 0 and dose.duration_s < math.inf):
             raise BadInput(
@@ -127,6 +147,12 @@ class StepChecker:
             raise BadInput(
                 f"a {what} outside any trial would come again on resuming.", "Yield a Trial first."
             )
+
+
+def _in_plain(step: AnyStep) -> AnyStep:
+    given = vars(step).items()
+    plain: dict[str, Any] = {k: _FIELDS[k](k, value) for k, value in given if k in _FIELDS}
+    return replace(step, **plain)
 
 
 def _plain(value: Any) -> Any:
@@ -260,15 +286,28 @@ def _decoded(encoded: bytes) -> Scene:
             if not 0 <= (length := getattr(item, side, 0)) <= largest:
                 unit = "degrees" if item.degrees else "screen heights"
                 raise ValueError(f"a {type(item).__name__}'s {side} is {length:g} {unit}")
-        if isinstance(item, Scale) and (len(item.labels) < 2 or not item.width):
-            raise ValueError("a scale needs a width, and at least two labels")
+        if isinstance(item, Scale) and (len(item.labels) == 1 or not item.width):
+            raise ValueError("a scale needs a width, and at least two labels, or none for a line")
     return scene
 
 
-def _scale(name: str, value: object) -> Scale:
-    if not isinstance(value, Scale):
-        raise _wrong_kind(name, value, "a Scale")
-    return _scene(name, Scene((value,))).find(Scale)[0]
+def _targets(name: str, value: Any) -> Item | tuple[Item, ...]:
+    listed = value if isinstance(value, list | tuple) else [value]
+    if not (listed and all(isinstance(one, Item) for one in listed)):
+        raise _wrong_kind(name, value, "a Scale, or the pictures that can be clicked")
+    items = _scene(name, Scene(tuple(listed))).items
+    return items[0] if isinstance(value, Item) else items
+
+
+def _slider(name: str, value: Slider) -> Slider:
+    scale = _targets("scale", value.scale)
+    return msgspec.structs.replace(value, scale=scale, confirms=_flag("confirm", value.confirms))
+
+
+def _then(name: str, value: object) -> dict[int, Scene]:
+    if not isinstance(value, Mapping):
+        raise _wrong_kind(name, value, "a dict of scenes by key, such as {1: scene}")
+    return {_count(name, key): _scene(name, as_scene(scene)) for key, scene in value.items()}
 
 
 _Check = Callable[[str, Any], object]
@@ -288,11 +327,14 @@ _FIELDS: dict[str, _Check] = {  # by their name, in whichever step
     "trial": _count,
     "pulses": _count,
     "marker": _optional(_marker),
-    "wait": _flag,
+    **dict.fromkeys(("wait", "stay", "continues", "hold_marker"), _flag),
+    "then": _then,
+    "then_s": _amount,
+    "slider": _slider,
     "timeout_s": _timeout,
     "keys": _keys,
     "expected": lambda name, value: int(plain) if _is_count(plain := _plain(value)) else None,
     "columns": _columns,
     "scene": _scene,
-    "scale": _scale,
+    "scale": _targets,
 }

@@ -1,44 +1,49 @@
-"""Which `Deliver` belongs to which `Ready`: one rule, for the engine and for walks on paper."""
+"""Which output belongs to which `Ready`: one rule, for the engine and for walks on paper."""
 
 from typing import Generic, TypeVar
 
-from paradigms.plan.steps import Deliver, Phase, Ready, Step, Trial
+from paradigms.plan.steps import Deliver, Phase, Ready, Step, Stimulate, Trial, output_name
 
 T = TypeVar("T")
+Device = tuple[type, str]  # the kind of step, and its liquid or stimulator
 
 
-class PreparedDoses(Generic[T]):
+def device_of(output: Deliver | Stimulate) -> Device:
+    return type(output), output_name(output)
+
+
+class PreparedOutputs(Generic[T]):
     """Follows a plan's steps. Each `Ready` is kept with a note of the caller's until its fate is
-    known: a `Deliver` of the same dose takes it, or it lapses."""
+    known: the same dose or stimulus takes it, or it lapses."""
 
     def __init__(self) -> None:
-        self.held: dict[str, tuple[Ready, T]] = {}  # by liquid
+        self.held: dict[Device, tuple[Ready, T]] = {}
         self._lapsed: list[tuple[Ready, T]] = []
 
     def hold(self, ready: Ready, note: T) -> None:
-        self._lapse(ready.liquid)  # a pump holds one dose
-        self.held[ready.liquid] = (ready, note)
+        self._lapse(device := device_of(ready.output))  # a device holds one output
+        self.held[device] = (ready, note)
 
-    def take(self, dose: Deliver) -> T | None:
-        """The note of the `Ready` that prepared this dose, if one did."""
-        ready, note = self.held.get(dose.liquid, (None, None))
-        if ready == Ready(dose.liquid, dose.volume_ml, dose.rate_ml_min):
-            del self.held[dose.liquid]
+    def take(self, output: Deliver | Stimulate) -> T | None:
+        """The note of the `Ready` that prepared this output, if one did."""
+        ready, note = self.held.get(device := device_of(output), (None, None))
+        if ready == Ready(output):
+            del self.held[device]
             return note
-        self._lapse(dose.liquid)
+        self._lapse(device)
         return None
 
     def follow(self, step: Step | None) -> None:
         """Call it with every step, and with None at the plan's end."""
         if step is None or isinstance(step, Phase | Trial):
-            for liquid in list(self.held):
-                self._lapse(liquid)
+            for device in list(self.held):
+                self._lapse(device)
 
     def lapsed(self) -> list[tuple[Ready, T]]:
         """Those that have lapsed since the last call."""
         lapsed, self._lapsed = self._lapsed, []
         return lapsed
 
-    def _lapse(self, liquid: str) -> None:
-        if held := self.held.pop(liquid, None):
+    def _lapse(self, device: Device) -> None:
+        if held := self.held.pop(device, None):
             self._lapsed.append(held)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, get_args, overload
 
 from devices.display.scene import Item, Scale, Scene
+from paradigms.plan.slider import Slider
 
 Cell = str | int | float | None
 
@@ -63,13 +64,17 @@ class Record:
     columns: Mapping[str, Cell]
 
 
+def as_scene(shown: Scene | Item) -> Scene:
+    """Lets a lone `Cross()` stand for a scene."""
+    return Scene() + shown if isinstance(shown, Item) else shown
+
+
 @dataclass(frozen=True)
-class _Screen:
+class _WithScene:
     scene: Scene | Item
 
     def __post_init__(self) -> None:
-        if isinstance(self.scene, Item):  # so that a lone Cross() will do
-            object.__setattr__(self, "scene", Scene() + self.scene)
+        object.__setattr__(self, "scene", as_scene(self.scene))
 
     @property
     def whole_scene(self) -> Scene:
@@ -77,9 +82,42 @@ class _Screen:
         assert isinstance(self.scene, Scene)
         return self.scene
 
+    @property
+    def first_scene(self) -> Scene:
+        """What the step begins with: `scene`, and the items that the step adds to it."""
+        return self.whole_scene
+
+    @property
+    def scenes(self) -> tuple[Scene, ...]:
+        """Between them, these hold all that the step can show."""
+        return (self.first_scene,)
+
 
 @dataclass(frozen=True)
-class Preload(_Screen):
+class _Screen(_WithScene):
+    """With `continues`, a screen is part of the event before it, and has no row or marker.
+
+    With `hold_marker`, its code stays on the recorder's lines for as long as its event lasts.
+    """
+
+    continues: bool = field(default=False, kw_only=True)
+    hold_marker: bool = field(default=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class _Keyed(_Screen):
+    """A screen that heeds buttons. `then` has the scene that a press of each brings up."""
+
+    keys: tuple[int, ...]
+    then: Mapping[int, Scene | Item] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def scenes(self) -> tuple[Scene, ...]:
+        return (self.first_scene, *map(as_scene, self.then.values()))
+
+
+@dataclass(frozen=True)
+class Preload(_WithScene):
     """Gets items ready that come just after an answer, where the engine cannot read ahead."""
 
 
@@ -91,23 +129,6 @@ class Show(_Screen):
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
     marker: int | None = field(default=None, kw_only=True)
-
-
-@dataclass(frozen=True)
-class Ready:
-    """Prepares a dose that an answer may call for, so that its `Deliver` can follow at once.
-
-    Unused, it lapses with its trial and counts nothing.
-    """
-
-    liquid: str
-    volume_ml: float
-    rate_ml_min: float = 25.0
-
-    @property
-    def duration_s(self) -> float:
-        """Of the delivery, should it come to one."""
-        return 60 * self.volume_ml / self.rate_ml_min
 
 
 @dataclass(frozen=True)
@@ -169,43 +190,129 @@ class Stimulate:
         return (self.pulses - 1) * self.interval_s
 
 
+@dataclass(frozen=True, init=False)
+class Ready:
+    """Prepares a dose or a stimulus that an answer may call for, so that it can follow at once.
+
+    Give a liquid and a volume, or a stimulator's name, or the `Deliver` or `Stimulate` itself.
+    Unused, it lapses with its trial and counts nothing.
+    """
+
+    output: Deliver | Stimulate  # without its event, columns and marker
+
+    def __init__(
+        self,
+        liquid: str | Deliver | Stimulate,
+        volume_ml: float | None = None,
+        rate_ml_min: float = 25.0,
+    ) -> None:
+        output: Deliver | Stimulate
+        if isinstance(liquid, Deliver):
+            output = Deliver(liquid.liquid, liquid.volume_ml, liquid.rate_ml_min)
+        elif isinstance(liquid, Stimulate):
+            output = Stimulate(liquid.name, liquid.pulses, liquid.interval_s)
+        else:
+            output = (
+                Stimulate(liquid) if volume_ml is None else Deliver(liquid, volume_ml, rate_ml_min)
+            )
+        object.__setattr__(self, "output", output)
+
+    @property
+    def duration_s(self) -> float:
+        """Of the output, should it come to one."""
+        return self.output.duration_s
+
+
 @dataclass(frozen=True)
-class Ask(_Screen):
+class Ask(_Keyed):
     """Shows a scene until one of `keys` (button numbers) is pressed, and yields an `Answer`.
 
+    With `stay` it lasts its whole `timeout_s`, with the first key's `then` scene from the press on.
     A dry walk answers with `expected`, or else the last key, after `typical_s`.
     """
 
-    keys: tuple[int, ...]
     timeout_s: float | None = None
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
     expected: int | None = None
     typical_s: float = 2.0
     marker: int | None = field(default=None, kw_only=True)
+    stay: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
-class Count(_Screen):
-    """Shows a scene for a set time, and yields `Presses`: every press of `keys` in that time."""
+class Count(_Keyed):
+    """Shows a scene for a set time, and yields `Presses`: every press of `keys` in that time.
 
-    keys: tuple[int, ...]
+    A key's `then` scene shows for `then_s` at each press. That goes on through each `Ask` or
+    `Count` that follows directly with the same scene.
+    """
+
     duration_s: float
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
     marker: int | None = field(default=None, kw_only=True)
+    then_s: float = field(default=0.1, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Point(_Screen):
-    """Shows a scene and a scale until the mouse clicks on that, and yields an `Answer`."""
+    """Shows a scene and a scale until the mouse clicks on that, and yields an `Answer`.
 
-    scale: Scale
+    In the scale's place it takes pictures or other items. The answer's `key` then numbers the one
+    that was clicked, from 1.
+    """
+
+    scale: Item | Sequence[Item]
     timeout_s: float | None = None
     event: str | None = None
     columns: Mapping[str, Cell] = field(default_factory=dict)
     typical_s: float = 3.0
     marker: int | None = field(default=None, kw_only=True)
+
+    @property
+    def targets(self) -> tuple[Item, ...]:
+        return (self.scale,) if isinstance(self.scale, Item) else tuple(self.scale)
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        """Those that its answer can have."""
+        return () if isinstance(self.scale, Scale) else tuple(range(1, len(self.targets) + 1))
+
+    @property
+    def first_scene(self) -> Scene:
+        scene = self.whole_scene
+        for target in self.targets:
+            scene = scene if target in scene.items else scene + target
+        return scene
+
+
+@dataclass(frozen=True)
+class Slide(_Screen):
+    """Shows a scene and a slider, and yields an `Answer` with the marker's `place`.
+
+    Plans come by it through `rate`. With `stay` it lasts its whole `timeout_s`.
+    """
+
+    slider: Slider
+    timeout_s: float | None = None
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    typical_s: float = 3.0
+    marker: int | None = field(default=None, kw_only=True)
+    stay: bool = field(default=False, kw_only=True)
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        return self.slider.keys
+
+    @property
+    def first_scene(self) -> Scene:
+        return self.whole_scene + self.slider.drawn(self.slider.start)
+
+    @property
+    def scenes(self) -> tuple[Scene, ...]:
+        return (self.first_scene, self.slider.drawn(self.slider.start, confirmed=True))
 
 
 @dataclass(frozen=True)
@@ -268,10 +375,11 @@ class Presses(Answer, Sequence[Answer]):
         return self.each[index]
 
 
-Screen = Show | Ask | Point | Count
+Prompt = Ask | Point | Count | Slide  # the screens that yield an answer
+Screen = Show | Prompt
 Output = Deliver | Play | Stimulate  # these are handed to their devices ahead of time
 Timed = Screen | Output
-Question = Ask | Point | Count | Collect
+Question = Prompt | Collect
 Step = Phase | Trial | Record | Preload | LookBack | Listen | Collect | Ready | Timed
 Plan = Generator[Step, Any, Any]
 STATUS_COLUMNS = tuple(f"{step.noun}_status" for step in get_args(Output))
@@ -280,7 +388,7 @@ STATUS_COLUMNS = tuple(f"{step.noun}_status" for step in get_args(Output))
 def event_name(step: Timed) -> str | None:
     """Its `trial_type` in the events table. A screen without a name or a marker has no row."""
     if isinstance(step, Screen):
-        return step.event or ("marker" if step.marker else None)
+        return None if step.continues else step.event or ("marker" if step.marker else None)
     return step.event or step.noun
 
 
@@ -297,4 +405,11 @@ def lasts_s(step: Step) -> float | None:
     """How long a step holds the plan up. None where that depends on an answer."""
     if isinstance(step, Show | Count) or (isinstance(step, Deliver) and step.wait):
         return step.duration_s
-    return None if isinstance(step, Ask | Point) else 0.0
+    if isinstance(step, Ask | Slide) and step.stay:
+        return step.timeout_s
+    return None if isinstance(step, Prompt) else 0.0
+
+
+def timeout_of(step: Step) -> float | None:
+    """The time-out of a question. None if it has none, and for any other step."""
+    return getattr(step, "timeout_s", None) or None

@@ -14,6 +14,7 @@ from paradigms.plan.steps import (
     Phase,
     Point,
     Presses,
+    Slide,
     Step,
     lasts_s,
 )
@@ -41,7 +42,7 @@ def assume(answer: Answer) -> Assumed:
 
 @dataclass(frozen=True)
 class Options:
-    """What one question admits. Without keys, it wants a click."""
+    """What one question admits. Without keys, it wants a place on a scale."""
 
     phase: int  # its index in the plan
     keys: Sequence[int]
@@ -81,11 +82,12 @@ class Questions:
         self._listened_s += lasts_s(step) or 0
         if isinstance(step, Count):
             return Options(self._phase, step.keys, step.duration_s, _TYPICAL_PRESS_S, counting=True)
-        if isinstance(step, Ask | Point):
+        if isinstance(step, Ask | Point | Slide):
             limit_s = step.timeout_s or None
-            self._listened_s += min(step.typical_s, limit_s or math.inf)
-            if isinstance(step, Point):
-                return Options(self._phase, (), limit_s, step.typical_s)
+            self._listened_s += 0 if lasts_s(step) else min(step.typical_s, limit_s or math.inf)
+            if not isinstance(step, Ask):
+                keys = step.keys if isinstance(step, Point) else ()
+                return Options(self._phase, keys, limit_s, step.typical_s)
             return Options(self._phase, step.keys, limit_s, step.typical_s, step.expected)
         elif isinstance(step, Listen | Phase):
             self._phase += isinstance(step, Phase)

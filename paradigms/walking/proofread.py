@@ -17,7 +17,18 @@ from paradigms.loading.guard import GuardedPlan
 from paradigms.media.sounds import storable_names
 from paradigms.plan.earlier import NoEarlierVisit
 from paradigms.plan.paradigm import Paradigm, Subject
-from paradigms.plan.steps import Answer, Ask, Count, Listen, Phase, Plan, Question, Ready, Trial
+from paradigms.plan.steps import (
+    Answer,
+    Ask,
+    Count,
+    Listen,
+    Phase,
+    Plan,
+    Point,
+    Question,
+    Ready,
+    Trial,
+)
 from paradigms.walking.answers import (
     Options,
     StubbornAnswers,
@@ -27,6 +38,7 @@ from paradigms.walking.answers import (
     silent,
     typical,
 )
+from paradigms.walking.preparations import with_preparations
 from paradigms.walking.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
 
 _RANDOM_WALKS, _RANDOM_STEPS = 100, 20_000  # whichever is reached first
@@ -56,7 +68,9 @@ def proofread(
     plan = paradigm.plan
     if isinstance(plan, GuardedPlan):
         plan = functools.partial(plan, pictures=pictures, sounds=sounds)
-    new_plan = functools.partial(plan, settings)
+
+    def new_plan(subject: Subject) -> Plan:
+        return with_preparations(lambda: plan(settings, subject))
 
     usual = [_walk(new_plan, person(name), where) for name in ("01", "02")]
     if not all(usual):
@@ -96,7 +110,7 @@ def _chance(seed: int) -> Way:
 def _ways(walked: list[Walked]) -> Iterator[tuple[str, Way]]:
     if not any(isinstance(step, Question) for _, _, step in walked):
         return
-    keyed = (step for _, _, step in walked if isinstance(step, Ask | Count | Listen))
+    keyed = (step for _, _, step in walked if isinstance(step, Ask | Count | Listen | Point))
     keys = max((len(step.keys) for step in keyed), default=0)
     for index in range(max(keys, 2)):
         speed = "slowly" if index % 2 else "at once"

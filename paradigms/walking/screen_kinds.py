@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from devices.display.scene import Item, Picture, Scale, Scene, Text
-from paradigms.plan.steps import Phase, Plan, Point, Screen
+from paradigms.plan.steps import Phase, Plan, Screen, Slide
 from paradigms.walking.answers import StubbornAnswers, nth_key, silent, typical
 from paradigms.walking.walk import dry_walk
 
@@ -54,8 +54,8 @@ def _screens(new_plan: Callable[[], Plan]) -> Iterator[Example]:
             if isinstance(step, Phase):
                 phase = step.name
             elif isinstance(step, Screen):
-                scene = step.whole_scene + (step.scale if isinstance(step, Point) else Scene())
-                yield Example(phase, step.event, scene)
+                scenes = step.scenes[:1] if isinstance(step, Slide) else step.scenes
+                yield from (Example(phase, step.event, scene) for scene in scenes)
 
 
 def _kind(item: Item) -> Hashable:

@@ -9,7 +9,7 @@ from typing import Any
 from devices.display.scene import Picture, Scale, Text
 from labfiles.errors import BadInput
 from paradigms.plan.past import Progress
-from paradigms.plan.prepared import PreparedDoses
+from paradigms.plan.prepared import PreparedOutputs
 from paradigms.plan.steps import (
     Ask,
     Count,
@@ -20,13 +20,13 @@ from paradigms.plan.steps import (
     Phase,
     Plan,
     Play,
-    Point,
     Preload,
     Question,
     Ready,
     Record,
     Run,
     Screen,
+    Slide,
     Step,
     Stimulate,
     Timed,
@@ -34,6 +34,7 @@ from paradigms.plan.steps import (
     event_name,
     is_gated,
     lasts_s,
+    timeout_of,
 )
 from paradigms.walking.answers import StubbornAnswers, Way, assume, silent, typical
 from paradigms.walking.cursor import Answers, Cursor
@@ -131,8 +132,8 @@ def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
             answer = cursor.answer = way(cursor.options)
         if isinstance(step, Phase):
             onset_s = 0.0
-        elif answer and isinstance(step, Ask | Point):
-            duration_s = answer.rt_s if answer.rt_s is not None else step.timeout_s or 0.0
+        elif answer is not None and lasts_s(step) is None:
+            duration_s = answer.rt_s if answer.rt_s is not None else timeout_of(step) or 0.0
         if not 0 <= duration_s < math.inf:
             raise BadInput(f"The plan has a step of {duration_s} s.", "Give it a real duration.")
         yield onset_s, duration_s, step
@@ -158,7 +159,9 @@ class Outline:
     ready_s: float = math.inf  # the least time by which a given dose's Ready is known in advance
     most_ready: int = 0  # lines at one time
     spare_ml: float = 0.0  # the most that one trial prepares and does not give
-    train_notice_s: float = math.inf
+    train_notice_s: float = math.inf  # as `notice_s`, counted from its Ready if it has one
+    spare_trains: list[Stimulate] = field(default_factory=list)  # prepared in vain
+    held_markers: bool = False
     events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
     writing: set[Writing] = field(default_factory=set, repr=False)
 
@@ -181,7 +184,7 @@ class Outline:
     @property
     def gated(self) -> bool:
         """Whether it gives liquid or stimuli, and so needs the gate armed."""
-        return bool(self.doses) or any(is_gated(steps[0][1]) for steps in self.outputs.values())
+        return bool(self.doses or self.stimuli)
 
     @property
     def stimuli(self) -> dict[str, int]:
@@ -215,17 +218,19 @@ def liquids_of(phases: Iterable[Outline]) -> list[str]:
 
 
 def trains_of(phases: Iterable[Outline]) -> dict[str, list[Stimulate]]:
-    """By stimulator."""
+    """By stimulator. One that is only made ready has none."""
     found: dict[str, list[Stimulate]] = {}
-    for _, step in (train for phase in phases for train in phase.trains):
-        found.setdefault(step.name, []).append(step)
+    for phase in phases:
+        for _, step in phase.trains:
+            found.setdefault(step.name, []).append(step)
+        for step in phase.spare_trains:
+            found.setdefault(step.name, [])
     return found
 
 
 def writing_in(step: Step) -> Writing:
-    if not (scene := getattr(step, "scene", None)):
-        return ()
-    items = (*scene.items, getattr(step, "scale", None))
+    scenes = step.scenes if isinstance(step, Screen | Preload) else ()
+    items = dict.fromkeys(item for scene in scenes for item in scene.items)
     return tuple(item for item in items if isinstance(item, Text | Scale))
 
 
@@ -237,16 +242,20 @@ def outline(plan: Plan) -> list[Outline]:
 def outline_of(walked: Iterable[Walked]) -> list[Outline]:
     phases: list[Outline] = []
     known_since_s = 0.0  # the steps up to the next question can be read from then on
-    prepared = PreparedDoses[
-        tuple[float, float]
-    ]()  # with each one's onset, and since when it was known
+    prepared = PreparedOutputs[tuple[float, float]]()  # its onset, and since when it was known
 
     def note_lapsed(step: Step | None) -> None:
         prepared.follow(step)
-        unused = [(s, Deliver(**vars(ready))) for ready, (s, _) in prepared.lapsed()]
-        if unused:
+        if lapsed := [(onset_s, ready.output) for ready, (onset_s, _) in prepared.lapsed()]:
+            unused = [(onset_s, one) for onset_s, one in lapsed if isinstance(one, Deliver)]
+            phases[-1].spare_trains += [one for _, one in lapsed if isinstance(one, Stimulate)]
             phases[-1].doses += unused
             phases[-1].spare_ml = max(phases[-1].spare_ml, sum(d.volume_ml for _, d in unused))
+
+    def doses_known_s() -> list[float]:
+        return [
+            since_s for (kind, _), (_, (_, since_s)) in prepared.held.items() if kind is Deliver
+        ]
 
     for onset_s, duration_s, step in walked:
         note_lapsed(step)
@@ -270,25 +279,27 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
         elif isinstance(step, Ready):  # a phase waits for those that it opens with
             opening = onset_s < OPENING_S and not (known_since_s or current.given or current.trains)
             prepared.hold(step, (onset_s, -math.inf if opening else known_since_s))
-            current.most_ready = max(current.most_ready, len(prepared.held))
+            current.most_ready = max(current.most_ready, len(doses_known_s()))
         elif isinstance(step, Deliver):
             # The pumps on a port are loaded in turn, so a prepared dose waits for the last.
-            latest_s = max((since_s for _, (_, since_s) in prepared.held.values()), default=0)
+            latest_s = max(doses_known_s(), default=0)
             if prepared.take(step):
                 current.ready_s = min(current.ready_s, onset_s - latest_s)
             else:
                 current.notice_s = min(current.notice_s, onset_s - known_since_s)
             current.doses.append((onset_s, step))
         elif isinstance(step, Stimulate):
-            current.train_notice_s = min(current.train_notice_s, onset_s - known_since_s)
-        elif isinstance(step, Ask | Point):
+            _, since_s = prepared.take(step) or (onset_s, known_since_s)
+            current.train_notice_s = min(current.train_notice_s, onset_s - since_s)
+        elif lasts_s(step) is None:
             current.exact = False
-            current.spare_s += (step.timeout_s or duration_s) - duration_s
-        for item in step.whole_scene.items if isinstance(step, Screen) else ():
+            current.spare_s += (timeout_of(step) or duration_s) - duration_s
+        current.held_markers |= isinstance(step, Screen) and step.hold_marker
+        for item in step.first_scene.items if isinstance(step, Screen) else ():
             if item.degrees and isinstance(item, Picture):
                 current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
         current.writing.add(writing_in(step))
-        if isinstance(step, Ask | Count | Listen):
-            current.buttons = max(current.buttons, *step.keys)
+        if isinstance(step, Ask | Count | Listen | Slide):
+            current.buttons = max((current.buttons, *step.keys))
     note_lapsed(None)
     return phases

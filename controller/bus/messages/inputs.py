@@ -24,6 +24,12 @@ class ScanStarted(Event, tag="scanner.started"):
 class Press(Event, tag="button.press"):
     to = (ENGINE,)
     button: int
+    held: bool = False  # its box reports releases, so it is down until a `Lift`
+
+
+class Lift(Event, tag="button.release"):
+    to = (ENGINE,)
+    button: int
 
 
 class NextPhase(Message, tag="next_phase"):

@@ -9,6 +9,11 @@ class Mark(Message, tag="mark"):
     """Asks for a marker. `t` is its event's real onset, which for a sound may be just ahead."""
 
     code: Code
+    held: bool = False  # it stays on the lines until an `Unmark`
+
+
+class Unmark(Message, tag="unmark"):
+    """The event whose marker is held has left the screen."""
 
 
 class Marked(Event, tag="marker"):

@@ -16,6 +16,7 @@ class TrainQueued(Event, tag="stimulus.queued"):
     event: str | None = None
     columns: Columns = {}
     marker: int | None = None
+    prepared: bool = False  # it is queued a second time, without this, if the plan calls for it
 
     @property
     def id(self) -> str:
@@ -32,6 +33,30 @@ class TrainRequest(Message, tag="train_request"):
     phase: int | None = None
     trial: int | None = None
     marker: Code | None = None  # for its first pulse
+    prepared: bool = False  # store its intent, then wait for a `TrainRelease` or `TrainLapse`
+
+
+class TrainRelease(Message, tag="train_release"):
+    """Give a prepared train."""
+
+    id: str
+    name: str
+    due: float
+    marker: Code | None = None
+
+
+class TrainLapse(Message, tag="train_lapse"):
+    """A prepared train is not needed."""
+
+    id: str
+    name: str
+
+
+class TrainPrepared(Event, tag="stimulus.ready"):
+    """The intent of a prepared train is on the disk."""
+
+    to = (ENGINE,)
+    id: str
 
 
 class TrainIntent(Event, tag="stimulus.intent"):
@@ -54,6 +79,7 @@ class TrainSent(Event, tag="stimulus.sent"):
     to = (TRACKER, ROOM)
     id: str
     name: str
+    due: float | None = None  # a prepared train's intent could not know that yet
 
 
 class TrainDone(Event, tag="stimulus.done"):

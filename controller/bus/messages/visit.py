@@ -19,6 +19,7 @@ from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
 from paradigms.plan.past import Progress, Tally
+from paradigms.plan.slider import Slider
 from paradigms.plan.steps import Answer, Presses, phase_title
 
 Columns = dict[str, str | int | float | None]
@@ -200,6 +201,11 @@ class Flip(Event, tag="display.flip"):
     keys: tuple[int, ...] = ()  # that count from this flip on
     counting: bool = False  # every press of them counts, and not only the first
     marker: int | None = None
+    continues: bool = False  # it is a part of the event before it
+    feedback: bool = False  # the engine made it within a step, in reply to the participant
+    asks: bool = False  # its step takes one answer
+    slider: Slider | None = None  # that can be moved from this flip on
+    targets: tuple[tuple[float, float], ...] = ()  # the centres of the items that can be clicked
 
 
 class Click(Event, tag="mouse.click"):
@@ -208,6 +214,25 @@ class Click(Event, tag="mouse.click"):
     to = (ENGINE,)
     x: float
     y: float
+
+
+class Drag(Event, tag="mouse.drag"):
+    """The mouse moved with a button down. Its place is as a `Click`'s."""
+
+    to = (ENGINE,)
+    x: float
+    y: float
+    ended: bool = False  # the button was let go
+
+
+class Rated(Event, tag="trial.rating"):
+    """How a slider's marker moved. Values are indices of ticks, or places on a line."""
+
+    trial: int
+    onset: float  # the `t` of its first flip
+    path: list[tuple[float, float]]  # seconds since then, and the value. The first is its start
+    rt_s: float | None  # None if no rating was given
+    confirmed: bool
 
 
 class DoseQueued(Event, tag="dose.queued"):

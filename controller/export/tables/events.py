@@ -1,9 +1,10 @@
 """An attempt's events table, in scanner time."""
 
-from controller.bus.messages.visit import Columns
+from controller.bus.messages.visit import Columns, Rated
 from controller.export.source import Source
 from controller.export.tables.columns import set_apart
 from controller.export.tables.markers import MarkerColumns
+from controller.export.tables.ratings import rating_columns
 from controller.export.tables.sidecars import presentation, task_metadata
 from controller.journal.attempt import Attempt
 from controller.outputs.kinds import KINDS
@@ -21,18 +22,18 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     outputs = [one for kind in KINDS for one in attempt.of(kind) if one.queued]
     ours = [_output_row(one, timebase) | markers.of(one.queued) for one in outputs]
     theirs = [one.queued.columns for one in outputs if one.queued]
-    onsets_s = [timebase.to_scanner(flip.t) for flip in attempt.flips]
-    cut_s = [timebase.to_scanner(attempt.end.t)] if attempt.end else []
-    asked = {flip.trial: flip for flip in attempt.flips if flip.event and flip.duration_s is None}
-    for index, (onset_s, flip) in enumerate(zip(onsets_s, attempt.flips, strict=True)):
-        if not flip.event:
-            continue
-        ends = onsets_s[index + 1 : index + 2] + cut_s  # a screen stays through a delivery
-        duration_s = max(min(ends) - onset_s, 0.0) if ends else None
+    questions = (flip for flip in attempt.flips if flip.asks or flip.duration_s is None)
+    asked = {flip.trial: flip for flip in questions if flip.event}
+    ratings = {one.onset: one for one in attempt.others if isinstance(one, Rated)}
+    for flip, end in attempt.shown_events():
+        assert flip.event
+        onset_s = timebase.to_scanner(flip.t)
+        duration_s = None if end is None else max(timebase.to_scanner(end) - onset_s, 0.0)
         pictures = flip.scene.find(Picture)
         # A model of the images needs the answer beside its question.
         answer = attempt.records.get(flip.trial, {}) if asked.get(flip.trial) is flip else {}
         row = _row(onset_s, duration_s, flip.event, flip.trial, flip.planned_s) | markers.of(flip)
+        row |= rating_columns(ratings[flip.t]) if flip.t in ratings else {}
         ours.append(row | {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None})
         theirs.append(answer | flip.columns)
     return sorted(_joined(ours, theirs), key=lambda row: float(row["onset"] or 0))

@@ -18,9 +18,10 @@ def press_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
     """A press before time zero has a negative onset."""
     presses = sorted((e for e in attempt.others if isinstance(e, Press)), key=lambda e: e.t)
     rows: list[Columns] = []
+    flips = attempt.first_flips()
     for press in presses:
-        shown = bisect.bisect_right(attempt.flips, press.t, key=lambda flip: flip.t)
-        flip = attempt.flips[shown - 1] if shown else None
+        shown = bisect.bisect_right(flips, press.t, key=lambda flip: flip.t)
+        flip = flips[shown - 1] if shown else None
         rows.append(
             {
                 "trial": flip.trial or None if flip else None,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from controller.export.source import Source
-from controller.export.tables import markers
+from controller.export.tables import markers, ratings
 from controller.export.tables.columns import current_name
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
 from controller.journal.attempt import Attempt
@@ -13,13 +13,14 @@ from devices.display.scene import Text
 COLUMNS = {
     "onset": "The screen's flip, the sound's start, or the run command plus the line's calibrated "
     "lag, from time zero",
-    "duration": "How long a screen was shown, a sound was played, or a dose was pumped",
+    "duration": "How long an event was on the screen, a sound was played, or a dose was pumped",
     "trial_type": "The kind of event, as the paradigm names it",
     "trial": "The trial's number in its phase, from 1",
     "planned_onset": "When the event was due, from time zero",
     "stim_file": "The picture or sound, in stimuli/",
     "response_time": "From the question to the answer",
     **{name: text for kind in KINDS for name, text in kind.meanings.items()},
+    **ratings.MEANINGS,
     "simulated": "1: a mock device took part, and these are not measurements",
 }
 _LEVELS = {f"{kind.step.noun}_status": kind.outcomes for kind in KINDS}
