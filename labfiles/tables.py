@@ -3,12 +3,14 @@
     for row in read_table(path, ["name", "mass_g"]):
         row["name"], row.number("mass_g", unit="g", low=0), row.row_number
 
-Headings are compared by `heading_key`, so `Mass (g)` is `mass_g`. Cells stay text as typed.
+Headings are compared by `heading_key`, so `Mass (g)` is `mass_g`. Headings of one table that would
+share a key, such as `A` and `a`, are told apart by their spelling. Cells stay text as typed.
 """
 
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -19,7 +21,11 @@ from labfiles.grids import MAX_ROWS, Grid, Stored, read_grids
 from labfiles.numbers import decimal_marks, parse_number
 
 _HEADER_WITHIN_ROWS = 100
-_MISSING = {"", "n/a", "na", "nan", "#n/a", "null", "none", "-", "–"}
+_MISSING = {"", "n/a", "#n/a"}
+_PLACEHOLDERS = {*_MISSING, "na", "nan", "null", "none", "-", "–"}
+_DASHES = re.compile("[−–]")
+# A dash between two words, with or without spaces, only parts them. Any other is a minus.
+_PARTING_DASH = re.compile(r"(?<=[^\W_])-+(?=[^\W_])|(?<=\s)-+(?=\s)")
 
 
 class MissingHeadings(BadInput):
@@ -34,8 +40,16 @@ class _Sheet:
     columns: list[str]
     required: list[str]
     separator: str
+    headings: list[str]
     cells: list[list[str]] = field(default_factory=list)
+    _keys: dict[str, str] = field(default_factory=dict)
     _marks: dict[str, set[str]] = field(default_factory=dict)
+
+    def key(self, name: str) -> str:
+        """The key of the column that `name` stands for. Refuses a name that fits several."""
+        if name not in self._keys:
+            self._keys[name] = column_key(name, self.columns, self.name)
+        return self._keys[name]
 
     def marks(self, column: str) -> set[str]:
         """The decimal marks in this column, or failing that in the required ones."""
@@ -57,11 +71,21 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         """The cell's text; empty if the table has no such column."""
-        return self.cells.get(heading_key(column), "")
+        return self.cells.get(self._sheet.key(column), "")
+
+    @property
+    def headings(self) -> dict[str, str]:
+        """Each heading as it was typed, by its key in `cells`."""
+        pairs = zip(self._sheet.columns, self._sheet.headings, strict=True)
+        return {key: heading for key, heading in pairs if key}
 
     def is_missing(self, column: str) -> bool:
-        """Whether the cell is empty, or says `n/a` or the like."""
+        """Whether the cell is empty or `n/a`. Any other text may name something, as `none` does."""
         return self[column].casefold() in _MISSING
+
+    def is_placeholder(self, column: str) -> bool:
+        """Where a number or a set word belongs: whether it is missing, `NaN`, `-` or the like."""
+        return self[column].casefold() in _PLACEHOLDERS
 
     def number(
         self, column: str, *, unit: str = "", low: float = -math.inf, high: float = math.inf
@@ -73,7 +97,7 @@ class Row:
         text = self[column]
         if not text:
             raise self.error(column, "the cell is empty. Fill it in, or delete the row.")
-        marks = {"."} if isinstance(text, Stored) else self._sheet.marks(heading_key(column))
+        marks = {"."} if isinstance(text, Stored) else self._sheet.marks(self._sheet.key(column))
         if not marks and "," in text and self._sheet.separator == ";":
             marks = {","}  # spreadsheets turn to semicolons where the comma is the decimal mark
         try:
@@ -92,8 +116,21 @@ class Row:
 
 
 def heading_key(heading: str) -> str:
-    """A heading without its case, spacing and brackets."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", heading).casefold()).strip("_")
+    """A heading without its case, spacing and brackets. Signs stay, as in `cs+` and `cs-`."""
+    plain = _DASHES.sub("-", unicodedata.normalize("NFKC", heading).casefold())
+    return re.sub(r"(?:[^\w+<>-]|_)+", "_", _PARTING_DASH.sub("_", plain)).strip("_")
+
+
+def column_key(name: str, keys: Sequence[str], where: str) -> str:
+    """Which of a table's keys `name` stands for; its `heading_key` if none. It never guesses."""
+    key = heading_key(name)
+    fitting = [one for one in keys if one == name] or [k for k in keys if heading_key(k) == key]
+    if key and len(fitting) > 1:
+        if len(set(fitting)) == 1:
+            raise BadInput(f"{where} has two columns called {fitting[0]}.", "Rename one.")
+        spellings = " and ".join(map(repr, fitting))
+        raise BadInput(f"In {where}, {name!r} fits {spellings}.", "Spell it as one of them.")
+    return fitting[0] if fitting else key
 
 
 def read_table(path: Path, required_columns: Iterable[str], *, limit_mb: float = 20) -> list[Row]:
@@ -156,10 +193,15 @@ def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> l
     spelt = {_squashed(column): column for column in required}
     columns = [spelt.get(_squashed(heading), heading_key(heading)) for heading in headings]
     name = f"{path}, sheet {grid.sheet!r}" if grid.sheet else str(path)
-    sheet = _Sheet(name, columns, required, grid.separator)
+    counts = Counter(columns)
     for column in required:
-        if columns.count(column) > 1:
-            raise BadInput(f"{sheet.name} has two columns called {column}. Rename one.")
+        if counts[column] > 1:
+            raise BadInput(f"{name} has two columns called {column}. Rename one.")
+    columns = [
+        heading if key and counts[key] > 1 else key
+        for key, heading in zip(columns, headings, strict=True)
+    ]
+    sheet = _Sheet(name, columns, required, grid.separator, headings)
     places = {column: columns.index(column) for column in columns if column}
     rows: list[Row] = []
     for number, cells in grid.lines:

@@ -93,6 +93,18 @@ class Protocol:
         changed = replace(self, wording=wording)
         return changed.proofread(self.walked_for) if self.walked_for else changed
 
+    def following(self, stored: Mapping[str, Any]) -> "Protocol":
+        """For a person who began under the `stored` settings: a newer default is not for them."""
+        former = self.paradigm.former_settings
+        if not (unsaid := former.keys() - self.settings.model_fields_set):
+            return self
+        theirs = validate(
+            self.paradigm.settings,
+            self.settings.model_dump() | {key: stored.get(key, former[key]) for key in unsaid},
+            "The stored protocol",
+        )
+        return replace(self, settings=theirs)
+
     def for_buttons(self, buttons: int) -> "Protocol":
         """As it runs on a box with so many buttons."""
         return self.worded(replace(self.wording, two_buttons=buttons == 2))
@@ -145,7 +157,8 @@ def restore_protocol(
     """The protocol that a journal's header describes, from the stored `code` if that is given."""
     code = _code_of(source) if code is None else code
     paradigm = find_paradigm(source, code)
-    checked = validate(paradigm.settings, settings, "The stored protocol")
+    stored = {**paradigm.former_settings, **settings}
+    checked = validate(paradigm.settings, stored, "The stored protocol")
     return Protocol(source, paradigm, checked, code, pictures, wording=wording)
 
 

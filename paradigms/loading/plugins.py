@@ -86,7 +86,7 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
             f"{where}: columns is {paradigm.columns!r:.60}.", "Map each name to a sentence."
         ) from None
 
-    sessions, fixed = paradigm.sessions, paradigm.fixed_settings
+    sessions = paradigm.sessions
     if not isinstance(sessions, list | tuple) or not all(
         type(label) is str and re.fullmatch(r"[A-Za-z0-9]{1,32}", label) for label in sessions
     ):
@@ -94,10 +94,15 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
             f"{where}: sessions is {sessions!r:.60}.",
             'List labels of letters and digits, in quotes: sessions=["1", "2"]',
         )
-    if not isinstance(fixed, list | tuple) or not all(
-        type(key) is str and key in paradigm.settings.model_fields for key in fixed
-    ):
-        raise BadInput(f"{where}: fixed_settings is {fixed!r:.60}.", "List names of its settings.")
+    names, table = (list | tuple, "List names of its settings."), (dict, "Map settings to values.")
+    for part, (kind, remedy) in {
+        "fixed_settings": names, "factors": names, "former_settings": table
+    }.items():  # fmt: skip
+        keys = getattr(paradigm, part)
+        if not isinstance(keys, kind) or not all(
+            type(key) is str and key in paradigm.settings.model_fields for key in keys
+        ):
+            raise BadInput(f"{where}: {part} is {keys!r:.60}.", remedy)
 
     def stimuli(settings: Settings) -> Mapping[str, Image]:
         return code.call(lambda: dict(paradigm.stimuli(settings)))

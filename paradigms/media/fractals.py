@@ -38,6 +38,7 @@ _RECIPES: tuple[tuple[int, complex, complex, float, str, str], ...] = (
     (4, 0, -0.30 + 0.20j, 1.30, "#3070ff", "#a09000"),
 )
 COUNT = len(_RECIPES)
+ALIKE_ON_ANY_SCREEN = (0, 3, 11)  # equally bright also where a lab has linearised its screen
 
 
 @functools.cache

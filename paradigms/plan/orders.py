@@ -1,10 +1,42 @@
 """Trial orders and pauses for the small built-in experiments."""
 
 import random
+from collections import Counter
 from collections.abc import Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
+_CANDIDATES = 30
+
+
+def balanced(kinds: Sequence[T], repeats: int, rng: random.Random) -> list[T]:
+    """Each kind `repeats` times, so that the trials before say next to nothing about the next.
+
+    Each kind follows each kind, itself included, equally often, as far as the numbers divide. Of
+    several such orders it takes the one whose stretches of three and four trials repeat least.
+    """
+    orders: list[list[int]] = []
+    while len(orders) < _CANDIDATES:
+        if len(order := _walk_transitions(len(kinds), repeats, rng)) == len(kinds) * repeats:
+            orders.append(order)
+    return [kinds[index] for index in min(orders, key=_repetition)]
+
+
+def _walk_transitions(count: int, repeats: int, rng: random.Random) -> list[int]:
+    """Take each transition once, in random order. The walk may come to a dead end early."""
+    steps = [*range(count)] * (repeats // count) + rng.sample(range(count), repeats % count)
+    left = [rng.sample(steps, repeats) for _ in range(count)]
+    order, kind = [], rng.randrange(count)
+    while left[kind]:
+        order.append(kind)
+        kind = (kind + left[kind].pop()) % count
+    return order
+
+
+def _repetition(order: Sequence[int]) -> int:
+    ring = [*order, *order[:3]]
+    stretches = Counter(tuple(ring[at : at + size]) for size in (3, 4) for at in range(len(order)))
+    return sum(times**2 for times in stretches.values())
 
 
 def in_blocks(kinds: Sequence[T], repeats: int, rng: random.Random) -> list[T]:

@@ -67,6 +67,10 @@ class Paradigm(Generic[S]):
     analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
     sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
     fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
+    # Settings that a study varies on purpose, so their visits are analysed together unasked.
+    factors: Sequence[str] = field(default=(), kw_only=True)
+    # For each setting added since visits were run: the value under which those visits run on.
+    former_settings: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     sounds: Callable[[S], Mapping[str, Sound]] = field(default=lambda _: {})
     overview: Overview = field(default_factory=Overview, kw_only=True)
 

@@ -74,3 +74,26 @@ def test_a_workbook_is_searched_for_the_one_sheet_with_the_table(tmp_path):
     book.save(path)
     with pytest.raises(BadInput, match="each hold such a table"):
         read(path)
+
+
+def test_headings_that_differ_in_a_sign_or_in_case_are_different_columns(saved):
+    text = "id,scr CS+,scr CS−,T,t,Go-Trial,Left - Hand\n1,2,3,4,5,6,7\n"
+    (row,) = read_table(saved(text), ["id", "scr_cs-"])
+    names = ("SCR_CS+", "scr_cs-", "T", "t", "go_trial", "left_hand")
+    assert [row.number(name) for name in names] == [2, 3, 4, 5, 6, 7]
+    assert row["scr_cs"] == ""
+
+
+@pytest.mark.parametrize(
+    ("headings", "message"), [("RT,Rt", "fits 'RT' and 'Rt'"), ("rt,rt", "two columns called rt")]
+)
+def test_a_name_that_fits_two_columns_is_refused(saved, headings, message):
+    (row,) = read_table(saved(f"id,{headings}\n1,2,3\n"), ["id"])
+    with pytest.raises(BadInput, match=message):
+        row["rt"]
+
+
+def test_only_na_with_its_slash_is_missing(saved):
+    rows = read_table(saved("id,us\n1,none\n2,NA\n3,-\n4,null\n5,n/a\n6,\n"), ["id"])
+    assert [row.is_missing("us") for row in rows] == [False] * 4 + [True] * 2
+    assert all(row.is_placeholder("us") for row in rows)

@@ -59,8 +59,8 @@ def plan(
         raise BadInput("--set rig needs a key.", "Write --set rig.KEY=VALUE")
     chosen = load_protocol(protocol, changes, session)
     if dataset:
-        who = Person(dataset, Subject(subject, seed, session), chosen).subject()
-        chosen = chosen.proofread_for(who)
+        person = Person(dataset, Subject(subject, seed, session), chosen)
+        chosen = person.protocol.proofread_for(who := person.subject())
     else:
         chosen, who = on_paper(chosen, subject, seed)
     walked = list(dry_walk(chosen.plan(who)))

@@ -116,7 +116,7 @@ def responses(timelines: Sequence[Timeline]) -> Figure:
         (row, epoch)
         for line in timelines
         if line.pupil and not line.attempt.set_aside
-        for row, epoch in zip(line.events, line.pupil.epochs, strict=True)
+        for row, epoch in zip(_as_predicted(line.events), line.pupil.epochs, strict=True)
         if not was_dropped(row) and np.isfinite(epoch).mean() > 0.5
     ]
     rows = [row for row, _ in trials]
@@ -137,7 +137,8 @@ def responses(timelines: Sequence[Timeline]) -> Figure:
     figure = Figure(len(curves))
     scale = limits(([m - e, m + e] for one in curves.values() for _, m, e, _ in one), 1)
     for name, one in curves.items():
-        title = f"{name} (n = {sum(curve[3] for curve in one)})"
+        what = f"{name}, as predicted" if (name, condition) == ("csd", "outcome") else name
+        title = f"{what} (n = {sum(curve[3] for curve in one)})"
         chart = figure.add(title, (EPOCH_S[0], EPOCH_S[-1]), scale, "seconds from its onset")
         for index, mean, error, _ in one:
             chart.band(EPOCH_S, mean - error, mean + error, f"c{index}")
@@ -145,6 +146,18 @@ def responses(timelines: Sequence[Timeline]) -> Figure:
     if condition:
         figure.legend = [(f"c{i}", f"{condition}: {level}") for i, level in enumerate(levels)]
     return figure
+
+
+def _as_predicted(events: Sequence[Columns]) -> list[Columns]:
+    """A distal cue comes before any oddball, so it goes under the outcome that it usually has."""
+    distal = [row for row in events if row["trial_type"] == "csd" and "outcome" in row]
+    usual = {row.get("role"): row["outcome"] for row in distal if row.get("oddball") == 0}
+    return [
+        {**row, "outcome": usual[row.get("role")]}
+        if row["trial_type"] == "csd" and row.get("oddball") == 1 and row.get("role") in usual
+        else row
+        for row in events
+    ]
 
 
 def _condition(rows: Sequence[Columns]) -> str:

@@ -84,6 +84,14 @@ class Person:
         # One that was only set up has shown the person nothing, and binds nothing.
         begun = (other for other in others if other.history.attempts and other.history.headers)
         self.others = sorted(begun, key=lambda other: other.started)
+        histories = [*(other.history for other in self.same_task()), self.history]
+        if latest := [one.headers[-1] for one in histories if one.attempts and one.headers]:
+            self._protocol = protocol.following(latest[-1].settings or {})
+
+    @property
+    def protocol(self) -> Protocol:
+        """The one that was asked for, with the design under which this person began the task."""
+        return self._protocol
 
     def subject(self) -> Subject:
         """As the plan gets it. Raises if the visit does not fit the person's others.
@@ -263,7 +271,8 @@ class Person:
 
     def _changes(self, other: OtherVisit) -> dict[str, str]:
         """In words, by setting."""
-        before = other.history.headers[-1].settings or {}
+        stored = other.history.headers[-1].settings or {}
+        before = {**self._protocol.paradigm.former_settings, **stored}
         now = self._protocol.settings.model_dump(mode="json")
         return {
             key: f"{key} was {before[key]!s:.60}, now {value!s:.60}"

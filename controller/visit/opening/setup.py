@@ -145,6 +145,7 @@ def prepare_visit(
     _check_dataset(out, subject.id, rig.simulated)
     person = Person(out, subject, protocol, newcomer=newcomer)
     subject, folder, history = person.subject(), person.where.path, person.history
+    protocol = person.protocol
     kept = rig_folder or simulation_folder(out.resolve())
     named = protocol.wording
     if history.attempts and history.headers:

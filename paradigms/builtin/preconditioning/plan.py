@@ -225,6 +225,7 @@ PARADIGM = Paradigm(
     takes_empty_answers=True,
     analyses={"behaviour": "paradigms.builtin.preconditioning.analysis.behaviour:analyze"},
     fixed_settings=["identities"],
+    factors=["association_blocks"],
     texts=wording.TEXTS,
     overview=OVERVIEW,
 )

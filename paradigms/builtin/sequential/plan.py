@@ -69,6 +69,8 @@ def visit(settings: Sequential, subject: Subject) -> Plan:
             ratings = yield from rate_pictures(settings, subject, after_run=run)
             yield from label_roles(ratings, roles, meaning)
 
+    if settings.ratings and settings.final_appetite:
+        yield from rate_appetite(settings, subject, settings.runs + 1, juice)
     if settings.knowledge_test:
         yield from knowledge_test(settings, subject, roles)
 
@@ -125,6 +127,8 @@ PARADIGM = Paradigm(
         "pupil": "paradigms.builtin.sequential.analysis.pupil:analyze",
     },
     fixed_settings=["first_juice_cue"],
+    factors=["first_juice_cue", "final_appetite"],
+    former_settings={"final_appetite": False},
     texts=wording.TEXTS,
     liquid_names=wording.liquid_names,
     overview=OVERVIEW,

@@ -72,6 +72,7 @@ def label_roles(
 
 
 def rate_appetite(settings: Sequential, subject: Subject, run: int, juice: str) -> Plan:
+    """Before that run. After the last one, only hunger and thirst are asked."""
     rng = subject.rng(f"appetite {run}")
     questions = (
         ("hunger", wording.HUNGER(), wording.AMOUNT),
@@ -80,7 +81,7 @@ def rate_appetite(settings: Sequential, subject: Subject, run: int, juice: str) 
         (NEUTRAL, wording.LIKE_LIQUID(liquid=liquid_name(wording.WATER)), wording.LIKING),
     )
     yield Phase("appetite", run)
-    for number, (item, text, ends) in enumerate(questions, 1):
+    for number, (item, text, ends) in enumerate(questions[: 2 if run > settings.runs else 4], 1):
         yield Trial(number)
         yield from _rate(settings, rng, number, item, _question(text), ends)
 

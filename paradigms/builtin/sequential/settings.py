@@ -53,6 +53,7 @@ class Sequential(Settings):
         ("apple juice", "cranberry apple juice"), description="The two to choose from"
     )
     ratings: bool = Field(True, description="Rate pictures, appetite and liquids")
+    final_appetite: bool = Field(True, description="Rate hunger and thirst after the last run too")
     rating_limit: int = Field(3, ge=1, le=5, description="Scales run from minus this to plus")
     gap_s: Seconds = Field(0.4, description="† The blank between questions")
     knowledge_test: bool = Field(True, description="End with the unannounced test")

@@ -8,9 +8,9 @@ from paradigms.analysis.comparisons import ColumnBy, PupilBy
 from paradigms.builtin.threat import wording
 from paradigms.builtin.threat.participant import Expecter
 from paradigms.builtin.threat.settings import Threat
-from paradigms.media.fractals import fractal
+from paradigms.media.fractals import ALIKE_ON_ANY_SCREEN, fractal
 from paradigms.media.sounds import Sound, noise
-from paradigms.plan.orders import in_blocks, pauses_s
+from paradigms.plan.orders import balanced, in_blocks, pauses_s
 from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.screens import instruct
@@ -40,7 +40,7 @@ def visit(settings: Threat, subject: Subject) -> Plan:
             "Give 1 for acquisition, or 2 for extinction.",
         )
     extinction = subject.session == "2"
-    plus = conditioned_cue(subject) if extinction else CUES[subject.group(2)]
+    plus = conditioned_cue(subject) if extinction else counterbalanced_cue(settings, subject)
     cues = {PLUS: plus, MINUS: CUES[1 - CUES.index(plus)]}
     brief = wording.EXTINCTION_BRIEF.format(gear=wording.GEAR[settings.us]) if extinction else ""
 
@@ -50,7 +50,8 @@ def visit(settings: Threat, subject: Subject) -> Plan:
     for run in range(1, settings.runs + 1):
         name = "extinction" if extinction else "acquisition"
         rng = subject.rng(f"{name} {run}")
-        roles = in_blocks(ROLES, settings.trials_per_cue, rng)
+        order = in_blocks if settings.design == 1 else balanced
+        roles = order(ROLES, settings.trials_per_cue, rng)
         itis_s = pauses_s(settings.iti_min_s, settings.iti_max_s, len(roles), rng)
         first, *later = (number for number, role in enumerate(roles, 1) if role == PLUS)
         reinforced = (
@@ -62,6 +63,11 @@ def visit(settings: Threat, subject: Subject) -> Plan:
             yield from present(settings, number, role, cues[role], number in reinforced)
             yield Show(CROSS, itis_s.pop())
         yield Show(CROSS, settings.lead_out_s)
+
+
+def counterbalanced_cue(settings: Threat, subject: Subject) -> str:
+    """A, B, B, A over four IDs, so that a treatment given to every other ID meets both pictures."""
+    return CUES[subject.group(2) if settings.design == 1 else subject.group(4) in (1, 2)]
 
 
 def conditioned_cue(subject: Subject) -> str:
@@ -95,7 +101,8 @@ def present(settings: Threat, number: int, role: str, cue: str, reinforced: bool
 
 
 def stimuli(settings: Threat) -> dict[str, Image]:
-    return {name: fractal(index) for index, name in enumerate(CUES)}
+    indices = range(2) if settings.design == 1 else ALIKE_ON_ANY_SCREEN[:2]
+    return dict(zip(CUES, map(fractal, indices), strict=True))
 
 
 def sounds(settings: Threat) -> dict[str, Sound]:
@@ -123,7 +130,8 @@ PARADIGM = Paradigm(
         "days": ColumnBy("rating", by=("role", "session", "run"), where="role=csplus,csminus"),
         "pupil": PupilBy(ROLES),
     },
-    fixed_settings=["us"],
+    fixed_settings=["us", "design"],
+    former_settings={"design": 1},
     sounds=sounds,
     overview=OVERVIEW,
 )

@@ -22,6 +22,9 @@ class Threat(Settings):
     trials_per_cue: int = Field(8, ge=1, le=100, description="† In each run")
     reinforced_fraction: float = Field(0.625, gt=0, le=1, description="† Of the CS+, on day 1")
     rating_steps: int = Field(4, ge=2, le=8, description="† Of expectancy, with a button each")
+    design: int = Field(
+        2, ge=1, le=2, description="† 1 has the earlier order, counterbalancing and pictures"
+    )
     instructions: bool = Field(True, description="Show the participant's instructions")
 
     tr_s: float = Field(1, ge=0.1, le=10, description="† The scanner's repetition time")

@@ -1,6 +1,8 @@
 """Pressing for two juices, conditioning, devaluation of one, and the transfer test."""
 
+import random
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from PIL.Image import Image
@@ -11,8 +13,8 @@ from paradigms.builtin.transfer import wording
 from paradigms.builtin.transfer.participant import Presser
 from paradigms.builtin.transfer.screens import CROSS, KEYS, buttons
 from paradigms.builtin.transfer.settings import Transfer
-from paradigms.media.fractals import fractal
-from paradigms.plan.orders import in_blocks, pauses_s
+from paradigms.media.fractals import ALIKE_ON_ANY_SCREEN, fractal
+from paradigms.plan.orders import balanced, in_blocks, pauses_s
 from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.screens import instruct, rate
@@ -47,13 +49,19 @@ class Assignment:
 
 def assign(settings: Transfer, subject: Subject) -> Assignment:
     group = subject.group(4)
-    juices = settings.juices[::-1] if group % 2 else settings.juices
+    # A, B, B, A over four IDs, so that a treatment given to every other ID meets both juices.
+    swapped = group % 2 if settings.design == 1 else group in (1, 2)
+    juices = settings.juices[::-1] if swapped else settings.juices
     keys = KEYS[::-1] if group // 2 else KEYS
     return Assignment(
         dict(zip(JUICE_ROLES, juices, strict=True)),
         dict(zip(JUICE_ROLES, keys, strict=True)),
         dict(zip(ROLES, subject.rng("cues").sample(CUES, len(CUES)), strict=True)),
     )
+
+
+def order(settings: Transfer, roles: Sequence[str], repeats: int, rng: random.Random) -> list[str]:
+    return (in_blocks if settings.design == 1 else balanced)(roles, repeats, rng)
 
 
 def visit(settings: Transfer, subject: Subject) -> Plan:
@@ -76,7 +84,7 @@ def instructions(settings: Transfer, number: int, text: str) -> Plan:
 def press(settings: Transfer, subject: Subject, own: Assignment) -> Plan:
     rng, dose = subject.rng("pressing"), (settings.volume_ml, settings.rate_ml_min)
     yield Phase("pressing")
-    for number, role in enumerate(in_blocks(JUICE_ROLES, settings.trials_per_button, rng), 1):
+    for number, role in enumerate(order(settings, JUICE_ROLES, settings.trials_per_button, rng), 1):
         juice, key, cost = own.juice[role], own.key[role], rng.randint(1, settings.most_presses)
         about: dict[str, Cell] = {"role": role, "liquid": juice, "key": key, "cost": cost}
         yield Trial(number, about)
@@ -98,7 +106,7 @@ def press(settings: Transfer, subject: Subject, own: Assignment) -> Plan:
 
 def condition(settings: Transfer, subject: Subject, own: Assignment) -> Plan:
     rng = subject.rng("conditioning")
-    roles = in_blocks(ROLES, settings.trials_per_cue, rng)
+    roles = order(settings, ROLES, settings.trials_per_cue, rng)
     itis_s = pauses_s(settings.iti_min_s, settings.iti_max_s, len(roles), rng)
     yield Run("conditioning", 1, tr_s=settings.tr_s)
     yield Show(CROSS, settings.lead_in_s)
@@ -145,7 +153,7 @@ def devalue(subject: Subject, own: Assignment) -> Plan:
 
 def test(settings: Transfer, subject: Subject, own: Assignment) -> Plan:
     rng, both = subject.rng("test"), buttons(*KEYS)
-    roles = in_blocks(ROLES, settings.tests_per_cue, rng)
+    roles = order(settings, ROLES, settings.tests_per_cue, rng)
     itis_s = pauses_s(settings.iti_min_s, settings.iti_max_s, len(roles), rng)
     yield Run("test", 2, tr_s=settings.tr_s)
     yield Show(CROSS, settings.lead_in_s)
@@ -169,7 +177,8 @@ def test(settings: Transfer, subject: Subject, own: Assignment) -> Plan:
 
 
 def stimuli(settings: Transfer) -> dict[str, Image]:
-    return {name: fractal(index) for index, name in enumerate(CUES)}
+    indices = range(3) if settings.design == 1 else ALIKE_ON_ANY_SCREEN
+    return dict(zip(CUES, map(fractal, indices), strict=True))
 
 
 OVERVIEW = Overview(
@@ -202,6 +211,8 @@ PARADIGM = Paradigm(
     takes_empty_answers=True,
     texts=wording.TEXTS,
     liquid_names=lambda settings: settings.juices,
+    fixed_settings=["design"],
+    former_settings={"design": 1},
     analyses={
         "behaviour": ColumnBy(("same", "different"), where="role=valued,devalued"),
         "devaluation": ColumnBy(("baseline_valued", "baseline_devalued")),

@@ -16,6 +16,9 @@ class Transfer(Settings):
     )
     volume_ml: float = Field(0.5, ge=0.01, le=10, description="† One dose")
     rate_ml_min: float = Field(25, ge=0.1, le=200, description="† Sets how long a dose takes")
+    design: int = Field(
+        2, ge=1, le=2, description="† 1 has the earlier order, counterbalancing and pictures"
+    )
     instructions: bool = Field(True, description="Show the participant's instructions")
 
     trials_per_button: int = Field(10, ge=1, le=100, description="† Of pressing for juice")

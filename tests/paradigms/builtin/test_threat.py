@@ -1,7 +1,14 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+
+from paradigms.builtin.threat.plan import counterbalanced_cue
+from paradigms.loading.catalogue import load_protocol, restore_protocol
+from paradigms.plan.paradigm import Subject
+from paradigms.plan.steps import Trial
+from paradigms.walking.walk import dry_walk
 
 QUICK = [
     "rig.tracker.kind=none", "lead_in_s=2", "lead_out_s=1", "cue_s=2", "outcome_s=1",
@@ -59,3 +66,41 @@ def test_extinction_needs_its_first_day(pavctl, tmp_path, session, words):
     refused = simulate(pavctl, tmp_path, session=session)
     assert refused.code == 2 and words in " ".join(refused.err.split())
     assert not list(tmp_path.rglob("*.jsonl"))
+
+
+def test_odd_and_even_ids_each_meet_both_pictures_as_the_csplus():
+    settings = load_protocol("threat").settings
+    cues = [counterbalanced_cue(settings, Subject(f"{number:02}")) for number in range(1, 9)]
+    for treatment in (cues[::2], cues[1::2], cues[:4], cues[1:5]):
+        assert sorted(treatment) == ["cue-1", "cue-1", "cue-2", "cue-2"]
+
+
+@pytest.mark.parametrize("task", ["threat", "transfer"])
+def test_the_cues_are_as_bright_on_a_linearised_screen(task):
+    protocol = load_protocol(task)
+    pictures = map(np.asarray, protocol.paradigm.stimuli(protocol.settings).values())
+    light = [
+        (one[..., :3] @ [0.2126, 0.7152, 0.0722])[one[..., 3] > 127].mean() for one in pictures
+    ]
+    assert max(light) / min(light) < 1.005
+
+
+def test_settings_stored_without_a_design_give_the_order_of_their_time():
+    steps = (step for _, _, step in dry_walk(restore_protocol("threat", {}).plan(Subject("01"))))
+    trials = [step.columns for step in steps if isinstance(step, Trial)][:16]
+    assert "".join("-+"[one["role"] == "csplus"] for one in trials) == "-+-+-++-+-+-+-+-"
+    assert {one["cue"] for one in trials if one["role"] == "csplus"} == {"cue-2"}
+
+
+def test_a_person_keeps_their_design_on_resuming_and_on_day_2(pavctl, tmp_path):
+    few = ("runs=1", "trials_per_cue=2")
+    sets = [word for one in (*QUICK, *few, "design=1") for word in ("--set", one)]
+    first = ("simulate", "threat", "--subject", "01", "--out", tmp_path, "--session", "1", *sets)
+    assert pavctl(*first, "--fault", "crash@1:1").code == 1
+    assert "design was 1, now 2" in simulate(pavctl, tmp_path, *few, "design=2", session="1").err
+    assert simulate(pavctl, tmp_path, *few, session="1").code == 0
+    assert simulate(pavctl, tmp_path, *few, "design=2", session="2").code == 2
+    assert simulate(pavctl, tmp_path, *few, session="2").code == 0
+    pictures = {path.read_bytes() for path in tmp_path.glob("sourcedata/**/cue-2.png")}
+    summaries = [json.loads(path.read_text()) for path in tmp_path.rglob("*_summary.json")]
+    assert len(pictures) == 1 and [one["protocol"]["design"] for one in summaries] == ["1", "1"]

@@ -71,3 +71,10 @@ def test_four_people_have_each_juice_devalued_on_each_button():
 def test_settings_that_do_not_fit_are_refused(pavctl, setting, words):
     refused = pavctl("plan", "transfer", "--set", setting)
     assert refused.code == 2 and words in " ".join(refused.err.split())
+
+
+def test_odd_and_even_ids_each_meet_both_devalued_juices_and_buttons():
+    settings = load_protocol("transfer").settings
+    for ids in ("13", "24"):
+        one, other = (assign(settings, Subject(number)) for number in ids)
+        assert one.juice != other.juice and one.key != other.key

@@ -80,7 +80,7 @@ def _trial(row: Row) -> tuple[int, int, str, float, bool, str]:
     if row.is_missing("correct_key"):
         raise row.error("correct_key", "the cell is empty. Give the key that was right.")
     key = re.sub(r"[.,]0+$", "", row["correct_key"].casefold())
-    answered = not row.is_missing("response_time")
+    answered = not row.is_placeholder("response_time")
     rt_s = row.number("response_time", unit="s", low=0) if answered else float("nan")
     return _whole(row, "run"), _whole(row, "trial"), cue, rt_s, answered and _correct(row), key
 
