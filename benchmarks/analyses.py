@@ -1,6 +1,6 @@
 """How often the analyses find what was planted, and what was not.
 
-python -m benchmarks.analyses learning|decoding|leak|inference [REPEATS]
+python -m benchmarks.analyses decoding|leak|inference [REPEATS]
 """
 
 import sys
@@ -11,10 +11,9 @@ import numpy as np
 import pandas as pd
 
 from paradigms.analysis.imaging.images import find_bold
-from paradigms.analysis.pupil.epochs import PupilMethod
 from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.analysis.stats import statistics
-from paradigms.builtin.sequential.analysis import behaviour, pupil, tuning
+from paradigms.builtin.sequential.analysis import tuning
 from paradigms.builtin.sequential.analysis.decode import in_regions, prepare
 from paradigms.builtin.sequential.analysis.folds import (
     CHANCE,
@@ -32,32 +31,6 @@ MODELS = {
     model.response: model
     for model in (Model(), Model(response="boxcars"), Model(response="guarded"))
 }
-EFFECTS = [behaviour.RATING_EFFECT, behaviour.KNOWLEDGE_EFFECT, pupil.PUPIL_EFFECT]
-
-
-def learning(groups: int) -> pd.DataFrame:
-    """The share of groups with p < 0.05: of learners, and of ten times as many non-learners."""
-    rows = []
-    for who, rate, count in (("learners", None, groups), ("non-learners", 0, 10 * groups)):
-        for group in range(count):
-            with TemporaryDirectory() as folder:
-                root, rng = Path(folder), np.random.default_rng([group, rate is None])
-                for person in range(PEOPLE):
-                    subject = f"{who[0]}{group}p{person}"
-                    visit = study.walk_visit(subject, rate)
-                    study.write_visit(root, subject, visit)
-                    for run, events in visit.events.items():
-                        study.write_eye(root, subject, run, study.eye_samples(events, rng))
-                dataset = open_dataset(root)
-                found = behaviour.analyze(dataset).findings
-                found += pupil.analyze(dataset, PupilMethod()).findings
-            rows += [
-                (who, one.name, one.estimate, one.t, one.p) for one in found if one.name in EFFECTS
-            ]
-            print(f"{who}: {group + 1} of {count}", file=sys.stderr)
-    table = pd.DataFrame(rows, columns=["who", "effect", "estimate", "t", "p"])
-    table = table.assign(found=(table["p"] < 0.05) & (table["t"] > 0), either_way=table["p"] < 0.05)
-    return table.drop(columns="p").groupby(["who", "effect"]).mean()
 
 
 def _decode(people: int, brain: Brain) -> pd.DataFrame:
@@ -148,7 +121,6 @@ def inference(people: int) -> pd.DataFrame:
 
 if __name__ == "__main__":
     check, usual = {
-        "learning": (learning, 4),
         "decoding": (decoding, PEOPLE),
         "leak": (leak, PEOPLE),
         "inference": (inference, 10),

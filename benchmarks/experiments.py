@@ -1,6 +1,6 @@
-"""How well the preconditioning and strategy analyses find what simulated people really did.
+"""How well the strategy analysis finds what simulated people really did.
 
-python -m benchmarks.experiments transfer|recovery|search|models [COUNT]
+python -m benchmarks.experiments recovery|search|models [COUNT]
 """
 
 import sys
@@ -12,39 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from paradigms.builtin.preconditioning.analysis.bias import contests, permutation_test
 from paradigms.builtin.rulememory.strategy.models import EXTENDED, MODELS, Person
 from paradigms.builtin.rulememory.strategy.search import BOUNDS, fit_all, fit_extended
 from paradigms.plan.paradigm import Subject
-from paradigms.plan.participant import Traits
-from testbed.people import play, recovery, scanner_trials
+from testbed.people import recovery, scanner_trials
 from testbed.planted_strategies import drawn_values, simulated_trials
 
 PEOPLE = 30
-
-
-def decisions(subject: Subject, transfer: float) -> pd.DataFrame:
-    tables, _ = play("preconditioning", subject, Traits(transfer=transfer), until="memory")
-    return tables["decision", None].assign(subject=subject.id)
-
-
-def transfer(groups: int) -> pd.DataFrame:
-    """The share of groups with p < 0.05, without transfer and, in a tenth as many, with it."""
-    from paradigms.analysis.stats.statistics import one_sample
-
-    found = []
-    for amount, count in ((0, groups), (Traits().transfer, groups // 10)):
-        for group in range(count):
-            people = [Subject(f"{amount}-{person}", group) for person in range(PEOPLE)]
-            rows = contests(pd.concat([decisions(person, amount) for person in people]))
-            for kind in ("s1", "new_view"):
-                own = rows[rows["learned"] & (rows["kind"] == kind)]
-                papers = one_sample("", own.groupby("subject")["bias"].mean(), 50)
-                positive = (papers.p < 0.05, permutation_test("", own, "bias").p < 0.05)
-                found.append((amount, kind, own["rate"].mean(), papers.estimate, *positive))
-            print(f"transfer {amount}: {group + 1} of {count}", file=sys.stderr)
-    columns = ["transfer", "kind", "raw_rate", "bias", "t_test_positive", "permutation_positive"]
-    return pd.DataFrame(found, columns=columns).groupby(["transfer", "kind"]).mean()
 
 
 def search(people: int) -> pd.DataFrame:
@@ -99,14 +73,9 @@ def _error(parameters: np.ndarray, person: Person) -> float:
 
 if __name__ == "__main__":
     jobs: dict[str, Any] = {
-        "transfer": transfer,
         "recovery": recovery,
         "search": search,
         "models": models,
     }
-    count = (
-        int(sys.argv[2])
-        if sys.argv[2:]
-        else {"transfer": 200, "models": 10}.get(sys.argv[1], PEOPLE)
-    )
+    count = int(sys.argv[2]) if sys.argv[2:] else {"models": 10}.get(sys.argv[1], PEOPLE)
     print(jobs[sys.argv[1]](count).round(4).to_string())

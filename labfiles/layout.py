@@ -25,6 +25,8 @@ ANALYSES = "derivatives/pavctl-analysis"
 BOOKKEEPING = ".pavctl"  # locks, and what each export wrote and was made from
 MEDIA = "stimuli"  # pictures and sounds: at the top, and in each visit's folder
 PARTICIPANTS, PARTICIPANTS_SIDECAR = "participants.tsv", "participants.json"
+# Starts a group in participants.tsv. A bare number could be mistaken for an entry of the lab's own.
+GROUP_PREFIX = "counterbalance-"
 MISSING = "n/a"
 SUMMARY = "_summary.json"
 

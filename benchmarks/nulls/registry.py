@@ -40,6 +40,8 @@ class Family:
     CI fails if one of these findings has a p, and lacks a scenario of either kind.
     """
     scenarios: Sequence[Scenario]
+    borrows: Sequence[str] = ()
+    """Families whose tests these analyses print as well, and whose scenarios so count here."""
 
 
 def all_families() -> list[Family]:

@@ -22,6 +22,7 @@ from controller.journal.summary import payment
 from controller.outputs.kinds import KINDS
 from labfiles.layout import bids_label
 from labfiles.settings import check_format
+from paradigms.analysis.reading.protocols import WORDING
 
 FORMAT = 1
 # These differ from day to day or from room to room, and change nothing for the participant.
@@ -66,6 +67,7 @@ class Summary(msgspec.Struct, kw_only=True):
     setup: dict[str, str]  # the rig's settings, and the release
     report: str
     tables: list[Table]  # of the attempts that count
+    factors: list[str] = []  # the settings of `protocol` that may differ within an analysis
     has_images: bool = False
     scans: int = 0  # the attempts at runs that count
     unpaired: list[str] = []  # the names of those that have no image
@@ -120,6 +122,7 @@ def summary_file(
         pupil_coverage=None if coverage is None else round(float(coverage), 4),
         payment=payment(source),
         protocol=_protocol(latest),
+        factors=list(latest.factors),
         setup=_setup(latest),
         report=source.visit.report,
         tables=[one for one in _tables(source, names, timelines, answers) if one.path in files],
@@ -166,7 +169,7 @@ def _protocol(header: Header) -> dict[str, str]:
     if header.code is not None:
         found["paradigm code"] = _digest(header.code)
     texts = json.dumps(header.wording, sort_keys=True)
-    return found | {"wording file": _digest(texts) if header.wording else "none"}
+    return found | {WORDING: _digest(texts) if header.wording else "none"}
 
 
 def _digest(text: str) -> str:

@@ -53,6 +53,7 @@ class VisitSpec:
     code: str | None = None  # of a lab's own file. Workers run this text, and never read the file
     code_file: str | None = None  # its name in the visit's folder
     groups: int | None = None  # how many the plan counterbalances
+    factors: tuple[str, ...] = ()  # the settings that a study may vary
     remembered: tuple[Path, ...] = ()  # earlier visits, which a simulated participant recalls
     events: frozenset[Named] = frozenset()  # that get a marker code beforehand
     wording: Wording = ENGLISH
@@ -119,6 +120,7 @@ class Launch:
             header.task, header.paradigm = visit.task, visit.paradigm
             header.settings, header.columns = visit.settings, dict(visit.columns)
             header.methods, header.groups = visit.methods, visit.groups
+            header.factors = visit.factors
             header.code, header.code_file = visit.code, visit.code_file
             header.overview, header.sessions = visit.overview, list(visit.sessions)
             header.usual_task = visit.usual_task

@@ -7,11 +7,10 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from controller.export.report import wording
 from controller.export.report.deviations import LOW_COVERAGE
-from controller.export.toplevel import groups
 from controller.study.status import Appointment, Status
 from controller.study.visits import VisitEntry
 from devices.clock import wall_time
-from labfiles.layout import DERIVATIVES
+from labfiles.layout import DERIVATIVES, GROUP_PREFIX
 from labfiles.saving import save
 
 # How a visit may stand: the style's name, and the words.
@@ -55,7 +54,7 @@ def write_page(status: Status) -> Path:
         link=link,
         appointment=Appointment,
         wording=wording,
-        group_prefix=groups.PREFIX,
+        group_prefix=GROUP_PREFIX,
         low_coverage=LOW_COVERAGE,
     )
     save(path := status.out / DERIVATIVES / "index.html", page)

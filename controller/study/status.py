@@ -13,6 +13,7 @@ from controller.journal.folders import VisitFolder
 from controller.study.exclude import has_files
 from controller.study.visits import Progress, VisitEntry, survey
 from labfiles.exclusions import Exclusions
+from labfiles.layout import GROUP_PREFIX
 from paradigms.analysis.reading import protocols
 from paradigms.analysis.reading.participants import exclusions, exclusions_in_table
 
@@ -145,7 +146,7 @@ class Status:
         counts = [one.summary.groups for one in visits if one.summary]
         if (most := max(counts, default=1)) == 1:
             return {}
-        names = {f"{groups.PREFIX}{number}" for number in range(most)} | set(filter(None, done))
+        names = {f"{GROUP_PREFIX}{number}" for number in range(most)} | set(filter(None, done))
         return {name: done[name] for name in sorted(names, key=_natural)}
 
     @cached_property

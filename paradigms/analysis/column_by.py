@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from labfiles.errors import BadInput
-from labfiles.tables import heading_key
 from paradigms.analysis import figures
 from paradigms.analysis.reading import rows
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Results
-from paradigms.analysis.stats.conditions import Design, compare
+from paradigms.analysis.stats.conditions import Design
+from paradigms.analysis.stats.contrasts import Contrasts, methods_of
+from paradigms.analysis.stats.one_person import SOURCE_ROW
 
 STACKED = "column"
 _MOST_DOT_GROUPS = 16
@@ -31,12 +32,13 @@ def analyze(
     names = list(dict.fromkeys(rows.column(table, name, of) for name in columns))
     if len(events) > 1 and not by:
         by, filters = ["trial_type"], [f"trial_type={','.join(events)}", *filters]
-    if both := set(names) & set(map(heading_key, by)):
+    if both := set(names) & {rows.key_of(table, name) for name in by}:
         raise BadInput(f"{min(both)} cannot be compared by itself.", "Give --by another column.")
     # A row of a table that has such a column, and lacks its value, is a missed answer.
     table = table[table[names].ne("").any(axis=1).groupby(table[rows.FILE]).transform("any")]
     value = names[0] if len(names) == 1 else "value"
     if len(names) > 1:
+        table = table.assign(**{SOURCE_ROW: table.index})
         parts = [table.assign(column=one, value=rows.numbers(table, one)) for one in names]
         table = pd.concat(parts, ignore_index=True)
         by = by if STACKED in by else [*by, STACKED]
@@ -47,7 +49,8 @@ def analyze(
     if missing := int(table[value].isna().sum()):
         notes.append(f"{missing} of {len(table)} rows have no {value}, and are left out.")
     notes += rows.absence_notes(dataset, table.dropna(subset=value))
-    return _results(table, value, design, notes)
+    contrasts = Contrasts(value, design, notes, dataset.as_published, dataset.counterbalancing)
+    return _results(table, contrasts)
 
 
 def compare_table(table: pd.DataFrame, value: str, by: Sequence[str]) -> Results:
@@ -58,7 +61,7 @@ def compare_table(table: pd.DataFrame, value: str, by: Sequence[str]) -> Results
             raise BadInput(f"The table has no column '{name}'.", f"It has: {present}.")
     table = table.dropna(subset=list(by)).astype({value: float})
     table = table.assign(**{name: rows.labels(table[name].astype(str)) for name in by})
-    return _results(table, value, Design.of(table, by, {}), [])
+    return _results(table.reset_index(drop=True), Contrasts(value, Design.of(table, by, {}), []))
 
 
 def what_there_is(behaviour: pd.DataFrame, events: pd.DataFrame) -> str:
@@ -75,13 +78,15 @@ def _source(
     if events:
         every = rows.event_rows(dataset, notes)
         return rows.of_events(every, events), f"the {' or '.join(events)} events"
-    behaviour, first = rows.behaviour_rows(dataset), heading_key(columns[0])
-    if first in rows.columns_of(behaviour):
+    behaviour = rows.behaviour_rows(dataset)
+    if rows.key_of(behaviour, columns[0]) in rows.columns_of(behaviour):
         return behaviour, "the behaviour tables"
     every = rows.event_rows(dataset, notes)
-    if first not in rows.columns_of(every):
+    if (first := rows.key_of(every, columns[0])) not in rows.columns_of(every):
         raise BadInput(f"There is no column '{columns[0]}'.", what_there_is(behaviour, every))
     holders = sorted(set(every["trial_type"][every[first] != ""]))
+    if holders == [""]:  # BIDS does not require a trial_type
+        return every[every["trial_type"] == ""], "the events tables"
     if len(holders) > 1:  # taking them all would count a trial several times
         raise BadInput(
             f"Several events have {first}: {rows.listed(holders)}.", "Choose with --event NAME."
@@ -89,7 +94,8 @@ def _source(
     return rows.of_events(every, holders), f"the {holders[0]} events"
 
 
-def _results(table: pd.DataFrame, value: str, design: Design, notes: list[str]) -> Results:
+def _results(table: pd.DataFrame, contrasts: Contrasts) -> Results:
+    value, design = contrasts.value, contrasts.design
     by, known = design.columns, table.dropna(subset=value)
     if known.empty:
         raise BadInput(f"None of these rows has a {value}.", "Choose other rows.")
@@ -106,13 +112,15 @@ def _results(table: pd.DataFrame, value: str, design: Design, notes: list[str]) 
     ).reset_index(drop=not by)
     place = [name for name in ("subject", "session", "phase", "run", "trial") if name in table]
     saved = table[list(dict.fromkeys([*place, *by, value]))].replace("", np.nan)
+    findings = contrasts.of(value, known)
     return Results(
         summary={"means": means.to_dict("records"), "subjects": people.to_dict("records")},
-        findings=compare(value, known, value, design, notes),
+        findings=findings,
         tables={"means": means, "subjects": people, "rows": saved},
         shown=["means"],
         figures={"means": _figure(units, value, design, alone)},
-        notes=notes,
+        notes=contrasts.notes,
+        methods=methods_of(known, findings),
     )
 
 

@@ -11,19 +11,6 @@ from paradigms.loading import catalogue
 
 FAMILIES = all_families()
 STILL_WITHOUT_NULLS = {
-    "behaviour",
-    "pupil",
-    "own",
-    "sequential behaviour",
-    "sequential pupil",
-    "preconditioning behaviour",
-    "rulememory behaviour",
-    "threat behaviour",
-    "threat pupil",
-    "threat days",
-    "transfer behaviour",
-    "transfer devaluation",
-    "transfer pupil",
     # The images and the strategy:
     "decode",
     "strategy",
@@ -45,7 +32,8 @@ def test_every_command_and_built_in_analysis_has_a_family():
 def test_every_default_test_has_a_null_and_a_planted_effect(family, tmp_path):
     printed = family.printed(tmp_path)
     assert printed
-    assert unguarded(printed, family.scenarios) == []
+    lenders = [one for one in FAMILIES if one is family or one.name in family.borrows]
+    assert unguarded(printed, [each for one in lenders for each in one.scenarios]) == []
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)

@@ -64,6 +64,7 @@ class Header(Event, tag="journal.header"):
     two_buttons: bool = False  # instructions and scales were worked with two buttons
     session: str | None = None
     groups: int | None = None  # how many the plan tells apart with `Subject.group`
+    factors: tuple[str, ...] = ()  # the settings that the paradigm says a study may vary
     earlier: tuple[EarlierVisit, ...] = ()  # the person's other visits, as the plan may read them
     started_t: float | None = None  # the clock's time at `started`; None in older journals
     overview: Overview | None = None  # None in older journals

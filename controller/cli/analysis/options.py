@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -13,6 +13,7 @@ from labfiles.errors import BadInput, need_extra
 
 if TYPE_CHECKING:
     from paradigms.analysis.reading.dataset import Dataset
+    from paradigms.plan.paradigm import Paradigm
 
 IMAGES, MODEL = "Images", "Model"
 
@@ -98,14 +99,19 @@ def opened_dataset(
     across_sessions: bool = False,
     as_published: bool = False,
     pool: bool = False,
+    paradigm: "Paradigm[Any] | None" = None,
 ) -> "Dataset":
     need_extra(needs, "analysis")
     from paradigms.analysis.reading.dataset import open_dataset
     from paradigms.analysis.results import results_folder
+    from paradigms.analysis.supplied import paradigm_of
 
     dataset = open_dataset(folder, subjects or (), task, session, across_sessions=across_sessions)
     results_folder(dataset, analysis, out)  # refused now, rather than after hours of work
-    return replace(dataset, progress=progress, as_published=as_published)
+    paradigm = paradigm or paradigm_of(dataset.task)
+    declared = (paradigm.factors, paradigm.former_settings) if paradigm else ((), {})
+    warnings = (*dataset.warnings, *dataset.protocols.pooled(pool, *declared))
+    return replace(dataset, progress=progress, as_published=as_published, warnings=warnings)
 
 
 def chosen_images(

@@ -64,6 +64,10 @@ def behaviour(
         list[Path] | None,
         Option(metavar="FILE", help="A lab's scores per person or image, to correlate with."),
     ] = None,
+    score_columns: Annotated[
+        list[str] | None,
+        Option("--score-column", metavar="NAME", help="Only this one of them; repeat for more."),
+    ] = None,
     as_json: JsonFlag = False,
     session: Session = None,
     paradigm: Source = None,
@@ -83,8 +87,11 @@ def behaviour(
 ) -> None:
     """Ratings, choices and tests, or any column of numbers by condition."""
     request = _Request(folder, subjects, task, session, paradigm, out, as_json, as_published, pool)
+    if score_columns and not scores:
+        raise BadInput("--score-column picks from a table of scores.", "Name it with --scores.")
     if not (column or by or where or events):
-        request.run_supplied("behaviour", **({"scores": scores} if scores else {}))
+        options = {"scores": scores, "score_columns": score_columns}
+        request.run_supplied("behaviour", **{key: value for key, value in options.items() if value})
     elif scores:
         raise BadInput("A comparison of columns uses no --scores.", "Leave that out.")
     else:
@@ -104,6 +111,12 @@ def pupil(
     blink_pad: Annotated[float, Option(help="Seconds to cut on each side of a blink.")] = 0.15,
     longest_gap: Annotated[float, Option(help="Seconds of lost pupil to interpolate.")] = 1.0,
     gaze_correction: Annotated[bool, Option(help="Remove what gaze position explains.")] = True,
+    filters: Annotated[
+        bool, Option(help="Remove half blinks, and trials with an outlying baseline.")
+    ] = True,
+    glm: Annotated[
+        bool, Option(help="Fit a group's responses. Without it, or with --window, take the mean.")
+    ] = True,
     as_json: JsonFlag = False,
     session: Session = None,
     paradigm: Source = None,
@@ -125,7 +138,7 @@ def pupil(
         check_range("--window TO", window[1], window[0], 60)
     from paradigms.analysis.pupil.epochs import PupilMethod
 
-    method = PupilMethod(blink_pad, longest_gap, baseline, window, gaze_correction)
+    method = PupilMethod(blink_pad, longest_gap, baseline, window, gaze_correction, filters, glm)
     request = _Request(folder, subjects, task, session, paradigm, out, as_json, as_published, pool)
     if events or by or where or not cut:
         request.compare(PupilBy(events or (), by or (), where or (), cut), method=method)
@@ -190,15 +203,17 @@ class _Request:
         name = names[0] if name is None and len(names) == 1 else name
         if paradigm is None or name is None or name not in names:
             raise _lacking(found, paradigm, name, names)
-        dataset = self._opened(found.task, name, paradigm.analyses[name])
+        dataset = self._opened(found.task, name, paradigm.analyses[name], paradigm)
         results = supplied.run_supplied(paradigm, name, dataset, **options)
         publish(results, dataset, name, self.out, self.as_json)
 
-    def _opened(self, task: str | None, name: str, analysis: object) -> Dataset:
+    def _opened(
+        self, task: str | None, name: str, analysis: object, paradigm: "Paradigm[Any] | None" = None
+    ) -> Dataset:
         return opened_dataset(
             self.folder, self.subjects, task, name, self.out,
             session=self.session, across_sessions=spans_sessions(analysis),
-            as_published=self.as_published, pool=self.pool,
+            as_published=self.as_published, pool=self.pool, paradigm=paradigm,
         )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ import typer
 
 from controller.cli.analysis.results import progress
 from controller.cli.output import JsonFlag, err, out, print_json, table
+from labfiles.layout import GROUP_PREFIX
 from labfiles.saving import unwritable
 
 if TYPE_CHECKING:
@@ -56,7 +57,6 @@ def status(
 
 def _show(found: "Status") -> None:
     from controller.export.report.wording import some
-    from controller.export.toplevel.groups import PREFIX
     from controller.study.page import LOOKS, look
     from controller.study.status import Appointment
     from paradigms.analysis.reading.protocols import Difference
@@ -64,7 +64,7 @@ def _show(found: "Status") -> None:
     rows = [
         [
             f"sub-{subject}" + " (excluded)" * (subject in found.exclusions),
-            (found.groups[subject] or "–").removeprefix(PREFIX),
+            (found.groups[subject] or "–").removeprefix(GROUP_PREFIX),
             *(
                 LOOKS[look(visits[subject])] if subject in visits else "–"
                 for visits in found.appointments.values()
@@ -76,7 +76,8 @@ def _show(found: "Status") -> None:
     for one, visits in found.appointments.items():
         done = [v for v in visits.values() if v.complete and v.subject not in found.exclusions]
         groups = [
-            f"{n} in group {name.removeprefix(PREFIX)}" for name, n in found.balance(one).items()
+            f"{n} in group {name.removeprefix(GROUP_PREFIX)}"
+            for name, n in found.balance(one).items()
         ]
         out.print(f"{one}: {', '.join([f'{len(done)} complete and included', *groups])}.")
     for subject, reason in sorted(found.exclusions.items()):

@@ -7,13 +7,11 @@ from collections.abc import Iterable
 
 from controller.bus.messages.lifecycle import Header
 from labfiles.errors import BadInput
+from labfiles.layout import GROUP_PREFIX
 from paradigms.loading.catalogue import BUILT_IN, restore_protocol
 from paradigms.plan.paradigm import Subject
 from paradigms.walking.groups import WatchedSubject
 from paradigms.walking.walk import outline
-
-# A bare number could be mistaken for an entry of the lab's own, such as patient or control.
-PREFIX = "counterbalance-"
 
 
 def group_count(header: Header) -> int:
@@ -44,4 +42,4 @@ def group_of(visits: Iterable[tuple[str, int]]) -> str | None:
     counted = [(Subject(typed), count) for typed, count in visits if count > 1]
     overall = math.lcm(*(count for _, count in counted))
     found = {subject.group(overall) for subject, _ in counted}
-    return f"{PREFIX}{found.pop()}" if len(found) == 1 else None
+    return f"{GROUP_PREFIX}{found.pop()}" if len(found) == 1 else None

@@ -13,6 +13,7 @@ from controller.export.tsv import Row, cell, to_json
 from labfiles.bids import read_json
 from labfiles.errors import BadInput
 from labfiles.exclusions import Exclusions
+from labfiles.layout import GROUP_PREFIX
 from labfiles.saving import save
 from paradigms.analysis.reading.participants import exclusions_in_table
 
@@ -86,13 +87,13 @@ def update_lab_table(path: Path, roster: Roster, people: Iterable[str]) -> list[
     for person in sorted({*people, *decided}):
         table.add_row(person)
     known = {person: group for person in table.participants if (group := roster.group(person))}
-    has_ours = any(table.get(p, GROUP).startswith(groups.PREFIX) for p in table.participants)
+    has_ours = any(table.get(p, GROUP).startswith(GROUP_PREFIX) for p in table.participants)
     spare = SPARE_GROUP in table.columns or (GROUP in table.columns and not has_ours)
     group_column = SPARE_GROUP if spare else GROUP
     for name in [group_column] * bool(known) + [EXCLUDED] if roster.exclusions.decisions else ():
         table.add_column(name)
     for person, group in known.items() if group_column in table.columns else ():
-        if (before := table.get(person, group_column)).startswith(groups.PREFIX) or not before:
+        if (before := table.get(person, group_column)).startswith(GROUP_PREFIX) or not before:
             table.set(person, group_column, group)
     for person in table.participants if EXCLUDED in table.columns else ():
         if person in decided:  # a `yes` is never taken back here

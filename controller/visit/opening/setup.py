@@ -181,7 +181,7 @@ def prepare_visit(
         visit=VisitSpec(
             subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
             protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
-            sounds=sound_names,
+            sounds=sound_names, factors=tuple(paradigm.factors),
             remembered=tuple(other.where.path for other in person.same_task()),
             events=feasibility.events_of(protocol, phases),
             wording=protocol.wording, overview=paradigm.overview, sessions=tuple(paradigm.sessions),

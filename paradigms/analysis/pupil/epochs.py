@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from paradigms.analysis.pupil.trace import Array, Recording
 
 RATE_HZ = 50
 MIN_MEASURED = 0.5
+_OUTLIER_SD, _LEAST_OUTLIER_PERCENT = 3.5, 10
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,9 @@ class PupilMethod:
     baseline_s: float = 0.5
     window_s: tuple[float, float] | None = None
     gaze_correction: bool = True
+    filters: bool = True
+    """Whether to remove samples that change too fast, and trials with an outlying baseline."""
+    glm: bool = True
 
 
 def epoch_times_s(baseline_s: float, end_s: float) -> Array:
@@ -38,6 +42,18 @@ def mean_of_known(values: Array, axis: int) -> Array:
     known = np.isfinite(values)
     count = known.sum(axis=axis)
     return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
+
+
+def baselines(cut: Array, times_s: Array, runs: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
+    """Each trial's baseline in per cent above its run's median, and whether it is an outlier."""
+    sizes = mean_of_known(cut[:, times_s < 0, 0], 1)
+    percent, limit = np.full((2, len(sizes)), np.nan)
+    for run in np.unique(np.asarray(runs)[known := np.isfinite(sizes)]):
+        own = known & (runs == run)
+        percent[own] = 100 * (sizes[own] / np.median(sizes[own]) - 1)
+        sd = 1.4826 * np.median(np.abs(percent[own]))
+        limit[own] = max(_OUTLIER_SD * sd, _LEAST_OUTLIER_PERCENT)
+    return percent, np.abs(percent) > limit
 
 
 def percent_change(cut: Array, times_s: Array) -> Array:

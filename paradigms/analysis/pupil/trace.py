@@ -17,6 +17,8 @@ from labfiles.layout import parse_tsv
 Array = NDArray[np.float64]
 _SIGNALS = ["pupil_size", "x_coordinate", "y_coordinate"]
 _SMOOTHING_S = 0.05
+_SPEED_OVER_S, _SPEED_MADS = 0.05, 16
+_FASTEST_PER_S = 0.8  # of its size. A quiet recording's own spread would rule out real responses
 _LONGEST_S = 6 * 3600
 
 
@@ -95,10 +97,32 @@ def _places(timestamps: Array) -> NDArray[np.intp]:
     )
 
 
-def clean(recording: Recording, blink_pad_s: float, longest_gap_s: float) -> Recording:
+def too_fast(recording: Recording) -> NDArray[np.bool_]:
+    """The samples at which the size changes faster than a pupil's can, as under a half blink."""
+    lag = max(1, round(_SPEED_OVER_S * recording.rate_hz))
+    size = recording.signals[:, 0]
+    speeds = (
+        np.abs(size[lag:] - size[:-lag])
+        / np.fmax(size[lag:], size[:-lag])
+        * recording.rate_hz
+        / lag
+    )
+    fast = np.zeros(len(size), bool)
+    if len(known := speeds[::lag][np.isfinite(speeds[::lag])]):
+        spread = np.median(np.abs(known - (usual := np.median(known))))
+        beyond = speeds > max(usual + _SPEED_MADS * spread, _FASTEST_PER_S)
+        fast[lag:] |= beyond
+        fast[:-lag] |= beyond
+    return fast
+
+
+def clean(
+    recording: Recording, blink_pad_s: float, longest_gap_s: float, speed_filter: bool = True
+) -> Recording:
     """Cut out blinks with a margin for the moving lid, bridge the short gaps, and smooth."""
     rate_hz = recording.rate_hz
-    lost = ndimage.maximum_filter1d(~recording.measured, 2 * round(blink_pad_s * rate_hz) + 1)
+    faulty = ~recording.measured | (too_fast(recording) if speed_filter else False)
+    lost = ndimage.maximum_filter1d(faulty, 2 * round(blink_pad_s * rate_hz) + 1)
     gaps, _ = ndimage.label(lost)
     too_long = np.bincount(gaps) > longest_gap_s * rate_hz
     too_long[gaps[[0, -1]]] = True  # nothing to bridge to

@@ -11,8 +11,12 @@ from typing import Any, NamedTuple
 from labfiles import bids, layout
 from labfiles.errors import BadInput
 from paradigms.analysis.reading.exports import check_exports
-from paradigms.analysis.reading.participants import exclusions, mistyped_exclusions
-from paradigms.analysis.reading.protocols import pooling_warnings
+from paradigms.analysis.reading.participants import (
+    counterbalancing_groups,
+    exclusions,
+    mistyped_exclusions,
+)
+from paradigms.analysis.reading.protocols import Protocols, read_protocols
 
 Progress = Callable[[Sequence[Any], str], Iterable[Any]]
 
@@ -34,6 +38,9 @@ class Dataset:
     """Reasons to doubt that these people belong in one analysis."""
     as_published: bool = False
     """Whether the user asked for the paper's own tests as well."""
+    protocols: Protocols = field(default_factory=Protocols)
+    counterbalancing: Mapping[str, int] = field(default_factory=dict)
+    """Each subject's counterbalancing group. Empty unless everyone has one, and none is empty."""
 
     def exclusion_notes(self) -> list[str]:
         """Without the reasons, since results get published."""
@@ -196,11 +203,13 @@ def open_dataset(
     visits = [visit for visit in visits if visit.subject in chosen]
     if not across_sessions:
         warnings += _check_one_session(visits)
-    warnings += pooling_warnings(root, task, ((one.subject, one.session) for one in visits))
     warnings += check_exports(root, task, ((one.subject, one.session) for one in visits))
+    protocols = read_protocols(root, task, ((one.subject, one.session) for one in visits))
     return Dataset(
-        root, task, chosen, bool(asked), session=session, excluded=excluded, warnings=(*warnings,)
-    )
+        root, task, chosen, bool(asked), session=session, excluded=excluded, warnings=(*warnings,),
+        protocols=protocols,
+        counterbalancing=counterbalancing_groups(root, chosen, protocols.groups),
+    )  # fmt: skip
 
 
 class _Visit(NamedTuple):

@@ -42,7 +42,7 @@ def refuse_rows(path: Path, faulty: "pd.Series[bool]", problem: str) -> None:
 
 
 def _cell(row: Row, column: str, kind: Kind) -> str | float:
-    if row.is_missing(column):
+    if row.is_missing(column) or (kind is not str and row.is_placeholder(column)):
         return "" if kind is str or isinstance(kind, tuple) else nan
     if isinstance(kind, type):
         return row.number(column) if kind is float else str(row[column])

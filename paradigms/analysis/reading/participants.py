@@ -1,12 +1,12 @@
 """What participants.tsv says of each person, and who is excluded."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from labfiles.errors import BadInput
 from labfiles.exclusions import Exclusions
-from labfiles.layout import PARTICIPANTS
+from labfiles.layout import GROUP_PREFIX, PARTICIPANTS
 from labfiles.tables import MissingHeadings, Row, read_table
 
 _EXCLUDED = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -48,7 +48,7 @@ def exclusions_in_table(root: Path) -> dict[str, str]:
     """The reason for each person who has a `yes` in any of their rows of participants.tsv."""
     reasons = {}
     for row in _rows(root, "participant_id") or _rows(root, "excluded"):
-        word = "no" if row.is_missing("excluded") else row["excluded"].casefold()
+        word = "no" if row.is_placeholder("excluded") else row["excluded"].casefold()
         if word not in _EXCLUDED:
             raise row.error("excluded", f"{row['excluded']!r} is neither yes nor no. Correct it.")
         if _EXCLUDED[word]:
@@ -58,9 +58,22 @@ def exclusions_in_table(root: Path) -> dict[str, str]:
                     "somebody is excluded here, but who? Give their ID in a "
                     "column with this heading.",
                 )
-            lacking = row.is_missing("exclusion_reason")
+            lacking = row.is_placeholder("exclusion_reason")
             reasons[subject] = "no reason is given" if lacking else row["exclusion_reason"]
     return reasons
+
+
+def counterbalancing_groups(root: Path, subjects: Sequence[str], fewest: int) -> dict[str, int]:
+    """Each subject's group. Empty unless all have one, and they fill at least `fewest` groups."""
+    rows, groups = read_participants(root), {}
+    for subject in subjects:
+        cells = rows[subject].cells.values() if subject in rows else ()
+        found = (re.fullmatch(rf"{GROUP_PREFIX}([0-9]{{1,4}})", cell) for cell in cells)
+        if not (label := next(filter(None, found), None)):
+            return {}
+        groups[subject] = int(label[1])
+    filled = set(groups.values())
+    return groups if filled == set(range(max(len(filled), fewest))) else {}
 
 
 def mistyped_exclusions(excluded: Iterable[str], known: Collection[str]) -> list[str]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from labfiles import bids
 from labfiles.errors import BadInput
-from labfiles.tables import MissingHeadings, Row, heading_key, read_table
+from labfiles.tables import MissingHeadings, Row, column_key, heading_key, read_table
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.participants import read_participants
 from paradigms.analysis.stats.conditions import Design
@@ -34,7 +34,9 @@ def event_rows(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
         parts = dataset.before_breaks(subject)
         notes += dataset.unfinished_note(subject, used=len(parts))
         tables += [(subject, path) for path in [*parts, *dataset.files(subject, "events.tsv")]]
-    rows = _joined(dataset, tables, ["onset", "trial_type"])
+    rows = _joined(dataset, tables, ["onset"])
+    if "trial_type" not in rows:
+        rows["trial_type"] = ""
     statuses = rows.filter(STATUS_COLUMNS)
     return rows[statuses.ne(DROPPED).all(axis=1)]
 
@@ -50,7 +52,11 @@ def _joined(
 ) -> pd.DataFrame:
     """Each row also gets what its file's name and participants.tsv say, unless it has that."""
     people, records = read_participants(dataset.root), []
-    for subject, path in tables:
+    read = [(subject, path, _read(path, required)) for subject, path in tables]
+    # Headings that one table tells apart only by their spelling are kept apart in all tables.
+    firsts = [row for _, _, rows in read for row in rows[:1]]
+    alike = {heading_key(key) for row in firsts for key in row.cells if key != heading_key(key)}
+    for subject, path, table in read:
         own = people.get(subject)
         about = {key: own[key] for key in own.cells if not own.is_missing(key)} if own else {}
         about.pop("participant_id", None)
@@ -60,8 +66,10 @@ def _joined(
             "run": "" if (run := dataset.run_of(path)) is None else str(run),
         }
         about = {key: text for key, text in about.items() if text}
-        for row in _read(path, required):
-            cells = {key: "" if row.is_missing(key) else text for key, text in row.cells.items()}
+        headings = table[0].headings if table else {}
+        names = {key: text if key in alike else key for key, text in headings.items()}
+        for row in table:
+            cells = {name: "" if row.is_missing(key) else row[key] for key, name in names.items()}
             records.append(about | cells | {"subject": subject, FILE: str(path), SOURCE: row})
     rows = pd.DataFrame(records) if records else pd.DataFrame(columns=["subject", *required])
     return rows.fillna("")
@@ -85,9 +93,14 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(every[:_MOST_LISTED]) + more or "none"
 
 
+def key_of(rows: pd.DataFrame, name: str) -> str:
+    """The column that `name` stands for, whether or not the rows have it."""
+    return column_key(name, [key for key in rows.columns if key[0] != "_"], "these tables")
+
+
 def column(rows: pd.DataFrame, name: str, of: str) -> str:
     """The column that `name` stands for. `of` says what the rows are, for the error."""
-    key = heading_key(name)
+    key = key_of(rows, name)
     if key not in rows or rows[key].eq("").all():
         raise BadInput(
             f"There is no column '{name}' in {of}.", f"There are: {listed(columns_of(rows))}."
@@ -102,7 +115,9 @@ def numbers(rows: pd.DataFrame, name: str) -> "pd.Series[float]":
         source = rows[SOURCE][index]
         if source.is_missing(name):  # the cell comes from elsewhere, such as the file's name
             raise BadInput(f"{name} is {rows[name][index]!r}.", "Choose a column of numbers.")
-        values[index] = source.number(name)  # which also reads a decimal comma
+        # `none` may be a count of 0 as well as a gap, so it is refused. `number` reads commas.
+        gap = source.is_placeholder(name) and source[name] != "none"
+        values[index] = nan if gap else source.number(name)
     return values
 
 
@@ -111,18 +126,22 @@ def typed(rows: pd.DataFrame) -> pd.DataFrame:
     table = rows.drop(columns=[FILE, SOURCE], errors="ignore").replace("", nan)
     for name in table.columns.difference(["subject", "session"]):
         values = pd.to_numeric(table[name], errors="coerce")
-        if values.count() == table[name].count():
+        unread = table[name][values.isna()].dropna()
+        if unread.empty or (values.count() and unread.isin(("NaN", "nan", "NA", "None")).all()):
             table[name] = values
     return table.reset_index(drop=True)
 
 
 def of_events(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
-    """The rows of these events. A column that they leave empty is filled in from their trial."""
+    """The rows of these events, or those without a name.
+
+    A column that they leave empty is filled in from their trial.
+    """
     present = sorted(set(rows["trial_type"]) - {""})
     for name in names:
         if name not in present:
             raise BadInput(f"There is no event '{name}'.", f"The events are: {listed(present)}.")
-    chosen = rows[rows["trial_type"].isin(names)].copy()
+    chosen = rows[rows["trial_type"].isin(names or [""])].copy()
     if "trial" in rows:
         lacking = [name for name in columns_of(rows) if chosen[name].eq("").all()]
         in_trials = rows[rows["trial"] != ""]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from math import nan
+from math import isnan, nan
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,7 @@ from scipy import linalg, special
 
 from paradigms.analysis.findings import Finding
 from paradigms.analysis.stats.effect_sizes import with_eta_squared
+from paradigms.analysis.stats.statistics import group_means
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,17 @@ class FTest(Finding):
     df_effect: float = nan
 
 
-def repeated(name: str, cells: NDArray[np.float64], axes: Sequence[int]) -> FTest:
+def repeated(
+    name: str, cells: NDArray[np.float64], axes: Sequence[int], groups: ArrayLike | None = None
+) -> FTest:
     """One effect of a repeated-measures ANOVA, with Greenhouse and Geisser's correction.
 
     `cells` is person × factor × factor ..., and `axes` numbers the effect's factors from 0.
+    People's counterbalancing `groups` are given equal weight.
     """
     people, *sizes = cells.shape
-    found = FTest(name, "repeated-measures ANOVA", people)
+    over = "" if groups is None else " over counterbalancing groups"
+    found = FTest(name, f"repeated-measures ANOVA{over}", people)
     if people < 2:
         return found
     parts = [
@@ -35,13 +40,25 @@ def repeated(name: str, cells: NDArray[np.float64], axes: Sequence[int]) -> FTes
         for axis, size in enumerate(sizes)
     ]
     scores = cells.reshape(people, -1) @ reduce(np.kron, parts).T
-    covariance = np.atleast_2d(np.cov(scores, rowvar=False))
+    mean, residuals, weight, df_people = group_means(
+        scores, np.zeros(people) if groups is None else groups
+    )
+    covariance = residuals.T @ residuals / df_people
     if (error := np.trace(covariance)) < 1e-18:
         return found
-    f = float(people * (scores.mean(axis=0) ** 2).sum() / error)
+    f = float((mean**2).sum() / (weight * error))
     df_effect = float(error**2 / (covariance**2).sum())
-    df = df_effect * (people - 1)
+    df = df_effect * df_people
     return _with_f(found, f, df_effect, df)
+
+
+def uncorrected(found: FTest, levels: int) -> FTest:
+    """One factor's repeated-measures test as if its variances were equal, as in many papers."""
+    return (
+        found
+        if isnan(found.f)
+        else _with_f(found, found.f, levels - 1, (levels - 1) * (found.n - 1))
+    )
 
 
 def independent(name: str, samples: Sequence[ArrayLike]) -> FTest:

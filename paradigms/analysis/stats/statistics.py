@@ -13,6 +13,8 @@ from scipy import special, stats
 from paradigms.analysis.findings import Finding
 from paradigms.analysis.stats.effect_sizes import sized, with_g
 
+Array = NDArray[np.float64]
+
 
 def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:
     known = _known(values)
@@ -21,6 +23,39 @@ def one_sample(name: str, values: ArrayLike, null: float = 0.0) -> Finding:
         return found
     sd = float(known.std(ddof=1))
     return with_g(with_t(found, sd / len(known) ** 0.5, len(known) - 1), sd)
+
+
+def over_groups(name: str, values: ArrayLike, groups: ArrayLike) -> Finding:
+    """A t test of the mean of the counterbalancing groups' means, against 0.
+
+    What a picture or a button adds then cancels, however many people each group has.
+    """
+    known = np.isfinite(array := np.asarray(values, float))
+    mean, residuals, weight, df = group_means(array[known], np.asarray(groups)[known])
+    sd = float(np.sqrt((residuals**2).sum() / df))
+    found = Finding(name, "t test over counterbalancing groups", int(known.sum()), float(mean))
+    return with_g(with_t(found, sd * weight**0.5, df), sd)
+
+
+def group_means(values: Array, groups: ArrayLike) -> tuple[Array, Array, float, int]:
+    """Along the first axis: the mean of the groups' means, and the residuals from those.
+
+    Then follow the share of a residual's variance that this mean has, and their degrees of freedom.
+    """
+    _, labels, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    means = np.array([values[labels == at].mean(axis=0) for at in range(len(sizes))])
+    weight = float((1 / sizes).sum() / len(sizes) ** 2)
+    return means.mean(axis=0), values - means[labels], weight, len(values) - len(sizes)
+
+
+def slopes(name: str, rows: pd.DataFrame, value: str, along: str) -> Finding:
+    """A t test of each `subject`'s least-squares slope of one column along another."""
+    rows = rows.dropna(subset=[value, along])
+    people = rows["subject"]
+    x = rows[along] - rows[along].groupby(people).transform("mean")
+    spread = (x * x).groupby(people).sum()
+    each = (x * rows[value]).groupby(people).sum() / spread.where(spread > 0)
+    return replace(one_sample(name, each), method="t test of people's slopes")
 
 
 def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
@@ -76,6 +111,9 @@ def mixed_model(
     data: pd.DataFrame, outcome: str, predictors: Sequence[str], names: dict[str, str]
 ) -> list[Finding]:
     """Fit by REML with a random intercept per `subject`; report the terms that `names` names.
+
+    It takes each effect to be the same in everyone, and finds false ones where people differ. So
+    it serves only for tests as published.
 
     The intercept's term is "intercept". Degrees of freedom are nlme's for a predictor that
     varies within people, since the normal approximation is too bold for a small group.

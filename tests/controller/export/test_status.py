@@ -185,17 +185,19 @@ def test_a_folder_without_visits_is_refused(pavctl, tmp_path):
     assert (result.code, "has no visits" in result.err, list(tmp_path.iterdir())) == (2, True, [])
 
 
-def test_an_analysis_warns_of_the_protocols_that_it_pools(days, pavctl):
+def test_an_analysis_pools_other_protocols_only_when_asked(days, pavctl):
     def warnings(*subjects, session="1", **options):
-        return open_dataset(days.root, subjects, session=session, **options).warnings
+        return open_dataset(days.root, subjects, session=session, **options).protocols.pooled(True)
 
     [warning] = warnings()
     assert "volume_ml is 0.75 for sub-01_ses-1, sub-10_ses-1, but 0.5 for sub-02_ses-1" in warning
-    assert warnings("01", "10") == warnings("01", session=None, across_sessions=True) == ()
-    result = pavctl("analyze", "pupil", days.root, "--session", "1", "--event", "csd", "--json")
+    assert warnings("01", "10") == warnings("01", session=None, across_sessions=True) == []
+    asked = ("analyze", "pupil", days.root, "--session", "1", "--event", "csd", "--json")
+    refused, result = pavctl(*asked), pavctl(*asked, "--pool")
+    assert refused.code == 2 and "volume_ml" in refused.err and "--pool" in refused.err
     assert json.loads(result.out)["warnings"] == [warning]
     pavctl("exclude", days.root, "--subject", "02", "--reason", "another dose")
-    assert warnings() == ()
+    assert warnings() == []
     days.one("sub-10_ses-1_summary.json").unlink()
     assert "sub-10_ses-1 was not compared" in warnings()[0]
 
@@ -203,7 +205,9 @@ def test_an_analysis_warns_of_the_protocols_that_it_pools(days, pavctl):
 def test_another_wording_is_another_protocol(smoke, status):
     smoke.simulate("--set", "wording=de", subject="02")
     assert "wording file" in [one["setting"] for one in status(smoke)["differences"]]
-    assert "wording file is none for sub-01" in " ".join(open_dataset(smoke.root).warnings)
+    [noted] = open_dataset(smoke.root).protocols.pooled(False)
+    assert "wording file is none for sub-01" in noted
+    assert "first_juice_cue" in open_dataset(smoke.root).protocols.factors
 
 
 def test_one_unreadable_journal_does_not_hold_up_stop(days, pavctl):

@@ -12,7 +12,7 @@ from controller.journal.history import History
 from controller.visit.opening.person import Person
 from controller.visit.opening.stored_code import protocol_to_resume
 from devices.display.scene import Text
-from paradigms.analysis.reading.protocols import pooling_warnings
+from paradigms.analysis.reading.protocols import read_protocols
 from paradigms.loading.catalogue import load_protocol
 from paradigms.plan.paradigm import Subject
 from tests.devices.display.test_lettering import JAPANESE_FONT
@@ -174,7 +174,7 @@ def test_another_wording_is_named_as_another_protocol(pavctl, tmp_path):
     for subject, wording in (("01", f"'{tmp_path / 'wording.toml'}'"), ("02", "de")):
         visit = ("--subject", subject, "--session", "1", "--out", out)
         assert pavctl("simulate", "smoke", *short, *sets(f"wording={wording}"), *visit).code == 0
-    [warning] = pooling_warnings(out, "sequential", [("01", "1"), ("02", "1")])
+    [warning] = read_protocols(out, "sequential", [("01", "1"), ("02", "1")]).pooled(False)
     assert "wording file is none for sub-01_ses-1, but " in warning
     same = load_protocol("smoke", {"trials_per_run": 2, "fractals": 6})
     doubts = {who: Person(out, Subject(who, session="2"), same).warnings() for who in ("01", "02")}

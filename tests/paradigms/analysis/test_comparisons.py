@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from labfiles.errors import BadInput
 from paradigms.analysis.comparisons import name_of
 from paradigms.analysis.pupil.epochs import PupilMethod
 from paradigms.analysis.reading.dataset import open_dataset
-from paradigms.api import ColumnBy, PupilBy
-from paradigms.builtin.sequential.analysis import behaviour, pupil
+from paradigms.api import ColumnBy, PupilBy, read_rows
+from paradigms.builtin.sequential.analysis import behaviour_tests, pupil
 from testbed import planted_study as study
 
 BRISK = {"iti_min_s": 1, "iti_max_s": 1, "distal_max_s": 4, "proximal_max_s": 4}
@@ -55,11 +56,11 @@ def test_learning_is_found_in_learners_alone(tmp_path, learns):
     dilation = by_name(PupilBy("csd", by="outcome")(dataset))
     rated = by_name(ColumnBy("rating", ("outcome", "phase"), "role=D1,D2,X,Y")(dataset))
     for effect in (
-        dilation["Pupil (%), juice minus neutral, by person"],
+        dilation["Pupil (%), juice minus neutral"],
         rated["rating, effect of outcome × phase"],
     ):
         assert effect.p < 0.01 if learns else effect.p > 0.05
-    assert rated["rating, baseline, juice minus neutral, by person"].p > 0.05
+    assert rated["rating, baseline, juice minus neutral"].p > 0.05
 
 
 def test_sequentials_own_pupil_analysis_is_such_a_comparison(three):
@@ -67,7 +68,7 @@ def test_sequentials_own_pupil_analysis_is_such_a_comparison(three):
     own, ours = pupil.analyze(dataset, PupilMethod()), PupilBy("csd", "outcome")(dataset)
     assert [one.t for one in ours.findings] == pytest.approx([one.t for one in own.findings])
     turned = PupilBy("csd", "outcome", "outcome=neutral,juice")(dataset)
-    assert turned.findings[1].t == pytest.approx(-own.findings[1].t)
+    assert turned.findings[0].t == pytest.approx(-own.findings[0].t)
 
 
 def test_a_response_ends_at_the_next_event_unless_told_otherwise(three):
@@ -100,10 +101,12 @@ def test_a_variant_with_three_liquids_keeps_its_analyses(pavctl, tmp_path):
         return {row["name"]: row for row in json.loads(result.out)["statistics"]}
 
     dilation, rated = run("pupil"), run("behaviour")
-    assert 60 < dilation[pupil.PUPIL_EFFECT]["n"] <= 80  # of 120 trials, less those with a blink
+    assert [name for name, row in dilation.items() if row["role"] == "primary"] == [
+        pupil.PUPIL_EFFECT
+    ]
     assert dilation["Pupil (%), effect of liquid"]["p"] < 0.01
     assert dilation["Pupil (%), neutral minus salt"]["t"] < -5
-    assert rated[behaviour.RATING_EFFECT]["n"] == 8
+    assert rated[behaviour_tests.RATING_EFFECT]["n"] == 4
     assert rated["Rating change, juice minus salt"]["estimate"] > 3
 
 
@@ -122,6 +125,41 @@ def test_a_spreadsheets_counts_are_stacked_and_answers_asked_again_are_left_out(
     assert (list(means["cue"]), list(means["mean"])) == (["$a_$", "$a_$", "b", "b"], [4, 2, 0, 3])
     assert results.notes == ["1 of 6 rows have no value, and are left out."]
     results.figures["means"].savefig(tmp_path / "labels-are-no-formulas.png")
+
+
+def means_of(root, *asked, **more):
+    return ColumnBy(*asked, **more)(open_dataset(root)).tables["means"]["mean"].tolist()
+
+
+def test_columns_that_differ_in_a_sign_or_in_case_are_not_mixed_up(tmp_path):
+    table(tmp_path, "sub-1_task-a_beh.tsv", "trial\tscr_A+\tscr_A-\tD\td\n1\t7\t1\t30\t4\n")
+    table(tmp_path, "sub-2_task-a_beh.tsv", "trial\tscr_A+\tD\n1\t9\t50\n")
+    names = ("scr_A+", "scr_A-", "D", "d")
+    assert [means_of(tmp_path, name) for name in names] == [[8], [1], [40], [4]]
+    assert means_of(tmp_path, ("D", "d")) == [40, 4]
+    with pytest.raises(BadInput, match="no column 'scr_A'"):
+        means_of(tmp_path, "scr_A")
+
+
+def test_none_is_a_condition_and_events_need_no_trial_type(tmp_path):
+    rows = ["onset us pain", "1 none 1", "2 heat 6", "3 NA 3", "4 none 2", "5 n/a 9", "6 heat NaN"]
+    table(tmp_path, "sub-1_task-a_events.tsv", "\n".join(rows).replace(" ", "\t"))
+    assert means_of(tmp_path, "pain", "us", "us=heat,none,NA") == [6, 1.5, 3]
+    read = read_rows(open_dataset(tmp_path), "events")
+    assert (read["us"].count(), read["pain"].sum()) == (5, 21)
+    table(tmp_path, "sub-1_task-a_events.tsv", "onset\tpain\n1\tnone\n2\t5\n")
+    with pytest.raises(BadInput, match="row 2, column pain"):
+        means_of(tmp_path, "pain")
+
+
+def test_what_a_picture_adds_cancels_over_unequal_counterbalancing_groups(tmp_path):
+    people = ["participant_id\tgroup"]
+    for subject, gain in enumerate([3.1, 2.9, 3.2, 2.8, 3, 3, -2.9, -3.1]):
+        table(tmp_path, f"sub-{subject}_task-a_beh.tsv", f"cue\trating\na\t{gain}\nb\t0\n")
+        people.append(f"sub-{subject}\tcounterbalance-{int(gain < 0)}")
+    (tmp_path / "participants.tsv").write_text("\n".join(people))
+    (found,) = ColumnBy("rating", "cue")(open_dataset(tmp_path)).findings
+    assert (found.estimate, found.df) == (pytest.approx(0), 6)
 
 
 def test_an_event_has_its_trials_columns_and_a_dropped_dose_is_none(tmp_path):

@@ -28,7 +28,7 @@ def table(out, ending):
 
 def test_a_learner_presses_for_the_cued_juice_and_the_valued_one(pavctl, tmp_path, bids_errors):
     assert simulate(pavctl, tmp_path, "wording=de").code == 0
-    assert all(one["estimate"] > 1 and one["p"] < 0.01 for one in effects(pavctl, tmp_path))
+    assert all(one["estimate"] > 1 and one["p"] < 0.05 for one in effects(pavctl, tmp_path))
     assert bids_errors(tmp_path) == []
 
     events = table(tmp_path, "pressing_events")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -12,65 +11,83 @@ from paradigms.analysis.figures import BLUE, GREEN, ORANGE, dots, panels
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Results
 from paradigms.builtin.preconditioning.analysis import effects
-from paradigms.builtin.preconditioning.analysis.bias import KINDS, contests, permutation_test
-from paradigms.builtin.preconditioning.analysis.scores import correlate
+from paradigms.builtin.preconditioning.analysis.bias import KINDS, bias_by_chance, contests
+from paradigms.builtin.preconditioning.analysis.scores import correlate, read_scores
 from paradigms.builtin.preconditioning.analysis.tables import read_tables
 
-_BIASED = (
-    "The paper's bias for S1 and new views is above 50 % even for a guesser, so its t test "
-    "against 50 % overstates transfer. Rely on the permutation tests."
+METHODS = (
+    "Transfer was each person's rate of choosing the + face over its rival, against 50 %, for S1 "
+    "and for new views. Everyone who made decisions was included.",
+)
+DEPARTURES = (
+    "Liashenko et al. (2020) divided these rates by the person's S2 rate, which puts a guesser "
+    "well above 50 %, and left out non-learners, which does the same for S2. All tests therefore "
+    "used everyone's raw rates.",
+    "Awareness was tested against re-paired faces and not against 50 %, correlations were "
+    "averaged without Fisher's z, and ANOVAs had Greenhouse and Geisser's correction.",
 )
 
 
-def analyze(dataset: Dataset, scores: Sequence[Path] = ()) -> Results:
+def analyze(
+    dataset: Dataset, scores: Sequence[Path] = (), score_columns: Sequence[str] = ()
+) -> Results:
     tables = read_tables(dataset)
     choices = tables["decision"].dropna(subset="chose_plus")
     if choices.empty:
         raise BadInput(f"Nobody in {dataset.root} has reached the decision phase. Finish a visit.")
-    everyone = contests(choices)
-    people = _people(everyone, tables)
-    notes = [_BIASED]
-    notes += [
-        f"sub-{one} made no decisions." for one in dataset.subjects if one not in people.index
-    ]
-    notes += [
-        f"sub-{one} learned no S2, and is left out." for one in people.index[~people["learned"]]
-    ]
-    rows, kept = everyone[everyone["learned"]], people[people["learned"]]
-
-    tests, overview = effects.Tests(), []
-    for kind, label in KINDS.items():
-        overview.append(_transfer(tests, kind, label, rows[rows["kind"] == kind], kept))
-    if len(kept):
-        tests.against("Bias: S1 minus new views", kept["s1_bias"] - kept["new_view_bias"])
-        effects.view(tests, rows)
-        effects.exposure(tests, kept)
-        memory = tables["memory"]
-        effects.awareness(tests, rows, memory[memory["subject"].isin(kept.index)])
-        effects.likeability(tests, rows, tables["likeability"].rename(columns={"item": "face"}))
-        for path in scores:
-            tests.findings += correlate(path, rows, list(dataset.subjects), notes)
-
-    participants = people.reset_index().astype({"learned": int})
-    return Results(
-        summary={
-            "n": len(kept),
-            "excluded": list(people.index[~people["learned"]]),
-            "decision_bias": overview,
-            "hedges_g": tests.g,
-            "participants": participants.to_dict("records"),
-        },
-        findings=tests.findings,
-        tables={
-            "decision_bias": pd.DataFrame(overview),
-            "participants": participants,
-            "contests": everyone.drop(columns=["swapped", "learned"]),
-            "effect_sizes": pd.DataFrame(list(tests.g.items()), columns=["name", "hedges_g"]),
-        },
-        shown=["decision_bias"],
-        figures={"decision_bias": _draw(kept, overview)},
+    rows = contests(choices)
+    people = _people(rows, tables)
+    notes = [f"sub-{one} made no decisions." for one in dataset.subjects if one not in people.index]
+    own_scores = read_scores(scores, score_columns, rows, list(dataset.subjects), notes)
+    learners, findings = rows[rows["learned"]], []
+    for published, tested in ((False, rows), (True, learners))[: 1 + dataset.as_published]:
+        if not tested.empty:
+            tests = effects.run_tests(tested, tables, published)
+            correlate(tests, own_scores, tested)
+            findings += tests.findings
+    results = Results(
+        summary={"n": len(people), "score_columns": [one.name for one in own_scores]},
+        findings=findings,
+        tables={"contests": rows.drop(columns=["swapped", "learned", "bias"])},
+        figures={"choices": _draw(people, "rate", "Choices of + (%)")},
         notes=notes,
+        methods=METHODS,
+        departures=DEPARTURES,
+        published=["decision_bias", "participants_bias"],
     )
+    papers = ["learned", *people.filter(like="_bias")]
+    results.tables["participants"] = people.drop(columns=papers).reset_index()
+    results.summary["participants"] = results.tables["participants"].to_dict("records")
+    if dataset.as_published:
+        _add_published(results, learners, people[papers])
+    return results
+
+
+def _add_published(results: Results, learners: pd.DataFrame, people: pd.DataFrame) -> None:
+    """The paper's score, beside what a guesser would get."""
+    kept = people[people["learned"]]
+    overview = pd.DataFrame(
+        {
+            "choice": label,
+            "bias": kept[f"{kind}_bias"].mean(),
+            "bias_by_chance": bias_by_chance(learners[learners["kind"] == kind]),
+        }
+        for kind, label in KINDS.items()
+    )
+    overview.loc[0, "bias_by_chance"] = float("nan")  # people were kept for their S2 choices
+    results.notes += [
+        f"sub-{one} learned no S2, and is left out of what is as published."
+        for one in people.index[~people["learned"]]
+    ]
+    results.summary["decision_bias"] = overview.to_dict("records")
+    results.tables["decision_bias"] = overview
+    results.tables["participants_bias"] = people.astype({"learned": int}).reset_index()
+    results.shown = ["decision_bias"]
+    figure = results.figures["decision_bias"] = _draw(kept, "bias", "Decision bias (%)")
+    places = overview.index.to_numpy()
+    chance = overview["bias_by_chance"].to_numpy()
+    figure.axes[0].hlines(chance, places - 0.4, places + 0.4, "k", ":", label="By chance")
+    figure.axes[0].legend(frameon=False, fontsize=8, loc="lower left")
 
 
 def _people(rows: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -86,39 +103,9 @@ def _people(rows: pd.DataFrame, tables: Mapping[str, pd.DataFrame]) -> pd.DataFr
     )
 
 
-def _transfer(
-    tests: effects.Tests, kind: str, label: str, rows: pd.DataFrame, people: pd.DataFrame
-) -> dict[str, Any]:
-    """The paper's score beside the raw rate."""
-    name = f"{label} bias, as in the paper (%)"
-    tests.against(name, people[f"{kind}_bias"], 50)
-    guesser, p = 50.0, float("nan")
-    if kind != "s2":  # people are kept for their S2 choices, so tossing those labels proves nothing
-        tests.against(f"{label} raw rate (%)", people[f"{kind}_rate"], 50)
-        bias = permutation_test(f"{label} bias, permuted (%)", rows, "bias")
-        raw = permutation_test(f"{label} raw rate, permuted (%)", rows, "rate")
-        tests.findings += [bias, raw]
-        guesser, p = bias.null if len(rows) else float("nan"), bias.p
-    return {
-        "choice": label,
-        "raw_rate": people[f"{kind}_rate"].mean(),
-        "bias": people[f"{kind}_bias"].mean(),
-        "hedges_g": tests.g[name],
-        "bias_by_chance": guesser,
-        "p_permutation": p,
-    }
-
-
-def _draw(people: pd.DataFrame, overview: Sequence[Mapping[str, Any]]) -> Figure:
-    figure, (raw, bias) = panels(2)
-    for panel, measure in ((raw, "rate"), (bias, "bias")):
-        groups = {label: people[f"{kind}_{measure}"] for kind, label in KINDS.items()}
-        dots(panel, groups, 50, (ORANGE, BLUE, GREEN))
-        panel.set_ylim(-3, 103)
-    for place, row in enumerate(overview[1:], 1):
-        label = "With labels permuted" if place == 1 else ""
-        bias.hlines(row["bias_by_chance"], place - 0.4, place + 0.4, "k", ":", label=label)
-    raw.set_ylabel("Choices of + (%)")
-    bias.set_ylabel("Decision bias, as in the paper (%)")
-    bias.legend(frameon=False, fontsize=8, loc="lower left")
+def _draw(people: pd.DataFrame, measure: str, axis: str) -> Figure:
+    figure, (panel,) = panels(1, width_in=4.4)
+    groups = {label: people[f"{kind}_{measure}"] for kind, label in KINDS.items()}
+    dots(panel, groups, 50, (ORANGE, BLUE, GREEN))
+    panel.set(ylim=(-3, 103), ylabel=axis)
     return figure

@@ -1,14 +1,18 @@
-"""What the bias might depend on: view, exposure, awareness and likeability."""
+"""The tests of transfer, and of what it may depend on: view, exposure, awareness, likeability.
 
+They run on everyone's raw rates. As published, they run on the learners' decision bias.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from paradigms.analysis.results import Finding
+from paradigms.analysis.findings import Finding
+from paradigms.analysis.stats import anova
 from paradigms.analysis.stats.statistics import one_sample, two_samples
-from paradigms.builtin.preconditioning.analysis.bias import KINDS, hedges_g
+from paradigms.builtin.preconditioning.analysis.bias import KINDS
 
 _LARGEST_Z = 4
 _OUTLIER_MADS = 3.5
@@ -16,82 +20,104 @@ _OUTLIER_MADS = 3.5
 
 @dataclass
 class Tests:
-    """The findings so far, and Hedges' g of those that are t tests."""
+    """The findings so far."""
 
+    as_published: bool = False
     findings: list[Finding] = field(default_factory=list)
-    g: dict[str, float] = field(default_factory=dict)
 
-    def against(self, name: str, values: "pd.Series[float]", null: float = 0) -> None:
-        self.findings.append(one_sample(name, values, null))
-        self.g[name] = hedges_g(values - null)
+    @property
+    def measure(self) -> str:
+        return "bias" if self.as_published else "rate"
 
-    def within_people(self, name: str, rows: pd.DataFrame, first: str, second: str) -> None:
-        """Each person's correlation, averaged as Fisher's z. One that is undefined counts as 0."""
-        groups = rows.dropna(subset=[first, second]).groupby("subject")
-        self.against(
-            name, pd.Series([_z(own[first], own[second]) for _, own in groups], dtype=float)
+    def add(self, found: Finding, question: str, *, primary: bool = False) -> None:
+        if self.as_published:
+            self.findings.append(found.published())
+        else:
+            self.findings.append((found.primary if primary else found.secondary)(question))
+
+    def within_people(self, name: str, rows: pd.DataFrame, column: str, question: str) -> None:
+        """Each person's correlation with the measure. One that is undefined counts as 0."""
+        pairs = rows[["subject", column, self.measure]].dropna().set_index("subject").astype(float)
+        x, y = (pairs - pairs.groupby("subject").transform("mean")).to_numpy().T
+        xy, xx, yy = (
+            pd.DataFrame(np.c_[x * y, x * x, y * y]).groupby(pairs.index).sum().to_numpy().T
         )
-        found = self.findings.pop()
-        r, low, high = np.tanh([found.estimate, found.ci_low, found.ci_high]).tolist()
+        r = np.where(np.minimum(xx, yy) > 1e-12, xy, 0) / np.sqrt(np.maximum(xx * yy, 1e-24))
+        if not self.as_published:  # of a few skewed points, r has a mean of 0 by chance, and z not
+            self.add(one_sample(name, r), question)
+            return
+        found = one_sample(name, np.arctanh(np.clip(r, *np.tanh([-_LARGEST_Z, _LARGEST_Z]))))
+        mean, low, high = np.tanh([found.estimate, found.ci_low, found.ci_high]).tolist()
         method = "t test of Fisher's z"
-        self.findings.append(replace(found, method=method, estimate=r, ci_low=low, ci_high=high))
+        self.add(replace(found, method=method, estimate=mean, ci_low=low, ci_high=high), question)
 
 
-def _z(first: "pd.Series[float]", second: "pd.Series[float]") -> float:
-    if min(np.ptp(first), np.ptp(second)) < 1e-9:
-        return 0.0
-    return float(np.arctanh(np.clip(first.corr(second), *np.tanh([-_LARGEST_Z, _LARGEST_Z]))))
+def run_tests(
+    rows: pd.DataFrame, tables: Mapping[str, pd.DataFrame], as_published: bool = False
+) -> Tests:
+    """`rows` are the contests of the people to test, and `tables` the other phases' rows."""
+    tests, memory = Tests(as_published), tables["memory"]
+    people = by_person(rows, "kind", tests.measure, list(KINDS))
+    transfer(tests, people)
+    view(tests, rows)
+    exposure(tests, people, tables["association"].groupby("subject")["run"].nunique())
+    awareness(tests, rows, memory[memory["subject"].isin(people.index)])
+    likeability(tests, rows, tables["likeability"].rename(columns={"item": "face"}))
+    if len(people) == 1:  # three pairs of faces are too few to test one person on
+        tests.findings = [one.effect() for one in tests.findings[: 3 * (not as_published)]]
+    return tests
 
 
 def by_person(rows: pd.DataFrame, column: str, value: str, levels: list[object]) -> pd.DataFrame:
     return rows.groupby(["subject", column])[value].mean().unstack().reindex(columns=levels)
 
 
+def transfer(tests: Tests, people: pd.DataFrame) -> None:
+    measure = "bias, as in the paper" if tests.as_published else "raw rate"
+    for kind in ("s1", "new_view", "s2"):
+        found = one_sample(f"{KINDS[kind]} {measure} (%)", people[kind], 50)
+        tests.add(found, "s2_learning" if kind == "s2" else "transfer", primary=kind != "s2")
+    name = f"{tests.measure.capitalize()}: S1 minus new views"
+    tests.add(one_sample(name, people["s1"] - people["new_view"]), "s1_against_new_views")
+
+
 def view(tests: Tests, rows: pd.DataFrame) -> None:
     for kind in ("s1", "new_view"):
-        means = by_person(rows[rows["kind"] == kind], "view", "bias", [0, 30, 330])
-        tests.findings.append(_anova(f"{KINDS[kind]}: effect of view (partial η²)", means))
+        means = by_person(rows[rows["kind"] == kind], "view", tests.measure, [0, 30, 330]).dropna()
+        name = f"{KINDS[kind]} {tests.measure}: effect of view"
+        found = anova.repeated(name, means.to_numpy(float), [0])
+        tests.add(anova.uncorrected(found, 3) if tests.as_published else found, "view")
     new = rows[rows["kind"] == "new_view"]
     mirrored = new.assign(mirrored=new["view"] + new["s1_view"] == 360)
-    means = by_person(mirrored, "mirrored", "bias", [True, False])
-    tests.against("New views: mirrored minus others", means.iloc[:, 0] - means.iloc[:, 1])
+    means = by_person(mirrored, "mirrored", tests.measure, [True, False])
+    name = f"New views {tests.measure}: mirrored minus others"
+    tests.add(one_sample(name, means.iloc[:, 0] - means.iloc[:, 1]), "mirrored_views")
 
 
-def _anova(name: str, means: pd.DataFrame) -> Finding:
-    """Repeated measures, on people × levels."""
-    cells = means.dropna().to_numpy(float)
-    people, levels = cells.shape
-    if people < 2:
-        return Finding(name, "repeated-measures ANOVA", people)
-    cells = cells - cells.mean(axis=1, keepdims=True)
-    effect = people * float((cells.mean(axis=0) ** 2).sum())
-    error = float((cells**2).sum()) - effect
-    if error < 1e-9:
-        return Finding(name, "repeated-measures ANOVA", people)
-    df, f = (levels - 1, (levels - 1) * (people - 1)), effect * (people - 1) / error
-    method = f"F({df[0]}, {df[1]}) = {f:.2f}"
-    return Finding(name, method, people, effect / (effect + error), p=float(stats.f.sf(f, *df)))
-
-
-def exposure(tests: Tests, people: pd.DataFrame) -> None:
+def exposure(tests: Tests, people: pd.DataFrame, blocks: "pd.Series[int]") -> None:
     """Each amount of association training against the least."""
-    least, *others = [group for _, group in people.groupby("association_blocks")] or [people]
-    for group in others:
-        blocks = [f"{one['association_blocks'].iloc[0]:g}" for one in (group, least)]
+    groups = list(people.groupby(blocks.reindex(people.index)))
+    for count, group in groups[1:]:
+        fewest, least = groups[0]
         for kind, label in KINDS.items():
-            name, column = f"{label} bias: {' minus '.join(blocks)} blocks", f"{kind}_bias"
-            tests.findings.append(two_samples(name, group[column], least[column]))
-            tests.g[name] = hedges_g(group[column], least[column])
+            name = f"{label} {tests.measure}: {count:g} minus {fewest:g} blocks"
+            tests.add(two_samples(name, group[kind], least[kind]), "exposure")
 
 
 def awareness(tests: Tests, rows: pd.DataFrame, memory: pd.DataFrame) -> None:
+    """Someone who likes to say yes passes a test against 50 %, so new pairings are the baseline."""
     said = 100 * by_person(memory, "kind", "said_pair", ["intact", "new_view", "repaired"])
-    for kind, label in zip(said, ("intact", "new view", "re-paired"), strict=True):
-        tests.against(f"Called a pair: {label} (%)", said[kind], 50)
-    tests.against("Called a pair: intact minus re-paired", said["intact"] - said["repaired"])
+    labels = {"intact": "intact", "new_view": "new view", "repaired": "re-paired"}
+    for kind, label in labels.items():
+        if tests.as_published:
+            tests.add(one_sample(f"Called a pair: {label} (%)", said[kind], 50), "")
+        elif kind != "repaired":
+            name = f"Called a pair: {label} minus re-paired"
+            tests.add(one_sample(name, said[kind] - said["repaired"]), "awareness")
     recognised = memory[memory["kind"] == "intact"].groupby(["subject", "pair"])["said_pair"].mean()
     s1 = rows[rows["kind"] == "s1"].join(recognised, on=["subject", "pair"])
-    tests.within_people("S1 bias with the pair's recognition (r)", s1, "said_pair", "bias")
+    name = f"S1 {tests.measure} with the pair's recognition (r)"
+    tests.within_people(name, s1, "said_pair", "choice_with_recognition")
 
 
 def standard_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
@@ -114,14 +140,17 @@ def likeability(tests: Tests, rows: pd.DataFrame, ratings: pd.DataFrame) -> None
     liking = liking.reindex(columns=[1, 2]).set_axis(["before", "after"], axis=1)
     sides = [
         rows.assign(face=rows["plus_face"], sign="plus"),
-        rows.assign(face=rows["minus_face"], sign="minus", bias=rows["swapped"]),
+        rows.assign(
+            face=rows["minus_face"], sign="minus", bias=rows["swapped"], rate=100 - rows["rate"]
+        ),
     ]
     faces = pd.concat(sides, ignore_index=True).join(liking, on=["subject", "face"])
     for kind, when in (("s1", "before"), ("s1", "after"), ("new_view", "after")):
-        name = f"{KINDS[kind]} bias with likeability {when} (r)"
-        tests.within_people(name, faces[faces["kind"] == kind], when, "bias")
+        name = f"{KINDS[kind]} {tests.measure} with likeability {when} (r)"
+        tests.within_people(name, faces[faces["kind"] == kind], when, "choice_with_likeability")
     faces["change"] = np.arcsinh(faces["after"]) - np.arcsinh(faces["before"])
     for kind in ("s1", "s2"):
         change = by_person(faces[faces["kind"] == kind], "sign", "change", ["plus", "minus"])
         name = f"{KINDS[kind]} change in likeability: + minus −"
-        tests.against(name, change["plus"] - change["minus"])
+        name += ", in learners" * tests.as_published
+        tests.add(one_sample(name, change["plus"] - change["minus"]), "change_in_likeability")

@@ -57,6 +57,8 @@ def _of_phase(dataset: Dataset, phase: str) -> pd.DataFrame:
 
 def _read(path: Path, columns: Mapping[str, _Allowed]) -> pd.DataFrame:
     table = read_tsv(path, _REMEDY).rename(columns=lambda name: name.strip().lower())
+    if alike := [name for name in table.columns[table.columns.duplicated()] if name in columns]:
+        raise BadInput(f"{path} has two columns called {alike[0]}.", _REMEDY)
     if lacking := [name for name in columns if name not in table]:
         raise BadInput(f"{path} has no column {lacking[0]} between tabs.", _REMEDY)
     if "trial" in table:

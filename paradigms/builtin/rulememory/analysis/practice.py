@@ -1,43 +1,85 @@
 """The model-free test: does the cost of a late position shrink from run to run?"""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
 from paradigms.analysis.results import Finding
-from paradigms.analysis.stats.statistics import with_t
+from paradigms.analysis.stats.effect_sizes import with_g
+from paradigms.analysis.stats.statistics import one_sample, with_t
 from paradigms.builtin.rulememory.recall import Floats
 
 _TERMS = ("position", "run", "position × run")
 
 
-def practice_effects(trials: pd.DataFrame) -> list[Finding]:
-    return position_by_run(trials, "usable_rt_s", "RT (s)") + position_by_run(
-        trials, "error", "Errors"
-    )
+def practice_effects(trials: pd.DataFrame, as_published: bool = False) -> list[Finding]:
+    """Speed and errors by position and run. Every test is secondary until a caller promotes it."""
+    findings = []
+    for outcome, label, key in (("usable_rt_s", "RT (s)", "rt"), ("error", "Errors", "errors")):
+        found = position_by_run(trials, outcome, label)
+        findings += [
+            one if one.role == "effect" else one.secondary(f"{key}_by_{term}")
+            for one, term in zip(found, ("position", "run", "position_and_run"), strict=True)
+        ]
+        findings += mixed_model(trials, outcome, label) if as_published else []
+    return findings
 
 
 def position_by_run(trials: pd.DataFrame, outcome: str, label: str) -> list[Finding]:
-    """Position (1 to 4) and run, both centred, with every effect free to differ between people.
+    """A t test of people's regression weights. For one person, their regression."""
+    names, people = [f"{label}: {term}" for term in _TERMS], _rows(trials, outcome)
+    fitting = [own for own in people if len(own) > 4 and np.linalg.matrix_rank(own[:, :4]) == 4]
+    if len(fitting) == 1:
+        return _one_person(names, fitting[0])
+    betas = np.reshape([np.linalg.lstsq(own[:, :4], own[:, 4])[0] for own in fitting], (-1, 4))
+    return [
+        replace(one_sample(name, own), method="t test of people's regression weights")
+        for name, own in zip(names, betas.T, strict=False)
+    ]
+
+
+def _one_person(names: Sequence[str], rows: Floats) -> list[Finding]:
+    """Slow trials scatter more, so the errors are HC3. A person's slow drift passes for `run`."""
+    design, values = rows[:, :4], rows[:, 4]
+    betas = (solver := np.linalg.pinv(design)) @ values
+    leverage = np.minimum((design * solver.T).sum(axis=1), 0.99)
+    errors = np.sqrt(solver**2 @ ((values - design @ betas) / (1 - leverage)) ** 2)
+    position, run, both = (
+        with_t(Finding(name, "regression with HC3 errors", len(rows), beta), error, len(rows) - 4)
+        for name, beta, error in zip(names, betas.tolist(), errors, strict=False)
+    )
+    sd = float((values - design @ betas).std(ddof=4))
+    return [with_g(position, sd), run.effect(), with_g(both, sd)]
+
+
+def mixed_model(trials: pd.DataFrame, outcome: str, label: str) -> list[Finding]:
+    """The paper's, with every effect free to differ between people."""
+    people = _rows(trials, outcome)
+    count, df = sum(map(len, people)), len(people) - 1
+    if df < 1 or count <= 4 * len(people) or np.linalg.matrix_rank(np.vstack(people)) < 5:
+        return []
+    betas, errors = _fit(np.array([own.T @ own for own in people]), count)
+    return [
+        with_t(
+            Finding(f"{label}: {term}, mixed model", "mixed model", count, beta), error, df
+        ).published()
+        for term, beta, error in zip(_TERMS, betas.tolist(), errors, strict=False)
+    ]
+
+
+def _rows(trials: pd.DataFrame, outcome: str) -> list[Floats]:
+    """Each person's position and run, both centred, their product, 1, and the outcome.
 
     Position 5 is left out, because the end of a list is known from the start.
     """
     data = trials[trials["position"] < 5].dropna(subset=outcome)
     position, run = data["position"] - 2.5, data["run"] - trials["run"].mean()
     rows = np.column_stack([position, run, position * run, np.ones(len(data)), data[outcome]])
-    people = pd.factorize(data["participant"])[0]
-    count = len(set(people))
-    method = "mixed model" if count > 1 else "regression"
-    names = [f"{label}: {term}" for term in _TERMS]
-    if len(data) <= 4 * count or np.linalg.matrix_rank(rows) < 5:
-        return [Finding(name, method, len(data)) for name in names]
-    products = np.array([rows[people == one].T @ rows[people == one] for one in range(count)])
-    betas, errors = _fit(products, len(data))
-    df = count - 1 if count > 1 else len(data) - 4
-    return [
-        with_t(Finding(name, method, len(data), float(beta)), error, df)
-        for name, beta, error in zip(names, betas, errors, strict=False)
-    ]
+    people, names = pd.factorize(data["participant"])
+    return [rows[people == one].astype(float) for one in range(len(names))]
 
 
 def _fit(products: Floats, trials: int) -> tuple[Floats, Floats]:

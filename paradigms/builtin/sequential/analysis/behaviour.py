@@ -9,10 +9,14 @@ from labfiles.errors import BadInput
 from paradigms.analysis import figures
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.frames import read_frame
-from paradigms.analysis.results import Finding, Results
-from paradigms.analysis.stats import statistics
-from paradigms.analysis.stats.conditions import difference
+from paradigms.analysis.results import Results
 from paradigms.builtin.sequential.analysis import liquids
+from paradigms.builtin.sequential.analysis.behaviour_tests import (
+    DEPARTURES,
+    METHODS,
+    further_items,
+    tests,
+)
 from paradigms.builtin.sequential.analysis.scores import (
     MEASURES,
     QUESTIONS,
@@ -20,10 +24,7 @@ from paradigms.builtin.sequential.analysis.scores import (
     rating_changes,
     scores_of,
 )
-from paradigms.builtin.sequential.analysis.trials import OUTCOMES
 
-RATING_EFFECT = "Rating change, CSd+ minus CSd-"
-KNOWLEDGE_EFFECT = "Knowledge, all questions"
 _COLOURS = {
     "juice": figures.ORANGE,
     "neutral": figures.BLUE,
@@ -47,15 +48,9 @@ def analyze(dataset: Dataset) -> Results:
             "Analyse a visit whose protocol has them.",
         )
     scores = scores_of(changes, answered).reindex(dataset.subjects).reset_index()
-    findings = _rating_tests(changes, scores)
-    findings += liquids.across_liquids("Rating change", changes, "change", "outcome", notes)
-    findings += _knowledge_tests(answered, scores)
-    if len(scores.dropna()) > 2:
-        name = "Rating change score with test score"
-        findings.append(statistics.correlation(name, scores["rating_change"], scores["test_score"]))
     return Results(
         summary={"subjects": scores.to_dict("records")},
-        findings=findings + _liquid_tests(appetite),
+        findings=tests(changes, answered, appetite, notes, dataset.as_published),
         tables={
             "subjects": scores,
             "rating_changes": changes,
@@ -65,6 +60,8 @@ def analyze(dataset: Dataset) -> Results:
         shown=["subjects"] if len(scores) == 1 else [],
         figures={"behaviour": _figure(changes, answered, appetite, scores)},
         notes=notes,
+        methods=METHODS,
+        departures=DEPARTURES,
     )
 
 
@@ -75,51 +72,6 @@ def _appetite(dataset: Dataset, subject: str) -> pd.DataFrame:
         for item, rating in read_frame(path, {"item": str, "rating": float}).itertuples(index=False)
     ]
     return pd.DataFrame(rows, columns=["subject", "run", "item", "rating"])
-
-
-def _rating_tests(changes: pd.DataFrame, scores: pd.DataFrame) -> list[Finding]:
-    if changes.empty:
-        return []
-    effect = difference(RATING_EFFECT, changes, "change", "outcome", OUTCOMES)[0]
-    if changes["subject"].nunique() == 1:
-        return [effect]
-    return [effect, statistics.one_sample(MEASURES["rating_change"], scores["rating_change"])]
-
-
-def _knowledge_tests(answered: pd.DataFrame, scores: pd.DataFrame) -> list[Finding]:
-    kinds = {f"Knowledge, {kind}": answered[answered["question"] == kind] for kind in QUESTIONS}
-    findings = []
-    for name, rows in ({KNOWLEDGE_EFFECT: answered} | kinds).items():
-        correct = rows.groupby("subject")["correct"]
-        if correct.ngroups == 1:
-            findings.append(statistics.binomial(name, int(rows["correct"].sum()), len(rows)))
-        elif correct.ngroups:
-            # Scaled to the whole test, so that one cut short does not count as ignorance.
-            whole = int(correct.size().max())
-            findings.append(statistics.one_sample(name, correct.mean() * whole, whole / 2))
-    return findings
-
-
-def _further_items(appetite: pd.DataFrame) -> list[str]:
-    return sorted(set(appetite["item"]) - {*_COLOURS, ""})
-
-
-def _liquid_tests(appetite: pd.DataFrame) -> list[Finding]:
-    findings: list[Finding] = []
-    for liquid in [*OUTCOMES, *_further_items(appetite)]:
-        rows = appetite[appetite["item"] == liquid]
-        if rows["subject"].nunique() > 1:
-            name, last = f"{liquid.capitalize()} rating", rows["run"].max()
-            terms = {"intercept": f"{name} at run 1", "later": f"{name}, change per run"}
-            findings += statistics.mixed_model(
-                rows.assign(later=rows["run"] - 1), "rating", ["later"], terms
-            )
-            findings.append(
-                statistics.one_sample(
-                    f"{name} before run {last}", rows["rating"][rows["run"] == last]
-                )
-            )
-    return findings
 
 
 def _figure(
@@ -133,7 +85,7 @@ def _figure(
     )
     labels = liquids.cue_labels(changes["outcome"])
     groups = {label: each["change"][each["outcome"] == liquid] for liquid, label in labels.items()}
-    further = sorted({*labels, *_further_items(appetite)} - {*_COLOURS})
+    further = sorted({*labels, *further_items(appetite)} - {*_COLOURS})
     colours = _COLOURS | dict(zip(further, figures.colours(3 + len(further))[3:], strict=True))
     figures.dots(rated, groups, colours=[colours[liquid] for liquid in labels])
     figures.name_ticks(rated, list(groups))
@@ -154,7 +106,11 @@ def _figure(
         if not (rows := appetite[appetite["item"] == item].dropna()).empty:
             figures.band(liked, rows.pivot_table("rating", "subject", "run"), item, colour, marker)
     limit = max([3.0, *appetite["rating"].dropna().abs()]) + 0.2
-    liked.set(title="Liquids and appetite", xlabel="Before run", ylabel="Rating")
+    liked.set(
+        title="Liquids and appetite",
+        xlabel="Before run (the last may follow all runs)",
+        ylabel="Rating",
+    )
     liked.set(xticks=sorted(set(appetite["run"])), ylim=(-limit, limit))
     if len(liked.lines) > 1:
         liked.legend(frameon=False, ncols=2, fontsize="small")

@@ -4,7 +4,8 @@ import pandas as pd
 
 from labfiles.errors import BadInput
 from paradigms.analysis.results import Finding
-from paradigms.analysis.stats.conditions import Design, compare
+from paradigms.analysis.stats.conditions import Design
+from paradigms.analysis.stats.contrasts import Contrasts
 from paradigms.builtin.sequential.analysis.trials import OUTCOMES
 
 
@@ -30,8 +31,10 @@ def cue_labels(outcomes: "pd.Series[str]") -> dict[str, str]:
 def across_liquids(
     what: str, rows: pd.DataFrame, value: str, column: str, notes: list[str]
 ) -> list[Finding]:
-    """The tests across all liquids, if there are more than the paper's two."""
+    """The tests across all liquids, which explore, if there are more than the paper's two."""
     if len(liquids := liquids_in(rows[column])) == len(OUTCOMES):
         return []
     design = Design({"liquid": liquids})
-    return compare(what, rows.assign(liquid=rows[column]), value, design, notes)
+    found = Contrasts(value, design, notes).of(what, rows.assign(liquid=rows[column]))
+    # Juice against neutral, the first pair, is the paradigm's primary test.
+    return [one.secondary(one.question) for one in (found[0], *found[2:])]

@@ -4,13 +4,13 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from labfiles.errors import BadInput
 from paradigms.analysis.reading.dataset import open_dataset
+from paradigms.analysis.stats.statistics import one_sample, two_samples
 from paradigms.builtin.preconditioning.analysis import effects
 from paradigms.builtin.preconditioning.analysis.behaviour import analyze
-from paradigms.builtin.preconditioning.analysis.bias import contests, hedges_g, permutation_test
+from paradigms.builtin.preconditioning.analysis.bias import bias_by_chance, contests
 from paradigms.plan.paradigm import Subject
 from paradigms.plan.participant import Traits
 from testbed.people import play
@@ -37,40 +37,25 @@ def test_bias_is_the_rate_over_the_mean_s2_rate_and_capped():
     assert rows.groupby("subject")["learned"].all().to_dict() == {"a": True, "b": False}
 
 
-def test_one_persons_permutation_test_is_exact():
-    rows = contests(choices("a", (8, 7, 6), (4, 4, 4)))
-    found = permutation_test("", rows[rows["kind"] == "s1"], "rate")
-    assert (found.estimate, found.null, found.p) == (pytest.approx(87.5), 50, 1 / 8)
-
-
-def test_steady_likings_fool_the_papers_test_and_not_the_permutation_test():
-    rng, groups, people = np.random.default_rng(0), 200, 30
-    rate = rng.binomial(8, rng.beta(0.7, 0.7, (groups * people, 3))).ravel() / 8
-    divisor = np.repeat(rng.uniform(0.55, 0.9, groups * people), 3)
-    index = np.arange(len(rate))
-    rows = pd.DataFrame({"subject": index // 3, "pair": index % 3, "rate": 100 * rate})
-    rows["bias"], rows["swapped"] = (100 * np.minimum(r / divisor, 1) for r in (rate, 1 - rate))
-    ours = papers = 0
-    for _, group in rows.groupby(index // (3 * people)):
-        ours += permutation_test("", group, "bias").p < 0.05
-        papers += stats.ttest_1samp(group.groupby("subject")["bias"].mean(), 50).pvalue < 0.05
-    assert 3 <= ours <= 18 and papers > 80
+def test_a_guessers_bias_is_above_half():
+    rows = contests(choices("a", (4, 4, 4), (3, 3, 3)))
+    assert bias_by_chance(rows[rows["kind"] == "s1"]) == pytest.approx(100 / 1.5)
 
 
 def test_hedges_g_matches_the_papers():
     values = np.random.default_rng(0).normal(size=30)
     values = (values - values.mean()) / values.std(ddof=1) + 6.4572 / 30**0.5  # its t for S2
-    assert hedges_g(values) == pytest.approx(1.1482, abs=1e-3)
-    assert hedges_g([1, 2, 3], [0, 1, 2]) == pytest.approx(0.7979, abs=1e-3)
+    assert one_sample("", values).effect_size == pytest.approx(1.1482, abs=1e-3)
+    assert two_samples("", [1, 2, 3], [0, 1, 2]).effect_size == pytest.approx(0.7979, abs=1e-3)
 
 
-def test_the_effect_of_view_matches_statsmodels():
+def test_the_published_effect_of_view_matches_statsmodels():
     from statsmodels.stats.anova import AnovaRM
 
     rng = np.random.default_rng(0)
     cells = [(one, view, rng.normal(view / 200)) for one in range(9) for view in (0, 30, 330)]
     rows = pd.DataFrame(cells, columns=["subject", "view", "bias"]).assign(kind="s1", s1_view=0)
-    effects.view(tests := effects.Tests(), rows)
+    effects.view(tests := effects.Tests(as_published=True), rows)
     expected = AnovaRM(rows, "bias", "subject", ["view"]).fit().anova_table["Pr > F"].iloc[0]
     assert tests.findings[0].p == pytest.approx(expected)
 
@@ -95,29 +80,59 @@ def test_transfer_is_found_and_scores_are_correlated(pavctl, group, tmp_path):
     found = analyze(open_dataset(group))
     people, rows = found.tables["participants"], found.tables["contests"]
     # As a spreadsheet would save them: 01 has become 1, and a column of text stands beside.
-    cfmt = {"Participant ID": people["subject"].astype(int), "sex": "f", "CFMT": people["s1_bias"]}
+    cfmt = {"Participant ID": people["subject"].astype(int), "sex": "f", "CFMT": people["s1_rate"]}
     pd.DataFrame(cfmt).to_csv(tmp_path / "cfmt.csv", sep=";", decimal=",", index=False)
-    memnet = -rows[rows["kind"] == "s2"].groupby("plus_face")["bias"].mean()
+    memnet = -rows[rows["kind"] == "s2"].groupby("plus_face")["rate"].mean()
     memnet.index = [f"faces\\{name.upper().replace('_0', '_')}.png" for name in memnet.index]
     memnet.rename("memnet").to_csv(tmp_path / "memnet.csv", index_label="image")
 
     scores = ("--scores", tmp_path / "cfmt.csv", "--scores", tmp_path / "memnet.csv")
     printed = json.loads(pavctl("analyze", "behaviour", group, *scores, "--json").out)
     tests = {row["name"]: row for row in printed["statistics"]}
-    assert printed["excluded"] == []
-    assert all(row["p_permutation"] < 0.01 for row in printed["decision_bias"][1:])
-    assert tests["S1 bias with cfmt (r)"]["estimate"] == pytest.approx(1)
-    assert tests["S2 bias with memnet (r)"]["estimate"] == pytest.approx(-1)
-    assert tests["S1 bias: 2 minus 1 blocks"]["n"] == 10
-    assert tests["S1 bias with likeability before (r)"]["n"] == 10
+    first = printed["statistics"][0]
+    assert (first["name"], first["role"], first["n"]) == ("S1 raw rate (%)", "primary", 10)
+    assert first["p_corrected"] < 0.01 and "bias" not in json.dumps(printed["statistics"])
+    assert tests["S1 rate with cfmt (r)"]["estimate"] == pytest.approx(1)
+    assert tests["S2 rate with memnet (r)"]["estimate"] == pytest.approx(-1)
+    assert tests["S1 rate: 2 minus 1 blocks"]["n"] == 10
+    assert tests["S1 rate with likeability before (r)"]["n"] == 10
 
 
-@pytest.mark.parametrize("day", ["2024-03-14 09:30", "14.03.2024", "3/14/24", "14-Mar-2024"])
+@pytest.mark.parametrize(
+    "day", ["2024-03-14 09:30", "14.03.2024", "3/14/24", "14-Mar-2024", "45365"]
+)
 def test_a_column_of_dates_is_no_score(group, tmp_path, day):
     rows = "".join(f"0{number};{day};1.20{number}.000\n" for number in range(1, 5))
     (table := tmp_path / "scores.csv").write_text("subject;tested;cfmt\n" + rows)
     names = [one.name for one in analyze(open_dataset(group, ["01", "02"]), [table]).findings]
-    assert "S1 bias with cfmt (r)" in names and not any("tested" in name for name in names)
+    assert "S1 rate with cfmt (r)" in names and not any("tested" in name for name in names)
+
+
+def test_the_user_chooses_the_scores_and_the_output_names_them(pavctl, group, tmp_path):
+    rows = "".join(
+        f"0{number},{number},{40_000 + number**2},{7 - number}\n" for number in range(1, 6)
+    )
+    (table := tmp_path / "scores.csv").write_text("subject,age,Income,span\n" + rows)
+
+    def run(*chosen):
+        more = [word for name in chosen for word in ("--score-column", name)]
+        return pavctl("analyze", "behaviour", group, "--scores", table, *more, "--json")
+
+    unasked = json.loads(run().out)
+    assert unasked["score_columns"] == ["age", "span"]
+    assert "are: age, span. Left out as dates: income." in " ".join(unasked["notes"])
+    assert json.loads(run("Income").out)["score_columns"] == ["income"]
+    assert "They have: subject, age" in run("iq").err
+
+
+def test_the_papers_bias_comes_only_as_published(pavctl, group, tmp_path):
+    asked = ("analyze", "behaviour", group, "--out", tmp_path, "--json")
+    printed = json.loads(pavctl(*asked, "--as-published").out)
+    assert {row["role"] for row in printed["statistics"] if "bias" in row["name"]} == {"published"}
+    assert "as_published" in (tmp_path / "decision_bias.tsv").read_text()
+    assert pavctl(*asked).code == 0 and not list(tmp_path.glob("*bias*"))
+    alone = json.loads(pavctl(*asked, "--subject", "01").out)["statistics"]
+    assert [(row["role"], row["p"]) for row in alone] == [("effect", None)] * 3
 
 
 def test_no_transfer_is_not_found_and_an_unfinished_visit_is_noted(tmp_path):
@@ -126,7 +141,7 @@ def test_no_transfer_is_not_found_and_an_unfinished_visit_is_noted(tmp_path):
     for path in [*tmp_path.glob("sub-*/beh/*memory*"), *tmp_path.glob("*/*/*likeability_run-2*")]:
         path.unlink()
     found = analyze(open_dataset(tmp_path))
-    assert all(row["p_permutation"] > 0.05 for row in found.summary["decision_bias"][1:])
+    assert [one.p > 0.05 for one in found.findings if one.role == "primary"] == [True, True]
     assert "sub-01 made no decisions." in found.notes
 
 

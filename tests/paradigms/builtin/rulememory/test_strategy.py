@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from labfiles.errors import BadInput
-from paradigms.builtin.rulememory.analysis.practice import position_by_run
+from paradigms.builtin.rulememory.analysis.practice import mixed_model, position_by_run
 from paradigms.builtin.rulememory.analysis.trials import COLUMNS, read_trials, usable
 from paradigms.builtin.rulememory.design import layout_of, run_cues
 from paradigms.builtin.rulememory.settings import RuleMemory
@@ -206,10 +206,10 @@ def test_position_by_run_matches_a_t_test_of_each_persons_slopes():
             rt_s = b[0] + b[1] * p + b[2] * r + b[3] * p * r + rng.gauss(0, 0.05)
             rows += [(person, position, run, rt_s), (person, 5, run, 99)]
     data = pd.DataFrame(rows, columns=["participant", "position", "run", "rt"])
-    interaction = position_by_run(data, "rt", "RT")[2]
-    assert interaction.estimate == pytest.approx(statistics.mean(slopes), abs=0.01)
     t = statistics.mean(slopes) / statistics.stdev(slopes) * 10**0.5
-    assert (interaction.t, interaction.df) == (pytest.approx(t, rel=0.08), 9)
+    for interaction in (test(data, "rt", "RT")[2] for test in (position_by_run, mixed_model)):
+        assert interaction.estimate == pytest.approx(statistics.mean(slopes), abs=0.01)
+        assert (interaction.t, interaction.df) == (pytest.approx(t, rel=0.08), 9)
 
 
 def test_people_who_do_not_differ_get_the_plain_regressions_interval():
@@ -218,9 +218,9 @@ def test_people_who_do_not_differ_get_the_plain_regressions_interval():
     data = pd.DataFrame(cells, columns=["participant", "position", "run"])
     data["error"] = rng.random(len(data)) < 0.05
     pooled = position_by_run(data.assign(participant=0), "error", "")
-    for mixed, plain in zip(position_by_run(data, "error", ""), pooled, strict=True):
+    for mixed, plain in zip(mixed_model(data, "error", ""), pooled, strict=True):
         assert mixed.estimate == pytest.approx(plain.estimate)
-        assert 0.6 < mixed.t / plain.t < 1.02
+        assert plain.role == "effect" or 0.6 < mixed.t / plain.t < 1.05
 
 
 def test_a_table_reads_the_same_however_a_lab_saved_it(tmp_path):

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,10 @@ import pytest
 
 from paradigms.analysis.pupil.epochs import PupilMethod
 from paradigms.analysis.reading.dataset import open_dataset
-from paradigms.builtin.sequential.analysis import behaviour, pupil
+from paradigms.builtin.sequential.analysis import behaviour, behaviour_tests, pupil
 from testbed import planted_study as study
 
-EFFECTS = [behaviour.RATING_EFFECT, behaviour.KNOWLEDGE_EFFECT, pupil.PUPIL_EFFECT]
+EFFECTS = [behaviour_tests.RATING_EFFECT, behaviour_tests.KNOWLEDGE_EFFECT, pupil.PUPIL_EFFECT]
 BRISK = {"iti_min_s": 1, "iti_max_s": 1, "distal_max_s": 4, "proximal_max_s": 4}
 
 
@@ -31,9 +32,24 @@ def test_the_three_effects_are_found_in_25_learners_and_not_in_non_learners(tmp_
     dataset = open_dataset(tmp_path)
     found = behaviour.analyze(dataset).findings + pupil.analyze(dataset, PupilMethod()).findings
     rating, knowledge, dilation = ({one.name: one for one in found}[name] for name in EFFECTS)
-    assert (rating.df, knowledge.df, knowledge.null) == (174, 24, 10)  # as in the paper
+    assert (rating.df, dilation.df, knowledge.df, knowledge.null) == (24, 24, 24, 10)
+    assert {one.name for one in found if one.role == "primary"} == set(EFFECTS)
+    papers = behaviour.analyze(replace(dataset, as_published=True)).findings[1]
+    assert (papers.role, papers.df) == ("published", 174)  # as in the paper
     for effect in (rating, knowledge, dilation):
         assert effect.t > 2.6 if learns else abs(effect.t) < 2.6
+
+
+def test_the_primary_test_is_printed_first_and_the_papers_only_when_asked(pavctl, tmp_path):
+    for subject in "123":
+        write(tmp_path, subject)
+    plain, asked = (
+        pavctl("analyze", "pupil", tmp_path, *more).out for more in ((), ["--as-published"])
+    )
+    assert plain.startswith("Primary tests") and "t(2) =" in plain and "mixed" not in plain
+    assert "mixed" in asked.partition("As published")[2]
+    methods = next(tmp_path.rglob("methods.txt")).read_text()
+    assert "too fast for a pupil" in methods and "random intercept" in methods
 
 
 def test_one_persons_scores_are_the_papers(pavctl, tmp_path):
@@ -49,9 +65,9 @@ def test_one_persons_scores_are_the_papers(pavctl, tmp_path):
     expected = {"subject": "010", "rating_change": 4 * 2 + 4 * 1, "test_score": 15, "questions": 20}
     assert report["subjects"] == [expected]
     tests = {row["name"]: row for row in report["statistics"]}
-    assert tests[behaviour.RATING_EFFECT]["estimate"] == 3
-    assert tests[behaviour.KNOWLEDGE_EFFECT]["p"] == pytest.approx(0.0414, abs=1e-4)
-    assert [tests[f"Knowledge, {kind}"]["n"] for kind in behaviour.QUESTIONS] == [8, 8, 4]
+    assert tests[behaviour_tests.RATING_EFFECT]["estimate"] == 3
+    assert tests[behaviour_tests.KNOWLEDGE_EFFECT]["p"] == pytest.approx(0.0414, abs=1e-4)
+    assert [tests[f"Knowledge, {kind}"]["n"] for kind in behaviour_tests.QUESTIONS] == [8, 8, 4]
 
 
 def test_only_cues_that_were_shown_and_rated_again_count(tmp_path):
