@@ -1,8 +1,8 @@
 """What all commands share when they print."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Annotated, TypeVar
 
 import msgspec
 import typer
@@ -10,6 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+T = TypeVar("T")
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
 # Markup is off so that typed text, such as a note or a path, is never taken for a style.
@@ -25,6 +26,14 @@ def print_json(result: object) -> None:
         result, enc_hook=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
     )
     print(json.dumps(json.loads(encoded), indent=2))  # in ASCII, whatever the terminal takes
+
+
+def counted(items: Sequence[T], name: Callable[[T], str]) -> Iterator[T]:
+    """The items, each announced as its turn comes if there are several."""
+    for number, item in enumerate(items, 1):
+        if len(items) > 1:
+            err.print(f"[{number}/{len(items)}] {name(item)}")
+        yield item
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:

@@ -16,6 +16,7 @@ from controller.journal.stamp import check_nothing_lost
 
 @dataclass(frozen=True)
 class Preview:
+    source: Source
     files: Files
     damage: list[str]  # each with its remedy
 
@@ -27,4 +28,4 @@ def preview(out: Path, folder: Path) -> Preview:
     if source.headers and source.header.task:
         subject.build(Names(source, place(out, source)))
     stale = Owner(out, source.visit.name).stale(subject.files)
-    return Preview(subject.files, damage_problems(out, subject, stale) + subject.unreadable)
+    return Preview(source, subject.files, damage_problems(out, subject, stale) + subject.unreadable)

@@ -78,6 +78,13 @@ def test_the_study_opens_as_it_was_left_with_its_exclusion(pavctl, lab):
     assert set(study.events.subject) - set(study.without_excluded().events.subject) == {"02"}
 
 
+def test_it_is_shared_without_its_reason_or_dates(pavctl, lab):
+    said = json.loads(pavctl("share", lab / "data", lab / "copy", "--json").out)
+    assert (said["subjects"], said["excluded"]) == (["01", "02", "03", "04"], ["02"])
+    content = b"".join(path.read_bytes() for path in (lab / "copy").rglob("*.*"))
+    assert b"asleep" not in content and b"2027-01" not in content
+
+
 def test_the_crashed_visit_goes_on_in_its_wording_and_counts_its_unknown_stimulus(pavctl, lab):
     assert simulate(pavctl, lab, lab / "lab/protocol.toml", "03", "1")["complete"]
     trains = Path("data/derivatives/pavctl/sub-03/ses-1/sub-03_ses-1_stimulation.tsv")

@@ -1,13 +1,13 @@
 """`pavctl export`"""
 
-from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from controller.cli.options import SessionLabel, TaskName
-from controller.cli.output import JsonFlag, err, out, print_json
+from controller.cli.output import JsonFlag, counted, out, print_json
 
 _MOST_REPORTS_NAMED = 3
 
@@ -31,8 +31,10 @@ def export(
     A file that pavctl did not write, or that was changed since, is never overwritten.
     """
     from controller.export.dataset import rebuild
+    from controller.journal.folders import VisitFolder
 
-    outcome = rebuild(folder, subject, _progress, session=session, task=task)
+    progress = partial(counted, name=lambda path: VisitFolder(path).name)
+    outcome = rebuild(folder, subject, progress, session=session, task=task)
     reports = outcome.reports
     if as_json:
         print_json(
@@ -58,12 +60,3 @@ def export(
     elif not outcome.problems:
         out.print(f"The journals in {folder} hold nothing to export yet.")
     outcome.raise_problems()
-
-
-def _progress(folders: Sequence[Path]) -> Iterator[Path]:
-    from controller.journal.folders import VisitFolder
-
-    for number, folder in enumerate(folders, 1):
-        if len(folders) > 1:
-            err.print(f"[{number}/{len(folders)}] {VisitFolder(folder).name}")
-        yield folder

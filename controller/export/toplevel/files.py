@@ -1,6 +1,6 @@
 """The files that describe the whole dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from controller.bus.messages.lifecycle import Header
@@ -29,32 +29,41 @@ in the JSON file beside it.
 
 Journals and reports hold dates and the operator's notes. `pavctl share` writes a copy without them.
 """  # noqa: E501
-_WARNING = "**SIMULATED. Mock devices took part, and these are not measurements.**\n\n"
+SIMULATED = "**SIMULATED. Mock devices took part, and these are not measurements.**\n\n"
 
 
-def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
-    """`headers` has the first header of each visit, by its name."""
-    simulated = any(header.simulated for header in headers.values())
-    tasks = ", ".join(sorted({header.task or "" for header in headers.values()}))
-    name = tasks + (" (simulated)" if simulated else "")
-    versions = sorted({header.software.get("pavctl", "n/a") for header in headers.values()})
-    description = {
-        "Name": name,
+def _tasks(headers: Collection[Header]) -> str:
+    return ", ".join(sorted({header.task or "" for header in headers}))
+
+
+def description(headers: Collection[Header]) -> dict[str, object]:
+    """The content of dataset_description.json."""
+    simulated = any(header.simulated for header in headers)
+    versions = sorted({header.software.get("pavctl", "n/a") for header in headers})
+    return {
+        "Name": _tasks(headers) + (" (simulated)" if simulated else ""),
         "BIDSVersion": BIDS_VERSION,
         "DatasetType": "raw",
         **({"Keywords": ["simulated"]} if simulated else {}),
         "GeneratedBy": [{"Name": "pavctl", "Version": version} for version in versions],
     }
+
+
+def dataset_files(out: Path, headers: Mapping[str, Header]) -> Files:
+    """`headers` has the first header of each visit, by its name."""
+    simulated = any(header.simulated for header in headers.values())
+    described, tasks = description(headers.values()), _tasks(headers.values())
+    name = described["Name"]
     derived = {"Name": f"Visit reports: {name}", "DatasetType": "derivative"}
     rows = Roster.of(out, headers).rows(participants(out))
     files = {
-        "dataset_description.json": to_json(description),
-        f"{DERIVATIVES}/dataset_description.json": to_json(description | derived),
+        "dataset_description.json": to_json(described),
+        f"{DERIVATIVES}/dataset_description.json": to_json(described | derived),
         PARTICIPANTS: to_tsv(rows, ["participant_id"]),
         PARTICIPANTS_SIDECAR: to_json(sidecar(columns_of(rows))),
     }
     if not any(path.name != "README.md" for path in out.glob("README*")):  # BIDS allows one
-        warning = _WARNING if simulated else ""
+        warning = SIMULATED if simulated else ""
         files["README.md"] = _README.format(name=name, warning=warning, tasks=tasks).encode()
     return files
 

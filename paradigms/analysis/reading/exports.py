@@ -5,7 +5,7 @@ from pathlib import Path
 
 from labfiles import bids
 from labfiles.errors import BadInput
-from labfiles.layout import VisitPaths
+from labfiles.layout import SUMMARY, VisitPaths
 from labfiles.manifest import Manifest
 
 
@@ -15,16 +15,17 @@ def check_exports(root: Path, task: str, visits: Iterable[tuple[str, str]]) -> l
     A lab may edit a table on purpose. Each visit is a subject and a session, which may be empty.
     """
 
-    def of_task(name: str) -> bool:
+    def is_read(name: str) -> bool:
         named = Path(name)
-        return bids.entities(named).get("task") == task and named.parent.name in ("func", "beh")
+        measured = bids.entities(named).get("task") == task and named.parent.name in ("func", "beh")
+        return measured or name.endswith(SUMMARY)
 
     names = (
         VisitPaths.at(root, subject, session, further).name
         for subject, session in visits
         for further in (None, task)
     )
-    changes = [one for name in names for one in Manifest.read(root, name).changes(root, of_task)]
+    changes = [one for name in names for one in Manifest.read(root, name).changes(root, is_read)]
     if cut := [one for one in changes if one.cut]:
         raise BadInput(" ".join(one.cause for one in cut), cut[0].remedy)
     return [f"{one.cause} {one.remedy}" for one in changes]

@@ -76,11 +76,16 @@ def counterbalancing_groups(root: Path, subjects: Sequence[str], fewest: int) ->
     return groups if filled == set(range(max(len(filled), fewest))) else {}
 
 
-def mistyped_exclusions(excluded: Iterable[str], known: Collection[str]) -> list[str]:
-    """Warnings of IDs that name nobody, but would with another case or other leading zeros."""
+def meant_subject(typed: str, known: Collection[str]) -> str | None:
+    """For an ID that names nobody: whom it would with another case or other leading zeros."""
     bare = {subject.casefold().lstrip("0"): subject for subject in known}
+    return None if typed in known else bare.get(typed.casefold().lstrip("0"))
+
+
+def mistyped_exclusions(excluded: Iterable[str], known: Collection[str]) -> list[str]:
+    """Warnings of those that miss the person who was meant."""
     return [
         f"sub-{typed} is excluded, but has no data. sub-{meant} is still included."
         for typed in excluded
-        if typed not in known and (meant := bare.get(typed.casefold().lstrip("0")))
+        if (meant := meant_subject(typed, known))
     ]

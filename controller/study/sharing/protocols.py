@@ -1,0 +1,83 @@
+"""Each protocol that was run, as files under `code/` from which it can be run again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import tomlkit
+
+from controller.bus.messages.lifecycle import Header
+from controller.export.source import Source
+from controller.study.sharing.draft import Draft
+from controller.visit.opening.stored_code import FIRST_FILE, stored_code
+from labfiles.layout import bids_label
+from labfiles.privacy import holds_path
+from paradigms.loading import catalogue
+from paradigms.wording import files as wording_files
+
+_PROTOCOL, _WORDING = "protocol.toml", "wording.toml"
+_Texts = tuple[tuple[str, str], ...]  # each file's name and text
+
+
+class Protocols:
+    """Visits that ran the same one share a folder, `code/TASK`. The next is `code/TASK-2`."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._visits: dict[str, dict[_Texts, dict[str, None]]] = {}  # by task
+
+    def add(self, source: Source) -> None:
+        for header in source.working_launches:
+            code = header.code or stored_code(source.folder, source)
+            variants = self._visits.setdefault(bids_label(header.task or ""), {})
+            variants.setdefault(tuple(self._files(header, code)), {})[source.visit.name] = None
+
+    def write(self) -> None:
+        for task, variants in self._visits.items():
+            for number, (files, visits) in enumerate(variants.items(), 1):
+                folder = f"code/{task}" + f"-{number}" * (number > 1)
+                self._draft.write(f"{folder}/visits.txt", "\n".join([*visits, ""]).encode())
+                for name, text in files:
+                    self._draft.write(f"{folder}/{name}", text.encode())
+                    if name != _PROTOCOL:
+                        self._draft.to_read.append(f"{folder}/{name}")
+
+    def _files(self, header: Header, code: str | None) -> Iterator[tuple[str, str]]:
+        settings = header.settings or {}
+        local = [key for key, value in settings.items() if holds_path(value)]
+        public = _without_none({key: settings[key] for key in settings if key not in local})
+        own_file = code is not None or holds_path(header.paradigm)
+        values = {"paradigm": FIRST_FILE if own_file else header.paradigm}
+        values |= {"task": header.task} if header.usual_task else {}
+        values |= {"wording": _WORDING} if header.wording else {}
+        self._draft.free_text.add_fields("setting", values | public)
+        remarks = "".join(
+            f"# {json.dumps(key)} was a path on the lab's computer.\n" for key in local
+        )
+        yield _PROTOCOL, remarks + _toml({"format": catalogue.FORMAT} | values | public)
+        if code is not None:
+            yield FIRST_FILE, code
+        if header.wording:
+            yield _WORDING, _wording_text(header.wording)
+
+
+def _toml(values: Mapping[str, Any]) -> str:
+    """A no-break space is escaped, since pavctl reads a bare one as a slip of typing."""
+    return tomlkit.dumps(values).replace("\xa0", "\\u00a0")
+
+
+def _without_none(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML has no such value: the setting is left out."""
+    return {
+        key: _without_none(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if value is not None
+    }
+
+
+def _wording_text(replaced: Mapping[str, str]) -> str:
+    tables: dict[str, dict[str, str]] = {}
+    for name, text in replaced.items():
+        table, _, key = name.partition(".")
+        tables.setdefault(table, {})[key] = text
+    return _toml({"format": wording_files.FORMAT, "keep_english": True, **tables})

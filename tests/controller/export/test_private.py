@@ -1,0 +1,223 @@
+"""A word is planted in all that a user can type or name, and sought in all that gets published."""
+
+import gzip
+import json
+import random
+import re
+import shutil
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
+
+from controller.export.dataset import export
+from controller.study.exclude import exclude
+from controller.study.sharing.share import share
+from controller.visit.actions import work_up
+from devices.clock import sleep
+from labfiles.errors import BadInput
+from paradigms.loading.catalogue import load_protocol
+from pavctl import load
+from testbed.faces import Room
+
+nibabel = pytest.importorskip("nibabel")
+
+RIG = """
+name = "zqrig"
+lines.juice = {pump = "new-era", syringe = "BD 60 ml", tubing_ml = 2, port = "zqport", mock = true}
+stimulators.shock = {kind = "byte", port = "zqbox", bit = 7, mock = true, max_pulses = 5, \
+spacing_s = 1, max_per_visit = 20}
+scanner.mock = true
+buttons.mock = true
+screen.mock = true
+tracker.kind = "none"
+"""
+PLAN = """
+from pathlib import Path
+from paradigms.api import *  # zqcode
+
+class Own(Settings):
+    folder: Path
+    remark: str = ""
+
+def pictures(settings):
+    return {"cue": next(iter(read_pictures(settings.folder).values()))}
+
+def plan(settings, subject):
+    for run in (1, 2):
+        yield Run("run", run, tr_s=0.5)
+        for trial in (1, 2):
+            yield Trial(trial)
+            yield Show(Picture("cue"), 3, event="cue")
+            yield Deliver("juice", 0.2) if trial == 1 else Stimulate("shock", 1, 0.1, event="us")
+            yield Show(Cross(), 1)
+            yield Record(trial, {"rating": trial * int(subject.id) ** 2, "role": "ab"[trial - 1]})
+
+PARADIGM = Paradigm("own", Own, plan, pictures)
+"""
+WORDS = sorted(set(re.findall(r"zq[a-z]+", Path(__file__).read_text("utf-8"))))
+FUNC = "sub-01/func/sub-01_task-own_run-1"
+ANALYSIS = ("analyze", "behaviour", "--by", "role", "--pool", "--json")
+
+
+def typed(word):
+    """As people type: with quotes, tabs, accents and what looks like markup."""
+    pieces = random.Random(word).sample(['"', "\t", "; ", "ü", "<b>", "=", " ", "\\", "/"], 3)
+    return f"x{pieces[0]}{word}{pieces[1]}{pieces[2]}x"
+
+
+def visit(room, subject, pictures):
+    lobby = room.lobby(f"folder='{pictures}'", "remark=zqsetting")
+    room.open(subject, lobby=lobby)
+    room.do("new_tube", line="juice")
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    for on in (False, True):
+        room.do("electrodes", stimulator="shock", on=on)
+    work_up.try_level(room.opened, "shock", "2 zqlevel")
+    sleep(room.clock, 2)
+    work_up.rate_level(room.opened, "shock", typed("zqrating"))
+    work_up.choose_level(room.opened, "shock", "1 zqlevel", typed("zqwhy"))
+    room.do("note", text=typed("zqnote"))
+    room.do("scan", name=typed("zqscan"), number="2")
+    assert room.perform() is None
+    if subject == "01":
+        room.do("redo", phase=0, reason=typed("zqredo"))
+        assert room.perform() is None
+    room.do("leave_out", phase=1, reason=typed("zqleft"))
+    room.do("mouthpiece", inserted=False)
+    room.do("electrodes", stimulator="shock", on=False)
+    room.close()
+
+
+def add_the_labs_files(root):
+    (anat := root / "sub-01/anat").mkdir()
+    for kind, name in ((nibabel.Nifti1Image, "T1w.nii.gz"), (nibabel.Nifti2Image, "T2w.nii")):
+        image = kind(np.arange(8, dtype=np.int16).reshape(2, 2, 2), np.eye(4))
+        image.header.set_xyzt_units("mm", "sec")
+        image.header["descrip"] = image.header["aux_file"] = b"zqheader"
+        image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"zqextension"))
+        image.to_filename(anat / f"sub-01_{name}")
+    private = {"ImageComments": "zqcomment", "AcquisitionDateTime": f"{date.today()}T10:00:00"}
+    (root / "T1w.json").write_text(json.dumps({"EchoTime": 0.003, "PatientName": "zqname"}))
+    (anat / "sub-01_T1w.json").write_text(json.dumps(private | {"Manufacturer": "zqmaker"}))
+    for run in (FUNC, FUNC.replace("run-1", "run-9")):
+        path = root / f"{run}_recording-belt_physio.tsv.gz"
+        with path.open("wb") as file, gzip.GzipFile("zqoriginal", "wb", fileobj=file) as packer:
+            packer.write(b"0.5\n0.7\n")
+        timing = {"Columns": ["zqbelt"], "SamplingFrequency": 1, "StartTime": 0}
+        described = {"zqbelt": {"Units": "V", "Probe": "zqprobe"}, "Source": "/lab/zqsource.acq"}
+        (root / f"{run}_recording-belt_physio.json").write_text(json.dumps(timing | described))
+    for name in ("sub-01/sub-01_scans.tsv", "sub-01/anat/zqfile.txt", "stimuli/x.txt", "CHANGES"):
+        (root / name).write_text("zqstray")
+    rows = "".join(f"sub-0{n}\t2{n}\tzqcell\tzqsite\n" for n in range(1, 6))
+    (root / "participants.tsv").write_text("participant_id\tage\tremark\tsite\n" + rows)
+
+
+def words_in(root, paths):
+    """The planted words, today's date and the folder, wherever they are in names or bytes."""
+    found = set()
+    for path in filter(lambda one: one.is_file(), paths):
+        content = path.read_bytes()
+        content += gzip.decompress(content) if path.suffix == ".gz" else b""
+        content += b" " + str(path.relative_to(root)).encode()
+        words = "|".join([*WORDS, str(date.today())])
+        found |= {one.decode() for one in re.findall(words.encode(), content)}
+    return found
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    """03 is excluded, and 04 withdrew. 02's pictures came from another folder."""
+    lab = tmp_path_factory.mktemp("zqlab")
+    (notes := PngInfo()).add_text("Author", "zqauthor")
+    with Room(lab, RIG, PLAN) as room:
+        room.protocol = str(shutil.move(room.protocol, lab / "zqplan.py"))
+        for subject in ("01", "02", "03", "04"):
+            (pictures := lab / ("zqother" if subject == "02" else "zqfolder")).mkdir(exist_ok=True)
+            Image.new("RGB", (8, 8), "red").save(pictures / "zqphoto.png", pnginfo=notes)
+            visit(room, subject, pictures)
+    export(room.out)
+    exclude(room.out, "03", typed("zqreason"))
+    exclude(room.out, "04", typed("zqgone"), withdrew=True)
+    return room.out
+
+
+@pytest.fixture
+def root(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "zqdata")
+
+
+def test_no_typed_word_gets_out_unlisted(root, pavctl, tmp_path, empty):
+    stored = words_in(root, (root / "sourcedata").rglob("*"))
+    assert stored >= {"zqnote", "zqredo", "zqleft", "zqrating", "zqwhy", "zqscan", "zqphoto"}
+    results = json.loads(pavctl(*ANALYSIS, root).out)
+    assert results["excluded"] == [{"subject": "03"}, {"subject": "04"}] and results["warnings"]
+    published = ("*", "sub-*/**/*", "stimuli/**/*", "derivatives/pavctl-analysis/**/*")
+    assert words_in(root, (path for one in published for path in root.glob(one))) == {"zqlevel"}
+
+    events = load(root).without_excluded().events
+    add_the_labs_files(root)
+    said = json.loads(pavctl("share", root, copy := empty.root, "--keep", "Site", "--json").out)
+    listed = set(re.findall("|".join(WORDS), json.dumps(said["free_text"])))
+    assert listed == {"zqlevel", "zqsetting", "zqmaker", "zqbelt", "zqsite"}
+    assert said["to_read"] == ["code/own/paradigm.py"]
+    assert words_in(copy, copy.rglob("*")) == listed | {"zqcode"}
+    assert {"CHANGES", "participants' column remark", "sidecar PatientName"} < {*said["left_out"]}
+
+    assert (said["withdrew"], said["excluded"]) == (["04"], ["03"])
+    assert [row["participant_id"] for row in empty.rows("participants.tsv")] == [
+        f"sub-{one}" for one in said["subjects"]
+    ]
+    assert not any(b"sub-04" in path.read_bytes() for path in copy.rglob("*.*") if path.is_file())
+    assert not [*copy.rglob("sub-04*"), *copy.rglob(".*"), *copy.rglob("*run-9*")]
+    assert empty.cells("*_recording-belt_physio.tsv.gz") == [["0.5"], ["0.7"]]
+    assert empty.sidecar("*_T1w.json") == {"EchoTime": 0.003, "Manufacturer": "zqmaker"}
+    for path in copy.rglob("*.nii*"):
+        assert nibabel.load(path).get_fdata().ravel().tolist() == list(range(8))
+    assert [issue for issue in empty.validate() if issue["severity"] == "error"] == []
+
+    again = json.loads(pavctl(*ANALYSIS, copy).out)
+    assert again["statistics"] == results["statistics"] and again["warnings"] == results["warnings"]
+    assert load(copy).without_excluded().events.equals(events)
+
+
+def test_share_says_what_it_does_not_do_and_changes_nothing(root, pavctl, tmp_path):
+    def files():
+        return {path: path.read_bytes() for path in root.rglob("*.*") if path.is_file()}
+
+    before, result = files(), pavctl("share", root, tmp_path / "copy")
+    assert files() == before
+    for words in ("does not deface", "column level: '1 zqlevel'", "withdrew: sub-04"):
+        assert words in result.out
+    for out, said in ((tmp_path / "copy", "in use"), (root / "copy", "inside the dataset")):
+        result = pavctl("share", root, out)
+        assert (result.code, said in result.err) == (2, True)
+
+
+def test_a_withdrawal_holds_however_it_was_recorded(root, tmp_path):
+    exclude(root, "04", "another reason")
+    exclude(root, "03", "Withdrew consent")
+    with (root / "participants.tsv").open("w") as table:
+        table.write("participant_id\texcluded\texclusion_reason\n2\tyes\twithdrawn\n")
+    assert share(root, tmp_path / "copy").subjects == ["01"]
+
+
+def test_a_copy_that_fails_leaves_nothing(root, tmp_path):
+    (root / "sub-03/anat").mkdir()
+    (root / "sub-03/anat/sub-03_T1w.nii").write_text("not an image")
+    with pytest.raises(BadInput, match=r"sub-03_T1w\.nii is damaged"):
+        share(root, tmp_path / "copy")
+    assert list(tmp_path.iterdir()) == [root]
+
+
+def test_a_shared_protocol_loads_as_it_was_run(empty, tmp_path):
+    empty.simulate("--set", "wording=de", "--set", "task=taste", "--set", "rig.tracker.kind=none")
+    share(empty.root, tmp_path / "copy")
+    (header,) = empty.events("journal.header")
+    protocol = load_protocol(str(tmp_path / "copy/code/taste/protocol.toml"))
+    assert protocol.settings.model_dump(mode="json") == header["settings"]
+    assert (protocol.paradigm.name, dict(protocol.wording.texts)) == ("taste", header["wording"])
