@@ -124,8 +124,8 @@ def test_after_a_power_cut_only_the_last_seconds_may_be_missing(smoke, pavctl):
 
 def test_samples_are_put_on_the_disk_every_few_seconds(empty, monkeypatch):
     def start_sync(file):
-        file._syncing.result()  # virtual time does not wait for the disk
         real(file)
+        file._syncing.result()  # virtual time does not wait for the disk
 
     real, synced = SampleFile.start_sync, []
     monkeypatch.setattr(SampleFile, "start_sync", start_sync)

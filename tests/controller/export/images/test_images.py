@@ -9,6 +9,7 @@ import pytest
 from controller.export.dataset import export
 from controller.export.images.bold import count_volumes
 from controller.study.page import write_page
+from controller.study.sharing.share import share
 from controller.study.status import Status
 from paradigms.analysis.reading.dataset import open_dataset
 from pavctl import load
@@ -283,3 +284,12 @@ def test_status_names_the_runs_without_an_image_before_and_after_an_export(visit
     assert '2 <span class="quiet">of 3</span>' in page
     (visit.root / f"{stem_of('sub-01', 'run-02')}_bold.nii.gz").unlink()
     assert rows()[0] == ("stale", every[1:])
+
+
+def test_a_shared_copy_keeps_each_run_with_its_image(visit, volumes, tmp_path):
+    convert(visit, volumes)
+    export(visit.root)
+    share(visit.root, (copy := type(visit)(tmp_path / "copy")).root)
+    assert len(tables(copy)) == 3 and tables(copy) == tables(visit)
+    assert "AcquisitionTime" not in copy.sidecar("*run-01_bold.json")
+    assert [issue for issue in copy.validate() if issue["severity"] == "error"] == []
