@@ -1,6 +1,6 @@
 """All that a lab's own paradigm imports. These names keep working in later releases."""
 
-from devices.display.scene import Box, Cross, Disc, Item, Picture, Scale, Scene, Text
+from devices.display.scene import Box, Cross, Disc, Gauge, Item, Picture, Scale, Scene, Text
 from labfiles.settings import Settings
 from paradigms.analysis.comparisons import ColumnBy, PupilBy, compare_rows, read_rows
 from paradigms.analysis.reading.dataset import Dataset
@@ -8,6 +8,7 @@ from paradigms.analysis.results import Finding, Results
 from paradigms.media.fractals import fractal
 from paradigms.media.pictures import read_pictures
 from paradigms.media.sounds import Sound, noise, read_sound, read_sounds, tone
+from paradigms.plan.conditions import Above, Below, LookAt, LookAway
 from paradigms.plan.earlier import EarlierRecord
 from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
@@ -23,12 +24,14 @@ from paradigms.plan.steps import (
     Deliver,
     Listen,
     LookBack,
+    Measure,
     Phase,
     Plan,
     Play,
     Point,
     Preload,
     Presses,
+    Reading,
     Ready,
     Record,
     Run,
@@ -36,15 +39,17 @@ from paradigms.plan.steps import (
     Step,
     Stimulate,
     Trial,
+    Until,
 )
 from paradigms.wording.phrases import Texts, liquid_name, money
 
 __all__ = [
-    "Answer", "Ask", "Assigned", "Box", "Cell", "Collect", "ColumnBy", "Count", "Cross", "Dataset",
-    "Deliver", "Disc", "EarlierRecord", "Finding", "Item", "Listen", "LookBack", "Overview",
-    "Paradigm", "Participant", "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload",
-    "Presses", "PupilBy", "Reaction", "Ready", "Record", "Response", "Results", "Run", "Scale",
-    "Scene", "Settings", "Show", "Sound", "Step", "Stimulate", "Subject", "Text", "Texts", "Traits",
-    "Trial", "compare_rows", "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money",
-    "noise", "rate", "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
+    "Above", "Answer", "Ask", "Assigned", "Below", "Box", "Cell", "Collect", "ColumnBy", "Count",
+    "Cross", "Dataset", "Deliver", "Disc", "EarlierRecord", "Finding", "Gauge", "Item", "Listen",
+    "LookAt", "LookAway", "LookBack", "Measure", "Overview", "Paradigm", "Participant", "Past",
+    "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy", "Reaction",
+    "Reading", "Ready", "Record", "Response", "Results", "Run", "Scale", "Scene", "Settings",
+    "Show", "Sound", "Step", "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial", "Until",
+    "compare_rows", "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money", "noise",
+    "rate", "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
 ]  # fmt: skip

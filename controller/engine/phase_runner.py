@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 
 from controller.bus.messages.visit import (
     Answered,
@@ -24,9 +25,10 @@ from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
 from controller.engine.responses import Responses, Wanted
 from controller.engine.schedule import Schedule, ScheduledStep
+from controller.engine.signals import Signals
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER, SuspendWatch
-from devices.display.scene import Box, Picture, Scale, Scene
+from devices.display.scene import Box, Gauge, Picture, Scale, Scene
 from paradigms.plan.steps import (
     Answer,
     Ask,
@@ -43,8 +45,10 @@ from paradigms.plan.steps import (
     Show,
     Slide,
     Trial,
+    Watching,
     as_scene,
     event_name,
+    signals_of,
     timeout_of,
 )
 
@@ -84,6 +88,7 @@ class PhaseRunner:
         lines: Mapping[str, str],
         skip_pulses: int | None,
         marking: Marking,
+        signals: Signals,
     ) -> None:
         """`skip_pulses` is None on a rig without a scanner."""
         self._node, self._clock, self._stage, self._order = node, node.clock, stage, order
@@ -92,7 +97,8 @@ class PhaseRunner:
         self._phase, self._skip_pulses = phase, skip_pulses or 0
         self._tr_s = phase.tr_s if isinstance(phase, Run) and skip_pulses is not None else None
         self._schedule = Schedule(steps, None if self._tr_s else stage.frame_s)
-        self._marking = marking
+        self._marking, self._signals = marking, signals
+        self._drawn = False  # the next scene waits unseen, so no gauge may be drawn over it
         self.outputs = Outputs(node, order, lines, marking)
         self.pace: Pace = ClockPace(0)
         self.responses, self._suspend = Responses(), SuspendWatch(node.clock)
@@ -158,6 +164,8 @@ class PhaseRunner:
             self._count(scheduled, step, began_at, since)
         elif isinstance(step, Slide):
             self._slide(scheduled, step, began_at)
+        elif isinstance(step, Watching):
+            self._watch(scheduled, step, began_at)
 
     def _opening_scene(self, scene: Scene, step: object) -> Scene:
         """The step's own, unless a flash of the Count before it is still on."""
@@ -204,10 +212,14 @@ class PhaseRunner:
         step, code = scheduled.step, self._marking.code(scheduled.step)
         self._load(scene)
         areas = self._areas(step) if isinstance(step, Point) and step.keys else []
+        if not self._prompt and (self._stage.scene + scene).find(Gauge):  # it must be up to date
+            early_s = self._stage.display.lead_s + self._stage.frame_s
+            self._attend_until(lambda: self.pace.timebase.to_clock(scheduled.planned_s) - early_s)
+        self._stage.display.levels, self._drawn = self._signals.levels(), True
         self._stage.display.draw(scene)
         if not self._prompt:
             self._wait_for(scheduled.planned_s, early_s=self._stage.display.lead_s)
-        shown_at, timebase = self._stage.flip(scene), self.pace.timebase
+        shown_at, timebase, self._drawn = self._stage.flip(scene), self.pace.timebase, False
         if not scheduled.continues:
             self._marking.end_event()
         if code:
@@ -239,6 +251,9 @@ class PhaseRunner:
         if heeded := step if isinstance(step, Ask | Count) else scheduled.listen:
             flip.keys, flip.counting = tuple(heeded.keys), isinstance(step, Count)
         flip.targets = tuple((area.x, area.y) for area in areas)
+        flip.signals, flip.watches = tuple(sorted(signals_of(step))), isinstance(step, Watching)
+        flip.conditions = self._signals.conditions_of(step)
+        self._signals.follow(step, islice(filter(None, (s.scene for s in self._schedule.queue)), 1))
         self._node.emit(flip, shown_at)
         if isinstance(step, Prompt):
             self.outputs.stand_by()
@@ -303,6 +318,14 @@ class PhaseRunner:
         self._conclude(scheduled, answer, shown_at)
         if step.stay:
             self._reply(scheduled, last_scene, end())
+
+    def _watch(self, scheduled: ScheduledStep, step: Watching, shown_at: float) -> None:
+        end = self._end_of(scheduled, shown_at)
+        with self._signals.watching(step, shown_at, end()) as watch:
+            self._attend_until(lambda: -NEVER if watch.met else end())
+        reading = watch.reading(now := self._clock.now())
+        # What follows is timed from now, since the sample took some time to get here.
+        self._conclude(scheduled, reading, shown_at + (now - watch.met[1] if watch.met else 0))
 
     def _end_of(self, scheduled: ScheduledStep, shown_at: float) -> Callable[[], float]:
         """Tells when a question is over. A planned end moves a little with every pulse."""
@@ -420,13 +443,15 @@ class PhaseRunner:
             while self._node.attend(0):  # after a stall, catch up before judging anything
                 pass
             self._require_awake()
-            now = self._clock.now()
+            poll_at, now = self._signals.poll(), self._clock.now()
             trusted, until = self.pace.check(now), deadline()
             if now > until + _STALLED_S:
                 return
             again = self.outputs.attend(self.pace.timebase, trusted)
             if now >= until:
                 return
+            if not self._drawn:
+                again = min(again, poll_at, self._signals.move_gauges(self._stage, until))
             if self._schedule.unloaded and until - now > _PRELOAD_SLACK_S:
                 self._load(self._schedule.unloaded.popleft())
             else:

@@ -23,6 +23,7 @@ from controller.bus.worker import Worker
 from controller.engine.marking import Marking
 from controller.engine.pacing import Interrupted, ScanPace
 from controller.engine.phase_runner import PhaseRunner
+from controller.engine.signals import Signals
 from controller.engine.stage import PLEASE_WAIT, Stage
 from controller.outputs.kinds import KIND_OF_EVENT
 from devices.clock import NEVER
@@ -47,6 +48,7 @@ class Engine(Worker):
         frame_s: float,
         lines: Mapping[str, str],
         skip_pulses: int | None,
+        signals: Signals,
         codebook: Codebook | None = None,
         wording: Wording = ENGLISH,
     ) -> None:
@@ -54,7 +56,7 @@ class Engine(Worker):
         self._new_plan, self._open_display, self._frame_s = new_plan, open_display, frame_s
         self._lines, self._skip_pulses = lines, skip_pulses
         self._marking = Marking(node, codebook or Codebook())
-        self._wording = wording
+        self._wording, self._signals = wording, signals
         self._stage: Stage | None = None
         self._current: PhaseRunner | None = None
         node.on(Perform, self._perform)
@@ -128,8 +130,9 @@ class Engine(Worker):
         problem = None
         try:
             self._current = PhaseRunner(
-                self.node, self._stage, order, steps, self._lines, self._skip_pulses, self._marking
-            )
+                self.node, self._stage, order, steps, self._lines, self._skip_pulses, self._marking,
+                self._signals,
+            )  # fmt: skip
             self._current.run()
         except (Interrupted, BadInput) as interruption:  # BadInput: a slip in the replay
             problem = str(interruption)

@@ -397,7 +397,9 @@ class History:
                 self._replace_answers(start)
                 attempt.answers.append(event)
                 given = self.answers.setdefault((start.phase, event.trial), [])
-                given.append(answer_from(event.key, event.rt_s, event.place, event.presses))
+                given.append(
+                    answer_from(event.key, event.rt_s, event.place, event.presses, event.reading)
+                )
             case Recorded():
                 attempt.records[event.trial] = attempt.records.get(event.trial, {}) | event.columns
             case PhaseEnd() if event.phase == start.phase:

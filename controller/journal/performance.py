@@ -139,6 +139,8 @@ def _trials(attempts: list[Attempt]) -> dict[int, _Trial]:
         for flip in attempt.flips:
             trials.setdefault(flip.trial, _Trial()).columns |= flip.columns
         for answer in attempt.answers:
+            if answer.reading and answer.rt_s is None:
+                continue  # a measure, a held fixation or a lost signal is no missed question
             trial = trials.setdefault(answer.trial, _Trial())
             trial.questions += 1
             if not trial.answered and answer.rt_s is not None:

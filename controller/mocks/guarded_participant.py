@@ -61,8 +61,12 @@ class GuardedParticipant:
         after_s, arousal = float(reaction.after_s), float(reaction.arousal)
         presses = [(operator.index(one), float(at_s)) for one, at_s in reaction.presses]
         keys_exist = 0 <= key <= self._buttons and all(0 < k <= self._buttons for k, _ in presses)
+        look = reaction.look and (float(reaction.look[0]), float(reaction.look[1]))
+        squeeze = None if reaction.squeeze is None else float(reaction.squeeze)
         numbers = (after_s, arousal, place or 0, *(at_s for _, at_s in presses))
+        numbers += (squeeze or 0, *(look or ()))
         if not (keys_exist and math.isfinite(sum(numbers))):
             raise ValueError(f"{reaction!r:.120} needs finite numbers, and a key that the rig has")
         place = None if place is None else min(max(place, 0.0), 1.0)
-        return Reaction(key or None, after_s, arousal, place, bool(reaction.committed), presses)
+        committed = bool(reaction.committed)
+        return Reaction(key or None, after_s, arousal, place, committed, presses, look, squeeze)

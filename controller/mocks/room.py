@@ -15,6 +15,7 @@ from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.mocks.fault_injector import FaultInjector
 from controller.mocks.hardware import Hardware
+from controller.mocks.movements import movement
 from controller.mocks.radiographer import Radiographer
 from controller.mocks.settings import Mock
 from devices.clock import NEVER
@@ -44,6 +45,7 @@ class Room(Worker):
         super().__init__(node)
         self._hardware, self._lines = hardware, lines
         self._buttons, self._participant = buttons, participant
+        self._peak = mock.peak
         self._act_at = NEVER
         self._act: int | tuple[float, float] = 0  # a button, or the place of a click
         self._committed = False
@@ -108,7 +110,15 @@ class Room(Worker):
             if act or not self._committed:
                 self._act, self._committed = act, bool(act) and reaction.committed
                 self._act_at = flip.t + reaction.after_s if act else NEVER
-            self._glance(_focus(flip.scene), reaction, flip.t)
+            self._move(reaction, flip)
+
+    def _move(self, reaction: Reaction, flip: Flip) -> None:
+        made, acts_at = movement(reaction, flip, self._peak), flip.t + reaction.after_s
+        self._glance(made.rest or _focus(flip.scene), reaction, flip.t)
+        if made.look:
+            self._glance(made.look, Reaction(), acts_at)
+        for name, effort in self._hardware.efforts.items():
+            effort.move(acts_at if name in made.levels else flip.t, made.levels.get(name, 0))
 
     def _sense(self, event: SoundStarted | TrainSent) -> Reaction:
         if self._participant and isinstance(event, TrainSent):
@@ -153,6 +163,8 @@ def _keys_to(slider: Slider, place: float) -> list[int]:
 
 
 def _act(reaction: Reaction, flip: Flip) -> int | tuple[float, float]:
+    if flip.watches and not flip.keys:
+        return 0
     if targets := flip.targets:
         if reaction.key or reaction.place is None:
             return targets[reaction.key - 1] if reaction.key and reaction.key <= len(targets) else 0

@@ -15,6 +15,7 @@ class Mock(Traits):
     dummy_s: float = Field(3.6, ge=0, le=600)  # of silent scans before the first volume
     start_button: bool = False  # the scanner waits for `StartScan`, instead of for arming
     tracker_drift_ppm: Drift = -30
+    peak: float = Field(100, gt=0, le=1e9)  # a signal's level at the hardest squeeze
     queued_swaps: int = Field(0, ge=0, le=3)  # that return early, as under triple buffering
     # By line: what really comes out is gain × the pump's own count + offset.
     pump_gain: dict[str, Annotated[float, Field(ge=0.5, le=1.5)]] = Field(default_factory=dict)

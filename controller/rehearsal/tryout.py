@@ -25,6 +25,7 @@ from devices.display.screen import Screen
 from labfiles.errors import BadInput, Refused, need_extra
 from labfiles.settings import merge
 from paradigms.loading.catalogue import load_protocol
+from paradigms.plan.conditions import GAZE
 from paradigms.plan.past import Progress
 from paradigms.walking.example_subject import on_paper
 from paradigms.walking.walk import Outline, outline
@@ -55,6 +56,8 @@ def prepare_tryout(
     laptop = {"screen": _in_a_window(load_rig(rig_file).screen if rig_file else Screen())}
     rig_changes = merge(merge(laptop, rig_changes), _LEFT_OUT)
     phases = outline(protocol.plan(subject))
+    if any(GAZE in one.signals for branch in (phases, *protocol.branches) for one in branch):
+        rig_changes["tracker"] = {"kind": "eyelink"}  # a mock, for which the mouse stands in
     rig = mock_rig_for(protocol, phases, rig_file, rig_changes, window=window)
     mock_changes = {"dummy_s": _SCAN_STARTS_AFTER_S} | mock_changes | {"start_button": False}
     visit = prepare_visit(protocol, subject, scratch, rig, mock_changes=mock_changes)

@@ -22,6 +22,7 @@ from devices.triggers.codes import Named
 from devices.virtual_clock import VirtualClock
 from labfiles.errors import Refused
 from paradigms.loading.catalogue import Protocol
+from paradigms.plan.conditions import GAZE
 from paradigms.plan.steps import Deliver
 from paradigms.walking.preparations import DOSE_NOTICE_S
 from paradigms.walking.walk import Outline
@@ -152,6 +153,12 @@ def _input_problems(phases: Sequence[Outline], rig: Rig) -> Iterator[Problem]:
     if needed > (have := rig.buttons.count):
         cause = f"The protocol needs {needed} buttons, and the rig has {have}."
         yield Problem("", cause, "Add to buttons.keys.")
+    for name in sorted({name for phase in phases for name in phase.signals} - rig.signals.keys()):
+        if name != GAZE:
+            cause = f"The protocol follows the signal {name}."
+            yield Problem("", cause, f"Add [signals.{name}] to the rig.")
+        elif not rig.tracker.present:
+            yield Problem("", "The protocol follows the gaze.", "Add an eye tracker to the rig.")
     if (height_deg := max((p.height_deg for p in phases), default=0)) > rig.screen.height_deg:
         cause = (
             f"The protocol's pictures need {height_deg:.1f}° of height, and the screen has "

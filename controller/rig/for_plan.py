@@ -6,6 +6,7 @@ from typing import Any
 
 from controller.rig.settings import Rig, load_rig, mock_rig
 from paradigms.loading.catalogue import Protocol
+from paradigms.plan.conditions import GAZE
 from paradigms.walking.walk import Outline, liquids_of, trains_of
 
 
@@ -26,5 +27,6 @@ def mock_rig_for(
         window=window,
         stimulators=trains_of(possible),
         sound=protocol.plays(phases),
+        signals={name for phase in possible for name in phase.signals} - {GAZE},
         changes=changes,
     )

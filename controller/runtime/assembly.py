@@ -21,7 +21,9 @@ from controller.bus.messages.room import Glance
 from controller.bus.messages.screen import ScreenMeasured
 from controller.bus.node import Node
 from controller.bus.worker import Worker
+from controller.engine.signals import Signals
 from controller.engine.window_keys import answer_by_keyboard
+from controller.engine.window_mouse import MouseSignals
 from controller.engine.worker import Engine
 from controller.journal.appending import JournalFile
 from controller.journal.files import journals, next_journal, read_journal
@@ -118,7 +120,7 @@ def _tracker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
         pylink = _stand_in(node, launch) if rig.tracker.mock else load_pylink()
         return EyeLink(node.clock, pylink, settings, rig.screen, key_help=english)
 
-    return Tracking(node, settings, connect, launch.folder, made)
+    return Tracking(node, settings, connect, launch.folder, rig.screen, made)
 
 
 def _stand_in(node: Node, launch: Launch) -> Any:
@@ -160,6 +162,8 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     pictures = {path.stem for path in stimuli.glob("*.png")}
     protocol = restore_protocol(visit.paradigm, visit.settings, visit.code, pictures, visit.wording)
 
+    signals = Signals(node, 1 / rig.screen.height_deg)
+
     def open_display() -> Display:
         if rig.screen.mock:
             return HeadlessDisplay(node.clock, rig.screen, stimuli, launch.mock.queued_swaps)
@@ -167,12 +171,13 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
         node.emit(measured(display))
         if launch.by_keyboard:
             answer_by_keyboard(node, display, len(rig.buttons.keys))
+            signals.stand_in = MouseSignals(display, launch.mock.peak)
         return display
 
     skip_pulses = rig.scanner.skip_pulses if rig.scanner.present else None
     return Engine(
         node, lambda: protocol.plan(visit.subject), open_display,
-        rig.screen.frame_s, rig.line_of, skip_pulses, rig.codebook(visit.events),
+        rig.screen.frame_s, rig.line_of, skip_pulses, signals, rig.codebook(visit.events),
         wording=visit.wording,
     )  # fmt: skip
 

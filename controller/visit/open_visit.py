@@ -8,7 +8,16 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import cast
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER, Event
+from controller.bus.messages.base import (
+    ENGINE,
+    INPUTS,
+    JOURNAL,
+    PUMPS,
+    SIGNALS,
+    SOUND,
+    TRACKER,
+    Event,
+)
 from controller.bus.messages.doses import GateOrder
 from controller.bus.messages.findings import Check, Overruled
 from controller.bus.messages.lifecycle import Failed
@@ -87,8 +96,9 @@ class OpenVisit(VisitState):
         self._listening_since = self.clock.now()
         if problem := problems.pop(TRACKER, None):
             self.alert("warning", f"{problem} There will be no eye data until it is retried.")
-        if problem := problems.pop(SOUND, None):  # it bars only the phases that play
-            self.alert("warning", problem)
+        for name in (SOUND, SIGNALS):  # these bar only the phases that use them
+            if problem := problems.pop(name, None):
+                self.alert("warning", problem)
         return problems
 
     def retry(self, name: str, total_ml: float | None = None) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from controller.bus.messages.base import ENGINE, JOURNAL, SOUND, Event
+from controller.bus.messages.base import ENGINE, JOURNAL, SIGNALS, SOUND, Event
 from controller.bus.messages.doses import Alarm, Connected, GateState, Stopped
 from controller.bus.messages.eye import Calibrated, Gaze
 from controller.bus.messages.findings import Check
@@ -27,6 +27,7 @@ from controller.rig.electrodes import Electrodes
 from controller.runtime.host import Host
 from controller.stream.publisher import EventStream
 from controller.visit.cut_runs import has_every_trial
+from controller.visit.live_signals import LiveSignals
 from controller.visit.opening.setup import Visit
 from controller.visit.tracker_files import last_calibration
 from devices.clock import NEVER
@@ -65,6 +66,7 @@ class VisitState(RunningRig):
         self.slip: BadInput | None = None  # in a lab's paradigm, given the answers so far
         self.scene = Scene()
         self.gaze: Gaze | None = None
+        self.signals = LiveSignals(self.supervisor)
         self.last_pulse_at = -NEVER
         self.pump_models: dict[str, str] = {}  # by line
         self.pump_cautions: dict[str, list[tuple[str, str]]] = {}
@@ -170,7 +172,7 @@ class VisitState(RunningRig):
 
     def can_spare(self, worker: str) -> bool:
         if worker != SOUND or not (attempt := self.history.current):
-            return worker == SOUND
+            return worker in (SOUND, SIGNALS)
         return not (attempt.of(SoundRecord) or (self.performing and self.performing.plays))
 
     def usual_load(self) -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from controller.bus.messages.base import SESSION
+from controller.bus.messages.base import ENGINE, SESSION
 from controller.bus.messages.doses import Sent
 from controller.bus.messages.eye import (
     Calibrate,
@@ -25,22 +25,27 @@ from controller.bus.messages.eye import (
     Sync,
 )
 from controller.bus.messages.inputs import Pulse
+from controller.bus.messages.signals import Follow
 from controller.bus.messages.sound import SoundStarted
 from controller.bus.messages.stimuli import TrainSent
 from controller.bus.messages.visit import Flip, PhaseEnd, PhaseStart, TrialStart
 from controller.bus.node import Node
 from controller.bus.worker import Worker
 from controller.journal.files import journals, read_journal
+from controller.workers.gaze_feed import GazeFeed
 from devices.clock import NEVER
 from devices.display.scene import DARK_GREY
+from devices.display.screen import Screen
 from devices.errors import DeviceError
 from devices.sample_file import SYNC_S, SampleFile, Samples
 from devices.tracker.eyelink import EyeLink
 from devices.tracker.samples import SIGNATURE
 from devices.tracker.settings import Tracker
 from labfiles.saving import write_remedy
+from paradigms.plan.conditions import GAZE
 
 _DRAIN_S = 0.1
+_FOLLOW_S = 0.002  # between drains, while the engine waits for a look
 _READ_CLOCK_S = 1.0
 _PUPIL_LOST_S = 10.0
 _OPEN_FILE_S = 10.0
@@ -72,6 +77,7 @@ class Tracking(Worker):
         settings: Tracker,
         connect: Callable[[], EyeLink],
         folder: Path,
+        screen: Screen,
         calibration: Calibrated | None = None,
     ) -> None:
         super().__init__(node)
@@ -85,6 +91,10 @@ class Tracking(Worker):
         self._samples = self._with_pupil = 0
         self._drain_at = self._sync_at = self._pupil_at = self._drained_at = NEVER
         self._store_at = 0.0
+        self._feed, self._followed = GazeFeed(screen), False
+        self._unkept: list[Samples] = []  # drained, and not yet in the file
+        self._overflows = 0  # that have been told of
+        node.on(Follow, lambda order: setattr(self, "_followed", GAZE in order.names))
         node.on(Calibrate, self._calibrate)
         node.on(CheckDrift, self._check_drift)
         node.on(Fetch, lambda order: self._fetch(order.edf))
@@ -104,19 +114,27 @@ class Tracking(Worker):
 
     def tick(self) -> float:
         now = self.clock.now()
+        following = self._followed and self._file is not None
+        if self._tracker and (following or now >= self._drain_at):
+            self._unkept.append(samples := self._tracker.drain())
+            if not following:
+                self._feed.skip(samples)
+            elif sampled := self._feed.sampled(samples):
+                self.node.send(ENGINE, sampled)
         if self._tracker and now >= self._drain_at:
             self._drain_at = now + _DRAIN_S
-            overflows = self._tracker.overflows
-            self._keep(self._tracker.drain())
-            if self._tracker.overflows > overflows:
+            self._keep()
+            if self._tracker.overflows > self._overflows:
+                self._overflows = self._tracker.overflows
                 self.node.emit(Gap("The link's queue overflowed.", self._drained_at, now))
                 self.node.warn("Some eye samples did not reach this computer. The EDF has them.")
             self._drained_at = now
             if now >= self._sync_at:
                 self._sync_at = now + _READ_CLOCK_S
                 t, tracker_ms = self._tracker.sync()
+                self._feed.sync(t, tracker_ms)
                 self.node.emit(Sync(tracker_ms, self._samples, self._with_pupil), t)
-        return self._drain_at
+        return min(self._drain_at, now + _FOLLOW_S) if following else self._drain_at
 
     def close(self) -> None:
         try:
@@ -149,6 +167,7 @@ class Tracking(Worker):
         self.node.beat(grace_s=_OPEN_FILE_S)
         self._tracker.start(phase.edf)
         self._samples = self._with_pupil = 0
+        self._unkept, self._overflows = [], self._tracker.overflows
         with _writing(self._folder):
             self._file = SampleFile(self._folder / name, SIGNATURE)
         rate_hz, eye = self._tracker.rate_hz, self._tracker.eye
@@ -170,11 +189,12 @@ class Tracking(Worker):
     def _stop(self) -> None:
         if not (self._tracker and self._file):
             return
-        self._drain_at = NEVER
+        self._drain_at, self._followed = NEVER, False
         self.node.beat(grace_s=_OPEN_FILE_S)
         try:
             self._end_trial(self.clock.now())
-            self._keep(self._tracker.stop())
+            self._unkept.append(self._tracker.stop())
+            self._keep()
         finally:
             file, self._file = self._file, None
             self.node.beat(grace_s=_OPEN_FILE_S)
@@ -212,8 +232,10 @@ class Tracking(Worker):
         if self._tracker and self._file:
             self._tracker.mark(text, t)
 
-    def _keep(self, samples: Samples) -> None:
+    def _keep(self) -> None:
         assert self._file
+        drained, self._unkept = self._unkept, []
+        samples = drained[0] if len(drained) == 1 else np.concatenate(drained)
         with _writing(self._folder):
             self._file.append(samples)
             if self.clock.now() >= self._store_at:

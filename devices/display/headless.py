@@ -20,6 +20,7 @@ class HeadlessDisplay:
         self._painter = Painter(screen, stimuli)
         self._stimuli, self._loaded = stimuli, set[str]()
         self._drawn = self._shown = Scene()
+        self.levels: dict[str, float] = {}
         self.monitor = SimulatedMonitor(clock, screen.frame_s, queued_swaps)
         self.swaps = Swaps(clock, screen.frame_s, self.monitor.swap, lambda: None)
         if queued_swaps:  # the plain monitor is spared the second that this takes
@@ -43,6 +44,9 @@ class HeadlessDisplay:
         shown_at, self._shown = self.swaps.flip(), self._drawn
         return shown_at
 
+    def refresh(self) -> float:
+        return self.swaps.flip()
+
     def stop_pressed(self) -> bool:
         return False
 
@@ -59,7 +63,7 @@ class HeadlessDisplay:
         return self._painter.area(item)
 
     def screenshot(self) -> Image.Image:
-        return self._painter.paint(self._shown)
+        return self._painter.paint(self._shown, self.levels)
 
     def close(self) -> None:
         """Nothing was opened."""

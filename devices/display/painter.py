@@ -1,6 +1,6 @@
 """Turns scene items into pixels. Both displays use it, so they show the same picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PIL import Image, ImageColor, ImageDraw, ImageOps
 
 from devices.display.lettering import LINE_PITCH, Lettering, letter, lines_of
-from devices.display.scene import Box, Cross, Disc, Item, Marker, Picture, Scale, Scene, Text
+from devices.display.scene import Box, Cross, Disc, Gauge, Item, Marker, Picture, Scale, Scene, Text
 from devices.display.screen import Screen
 
 SIMULATED = Text("SIMULATED", size=0.02, colour="#d09040", y=-0.48)
@@ -45,7 +45,14 @@ class Painter:
         width, height, x, y = (length / self._screen.height_px for length in pixels)
         return Box(width, height, x=x, y=y)
 
-    def paint(self, scene: Scene) -> Image.Image:
+    def fill_px(self, gauge: Gauge, levels: Mapping[str, float]) -> tuple[int, int, int, int]:
+        """The left, bottom, width and height of a gauge's filled part, from the screen's centre."""
+        scale, (x, y) = self._screen.pixels_per_unit(gauge.degrees), self.offset_px(gauge)
+        width, height = round(gauge.width * scale), round(gauge.height * scale)
+        top = y + (height + 1) // 2  # a sprite is padded at its right and its bottom
+        return x - (width + 1) // 2, top - height, width, round(height * gauge.share(levels))
+
+    def paint(self, scene: Scene, levels: Mapping[str, float] | None = None) -> Image.Image:
         """The whole screen, as the participant sees it."""
         width, height = self._screen.width_px, self._screen.height_px
         canvas = Image.new("RGB", (width, height), scene.background)
@@ -53,6 +60,10 @@ class Painter:
             sprite, (x, y) = self.sprite(item), self.offset_px(item)
             corner = ((width - sprite.width) // 2 + x, (height - sprite.height) // 2 - y)
             canvas.paste(sprite, corner, sprite)
+            if isinstance(item, Gauge):
+                left, bottom, across, up = self.fill_px(item, levels or {})
+                left, bottom = width // 2 + left, height // 2 - bottom
+                canvas.paste(item.colour, (left, bottom - up, left + across, bottom))
         return canvas
 
     def _draw(self, item: Item, scale: float) -> Image.Image:
@@ -66,10 +77,10 @@ class Painter:
                 return _text(item.text, item.size * scale, item.colour, self._screen.font)
             case Scale():
                 return _scale(item, scale, self._screen.font)
-            case Box():
+            case Box() | Gauge():
                 image, pen = _blank(item.width * scale, item.height * scale, item.colour)
                 edge = (0, 0, image.width - 1, image.height - 1)
-                fill = item.colour if item.filled else None
+                fill = item.colour if isinstance(item, Box) and item.filled else None
                 pen.rectangle(edge, fill, item.colour, self._screen.height_px // 180)
                 return image
             case Cross() | Disc() | Marker():

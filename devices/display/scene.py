@@ -6,9 +6,12 @@ angle where an item says `degrees=True`. Colours are CSS colours.
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 DARK_GREY = "#404040"
 INK = "#c8c8c8"
@@ -84,7 +87,29 @@ class Marker(Item, frozen=True):
     colour: str = "#f0c040"
 
 
-AnyItem = Picture | Text | Cross | Disc | Box | Scale | Marker
+class Gauge(Item, frozen=True):
+    """An upright bar that follows a signal, frame by frame: empty at `low`, and full at `high`."""
+
+    signal: str
+    low: float | None
+    high: float | None
+    width: float = 0.08
+    height: float = 0.5
+    colour: str = INK
+
+    def __post_init__(self) -> None:
+        if isinstance(self.signal, str):  # the rig file's names are read in lower case
+            force_setattr(self, "signal", self.signal.lower())
+
+    def share(self, levels: Mapping[str, float]) -> float:
+        """How full it is, from 0 to 1. It is empty while its signal or either end is unknown."""
+        if self.low is None or self.high is None or self.low == self.high:
+            return 0.0
+        share = (levels.get(self.signal, math.nan) - self.low) / (self.high - self.low)
+        return min(share, 1.0) if share > 0 else 0.0
+
+
+AnyItem = Picture | Text | Cross | Disc | Box | Scale | Marker | Gauge
 T = TypeVar("T", bound=Item)
 
 

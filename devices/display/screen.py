@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple, Protocol
 from pydantic import Field
 
 from devices.display.scene import Box, Item, Scene
+from devices.display.swaps import Swaps
 from labfiles.settings import Settings
 
 
@@ -53,6 +54,8 @@ class Findings(NamedTuple):
 class Display(Protocol):
     poll_s: float  # call `stop_pressed` at least this often
     findings: Findings | None  # None without a window
+    swaps: Swaps
+    levels: dict[str, float]  # by signal: what gauges are drawn with
 
     @property
     def lead_s(self) -> float:
@@ -72,6 +75,9 @@ class Display(Protocol):
 
     def flip(self) -> float:
         """Show what was drawn, and return when it appeared."""
+
+    def refresh(self) -> float:
+        """Show the scene that is on the screen again with the present `levels`, as `flip` does."""
 
     def stop_pressed(self) -> bool:
         """Attend to the window, and tell whether Escape was pressed in it."""

@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 from devices.clock import Clock
 from devices.display.desktop import landed_on, load_pyglet, screen_areas, window_area
 from devices.display.painter import SIMULATED, Painter, shape_of
-from devices.display.scene import DARK_GREY, Box, Item, Scene
+from devices.display.scene import DARK_GREY, Box, Gauge, Item, Scene
 from devices.display.screen import Findings, Screen
 from devices.display.swaps import Swaps
 from devices.errors import DeviceError
@@ -70,6 +70,8 @@ class WindowDisplay:
         self._painter = Painter(screen, stimuli)
         self._overlay = (SIMULATED,) if simulated else ()
         self._sprites: dict[Item, Any] = {}
+        self._fills: dict[str, Any] = {}  # by colour: a patch that is stretched to fill a gauge
+        self.levels: dict[str, float] = {}
         self._background = DARK_GREY
         self._patch_lit = False
         self._items: tuple[Item, ...] = ()
@@ -112,6 +114,8 @@ class WindowDisplay:
     def preload(self, scene: Scene) -> None:
         for item in scene.items:
             self._sprite(item)
+            if isinstance(item, Gauge):
+                self._fill(item.colour)
 
     def draw(self, scene: Scene) -> None:
         if scene.background != self._background:
@@ -123,6 +127,10 @@ class WindowDisplay:
     def flip(self) -> float:
         self._patch_lit = not self._patch_lit
         self._unshown = self._uncovered = False
+        return self.swaps.flip()
+
+    def refresh(self) -> float:
+        self._redraw()
         return self.swaps.flip()
 
     def stop_pressed(self) -> bool:
@@ -152,6 +160,11 @@ class WindowDisplay:
 
     def area(self, item: Item) -> Box:
         return self._painter.area(item)
+
+    def mouse(self) -> tuple[tuple[float, float], bool]:
+        """Where the pointer is, in screen heights, and whether a button is down."""
+        x, y = (float(part) / self._screen.height_px for part in self._mouse.getPos())
+        return (-x if self._screen.mirror else x, y), any(self._mouse.getPressed())
 
     def listen(self, typed: Callable[[str], None], closed: Callable[[], None]) -> None:
         """From now on, `stop_pressed` reports each character, and a click on the close button."""
@@ -184,7 +197,22 @@ class WindowDisplay:
             sprite = self._sprite(item)
             sprite.pos = self._painter.offset_px(item)
             sprite.draw()
+            if isinstance(item, Gauge):
+                self._draw_fill(item)
         self._visual.window.GL.glFinish()  # so that none of the drawing is left for the swap
+
+    def _draw_fill(self, gauge: Gauge) -> None:
+        left, bottom, width, height = self._painter.fill_px(gauge, self.levels)
+        if width and height:
+            fill = self._fill(gauge.colour)
+            fill.size, fill.pos = (width, height), (left + width / 2, bottom + height / 2)
+            fill.draw()
+
+    def _fill(self, colour: str) -> Any:
+        if colour not in self._fills:
+            patch = Image.new("RGBA", (2, 2), colour)
+            self._fills[colour] = self._visual.ImageStim(self.window, patch, autoLog=False)
+        return self._fills[colour]
 
     def _swap(self) -> None:
         self.window.flip(clearBuffer=False)

@@ -20,16 +20,20 @@ _TREMOR = 0.01  # of the force
 class Effort:
     """A level that rests at 0, and moves evenly to each new target."""
 
-    def __init__(self) -> None:
-        self._since, self._start, self._target = -math.inf, 0.0, 0.0
+    def __init__(self, move_s: float = _MOVE_S) -> None:
+        self._move_s = move_s
+        self._moves = [(-math.inf, 0.0, 0.0)]  # each with its time, its start and its target
 
     def move(self, t: float, target: float) -> None:
-        if target != self._target:
-            self._since, self._start, self._target = t, self.at(t), target
+        """`t` may lie ahead. Moves that were planned for later are called off."""
+        self._moves = [move for move in self._moves if move[0] <= t][-4:] or self._moves[:1]
+        if target != self._moves[-1][2]:
+            self._moves.append((t, self.at(t), target))
 
     def at(self, t: float) -> float:
-        share = min(max((t - self._since) / _MOVE_S, 0), 1)
-        return self._start + share * (self._target - self._start)
+        begun = (move for move in reversed(self._moves) if move[0] <= t)
+        since, start, target = next(begun, self._moves[0])
+        return start + min(max((t - since) / self._move_s, 0), 1) * (target - start)
 
 
 class SensorEmulator:

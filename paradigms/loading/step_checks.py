@@ -16,6 +16,7 @@ from PIL import ImageColor
 
 from devices.display.scene import Item, Picture, Scale, Scene
 from labfiles.errors import BadInput
+from paradigms.loading.signal_checks import check_signals, plain_conditions
 from paradigms.plan.slider import Slider
 from paradigms.plan.steps import (
     Ask,
@@ -119,6 +120,7 @@ class StepChecker:
             raise BadInput(f"tr_s is {phase.tr_s}.", "Give it in seconds, from 0.1 to 10.")
 
     def _check_screen(self, step: Screen) -> None:
+        check_signals(step, self._phase)
         if lasts_s(step) is None and not timeout_of(step):
             if isinstance(step, Ask | Slide) and step.stay:
                 raise BadInput("this screen would stay for ever.", "Give it a timeout_s.")
@@ -331,6 +333,8 @@ _FIELDS: dict[str, _Check] = {  # by their name, in whichever step
     "then": _then,
     "then_s": _amount,
     "slider": _slider,
+    "conditions": plain_conditions,
+    "signal": lambda name, value: text(name, value).lower(),
     "timeout_s": _timeout,
     "keys": _keys,
     "expected": lambda name, value: int(plain) if _is_count(plain := _plain(value)) else None,

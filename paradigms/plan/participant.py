@@ -24,6 +24,7 @@ class Reaction:
 
     `place`, from 0 to 1, is where a scale is clicked. Where keys are taken instead, it picks one.
     Where presses are counted, the key is pressed again every `after_s`, unless `presses` is given.
+    Where conditions are waited for, the key or the place picks the one that is met.
     """
 
     key: int | None = None
@@ -32,6 +33,8 @@ class Reaction:
     place: float | None = None
     committed: bool = False  # the key is pressed once, whatever the screen does meanwhile
     presses: Sequence[tuple[int, float]] = ()  # each with its time, until the screen changes
+    look: tuple[float, float] | None = None  # where the eye goes after `after_s`
+    squeeze: float | None = None  # the level that the screen's signals are then brought to
 
 
 class Participant(Protocol):

@@ -4,11 +4,13 @@ A step's `marker` is the code that its event sends to a physiology recorder, in 
 automatic one.
 """
 
+import math
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self, get_args, overload
 
-from devices.display.scene import Item, Scale, Scene
+from devices.display.scene import Gauge, Item, Scale, Scene
+from paradigms.plan.conditions import Condition
 from paradigms.plan.slider import Slider
 
 Cell = str | int | float | None
@@ -316,6 +318,51 @@ class Slide(_Screen):
 
 
 @dataclass(frozen=True)
+class Until(_Screen):
+    """Shows a scene until one of the conditions is met, and yields a `Reading`.
+
+    Its `key` numbers that condition, from 1. A dry walk meets `expected`, or else the last.
+    """
+
+    conditions: Condition | Sequence[Condition]
+    timeout_s: float
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    expected: int | None = None
+    typical_s: float = 1.0
+    marker: int | None = field(default=None, kw_only=True)
+
+    @property
+    def each_condition(self) -> tuple[Condition, ...]:
+        given = self.conditions
+        return (given,) if isinstance(given, Condition) else tuple(given)
+
+    @property
+    def keys(self) -> tuple[int, ...]:
+        """Those that its answer can have."""
+        return tuple(range(1, len(self.each_condition) + 1))
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(one.signal for one in self.each_condition))
+
+
+@dataclass(frozen=True)
+class Measure(_Screen):
+    """Shows a scene for a set time, and yields a `Reading` of a signal in that time."""
+
+    signal: str
+    duration_s: float
+    event: str | None = None
+    columns: Mapping[str, Cell] = field(default_factory=dict)
+    marker: int | None = field(default=None, kw_only=True)
+
+    @property
+    def watched(self) -> tuple[str, ...]:
+        return (self.signal,)
+
+
+@dataclass(frozen=True)
 class Listen:
     """From the next timed step on, notes the first of `keys` without holding anything up."""
 
@@ -375,7 +422,21 @@ class Presses(Answer, Sequence[Answer]):
         return self.each[index]
 
 
-Prompt = Ask | Point | Count | Slide  # the screens that yield an answer
+@dataclass(frozen=True)
+class Reading(Answer):
+    """What an `Until` or a `Measure` yields.
+
+    It is `lost` if the signal was missing for too long to tell what the participant did. Its
+    `peak` and `mean` are then NaN, so that no condition that is made from them can be met.
+    """
+
+    peak: float = math.nan
+    mean: float = math.nan
+    lost: bool = False
+
+
+Watching = Until | Measure  # the screens whose answer comes from signals
+Prompt = Ask | Point | Count | Slide | Watching  # the screens that yield an answer
 Screen = Show | Prompt
 Output = Deliver | Play | Stimulate  # these are handed to their devices ahead of time
 Timed = Screen | Output
@@ -403,11 +464,19 @@ def output_name(step: Output) -> str:
 
 def lasts_s(step: Step) -> float | None:
     """How long a step holds the plan up. None where that depends on an answer."""
-    if isinstance(step, Show | Count) or (isinstance(step, Deliver) and step.wait):
+    if isinstance(step, Show | Count | Measure) or (isinstance(step, Deliver) and step.wait):
         return step.duration_s
     if isinstance(step, Ask | Slide) and step.stay:
         return step.timeout_s
     return None if isinstance(step, Prompt) else 0.0
+
+
+def signals_of(step: Step) -> set[str]:
+    """Those that a step watches, or shows in a gauge."""
+    if not isinstance(step, Screen):
+        return set()
+    shown = {gauge.signal for scene in step.scenes for gauge in scene.find(Gauge)}
+    return shown.union(step.watched if isinstance(step, Watching) else ())
 
 
 def timeout_of(step: Step) -> float | None:

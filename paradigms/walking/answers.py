@@ -11,11 +11,14 @@ from paradigms.plan.steps import (
     Collect,
     Count,
     Listen,
+    Measure,
     Phase,
     Point,
     Presses,
+    Reading,
     Slide,
     Step,
+    Until,
     lasts_s,
 )
 
@@ -23,6 +26,7 @@ FASTEST_S = 0.15
 SLOWEST_S = 10.0  # where a question has no time-out
 _TYPICAL_LISTEN_S = 0.5
 _TYPICAL_PRESS_S = 0.5  # between the presses of a Count
+_TYPICAL_PEAK = 100.0  # of a signal, whose units a plan cannot know
 _TURN = 60  # answers in a row
 
 
@@ -36,8 +40,14 @@ class _AssumedPresses(Presses, Assumed):
     pass
 
 
+@dataclass(frozen=True)
+class _AssumedReading(Reading, Assumed):
+    pass
+
+
 def assume(answer: Answer) -> Assumed:
-    return (_AssumedPresses if isinstance(answer, Presses) else Assumed)(**vars(answer))
+    kinds: dict[type, type[Assumed]] = {Presses: _AssumedPresses, Reading: _AssumedReading}
+    return kinds.get(type(answer), Assumed)(**vars(answer))
 
 
 @dataclass(frozen=True)
@@ -50,13 +60,18 @@ class Options:
     typical_s: float
     expected: int | None = None
     counting: bool = False  # it takes every press until its limit
+    sampled: bool = False  # signals answer it. Without keys, it measures one
 
     @property
     def no_answer(self) -> Answer:
+        if self.sampled:
+            return _reading(None, None, 0) if self.keys else Reading(lost=True)
         return Presses() if self.counting else Answer()
 
     def answer(self, key: int | None, rt_s: float, place: float) -> Answer:
         """Where presses are counted, the key is pressed again every `rt_s`."""
+        if self.sampled:
+            return _reading(key, key and min(rt_s, self.limit_s or 0), place)
         if self.counting:
             count = int((self.limit_s or 0) / max(rt_s, FASTEST_S))
             return Presses.of([Answer(key, round(n * rt_s, 4)) for n in range(1, count + 1)])
@@ -65,6 +80,11 @@ class Options:
                 return Answer()
             rt_s = min(rt_s, self.limit_s)
         return Answer(key, rt_s) if self.keys else Answer(None, rt_s, place)
+
+
+def _reading(key: int | None, rt_s: float | None, place: float) -> Reading:
+    peak = _TYPICAL_PEAK * (0.1 + 1.8 * place)
+    return Reading(key, rt_s, peak=peak, mean=peak / 2)
 
 
 Way = Callable[[Options], Answer]
@@ -82,6 +102,13 @@ class Questions:
         self._listened_s += lasts_s(step) or 0
         if isinstance(step, Count):
             return Options(self._phase, step.keys, step.duration_s, _TYPICAL_PRESS_S, counting=True)
+        if isinstance(step, Measure):
+            return Options(self._phase, (), step.duration_s, step.duration_s, sampled=True)
+        if isinstance(step, Until):
+            self._listened_s += min(step.typical_s, step.timeout_s)
+            return Options(
+                self._phase, step.keys, step.timeout_s, step.typical_s, step.expected, sampled=True
+            )
         if isinstance(step, Ask | Point | Slide):
             limit_s = step.timeout_s or None
             self._listened_s += 0 if lasts_s(step) else min(step.typical_s, limit_s or math.inf)

@@ -28,6 +28,7 @@ from paradigms.plan.steps import (
     Question,
     Ready,
     Trial,
+    Until,
 )
 from paradigms.walking.answers import (
     Options,
@@ -38,6 +39,7 @@ from paradigms.walking.answers import (
     silent,
     typical,
 )
+from paradigms.walking.lost_signals import check_lost_signals
 from paradigms.walking.preparations import with_preparations
 from paradigms.walking.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
 
@@ -92,6 +94,7 @@ def proofread(
 
     ways = enumerate(_ways(usual[0] + usual[1]))
     branches = [outline_of(explore(index % 2 + 1, *way)) for index, way in ways]
+    check_lost_signals(usual[0], functools.partial(explore, 1), where)
     steps = 0
     for number in range(1, _RANDOM_WALKS + 1):
         steps += len(explore(number, "with some answers", _chance(number)))
@@ -110,7 +113,9 @@ def _chance(seed: int) -> Way:
 def _ways(walked: list[Walked]) -> Iterator[tuple[str, Way]]:
     if not any(isinstance(step, Question) for _, _, step in walked):
         return
-    keyed = (step for _, _, step in walked if isinstance(step, Ask | Count | Listen | Point))
+    keyed = (
+        step for _, _, step in walked if isinstance(step, Ask | Count | Listen | Point | Until)
+    )
     keys = max((len(step.keys) for step in keyed), default=0)
     for index in range(max(keys, 2)):
         speed = "slowly" if index % 2 else "at once"

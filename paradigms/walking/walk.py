@@ -34,6 +34,7 @@ from paradigms.plan.steps import (
     event_name,
     is_gated,
     lasts_s,
+    signals_of,
     timeout_of,
 )
 from paradigms.walking.answers import StubbornAnswers, Way, assume, silent, typical
@@ -162,6 +163,7 @@ class Outline:
     train_notice_s: float = math.inf  # as `notice_s`, counted from its Ready if it has one
     spare_trains: list[Stimulate] = field(default_factory=list)  # prepared in vain
     held_markers: bool = False
+    signals: set[str] = field(default_factory=set)  # that it watches or shows
     events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
     writing: set[Writing] = field(default_factory=set, repr=False)
 
@@ -298,6 +300,7 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
         for item in step.first_scene.items if isinstance(step, Screen) else ():
             if item.degrees and isinstance(item, Picture):
                 current.height_deg = max(current.height_deg, item.height + 2 * abs(item.y))
+        current.signals |= signals_of(step)
         current.writing.add(writing_in(step))
         if isinstance(step, Ask | Count | Listen | Slide):
             current.buttons = max((current.buttons, *step.keys))

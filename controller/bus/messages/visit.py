@@ -1,5 +1,6 @@
 """The course of a visit: phases, trials, what was shown and what was answered."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,23 +19,35 @@ from controller.bus.messages.base import (
 from controller.bus.messages.findings import Check
 from devices.display.scene import Scene
 from devices.scanner.kinds import ScanKind
+from paradigms.plan.conditions import Condition
 from paradigms.plan.past import Progress, Tally
 from paradigms.plan.slider import Slider
-from paradigms.plan.steps import Answer, Presses, phase_title
+from paradigms.plan.steps import Answer, Presses, Reading, phase_title
 
 Columns = dict[str, str | int | float | None]
 Pressed = Sequence[tuple[int | None, float | None]]  # the key and time of each press of a Count
+Read = tuple[float | None, float | None, bool]  # a Reading's peak, mean and `lost`
 
 
-def answer_fields(answer: Answer) -> tuple[int | None, float | None, float | None, Pressed | None]:
+def answer_fields(
+    answer: Answer,
+) -> tuple[int | None, float | None, float | None, Pressed | None, Read | None]:
     """As `Answered` and `Perform` carry an answer."""
     presses = [(one.key, one.rt_s) for one in answer] if isinstance(answer, Presses) else None
-    return answer.key, answer.rt_s, answer.place, presses
+    read = (answer.peak, answer.mean, answer.lost) if isinstance(answer, Reading) else None
+    return answer.key, answer.rt_s, answer.place, presses, read
 
 
 def answer_from(
-    key: int | None, rt_s: float | None, place: float | None = None, presses: Pressed | None = None
+    key: int | None,
+    rt_s: float | None,
+    place: float | None = None,
+    presses: Pressed | None = None,
+    reading: Read | None = None,
 ) -> Answer:
+    if reading:  # JSON has null for NaN
+        peak, mean = (math.nan if value is None else value for value in reading[:2])
+        return Reading(key, rt_s, None, peak, mean, reading[2])
     if presses is None:
         return Answer(key, rt_s, place)
     return Presses.of([Answer(*press) for press in presses])
@@ -206,6 +219,9 @@ class Flip(Event, tag="display.flip"):
     asks: bool = False  # its step takes one answer
     slider: Slider | None = None  # that can be moved from this flip on
     targets: tuple[tuple[float, float], ...] = ()  # the centres of the items that can be clicked
+    signals: tuple[str, ...] = ()  # that its step watches or shows
+    watches: bool = False  # they give its step's answer
+    conditions: tuple[Condition, ...] = ()  # that end its step, in screen heights
 
 
 class Click(Event, tag="mouse.click"):
@@ -259,6 +275,7 @@ class Answered(Event, tag="trial.answer"):
     rt_s: float | None
     place: float | None = None
     presses: Pressed | None = None
+    reading: Read | None = None
 
 
 class Recorded(Event, tag="trial.record"):

@@ -5,6 +5,7 @@ from controller.export.source import Source
 from controller.export.tables.columns import set_apart
 from controller.export.tables.markers import MarkerColumns
 from controller.export.tables.ratings import rating_columns
+from controller.export.tables.readings import reading_columns
 from controller.export.tables.sidecars import presentation, task_metadata
 from controller.journal.attempt import Attempt
 from controller.outputs.kinds import KINDS
@@ -34,6 +35,7 @@ def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:
         answer = attempt.records.get(flip.trial, {}) if asked.get(flip.trial) is flip else {}
         row = _row(onset_s, duration_s, flip.event, flip.trial, flip.planned_s) | markers.of(flip)
         row |= rating_columns(ratings[flip.t]) if flip.t in ratings else {}
+        row |= reading_columns(attempt, flip)
         ours.append(row | {"stim_file": f"{pictures[0].name}.png" if len(pictures) == 1 else None})
         theirs.append(answer | flip.columns)
     return sorted(_joined(ours, theirs), key=lambda row: float(row["onset"] or 0))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from controller.export.source import Source
-from controller.export.tables import markers, ratings
+from controller.export.tables import markers, ratings, readings
 from controller.export.tables.columns import current_name
 from controller.export.tsv import Files, Row, cell, columns_of, to_json, to_tsv
 from controller.journal.attempt import Attempt
@@ -21,6 +21,7 @@ COLUMNS = {
     "response_time": "From the question to the answer",
     **{name: text for kind in KINDS for name, text in kind.meanings.items()},
     **ratings.MEANINGS,
+    **readings.MEANINGS,
     "simulated": "1: a mock device took part, and these are not measurements",
 }
 _LEVELS = {f"{kind.step.noun}_status": kind.outcomes for kind in KINDS}

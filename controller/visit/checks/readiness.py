@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SOUND, TRACKER
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SIGNALS, SOUND, TRACKER
 from controller.bus.messages.eye import Calibrated, DriftChecked
 from controller.bus.messages.findings import Check, Status
 from controller.preflight.findings import finding, in_order
@@ -12,11 +12,13 @@ from controller.preflight.screen import judge
 from controller.preflight.trigger_checks import marker_checks
 from controller.visit.checks.limits import liquid_limit
 from controller.visit.checks.records import record_checks
+from controller.visit.checks.signals import followed, signal_checks, strict_about_gaze
 from controller.visit.checks.stimulators import stimulator_checks
 from controller.visit.sound_level import sound_checks
 from controller.visit.state import VisitState
 from controller.visit.tracker_files import outstanding_edfs
 from devices.errors import Problem
+from paradigms.plan.conditions import GAZE
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
@@ -25,7 +27,8 @@ def readiness(opened: VisitState, phase: Outline | None = None) -> list[Check]:
     """Every finding, with those that bar `phase` (by default, the next) marked. Opens nothing."""
     phase = phase or next(iter(opened.ahead()), None)
     launch, state, supplies = opened.launch, opened.gate.state, opened.supplies(phase)
-    checks = [*_failed_workers(opened, phase), *_devices(opened), *_tracker(opened)]
+    checks = [*_failed_workers(opened, phase), *_devices(opened), *signal_checks(opened, phase)]
+    checks += strict_about_gaze(opened, phase, _tracker(opened))
     idle = launch.rig.lines.keys() - {name for name, one in supplies.items() if one.next_ml}
     checks += [replace(c, bars=False) if c.line in idle else c for c in opened.static_checks()]
     checks += liquid_checks(launch, state, supplies, opened.time_of_day())
@@ -66,11 +69,14 @@ def _failed_workers(opened: VisitState, phase: Outline | None) -> Iterator[Check
         ENGINE: ["screen"],
         TRACKER: ["tracker"],
         SOUND: ["sound"],
+        SIGNALS: [f"signal {name}" for name in opened.launch.rig.signals],
     }
+    signals = followed(opened, phase)
     for worker, health in opened.supervisor.health.items():
         if opened.supervisor.working(worker):
             continue
-        vital = worker != TRACKER  # a run may go without eye data
+        vital = worker != TRACKER or GAZE in signals  # other runs may go without eye data
+        vital &= worker != SIGNALS or bool(signals - {GAZE})
         vital &= worker != SOUND or bool(phase and phase.plays)
         status: Status = "fail" if vital and health.problem else "warn"
         cause = health.problem or f"The {worker} process is still starting."

@@ -1,0 +1,39 @@
+"""What an open visit knows of its signals just now: whether each is usable, and its trace."""
+
+from collections import defaultdict, deque
+
+from controller.bus.messages.base import SIGNALS, Event
+from controller.bus.messages.signals import Sampled, SignalState
+from controller.runtime.supervisor import Supervisor
+
+TRACE_S = 10.0
+_MOST_POINTS = 200  # the worker sends ten a second
+
+
+class LiveSignals:
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._supervisor = supervisor
+        self._states: dict[tuple[str, str], SignalState] = {}  # by the process and the name
+        self._traces = defaultdict[str, deque[tuple[float, float | None]]](
+            lambda: deque(maxlen=_MOST_POINTS)
+        )
+        supervisor.listeners.append(self._hear)
+        supervisor.node.on(Sampled, self._trace)
+
+    def state(self, name: str) -> SignalState | None:
+        """None until the present process has told."""
+        health = self._supervisor.health.get(SIGNALS)
+        return self._states.get((health.source, name)) if health else None
+
+    def trace(self, name: str) -> list[tuple[float, float | None]]:
+        """The age and the value of the latest samples, oldest first. A lost value is None."""
+        now = self._supervisor.clock.now()
+        return [(now - t, value) for t, value in self._traces[name] if 0 <= now - t <= TRACE_S]
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, SignalState):
+            self._states[event.source, event.name] = event
+
+    def _trace(self, sampled: Sampled) -> None:
+        t, value = sampled.samples[-1]
+        self._traces[sampled.name].append((t, value if isinstance(value, float) else None))
