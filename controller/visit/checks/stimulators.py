@@ -16,7 +16,7 @@ from paradigms.walking.walk import Outline
 
 def stimulator_checks(opened: VisitState, phase: Outline | None) -> Iterator[Check]:
     """They bar only a `phase` that uses the stimulator, unless its electrodes are in doubt."""
-    ahead = {step.name for later in opened.ahead() for _, step in later.trains}
+    ahead = {name for later in opened.ahead() for name in later.stimuli}
     for name in opened.stimulators_worn:
         if name in opened.electrodes_maybe_on and not connected(opened, name):
             yield electrodes_left_on(name)
@@ -27,7 +27,7 @@ def stimulator_checks(opened: VisitState, phase: Outline | None) -> Iterator[Che
                 "Put its electrodes on if the protocol has them worn, and say where they are.",
                 step="locate_electrodes", bars=True, stimulator=name,
             )  # fmt: skip
-        needed = sum(step.name == name for _, step in phase.trains) if phase else 0
+        needed = bool(phase and name in phase.stimuli)  # also if only some answers call for it
         for check in _findings(opened, name) if needed or name in ahead else ():
             yield replace(check, stimulator=name, bars=bool(needed and check.step))
         if phase and name in opened.stimulators_in_use:
