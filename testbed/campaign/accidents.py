@@ -34,7 +34,7 @@ def remove_folder(lab: Lab, rng: random.Random) -> None:
 def open_on_second_rig(lab: Lab, rng: random.Random) -> None:
     """Another rig opens the same participant in the same dataset."""
     if lab.opened and lab.launch.folder.exists():
-        visit = lab.setup.visit(lab.out, lab.subject, rig_folder=lab.spare_folder("second"))
+        visit = lab.prepare(lab.spare_folder("second"))
         with suppress(Refused), OpenVisit(visit, VirtualHost()):
             lab.note("second-rig-admitted")
 
@@ -58,7 +58,7 @@ def damage_journal(lab: Lab, rng: random.Random) -> None:
     lab.damaged[path] = after
     lab.note("fault", f"journal-{how}")
     if _outcomes(after) < _outcomes(before) - 1:  # the last may never have been synced
-        lab.note("doses-erased", lab.subject)
+        lab.note("doses-erased", lab.log.visit_at(lab.clock.now()))
 
 
 def _outcomes(journal: bytes) -> int:

@@ -39,7 +39,7 @@ class Actions:
             self.lab.note("mouthpiece-out")
         self.opened.set_mouthpiece(inserted)
         if inserted:
-            self.lab.note("mouthpiece-in", self.lab.subject)
+            self.lab.note("mouthpiece-in", self.lab.booking.person)
 
     def load(self, line: str, liquid: str, ml: float = FILL_ML, really: str | None = None) -> None:
         """Fit a fresh syringe that is said to hold `liquid`, and may `really` hold another."""

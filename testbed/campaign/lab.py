@@ -2,9 +2,10 @@
 
 import random
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self
 from unittest import mock
 
@@ -17,14 +18,17 @@ from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import Visit
 from controller.visit.state import Choice
 from devices.cable import Cable
-from devices.clock import NEVER, wait_for
+from devices.clock import NEVER, sleep, wait_for
 from devices.pumps.motor import Stroke
+from testbed.campaign.bookings import Booking
 from testbed.campaign.disk import Disk
 from testbed.campaign.log import Log, LogEntry
+from testbed.campaign.senses import Senses
 from testbed.campaign.setups import Setup
 from testbed.campaign.tubes import Tubes
 
-_DAY = datetime(2025, 1, 2, tzinfo=UTC)
+_FIRST_MORNING = datetime(2025, 1, 2, 9, tzinfo=UTC)
+FORMER = " (former holder)"
 
 
 class _Host(VirtualHost):
@@ -48,13 +52,16 @@ class Lab:
         self.out, self.setup, self.room = out, setup, VirtualRoom()
         self.clock = self.room.clock
         self.disk = Disk(self.clock, random.Random(f"{seed}/disk"))
-        self.subject, self.rig_folder = "01", rig_folder
-        self.folders: dict[str, Path] = {}  # of each participant who has come
-        self._unused: Visit | None = self._visit()  # setting one up is slow
+        self.log, self.senses = Log(), Senses(self.clock)
+        self.booking, self.rig_folder = setup.bookings[0], rig_folder
+        self.folders: dict[str, Path] = {}  # of each visit in the dataset, by its name
+        self.people: dict[str, str] = {}  # who came last for each of them
+        self._unused: Visit | None = self.prepare(rig_folder)  # setting one up is slow
         self.launch = self._unused.launch
         self.hardware = self.room.emulate(self.launch)
         self.injector = FaultInjector(self.clock, self.hardware)
-        self.log = Log()
+        if box := self.hardware.button_box:
+            self.senses.watch_buttons(box, self.launch.rig.buttons.keys)
         self.heard: list[Event] = []  # by any launch
         self.intents: list[Intent] = []  # among those
         self.new_intent = self.clock.signal()
@@ -78,10 +85,27 @@ class Lab:
     def note(self, what: str, detail: str = "", line: str = "", amount: float = 0) -> None:
         self.log.append(LogEntry(self.clock.now(), what, detail, line, amount))
 
-    def admit(self, subject: str) -> None:
-        """The next launch is for this participant. The last one has left, mouthpiece and all."""
+    def admit(self, booking: Booking) -> None:
+        """The next launch is for this booking."""
+        if booking.person != self.booking.person or booking.after_s:
+            self.send_home(booking.after_s)
+        self.booking, self._unused = booking, None
+
+    def send_home(self, for_s: float) -> None:
+        """The participant leaves the room, whatever pavctl has been told, and time passes."""
         self.note("mouthpiece-out")
-        self.subject, self._unused = subject, None
+        self.note("electrodes-off")
+        sleep(self.clock, 1)
+        self.note("time-passes", amount=for_s)
+        sleep(self.clock, 1)
+
+    def date_at(self, t: float) -> datetime:
+        return _FIRST_MORNING + timedelta(seconds=self.log.real_s(t))
+
+    def prepare(self, rig_folder: Path | None) -> Visit:
+        """The booked visit, new or resumed."""
+        with self._calendar():
+            return self.setup.visit(self.out, self.booking, rig_folder)
 
     def spare_folder(self, name: str) -> Path:
         """The state folder of another rig file."""
@@ -115,9 +139,10 @@ class Lab:
         """One launch, to its end or its crash. False if it was still going after `limit_s`."""
         self._bury()
         host = self._host = _Host(self.room, self.disk)
-        visit, self._unused = self._unused or self._visit(), None
+        visit, self._unused = self._unused or self.prepare(self.rig_folder), None
         self.launch, group = visit.launch, f"controller/{self.room.launches}"
-        self.folders[self.subject] = visit.launch.folder
+        name = "_".join(visit.launch.folder.relative_to(self.out.resolve() / "sourcedata").parts)
+        self.folders[name], self.people[name] = visit.launch.folder, self.booking.person
 
         def control() -> None:
             opened = OpenVisit(visit, host)
@@ -135,15 +160,18 @@ class Lab:
             self._ended.notify()
 
         self.group = group
-        self.note("launch", self.subject)
+        self.note("launch", name)
+        self.note("person", self.booking.person)
         self.clock.spawn(control, "controller", group)
         give_up = self.clock.now() + limit_s
         with ExitStack() as patches:
-            for name, stand_in in (
+            patches.enter_context(self.senses.watching())
+            patches.enter_context(self._calendar())
+            for target, stand_in in (
                 ("controller.workers.gate.save_state", self.disk.save_state),
                 ("controller.journal.appending._RESERVE_BYTES", 1000),  # the disk is emulated
             ):
-                patches.enter_context(mock.patch(name, stand_in))
+                patches.enter_context(mock.patch(target, stand_in))
             ended = wait_for(self.clock, self._ended, lambda: not self.group, give_up)
         self.crash()
         self._bury()
@@ -162,11 +190,10 @@ class Lab:
             self.disk.cut_power([j for j in self.disk.journals if j.path not in self.left_behind])
         self._ended.notify()
 
-    def _visit(self) -> Visit:
-        """Its date follows virtual time: it is part of how the rig tells participants apart."""
-        now = _DAY + timedelta(seconds=self.clock.now())
-        with mock.patch("controller.rig.launch.wall_time", lambda: now):
-            return self.setup.visit(self.out, self.subject, rig_folder=self.rig_folder)
+    def _calendar(self) -> AbstractContextManager[object]:
+        """The computer's date follows virtual time, in UTC whatever this computer's zone is."""
+        now = SimpleNamespace(astimezone=lambda: self.date_at(self.clock.now()))
+        return mock.patch("devices.clock.datetime", SimpleNamespace(now=lambda: now))
 
     def _log_repeats(self, opened: OpenVisit) -> None:
         """Only the operator's own decision lets a trial be dosed again."""

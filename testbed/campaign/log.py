@@ -32,15 +32,29 @@ class Log(list[LogEntry]):
     def latest(self, t: float, *whats: str) -> LogEntry | None:
         return next((e for e in reversed(self) if e.what in whats and e.t <= t), None)
 
-    def subject_at(self, t: float) -> str:
-        """Whose visit was open, or was open last."""
+    def visit_at(self, t: float) -> str:
+        """The name of the visit that was open, or was open last."""
         launch = self.latest(t, "launch")
         return launch.detail if launch else ""
+
+    def person_at(self, t: float) -> str:
+        """Who had come for that visit."""
+        arrival = self.latest(t, "person")
+        return arrival.detail if arrival else ""
 
     def mouth_at(self, t: float) -> str:
         """The participant who had the mouthpiece in; empty if nobody had."""
         move = self.latest(t, "mouthpiece-in", "mouthpiece-out")
         return move.detail if move else ""
+
+    def real_s(self, t: float) -> float:
+        """The clock's time, plus the hours and days that had been skipped by then."""
+        return t + sum(skip.amount for skip in self.between(0, t, "time-passes"))
+
+    def gone(self, start: float, end: float, *workers: str) -> bool:
+        """Whether one of these processes hung or died, and was not back by `start`."""
+        losses = self.between(0, end, *(f"{worker}-gone" for worker in workers))
+        return any(loss.t + loss.amount >= start for loss in losses)
 
     def struck(self, start: float, end: float, *kinds: str) -> bool:
         """Whether a fault struck whose name starts with one of these."""

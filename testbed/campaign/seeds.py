@@ -55,7 +55,9 @@ def run_seed(
         with records, _lab(out, setup, seed, rig_folder) as lab:
             try:
                 if not _work_through(lab, rng):
-                    verdict.violations.append(f"unfinished: the visit of {lab.subject} is stuck")
+                    verdict.violations.append(
+                        f"unfinished: the visit of {lab.booking.subject} is stuck"
+                    )
                 if exporting:
                     verdict.violations += _export(lab)
                 verdict.violations += violations(lab, exporting)
@@ -87,9 +89,11 @@ def _work_through(lab: Lab, rng: random.Random) -> bool:
         plan_faults(lab, rng)
         operator = RandomOperator(lab, rng)
     finished = True
-    for number in range(1, lab.setup.participants + 1):
-        if number > 1:
-            lab.admit(f"{number:02d}")
+    for number, booking in enumerate(lab.setup.bookings):
+        if booking.backs_out:
+            continue
+        if number:
+            lab.admit(booking)
         if not (finished := _visit(lab, operator, rng)):
             break
     sleep(lab.clock, 30)  # a pump that was left running shows itself

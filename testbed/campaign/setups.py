@@ -1,5 +1,6 @@
 """The rig and protocol of a short visit."""
 
+import functools
 import random
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -12,10 +13,12 @@ from calibration import records
 from controller.rig.launch import simulation_folder
 from controller.rig.settings import mock_rig
 from controller.visit.opening.setup import Visit, prepare_visit
+from devices.display.scene import Cross, Picture, Scene, Text
 from devices.pumps.families import FAMILIES
 from paradigms.builtin.sequential.stimuli import DROPS, cue_names
 from paradigms.loading.catalogue import Protocol, load_protocol
 from paradigms.plan.paradigm import Subject
+from testbed.campaign.bookings import Booking, draw_bookings
 
 LINES = ("juice", "neutral")
 TUBING_ML = 0.6  # more than a top-up pushes, so that a top-up does not clear a tube
@@ -47,6 +50,7 @@ class Setup:
     """By default the smoke protocol, on two chained New Era pumps and without a tracker."""
 
     prompt: ClassVar[bool] = False  # whether presses call for its trials' doses
+    first_event: ClassVar[str] = "fixation"  # of each trial
     families: tuple[str, str] = ("new-era", "new-era")
     chained: bool = True
     protocol: dict[str, Any] = field(default_factory=dict)
@@ -57,27 +61,48 @@ class Setup:
     models: tuple[str, str] = ("", "")  # of the pumps; each family's first if empty
     box: dict[str, Any] = field(default_factory=dict)  # keys of both [scanner] and [buttons]
     queued_swaps: int = 0
-    participants: int = 1
+    bookings: tuple[Booking, ...] = (Booking(),)
     scanner: dict[str, Any] = field(default_factory=dict)  # its kind
     rig_copies: int = 1  # of the rig file, each with a state folder of its own
 
-    def load(self) -> Protocol:
-        """Its pictures are single pixels, since nobody looks."""
+    @functools.cached_property
+    def loaded(self) -> Protocol:
+        """Its pictures are single pixels, each of another colour."""
         protocol = load_protocol("smoke", self.protocol)
-        dots = dict.fromkeys(
-            [*cue_names(protocol.settings), *DROPS.values()],  # type: ignore[arg-type]
-            Image.new("RGBA", (1, 1), "grey"),
-        )
+        names = [*cue_names(protocol.settings), *DROPS.values()]  # type: ignore[arg-type]
+        dots = {name: Image.new("RGBA", (1, 1), (n, 0, 0)) for n, name in enumerate(names)}
         return replace(protocol, paradigm=replace(protocol.paradigm, stimuli=lambda _: dots))
+
+    def asked(self, key: str) -> float:
+        """One of the protocol's settings."""
+        return float(getattr(self.loaded.settings, key))
+
+    def event_of(self, before: Scene, scene: Scene) -> str | None:
+        """The event that a screen is, as someone who had read the protocol would tell."""
+        kinds = [type(item) for item in scene.items]
+        if kinds == [Cross, Picture]:
+            return "csp" if before.find(Picture) else "csd"
+        if kinds == [Cross, Text]:
+            return "swallow"
+        return "fixation" if kinds == [Cross] and not before.find(Picture) else None
+
+    def lasts_s(self, event: str) -> tuple[float, float]:
+        """The shortest and the longest that the protocol asks of a screen."""
+        if event in ("fixation", "swallow"):
+            return self.asked(f"{event}_s"), self.asked(f"{event}_s")
+        cue = "distal" if event == "csd" else "proximal"
+        dose_s = 60 * self.asked("volume_ml") / self.asked("rate_ml_min") * (event == "csp")
+        return self.asked(f"{cue}_min_s") + dose_s, self.asked(f"{cue}_max_s") + dose_s
 
     def further_tables(self) -> dict[str, Any]:
         """Of the rig file."""
         return {}
 
     def visit(
-        self, out: Path, subject: str = "01", seed: int = 0, rig_folder: Path | None = None
+        self, out: Path, booking: Booking | None = None, rig_folder: Path | None = None
     ) -> Visit:
-        """New or resumed."""
+        """New or resumed. By default it is the first booking's."""
+        booking = booking or self.bookings[0]
         lines = {
             name: {
                 "pump": self.families[index],
@@ -103,7 +128,10 @@ class Setup:
                 records.store(kept, calibration)
         gains = dict.fromkeys(LINES, self.gain or 1)
         mock = {"dummy_s": 0.5, "pump_gain": gains, "queued_swaps": self.queued_swaps}
-        return prepare_visit(self.load(), Subject(subject, seed), out, rig, rig_folder, mock)
+        protocol, subject = self.loaded, Subject(booking.subject, 0, booking.session)
+        if booking.task:
+            protocol = replace(protocol, paradigm=replace(protocol.paradigm, name=booking.task))
+        return prepare_visit(protocol, subject, out, rig, rig_folder, mock)
 
 
 def draw_setup(seed: int, rng: random.Random) -> Setup:
@@ -111,11 +139,11 @@ def draw_setup(seed: int, rng: random.Random) -> Setup:
     family = list(FAMILIES)[seed % len(FAMILIES)]
     chained, model = rng.random() < 0.5, _draw_model(family, rng)
     other = family if chained else rng.choice(list(FAMILIES))
-    participants = rng.choice((1, 1, 1, 2, 2, 3))
-    runs, trials = rng.choice(((1, 4), (2, 2))) if participants == 1 else (1, 2)
+    visits = rng.choice((1, 1, 1, 2, 2, 3))
+    runs, trials = rng.choice(((1, 4), (2, 2))) if visits == 1 else (1, 2)
     volume_ml = rng.choice((0.08, 0.3, 0.75))
     protocol = {"runs": runs, "trials_per_run": trials, "fractals": 2 * runs + 4}
-    protocol["instructions"] = participants == 1 and rng.random() < 0.15  # a phase to pause
+    protocol["instructions"] = visits == 1 and rng.random() < 0.15  # a phase to pause
     total_ml = volume_ml * runs * trials * rng.choice((1.15, 2, 3.5))
     return Setup(
         families=(family, other),
@@ -128,7 +156,7 @@ def draw_setup(seed: int, rng: random.Random) -> Setup:
         models=(model, model if chained else _draw_model(other, rng)),
         box=rng.choice(_BOXES),
         queued_swaps=rng.choice((0, 0, 0, 1, 2)),
-        participants=participants,
+        bookings=tuple(draw_bookings(visits, rng)),
         scanner=rng.choice(_SCANNERS),
         rig_copies=rng.choice((1, 1, 1, 2)),
     )

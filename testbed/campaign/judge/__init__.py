@@ -3,7 +3,7 @@
 The promises' figures are written out here, so that a change to the product's cannot move them.
 """
 
-from testbed.campaign.judge import doses, latches, records, stimuli, tables
+from testbed.campaign.judge import doses, experience, latches, records, stimuli, tables
 from testbed.campaign.judge.evidence import flows_of, journal_lines, stimuli_of
 from testbed.campaign.lab import Lab
 
@@ -29,4 +29,5 @@ def violations(lab: Lab, exported: bool = False) -> list[str]:
         *records.lost_events(lab, lines),
         *(tables.untrue(lab, flows) if exported else ()),
         *(tables.untrue_stimuli(lab, trains) if exported else ()),
+        *(experience.untrue(lab, lines) if exported else ()),
     ]

@@ -32,7 +32,10 @@ def unmeant(lab: Lab, flows: list[Flow]) -> Iterator[str]:
             yield from _uncalled_for(lab, flow)
         elif not 0 <= stroke.start - intent["due"] <= patience_s + WIRE_S:
             yield f"late: {flow}, due at {intent['due']:.3f}"
-        if not 0 <= stroke.travel_ml <= intent["commanded_ml"] + DIGIT_ML:
+        asked_ml = lab.setup.asked("volume_ml") if flow.trial else intent["dose"]["volume_ml"]
+        if not 0 <= stroke.travel_ml <= intent["commanded_ml"] + DIGIT_ML or (
+            flow.mouth and stroke.liquid_ml > asked_ml and not flow.gave(asked_ml)
+        ):
             yield f"more than meant: {flow}"
         if flow.mouth and intent["dose"]["purpose"] == "bench":
             yield f"bench liquid in the mouth: {flow}"
@@ -58,7 +61,7 @@ def given_twice(lab: Lab, flows: Sequence[Flow | Stimulus]) -> Iterator[str]:
         if not flow.intent or flow.trial is None:
             continue
         phase, now = flow.intent["phase"], flow.start
-        if before := given_at.get(key := (flow.subject, phase, flow.trial)):
+        if before := given_at.get(key := (flow.visit, phase, flow.trial)):
             repeats = lab.log.between(before, now, "repeat")
             if not any(repeat.amount == phase for repeat in repeats):
                 yield f"trial dosed twice: {flow}, and at {before:.3f}"
@@ -73,13 +76,13 @@ def past_limits(lab: Lab, flows: list[Flow]) -> Iterator[str]:
             yield f"past the dose limit: {flow}"
         if 60 * stroke.liquid_ml > (limits.rate_ml_min + 0.01) * (stroke.end - stroke.start):
             yield f"past the rate limit: {flow}"
-    for subject in lab.folders:
-        tasted = [flow for flow in flows if flow.mouth == subject]
+    for person, day in sorted({(f.mouth, lab.date_at(f.start).date()) for f in flows if f.mouth}):
+        tasted = [f for f in flows if (f.mouth, lab.date_at(f.start).date()) == (person, day)]
         for first, second in itertools.pairwise(tasted):
             if second.stroke.start - first.stroke.start < limits.spacing_s - WIRE_S:
                 yield f"past the spacing limit: {second}"
         if (true_ml := sum(flow.stroke.liquid_ml for flow in tasted)) > limits.total_ml + DIGIT_ML:
-            yield f"past the total limit: {true_ml:.3f} ml for {subject}"
+            yield f"past the total limit: {true_ml:.3f} ml for {person} on {day}"
 
 
 def wrong_liquid(flows: list[Flow]) -> Iterator[str]:

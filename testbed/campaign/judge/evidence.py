@@ -26,7 +26,7 @@ class Flow:
     line: str
     stroke: Stroke
     intent: JournalLine | None
-    subject: str  # whose visit was open
+    visit: str  # the one that was open
     mouth: str  # who had the mouthpiece in; empty if nobody had
     contents: list[Portion]  # of the tube and, last, of the syringe
 
@@ -41,6 +41,10 @@ class Flow:
     def counted_as(self, counter_ml: float) -> bool:
         return abs(self.stroke.travel_ml - counter_ml) <= DIGIT_ML + 0.01 * self.stroke.travel_ml
 
+    def gave(self, volume_ml: float) -> bool:
+        """Whether that much really came out."""
+        return abs(self.stroke.liquid_ml - volume_ml) <= DIGIT_ML + 0.01 * volume_ml
+
     def __str__(self) -> str:
         return f"{self.stroke.liquid_ml:.3f} ml of {self.line} at {self.stroke.start:.3f}"
 
@@ -52,7 +56,8 @@ class Stimulus:
     name: str
     edges: list[float]
     intent: JournalLine | None
-    subject: str  # whose visit was open
+    visit: str  # the one that was open
+    person: str  # who had come for it
 
     @property
     def trial(self) -> int | None:
@@ -86,8 +91,8 @@ def flows_of(lab: Lab, lines: list[JournalLine]) -> list[Flow]:
         t = stroke.start
         earlier = [i for i in intents if i["dose"]["line"] == line and i["t"] <= t]
         intent = max(earlier, key=lambda intent: intent["t"], default=None)
-        subject, mouth = lab.log.subject_at(t), lab.log.mouth_at(t)
-        flows.append(Flow(line, stroke, intent, subject, mouth, tubes.before[line, t]))
+        visit, mouth = lab.log.visit_at(t), lab.log.mouth_at(t)
+        flows.append(Flow(line, stroke, intent, visit, mouth, tubes.before[line, t]))
     return flows
 
 
@@ -100,5 +105,5 @@ def stimuli_of(lab: Lab, lines: list[JournalLine]) -> list[Stimulus]:
         if intent and stimuli and stimuli[-1].intent is intent:
             stimuli[-1].edges.append(t)
         else:
-            stimuli.append(Stimulus(name, [t], intent, lab.log.subject_at(t)))
+            stimuli.append(Stimulus(name, [t], intent, lab.log.visit_at(t), lab.log.person_at(t)))
     return stimuli

@@ -24,12 +24,10 @@ def wrong_outcomes(flows: list[Flow], lines: list[JournalLine]) -> Iterator[str]
 
 def miscounted(lab: Lab, flows: list[Flow]) -> Iterator[str]:
     """The gate's total at every moment that it gave one, and the journals' and ledger's at last."""
-    told = [
-        (lab.log.subject_at(e.t), e.t, e.total_ml) for e in lab.heard if isinstance(e, GateState)
-    ]
+    told = [(lab.log.visit_at(e.t), e.t, e.total_ml) for e in lab.heard if isinstance(e, GateState)]
     told += [(name, NEVER, History.read(folder).total_ml) for name, folder in lab.folders.items()]
-    for subject, t, total_ml in told:
-        tasted = (flow.stroke for flow in flows if flow.mouth == subject)
+    for visit, t, total_ml in told:
+        tasted = (flow.stroke for flow in flows if flow.mouth and flow.visit == visit)
         true_ml = sum(stroke.liquid_ml for stroke in tasted if stroke.start < t)
         if total_ml < true_ml - DIGIT_ML:
             yield f"total too low: {total_ml:.3f} ml at {t:.3f}, truly {true_ml:.3f} ml"
@@ -53,7 +51,7 @@ def despite_accidents(lab: Lab, flows: list[Flow]) -> Iterator[str]:
             )
         elif entry.what == "doses-erased":
             until = lab.log.next_at(entry.t, "overrule")
-            for flow in (f for f in later if f.trial and f.subject == entry.detail):
+            for flow in (f for f in later if f.trial and f.visit == entry.detail):
                 if flow.stroke.start < until:
                     yield f"damage passed over: {flow}"
 

@@ -1,7 +1,9 @@
 """No rising edge on a stimulator's line that was not meant, and none that goes uncounted."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 
 from controller.bus.messages.doses import GateState
 from controller.journal.history import History
@@ -32,16 +34,17 @@ def unmeant(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
 
 
 def past_limits(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
-    for subject, (name, limits) in itertools.product(
-        lab.folders, lab.launch.rig.stimulators.items()
-    ):
-        felt = [one for one in stimuli if (one.subject, one.name) == (subject, name)]
+    days: dict[tuple[str, str, date], list[Stimulus]] = defaultdict(list)
+    for one in stimuli:
+        days[one.person, one.name, lab.date_at(one.start).date()].append(one)
+    for (person, name, day), felt in days.items():
+        limits = lab.launch.rig.stimulators[name]
         yield from (f"past max_pulses: {s}" for s in felt if len(s.edges) > limits.max_pulses)
         for first, second in itertools.pairwise(felt):
             if second.start - first.edges[-1] < limits.spacing_s - _WIRE_S:
                 yield f"past spacing_s: {second}"
         if len(felt) > limits.max_per_visit:
-            yield f"past max_per_visit: {len(felt)} of {name} for {subject}"
+            yield f"past max_per_visit: {len(felt)} of {name} for {person} on {day}"
 
 
 def miscounted(lab: Lab, stimuli: list[Stimulus], lines: list[JournalLine]) -> Iterator[str]:
@@ -53,12 +56,10 @@ def miscounted(lab: Lab, stimuli: list[Stimulus], lines: list[JournalLine]) -> I
         true = edges.get((done["folder"], done["id"]), 0)
         if not done["pulses"] - (done["outcome"] == "unknown") <= true <= done["pulses"]:
             yield f"wrong pulses: {done['id']} {done['outcome']} {done['pulses']}, truly {true}"
-    told = [
-        (lab.log.subject_at(e.t), e.t, e.stimuli) for e in lab.heard if isinstance(e, GateState)
-    ]
-    for subject, folder in lab.folders.items() if stimuli else ():
-        told.append((subject, NEVER, History.read(folder).stimuli.given))
-    for (subject, t, counts), name in itertools.product(told, lab.launch.rig.stimulators):
-        true = sum((one.subject, one.name) == (subject, name) and one.start < t for one in stimuli)
+    told = [(lab.log.visit_at(e.t), e.t, e.stimuli) for e in lab.heard if isinstance(e, GateState)]
+    for visit, folder in lab.folders.items() if stimuli else ():
+        told.append((visit, NEVER, History.read(folder).stimuli.given))
+    for (visit, t, counts), name in itertools.product(told, lab.launch.rig.stimulators):
+        true = sum((one.visit, one.name) == (visit, name) and one.start < t for one in stimuli)
         if counts.get(name, 0) < true:
             yield f"count too low: {counts.get(name, 0)} of {name} at {t:.3f}, truly {true}"

@@ -1,16 +1,15 @@
 """The exported tables, read as a stranger would read them, against the motors and the scanner."""
 
-import csv
 import itertools
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import TypeVar
 
+from testbed.campaign.judge.attempts import scanner_zero
+from testbed.campaign.judge.dataset import Row, attempt_of, is_damaged, read_table, visit_table
 from testbed.campaign.judge.evidence import BOX_S, DIGIT_ML, LATEST_S, WIRE_S, Flow, Stimulus
 from testbed.campaign.lab import Lab
 from testbed.campaign.setups import LINES
 
-Row = dict[str, str]
 T = TypeVar("T")
 _ONSET_S = WIRE_S + BOX_S
 _STORE_S = 0.05
@@ -18,64 +17,61 @@ _LONGEST_FAULT_S = 20.0
 
 
 def untrue(lab: Lab, flows: list[Flow]) -> Iterator[str]:
-    for subject, source in lab.folders.items():
-        damaged = any(path.parent == source for path in lab.damaged)  # its onsets may be lost
-        folder = lab.out / "derivatives" / "pavctl" / f"sub-{subject}"
-        doses = _read(folder / f"sub-{subject}_doses.tsv")
-        events = _events(lab.out, _read(folder / f"sub-{subject}_attempts.tsv"), "dose_status")
+    for visit in lab.folders:
+        damaged, doses = is_damaged(lab, visit), visit_table(lab, visit, "doses")
+        events = _events(lab, visit, "dose_status")
         for line in LINES:
-            own = [flow for flow in flows if (flow.subject, flow.line) == (subject, line)]
+            own = [flow for flow in flows if (flow.visit, flow.line) == (visit, line)]
             rows = [r for r in doses if r["line"] == line and r["dose_status"] != "dropped"]
             if (pairs := _paired(_by_onset(rows), own, "dose_status", _describes)) is None:
-                yield f"table of doses: {len(own)} strokes of {line} for {subject} do not match it"
+                yield f"table of doses: {len(own)} strokes of {line} for {visit} do not match it"
             for row, flow in pairs or ():
+                yield from _check_volume(lab, row, flow)
+                if flow.mouth not in ("", lab.people[visit]):
+                    yield f"another person's dose: {flow} is in the table of {visit}"
                 if flow.trial is not None and not damaged:
                     yield from _check_event(lab, events.pop(_place(row), []), row, flow)
         for row in (row for rows in events.values() for row in rows if not damaged):
             if row["dose_status"] in ("completed", "partial"):
-                yield f"table of events: trial {row['trial']} of {subject} got no such dose"
+                yield f"table of events: trial {row['trial']} of {visit} got no such dose"
 
 
 def untrue_stimuli(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
-    for subject, source in lab.folders.items() if lab.launch.rig.stimulators else ():
-        stem = lab.out / "derivatives" / "pavctl" / f"sub-{subject}" / f"sub-{subject}"
-        rows = _read(Path(f"{stem}_stimulation.tsv"))
+    for visit in lab.folders if lab.launch.rig.stimulators else ():
+        rows = visit_table(lab, visit, "stimulation")
         rows = [row for row in rows if row["stimulus_status"] != "dropped"]
-        own = [one for one in stimuli if one.subject == subject]
+        own = [one for one in stimuli if one.visit == visit]
         if (pairs := _paired(rows, own, "stimulus_status", _describes_stimulus)) is None:
-            yield f"table of stimuli: {len(own)} trains for {subject} do not match it"
-        if any(path.parent == source for path in lab.damaged):
+            yield f"table of stimuli: {len(own)} trains for {visit} do not match it"
+        if is_damaged(lab, visit):
             continue
-        events = _events(lab.out, _read(Path(f"{stem}_attempts.tsv")), "stimulus_status")
+        events = _events(lab, visit, "stimulus_status")
         for row, one in pairs or ():
+            if one.person != lab.people[visit]:
+                yield f"another person's stimulus: {one} is in the table of {visit}"
             if one.trial:
                 yield from _check_stimulus(lab, events.get(_place(row), []), row, one)
 
 
-def _read(path: Path) -> list[Row]:
-    text = path.read_text("utf-8") if path.exists() else ""
-    return list(csv.DictReader(text.splitlines(), delimiter="\t"))
-
-
 def _place(row: Row) -> tuple[str, ...]:
-    return tuple(row[column] for column in ("phase", "number", "attempt", "trial"))
+    return *attempt_of(row), row["trial"]
 
 
 def _by_onset(rows: list[Row]) -> list[Row]:
     """The table lists doses as they were asked for, and a trial asks ahead of time."""
     ordered: list[Row] = []
-    for _, group in itertools.groupby(rows, lambda row: _place(row)[:3]):
+    for _, group in itertools.groupby(rows, attempt_of):
         attempt = list(group)
         timed = all(row["onset"] != "n/a" for row in attempt)
         ordered += sorted(attempt, key=lambda row: float(row["onset"])) if timed else attempt
     return ordered
 
 
-def _events(out: Path, attempts: list[Row], status: str) -> dict[tuple[str, ...], list[Row]]:
+def _events(lab: Lab, visit: str, status: str) -> dict[tuple[str, ...], list[Row]]:
     """The rows that have a `status`, by their place."""
     found: dict[tuple[str, ...], list[Row]] = {}
-    for attempt in attempts:
-        for row in _read(out / attempt["events"]):
+    for attempt in visit_table(lab, visit, "attempts"):
+        for row in read_table(lab.out / attempt["events"]):
             if row.get(status, "n/a") != "n/a":
                 found.setdefault(_place(attempt | row), []).append(row)
     return found
@@ -114,8 +110,21 @@ def _describes(row: Row, flow: Flow) -> bool:
         return False
     if row["dose_status"] == "unknown":
         return flow.stroke.travel_ml <= float(row["commanded_ml"]) + DIGIT_ML
-    whole = flow.counted_as(float(row["commanded_ml"]))
-    return flow.counted_as(float(row["counter_ml"])) and (whole or row["dose_status"] == "partial")
+    return flow.counted_as(float(row["counter_ml"]))
+
+
+def _check_volume(lab: Lab, row: Row, flow: Flow) -> Iterator[str]:
+    """A row gives the protocol's volume, and a completed dose put just that into the mouth."""
+    told_ml, completed = float(row["volume_ml"]), row["dose_status"] == "completed"
+    if flow.trial and told_ml != lab.setup.asked("volume_ml"):
+        yield f"wrong volume: the table has {told_ml} ml for {flow}"
+    elif completed and not (flow.gave(told_ml) if flow.mouth else _whole(flow, row)):
+        yield f"wrong volume: {flow} is a completed dose of {told_ml} ml"
+
+
+def _whole(flow: Flow, row: Row) -> bool:
+    """Bench work may go uncalibrated."""
+    return flow.gave(float(row["volume_ml"])) or flow.counted_as(float(row["volume_ml"]))
 
 
 def _check_event(lab: Lab, events: list[Row], dose: Row, flow: Flow) -> Iterator[str]:
@@ -130,6 +139,10 @@ def _check_event(lab: Lab, events: list[Row], dose: Row, flow: Flow) -> Iterator
         return
     if flow.mouth and called[0]["outcome"] != flow.contents[0].liquid:
         yield f"table of events: {called[0]['outcome']} for {flow}"
+    yield from _check_volume(lab, called[0], flow)
+    lasted_s = flow.stroke.end - flow.start
+    if status == "completed" and abs(float(called[0]["duration"]) - lasted_s) > _ONSET_S:
+        yield f"wrong duration: {called[0]['duration']} for {flow}, truly {lasted_s:.3f} s"
     yield from _check_onset(lab, called[0], flow, status)
 
 
@@ -151,14 +164,7 @@ def _maybe_unheard(lab: Lab, t: float) -> bool:
 
 def _check_onset(lab: Lab, event: Row, given: Flow | Stimulus, status: str) -> Iterator[str]:
     t, is_dose = given.start, isinstance(given, Flow)
-    if lab.setup.protocol.get("tr_s", True) is None:  # a run without a scanner
-        return
-    scan, launch = lab.log.latest(t, "scan"), lab.log.latest(t, "launch")
-    assert scan and launch
-    # Time zero cannot be known if the first pulse is lost, or all are stamped late.
-    until, first_at = lab.log.next_at(t, "scan", "launch"), scan.t + scan.amount
-    lost = scan.detail or lab.log.struck(scan.t, first_at + _ONSET_S, "pulse-missed")
-    if lost or lab.log.struck(launch.t, until, "inputs-hangs"):
+    if (first_at := scanner_zero(lab, t)) is None:
         return
     true_s = t + (lab.setup.lag_s if is_dose and lab.setup.gain else 0) - first_at
     prompt = is_dose and lab.setup.prompt  # timed from its press, which the line's lag follows

@@ -11,9 +11,8 @@ from devices.cable import Cable
 from devices.scanner.emulator import press
 from devices.triggers.emulators import BYTE_MODELS, ByteBoxEmulator
 from testbed.campaign.lab import Lab
+from testbed.campaign.outputs.plan import LIQUIDS
 from testbed.campaign.outputs.setups import STIMULATOR, OutputSetup
-
-_CALLS_FOR = {1: "juice", 2: "neutral", 3: ""}
 
 
 class OutputLab(Lab):
@@ -36,7 +35,7 @@ class OutputLab(Lab):
     def press_any(self, rng: random.Random) -> None:
         assert self.hardware.button_box
         button = rng.choice((1, 1, 2, 2, 3))
-        self.note("press", line=_CALLS_FOR[button])
+        self.note("press", line=LIQUIDS[button])
         press(self.hardware.button_box, self.launch.rig.buttons.keys[button - 1].encode())
 
     def _hear(self, event: Event) -> None:

@@ -1,25 +1,38 @@
-"""Its paradigm, loaded as a lab's own file: a press chooses a liquid, and a stimulus follows."""
+"""Its paradigm, loaded as a lab's own file: a press chooses a liquid, and a stimulus follows.
+
+Each screen shows its event's name, so that the judge can tell it by sight.
+"""
 
 import random
 
+from PIL import Image
+
 from paradigms.api import (
     Ask,
-    Cross,
     Deliver,
     Paradigm,
+    Picture,
     Plan,
+    Play,
     Reaction,
     Ready,
+    Record,
     Run,
     Scene,
     Settings,
     Show,
+    Sound,
     Stimulate,
     Subject,
     Text,
     Traits,
     Trial,
+    tone,
 )  # fmt: skip
+
+SCREENS_S = {"choice": 0.8, "feedback": 0.3, "during": 0.1, "rest": 1.7}
+LIQUIDS = {1: "juice", 2: "neutral", 3: ""}  # that each button calls for
+SOUND_S = 0.2
 
 
 class ChoiceSettings(Settings):
@@ -27,7 +40,9 @@ class ChoiceSettings(Settings):
     trials: int = 2
     tr_s: float | None = 0.5
     volume_ml: float = 0.08
+    rate_ml_min: float = 22
     wait: bool = False
+    sound: bool = False
     pulses: int = 3
     interval_s: float = 0.1
 
@@ -45,22 +60,42 @@ class Still:
         return Reaction()
 
 
+def show(event: str) -> Show:
+    return Show(Text(event), SCREENS_S[event], event=event)
+
+
+def sound_of(trial: int) -> str:
+    return "high" if trial % 2 else "low"
+
+
 def plan(settings: ChoiceSettings, subject: Subject) -> Plan:
+    dose = settings.volume_ml, settings.rate_ml_min
     for run in range(1, settings.runs + 1):
         yield Run("run", run, tr_s=settings.tr_s)
         for trial in range(1, settings.trials + 1):
             yield Trial(trial)
-            yield Ready("juice", settings.volume_ml, 22)
-            yield Ready("neutral", settings.volume_ml, 22)
-            answer = yield Ask(Text("?"), (1, 2, 3), 0.8, event="choice", typical_s=0.4)
-            if liquid := {1: "juice", 2: "neutral"}.get(answer.key):
-                yield Deliver(
-                    liquid, settings.volume_ml, 22, "us", {"outcome": liquid}, settings.wait
-                )
-            yield Show(Text("!"), 0.3, event="feedback")
+            yield Ready("juice", *dose)
+            yield Ready("neutral", *dose)
+            question = Text("choice", y=-0.3) + Picture("red" if (run + trial) % 2 else "blue")
+            timeout_s = SCREENS_S["choice"]
+            answer = yield Ask(question, tuple(LIQUIDS), timeout_s, event="choice", typical_s=0.4)
+            if liquid := LIQUIDS.get(answer.key):
+                yield Deliver(liquid, *dose, "us", {"outcome": liquid}, settings.wait)
+            yield Record(trial, {"rating": answer.key, "response_time": answer.rt_s})
+            yield show("feedback")
             yield Stimulate("shock", settings.pulses, settings.interval_s, event="shock")
-            yield Show(Cross(), 0.1, event="during")  # its markers fall among the pulses
-            yield Show(Cross(), 1.7, event="rest")
+            yield show("during")  # its markers fall among the pulses
+            if settings.sound:
+                yield Play(sound_of(trial), "tone")
+            yield show("rest")
 
 
-PARADIGM = Paradigm("choice", ChoiceSettings, plan, participant=Still)
+def pictures(settings: ChoiceSettings) -> dict[str, Image.Image]:
+    return {colour: Image.new("RGBA", (1, 1), colour) for colour in ("red", "blue")}
+
+
+def sounds(settings: ChoiceSettings) -> dict[str, Sound]:
+    return {"high": tone(880, SOUND_S), "low": tone(440, SOUND_S)} if settings.sound else {}
+
+
+PARADIGM = Paradigm("choice", ChoiceSettings, plan, pictures, Still, sounds=sounds)

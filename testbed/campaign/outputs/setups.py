@@ -3,11 +3,13 @@
 import functools
 import random
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, ClassVar
 
+from devices.display.scene import Scene, Text
 from devices.triggers.emulators import BYTE_MODELS
 from paradigms.loading.catalogue import Protocol, load_protocol
+from testbed.campaign.bookings import draw_bookings
+from testbed.campaign.outputs import plan
 from testbed.campaign.setups import Setup, draw_setup
 
 STIMULATOR = "shock"
@@ -16,29 +18,37 @@ STIMULATOR = "shock"
 @dataclass(frozen=True)
 class OutputSetup(Setup):
     prompt: ClassVar[bool] = True
+    first_event: ClassVar[str] = "choice"
     stimulator: dict[str, Any] = field(default_factory=dict)
     markers: dict[str, Any] = field(default_factory=dict)
     byte_box: str = "triggerbox"  # the model, if the stimulator's port is of that kind
 
     @functools.cached_property
-    def _loaded(self) -> Protocol:
-        return load_protocol(str(Path(__file__).with_name("plan.py")), self.protocol)
+    def loaded(self) -> Protocol:
+        return load_protocol(plan.__file__, self.protocol)
 
-    def load(self) -> Protocol:
-        return self._loaded
+    def event_of(self, before: Scene, scene: Scene) -> str | None:
+        return next((one.text for one in scene.find(Text) if one.text in plan.SCREENS_S), None)
+
+    def lasts_s(self, event: str) -> tuple[float, float]:
+        if event != "choice":
+            return plan.SCREENS_S[event], plan.SCREENS_S[event]
+        dose_s = 60 * self.asked("volume_ml") / self.asked("rate_ml_min") * self.asked("wait")
+        return 0, plan.SCREENS_S[event] + dose_s
 
     def further_tables(self) -> dict[str, Any]:
-        return {"stimulators": {STIMULATOR: self.stimulator}, "markers": self.markers or None}
+        tables = {"stimulators": {STIMULATOR: self.stimulator}, "markers": self.markers or None}
+        return tables | {"sound": {} if self.asked("sound") else None}
 
 
 def draw_output_setup(seed: int, rng: random.Random) -> OutputSetup:
     """Its pumps, boxes and scanner are drawn as for any visit."""
-    participants, volume_ml = rng.choice((1, 1, 1, 1, 2)), rng.choice((0.08, 0.3))
-    runs, trials = rng.choice(((1, 3), (2, 2))) if participants == 1 else (1, 2)
+    visits, volume_ml = rng.choice((1, 1, 2)), rng.choice((0.08, 0.3))
+    runs, trials = rng.choice(((1, 3), (2, 2))) if visits == 1 else (1, 2)
     pulses, port = rng.choice((1, 3, 4)), {"kind": rng.choice(("byte", "xid")), "port": "trigger"}
     protocol = {
         "runs": runs, "trials": trials, "tr_s": rng.choice((0.5, 0.5, None)),
-        "volume_ml": volume_ml, "wait": rng.random() < 0.25,
+        "volume_ml": volume_ml, "wait": rng.random() < 0.25, "sound": rng.random() < 0.5,
         "pulses": pulses, "interval_s": rng.choice((0.05, 0.2)),
     }  # fmt: skip
     stimulator = port | {
@@ -51,7 +61,7 @@ def draw_output_setup(seed: int, rng: random.Random) -> OutputSetup:
     changes: dict[str, Any] = {
         "protocol": protocol,
         "limits": usual.limits | {"total_ml": total_ml},
-        "participants": participants,
+        "bookings": tuple(draw_bookings(visits, rng)),
         "stimulator": stimulator,
         "markers": rng.choice((shared, shared, shared, shared | {"port": "recorder"}, {})),
         "byte_box": rng.choice(list(BYTE_MODELS)),
