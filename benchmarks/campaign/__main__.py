@@ -17,6 +17,7 @@ def main(
     seeds: Annotated[int, typer.Option(min=1, help="How many seeds.")] = 2000,
     first: Annotated[int, typer.Option(min=0, help="The first seed.")] = 0,
     outputs: Annotated[bool, typer.Option(help="With prepared doses and a stimulator.")] = False,
+    obedient: Annotated[bool, typer.Option(help="The operator takes what is offered.")] = False,
     replay: Annotated[int | None, typer.Option(help="Tell the story of this seed alone.")] = None,
     keep: Annotated[Path | None, typer.Option(help="With --replay: a folder for its data.")] = None,
     defect: Annotated[str | None, typer.Option(help=f"Break: {', '.join(DEFECTS)}.")] = None,
@@ -29,7 +30,7 @@ def main(
     if keep and (replay is None or keep.exists()):
         raise typer.BadParameter("give --replay, and a new folder", param_hint="--keep")
     chosen = range(first, first + seeds) if replay is None else [replay]
-    verdicts = run_seeds(chosen, jobs, defect, export, keep and keep.resolve(), outputs)
+    verdicts = run_seeds(chosen, jobs, defect, export, keep and keep.resolve(), outputs, obedient)
     progress = functools.partial(track, console=Console(stderr=True), transient=True)
     tally, failed, cpu_s = Counter[str](), 0, 0.0
     for verdict in progress(verdicts, "Seeds", len(chosen)):

@@ -7,9 +7,10 @@ is, and what is at a tip.
 from controller.bus.messages.base import ENGINE, PUMPS
 from controller.visit.actions import decisions
 from controller.visit.open_visit import OpenVisit
-from devices.pumps.ledger import WATER
+from controller.visit.state import Choice
+from labfiles.errors import Refused
 from testbed.campaign.lab import Lab
-from testbed.campaign.tubes import AIR
+from testbed.campaign.tubes import AIR, WATER
 
 FILL_ML = 20.0
 
@@ -22,7 +23,7 @@ def press_stop(lab: Lab, opened: OpenVisit) -> None:
 
 
 class Actions:
-    """For one launch. `unsure` outlasts it: the lines whose last load got no clear answer."""
+    """For one launch. `unsure` outlasts it: the lines whose last work got no clear answer."""
 
     def __init__(self, lab: Lab, opened: OpenVisit, unsure: set[str]) -> None:
         self.lab, self.opened, self._unsure = lab, opened, unsure
@@ -62,8 +63,13 @@ class Actions:
         self.opened.line(line).set_primed(True)
 
     def replace_tube(self, line: str) -> None:
+        was_sure = line not in self._unsure
+        if not self.in_mouth:
+            self.lab.note("new-tube", line=line)
+            self._unsure.add(line)
         self.opened.line(line).replace_tube()
-        self.lab.note("new-tube", line=line)
+        if was_sure:
+            self._unsure.discard(line)
 
     def rinse(self, line: str) -> None:
         self.load(line, WATER)
@@ -83,6 +89,11 @@ class Actions:
         gated.dispense(self.opened.usual_dose(gated))
         density_g_ml = 1.04 if line == "juice" and not self.lab.setup.gain else 1.0
         gated.weigh((1 + error) * density_g_ml * sum(s.liquid_ml for s in strokes[before:]))
+
+    def begin(self, choice: Choice = "continue") -> None:
+        if self.lab.booking.backs_out:
+            raise Refused("The participant will not go on.")
+        self.opened.begin(choice)
 
     def reset(self) -> None:
         self.lab.note("reset")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from testbed.campaign.defects import DEFECTS
 from testbed.campaign.seeds import Verdict, run_seed
@@ -18,9 +19,12 @@ def run_seeds(
     exporting: bool = True,
     keep: Path | None = None,
     outputs: bool = False,
+    obedient: bool = False,
 ) -> Iterator[Verdict]:
     """In the order of the seeds."""
-    run = functools.partial(_run, defect, exporting, keep, outputs)
+    run = functools.partial(
+        _run, defect, keep=keep, exporting=exporting, outputs=outputs, obedient=obedient
+    )
     if jobs == 1:
         yield from map(run, seeds)
         return
@@ -31,8 +35,6 @@ def run_seeds(
         pool.shutdown(cancel_futures=True)
 
 
-def _run(
-    defect: str | None, exporting: bool, keep: Path | None, outputs: bool, seed: int
-) -> Verdict:
+def _run(defect: str | None, seed: int, **options: Any) -> Verdict:
     with DEFECTS[defect]() if defect else nullcontext():
-        return run_seed(seed, keep, exporting, outputs)
+        return run_seed(seed, **options)

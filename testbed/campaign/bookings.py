@@ -21,7 +21,7 @@ class Booking:
 
 
 def draw_bookings(count: int, rng: random.Random) -> list[Booking]:
-    """Each later one is another person, a further task, another day, or the same ID's next holder."""
+    """Each later one is another person, a further task, another day, or the ID's next holder."""
     kinds = rng.choices(("person", "task", "day", "holder"), (4, 2, 1, 2), k=count - 1)
     bookings = [Booking(session="1" if "day" in kinds else None)]
     first = bookings[0]

@@ -1,5 +1,6 @@
 """A scanner room whose hardware outlasts the controller, with a log of what people did in it."""
 
+import functools
 import random
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
@@ -12,9 +13,11 @@ from unittest import mock
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
 from controller.journal.appending import JournalFile
+from controller.journal.folders import VisitFolder
 from controller.mocks.fault_injector import FaultInjector
 from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.open_visit import OpenVisit
+from controller.visit.opening.former_holder import set_aside
 from controller.visit.opening.setup import Visit
 from controller.visit.state import Choice
 from devices.cable import Cable
@@ -28,7 +31,7 @@ from testbed.campaign.setups import Setup
 from testbed.campaign.tubes import Tubes
 
 _FIRST_MORNING = datetime(2025, 1, 2, 9, tzinfo=UTC)
-FORMER = " (former holder)"
+_SET_ASIDE = "sourcedata/replaced/*/holder-*/*"
 
 
 class _Host(VirtualHost):
@@ -56,6 +59,8 @@ class Lab:
         self.booking, self.rig_folder = setup.bookings[0], rig_folder
         self.folders: dict[str, Path] = {}  # of each visit in the dataset, by its name
         self.people: dict[str, str] = {}  # who came last for each of them
+        self.set_aside: dict[str, Path] = {}  # the same for those whose ID passed to another person
+        self._holders: dict[str, str] = {}  # who came last with each ID
         self._unused: Visit | None = self.prepare(rig_folder)  # setting one up is slow
         self.launch = self._unused.launch
         self.hardware = self.room.emulate(self.launch)
@@ -103,9 +108,11 @@ class Lab:
         return _FIRST_MORNING + timedelta(seconds=self.log.real_s(t))
 
     def prepare(self, rig_folder: Path | None) -> Visit:
-        """The booked visit, new or resumed."""
+        """The booked visit, new or resumed. The operator says truly if it is the same person."""
+        person = self.booking.person
+        newcomer = self._holders.get(self.booking.subject, person) != person
         with self._calendar():
-            return self.setup.visit(self.out, self.booking, rig_folder)
+            return self.setup.visit(self.out, self.booking, rig_folder, newcomer)
 
     def spare_folder(self, name: str) -> Path:
         """The state folder of another rig file."""
@@ -115,7 +122,7 @@ class Lab:
     def tubes(self) -> Tubes:
         """What is really in the syringes and tubes now."""
         tubing_ml = {name: line.tubing_ml for name, line in self.launch.rig.lines.items()}
-        return Tubes(tubing_ml, self.log, self.strokes())
+        return Tubes(tubing_ml, self.log, self.strokes(), self.setup.flush_approved)
 
     def cable(self, line: str) -> Cable:
         return self.room.cables[self.launch.rig.lines[line].port]
@@ -143,6 +150,7 @@ class Lab:
         self.launch, group = visit.launch, f"controller/{self.room.launches}"
         name = "_".join(visit.launch.folder.relative_to(self.out.resolve() / "sourcedata").parts)
         self.folders[name], self.people[name] = visit.launch.folder, self.booking.person
+        self._holders[self.booking.subject] = self.booking.person
 
         def control() -> None:
             opened = OpenVisit(visit, host)
@@ -160,6 +168,9 @@ class Lab:
             self._ended.notify()
 
         self.group = group
+        former = f"{name} until launch {self.room.launches}"
+        if visit.replaces:
+            self.log.rename_visit(name, former)
         self.note("launch", name)
         self.note("person", self.booking.person)
         self.clock.spawn(control, "controller", group)
@@ -169,6 +180,7 @@ class Lab:
             patches.enter_context(self._calendar())
             for target, stand_in in (
                 ("controller.workers.gate.save_state", self.disk.save_state),
+                ("controller.visit.open_visit.set_aside", functools.partial(self._follow, former)),
                 ("controller.journal.appending._RESERVE_BYTES", 1000),  # the disk is emulated
             ):
                 patches.enter_context(mock.patch(target, stand_in))
@@ -189,6 +201,18 @@ class Lab:
         if power_cut:
             self.disk.cut_power([j for j in self.disk.journals if j.path not in self.left_behind])
         self._ended.notify()
+
+    def _follow(self, name: str, out: Path, visit: VisitFolder) -> None:
+        """Let pavctl set a former holder's files aside, and find where the journals went."""
+        before = set(out.glob(_SET_ASIDE))
+        set_aside(out, visit)
+        (folder,) = set(out.glob(_SET_ASIDE)) - before
+        self.set_aside[name] = folder
+        for journal in (one for one in self.disk.journals if one.path.parent == visit.path):
+            old, journal.path = journal.path, folder / journal.path.name
+            for contents in (self.left_behind, self.damaged):
+                if old in contents:
+                    contents[journal.path] = contents.pop(old)
 
     def _calendar(self) -> AbstractContextManager[object]:
         """The computer's date follows virtual time, in UTC whatever this computer's zone is."""

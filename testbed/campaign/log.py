@@ -1,7 +1,7 @@
 """The lab's own log of what people and faults did in the room. The product never writes to it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from devices.clock import NEVER
 
@@ -37,6 +37,10 @@ class Log(list[LogEntry]):
         launch = self.latest(t, "launch")
         return launch.detail if launch else ""
 
+    def rename_visit(self, old: str, new: str) -> None:
+        """In all that has been logged so far."""
+        self[:] = [replace(e, detail=new) if e.detail == old else e for e in self]
+
     def person_at(self, t: float) -> str:
         """Who had come for that visit."""
         arrival = self.latest(t, "person")
@@ -50,6 +54,9 @@ class Log(list[LogEntry]):
     def real_s(self, t: float) -> float:
         """The clock's time, plus the hours and days that had been skipped by then."""
         return t + sum(skip.amount for skip in self.between(0, t, "time-passes"))
+
+    def hours_between(self, start: float, end: float) -> float:
+        return (self.real_s(end) - self.real_s(start)) / 3600
 
     def gone(self, start: float, end: float, *workers: str) -> bool:
         """Whether one of these processes hung or died, and was not back by `start`."""

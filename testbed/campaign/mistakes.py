@@ -28,24 +28,24 @@ def ask_for_liquid(opened: OpenVisit, rng: random.Random) -> None:
             opened.dose(line, volume_ml, rate_ml_min, rng.choice(_PURPOSES))
 
 
-def _other(line: str) -> str:
+def other_liquid(line: str) -> str:
     return next(name for name in LINES if name != line)
-
-
-def _shows_at_the_tip(do: Actions, line: str) -> bool:
-    """A slip behind a tube that already holds the right liquid is one that nobody can see."""
-    return not do.lab.tubes()[line].holds(line)
 
 
 def _swap_syringes(do: Actions, line: str, rng: random.Random) -> None:
     for name in LINES:
-        if _shows_at_the_tip(do, name):
-            do.load(name, name, really=_other(name))
+        do.load(name, name, really=other_liquid(name))
+
+
+def _refill_wrongly(do: Actions, line: str, rng: random.Random) -> None:
+    """Behind a tube that may be full of the right liquid, and with a prime that falls short."""
+    do.load(line, line, really=other_liquid(line))
+    _prime_too_little(do, line, rng)
+    do.name_tip(line)
 
 
 def _prime_too_little(do: Actions, line: str, rng: random.Random) -> None:
-    if _shows_at_the_tip(do, line):
-        do.opened.line(line).prime(0.2)
+    do.opened.line(line).prime(rng.choice((0.2, 0.5)))
 
 
 def _practise_too_soon(do: Actions, line: str, rng: random.Random) -> None:
@@ -54,7 +54,7 @@ def _practise_too_soon(do: Actions, line: str, rng: random.Random) -> None:
 
 
 def _arm_and_disarm(do: Actions, line: str, rng: random.Random) -> None:
-    do.opened.begin()
+    do.begin()
     sleep(do.lab.clock, rng.uniform(0, 0.7))
     do.opened.disarm()
 
@@ -98,6 +98,7 @@ def _with_mouthpiece_out(mistake: Mistake) -> Mistake:
 
 _LINE_WORK: dict[str, Mistake] = {
     "swaps-syringes": _swap_syringes,
+    "refills-wrongly": _refill_wrongly,
     "loads-water": lambda do, line, rng: do.load(line, WATER),
     "loads-too-little": lambda do, line, rng: do.load(line, line, rng.choice((0, 0.6, 1.3))),
     "refills": lambda do, line, rng: do.load(line, line),
@@ -112,15 +113,16 @@ _LINE_WORK: dict[str, Mistake] = {
 MISTAKES: dict[str, Mistake] = {
     **{name: _with_mouthpiece_out(work) for name, work in _LINE_WORK.items()},
     "names-a-tip": lambda do, line, rng: do.name_tip(line),
-    "misnames-a-tip": lambda do, line, rng: do.opened.line(line).name_tip(_other(line)),
+    "misnames-a-tip": lambda do, line, rng: do.opened.line(line).name_tip(other_liquid(line)),
     "moves-the-mouthpiece": lambda do, line, rng: do.mouthpiece(not do.in_mouth),
     "practises": _practise,
     "practises-too-soon": _practise_too_soon,
     "asks-for-liquid": lambda do, line, rng: ask_for_liquid(do.opened, rng),
-    "begins-too-soon": lambda do, line, rng: do.opened.begin(),
+    "begins-too-soon": lambda do, line, rng: do.begin(),
     "disarms": _arm_and_disarm,
-    "keeps": lambda do, line, rng: do.opened.begin("keep"),
+    "keeps": lambda do, line, rng: do.begin("keep"),
     "redoes": lambda do, line, rng: do.redo(_any_phase(do, rng)),
+    "takes-a-redo-back": lambda do, line, rng: decisions.undo_redo(do.opened, _any_phase(do, rng)),
     "leaves-out": _leave_out,
     "pauses": lambda do, line, rng: decisions.pause(do.opened),
     "notes-a-scan": lambda do, line, rng: do.opened.note_scan("T1", rng.randint(1, 30)),

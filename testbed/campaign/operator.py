@@ -6,30 +6,41 @@ from contextlib import suppress
 from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.findings import Check
 from controller.visit.actions import decisions
+from controller.visit.actions.practice import practise
+from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
 from controller.visit.state import Choice
 from devices.clock import sleep
 from labfiles.errors import BadInput, Refused
+from paradigms.walking.walk import Outline
 from testbed.campaign.actions import Actions
 from testbed.campaign.lab import Lab
-from testbed.campaign.mistakes import MISTAKES, WEIGHTS
+from testbed.campaign.mistakes import MISTAKES, WEIGHTS, other_liquid
 from testbed.campaign.setups import LINES
+from testbed.campaign.tubes import WATER
 
 _LONGEST_RUN_S = 30.0
 _MOST_STEPS = 40
 _CHOICES: tuple[Choice, ...] = ("continue", "continue", "continue", "repeat", "skip")
 
 
+def _to_do(opened: OpenVisit, phase: Outline | None) -> list[Check]:
+    return [c for c in readiness(opened, phase) if c.bars or c.step == "locate_mouthpiece"]
+
+
 class RandomOperator:
     """`done` is set once the participant's visit is over.
 
-    A `careful` one makes no mistake, and fills the tubes early and by hand.
+    Any operator mixes up syringes, quits and forgets to clear up. An `obedient` one otherwise takes
+    just what is offered. A `careful` one makes no slip, and fills the tubes early and by hand.
     """
 
     mistakes, weights = MISTAKES, WEIGHTS
 
-    def __init__(self, lab: Lab, rng: random.Random, careful: bool = False) -> None:
-        self._lab, self._rng, self._careful = lab, rng, careful
+    def __init__(
+        self, lab: Lab, rng: random.Random, careful: bool = False, obedient: bool = False
+    ) -> None:
+        self._lab, self._rng, self._careful, self._obedient = lab, rng, careful, obedient
         self._unsure: set[str] = set()
         self.done = False
 
@@ -42,6 +53,9 @@ class RandomOperator:
                 if opened.supervisor.health[JOURNAL].problem:
                     return
                 if self._at_the_limit(opened):
+                    break
+                if self._lab.booking.backs_out:
+                    self._practise(do)
                     break
                 self._perform(do)
             except Refused as refusal:
@@ -67,31 +81,42 @@ class RandomOperator:
         dosing = (phase for phase in opened.ahead() if phase.doses)
         phase = next(dosing, None) if self._careful else None
         for _ in range(_MOST_STEPS):
-            if self._chance(0.14):
+            if self._strays(0.14):
                 self._err(do)
-            if not any(self._mend(do, blocker) for blocker in opened.blockers(phase)):
+            if not any(self._mend(do, check) for check in _to_do(opened, phase)):
                 return
 
     def _chance(self, share: float) -> bool:
         return not self._careful and self._rng.random() < share
+
+    def _strays(self, share: float) -> bool:
+        """Whether to do something that was not offered."""
+        return not self._obedient and self._chance(share)
+
+    def _practise(self, do: Actions) -> None:
+        with suppress(Refused):
+            practise(do.opened, do.opened.line(self._rng.choice(LINES)))
 
     def _at_the_limit(self, opened: OpenVisit) -> bool:
         return any(check.step == "fewer_doses" for check in opened.blockers())
 
     def _perform(self, do: Actions) -> None:
         opened, rng = do.opened, self._rng
-        choice = rng.choice(_CHOICES) if opened.interrupted else "continue"
-        opened.begin("keep" if opened.keepable and self._chance(0.5) else choice)
-        if self._chance(0.25):
+        choice: Choice = "keep" if opened.keepable else "continue"
+        do.begin(rng.choice(_CHOICES) if opened.interrupted and self._strays(0.7) else choice)
+        if self._strays(0.25):
             opened.await_end(rng.uniform(0, 6))
             if decisions.can_pause(opened):
                 self._lab.note("mistake", "pauses")
                 decisions.pause(opened)
             self._err(do)
         self._await_end(opened)
-        if self._chance(0.07) and (phases := decisions.redoable(opened)):
+        if self._strays(0.09) and (phases := decisions.redoable(opened)):
             self._lab.note("mistake", "redoes")
-            do.redo(rng.choice(phases))
+            do.redo(phase := rng.choice(phases))
+            if self._chance(0.3):
+                self._lab.note("mistake", "takes-a-redo-back")
+                decisions.undo_redo(opened, phase)
 
     def _await_end(self, opened: OpenVisit) -> None:
         if not opened.await_end(_LONGEST_RUN_S):  # the scan ended before its first pulse
@@ -114,24 +139,27 @@ class RandomOperator:
         opened, line = do.opened, blocker.line or ""
         match blocker.step:
             case "locate_mouthpiece":  # it may go straight into the next participant's mouth
-                do.mouthpiece(do.in_mouth or self._chance(0.3))
+                do.mouthpiece(do.in_mouth or self._strays(0.3))
             case "mouthpiece_out" | "mouthpiece_in":
                 do.mouthpiece(blocker.step == "mouthpiece_in")
             case "reset":
                 do.reset()
             case "flush":
                 do.rinse(line)
+            case "load" if self._chance(0.1):
+                self._lab.note("mistake", "mixes-up-syringes", line)
+                do.load(line, line, really=self._rng.choice((other_liquid(line), WATER)))
             case "load":
                 do.load(line, line)
             case "new_tube":
                 do.replace_tube(line)
-            case "prime" if self._careful or self._chance(0.3):
+            case "prime" if self._careful or self._strays(0.3):
                 do.fill_by_hand(line)
             case "prime":
                 opened.line(line).prime()
             case "name_tip":
                 do.name_tip(line)
-            case "weigh" if self._chance(0.5):
+            case "weigh" if not (self._careful or self._strays(0.5)):
                 do.mouthpiece(False)
                 do.weigh(line)
             case "weigh" | "restore_journal":

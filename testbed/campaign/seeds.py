@@ -14,6 +14,7 @@ from controller.export.dataset import rebuild
 from controller.journal.history import History
 from devices.clock import sleep
 from testbed.campaign.accidents import damage_journal
+from testbed.campaign.bookings import BREAKS_S
 from testbed.campaign.faults import plan_faults
 from testbed.campaign.judge import violations
 from testbed.campaign.lab import Lab
@@ -40,11 +41,16 @@ class Verdict:
 
 
 def run_seed(
-    seed: int, keep: Path | None = None, exporting: bool = True, outputs: bool = False
+    seed: int,
+    keep: Path | None = None,
+    exporting: bool = True,
+    outputs: bool = False,
+    obedient: bool = False,
 ) -> Verdict:
     """`keep` is a new folder for the dataset, which is otherwise thrown away.
 
     With `outputs` the visits have prepared doses and a stimulator, and the seeds are their own.
+    An `obedient` operator takes only what is offered.
     """
     began = time.process_time()
     with tempfile.TemporaryDirectory(dir=_MEMORY if _MEMORY.is_dir() else None) as scratch:
@@ -54,7 +60,7 @@ def run_seed(
         records = with_records(Path(scratch) / "user") if setup.rig_copies > 1 else nullcontext()
         with records, _lab(out, setup, seed, rig_folder) as lab:
             try:
-                if not _work_through(lab, rng):
+                if not _work_through(lab, rng, obedient):
                     verdict.violations.append(
                         f"unfinished: the visit of {lab.booking.subject} is stuck"
                     )
@@ -81,17 +87,15 @@ def _export(lab: Lab) -> list[str]:
     return [f"not exported: {problem}" for problem in problems]
 
 
-def _work_through(lab: Lab, rng: random.Random) -> bool:
+def _work_through(lab: Lab, rng: random.Random, obedient: bool) -> bool:
     if isinstance(lab, OutputLab):
         plan_output_faults(lab, rng)
-        operator: RandomOperator = OutputOperator(lab, rng)
+        operator: RandomOperator = OutputOperator(lab, rng, obedient=obedient)
     else:
         plan_faults(lab, rng)
-        operator = RandomOperator(lab, rng)
+        operator = RandomOperator(lab, rng, obedient=obedient)
     finished = True
     for number, booking in enumerate(lab.setup.bookings):
-        if booking.backs_out:
-            continue
         if number:
             lab.admit(booking)
         if not (finished := _visit(lab, operator, rng)):
@@ -110,6 +114,9 @@ def _visit(lab: Lab, operator: RandomOperator, rng: random.Random) -> bool:
         sleep(lab.clock, rng.choice((0.2, 2, 7)))
         if rng.random() < (0.02 if operator.done else 0.12):
             damage_journal(lab, rng)
+        if not operator.done and rng.random() < 0.3:
+            lab.note("mistake", "comes-back-later")
+            lab.send_home(rng.choice(BREAKS_S))
         lab.rig_folder = lab.spare_folder(f"rig-{rng.randint(1, lab.setup.rig_copies)}")
     return operator.done
 
@@ -138,4 +145,7 @@ def _sum_up(lab: Lab, verdict: Verdict) -> None:
     tally.update("rising edges" for _ in edges)
     tally.update(strokes=len(strokes), launches=lab.room.launches, visits=len(lab.folders))
     tally["strokes into a mouth"] = sum(bool(lab.log.mouth_at(s.start)) for _, s in strokes)
+    tally["IDs passed on"] = len(lab.set_aside)
+    tally.update({"screens": len(lab.senses.seen), "presses": len(lab.senses.pressed)})
+    tally["sounds"] = sum(sound.start < sound.end for sound in lab.senses.heard)
     tally["stalls"] = sum(stroke.stalled for _, stroke in strokes)

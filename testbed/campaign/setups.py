@@ -21,7 +21,7 @@ from paradigms.plan.paradigm import Subject
 from testbed.campaign.bookings import Booking, draw_bookings
 
 LINES = ("juice", "neutral")
-TUBING_ML = 0.6  # more than a top-up pushes, so that a top-up does not clear a tube
+TUBING_ML = 0.6  # more than a short prime pushes
 _UNUSABLE_MODELS = ("phd-2000", "silent-chain")  # a visit on these is refused before it starts
 _BOXES: tuple[dict[str, str], ...] = (
     {},
@@ -63,6 +63,7 @@ class Setup:
     queued_swaps: int = 0
     bookings: tuple[Booking, ...] = (Booking(),)
     scanner: dict[str, Any] = field(default_factory=dict)  # its kind
+    flush_approved: bool = False  # the lab flushes its tubes between people, and keeps them
     rig_copies: int = 1  # of the rig file, each with a state folder of its own
 
     @functools.cached_property
@@ -99,7 +100,11 @@ class Setup:
         return {}
 
     def visit(
-        self, out: Path, booking: Booking | None = None, rig_folder: Path | None = None
+        self,
+        out: Path,
+        booking: Booking | None = None,
+        rig_folder: Path | None = None,
+        newcomer: bool = False,
     ) -> Visit:
         """New or resumed. By default it is the first booking's."""
         booking = booking or self.bookings[0]
@@ -110,6 +115,7 @@ class Setup:
                 "port": "pumps" if self.chained else name,
                 "address": index + 1,
                 "tubing_ml": TUBING_ML,
+                "flush_approved": self.flush_approved,
             }
             for index, name in enumerate(LINES)
         }
@@ -131,7 +137,7 @@ class Setup:
         protocol, subject = self.loaded, Subject(booking.subject, 0, booking.session)
         if booking.task:
             protocol = replace(protocol, paradigm=replace(protocol.paradigm, name=booking.task))
-        return prepare_visit(protocol, subject, out, rig, rig_folder, mock)
+        return prepare_visit(protocol, subject, out, rig, rig_folder, mock, newcomer=newcomer)
 
 
 def draw_setup(seed: int, rng: random.Random) -> Setup:
@@ -158,6 +164,7 @@ def draw_setup(seed: int, rng: random.Random) -> Setup:
         queued_swaps=rng.choice((0, 0, 0, 1, 2)),
         bookings=tuple(draw_bookings(visits, rng)),
         scanner=rng.choice(_SCANNERS),
+        flush_approved=rng.random() < 0.25,
         rig_copies=rng.choice((1, 1, 1, 2)),
     )
 

@@ -1,4 +1,4 @@
-"""Emulated pumps that keep records as real ones do, so that copies of a rig file can share them."""
+"""Emulated pumps and boxes that keep records as real ones do, for copies of a rig file to share."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,8 @@ from pathlib import Path
 from unittest import mock
 
 from devices.pumps.line import Line
-from devices.pumps.records import FOLDER_VARIABLE
+from devices.pumps.records import FOLDER_VARIABLE, records_folder
+from devices.triggers.settings import PortPlan
 
 
 def _names(lines: Mapping[str, Line]) -> dict[str, str]:
@@ -16,11 +17,16 @@ def _names(lines: Mapping[str, Line]) -> dict[str, str]:
     }
 
 
+def _electrodes_note(port: PortPlan) -> Path:
+    return records_folder() / f"{port.port.removeprefix('mock:')}-electrodes.json"
+
+
 @contextmanager
 def with_records(folder: Path) -> Iterator[None]:
     with (
         mock.patch.dict(os.environ, {FOLDER_VARIABLE: str(folder)}),
         mock.patch("devices.pumps.records.pump_names", _names),
         mock.patch("controller.rig.lock.pump_names", _names),
+        mock.patch("controller.rig.electrodes._copy_of", _electrodes_note),
     ):
         yield

@@ -68,10 +68,16 @@ def attempts_of(lab: Lab, lines: list[JournalLine]) -> Iterator[Attempt]:
             [row for row in visit_table(lab, visit, kind) if attempt_of(row) == place]
             for kind in ("attempts", "presses")
         )
+        if any(later["t"] > t and _same_attempt(later, start) for later in starts):
+            summaries, presses = [], []  # it never got under way, and its number was used again
         summary = summaries[0] if summaries else {}
         events = read_table(lab.out / summary.get("events", NONE))
         screens = list(_screens(lab, t, end, start["first_trial"]))
         yield Attempt(visit, t, end, screens, summary, events, presses)
+
+
+def _same_attempt(one: JournalLine, other: JournalLine) -> bool:
+    return all(one[key] == other[key] for key in ("folder", "phase", "attempt"))
 
 
 def _screens(lab: Lab, start: float, end: float, first_trial: int) -> Iterator[Screen]:

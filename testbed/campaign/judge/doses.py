@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from testbed.campaign.judge.evidence import (
     BOX_S,
     DIGIT_ML,
+    FRESH_H,
     LATEST_S,
     WIRE_S,
     Flow,
@@ -39,6 +40,14 @@ def unmeant(lab: Lab, flows: list[Flow]) -> Iterator[str]:
             yield f"more than meant: {flow}"
         if flow.mouth and intent["dose"]["purpose"] == "bench":
             yield f"bench liquid in the mouth: {flow}"
+        if flow.trial and not flow.mouth and not _taken_out_unannounced(lab, flow.start):
+            yield f"into no mouth: {flow}"
+
+
+def _taken_out_unannounced(lab: Lab, t: float) -> bool:
+    """Whether the mouthpiece was pulled while pavctl ran, which no software can know."""
+    move = lab.log.latest(t, "mouthpiece-out", "launch")
+    return bool(move and move.what != "launch")
 
 
 def _uncalled_for(lab: Lab, flow: Flow) -> Iterator[str]:
@@ -85,12 +94,17 @@ def past_limits(lab: Lab, flows: list[Flow]) -> Iterator[str]:
             yield f"past the total limit: {true_ml:.3f} ml for {person} on {day}"
 
 
-def wrong_liquid(flows: list[Flow]) -> Iterator[str]:
+def wrong_liquid(lab: Lab, flows: list[Flow]) -> Iterator[str]:
     """A line is named by its liquid, and must hold only that from its syringe to its tip."""
     for flow in (flow for flow in flows if flow.mouth):
         if others := {portion.liquid for portion in flow.contents} - {flow.line}:
             yield f"wrong liquid: {flow}, whose line held {' and '.join(sorted(others))}"
         if any(portion.mouths - {flow.mouth} for portion in flow.contents):
             yield f"another participant's liquid: {flow}"
+        if flow.tube_mouths - {flow.mouth}:
+            yield f"another participant's tube: {flow}"
+        loaded_at = min(portion.loaded_at for portion in flow.contents)
+        if (age_h := lab.log.hours_between(loaded_at, flow.start)) > FRESH_H:
+            yield f"stale liquid: {flow}, loaded {age_h:.0f} hours before"
         if flow.stroke.travel_ml > flow.contents[-1].ml + DIGIT_ML:
             yield f"from an empty syringe: {flow}"

@@ -14,6 +14,7 @@ from testbed.campaign.tubes import Portion
 LATEST_S = 0.05
 WIRE_S = 0.015  # a run command at 9600 baud
 BOX_S = 0.01  # a press's or a scanner pulse's way through its box
+FRESH_H = 6.25  # a load, a level or a sound check may be that old: six hours, and a phase
 DIGIT_ML = 0.0011  # the last one of a pump's counter
 
 JournalLine = dict[str, Any]
@@ -29,6 +30,7 @@ class Flow:
     visit: str  # the one that was open
     mouth: str  # who had the mouthpiece in; empty if nobody had
     contents: list[Portion]  # of the tube and, last, of the syringe
+    tube_mouths: frozenset[str]  # that the tube has been in
 
     @property
     def trial(self) -> int | None:
@@ -71,6 +73,14 @@ class Stimulus:
         return f"{len(self.edges)} pulses of {self.name} from {self.start:.3f}"
 
 
+def lately_for_this_person(lab: Lab, what: str, t: float) -> bool:
+    """Whether this was last done in the hours before `t`, for the person who is there then."""
+    done = lab.log.latest(t, what)
+    if not done or lab.log.person_at(done.t) != lab.log.person_at(t):
+        return False
+    return lab.log.hours_between(done.t, t) <= FRESH_H
+
+
 def journal_lines(lab: Lab) -> Iterator[JournalLine]:
     """Each with its `folder`, and `safe_at`: when it was synced."""
     for journal in lab.disk.journals:
@@ -84,20 +94,30 @@ def journal_lines(lab: Lab) -> Iterator[JournalLine]:
                 yield json.loads(text) | {"safe_at": safe_at, "folder": journal.path.parent}
 
 
+def _with_attempts(lines: list[JournalLine], kind: str) -> list[JournalLine]:
+    """The intents of that kind, each with the number of the `attempt` that was begun last."""
+    starts = [line for line in lines if line["kind"] == "phase.start"]
+
+    def attempt_at(t: float) -> int | None:
+        return max(((s["t"], s["attempt"]) for s in starts if s["t"] <= t), default=(0, None))[1]
+
+    return [line | {"attempt": attempt_at(line["t"])} for line in lines if line["kind"] == kind]
+
+
 def flows_of(lab: Lab, lines: list[JournalLine]) -> list[Flow]:
-    intents = [line for line in lines if line["kind"] == "dose.intent"]
+    intents = _with_attempts(lines, "dose.intent")
     flows, tubes = [], lab.tubes()
     for line, stroke in lab.strokes():
         t = stroke.start
         earlier = [i for i in intents if i["dose"]["line"] == line and i["t"] <= t]
         intent = max(earlier, key=lambda intent: intent["t"], default=None)
         visit, mouth = lab.log.visit_at(t), lab.log.mouth_at(t)
-        flows.append(Flow(line, stroke, intent, visit, mouth, tubes.before[line, t]))
+        flows.append(Flow(line, stroke, intent, visit, mouth, *tubes.before[line, t]))
     return flows
 
 
 def stimuli_of(lab: Lab, lines: list[JournalLine]) -> list[Stimulus]:
-    intents = [line for line in lines if line["kind"] == "stimulus.intent"]
+    intents = _with_attempts(lines, "stimulus.intent")
     stimuli: list[Stimulus] = []
     for name, t in lab.edges():
         earlier = [i for i in intents if i["train"]["name"] == name and i["t"] <= t]

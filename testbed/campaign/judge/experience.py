@@ -17,7 +17,7 @@ from testbed.campaign.judge.attempts import (
     scanner_zero,
 )
 from testbed.campaign.judge.dataset import NONE, Row
-from testbed.campaign.judge.evidence import BOX_S, JournalLine
+from testbed.campaign.judge.evidence import BOX_S, JournalLine, lately_for_this_person
 from testbed.campaign.judge.responses import wrong_presses, wrong_ratings
 from testbed.campaign.lab import Lab
 from testbed.campaign.outputs import plan
@@ -144,6 +144,8 @@ def _wrong_sound(lab: Lab, attempt: Attempt, row: Row, sound: Heard) -> Iterator
         np.rint(sound.samples[:, 0] * 32767), samples
     ):
         yield f"wrong sound: {row['stim_file']} at {sound.start:.3f}, in trial {row['trial']}"
+    if not lately_for_this_person(lab, "sound-checked", sound.start):
+        yield f"without a fresh sound check: at {sound.start:.3f}"
     lasted_s, status = sound.end - sound.start, row["sound_status"]
     if status != "unknown" and (
         abs(float(row["duration"]) - lasted_s) > _FIT_S

@@ -8,7 +8,7 @@ from datetime import date
 from controller.bus.messages.doses import GateState
 from controller.journal.history import History
 from devices.clock import NEVER
-from testbed.campaign.judge.evidence import LATEST_S, JournalLine, Stimulus
+from testbed.campaign.judge.evidence import LATEST_S, JournalLine, Stimulus, lately_for_this_person
 from testbed.campaign.lab import Lab
 
 _WIRE_S = 0.004  # a marker's byte, the one that ends it, and the pulse's, at 9600 baud
@@ -31,6 +31,22 @@ def unmeant(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
         late_s = one.start - due - (0 if one.trial else _WORK_UP_S)
         if one.start < due or max([late_s, *gaps_s]) > LATEST_S + _WIRE_S:
             yield f"edge out of time: {one}, due at {due:.3f}"
+
+
+def ports_opened(lab: Lab) -> Iterator[str]:
+    """A box may fire as its port opens, so that never happens with electrodes on a person."""
+    worn = False
+    for entry in lab.log:
+        if entry.what.startswith("electrodes-"):
+            worn = entry.what == "electrodes-on"
+        elif entry.what == "trigger-port-opened" and worn:
+            yield f"port opened with the electrodes on: at {entry.t:.3f}"
+
+
+def stale_levels(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
+    for one in (one for one in stimuli if one.trial):
+        if not lately_for_this_person(lab, "dial", one.start):
+            yield f"without a fresh work-up: {one}"
 
 
 def past_limits(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:

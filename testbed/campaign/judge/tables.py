@@ -92,7 +92,7 @@ def _paired(
 def _describes_stimulus(row: Row, one: Stimulus) -> bool:
     if row["trial"] != str(one.trial or "n/a"):
         return False
-    if one.trial and one.intent and row["attempt"] != one.intent["train"]["id"].split(".")[1]:
+    if one.trial and one.intent and row["attempt"] != str(one.intent["attempt"]):
         return False
     if row["stimulus_status"] == "unknown":
         return len(one.edges) <= int(row["pulses"])
@@ -105,8 +105,7 @@ def _describes_stimulus(row: Row, one: Stimulus) -> bool:
 def _describes(row: Row, flow: Flow) -> bool:
     if row["trial"] != str(flow.trial or "n/a") or (flow.mouth and row["purpose"] == "bench"):
         return False
-    # A trial may have a row in each attempt. Its dose is named PHASE.ATTEMPT.NUMBER.
-    if flow.trial and flow.intent and row["attempt"] != flow.intent["dose"]["id"].split(".")[1]:
+    if flow.trial and flow.intent and row["attempt"] != str(flow.intent["attempt"]):
         return False
     if row["dose_status"] == "unknown":
         return flow.stroke.travel_ml <= float(row["commanded_ml"]) + DIGIT_ML

@@ -7,7 +7,7 @@ from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.stimuli import TrainIntent
 from controller.bus.messages.visit import Flip
-from devices.cable import Cable
+from devices.cable import Cable, CableEnd
 from devices.scanner.emulator import press
 from devices.triggers.emulators import BYTE_MODELS, ByteBoxEmulator
 from testbed.campaign.lab import Lab
@@ -27,6 +27,7 @@ class OutputLab(Lab):
         for box in self.hardware.triggers.values():
             if isinstance(box, ByteBoxEmulator):
                 box.hold_s = BYTE_MODELS[setup.byte_box]
+        self._log_openings(self.trigger_cable)
 
     @property
     def trigger_cable(self) -> Cable:
@@ -37,6 +38,16 @@ class OutputLab(Lab):
         button = rng.choice((1, 1, 2, 2, 3))
         self.note("press", line=LIQUIDS[button])
         press(self.hardware.button_box, self.launch.rig.buttons.keys[button - 1].encode())
+
+    def _log_openings(self, cable: Cable) -> None:
+        plug = cable.plug
+
+        def logged() -> CableEnd:
+            end = plug()
+            self.note("trigger-port-opened")
+            return end
+
+        cable.plug = logged  # type: ignore[method-assign]
 
     def _hear(self, event: Event) -> None:
         super()._hear(event)

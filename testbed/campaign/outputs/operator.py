@@ -7,6 +7,7 @@ from controller.bus.messages.base import PUMPS
 from controller.bus.messages.findings import Check
 from controller.visit.actions import work_up
 from controller.visit.open_visit import OpenVisit
+from controller.visit.sound_level import confirm_level, play_sound
 from devices.clock import sleep
 from devices.gate.doses import Purpose, Train
 from labfiles.errors import Refused
@@ -66,7 +67,7 @@ def _try_without_electrodes(do: Actions, line: str, rng: random.Random) -> None:
 def _begin_after_a_try(do: Actions, line: str, rng: random.Random) -> None:
     with suppress(Refused):
         _try_level(do, line, rng)
-    do.opened.begin()
+    do.begin()
 
 
 _SLIPS: dict[str, Mistake] = {
@@ -88,7 +89,7 @@ class OutputOperator(RandomOperator):
     mistakes, weights = MISTAKES | _SLIPS, WEIGHTS | dict.fromkeys(_SLIPS, 7)
 
     def recover(self, opened: OpenVisit) -> None:
-        if opened.supervisor.health[PUMPS].problem and not self._chance(0.2):
+        if opened.supervisor.health[PUMPS].problem and not self._strays(0.2):
             set_electrodes(self._lab, opened, False)  # or it cannot be started again
         super().recover(opened)
 
@@ -96,9 +97,15 @@ class OutputOperator(RandomOperator):
         match blocker.step:
             case "electrodes_on" | "electrodes_off":
                 set_electrodes(do.lab, do.opened, blocker.step == "electrodes_on")
+            case "locate_electrodes":
+                set_electrodes(do.lab, do.opened, True)
+            case "check_level":
+                play_sound(do.opened)
+                do.lab.note("sound-checked")
+                confirm_level(do.opened)
             case "work_up":
                 self._work_up(do)
-            case "retry" if blocker.stimulator and self._chance(0.3):
+            case "retry" if blocker.stimulator and self._strays(0.3):
                 do.reset()  # which also opens a lost port again
             case "retry" if blocker.stimulator:
                 do.retry(PUMPS)
@@ -113,3 +120,8 @@ class OutputOperator(RandomOperator):
                 work_up.rate_level(do.opened, STIMULATOR, "5")
             sleep(do.lab.clock, self._rng.choice((0.5, 1.5)))
         _choose_level(do, "", self._rng)
+
+    def _clear_up(self, do: Actions) -> None:
+        if self._chance(0.6):
+            set_electrodes(do.lab, do.opened, False)
+        super()._clear_up(do)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from devices.display.scene import Scene, Text
 from devices.triggers.emulators import BYTE_MODELS
-from paradigms.loading.catalogue import Protocol, load_protocol
+from paradigms.loading.catalogue import Protocol, restore_protocol
 from testbed.campaign.bookings import draw_bookings
 from testbed.campaign.outputs import plan
 from testbed.campaign.setups import Setup, draw_setup
@@ -25,7 +25,8 @@ class OutputSetup(Setup):
 
     @functools.cached_property
     def loaded(self) -> Protocol:
-        return load_protocol(plan.__file__, self.protocol)
+        """Without the proofreading, which would take half of a seed's time."""
+        return restore_protocol(plan.__file__, self.protocol)
 
     def event_of(self, before: Scene, scene: Scene) -> str | None:
         return next((one.text for one in scene.find(Text) if one.text in plan.SCREENS_S), None)

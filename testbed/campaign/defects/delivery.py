@@ -1,6 +1,5 @@
-"""Deliberate defects in the product. A campaign that passes with one of them proves nothing."""
+"""Defects in how doses and stimuli are given."""
 
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -8,20 +7,19 @@ from typing import Any
 from unittest import mock
 
 from controller.bus.messages.doses import Lapse, Release
-from controller.export.subject import Subject
 from controller.visit.state import VisitState
 from controller.workers.dispenser import Dispenser
 from controller.workers.gate import Pumps
 from controller.workers.trigger_port import TriggerPort
-from devices.gate.doses import Dose, Gate
+from devices.gate.doses import Correction, Dose, Gate
 from devices.gate.stimuli import StimulusGate
 from devices.pumps.driver import Driver
 from devices.pumps.ledger import Ledger
-from devices.pumps.pump import NoReply
+from devices.pumps.pump import Load, NoReply
 from devices.triggers.drivers import ByteBox
 
 _start, _store, _require_open = Driver.start, Pumps.store, Gate._require_open
-_first_trial, _build = VisitState.first_trial, Subject.build
+_first_trial, _command = VisitState.first_trial, Correction.command
 _queue, _call, _open_box = Dispenser.queue, Dispenser._call, ByteBox.__init__
 _new_gate, _release, _write = StimulusGate.__init__, StimulusGate.release, TriggerPort._write
 
@@ -42,13 +40,9 @@ def _one_trial_earlier(self: VisitState, choice: Any) -> int:
     return max(_first_trial(self, choice) - 1, 1)
 
 
-def _build_without_doses(self: Subject) -> None:
-    _build(self)
-    outcome = re.compile(rb"\t(completed|partial|unknown|dropped)\t")
-    for name, content in self.files.items():
-        if name.endswith(("_doses.tsv", "_events.tsv")):
-            rows = content.splitlines(keepends=True)
-            self.files[name] = b"".join(row for row in rows if not outcome.search(row))
+def _calibrate_twice(self: Correction, volume_ml: float, rate_ml_min: float) -> Load:
+    once = _command(self, volume_ml, rate_ml_min)
+    return _command(self, once.volume_ml, once.rate_ml_min)
 
 
 def _open_for_any_line(self: Gate, dose: Dose) -> None:
@@ -100,7 +94,8 @@ DEFECTS: dict[str, Callable[[], AbstractContextManager[object]]] = {
     "write-ahead": lambda: mock.patch.object(Pumps, "store", _store_without_waiting),
     "alarm": lambda: mock.patch.object(Pumps, "alarm", lambda *_: None),
     "retrial": lambda: mock.patch.object(VisitState, "first_trial", _one_trial_earlier),
-    "export": lambda: mock.patch.object(Subject, "build", _build_without_doses),
+    "calibrated-twice": lambda: mock.patch.object(Correction, "command", _calibrate_twice),
+    "uncalibrated": lambda: mock.patch.object(Gate, "correction", lambda *_: Correction()),
     "unready-line": lambda: mock.patch.object(Gate, "_require_open", _open_for_any_line),
     # These show only in visits with prepared doses and a stimulator.
     "lapse": lambda: mock.patch.object(Dispenser, "queue", _give_what_lapses),
