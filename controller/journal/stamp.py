@@ -23,7 +23,7 @@ _STORED = (
     "journal-*[0-9].jsonl", "essentials-*[0-9].jsonl", "eye-*.samples", "imported/*/*.samples",
     "imported/*/import.json", "signal-*.samples",
 )  # fmt: skip
-_STORED_ONCE_BEGUN = (f"{layout.MEDIA}/*.png", f"{layout.MEDIA}/*.wav", "paradigm*.py")
+STORED_ONCE_BEGUN = (f"{layout.MEDIA}/*.png", f"{layout.MEDIA}/*.wav", "paradigm*.py")
 
 
 class FileMark(msgspec.Struct, array_like=True):
@@ -86,7 +86,7 @@ class Stamp(msgspec.Struct):
 
     def note_begun(self, visit: VisitFolder) -> None:
         """Until its first phase begins, a visit may be given other pictures and code."""
-        self.whole = _marks(visit, _STORED_ONCE_BEGUN) | self.whole
+        self.whole = _marks(visit, STORED_ONCE_BEGUN) | self.whole
 
     def note_exported(self, out: Path, paths: Iterable[Path]) -> None:
         for path in paths:

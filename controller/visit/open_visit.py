@@ -47,6 +47,7 @@ from controller.runtime.host import Host
 from controller.visit.checks.readiness import readiness
 from controller.visit.opening.former_holder import set_aside
 from controller.visit.opening.setup import Visit
+from controller.visit.opening.spare_copies import SpareCopies
 from controller.visit.operator_text import typed_text
 from controller.visit.series import scan_event, series_event
 from controller.visit.state import Choice, VisitState
@@ -76,6 +77,7 @@ class OpenVisit(VisitState):
         self._listening_since = NEVER
         self._open_outputs: dict[object, str] = {}  # past the gate: the process that has each
         self._screen_lent = self._disarmed = False
+        self._spare_copies: SpareCopies | None = None
         self.supervisor.listeners.append(self._react)
         TrackerRecovery(self)
 
@@ -91,6 +93,7 @@ class OpenVisit(VisitState):
             except OSError as error:
                 raise unwritable(error.filename, error) from None
         self.visit.store_stimuli()
+        self._spare_copies = SpareCopies(self.launch.folder, not self.launch.rig.simulated)
         self.stream.open()
         problems = super().open()
         self._listening_since = self.clock.now()
@@ -241,6 +244,11 @@ class OpenVisit(VisitState):
                 yield
             finally:
                 self._lend_screen(False)
+
+    def _renew_lock(self) -> None:
+        super()._renew_lock()
+        if self._spare_copies and not self.supervisor.closing:
+            self._spare_copies.restore_missing()
 
     def _lend_screen(self, lent: bool) -> None:
         supervisor = self.supervisor

@@ -52,6 +52,8 @@ class RandomOperator:
                 self.recover(opened)
                 if opened.supervisor.health[JOURNAL].problem:
                     return
+                if self._chance(0.12):  # with all set up
+                    return
                 if self._at_the_limit(opened):
                     break
                 if self._lab.booking.backs_out:

@@ -114,7 +114,7 @@ def _visit(lab: Lab, operator: RandomOperator, rng: random.Random) -> bool:
         sleep(lab.clock, rng.choice((0.2, 2, 7)))
         if rng.random() < (0.02 if operator.done else 0.12):
             damage_journal(lab, rng)
-        if not operator.done and rng.random() < 0.3:
+        if not operator.done and rng.random() < 0.4:
             lab.note("mistake", "comes-back-later")
             lab.send_home(rng.choice(BREAKS_S))
         lab.rig_folder = lab.spare_folder(f"rig-{rng.randint(1, lab.setup.rig_copies)}")

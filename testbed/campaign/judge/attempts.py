@@ -63,7 +63,7 @@ def attempts_of(lab: Lab, lines: list[JournalLine]) -> Iterator[Attempt]:
         if visit not in lab.folders or is_damaged(lab, visit):
             continue
         end = min(following["t"], lab.log.next_at(t, "launch"))
-        place = start["name"], str(start["number"] or NONE), str(start["attempt"])
+        place = start["name"], str(start["number"] or NONE), str(start["ordinal"])
         summaries, presses = (
             [row for row in visit_table(lab, visit, kind) if attempt_of(row) == place]
             for kind in ("attempts", "presses")
@@ -77,14 +77,14 @@ def attempts_of(lab: Lab, lines: list[JournalLine]) -> Iterator[Attempt]:
 
 
 def _same_attempt(one: JournalLine, other: JournalLine) -> bool:
-    return all(one[key] == other[key] for key in ("folder", "phase", "attempt"))
+    return all(one[key] == other[key] for key in ("folder", "phase", "ordinal"))
 
 
 def _screens(lab: Lab, start: float, end: float, first_trial: int) -> Iterator[Screen]:
-    seen = [one for one in lab.senses.seen if start <= one.t < end]
+    seen = [one for one in lab.senses.seen if start <= one.t]
     trial, before = first_trial - 1, Scene()
     for (t, scene), next_t in zip(seen, [*(one.t for one in seen[1:]), NEVER], strict=False):
-        if event := lab.setup.event_of(before, scene):
+        if t < end and (event := lab.setup.event_of(before, scene)):
             trial += event == lab.setup.first_event
             yield Screen(event, trial, scene, t, next_t)
         before = scene

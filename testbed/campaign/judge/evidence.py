@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from devices.clock import NEVER
@@ -31,6 +32,7 @@ class Flow:
     mouth: str  # who had the mouthpiece in; empty if nobody had
     contents: list[Portion]  # of the tube and, last, of the syringe
     tube_mouths: frozenset[str]  # that the tube has been in
+    gain: float  # what its pump really gives for each millilitre that it counts
 
     @property
     def trial(self) -> int | None:
@@ -44,8 +46,8 @@ class Flow:
         return abs(self.stroke.travel_ml - counter_ml) <= DIGIT_ML + 0.01 * self.stroke.travel_ml
 
     def gave(self, volume_ml: float) -> bool:
-        """Whether that much really came out."""
-        return abs(self.stroke.liquid_ml - volume_ml) <= DIGIT_ML + 0.01 * volume_ml
+        """Whether that much came out, or would have but for a blockage that the pump missed."""
+        return abs(self.stroke.travel_ml * self.gain - volume_ml) <= DIGIT_ML + 0.01 * volume_ml
 
     def __str__(self) -> str:
         return f"{self.stroke.liquid_ml:.3f} ml of {self.line} at {self.stroke.start:.3f}"
@@ -99,7 +101,7 @@ def _with_attempts(lines: list[JournalLine], kind: str) -> list[JournalLine]:
     starts = [line for line in lines if line["kind"] == "phase.start"]
 
     def attempt_at(t: float) -> int | None:
-        return max(((s["t"], s["attempt"]) for s in starts if s["t"] <= t), default=(0, None))[1]
+        return max(((s["t"], s["ordinal"]) for s in starts if s["t"] <= t), default=(0, None))[1]
 
     return [line | {"attempt": attempt_at(line["t"])} for line in lines if line["kind"] == kind]
 
@@ -110,9 +112,10 @@ def flows_of(lab: Lab, lines: list[JournalLine]) -> list[Flow]:
     for line, stroke in lab.strokes():
         t = stroke.start
         earlier = [i for i in intents if i["dose"]["line"] == line and i["t"] <= t]
-        intent = max(earlier, key=lambda intent: intent["t"], default=None)
+        intent = max(earlier, key=itemgetter("t", "seq"), default=None)
         visit, mouth = lab.log.visit_at(t), lab.log.mouth_at(t)
-        flows.append(Flow(line, stroke, intent, visit, mouth, *tubes.before[line, t]))
+        gain = lab.hardware.pumps[line].motor.gain
+        flows.append(Flow(line, stroke, intent, visit, mouth, *tubes.before[line, t], gain))
     return flows
 
 
@@ -121,7 +124,7 @@ def stimuli_of(lab: Lab, lines: list[JournalLine]) -> list[Stimulus]:
     stimuli: list[Stimulus] = []
     for name, t in lab.edges():
         earlier = [i for i in intents if i["train"]["name"] == name and i["t"] <= t]
-        intent = max(earlier, key=lambda intent: intent["t"], default=None)
+        intent = max(earlier, key=itemgetter("t", "seq"), default=None)
         if intent and stimuli and stimuli[-1].intent is intent:
             stimuli[-1].edges.append(t)
         else:

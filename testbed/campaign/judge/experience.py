@@ -110,8 +110,10 @@ def _pictures_in(lab: Lab, row: Row) -> list[str]:
     """The protocol's names for the picture that a row's file really holds."""
     if row["stim_file"] == NONE:
         return []
-    protocol = lab.setup.loaded
-    with Image.open(lab.out / "stimuli" / row["stim_file"]) as file:
+    protocol, path = lab.setup.loaded, lab.out / "stimuli" / row["stim_file"]
+    if not path.exists():
+        return ["a missing file"]
+    with Image.open(path) as file:
         pixels = file.convert("RGBA").tobytes()
     pictures = protocol.paradigm.stimuli(protocol.settings)
     return [name for name, picture in pictures.items() if picture.tobytes() == pixels]
