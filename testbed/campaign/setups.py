@@ -105,6 +105,7 @@ class Setup:
         booking: Booking | None = None,
         rig_folder: Path | None = None,
         newcomer: bool = False,
+        seed: int = 0,
     ) -> Visit:
         """New or resumed. By default it is the first booking's."""
         booking = booking or self.bookings[0]
@@ -134,7 +135,7 @@ class Setup:
                 records.store(kept, calibration)
         gains = dict.fromkeys(LINES, self.gain or 1)
         mock = {"dummy_s": 0.5, "pump_gain": gains, "queued_swaps": self.queued_swaps}
-        protocol, subject = self.loaded, Subject(booking.subject, 0, booking.session)
+        protocol, subject = self.loaded, Subject(booking.subject, seed, booking.session)
         if booking.task:
             protocol = replace(protocol, paradigm=replace(protocol.paradigm, name=booking.task))
         return prepare_visit(protocol, subject, out, rig, rig_folder, mock, newcomer=newcomer)

@@ -23,8 +23,8 @@ _FRAME_S = 1 / 60
 
 
 def _without_rows(pattern: bytes, *tables: str) -> AbstractContextManager[object]:
-    def build(self: Subject) -> None:
-        _build(self)
+    def build(self: Subject, *given: Any) -> None:
+        _build(self, *given)
         for name, content in self.files.items():
             if name.endswith(tables):
                 rows = content.splitlines(keepends=True)

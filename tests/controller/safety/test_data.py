@@ -23,6 +23,7 @@ from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, Refused
+from testbed.campaign.bookings import Booking
 from testbed.campaign.setups import Setup
 
 
@@ -249,7 +250,7 @@ def test_simulated_data_say_so_and_never_join_real_data(lab):
     text = RELEASED_JOURNAL.read_bytes()
     real.write_bytes(text.replace(b'"simulated":true', b'"simulated":false', 1))
     with pytest.raises(BadInput, match="never share a folder"):
-        Setup().visit(lab.out.with_name("real"), "02")
+        Setup().visit(lab.out.with_name("real"), Booking("02"))
 
 
 RELEASED_JOURNAL = (
@@ -270,10 +271,10 @@ def test_an_unreadable_header_bars_others_only_if_the_kind_of_data_is_unknown(
         (path := tmp_path / "sourcedata" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     if witness and simulated:
-        assert Setup().visit(tmp_path, "03").subject.id == "03"
+        assert Setup().visit(tmp_path, Booking("03")).subject.id == "03"
         assert simulated_bench(tmp_path).rehearsal
         return
     with pytest.raises(BadInput, match="never share" if witness else "No journal tells"):
-        Setup().visit(tmp_path, "03")
+        Setup().visit(tmp_path, Booking("03"))
     with pytest.raises(BadInput, match="holds real data" if witness else "No journal tells"):
         simulated_bench(tmp_path)
