@@ -9,15 +9,24 @@ from controller.rig.electrodes import Electrodes
 from controller.visit.opening.day_totals import Given
 from controller.visit.opening.person import Person
 from controller.visit.state import VisitState
-from devices.pumps.ledger import SHED_ML, Ledger
+from devices.pumps.ledger import Ledger
+
+_load = Ledger.load
 
 
 def _always(owner: type, method: str, result: Any) -> Callable[[], AbstractContextManager[object]]:
     return lambda: mock.patch.object(owner, method, lambda *_: result)
 
 
+def _load_as_if_at_the_tip(self: Ledger, *given: Any) -> None:
+    """Behind a tube of the same name of liquid, a short prime will do."""
+    moved_ml = self.moved_ml
+    _load(self, *given)
+    self.moved_ml = moved_ml if self.tube == self.liquid else 0
+
+
 DEFECTS: dict[str, Callable[[], AbstractContextManager[object]]] = {
-    "short-prime": lambda: mock.patch("devices.pumps.ledger.reach_ml", lambda *_, **__: SHED_ML),
+    "top-up": lambda: mock.patch.object(Ledger, "load", _load_as_if_at_the_tip),
     "used-tube": _always(Ledger, "needs_new_tube", False),
     "old-load": _always(Ledger, "stale", False),
     "anew": lambda: mock.patch("controller.visit.opening.person.had_participant", lambda _: False),

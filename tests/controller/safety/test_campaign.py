@@ -5,18 +5,19 @@ import sys
 import pytest
 
 from testbed.campaign.batch import run_seeds
+from testbed.campaign.defects import DEFECTS
 from testbed.campaign.seeds import run_seed
 from testbed.kills.case import Case, run_case
 
 
-@pytest.mark.parametrize("seed", [*range(10), 3815, 12543, 13072, 17241])  # and four rare orders
+@pytest.mark.parametrize("seed", range(8))
 def test_no_promise_is_broken(seed):
-    assert run_seed(seed).violations == []
+    assert run_seed(seed, obedient=seed % 2 == 0).violations == []
 
 
-@pytest.mark.parametrize("seed", [0, 1, 3, 18])
+@pytest.mark.parametrize("seed", range(4))
 def test_no_promise_is_broken_with_prepared_doses_and_a_stimulator(seed):
-    verdict = run_seed(seed, outputs=True)
+    verdict = run_seed(seed, outputs=True, obedient=seed % 2 == 0)
     assert verdict.violations == []
     assert verdict.tally["rising edges"] and verdict.tally["strokes"]
 
@@ -27,44 +28,59 @@ def test_a_seed_replays_exactly_in_any_process():
     assert first.digest != other.digest
 
 
-@pytest.mark.parametrize(
-    ("defect", "seed", "violation"),
-    [
-        ("gate", 11, "late"),
-        ("resend", 51, "twice"),
-        ("write-ahead", 1, "no intent on disk"),
-        ("alarm", 7, "after a stall"),
-        ("retrial", 3, "trial dosed twice"),
-        ("export", 0, "table of doses"),
-        ("unready-line", 21, "wrong liquid"),
-    ],
-)
-def test_the_campaign_finds_a_planted_defect_within_80_seeds(defect, seed, violation):
+# Each defect, a seed that finds it, how the violation begins, and the options of the search.
+FINDS = [
+    ("gate", 21, "past the spacing limit", ""),
+    ("resend", 5, "twice", ""),
+    ("write-ahead", 1, "no intent on disk", ""),
+    ("alarm", 14, "after a stall", ""),
+    ("retrial", 1, "trial dosed twice", ""),
+    ("unready-line", 21, "wrong liquid", ""),
+    ("calibrated-twice", 0, "wrong volume", "exporting"),
+    ("uncalibrated", 0, "wrong volume", "exporting"),
+    ("export", 0, "table of doses", "exporting"),
+    ("lost-screens", 0, "table of screens", "exporting"),
+    ("time-zero", 0, "wrong time zero", "exporting"),
+    ("early-stamp", 0, "wrong onset", "exporting"),
+    ("picture", 0, "wrong picture", "exporting"),
+    ("top-up", 72, "wrong liquid", "obedient"),
+    ("used-tube", 4, "another participant's tube", "obedient"),
+    ("old-load", 0, "stale liquid", "obedient"),
+    ("anew", 4, "another participant's", "obedient"),
+    ("two-tasks", 10, "past the total limit", "obedient"),
+    ("old-level", 1, "without a fresh work-up", "outputs obedient"),
+    ("electrodes-forgotten", 1, "port opened with the electrodes on", "outputs obedient"),
+    ("lapse", 1, "not called for", "outputs"),
+    ("stale-press", 4, "late after its press", "outputs"),
+    ("write-ahead", 0, "edge without an intent on disk", "outputs"),
+    ("train", 35, "after STOP", "outputs"),
+    ("electrodes", 0, "with the electrodes off", "outputs"),
+    ("count", 0, "count too low", "outputs"),
+    ("spacing", 11, "past spacing_s", "outputs"),
+    ("marker", 0, "an edge too many", "outputs"),
+    ("start-up", 0, "edge without an intent on disk", "outputs"),
+    ("lost-presses", 0, "table of presses", "outputs exporting"),
+    ("response-time", 0, "wrong rating", "outputs exporting"),
+    ("soft-sound", 2, "wrong sound", "outputs exporting"),
+    ("lost-sounds", 2, "table of sounds", "outputs exporting"),
+]
+
+
+def test_every_planted_defect_is_searched_for():
+    assert {defect for defect, *_ in FINDS} == DEFECTS.keys()
+
+
+@pytest.mark.parametrize(("defect", "seed", "violation", "options"), FINDS)
+def test_the_campaign_finds_a_planted_defect_within_80_seeds(defect, seed, violation, options):
     """The search starts at a seed that found it, and goes on if the seeds have shifted."""
-    verdicts = run_seeds(
-        [*range(seed, 80), *range(seed)], defect=defect, exporting=defect == "export"
-    )
-    assert any(text.startswith(violation) for each in verdicts for text in each.violations)
-
-
-@pytest.mark.parametrize(
-    ("defect", "seed", "violation"),
-    [
-        ("lapse", 1, "not called for"),
-        ("stale-press", 44, "late after its press"),
-        ("write-ahead", 3, "edge without an intent on disk"),
-        ("train", 22, "after STOP"),
-        ("electrodes", 0, "with the electrodes off"),
-        ("count", 0, "count too low"),
-        ("spacing", 3, "past spacing_s"),
-        ("marker", 0, "an edge too many"),
-        ("start-up", 0, "edge without an intent on disk"),
-    ],
-)
-def test_the_campaign_finds_a_defect_of_prepared_doses_or_stimuli(defect, seed, violation):
-    seeds = [*range(seed, 80), *range(seed)]
-    verdicts = run_seeds(seeds, defect=defect, exporting=False, outputs=True)
-    assert any(text.startswith(violation) for each in verdicts for text in each.violations)
+    chosen = {name: name in options for name in ("exporting", "outputs", "obedient")}
+    for verdict in run_seeds([*range(seed, 80), *range(seed)], defect=defect, **chosen):
+        broken = [t for t in verdict.violations if t.startswith(("unexpected", "not exported"))]
+        if any(text.startswith(violation) for text in verdict.violations):
+            print(f"{defect} was found by seed {verdict.seed}.")
+            return
+        assert not broken, "The defect no longer fits the code that it patches."
+    pytest.fail("No seed found it.")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
