@@ -1,0 +1,1 @@
+"""Learning models: their equations, and fitting them to what people did."""

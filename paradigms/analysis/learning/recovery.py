@@ -1,0 +1,103 @@
+"""What a fit can tell: simulating each model on the same trials and noise, and fitting it again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from paradigms.analysis.learning.experience import Array
+from paradigms.analysis.learning.fit import Fit, GridModel
+from paradigms.analysis.learning.models import MODELS, NONE
+
+GROUPS = 40
+MOST_MISTAKES = 0.1
+_PEOPLE_AT_ONCE = 250  # of simulated ones, which bounds the memory
+
+
+@dataclass(frozen=True)
+class Recovery:
+    names: Sequence[str]
+    totals: Array
+    """Simulated model × group × fitted model: the group's score, in the order of `names`."""
+    parameters: pd.DataFrame
+    """For each model's parameters, how the fitted ones match the simulated ones."""
+
+    def confusion(self) -> pd.DataFrame:
+        """For each simulated model, the share of groups in which each model scored best."""
+        shares = (self.totals.argmax(axis=-1)[..., None] == np.arange(len(self.names))).mean(axis=1)
+        return pd.DataFrame(shares, pd.Index(self.names, name="simulated"), list(self.names))
+
+    def mistakes(self, simulated: str, other: str) -> float:
+        """The share of one model's groups in which the other one scored at least as well."""
+        own, rival = self.names.index(simulated), self.names.index(other)
+        return float((self.totals[own, :, rival] >= self.totals[own, :, own]).mean())
+
+    def separates(self, one: str, other: str) -> bool:
+        return max(self.mistakes(one, other), self.mistakes(other, one)) <= MOST_MISTAKES
+
+    def inseparable(self) -> list[tuple[str, str]]:
+        pairs = ((a, b) for at, a in enumerate(self.names) for b in self.names[at + 1 :])
+        return [pair for pair in pairs if not self.separates(*pair)]
+
+
+def recover(
+    models: Sequence[GridModel],
+    populations: Mapping[str, Array],
+    z: Array,
+    rng: np.random.Generator,
+    groups: int = GROUPS,
+) -> Recovery:
+    """Each model's people come from its `populations`. `z` is how well each one follows value."""
+    totals, rows = [], []
+    for simulated in (None, *models):
+        drawn = simulated.draw(populations[simulated.name], groups, rng) if simulated else None
+        targets = _responses(models[0], simulated, drawn, z, groups, rng)
+        fits = {model.name: _in_parts(model, targets) for model in models}
+        scores = [np.concatenate([part.scores for part in fit]) for fit in fits.values()]
+        totals.append(np.column_stack([np.zeros(groups), *(one.sum(axis=1) for one in scores)]))
+        if simulated and drawn is not None:
+            for at, key in enumerate(simulated.points):
+                found = np.concatenate([part.people[key] for part in fits[simulated.name]])
+                rows.append((simulated.name, key, *_agreement(drawn[..., at], found)))
+    columns = ["model", "parameter", "r_over_people", "person_error", "group_error"]
+    names = [NONE, *(model.name for model in models)]
+    return Recovery(names, np.array(totals), pd.DataFrame(rows, columns=columns))
+
+
+def _responses(
+    any_model: GridModel,
+    simulated: GridModel | None,
+    drawn: Array | None,
+    z: Array,
+    groups: int,
+    rng: np.random.Generator,
+) -> list[Array]:
+    """For each person, group × answered trial, as they are once the readout has whitened them."""
+    targets = []
+    for at, readout in enumerate(any_model.readouts):
+        responses = readout.without_others(rng.normal(size=(len(readout.answered), groups)))
+        if simulated and drawn is not None:
+            own = dict(zip(simulated.points, drawn[:, at].T, strict=True))
+            values = readout.experience.values(MODELS[simulated.name](**own))
+            responses += np.sinh(z[at]) * np.sqrt(readout.df) * readout.directions(values)
+        targets.append((responses / np.linalg.norm(responses, axis=0)).T)
+    return targets
+
+
+def _in_parts(model: GridModel, targets: Sequence[Array]) -> list[Fit]:
+    step = max(_PEOPLE_AT_ONCE // len(targets), 1)
+    starts = range(0, len(targets[0]), step)
+    return [model.fit([own[start : start + step] for own in targets]) for start in starts]
+
+
+def _agreement(true: Array, found: Array) -> tuple[float, float, float]:
+    """Of group × person: the correlation within groups, and the RMS errors of people and means."""
+    a, b = (one - one.mean(axis=1, keepdims=True) for one in (true, found))
+    spread = np.sqrt((a * a).sum() * (b * b).sum())
+    errors = found - true
+    return (
+        float((a * b).sum() / spread) if spread > 0 else np.nan,
+        float(np.sqrt((errors**2).mean())),
+        float(np.sqrt((errors.mean(axis=1) ** 2).mean())),
+    )

@@ -1,0 +1,1 @@
+"""First-level designs for other software, from the events as they really happened."""
