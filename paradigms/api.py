@@ -3,6 +3,7 @@
 from devices.display.scene import Box, Cross, Disc, Gauge, Item, Picture, Scale, Scene, Text
 from labfiles.settings import Settings
 from paradigms.analysis.comparisons import ColumnBy, PupilBy, compare_rows, read_rows
+from paradigms.analysis.learning.task import Learning
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Finding, Results
 from paradigms.media.fractals import fractal

@@ -129,8 +129,9 @@ def save_results(
     if (folder / INDEX).exists():
         earlier = read_json(folder / INDEX)
         check_format(earlier.get("format"), FORMAT, folder / INDEX)
-        for path in folder.iterdir():
-            if path.name in earlier.get("files", ()) and path.name not in files:
+        stale = set(map(str, earlier.get("files", ()))) - files.keys()
+        for path in list(folder.rglob("*")):
+            if path.relative_to(folder).as_posix() in stale:
                 path.unlink()
     # The index goes first, so that a folder left half written is still known to be ours.
     save(folder / INDEX, msgspec.json.format(msgspec.json.encode(index, enc_hook=_plain)) + b"\n")

@@ -18,6 +18,7 @@ from PIL.Image import Image
 from labfiles.errors import BadInput
 from labfiles.settings import Settings
 from labfiles.text import read_text
+from paradigms.analysis.learning.task import Learning
 from paradigms.loading import step_checks
 from paradigms.loading.guard import GuardedPlan, LabCode
 from paradigms.media.sounds import Sound
@@ -103,6 +104,9 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
             type(key) is str and key in paradigm.settings.model_fields for key in keys
         ):
             raise BadInput(f"{where}: {part} is {keys!r:.60}.", remedy)
+
+    if not isinstance(paradigm.learning, Learning | None):
+        raise BadInput(f"{where}: learning is {paradigm.learning!r:.60}.", "Give a Learning.")
 
     def stimuli(settings: Settings) -> Mapping[str, Image]:
         return code.call(lambda: dict(paradigm.stimuli(settings)))

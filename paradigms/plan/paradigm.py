@@ -10,6 +10,7 @@ from PIL.Image import Image
 
 from labfiles.errors import BadInput
 from labfiles.settings import Settings
+from paradigms.analysis.learning.task import Learning
 from paradigms.analysis.results import Results
 from paradigms.media.sounds import Sound
 from paradigms.plan.earlier import EarlierRecord, EarlierVisit, earlier_records
@@ -65,6 +66,7 @@ class Paradigm(Generic[S]):
     liquid_names: Callable[[S], Iterable[str]] = field(default=lambda _: (), kw_only=True)
     # For `pavctl analyze`: functions of a Dataset, or "module:function" to import one only then.
     analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
+    learning: Learning | None = field(default=None, kw_only=True)  # for `analyze learning`
     sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
     fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
     # Settings that a study varies on purpose, so their visits are analysed together unasked.

@@ -9,11 +9,13 @@ from pydantic import Field
 
 from devices.display.scene import Scene
 from labfiles.settings import Settings
+from paradigms.analysis.learning.models import ModelName
 from paradigms.wording.phrases import Wording
 
 
 class Traits(Settings):
     learning_rate: Annotated[float, Field(ge=0, le=1)] = 0.25  # 0 is a non-learner
+    learning_model: ModelName = "rescorla_wagner"  # in `sequential` and `threat`
     noise: Annotated[float, Field(ge=0, le=10)] = 1.0
     transfer: Annotated[float, Field(ge=0, le=1)] = 0.5  # of a cue's value to its associates
 

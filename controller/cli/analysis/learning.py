@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from controller.cli import output
 from controller.cli.analysis.options import (
     Folder,
     Out,
@@ -17,7 +18,6 @@ from controller.cli.analysis.options import (
 )
 from controller.cli.analysis.results import publish
 from controller.cli.analysis.tables import Source
-from controller.cli import output
 from controller.cli.output import JsonFlag, table
 from labfiles.errors import BadInput, need_extra
 from paradigms.analysis.learning.task import Learning

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from controller.cli.analysis.learning import learning
 from controller.cli.analysis.options import (
     MODEL,
     Bold,
@@ -50,7 +51,7 @@ class Correction(StrEnum):
 
 def register(app: typer.Typer) -> None:
     analyze = typer.Typer(no_args_is_help=True, help="Statistics and figures, from a BIDS dataset.")
-    for command in (behaviour, pupil, own, decode, strategy, similarity):
+    for command in (behaviour, pupil, learning, own, decode, strategy, similarity):
         analyze.command()(command)
     analyze.command("behavior", hidden=True)(behaviour)
     app.add_typer(analyze, name="analyze")

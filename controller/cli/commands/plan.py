@@ -38,8 +38,19 @@ def plan(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the pictures and each kind of screen, as a PNG."),
     ] = None,
+    learning: Annotated[
+        int | None,
+        typer.Option(
+            metavar="PEOPLE", min=1, max=200, help="Say which learning models so many tell apart."
+        ),
+    ] = None,
+    readout: Annotated[
+        float | None,
+        typer.Option(metavar="R", help="For --learning: the response's correlation with value."),
+    ] = None,
 ) -> None:
     """Show durations, volumes to set on the scanner, liquid needed and regressor correlations."""
+    from controller.cli.analysis.learning import planned_learning, print_planned
     from controller.cli.sheet import check_sheet_name, write_sheet
     from controller.rig.feasibility import events_of, obstacles_on_any_branch
     from controller.visit.opening.person import Person
@@ -52,6 +63,8 @@ def plan(
     from paradigms.walking.walk import dry_walk, outline_of, trains_of
 
     check_labels(subject, session)
+    if readout is not None and not learning:
+        raise BadInput("--readout belongs to --learning.", "Give --learning PEOPLE too.")
     if sheet:
         check_sheet_name(sheet)
     changes = parse_assignments(assignments or ())
@@ -99,6 +112,8 @@ def plan(
             row["stimuli"] = phase.stimuli
     if codes := judge.codebook(events_of(chosen, phases)).listed:
         report["markers"] = [{"code": code.value, "event": code.event} for code in codes]
+    if learning:
+        report["learning"] = planned_learning(chosen, learning, seed, readout)
     if sheet:
         write_sheet(sheet, fitted, who, judge.screen)
         report["sheet"] = sheet
@@ -106,6 +121,8 @@ def plan(
         print_json(report)
     else:
         _print(report)
+        if learning:
+            print_planned(report["learning"])
         if sheet:
             out.print(f"\nSheet: {sheet}")
     if obstacles:  # after the figures, which help to mend them

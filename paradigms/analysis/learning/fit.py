@@ -63,27 +63,29 @@ class GridModel:
             for one in readouts
         ]
 
-    def fit(self, targets: Sequence[Array] | None = None) -> Fit:
+    def fit(self, targets: Sequence[Array] | None = None, *, scores_only: bool = False) -> Fit:
         """`targets` has, for each person, set × answered trial. By default it is their own."""
         targets = targets or [one.target[None] for one in self.readouts]
         pairs = zip(targets, self._directions, strict=True)
         r = np.stack([own.astype(np.float32) @ curves for own, curves in pairs], axis=1)
         log_likelihood, z = self._against_none(np.clip(r, -CLOSEST, CLOSEST))
         likelihood, peak = _scaled(log_likelihood.astype(float))
-        by_population = self._through(likelihood, to_populations=True) + 1e-300
+        by_population = self._through(likelihood, to_populations=True) + 1e-200
         joint = np.log(by_population).sum(axis=1, keepdims=True)
-        populations = _scaled(joint)[0][:, 0]
+        populations = _scaled(joint, -700)[0][:, 0]
         # What the others say of the population is the whole group's posterior without this person.
         by_others = populations[:, None] / by_population
-        by_others /= by_others.sum(axis=-1, keepdims=True)
-        scores = np.log((by_others * by_population).sum(axis=-1)) + peak[..., 0]
+        total = populations.sum(axis=-1, keepdims=True)
+        scores = np.log(total / by_others.sum(axis=-1)) + peak[..., 0]
+        if scores_only:
+            return Fit(scores, {}, np.empty(0), np.empty(0))
         posterior = likelihood * self._through(by_others, to_populations=False) + 1e-300
         posterior /= posterior.sum(axis=-1, keepdims=True)
         return Fit(
             scores,
             {key: posterior @ values for key, values in self.points.items()},
             (posterior * z).sum(axis=-1),
-            populations / populations.sum(axis=-1, keepdims=True),
+            populations / total,
         )
 
     def draw(self, populations: Array, groups: int, rng: np.random.Generator) -> Array:
@@ -125,9 +127,13 @@ class GridModel:
     def _through(self, weights: Array, *, to_populations: bool) -> Array:
         """Sum the last axis through each parameter's prior: from grid to populations, or back."""
         matrices = [prior if to_populations else prior.T for prior in self._priors]
-        summed = weights.reshape(-1, *(matrix.shape[1] for matrix in matrices))
-        for matrix in matrices:
-            summed = np.tensordot(summed, matrix, (1, 1))
+        summed, behind = weights, 1
+        for matrix in reversed(matrices):
+            if behind == 1:
+                summed = summed.reshape(-1, matrix.shape[1]) @ matrix.T
+            else:
+                summed = matrix @ summed.reshape(-1, matrix.shape[1], behind)
+            behind *= len(matrix)
         return summed.reshape(*weights.shape[:-1], -1)
 
 
@@ -139,7 +145,7 @@ def _priors(levels: int) -> Array:
     return bells / bells.sum(axis=1, keepdims=True)
 
 
-def _scaled(logs: NDArray[np.floating]) -> tuple[Array, Array]:
+def _scaled(logs: NDArray[np.floating], lowest: float = -80) -> tuple[Array, Array]:
     """The exponentials, with the largest along the last axis made 1, and that largest log."""
     peak = logs.max(axis=-1, keepdims=True)
-    return np.exp(np.maximum(logs - peak, -80)), peak
+    return np.exp(np.maximum(logs - peak, lowest)), peak

@@ -115,10 +115,11 @@ def read_out(people: Sequence[Experience], responses: Sequence[Array]) -> Group:
 
 
 def _usual_values(experience: Experience, models: Sequence[str]) -> Array:
-    """Trial × 1: the models' mean. They start at the mean outcome, and so share no trend."""
+    """Trial × 1: the mean of the two most unlike models. Starting midway, they share no trend."""
     known = experience.outcomes[np.isfinite(experience.outcomes)]
     start = float(known.mean()) if len(known) else 0.0
-    return np.mean([experience.values(MODELS[name](start)) for name in models], axis=0)[:, None]
+    values = [experience.values(MODELS[name](start)) for name in (models[0], models[-1])]
+    return np.asarray(np.mean(values, axis=0))[:, None]
 
 
 def _autocorrelation(readouts: Sequence[Readout], usual: Sequence[Array]) -> float:

@@ -53,7 +53,7 @@ def recover(
     for simulated in (None, *models):
         drawn = simulated.draw(populations[simulated.name], groups, rng) if simulated else None
         targets = _responses(models[0], simulated, drawn, z, groups, rng)
-        fits = {model.name: _in_parts(model, targets) for model in models}
+        fits = {model.name: _in_parts(model, targets, model is not simulated) for model in models}
         scores = [np.concatenate([part.scores for part in fit]) for fit in fits.values()]
         totals.append(np.column_stack([np.zeros(groups), *(one.sum(axis=1) for one in scores)]))
         if simulated and drawn is not None:
@@ -85,10 +85,10 @@ def _responses(
     return targets
 
 
-def _in_parts(model: GridModel, targets: Sequence[Array]) -> list[Fit]:
+def _in_parts(model: GridModel, targets: Sequence[Array], scores_only: bool) -> list[Fit]:
     step = max(_PEOPLE_AT_ONCE // len(targets), 1)
-    starts = range(0, len(targets[0]), step)
-    return [model.fit([own[start : start + step] for own in targets]) for start in starts]
+    parts = ([own[at : at + step] for own in targets] for at in range(0, len(targets[0]), step))
+    return [model.fit(part, scores_only=scores_only) for part in parts]
 
 
 def _agreement(true: Array, found: Array) -> tuple[float, float, float]:

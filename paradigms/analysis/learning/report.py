@@ -207,7 +207,7 @@ def _methods(group: Group, response: str) -> list[str]:
         f"autocorrelated noise ({group.autocorrelation:.2f}).",
         "People's parameters were pooled hierarchically on a grid, and each model was scored by "
         "the log density with which it predicted each person from all the others.",
-        f"Each model was simulated in {GROUPS} groups with the same trials and noise, and refitted. "
+        f"Each model was simulated in {GROUPS} groups with these trials and noise, and refitted. "
         f"One was preferred to another only if neither was mistaken for the other in over "
         f"{MOST_MISTAKES:.0%} of these, and its lead held over people (one-sided p < 0.05).",
     ]

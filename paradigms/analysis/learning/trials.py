@@ -19,6 +19,7 @@ from paradigms.plan.steps import STATUS_COLUMNS
 
 MOST_TRIALS = 5000  # of one person
 LEADS_TO = "leads_to"
+_PLACE = ["subject", "session", "run", "trial"]
 _SLACK_S = 0.1
 
 
@@ -57,8 +58,8 @@ def trials_of(events: pd.DataFrame, task: Learning, notes: list[str]) -> Trials:
     is_output, dropped = statuses.ne("").any(axis=1), statuses.eq(DROPPED).any(axis=1)
     events, cues = _with_cues(events, task, dropped)
     given = events[~dropped]
-    table = events.loc[cues.index].reindex(columns=["subject", "session", "run", "trial"])
-    table = table.fillna("").join(events[[FILE, COUNTS, BROKE_OFF, "trial_type", TRIAL]])
+    table = events.loc[cues.index].reindex(columns=_PLACE, fill_value="")
+    table = table.join(events[[FILE, COUNTS, BROKE_OFF, "trial_type", TRIAL]])
     table = table.assign(cue=cues, then="").join(_times_s(events, cues.index)).set_index(TRIAL)
     if task.then:
         thens = _thens(given, cues, task)

@@ -41,7 +41,7 @@ def analyze(
     notes += rows.absence_notes(dataset, chosen)
 
     onsets_s = rows.numbers(every, "onset")
-    lengths_s = onsets_s.groupby(every[rows.FILE]).transform(_until_next_s) if cut else np.inf
+    lengths_s = onsets_s.groupby(every[rows.FILE]).transform(until_next_s) if cut else np.inf
     known = [name for name in ("session", "trial", "trial_type") if name in chosen]
     columns = list(dict.fromkeys(["subject", "run", *known, *design.columns]))
     table = chosen.reindex(columns=columns, fill_value="")
@@ -77,7 +77,7 @@ def what_there_is(events: pd.DataFrame) -> str:
     return f"The events are: {names}. Their columns are: {rows.listed(rows.columns_of(events))}."
 
 
-def _until_next_s(onsets_s: "pd.Series[float]") -> "pd.Series[float]":
+def until_next_s(onsets_s: "pd.Series[float]") -> "pd.Series[float]":
     ordered = np.append(np.sort(onsets_s), np.inf)
     following_s = ordered[np.searchsorted(ordered, onsets_s + _TOGETHER_S)]
     return pd.Series(following_s, onsets_s.index) - onsets_s

@@ -30,7 +30,7 @@ def lived_events(dataset: Dataset) -> pd.DataFrame:
     place = pd.DataFrame({"table": pd.factorize(events[FILE])[0]}, events.index)
     order = place.assign(onset=rows.numbers(events, "onset")).sort_values(["table", "onset"]).index
     events = numbered(events.loc[order].reset_index(drop=True))
-    return pd.concat([events, _answers(dataset, events)], ignore_index=True).pipe(_filled)
+    return stacked(events, _answers(dataset, events))
 
 
 def lived_answers(dataset: Dataset) -> pd.DataFrame:
@@ -48,8 +48,11 @@ def numbered(events: pd.DataFrame) -> pd.DataFrame:
     return events.assign(**{TRIAL: inside.ne(inside.shift()).any(axis=1).cumsum().astype(float)})
 
 
-def _filled(table: pd.DataFrame) -> pd.DataFrame:
-    return table.fillna(dict.fromkeys(table.columns.drop(TRIAL), ""))
+def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """With empty cells where one of them lacks a column."""
+    columns = first.columns.union(second.columns, sort=False)
+    parts = (one.reindex(columns=columns, fill_value="") for one in (first, second))
+    return pd.concat(parts, ignore_index=True)
 
 
 def _described(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +78,7 @@ def _described(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _answers(dataset: Dataset, events: pd.DataFrame) -> pd.DataFrame:
-    """Behaviour rows as part of their trial. One that was begun twice was answered the last time."""
+    """Behaviour rows as part of their trial. If that was begun twice, of its last showing."""
     answers = lived_answers(dataset)
     if "trial" not in answers:
         return events[:0]

@@ -34,7 +34,7 @@ def event_rows(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
         parts = dataset.before_breaks(subject)
         notes += dataset.unfinished_note(subject, used=len(parts))
         tables += [(subject, path) for path in [*parts, *dataset.files(subject, "events.tsv")]]
-    rows = _joined(dataset, tables, ["onset"])
+    rows = joined(dataset, tables, ["onset"])
     if "trial_type" not in rows:
         rows["trial_type"] = ""
     statuses = rows.filter(STATUS_COLUMNS)
@@ -44,10 +44,10 @@ def event_rows(dataset: Dataset, notes: list[str]) -> pd.DataFrame:
 def behaviour_rows(dataset: Dataset) -> pd.DataFrame:
     """The behaviour tables, without the answers that were asked again."""
     tables = [(one, path) for one in dataset.subjects for path in dataset.files(one, "beh.tsv")]
-    return _joined(dataset, tables, [])
+    return joined(dataset, tables, [])
 
 
-def _joined(
+def joined(
     dataset: Dataset, tables: Sequence[tuple[str, Path]], required: Sequence[str]
 ) -> pd.DataFrame:
     """Each row also gets what its file's name and participants.tsv say, unless it has that."""

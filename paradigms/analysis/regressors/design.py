@@ -12,7 +12,7 @@ from paradigms.analysis.learning.trials import Trials, read_trials
 from paradigms.analysis.reading import rows
 from paradigms.analysis.reading.cells import Cells, is_event
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.reading.lived import COUNTS, TRIAL, lived_events
+from paradigms.analysis.reading.lived import COUNTS, TRIAL, lived_events, stacked
 from paradigms.analysis.reading.rows import FILE
 from paradigms.analysis.regressors.fitted import is_signal, saved_fit
 from paradigms.plan.dropped import DROPPED
@@ -53,7 +53,7 @@ def design_of(
     fitted = [one for one in wanted if is_signal(one.column) and one.column not in own_columns]
     named = [*events, *(one.event or "" for one in wanted)]
     offsets = CUE_OFFSET in named and CUE_OFFSET not in set(table["trial_type"])
-    sources = {one: "the tables" for one in wanted}
+    sources = dict.fromkeys(wanted, "the tables")
     signals: dict[Cells, pd.Series[float]] = {}
     if fitted or offsets:
         fit = saved_fit(dataset, fit_folder, fitted[0].column if fitted else CUE_OFFSET)
@@ -96,8 +96,7 @@ def _with_offsets(trials: Trials) -> pd.DataFrame:
     added = ends[["subject", FILE, COUNTS, TRIAL]].assign(
         onset=ends["end_s"].astype(str), duration="0", trial_type=CUE_OFFSET
     )
-    table = pd.concat([trials.events, added], ignore_index=True)
-    return table.fillna(dict.fromkeys(table.columns.drop(TRIAL), ""))
+    return stacked(trials.events, added)
 
 
 def _of_scans(dataset: Dataset, table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -105,7 +104,9 @@ def _of_scans(dataset: Dataset, table: pd.DataFrame, notes: list[str]) -> pd.Dat
     paths = {name: Path(name) for name in table[FILE].unique()}
     scans = {name for name, one in paths.items() if dataset.holds(one) and one.parent.name != "beh"}
     counting = scans & set(table[FILE][table[COUNTS].astype(bool)])
-    aside = {one for one in counting if paths[one].is_relative_to(dataset.root / layout.DERIVATIVES)}
+    aside = {
+        one for one in counting if paths[one].is_relative_to(dataset.root / layout.DERIVATIVES)
+    }
     for left_out, why in ((scans - counting, "do not count"), (aside, "have no image")):
         if left_out:
             names = rows.listed(sorted(paths[one].name for one in left_out))

@@ -24,7 +24,9 @@ _LONGEST_NAME = 60
 
 def named(design: pd.DataFrame) -> pd.DataFrame:
     """With each row's `regressor`: EVENT or EVENT_by-COLUMN, in letters that any disk takes."""
-    events, columns = (design[key].map(_safe_names(design[key].unique())) for key in ("event", "by"))
+    events, columns = (
+        design[key].map(_safe_names(design[key].unique())) for key in ("event", "by")
+    )
     return design.assign(regressor=events + ("_by-" + columns).where(design["by"] != "", ""))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from devices.display.scene import Picture, Scale, Text
 from paradigms.builtin.sequential import wording
 from paradigms.builtin.sequential.design import JUICE, NEUTRAL, conditioned, successors
+from paradigms.builtin.sequential.revaluation import revalued
 from paradigms.builtin.sequential.settings import Sequential
 from paradigms.builtin.sequential.stimuli import DROPS
 from paradigms.plan.paradigm import Subject
@@ -34,6 +35,7 @@ def questions(
     Only cues that were conditioned in the `past` are asked about; by default, in the whole plan.
     """
     meaning = conditioned(settings, subject, past, settings.runs)
+    meaning |= revalued(settings, subject, past)
     rng = subject.rng("questions")
     follows = {d: p for run in range(1, settings.runs + 1) for d, p in successors(run).items()}
     asked = []

@@ -1,9 +1,10 @@
-"""A simulated participant who learns, by the delta rule, from what is shown and delivered."""
+"""A simulated participant who learns from what is shown and delivered, by any fitted model."""
 
 import random
 from collections import defaultdict
 
 from devices.display.scene import Cross, Marker, Picture, Scale, Scene, Text
+from paradigms.analysis.learning.models import NONE, learner
 from paradigms.builtin.sequential import wording
 from paradigms.builtin.sequential.design import JUICE, NEUTRAL
 from paradigms.builtin.sequential.stimuli import DROPS
@@ -16,9 +17,10 @@ class Learner:
     def __init__(self, traits: Traits, rng: random.Random) -> None:
         self._traits, self._rng = traits, rng
         self._first_impression: dict[str, float] = defaultdict(lambda: rng.gauss(0, 0.4))
-        self._value: dict[str, float] = defaultdict(float)  # +1 means juice, -1 neutral
+        self._model = learner(traits.learning_model, traits.learning_rate, start=0.5)
         self._leads_to: dict[tuple[str, str], float] = defaultdict(float)
         self._cues: list[str] = []  # of the trial under way
+        self._swallowed = False  # since those
         self._juice_doses = 0
         self._confidence = 0.0
         self._goal: int | None = None  # the tick that the marker is on its way to
@@ -26,6 +28,9 @@ class Learner:
     def see(self, scene: Scene) -> Reaction:
         pictures = scene.find(Picture)
         if scales := scene.find(Scale):
+            if pictures and scene.find(Text)[0].text == wording.EXPECT():
+                place = (1 + 0.8 * self._value(pictures[0].name) + self._noise(0.3)) / 2
+                return Reaction(after_s=self._rng.uniform(0.6, 1.2), place=min(max(place, 0), 1))
             return self._move_marker(scene, scales[0])
         self._goal = None
         if go_on() in scene.items:
@@ -34,29 +39,39 @@ class Learner:
             return self._choose(*(picture.name for picture in pictures))
         if scene.find(Cross) and len(pictures) > 0:
             self._cues.append(pictures[0].name)
-            return Reaction(arousal=0.7 + 0.3 * self._value[pictures[0].name] + self._noise(0.2))
+            return Reaction(arousal=0.7 + 0.3 * self._value(pictures[0].name) + self._noise(0.2))
         # The cue goes as the dose ends, so the taste may come just after it, under the cross.
         if not scene.find(Cross):
+            if self._swallowed:
+                self._learn(0)  # any cues that are left brought nothing
             self._cues.clear()
+        self._swallowed = bool(scene.find(Cross) and scene.find(Text))
         return Reaction()
 
     def taste(self, liquid: str) -> Reaction:
-        reward, rate = (-1 if liquid == NEUTRAL else 1), self._traits.learning_rate
-        self._juice_doses += reward > 0
-        for cue in self._cues:
-            self._value[cue] += rate * (reward - self._value[cue])
-        if len(self._cues) == 2:
-            pair = (self._cues[0], self._cues[1])
-            self._leads_to[pair] += rate * (1 - self._leads_to[pair])
+        is_juice = liquid != NEUTRAL
+        self._juice_doses += is_juice
+        self._learn(is_juice)
+        return Reaction(arousal=0.6 + 0.4 * is_juice + self._noise(0.2))
+
+    def _learn(self, outcome: float) -> None:
+        if self._cues and self._traits.learning_model != NONE:
+            cue, *later = self._cues
+            self._model.learn(cue, later[-1] if later else None, outcome)
+            for pair in ((cue, then) for then in later):
+                self._leads_to[pair] += self._traits.learning_rate * (1 - self._leads_to[pair])
         self._cues.clear()
-        return Reaction(arousal=0.8 + 0.2 * reward + self._noise(0.2))
+
+    def _value(self, picture: str) -> float:
+        """From -1 for neutral liquid to +1 for juice."""
+        return float(2 * self._model.value(picture) - 1)
 
     def _noise(self, sd: float) -> float:
         return self._rng.gauss(0, sd * self._traits.noise)
 
     def _choose(self, probe: str, left: str, right: str) -> Reaction:
         if left in DROPS.values():
-            for_left = self._value[probe] * (1 if left == DROPS[JUICE] else -1)
+            for_left = self._value(probe) * (1 if left == DROPS[JUICE] else -1)
         else:
             for_left = self._leads_to[probe, left] - self._leads_to[probe, right]
         for_left += self._noise(0.9)
@@ -80,7 +95,7 @@ class Learner:
         question, sated = scene.find(Text)[0].text, min(self._juice_doses / 200, 0.5)
         if pictures := scene.find(Picture):
             name = pictures[0].name
-            return self._first_impression[name] + 0.3 * self._value[name] + self._noise(0.2)
+            return self._first_impression[name] + 0.3 * self._value(name) + self._noise(0.2)
         if question == wording.BET():
             return 2 * self._confidence - 1
         typical = {

@@ -24,7 +24,7 @@ def choose_juice(settings: Sequential, subject: Subject) -> Plan:
     brief = f"Have cups ready, in this order: {', '.join(juices)}, neutral liquid."
     yield Phase("taste", brief=brief if by_hand else "", chooses=(JUICE,) if by_hand else ())
     if settings.instructions:
-        yield from _explain_scales()
+        yield from explain_scales()
     liking = {}
     for number, liquid in enumerate((*juices, NEUTRAL), 1):
         name = liquid_name(wording.WATER if liquid == NEUTRAL else liquid)
@@ -52,7 +52,7 @@ def rate_pictures(settings: Sequential, subject: Subject, after_run: int) -> Pla
     rng, ratings = subject.rng(f"pictures {after_run}"), {}
     if settings.instructions:
         if after_run == 0 and settings.tasting == "none":
-            yield from _explain_scales()
+            yield from explain_scales()
         yield from instruct(wording.PICTURES())
     for number, name in enumerate(rng.sample(cue_names(settings), settings.fractals), 1):
         scene = Text(wording.LIKE_PICTURE(), y=0.38) + Picture(name, 0.32, y=0.12)
@@ -86,9 +86,29 @@ def rate_appetite(settings: Sequential, subject: Subject, run: int, juice: str) 
         yield from _rate(settings, rng, number, item, _question(text), ends)
 
 
-def _explain_scales() -> Plan:
+def rate_expectancy(
+    settings: Sequential, trial: int, picture: str, juice: str, rng: random.Random, event: str
+) -> Plan:
+    """It lasts its whole time whatever the answer, so a run keeps its length."""
+    scene = Text(wording.EXPECT(), y=0.38) + Picture(picture, 0.32, y=0.12)
+    scale = _scale(settings, liquid_name(wording.WATER), liquid_name(juice))
+    start = rng.randrange(len(scale.labels))
+    index, taken_s = yield from rate(
+        scene, scale, start, settings.expectancy_s, stay=True, event=event
+    )
+    expectancy = None if index is None else index - settings.rating_limit
+    yield Record(trial, {"expectancy": expectancy, "response_time": taken_s})
+
+
+def explain_scales() -> Plan:
     text = wording.SCALES_TWO_BUTTONS if current_wording().two_buttons else wording.SCALES
     yield from instruct(text())
+
+
+def _scale(settings: Sequential, low: str, high: str) -> Scale:
+    values = range(-settings.rating_limit, settings.rating_limit + 1)
+    labels = tuple(f"{value:+d}".replace("-", "−") if value else "0" for value in values)
+    return Scale(labels, low, high, y=-0.18)
 
 
 def _question(text: str) -> Scene:
@@ -104,10 +124,9 @@ def _rate(
     ends: tuple[Phrase, Phrase],
 ) -> Plan:
     values = range(-settings.rating_limit, settings.rating_limit + 1)
-    labels = tuple(f"{value:+d}".replace("-", "−") if value else "0" for value in values)
     start = rng.randrange(len(values))
     yield Show(BLANK, settings.gap_s)
-    index, taken_s = yield from rate(scene, Scale(labels, ends[0](), ends[1](), y=-0.18), start)
+    index, taken_s = yield from rate(scene, _scale(settings, ends[0](), ends[1]()), start)
     rating = None if index is None else values[index]
     picture = {"stim_file": f"{item}.png"} if scene.find(Picture) else {}
     row = {"rating": rating, "start": values[start], "response_time": taken_s}

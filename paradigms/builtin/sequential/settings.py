@@ -54,6 +54,13 @@ class Sequential(Settings):
     )
     ratings: bool = Field(True, description="Rate pictures, appetite and liquids")
     final_appetite: bool = Field(True, description="Rate hunger and thirst after the last run too")
+    expectancy: bool = Field(False, description="† Ours: rate the liquid expected after each CSd")
+    expectancy_s: Seconds = Field(5, description="† How long that rating stays")
+    revaluation: bool = Field(
+        False, description="† Ours: after the runs, swap X's and Y's liquids and probe the CSd"
+    )
+    revaluations_per_cue: int = Field(6, ge=1, le=100, description="† Trials of X alone, and of Y")
+    probes_per_cue: int = Field(2, ge=1, le=20, description="† Ratings of each CSd after those")
     rating_limit: int = Field(3, ge=1, le=5, description="Scales run from minus this to plus")
     gap_s: Seconds = Field(0.4, description="† The blank between questions")
     knowledge_test: bool = Field(True, description="End with the unannounced test")

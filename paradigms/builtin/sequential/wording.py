@@ -12,6 +12,24 @@ TASK = TEXTS.add(
     "Keep the liquid in your mouth until you see 'Swallow', and lie as still as you can. "
     "You need not press anything during a scan.\n\nScans to come: {runs}",
 )
+TASK_WITH_RATINGS = TEXTS.add(
+    "task_with_ratings",
+    "In every trial you will see one picture, then another, and then get a little liquid. "
+    "After the first picture, rate quickly which liquid you expect, and confirm.\n\n"
+    "Keep the liquid in your mouth until you see 'Swallow', and lie as still as you can."
+    "\n\nScans to come: {runs}",
+)
+REVALUATION = TEXTS.add(
+    "revaluation",
+    "Now you will see just one picture in each trial, and then get a little liquid. "
+    "Notice which liquid each picture brings.",
+)
+PROBE = TEXTS.add(
+    "probe",
+    "Next you will see pictures from earlier. If a trial began with that picture now, which "
+    "liquid would you expect? Rate quickly, and confirm. No liquid comes in this part.",
+)
+EXPECT = TEXTS.add("expect", "Which liquid do you expect?")
 SCALES = TEXTS.add(
     "scales",
     "You will answer some questions on a scale.\n\n"
@@ -55,6 +73,9 @@ COLUMNS = {
     "oddball": "1 if an oddball replaced the proximal cue and reversed the outcome",
     "item": "What was rated",
     "rating": "The tick chosen, from dislike or 'not at all' (negative) upward",
+    "expectancy": "The liquid expected: from neutral (negative) to juice; n/a if not given in time",
+    "led_to": "The liquid that the probed cue led to in its run",
+    "implied": "The liquid that its proximal cue brings now",
     "start": "The tick at which the marker started",
     "chosen": "1 for the juice that was kept",
     "response_time": "Seconds from the question to the final button press",
@@ -91,6 +112,17 @@ def methods(s: Sequential) -> str:
         * (s.oddballs_per_cue > 0)
         + " Each run had two new distal cues, and the proximal cues swapped outcomes between runs."
         * (s.runs > 1)
+        + (
+            " In addition to the published task, people had "
+            f"{s.expectancy_s:g} s after each distal cue to rate which liquid they expected."
+        )
+        * s.expectancy
+        + (
+            " In addition to the published task, each proximal cue was finally shown alone "
+            f"{s.revaluations_per_cue} times with its outcome swapped, and people then rated "
+            "which liquid they expected after each distal cue, without getting any."
+        )
+        * s.revaluation
     )
 
 

@@ -1,9 +1,9 @@
-"""A simulated participant who learns, by the delta rule, how likely the US is after each cue."""
+"""A simulated participant who learns, by one of the fitted models, how likely a cue's US is."""
 
 import random
-from collections import defaultdict
 
 from devices.display.scene import Picture, Scene
+from paradigms.analysis.learning.models import learner
 from paradigms.plan.participant import Reaction, Traits
 from paradigms.plan.screens import confirm_key, go_on
 
@@ -11,7 +11,7 @@ from paradigms.plan.screens import confirm_key, go_on
 class Expecter:
     def __init__(self, traits: Traits, rng: random.Random) -> None:
         self._traits, self._rng = traits, rng
-        self._expectancy: dict[str, float] = defaultdict(lambda: 0.4)
+        self._model = learner(traits.learning_model, traits.learning_rate, start=0.4)
         self._cue: str | None = None  # the latest
         self._us_came = False  # since then
 
@@ -21,10 +21,9 @@ class Expecter:
         if not (pictures := scene.find(Picture)):
             return Reaction()
         if self._cue:  # only now is it sure that no US followed
-            surprise = self._us_came - self._expectancy[self._cue]
-            self._expectancy[self._cue] += self._traits.learning_rate * surprise
+            self._model.learn(self._cue, None, self._us_came)
         self._cue, self._us_came = pictures[0].name, False
-        expected = self._expectancy[self._cue]
+        expected = self._model.value(self._cue)
         return Reaction(
             after_s=self._rng.uniform(0.6, 1.8),
             arousal=0.4 + 0.8 * expected + self._noise(0.2),

@@ -5,6 +5,7 @@ from PIL.Image import Image
 from devices.display.scene import Cross, Picture, Scale, Scene
 from labfiles.errors import BadInput
 from paradigms.analysis.comparisons import ColumnBy, PupilBy
+from paradigms.analysis.learning.task import Learning
 from paradigms.builtin.threat import wording
 from paradigms.builtin.threat.participant import Expecter
 from paradigms.builtin.threat.settings import Threat
@@ -130,6 +131,7 @@ PARADIGM = Paradigm(
         "days": ColumnBy("rating", by=("role", "session", "run"), where="role=csplus,csminus"),
         "pupil": PupilBy(ROLES),
     },
+    learning=Learning("cue", "reinforced", "rating", event=ROLES),
     fixed_settings=["us", "design"],
     former_settings={"design": 1},
     sounds=sounds,

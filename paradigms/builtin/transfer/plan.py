@@ -9,6 +9,7 @@ from PIL.Image import Image
 
 from devices.display.scene import Picture, Scale, Scene, Text
 from paradigms.analysis.comparisons import ColumnBy, PupilBy
+from paradigms.analysis.learning.task import Learning
 from paradigms.builtin.transfer import wording
 from paradigms.builtin.transfer.participant import Presser
 from paradigms.builtin.transfer.screens import CROSS, KEYS, buttons
@@ -211,6 +212,7 @@ PARADIGM = Paradigm(
     takes_empty_answers=True,
     texts=wording.TEXTS,
     liquid_names=lambda settings: settings.juices,
+    learning=Learning("role", "reinforced", event="cue"),
     fixed_settings=["design"],
     former_settings={"design": 1},
     analyses={
