@@ -1,6 +1,6 @@
 """Print the manual's table of how often `analyze learning` gives each model back.
 
-python -m benchmarks.learning [--groups N]
+python -m benchmarks.learning [TASK ...] [--groups N]
 
 Exits with 1 if a model is given back, or declared inseparable, in under 90 % of its groups.
 """
@@ -12,7 +12,7 @@ import zlib
 
 import numpy as np
 
-from benchmarks.learning_groups import responses, trial_orders
+from benchmarks.learning_groups import DESIGNS, responses, trial_orders
 from paradigms.analysis.learning.comparison import compare
 from paradigms.analysis.learning.experience import learning_models
 from paradigms.analysis.learning.models import NONE
@@ -38,9 +38,13 @@ def group(design: str, model: str, number: int) -> tuple[list[str], float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--groups", type=int, default=20)
-    groups, failed = parser.parse_args().groups, False
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="; ".join(DESIGNS))
+    asked = parser.parse_args()
+    if unknown := set(asked.tasks) - set(DESIGNS):
+        parser.error(f"there is no task {min(unknown)}")
+    groups, failed = asked.groups, False
     print(f"| {' | '.join(_HEADINGS)} |\n{'|---' * len(_HEADINGS)}|")
-    for design in ("sequential", "sequential with revaluation", "threat"):
+    for design in asked.tasks or sorted(DESIGNS):
         for model in (NONE, *learning_models(trial_orders(design, PEOPLE))):
             began_s = time.process_time()
             standing, r = zip(*(group(design, model, at) for at in range(groups)), strict=True)

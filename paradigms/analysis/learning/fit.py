@@ -142,7 +142,7 @@ def _priors(levels: int) -> Array:
     places = np.linspace(0, 1, levels)
     centres = np.linspace(0, 1, min(levels, _MOST_CENTRES))[:, None]
     bells = np.vstack([np.exp(-(((places - centres) / sd) ** 2) / 2) for sd in _SPREADS])
-    return bells / bells.sum(axis=1, keepdims=True)
+    return np.asarray(bells / bells.sum(axis=1, keepdims=True))
 
 
 def _scaled(logs: NDArray[np.floating], lowest: float = -80) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ is left of the line is then one correlation, which is cheap to take for a whole 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +52,7 @@ class Readout:
         return np.asarray(left / np.where(flat, np.inf, lengths))
 
     def without_others(self, whitened: Array) -> Array:
-        return whitened - self._basis @ (self._basis.T @ whitened)
+        return np.asarray(whitened - self._basis @ (self._basis.T @ whitened))
 
     def fitted(self, values: Array) -> tuple[Array, float]:
         """Each trial's response as these values predict it, and the line's slope."""
@@ -62,7 +62,8 @@ class Readout:
 
     def _whitened(self, columns: Array) -> Array:
         own = columns[self.answered]
-        return (own - self._carried * np.roll(own, 1, axis=0)) / np.sqrt(1 - self._carried**2)
+        new = own - self._carried * np.roll(own, 1, axis=0)
+        return np.asarray(new / np.sqrt(1 - self._carried**2))
 
 
 def _other_terms(experience: Experience) -> Array:
@@ -98,8 +99,7 @@ class Group:
             return with_t(found, dfs.sum() ** -0.5, dfs.sum()).primary("one_person's_learning")
         if counterbalancing is None:
             return one_sample(LEARNING, self.usual_z).primary("learning")
-        found = over_groups(LEARNING, self.usual_z, counterbalancing)
-        return replace(found, name=LEARNING).primary("learning")
+        return over_groups(LEARNING, self.usual_z, counterbalancing).primary("learning")
 
 
 def read_out(people: Sequence[Experience], responses: Sequence[Array]) -> Group:

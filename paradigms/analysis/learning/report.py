@@ -33,7 +33,7 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
     people = trials.people()
     group = read_out(
         [trials.experience(own) for own in people.values()],
-        [found[own.index].to_numpy(float) for own in people.values()],
+        [np.asarray(found.loc[own.index], np.float64) for own in people.values()],
     )
     subjects = [list(people)[at] for at in group.places]
     if not subjects:
@@ -71,7 +71,7 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
         ],
         **recovery_summary(comparison.recovery),
     }
-    people_table = pd.json_normalize(summary["people"]).join(slopes)  # type: ignore[arg-type]
+    people_table = pd.json_normalize(summary["people"]).join(slopes)
     for model, fit in comparison.fits.items():
         people_table[f"{model}.score"] = fit.scores[0]
     titles = {one: f"{one} ({verdict})" for one, verdict in _verdicts(comparison).items()}
@@ -153,7 +153,8 @@ def _trial_table(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each trial with each model's signals at that person's parameters, and people's slopes."""
     kept = ["subject", "session", "run", "trial", "onset", "cue", "then", "outcome", LEADS_TO]
-    parts, slopes = [], []
+    parts: list[pd.DataFrame] = []
+    slopes: list[dict[str, float]] = []
     for own, readout, theirs in zip(people, group.readouts, parameters, strict=True):
         columns: dict[str, Any] = {SHOWING: readout.experience.showings() + 1}
         columns["response"] = readout.responses

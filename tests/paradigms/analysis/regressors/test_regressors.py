@@ -22,12 +22,8 @@ def study(tmp_path_factory):
     root = tmp_path_factory.mktemp("threat")
     simulate = ["simulate", "threat", "--subject", "01", "--out", str(root)]
     simulate += [word for one in QUICK for word in ("--set", one)]
-    fit = ["analyze", "learning", str(root)]
-    for command, code in (
-        ([*simulate, "--fault", "scanner-stops@2:60"], 1),
-        (simulate, 0),
-        (fit, 0),
-    ):
+    broken, fit = [*simulate, "--fault", "scanner-stops@2:60"], ["analyze", "learning", str(root)]
+    for command, code in ((broken, 1), (simulate, 0), (fit, 0)):
         with pytest.raises(SystemExit) as stop:
             main(command)
         assert stop.value.code == code
@@ -59,8 +55,7 @@ def test_nilearn_finds_a_prediction_error_where_it_was_planted(pavctl, study, tm
 
     written(pavctl, study, tmp_path, "bids", ERROR)
     design = pd.read_csv(tmp_path / f"sub-01/func/{STEM}_events.tsv", sep="\t")
-    mask = nibabel.Nifti1Image(np.ones((3, 3, 3), np.int8), np.eye(4))
-    glm = FirstLevelModel(1.0, hrf_model="spm", noise_model="ols", mask_img=mask)
+    glm = FirstLevelModel(1.0, hrf_model="spm", noise_model="ols", mask_img=False)
     glm.fit(nibabel.Nifti1Image(data, np.eye(4)), design.iloc[:, :4])
     weights = glm.design_matrices_[0].columns == "cue_offset_by-prediction_error"
     z = glm.compute_contrast(weights.astype(float)).get_fdata()
