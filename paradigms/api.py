@@ -46,11 +46,11 @@ from paradigms.wording.phrases import Texts, liquid_name, money
 
 __all__ = [
     "Above", "Answer", "Ask", "Assigned", "Below", "Box", "Cell", "Collect", "ColumnBy", "Count",
-    "Cross", "Dataset", "Deliver", "Disc", "EarlierRecord", "Finding", "Gauge", "Item", "Listen",
-    "LookAt", "LookAway", "LookBack", "Measure", "Overview", "Paradigm", "Participant", "Past",
-    "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy", "Reaction",
-    "Reading", "Ready", "Record", "Response", "Results", "Run", "Scale", "Scene", "Settings",
-    "Show", "Sound", "Step", "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial", "Until",
-    "compare_rows", "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money", "noise",
-    "rate", "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
+    "Cross", "Dataset", "Deliver", "Disc", "EarlierRecord", "Finding", "Gauge", "Item", "Learning",
+    "Listen", "LookAt", "LookAway", "LookBack", "Measure", "Overview", "Paradigm", "Participant",
+    "Past", "Phase", "Picture", "Plan", "Play", "Point", "Preload", "Presses", "PupilBy",
+    "Reaction", "Reading", "Ready", "Record", "Response", "Results", "Run", "Scale", "Scene",
+    "Settings", "Show", "Sound", "Step", "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial",
+    "Until", "compare_rows", "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money",
+    "noise", "rate", "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
 ]  # fmt: skip
