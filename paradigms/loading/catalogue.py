@@ -213,7 +213,8 @@ def load_protocol(
     preset = base if base in BUILT_IN and base != source else None
     if wording is None and named is not None:
         path = find_wording(named, folder("wording"))
-        wording = read_wording(path, phrases_of(paradigm, settings), BUILT_IN)
+        off = [name for name, value in settings if value is False]
+        wording = read_wording(path, phrases_of(paradigm, settings), BUILT_IN, off)
     protocol = Protocol(
         source, paradigm, settings, code, preset=preset, session=session, wording=wording or ENGLISH
     ).labelled(None if task is None else task_label(task, where))

@@ -45,8 +45,13 @@ def find_wording(typed: object, folder: Path) -> Path:
     return path if path.is_file() else SHIPPED.get(typed.strip().lower(), path)
 
 
-def read_wording(path: Path, wanted: _Tables, other_tables: Collection[str] = ()) -> Wording:
-    """The `wanted` texts that it changes. It may also serve the paradigms of `other_tables`."""
+def read_wording(
+    path: Path, wanted: _Tables, other_tables: Collection[str] = (), off: Collection[str] = ()
+) -> Wording:
+    """The `wanted` texts that it changes. It may also serve the paradigms of `other_tables`.
+
+    `off` names the settings that are off, whose texts it may lack.
+    """
     try:
         if encoding_of(read_bytes(path, 1)) == "cp1252":
             # Any other code page would pass for this one, and show the participant wrong letters.
@@ -55,7 +60,7 @@ def read_wording(path: Path, wanted: _Tables, other_tables: Collection[str] = ()
         check_format(given.pop("format", FORMAT), FORMAT, path)
     except BadInput as error:
         raise BadWording(error.cause, error.remedy) from None
-    if problems := list(_problems(given, wanted, {*other_tables, LIQUIDS})):
+    if problems := list(_problems(given, wanted, {*other_tables, LIQUIDS}, set(off))):
         more = [f"There are {len(problems) - _MOST_PROBLEMS} more."]
         shown = problems[:_MOST_PROBLEMS] + more * (len(problems) > _MOST_PROBLEMS)
         raise BadWording(f"{path}: " + "\n  ".join(shown))
@@ -68,7 +73,9 @@ def read_wording(path: Path, wanted: _Tables, other_tables: Collection[str] = ()
     return Wording({phrase.key: text for phrase, text in texts if text != phrase.english})
 
 
-def _problems(given: dict[str, Any], wanted: _Tables, other_tables: set[str]) -> Iterator[str]:
+def _problems(
+    given: dict[str, Any], wanted: _Tables, other_tables: set[str], off: set[str]
+) -> Iterator[str]:
     if not isinstance(keep_english := given.pop(_KEEP_ENGLISH, False), bool):
         yield f"{_KEEP_ENGLISH} is {keep_english!r}. Write true or false, without quotes."
     for table, texts in given.items():
@@ -85,7 +92,12 @@ def _problems(given: dict[str, Any], wanted: _Tables, other_tables: set[str]) ->
                     yield f"unknown key '{table}.{key}'. {_suggest(key, wanted[table])}"
     for table, phrases in wanted.items():
         texts = given.get(table, {})
-        if missing := [key for key in phrases if isinstance(texts, dict) and key not in texts]:
+        shown = [
+            key
+            for key, one in phrases.items()
+            if not (one.only_with and off.issuperset(one.only_with))
+        ]
+        if missing := [key for key in shown if isinstance(texts, dict) and key not in texts]:
             if keep_english:
                 continue
             key = missing[0] if missing[0].isidentifier() else f'"{missing[0]}"'

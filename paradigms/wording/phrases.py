@@ -9,7 +9,7 @@ A paradigm declares each once, in English, and calls it in its plan:
 
 import re
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -48,6 +48,7 @@ class Phrase(str):
 
     key: str
     note: str
+    only_with: tuple[str, ...] = ()
 
     def __call__(self, **values: object) -> str:
         return _Filler().format(str(self), **values)
@@ -76,14 +77,20 @@ class Texts:
         self.table = _plain_key(table)
         self.phrases: dict[str, Phrase] = {}
 
-    def add(self, key: str, english: str, note: str = "") -> Phrase:
-        """`note` is written above the text, for its translator."""
+    def add(
+        self, key: str, english: str, note: str = "", *, only_with: Sequence[str] = ()
+    ) -> Phrase:
+        """`note` is written above the text, for its translator.
+
+        `only_with` names settings: while all of them are off, a wording file may lack the text.
+        """
         if _plain_key(key) in self.phrases:
             raise ValueError(f"the text {key} is added twice")
         if not all(name.isidentifier() for name in placeholders(english)):
             raise ValueError(f"each placeholder of the text {key} needs a name, such as {{count}}")
         self.phrases[key] = phrase = Phrase(english)
         phrase.key, phrase.note = f"{self.table}.{key}", note
+        phrase.only_with = tuple(only_with)
         return phrase
 
 

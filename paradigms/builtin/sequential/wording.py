@@ -18,18 +18,21 @@ TASK_WITH_RATINGS = TEXTS.add(
     "After the first picture, rate quickly which liquid you expect, and confirm.\n\n"
     "Keep the liquid in your mouth until you see 'Swallow', and lie as still as you can."
     "\n\nScans to come: {runs}",
+    only_with=["expectancy"],
 )
 REVALUATION = TEXTS.add(
     "revaluation",
     "Now you will see just one picture in each trial, and then get a little liquid. "
     "Notice which liquid each picture brings.",
+    only_with=["revaluation"],
 )
 PROBE = TEXTS.add(
     "probe",
     "Next you will see pictures from earlier. If a trial began with that picture now, which "
     "liquid would you expect? Rate quickly, and confirm. No liquid comes in this part.",
+    only_with=["revaluation"],
 )
-EXPECT = TEXTS.add("expect", "Which liquid do you expect?")
+EXPECT = TEXTS.add("expect", "Which liquid do you expect?", only_with=["expectancy", "revaluation"])
 SCALES = TEXTS.add(
     "scales",
     "You will answer some questions on a scale.\n\n"

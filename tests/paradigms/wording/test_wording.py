@@ -161,3 +161,12 @@ def test_a_labs_own_setting_called_wording_stays_its_own(tmp_path):
         "PARADIGM = Paradigm('own', Own, plan)"
     )
     assert texts_in(steps(load_protocol(str(path), {"wording": "casual"}))) == {"casual"}
+
+
+def test_an_option_needs_its_texts_only_when_it_is_on(tmp_path):
+    german = SHIPPED["de"].read_text(encoding="utf-8")
+    older = re.sub(r"(?m)^(task_with_ratings|expect|revaluation|probe) = .*\n", "", german)
+    (path := tmp_path / "older.toml").write_text(older, encoding="utf-8")
+    assert load_protocol("sequential", {"wording": str(path)}).wording.texts
+    with pytest.raises(BadInput, match="lacks task_with_ratings, expect\\."):
+        load_protocol("sequential", {"wording": str(path), "expectancy": True})
