@@ -18,6 +18,8 @@ class Commentary(Progress):
         needed = max(phase.buttons for phase in opened.visit.phases)
         buttons = f"{', '.join(BUTTON_KEYS[:needed])}: buttons.  " if needed else ""
         self._say(f"Type in the window.  {buttons}{NEXT_KEY.upper()}: next phase.  Esc: end.")
+        if any(phase.signals for phase in opened.visit.phases):
+            self._say("The mouse pointer is the gaze, and holding its button down squeezes.")
         self._say("Every device is a mock, and no data is kept.")
 
     def _hear(self, event: Event) -> None:

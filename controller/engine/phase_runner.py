@@ -45,6 +45,7 @@ from paradigms.plan.steps import (
     Show,
     Slide,
     Trial,
+    Until,
     Watching,
     as_scene,
     event_name,
@@ -323,9 +324,14 @@ class PhaseRunner:
         end = self._end_of(scheduled, shown_at)
         with self._signals.watching(step, shown_at, end()) as watch:
             self._attend_until(lambda: -NEVER if watch.met else end())
-        reading = watch.reading(now := self._clock.now())
-        # What follows is timed from now, since the sample took some time to get here.
-        self._conclude(scheduled, reading, shown_at + (now - watch.met[1] if watch.met else 0))
+        reading = watch.reading(self._clock.now())
+        if isinstance(step, Until) and reading.rt_s is not None:
+            # What follows is timed from here, or the delays of frames and samples would add up.
+            heard_s = self.pace.timebase.to_scanner(watch.heard_at)
+            took_s = min(heard_s - scheduled.planned_s, step.timeout_s)
+            self._schedule.delay(max(took_s - reading.rt_s, 0))
+            shown_at = watch.heard_at - reading.rt_s
+        self._conclude(scheduled, reading, shown_at)
 
     def _end_of(self, scheduled: ScheduledStep, shown_at: float) -> Callable[[], float]:
         """Tells when a question is over. A planned end moves a little with every pulse."""

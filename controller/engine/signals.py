@@ -12,6 +12,7 @@ from controller.engine.stage import Stage
 from controller.engine.watch import Watch
 from devices.clock import NEVER
 from devices.display.scene import Gauge, Scene
+from devices.signals.source import is_fresh
 from paradigms.plan.conditions import Condition, Look
 from paradigms.plan.steps import Measure, Step, Until, signals_of
 
@@ -88,7 +89,7 @@ class Signals:
 
     def _hear(self, sampled: Sampled) -> None:
         now, (t, value) = self._node.clock.now(), sampled.samples[-1]
-        if isinstance(value, float) and t < now + sampled.stale_s:
+        if isinstance(value, float) and is_fresh(t, now, sampled.stale_s):
             self._latest[sampled.name] = (value, t + sampled.stale_s)
         else:
             self._latest.pop(sampled.name, None)

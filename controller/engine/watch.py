@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from controller.bus.messages.signals import Sampled
+from devices.signals.source import is_fresh
 from paradigms.plan.conditions import Condition, holds
 from paradigms.plan.steps import Reading
 
 LEAST_SEEN = 0.8  # of a step's time; with less, its signal counts as lost
-_AHEAD_S = 0.02  # a stamp that is further in the future is wrong
 _ROUNDING_S = 1e-6
 
 
@@ -41,13 +41,15 @@ class Watch:
         self._tracks = {name: _Track(since) for name in signals}
         self._held_since: list[float | None] = [None] * len(conditions)
         self.met: tuple[int, float] | None = None  # its number from 1, and its sample's time
+        self.heard_at = since  # when that sample reached the engine
 
     def hear(self, sampled: Sampled, now: float) -> None:
         if not (track := self._tracks.get(sampled.name)):
             return
         track.stale_s = sampled.stale_s
         for t, value in sampled.samples:
-            if self.met or not track.last_at <= t <= min(self._until, now + _AHEAD_S):
+            fresh = is_fresh(t, now, sampled.stale_s)
+            if self.met or not track.last_at <= t <= self._until or (t > now and not fresh):
                 continue
             unbroken = t - track.last_at < sampled.stale_s
             if value is not None and track.valid and unbroken:
@@ -59,8 +61,8 @@ class Watch:
             for index, condition in enumerate(self._conditions):
                 if condition.signal == sampled.name:
                     lasted = self._lasted(index, t, holds(condition, value), unbroken)
-                    if lasted and now - t < sampled.stale_s and not self.met:
-                        self.met = (index + 1, t)
+                    if lasted and fresh and not self.met:
+                        self.met, self.heard_at = (index + 1, t), now
 
     def reading(self, now: float) -> Reading:
         """The step's answer. Its peak and mean are of the first signal that is not the gaze."""

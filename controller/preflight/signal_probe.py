@@ -12,7 +12,7 @@ from devices.clock import Clock, RealClock
 from devices.ports import PortOpener, SerialPort
 from devices.signals.opening import FIRST_SAMPLE_S, opener
 from devices.signals.settings import SignalInput
-from devices.signals.source import Row, value_of, why_unusable
+from devices.signals.source import Row, is_fresh, value_of, why_unusable
 
 _LISTEN_S = 1.0
 _MOST_LOST = 0.05
@@ -47,7 +47,7 @@ def _listen(clock: Clock, signals: Mapping[str, SignalInput], open_port: PortOpe
 
 def _judge(device: str, signal: SignalInput, rows: list[Row], heard_at: float) -> Check:
     values = [value for _, row in rows if not math.isnan(value := value_of(signal, row))]
-    if not values or abs(heard_at - rows[-1][0]) > signal.stale_s:
+    if not values or not is_fresh(rows[-1][0], heard_at, signal.stale_s):
         return Check(device, "fail", *why_unusable(signal, rows[-1] if rows else None, heard_at))
     rate_hz = (len(rows) - 1) / max(rows[-1][0] - rows[0][0], 1e-6)
     if rate_hz * signal.stale_s <= 1:

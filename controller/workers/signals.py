@@ -16,7 +16,7 @@ from devices.clock import sleep, wait_for
 from devices.ports import PortOpener
 from devices.signals.opening import FIRST_SAMPLE_S, opener
 from devices.signals.settings import SignalInput, by_device
-from devices.signals.source import Row, SampleSource, value_of, why_unusable
+from devices.signals.source import Row, SampleSource, is_fresh, value_of, why_unusable
 from labfiles.errors import ExplainedError
 
 _PASS_ON_S = 0.1  # to the disk and the operator
@@ -110,7 +110,7 @@ class Sampling(Worker):
             self.node.send(ENGINE, Sampled(name, stale_s, samples))
         self._unwritten[name] += values
         t, value = self._latest[name] = samples[-1]
-        return value is not None and abs(self.clock.now() - t) <= stale_s
+        return value is not None and is_fresh(t, self.clock.now(), stale_s)
 
     def _tell(self, name: str, cause: str | None, remedy: str) -> None:
         before = self._states.get(name)

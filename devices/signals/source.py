@@ -8,12 +8,19 @@ from devices.signals.settings import SignalInput
 
 Row = tuple[float, Sequence[float]]  # a clock time, and each channel's value; none if garbled
 
+_AHEAD_S = 0.05  # a stamp that is further in the future is wrong
+
 
 class SampleSource(Protocol):
     def read(self, deadline: float) -> list[Row]:
         """The rows that have come, as soon as there is one. Raises `DeviceError` once lost."""
 
     def close(self) -> None: ...
+
+
+def is_fresh(t: float, now: float, stale_s: float) -> bool:
+    """Whether a sample that is stamped `t` tells the present."""
+    return -_AHEAD_S <= now - t < stale_s
 
 
 def value_of(signal: SignalInput, channels: Sequence[float]) -> float:
@@ -37,5 +44,6 @@ def why_unusable(signal: SignalInput, latest: Row | None, now: float) -> tuple[s
     if math.isnan(value_of(signal, channels)):
         cause = f"{signal.device} sends {channels[signal.channel - 1]:g}, which is not valid."
         return cause, "Check the sensor's plug, and the valid range in the rig file."
-    cause = f"{signal.device} sends samples that are stamped {now - t:.2f} s before they arrive."
+    off = f"{abs(now - t):.2f} s {'before' if t < now else 'after'}"
+    cause = f"{signal.device} sends samples that are stamped {off} they arrive."
     return cause, "Have its program stamp them by LSL's clock and send sooner, or raise stale_s."

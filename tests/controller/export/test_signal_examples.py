@@ -42,6 +42,7 @@ def test_both_are_true_to_their_signals_and_valid(pavctl, empty):
     crossed_s = times_s[1:][(force[1:] > half) & (force[:-1] <= half)]
     squeezes = events[events.trial_type == "squeeze"]
     assert len(squeezes) == 3 * (events.trial_type == "reward").sum() == 12
+    assert events.duration[events.trial_type == "outcome"].between(1.97, 2.01).all()
     for end_s in squeezes.onset + squeezes.duration:
         assert np.abs(end_s - 0.01 - crossed_s).min() < 0.025
 
