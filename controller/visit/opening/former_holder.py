@@ -17,6 +17,8 @@ def had_participant(history: History) -> bool:
     """Whether a visit that was only set up holds anything of one particular person."""
     if history.attempts:
         return False
+    if history.damage:  # what is lost may have shown that
+        return True
     if history.total_ml or history.stimuli.trains or history.stimuli.choices or history.scans:
         return True
     return any(

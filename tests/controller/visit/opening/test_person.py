@@ -142,3 +142,16 @@ def test_starting_anew_keeps_nothing_of_another_person(set_up, same):
 def test_the_terminal_asks_who_has_come(set_up, more, answer, same):
     set_up.run(("same person", answer), more=(set_up.protocol, *more))
     assert set_up.history().total_ml == 0.6 * same
+
+
+def test_a_damaged_set_up_may_have_had_a_participant(make_room):
+    room = make_room()
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    room.do("mouthpiece", inserted=False)
+    room.close()
+    (journal,) = room.out.glob("sourcedata/sub-01/journal-*.jsonl")
+    journal.write_bytes(journal.read_bytes().partition(b"\n")[0] + b"\n")
+    room.open(anew=True)
+    assert {check.step for check in room.opened.blockers() if check.line} == {"new_tube"}
