@@ -22,6 +22,7 @@ SIMULATED_RIG = f"{SOURCES}/rig"  # a simulation's stand-in for a rig's state fo
 EXCLUSIONS = f"{SOURCES}/exclusions.json"
 DERIVATIVES = "derivatives/pavctl"
 ANALYSES = "derivatives/pavctl-analysis"
+PAIRS = "pairs.json"  # in a visit's folder: what `pavctl pair` was told
 BOOKKEEPING = ".pavctl"  # locks, and what each export wrote and was made from
 MEDIA = "stimuli"  # pictures and sounds: at the top, and in each visit's folder
 PARTICIPANTS, PARTICIPANTS_SIDECAR = "participants.tsv", "participants.json"

@@ -161,7 +161,7 @@ def _export_subject(out: Path, subject: Subject, outcome: Outcome) -> None:
             outcome.unwritten += _remove_former_files(out, source)
         owner.write(files, prune=whole)
         if not owner.problems:
-            outcome.unwritten += clear_rivals(out, source, placement, subject.files)
+            outcome.unwritten += clear_rivals(out, placement, subject.files)
     outcome.notes += [f"{path} was cut short, and is rebuilt." for path in owner.mended]
     outcome.paired += len(placement.stems)
     outcome.notes += [f"{source.visit.name}: {note}" for note in placement.notes]

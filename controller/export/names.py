@@ -12,8 +12,8 @@ class Names:
 
     def __init__(self, source: Source, placement: Placement | None = None) -> None:
         visit = source.visit
-        self._placement = placement or Placement(visit.data_folder)
-        self._source, self._folder = source, self._placement.folder
+        self.placement = placement or Placement(visit.data_folder, source.task)
+        self._source, self._folder = source, self.placement.folder
         # Runs are named like their images, by number alone, if each has one.
         numbers = {a.start.number for a in source.attempts if a.start.is_run}
         self._by_number = len(numbers) < 2 or all(numbers)
@@ -21,20 +21,20 @@ class Names:
     @property
     def saw_images(self) -> bool:
         """Whether the dataset holds images that are, or may be, this visit's."""
-        return self._placement.has_images or bool(self._placement.problems)
+        return self.placement.has_images or bool(self.placement.problems)
 
     def is_paired(self, attempt: Attempt) -> bool:
-        return self._placement.stem_of(attempt.start) is not None
+        return self.placement.stem_of(attempt.start) is not None
 
     def events(self, attempt: Attempt) -> str:
         """Its image's name. Among images, a run without one is kept out of their folder."""
         start = attempt.start
-        if stem := self._placement.stem_of(start):
+        if stem := self.placement.stem_of(start):
             return stem
         acq = "" if start.is_run and self._by_number else bids_label(start.name)
         acq += "" if attempt.completed else f"attempt{start.attempt}"
         stem = self._stem("func" if start.is_run else "beh", acq, start)
-        return f"{DERIVATIVES}/{stem}" if start.is_run and self._placement.has_images else stem
+        return f"{DERIVATIVES}/{stem}" if start.is_run and self.placement.has_images else stem
 
     def recordings(self, attempt: Attempt) -> str:
         """Beside the events, unless BIDS would forbid that.
@@ -55,7 +55,7 @@ class Names:
 
     def _stem(self, folder: str, acq: str, start: PhaseStart) -> str:
         entities = {
-            "task": bids_label(self._source.header.task or ""),
+            "task": self.placement.task,
             "acq": acq,
             "run": start.number,
         }

@@ -12,6 +12,7 @@ from controller.journal.folders import VisitFolder
 from controller.journal.history import History, Place
 from devices.display.screen import Screen
 from devices.scanner.pulses import Timebase
+from labfiles.layout import bids_label
 
 E = TypeVar("E", bound=Event)
 
@@ -24,6 +25,7 @@ class Source(History):
     def __init__(self) -> None:
         super().__init__()
         self.log: list[tuple[Event, Place]] = []
+        self.task_name: str | None = None  # for the sidecars, if its images have another label
         self.lost_events = 0  # by the gaps in each source's sequence numbers
         self._index: dict[int, int] = {}  # into `log`, by the event's id
         self._last_seq: dict[str, int] = {}
@@ -63,6 +65,11 @@ class Source(History):
     @property
     def header(self) -> Header:
         return self.headers[-1]
+
+    @property
+    def task(self) -> str:
+        """The BIDS label that it was recorded with."""
+        return bids_label(self.header.task or "")
 
     @property
     def simulated(self) -> bool:

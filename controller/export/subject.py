@@ -47,6 +47,7 @@ class Subject:
 
     def build(self, names: Names | None = None) -> None:
         source, names = self.source, names or Names(self.source)
+        source.task_name = names.placement.task if names.placement.task != source.task else None
         timelines = [line for a in source.attempts if (line := self._timeline(a, names))]
         tables = answer_tables(source)
         for table in tables:

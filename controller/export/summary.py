@@ -20,7 +20,6 @@ from controller.export.tsv import Files
 from controller.journal.attempt import Attempt
 from controller.journal.summary import payment
 from controller.outputs.kinds import KINDS
-from labfiles.layout import bids_label
 from labfiles.settings import check_format
 from paradigms.analysis.reading.protocols import WORDING
 
@@ -71,6 +70,8 @@ class Summary(msgspec.Struct, kw_only=True):
     has_images: bool = False
     scans: int = 0  # the attempts at runs that count
     unpaired: list[str] = []  # the names of those that have no image
+    lost: list[str] = []  # those of them whose image is known to be lost
+    usual_task: str | None = None  # the paradigm's name, whatever the task's label
 
 
 def decode_summary(content: bytes, path: Path) -> Summary | None:
@@ -102,7 +103,7 @@ def summary_file(
     summary = Summary(
         subject=source.visit.subject,
         session=source.visit.session,
-        task=bids_label(header.task or ""),
+        task=names.placement.task,
         typed_subject=header.subject or "",
         groups=group_count(header),
         simulated=source.simulated,
@@ -129,6 +130,8 @@ def summary_file(
         has_images=names.saw_images,
         scans=len(scans),
         unpaired=[source.name_of(scan) for scan in scans if not names.is_paired(scan)],
+        lost=[source.name_of(a) for a in scans if names.placement.how_of(a.start) == "lost"],
+        usual_task=header.usual_task or source.task,
     )
     return {source.visit.summary: msgspec.json.format(msgspec.json.encode(summary)) + b"\n"}
 

@@ -169,7 +169,7 @@ def _path(out: Path, visit: VisitFolder) -> Path:
 
 def _sources(visit: VisitFolder) -> dict[str, Path]:
     paths = [path for path in visit.path.iterdir() if path.suffix.lower() in _SOURCES]
-    paths += visit.path.glob("imported/*/import.json")
+    paths += [*visit.path.glob("imported/*/import.json"), visit.path / layout.PAIRS]
     return {path.relative_to(visit.path).as_posix(): path for path in paths if path.is_file()}
 
 

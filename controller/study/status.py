@@ -132,7 +132,9 @@ class Status:
         """As `problems_by_words`, without the people who are excluded."""
         names: dict[str, list[str]] = {}
         for visit in self._included(self.visits):
-            if (runs := self.unpaired.get(visit.name)) and visit.summary:
+            lost = visit.summary.lost if visit.summary else []
+            runs = [run for run in self.unpaired.get(visit.name, ()) if run not in lost]
+            if runs and visit.summary:
                 words = "No image is named for its session and task."
                 if visit.summary.has_images:
                     words = f"No image is paired with {', '.join(runs)}. `pavctl export` says why."

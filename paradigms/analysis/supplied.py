@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from labfiles import bids, layout
 from labfiles.errors import BadInput
 from paradigms.analysis.findings import ROLES
 from paradigms.analysis.reading.dataset import Dataset
@@ -27,8 +28,11 @@ _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _FILE_NAME = re.compile(r"\w[\w.+-]{0,99}")
 
 
-def paradigm_of(task: str) -> Paradigm[Any] | None:
-    """The built-in or installed paradigm that has the task's name."""
+def paradigm_of(dataset: Dataset) -> Paradigm[Any] | None:
+    """The built-in or installed paradigm that the task was run with, or that has its name."""
+    summaries = map(bids.read_json, layout.summaries(dataset.root).values())
+    usual = (one.get("usual_task") for one in summaries if one.get("task") == dataset.task)
+    task = str(next(filter(None, usual), dataset.task))
     known = task in catalogue.BUILT_IN.values() or task in plugins.installed()
     return catalogue.find_paradigm(task) if known else None
 

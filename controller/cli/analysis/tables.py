@@ -198,7 +198,7 @@ class _Request:
             self.folder, self.subjects or (), self.task, self.session,
             usual_task=paradigm.name if paradigm else None, across_sessions=True,
         )  # fmt: skip
-        paradigm = paradigm or supplied.paradigm_of(found.task)
+        paradigm = paradigm or supplied.paradigm_of(found)
         names = supplied.analysis_names(paradigm)
         name = names[0] if name is None and len(names) == 1 else name
         if paradigm is None or name is None or name not in names:

@@ -1,6 +1,7 @@
 """The converted BOLD images in a dataset, read as far as pairing needs."""
 
 import gzip
+import hashlib
 import re
 import struct
 import zlib
@@ -18,6 +19,7 @@ _WITHIN_SCAN = ("rec", "echo", "part", "chunk")
 _SAME_SCAN_S = 15.0
 # By the size with which a header begins: where its `dim` array is, and of which type.
 _NIFTI = {348: (40, "8h"), 540: (16, "8q")}
+_DIGEST_BYTES = 2**18
 
 
 def bold_files(func: Path) -> list[Path]:
@@ -59,21 +61,36 @@ def _image(out: Path, paths: list[Path]) -> Image:
         frozenset(int(number) for number in series if number.isdecimal()),
         min(times_s, default=None),
         bids.run_number(first),
+        bids.entities(first).get("task", ""),
+        _digest(first),
     )
 
 
 def _time_of_day_s(sidecar: dict[str, Any]) -> float | None:
-    """dcm2niix may write seconds with one digit, as in 09:05:7.500000."""
+    """dcm2niix may write seconds with one digit, as in 09:05:7.500000. Midnight is a blank."""
     text = str(sidecar.get("AcquisitionTime") or sidecar.get("AcquisitionDateTime"))
     found = re.search(r"(\d\d?):(\d\d?):(\d\d?(?:\.\d+)?)", text)
-    return 3600 * int(found[1]) + 60 * int(found[2]) + float(found[3]) if found else None
+    return (found and 3600 * int(found[1]) + 60 * int(found[2]) + float(found[3])) or None
+
+
+def _first_bytes(path: Path, count: int) -> bytes:
+    """Empty if it cannot be read."""
+    opener = gzip.open if path.suffix == ".gz" else open
+    with suppress(OSError, EOFError, zlib.error), opener(path, "rb") as file:
+        return file.read(count)
+    return b""
+
+
+def _digest(path: Path) -> str | None:
+    """Of the first voxels. The header is left out, since tools rewrite it."""
+    voxels = _first_bytes(path, _DIGEST_BYTES)[max(_NIFTI) :]
+    return hashlib.sha256(voxels).hexdigest()[:16] if voxels else None
 
 
 def count_volumes(path: Path) -> int | None:
     """By a NIfTI-1 or NIfTI-2 header. None without one, as when git-annex has the content."""
-    with suppress(OSError, EOFError, zlib.error, struct.error):
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            header = file.read(max(_NIFTI))
+    header = _first_bytes(path, max(_NIFTI))
+    with suppress(struct.error):
         for order in "<>":
             if layout := _NIFTI.get(struct.unpack_from(f"{order}i", header)[0]):
                 dim = struct.unpack_from(order + layout[1], header, layout[0])

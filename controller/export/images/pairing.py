@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 _DAY_S = 24 * 3600
 _TR_TOLERANCE = 0.01
 _SAME_CLOCK_S, _OTHER_SCAN_S = 2.0, 15.0
-_BY_SERIES = "Enter each run's series number with `pavctl series`."
+_SAME_TIME_S = 1.0
+_BY_HAND = 'Say which is which with `pavctl pair`, as in "run 2=IMAGE" or "run 1=lost".'
+Key = tuple[int, int]  # of an attempt: its phase, and its arming
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,28 @@ class Scan:
     series: int | None = None
     launch: int = 0  # `began_s` compares only within one
     began_s: float = 0.0
+    key: Key = (0, 0)
 
     @property
     def length(self) -> str:
         least, most = self.least_volumes, self.most_volumes
         count = least if least == most else f"{least} to {most}" if most else f"{least} or more"
         return f"{count} volumes"
+
+    def excess(self, image: "Image") -> int:
+        """The volumes that the image has too many, or too few if negative."""
+        if (volumes := image.volumes) is None:
+            return 0
+        return volumes - max(min(volumes, self.most_volumes or volumes), self.least_volumes)
+
+    def other_tr(self, image: "Image") -> str | None:
+        if image.tr_s and abs(image.tr_s / self.tr_s - 1) > _TR_TOLERANCE:
+            return f"has a TR of {image.tr_s:g} s, and {self.name} had {self.tr_s:g} s"
+        return None
+
+    def other_length(self, image: "Image") -> str | None:
+        words = f"has {image.volumes} volumes, and {self.name} had {self.length}"
+        return words if self.excess(image) else None
 
 
 @dataclass(frozen=True)
@@ -40,10 +58,30 @@ class Image:
     series: frozenset[int] = frozenset()  # a scanner may number each echo and part
     time_of_day_s: float | None = None
     run: int | None = None
+    task: str = ""
+    digest: str | None = None  # of its first voxels
 
     @property
     def name(self) -> str:
         return self.stem.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        """Such as `sub-01/ses-2`."""
+        return self.stem.rpartition("/func/")[0]
+
+    def can_join(self, other: "Image") -> bool:
+        """Whether the two can be different runs of one visit."""
+        return self != other and (self.folder, self.task) == (other.folder, other.task)
+
+
+@dataclass
+class Decided:
+    """What the lab has said by hand."""
+
+    pairs: dict[Key, Image] = field(default_factory=dict)
+    no_image: set[Key] = field(default_factory=set)
+    no_run: set[str] = field(default_factory=set)  # the images' stems
 
 
 @dataclass
@@ -58,17 +96,44 @@ def pair(
     images: Sequence[Image],
     other_series: Collection[int] = (),
     one_day: bool = True,
+    decided: Decided | None = None,
 ) -> Pairing:
     """`scans` are in the order of doing. `other_series` are those of scans without a task.
 
-    1. A series number that the operator noted names its image.
-    2. The rest go by order of acquisition, where only one way fits the lengths.
-    3. That order is given up if the images' times of day contradict it.
+    1. What was decided by hand stands.
+    2. A series number that the operator noted names its image.
+    3. The rest go by order of acquisition, where only one way fits the lengths.
+    4. That order is given up if the images' times of day contradict it.
     """
-    result, noted = Pairing(), {scan.series for scan in scans}
-    images = [i for i in images if i.series & noted or i.series.isdisjoint(other_series)]
+    result, decided = Pairing(), decided or Decided()
+    scans = [
+        replace(scan, series=scan.series and _full_series(scan.series, images))
+        for scan in scans
+        if scan.key not in decided.no_image
+    ]
+    others = {_full_series(number, images) for number in other_series}
+    by_hand = {scan: decided.pairs[scan.key] for scan in scans if scan.key in decided.pairs}
+    noted = {scan.series for scan in scans if scan not in by_hand}
+    images = [
+        image
+        for image in images
+        if image in by_hand.values()
+        or (
+            image.stem not in decided.no_run
+            and (image.series & noted or image.series.isdisjoint(others))
+        )
+    ]
+    shortest_s = min((scan.least_volumes * scan.tr_s for scan in scans), default=0)
+    groups = _acquisitions(images, shortest_s, one_day)
+    images, doubtful = _without_copies(groups, by_hand.values(), noted, result)
     order = _in_order(images) if one_day else None
-    open_scans, open_images = _by_series(scans, order or images, result)
+    result.pairs |= by_hand
+    result.notes += _doubts(by_hand, order)
+    open_scans, open_images = _by_series(
+        [scan for scan in scans if scan not in by_hand],
+        [image for image in order or images if image not in by_hand.values()],
+        result,
+    )
     numbered = dict(result.pairs)
 
     def fits(scan: Scan, image: Image) -> bool:
@@ -89,17 +154,85 @@ def pair(
         result.pairs = numbered
     open_scans = [scan for scan in open_scans if scan not in result.pairs]
     open_images = [image for image in open_images if image not in result.pairs.values()]
+    result.pairs = {scan: image for scan, image in result.pairs.items() if image not in doubtful}
     _name_the_rest(open_scans, needed, open_images, result)
     return result
 
 
+def _full_series(noted: int, images: Sequence[Image]) -> int:
+    """Some consoles show as scan 5 what they store as series 501, or 5001."""
+    numbers = {number for image in images for number in image.series}
+    for factor in (100, 1000):
+        longer = [number for number in numbers if number // factor == noted]
+        if longer and all(number > factor and 0 < number % factor < 10 for number in numbers):
+            return min(longer)
+    return noted
+
+
+def _acquisitions(images: Sequence[Image], usual_s: float, one_day: bool) -> list[list[Image]]:
+    """The images, with those together that began before another was over."""
+
+    def began_during(later: Image, first: Image) -> bool:
+        if later.time_of_day_s is None or first.time_of_day_s is None:
+            return False
+        lasts_s = (first.volumes - 1) * first.tr_s if first.volumes and first.tr_s else usual_s
+        after_s = (later.time_of_day_s - first.time_of_day_s) % _DAY_S
+        return after_s < max(lasts_s * one_day, _SAME_TIME_S)
+
+    def overlap(one: Image, other: Image) -> bool:
+        return began_during(one, other) or began_during(other, one)
+
+    groups: list[list[Image]] = []
+    for image in images:
+        near = [group for group in groups if any(overlap(image, other) for other in group)]
+        groups = [*(g for g in groups if g not in near), [*itertools.chain(*near), image]]
+    return groups
+
+
+def _without_copies(
+    groups: list[list[Image]],
+    by_hand: Collection[Image],
+    noted: Collection[int | None],
+    result: Pairing,
+) -> tuple[list[Image], list[Image]]:
+    """An image for each acquisition, and those of them that only stand in for several."""
+    images, doubtful = [], []
+    for group in groups:
+        chosen = [image for image in group if image in by_hand]
+        numbered = [image for image in group if not image.series.isdisjoint(noted)]
+        chosen = chosen or (numbered if len(numbered) == 1 else [])
+        images += chosen or group[:1]
+        if len(group) == 1:
+            continue
+        words = (
+            f"{' and '.join(image.name for image in group)} are closer in time than a run is long, "
+            "so they are one scan, such as an image and the scanner's corrected copy of it."
+        )
+        if chosen:
+            result.notes.append(f"{words} Paired: {', '.join(image.name for image in chosen)}.")
+        else:
+            doubtful.append(group[0])
+            result.problems.append(f"{words} None of them was paired. {_BY_HAND}")
+    return images, doubtful
+
+
+def _doubts(by_hand: dict[Scan, Image], order: list[Image] | None) -> list[str]:
+    """What the images themselves say against the lab's decisions."""
+    doubts = [
+        f"{image.name} {words}. Its onsets are right only if the difference is at its end."
+        for scan, image in by_hand.items()
+        if (words := scan.other_length(image))
+    ]
+    return doubts + [
+        f"{second.name} was paired with {later.name} by hand, though it seems to have been "
+        f"acquired before the image of {scan.name}."
+        for (scan, first), (later, second) in itertools.pairwise(by_hand.items())
+        if order and order.index(second) < order.index(first)
+    ]
+
+
 def _disagreement(scan: Scan, image: Image) -> str | None:
-    if image.tr_s and abs(image.tr_s / scan.tr_s - 1) > _TR_TOLERANCE:
-        return f"has a TR of {image.tr_s:g} s, and {scan.name} had {scan.tr_s:g} s"
-    volumes = image.volumes
-    if volumes is not None and not scan.least_volumes <= volumes <= (scan.most_volumes or volumes):
-        return f"has {volumes} volumes, and {scan.name} had {scan.length}"
-    return None
+    return scan.other_tr(image) or scan.other_length(image)
 
 
 def _in_order(images: Sequence[Image]) -> list[Image] | None:
@@ -132,7 +265,8 @@ def _by_series(
         elif disagreement := _disagreement(scan, image):
             result.problems.append(
                 f"{image.name} (series {scan.series}) {disagreement}. Check that number with "
-                "`pavctl series`, and that the image holds every stored volume and no dummy."
+                "`pavctl series`, and that the image holds no dummy. If only its end differs, as "
+                "with noise volumes, `pavctl pair` accepts it."
             )
         else:
             result.pairs[scan] = image
@@ -205,15 +339,18 @@ def _name_the_rest(
     if images and scans:
         result.problems.append(
             f"These images cannot be paired for certain: {files}. The runs without an image are: "
-            f"{runs}. Check that each image holds every stored volume and no dummy. {_BY_SERIES}"
+            f"{runs}. Check that each image begins with the first stored volume. {_BY_HAND}"
         )
     elif images:
         result.problems.append(
             f"No run in the journal belongs to {files}. Move such an image out of the dataset, or "
-            "note it as a scan without a task with `pavctl series --other NAME=NUMBER`."
+            "say that it is no run's with `pavctl pair --other IMAGE`."
         )
     elif lacking:
-        result.problems.append(f"There is no image of {runs}. Convert what is lacking.")
+        result.problems.append(
+            f"There is no image of {runs}. Convert what is lacking, or say that it is lost with "
+            f'`pavctl pair`, as in "{lacking[0].name}=lost".'
+        )
     else:
         result.notes += [
             f"No image has series {scan.series}, which is {scan.name}."

@@ -31,7 +31,7 @@ _UNITS = {"_ml": "mL", "_s": "s", "_ms": "ms", "_px": "pixel", "_usd": "USD"}
 
 def common(source: Source) -> dict[str, object]:
     """What every sidecar starts with."""
-    return {"TaskName": source.header.task, "Simulated": source.simulated}
+    return {"TaskName": source.task_name or source.header.task, "Simulated": source.simulated}
 
 
 def task_metadata(source: Source, attempt: Attempt) -> dict[str, object]:

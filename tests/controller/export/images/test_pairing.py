@@ -31,7 +31,6 @@ def outcome(scans, images, **options):
         [image("b", number=10), image("a", number=2)],
         [image("b", 2, at_s=40_000), image("a", 7, at_s=39_000)],  # numbered anew after a break
         [image("b", at_s=100), image("a", at_s=86_000)],  # past midnight
-        [image("b", 9, at_s=0), image("a", 5, at_s=0)],  # times were blanked
     ],
 )
 def test_the_order_of_acquisition_decides(images):
@@ -105,3 +104,24 @@ def test_no_pair_is_wrong_while_every_completed_run_has_its_image(visit):
     pairs, problems = outcome(scans, images[::-1])
     assert all(scan == stem for scan, stem in pairs.items())
     assert bool(problems) == (len(pairs) < len(images))
+
+
+@pytest.mark.parametrize("series", [(None, None), (5, 6)])
+@pytest.mark.parametrize("apart_s", [0, 0.4, 150])
+def test_images_closer_than_a_run_is_long_are_one_scan(series, apart_s):
+    images = [image("a", 5, at_s=900), image("copy", 6, at_s=900 + apart_s)]
+    pairs, problems = outcome([run("1", series[0]), run("2", series[1])], images)
+    assert not pairs and "a and copy are closer in time" in problems
+
+
+def test_a_copy_keeps_only_its_own_run_in_doubt_until_one_is_named():
+    images = [image("a", 5, at_s=900), image("copy", 6, at_s=900), image("b", 7, at_s=1101)]
+    assert outcome([run("1"), run("2")], images)[0] == {"2": "b"}
+    assert outcome([run("1", 6), run("2")], images) == ({"1": "copy", "2": "b"}, "")
+
+
+@pytest.mark.parametrize("factor", [100, 1000])
+def test_a_series_may_be_noted_as_the_console_shows_it(factor):
+    images = [image(name, factor * n + 1) for name, n in [("pilot", 3), ("a", 5), ("b", 12)]]
+    found = outcome([run("1", 12), run("2", 5)], images, other_series=[3])
+    assert found == ({"1": "b", "2": "a"}, "")
