@@ -26,6 +26,12 @@ class Names:
     def is_paired(self, attempt: Attempt) -> bool:
         return self.placement.stem_of(attempt.start) is not None
 
+    @property
+    def lost_images(self) -> list[Attempt]:
+        """The attempts that count, and whose image is known to be lost."""
+        lost = (a for a in self._source.attempts if self.placement.how_of(a.start) == "lost")
+        return [attempt for attempt in lost if self._source.counts(attempt)]
+
     def events(self, attempt: Attempt) -> str:
         """Its image's name. Among images, a run without one is kept out of their folder."""
         start = attempt.start

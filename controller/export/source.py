@@ -87,6 +87,10 @@ class Source(History):
             self._timebases[id(attempt)] = attempt.timebase()
         return self._timebases[id(attempt)]
 
+    def counts(self, attempt: Attempt) -> bool:
+        """Whether it has trials that no later attempt has replaced."""
+        return any(attempt is one for one in self.account(attempt.start.phase).attempts)
+
     def name_of(self, attempt: Attempt) -> str:
         """Such as "run 3", or "run 3, attempt 2" where there were several."""
         begun = sum(one.got_under_way for one in self.attempts_at(attempt.start.phase))

@@ -61,7 +61,7 @@ class Subject:
             self.files[f"{source.visit.accounts}_pictures.tsv"] = to_tsv(origins)
         self.files |= account_files(source, names)
         try:
-            self.files[source.visit.report] = render(source, timelines, tables).encode()
+            self.files[source.visit.report] = render(source, names, timelines, tables).encode()
             self.files |= summary_file(source, names, timelines, tables, self.files)
         except NONSENSE as error:
             self.unreadable.append(f"{source.visit.name} got no report. {explain_nonsense(error)}")

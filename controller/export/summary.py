@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import msgspec
 
 from controller.bus.messages.lifecycle import Header
 from controller.export.names import Names
-from controller.export.report import deviations, liquid, methods
+from controller.export.report import deviations, liquid, methods, sound
 from controller.export.report.page import verdict
 from controller.export.report.timelines import Timeline
 from controller.export.source import Source
@@ -18,6 +19,7 @@ from controller.export.tables.behaviour import Answers
 from controller.export.toplevel.groups import group_count
 from controller.export.tsv import Files
 from controller.journal.attempt import Attempt
+from controller.journal.performance import performance
 from controller.journal.summary import payment
 from controller.outputs.kinds import KINDS
 from labfiles.settings import check_format
@@ -72,6 +74,14 @@ class Summary(msgspec.Struct, kw_only=True):
     unpaired: list[str] = []  # the names of those that have no image
     lost: list[str] = []  # those of them whose image is known to be lost
     usual_task: str | None = None  # the paradigm's name, whatever the task's label
+    sessions: list[str] = []  # the labels that the paradigm lists
+    took_place: bool = True  # False if it was only set up
+    stimuli: int = 0  # with those of the work-up
+    sounds: int = 0  # with those of the level checks
+    asked: int = 0  # the trials that called for an answer
+    missed: int = 0
+    did_task: bool | None = None  # None if no response can tell
+    onset_error_ms: tuple[float, float] | None = None  # the median and the worst
 
 
 def decode_summary(content: bytes, path: Path) -> Summary | None:
@@ -91,15 +101,17 @@ def summary_file(
     files: Files,
 ) -> Files:
     """`files` are the visit's other files."""
-    found, header = deviations.find(source, timelines), source.header
-    level, headline, _ = verdict(source, found)
+    found, header = deviations.find(source, timelines, names.lost_images), source.header
+    level, headline, _ = verdict(found)
+    phases = [one for one in performance(source).phases if one.asked or one.responses]
+    errors_ms = [round(abs(error), 2) for line in timelines for _, error in line.errors_ms]
     outcomes = [source.account(index).outcome for index in deviations.phase_titles(source)]
     doses = [dose for doses in liquid.by_line(source).values() for dose in doses]
     trains = [line.attempt.train for line in timelines if line.attempt.train]
     coverage = methods.pupil_coverage(timelines)
     begun = [attempt for attempt in source.attempts if attempt.began]
     latest = source.launch_of(begun[-1]) if begun else header
-    scans = [attempt for attempt in begun if attempt.start.tr_s and _counts(source, attempt)]
+    scans = [attempt for attempt in begun if attempt.start.tr_s and source.counts(attempt)]
     summary = Summary(
         subject=source.visit.subject,
         session=source.visit.session,
@@ -108,7 +120,7 @@ def summary_file(
         groups=group_count(header),
         simulated=source.simulated,
         started=(source.working_launches or source.launches)[0].started,
-        complete=not deviations.phases_left(source),
+        complete=deviations.is_complete(found),
         verdict=headline,
         level=level,
         serious=[_worded(one) for one in found if one.serious],
@@ -130,14 +142,18 @@ def summary_file(
         has_images=names.saw_images,
         scans=len(scans),
         unpaired=[source.name_of(scan) for scan in scans if not names.is_paired(scan)],
-        lost=[source.name_of(a) for a in scans if names.placement.how_of(a.start) == "lost"],
+        lost=[source.name_of(attempt) for attempt in names.lost_images],
         usual_task=header.usual_task or source.task,
+        sessions=header.sessions,
+        took_place=source.took_place,
+        stimuli=source.stimuli.given.total(),
+        sounds=len(sound.heard(source)),
+        asked=sum(phase.asked for phase in phases),
+        missed=sum(len(phase.missed) for phase in phases),
+        did_task=not any(phase.lapses for phase in phases) if phases else None,
+        onset_error_ms=(statistics.median(errors_ms), max(errors_ms)) if errors_ms else None,
     )
     return {source.visit.summary: msgspec.json.format(msgspec.json.encode(summary)) + b"\n"}
-
-
-def _counts(source: Source, attempt: Attempt) -> bool:
-    return any(attempt is one for one in source.account(attempt.start.phase).attempts)
 
 
 def _worded(deviation: deviations.Deviation) -> str:
@@ -155,7 +171,7 @@ def _tables(
         return Table(kind, path, start.name, start.number, start.attempt, eye)
 
     for attempt in (line.attempt for line in timelines):
-        if _counts(source, attempt):
+        if source.counts(attempt):
             yield table("events", f"{names.events(attempt)}_events.tsv", attempt)
             for eye in (1, 2):
                 path = f"{names.recordings(attempt)}_recording-eye{eye}_physio.tsv.gz"

@@ -163,6 +163,11 @@ class History:
         return self.unrecorded_ml + sum(dose.counted_ml for dose in self.doses.values())
 
     @property
+    def took_place(self) -> bool:
+        """Whether it is a visit: a phase was started, or the person got a dose or a stimulus."""
+        return bool(self.attempts or self.total_ml or self.stimuli.given)
+
+    @property
     def finished(self) -> int:
         """The index of the next phase. After a redo, later ones may be settled already."""
         return next(phase for phase in count() if phase not in self.settled)

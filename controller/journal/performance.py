@@ -6,7 +6,7 @@ It reads a `History` alone, so the console during a run and the report afterward
 import math
 import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from controller.bus.messages.lifecycle import Header
 from controller.bus.messages.visit import Columns
@@ -14,13 +14,15 @@ from controller.journal.attempt import Attempt
 from controller.journal.history import History
 from devices.display.scene import Picture
 from paradigms.loading.catalogue import BUILT_IN, find_paradigm
-from paradigms.plan.overview import Overview, Response
+from paradigms.plan.overview import Assigned, Overview, Response
 
 MOST_CONDITIONS = 6  # a response with more is drawn as one series
 _FEWEST_MISSED, _FEWEST_VALUES = 2, 4  # fewer say nothing of the person
-# The first of these that a phase has is drawn, if the paradigm names no response for it.
-_USUAL = (Response("rating", by="role"), Response("correct"), Response("response_time"))
-_NAMES = {"stim_file": "picture", "response_time": "response time (s)"}
+# The first of these that a phase has is drawn, if the paradigm names no response.
+_USUAL = (Response("rating"), Response("correct"), Response("response_time"))
+_USUAL_ASSIGNED = Assigned("stim_file", by="trial_type")  # if the paradigm names none
+_MOST_USUAL_FACTS = 12  # with more, the pictures are a stock and not an assignment
+_NAMES = {"stim_file": "picture", "trial_type": "event", "response_time": "response time (s)"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Responses:
     name: str
     series: list[Series]
     declared: bool  # by the paradigm
+    yes_or_no: bool = False  # every value is 0 or 1, so a mean is a share
 
 
 @dataclass(frozen=True)
@@ -106,14 +109,17 @@ def _worded(overview: Overview, name: object) -> str:
 
 def _assigned(overview: Overview, attempts: list[Attempt]) -> list[Assignment]:
     found: dict[tuple[str, ...], dict[str, None]] = {}
+    rules = overview.assigned or [_USUAL_ASSIGNED]
     for attempt in attempts:
-        wanted = [one for one in overview.assigned if one.phase in (None, attempt.start.name)]
+        wanted = [one for one in rules if one.phase in (None, attempt.start.name)]
         for row in _rows(attempt) if wanted else ():
             for one in wanted:
                 fact = (one.by, row.get(one.by), one.column, row.get(one.column))
                 if None not in fact:
                     worded = tuple(_worded(overview, part) for part in fact)
                     found.setdefault(worded, {})[attempt.title] = None
+    if not overview.assigned and len(found) > _MOST_USUAL_FACTS:
+        return []
     return [
         Assignment(by, condition, what, value.removesuffix(".png"), list(titles))
         for (by, condition, what, value), titles in found.items()
@@ -164,14 +170,25 @@ def _phase(overview: Overview, attempts: list[Attempt], under_way: bool) -> Phas
     declared = [one for one in overview.responses if one.phase in (None, last.start.name)]
     lapses += [words for one in declared for words in _shortfalls(overview, one, trials)]
     charts = [chart for one in declared if (chart := _chart(overview, one, trials, True))]
-    usual = (chart for one in _USUAL if (chart := _chart(overview, one, trials, False)))
-    if not charts and (chart := next(usual, None)):
+    split = (replace(one, by=_usual_condition(trials)) for one in _USUAL)
+    usual = (chart for one in split if (chart := _chart(overview, one, trials, False)))
+    if not overview.responses and (chart := next(usual, None)):
         charts = [chart]
     in_a_row = sum(number > latest_answer for number in missed)
     return PhasePerformance(
         last.start.phase, last.title, max(trials, default=0), len(asked), missed, in_a_row,
         charts, lapses,
     )  # fmt: skip
+
+
+def _usual_condition(trials: dict[int, _Trial]) -> str | None:
+    """`role`, or else the first column that puts every trial in one of a few named classes."""
+    first = next(iter(trials.values()), _Trial())
+    for name in sorted(first.columns, key=lambda name: name != "role"):
+        levels = {trial.columns.get(name) for trial in trials.values()}
+        if 1 < len(levels) <= MOST_CONDITIONS and all(isinstance(one, str) for one in levels):
+            return name
+    return None
 
 
 def _values(trials: dict[int, _Trial], column: str) -> dict[int, float]:
@@ -207,4 +224,5 @@ def _chart(
         for condition, own in sorted(points.items())
     ]
     name = " and ".join(_worded(overview, column) for column in response.columns)
-    return Responses(name, series, declared) if series else None
+    binary = all(set(one.values) <= {0, 1} for one in series) and response.columns != ["rating"]
+    return Responses(name, series, declared, binary) if series else None

@@ -14,7 +14,7 @@ from labfiles.errors import BadInput
 from labfiles.saving import save
 
 FORMAT = 1
-EXPORT = 2  # raised whenever the same journals export to other values
+EXPORT = 3  # raised whenever the same journals export to other values
 _SOURCES = (".jsonl", ".samples", ".edf")
 CHANGED = "it has changed since the last export"
 _CHECKED_FROM = 2  # the first `export` whose stamp has a checksum

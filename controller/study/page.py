@@ -7,6 +7,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from controller.export.report import wording
 from controller.export.report.deviations import LOW_COVERAGE
+from controller.study import methods
 from controller.study.status import Appointment, Status
 from controller.study.visits import VisitEntry
 from devices.clock import wall_time
@@ -18,6 +19,7 @@ LOOKS = {
     "good": "Good",
     "fair": "Minor deviations",
     "bad": "Serious deviations",
+    "idle": "Task not done",
     "unfinished": "Incomplete",
     "running": "Running",
     "damaged": "Damaged",
@@ -27,7 +29,9 @@ LOOKS = {
 def look(visit: VisitEntry) -> str:
     if visit.state in ("running", "damaged"):
         return visit.state
-    return visit.summary.level if visit.summary and visit.complete else "unfinished"
+    if not (visit.summary and visit.complete):
+        return "unfinished"
+    return "idle" if visit.summary.did_task is False else visit.summary.level
 
 
 def write_page(status: Status) -> Path:
@@ -48,7 +52,7 @@ def write_page(status: Status) -> Path:
         simulated=any(visit.summary and visit.summary.simulated for visit in status.visits),
         key_figures=_key_figures(status),
         problems=status.problems_by_words | status.unpaired_by_words,
-        balances={one: counts for one in status.appointments if (counts := status.balance(one))},
+        methods=methods.paragraph(status),
         looks=LOOKS,
         look=look,
         link=link,
@@ -63,13 +67,12 @@ def write_page(status: Status) -> Path:
 
 def _key_figures(status: Status) -> list[tuple[str, str]]:
     """After the first two, without the people who are excluded."""
-    people = status.people.keys() - status.exclusions.keys()
-    visits = [visit for visit in status.visits if visit.subject in people]
-    summaries = [visit.summary for visit in visits if visit.summary]
+    people = set(status.participants) - status.exclusions.keys()
+    summaries = [visit.summary for visit in status.included_visits if visit.summary]
     found = [
         (f"{len(people):,}", "people included"),
-        (f"{len(status.people) - len(people):,}", "excluded"),
-        (f"{sum(visit.complete for visit in visits):,} of {len(visits):,}", "visits complete"),
+        (f"{len(status.participants) - len(people):,}", "excluded"),
+        (f"{len(status.complete_people):,} of {len(people):,}", "people complete"),
     ]
     if doses := sum(one.doses for one in summaries):
         found.append((f"{sum(one.doses_lost for one in summaries):,} of {doses:,}", "doses lost"))

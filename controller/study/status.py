@@ -1,5 +1,6 @@
 """How a study stands: its visits, the balance of its groups, and the settings that differ."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,7 +20,8 @@ from paradigms.analysis.reading.participants import exclusions, exclusions_in_ta
 
 _FIGURES = (
     "started", "simulated", "phases", "phases_done", "deviations", "doses", "doses_lost",
-    "total_ml", "pulses", "pulses_lost", "pupil_coverage", "payment", "scans",
+    "total_ml", "pulses", "pulses_lost", "pupil_coverage", "payment", "scans", "stimuli",
+    "sounds", "asked", "missed", "did_task",
 )  # fmt: skip
 _UNLISTED = (
     "pavctl's analyses leave them out as excluded, but participants.tsv does not say so. "
@@ -54,6 +56,10 @@ def _natural(text: str | None) -> list[str | int]:
     return [int(p) if i % 2 else p for i, p in enumerate(re.split(r"([0-9]+)", text or ""))]
 
 
+def _in_order(appointment: Appointment) -> tuple[list[str | int], str]:
+    return _natural(appointment.session), appointment.task or ""
+
+
 @dataclass(frozen=True)
 class Status:
     out: Path
@@ -83,10 +89,10 @@ class Status:
     @cached_property
     def appointments(self) -> dict[Appointment, dict[str, VisitEntry]]:
         """Each one's visits, by subject."""
-        found: dict[Appointment, dict[str, VisitEntry]] = {}
-        for visit in sorted(self.visits, key=lambda v: (_natural(v.session), v.task or "")):
+        found: dict[Appointment, dict[str, VisitEntry]] = {one: {} for one in self.expected}
+        for visit in self.visits:
             found.setdefault(Appointment(visit.session, visit.task), {})[visit.subject] = visit
-        return found
+        return {one: found[one] for one in sorted(found, key=_in_order)}
 
     @cached_property
     def groups(self) -> dict[str, str | None]:
@@ -141,15 +147,53 @@ class Status:
                 names.setdefault(words, []).append(visit.name)
         return names
 
-    def balance(self, appointment: Appointment) -> dict[str, int]:
-        """Complete visits of people who are not excluded, in each group. Empty without groups."""
-        visits = self.appointments[appointment].values()
-        done = Counter(self.groups[one.subject] for one in self._included(visits) if one.complete)
-        counts = [one.summary.groups for one in visits if one.summary]
-        if (most := max(counts, default=1)) == 1:
+    @property
+    def included_visits(self) -> list[VisitEntry]:
+        return self._included(self.visits)
+
+    @cached_property
+    def participants(self) -> list[str]:
+        """Everybody with a visit that was more than set up, the excluded too."""
+        return list(dict.fromkeys(visit.subject for visit in self.visits if visit.took_place))
+
+    @cached_property
+    def expected(self) -> list[Appointment]:
+        """Each kind of visit that anyone included has had, and each session that it lists."""
+        found = set()
+        for visit in (one for one in self.included_visits if one.took_place and one.task):
+            listed = visit.summary.sessions if visit.summary and visit.session else []
+            found |= {Appointment(session, visit.task) for session in (visit.session, *listed)}
+        return sorted(found, key=_in_order)
+
+    def lacks(self, subject: str) -> list[Appointment]:
+        """The `expected` visits of which this person has no complete one."""
+        done = {(visit.session, visit.task) for visit in self.people[subject] if visit.complete}
+        return [one for one in self.expected if one not in done]
+
+    @cached_property
+    def complete_people(self) -> list[str]:
+        """Those who are not excluded, and lack nothing."""
+        included = (one for one in self.participants if one not in self.exclusions)
+        return [subject for subject in included if self.expected and not self.lacks(subject)]
+
+    def done(self, appointment: Appointment) -> int:
+        """How many of the people who are included have a complete visit of this kind."""
+        return sum(v.complete for v in self._included(self.appointments[appointment].values()))
+
+    @cached_property
+    def balance(self) -> dict[str, int]:
+        """The complete people in each group. Empty without groups."""
+        done = Counter(self.groups[subject] for subject in self.complete_people)
+        counts = [one.summary.groups for one in self.visits if one.summary]
+        if (most := math.lcm(*counts)) == 1:
             return {}
         names = {f"{GROUP_PREFIX}{number}" for number in range(most)} | set(filter(None, done))
         return {name: done[name] for name in sorted(names, key=_natural)}
+
+    @property
+    def balance_words(self) -> list[str]:
+        counts = self.balance.items()
+        return [f"{n} in group {name.removeprefix(GROUP_PREFIX)}" for name, n in counts]
 
     @cached_property
     def differences(self) -> list[Difference]:
@@ -175,6 +219,7 @@ class Status:
             "session": visit.session,
             "task": visit.task,
             "complete": visit.complete,
+            "person_complete": visit.subject in self.complete_people,
             "verdict": visit.verdict,
             "excluded": visit.subject in self.exclusions,
             "exclusion_reason": self.exclusions.get(visit.subject),

@@ -55,6 +55,11 @@ class VisitEntry:
         return self.summary is not None and self.summary.complete
 
     @property
+    def took_place(self) -> bool:
+        """False only if it is known to have been set up and no more."""
+        return self.summary is None or self.summary.took_place
+
+    @property
     def verdict(self) -> str | None:
         """None for a damaged visit, whose summary may be from before the damage."""
         return self.summary.verdict if self.summary and self.state != "damaged" else None

@@ -71,7 +71,7 @@ def learning(
         folder, subjects, task, "learning", out,
         session=session, across_sessions=True, pool=pool, paradigm=named,
     )  # fmt: skip
-    known = named or supplied.paradigm_of(dataset.task)
+    known = named or supplied.paradigm_of(dataset)
     # Whoever names both the cue and the outcome describes the task afresh.
     asked = Learning(cue, outcome) if cue and outcome else known and known.learning
     usual_column = known.learning.column if known and known.learning else None

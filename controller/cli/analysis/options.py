@@ -108,7 +108,7 @@ def opened_dataset(
 
     dataset = open_dataset(folder, subjects or (), task, session, across_sessions=across_sessions)
     results_folder(dataset, analysis, out)  # refused now, rather than after hours of work
-    paradigm = paradigm or paradigm_of(dataset.task)
+    paradigm = paradigm or paradigm_of(dataset)
     declared = (paradigm.factors, paradigm.former_settings) if paradigm else ((), {})
     warnings = (*dataset.warnings, *dataset.protocols.pooled(pool, *declared))
     return replace(dataset, progress=progress, as_published=as_published, warnings=warnings)

@@ -26,6 +26,7 @@ def status(
 
     Exits with 1 if a visit is damaged, or the page cannot be written.
     """
+    from controller.study import methods
     from controller.study.page import write_page
     from controller.study.status import Status
 
@@ -40,8 +41,10 @@ def status(
             {
                 "visits": [found.row(visit) for visit in found.visits],
                 "balance": [
-                    one._asdict() | {"groups": found.balance(one)} for one in found.appointments
+                    one._asdict() | {"groups": found.balance} for one in found.appointments
                 ],
+                "complete": found.complete_people,
+                "methods": methods.paragraph(found),
                 "differences": found.differences,
                 "problems": [f"{name}: {words}" for name, words in found.problems],
                 "page": page,
@@ -73,13 +76,10 @@ def _show(found: "Status") -> None:
         for subject in found.people
     ]
     out.print(table(["Person", "Group", *map(str, found.appointments)], rows), "")
-    for one, visits in found.appointments.items():
-        done = [v for v in visits.values() if v.complete and v.subject not in found.exclusions]
-        groups = [
-            f"{n} in group {name.removeprefix(GROUP_PREFIX)}"
-            for name, n in found.balance(one).items()
-        ]
-        out.print(f"{one}: {', '.join([f'{len(done)} complete and included', *groups])}.")
+    for one in found.appointments:
+        out.print(f"{one}: {found.done(one)} done and included.")
+    counts = [str(len(found.complete_people)), *found.balance_words]
+    out.print(f"People who are complete: {', '.join(counts)}.")
     for subject, reason in sorted(found.exclusions.items()):
         out.print(f"sub-{subject} is excluded: {reason}")
     for odd in found.differences:

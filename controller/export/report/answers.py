@@ -24,7 +24,6 @@ class Score:
     phase: str
     trials: int
     correct: str
-    ratings: str
     response_time: str
 
 
@@ -60,19 +59,15 @@ def _numbers(rows: Sequence[Columns], name: str) -> list[float]:
 def scores(tables: Sequence[Answers]) -> list[Score]:
     found = []
     for table in tables:
-        correct, ratings, times_s = (
-            _numbers(table.rows, name) for name in ("correct", "rating", "response_time")
-        )
+        correct, times_s = (_numbers(table.rows, name) for name in ("correct", "response_time"))
         right = sum(map(bool, correct))
-        if not (correct or ratings or times_s):
+        if not (correct or times_s):
             continue
-        span = " to ".join(f"{round(end(ratings), 2):g}" for end in (min, max)) if ratings else ""
         found.append(
             Score(
                 table.attempt.title,
                 len(table.rows),
                 f"{right} of {len(correct)} ({right / len(correct):.0%})" if correct else "",
-                f"{statistics.mean(ratings):.2f} ({span})".replace("-", "−") if ratings else "",
                 f"{statistics.median(times_s):.2f} s" if times_s else "",
             )
         )
@@ -132,7 +127,7 @@ def rating_grids(tables: Sequence[Answers], stimuli: Path) -> list[RatingGrid]:
         grid = next((g for g in grids if rows.keys() <= {item.name for item in g.items}), None)
         if grid is None:
             items = [
-                Item(name, str(row.get("role") or ""), _thumbnail(stimuli, row.get("stim_file")))
+                Item(name, str(row.get("role") or ""), thumbnail(stimuli, row.get("stim_file")))
                 for name, row in rows.items()
             ]
             if any(item.picture for item in items):  # they were shown in random order
@@ -143,13 +138,13 @@ def rating_grids(tables: Sequence[Answers], stimuli: Path) -> list[RatingGrid]:
     return grids
 
 
-def _thumbnail(stimuli: Path, name: object) -> str:
+def thumbnail(stimuli: Path, name: object) -> str:
     if not isinstance(name, str) or Path(name).name != name:
         return ""
     try:
         with Image.open(stimuli / name) as picture:
             picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
             picture.convert("RGBA").save(png := io.BytesIO(), "PNG")
-    except OSError:
+    except (OSError, ValueError):
         return ""
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from controller.bus.messages.doses import Alarm
 from controller.export.report.answers import criteria
-from controller.export.report.flaws import Flaw, Found
+from controller.export.report.flaws import Concern, Flaw, Found
 from controller.export.report.incidents import cause_of_end, incidents
 from controller.export.report.liquid import calibration_faults
 from controller.export.report.markers import late_markers, lost_markers
@@ -14,6 +14,7 @@ from controller.export.report.outputs import output_faults
 from controller.export.report.readiness import failed_weighings, unready
 from controller.export.report.sound import level_changes
 from controller.export.report.stimulation import level_faults
+from controller.export.report.task import lapses
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import (
     count,
@@ -27,6 +28,7 @@ from controller.export.report.wording import (
 from controller.export.source import Source
 from controller.export.tables.behaviour import answer_tables
 from controller.journal.attempt import Attempt
+from controller.journal.performance import performance
 from controller.journal.scan_start import miscount, start_doubts
 
 LOW_COVERAGE = 0.8
@@ -41,6 +43,7 @@ class Deviation:
     text: str
     time: str = ""  # of day; empty for one that concerns the whole visit
     quote: str = ""  # the operator's own words, which follow the text
+    concern: Concern | None = None
 
 
 def phase_titles(source: Source) -> dict[int, str]:
@@ -55,18 +58,31 @@ def phase_titles(source: Source) -> dict[int, str]:
     return dict(sorted(titles.items()))
 
 
-def phases_left(source: Source) -> list[str]:
-    """What the visit still lacks, as far as the journals know."""
+def is_complete(found: Sequence[Deviation]) -> bool:
+    """No phase is left to do, every run was done to its last trial, and no image is lost."""
+    return not any(one.concern == "lacking" for one in found)
+
+
+def _lacking(source: Source) -> Found:
+    titles = phase_titles(source)
     if not source.attempts:
-        return ["all of it"]
-    return [title for index, title in phase_titles(source).items() if index not in source.settled]
+        yield Flaw(True, "The participant left before the first phase.", concern="lacking")
+    elif left := [title for index, title in titles.items() if index not in source.settled]:
+        text = f"The visit is not finished. Still to do: {some(left)}."
+        yield Flaw(True, text, concern="lacking")
+    runs = {attempt.start.phase for attempt in source.attempts if attempt.start.is_run}
+    if short := [titles[index] for index in sorted(runs.intersection(source.skipped))]:
+        yield Flaw(True, f"Not done to the end: {some(short)}.", concern="lacking")
 
 
-def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
+def find(
+    source: Source, timelines: Sequence[Timeline], lost_images: Sequence[Attempt] = ()
+) -> list[Deviation]:
     """Those of the whole visit, and then the others in the order in which they happened."""
     found: list[tuple[Flaw, Attempt | None]] = [
         (flaw, None)
         for check in (
+            _lacking,
             _of_visit,
             _left_out,
             calibration_faults,
@@ -91,6 +107,8 @@ def find(source: Source, timelines: Sequence[Timeline]) -> list[Deviation]:
         if not criterion.passed and criterion.attempt.start.phase in source.settled:
             end = criterion.attempt.end
             found.append((Flaw(True, criterion.words, t=end.t if end else None), criterion.attempt))
+    found += lapses(source, performance(source))
+    found += [(Flaw(True, "Its image is lost.", concern="lacking"), one) for one in lost_images]
     for between in (output_faults, incidents):
         found += [(flaw, None) for flaw in between(source, None)]
     placed = sorted((_placed(source, *one) for one in found), key=lambda one: one[0])
@@ -102,19 +120,17 @@ def _placed(
 ) -> tuple[tuple[int, float], Deviation]:
     """With a key that orders by launch, and then by time."""
     if not (event := flaw.event or (attempt and attempt.start)):
-        return (-1, 0), Deviation(flaw.serious, "visit", flaw.text, quote=flaw.quote)
+        return (-1, 0), Deviation(flaw.serious, "visit", flaw.text, "", flaw.quote, flaw.concern)
     context, t = source.log[source.index_of(event)][1], event.t if flaw.t is None else flaw.t
     if attempt and flaw.t is not None:
         trial = max((flip.trial for flip in attempt.flips if flip.t <= t), default=0)
         context = replace(context, trial=trial)
     launch = next(index for index, one in enumerate(source.launches) if context.is_in(one))
     where, time = source.where(context), source.time_of(context, t)
-    return (launch, t), Deviation(flaw.serious, where, flaw.text, time, flaw.quote)
+    return (launch, t), Deviation(flaw.serious, where, flaw.text, time, flaw.quote, flaw.concern)
 
 
 def _of_visit(source: Source) -> Found:
-    if left := phases_left(source):
-        yield Flaw(True, f"The visit is not finished. Still to do: {some(left)}.")
     if (source.header.subject, source.header.session) != (
         source.visit.subject,
         source.visit.session,
@@ -152,7 +168,8 @@ def _left_out(source: Source) -> Found:
     for reason, group in itertools.groupby(source.left_out.values(), lambda out: out.reason):
         outs = list(group)
         text = f"The operator left out {some([out.title for out in outs])}:"
-        yield Flaw(any(out.is_run for out in outs), text, outs[0], quote=reason)
+        run = any(out.is_run for out in outs)
+        yield Flaw(run, text, outs[0], quote=reason, concern="lacking" if run else None)
 
 
 def _out_of_order(source: Source, attempt: Attempt) -> Found:

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from controller.bus.messages.base import Event
 
 ECHO_S = 1.0  # events this close to one another are taken for parts of one incident
+# What decides the verdict: a part of the visit is lacking, or the person did not do the task.
+Concern = Literal["lacking", "task"]
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,7 @@ class Flaw:
     event: Event | None = None
     t: float | None = None
     quote: str = ""  # the operator's own words, which follow the text
+    concern: Concern | None = None
 
     def __iter__(self) -> Iterator[bool | str]:
         """It unpacks as `serious, text`."""

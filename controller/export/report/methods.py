@@ -43,6 +43,8 @@ def _span(values: Sequence[str]) -> str:
 def _reached(source: Source) -> Iterator[str]:
     """Where the visit fell short of the design."""
     yield from (criterion.words for criterion in answers.criteria(answer_tables(source)))
+    if not source.attempts:
+        yield "None of this design took place."
     short = {
         title: source.account(index).trials | source.lived(index)
         for index, title in phase_titles(source).items()

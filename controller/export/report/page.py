@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from controller.bus.messages.faults import Struck
 from controller.bus.messages.lifecycle import Alert
 from controller.bus.messages.visit import Note
+from controller.export.images.scans import scanned
+from controller.export.names import Names
 from controller.export.report import (
     answers,
     course,
@@ -19,15 +21,23 @@ from controller.export.report import (
     liquid,
     markers,
     methods,
+    sound,
     stimulation,
+    task,
 )
 from controller.export.report.timelines import Timeline
 from controller.export.report.wording import count, minutes, ml, percent, signed
 from controller.export.source import Source
 from controller.export.tables.behaviour import Answers
+from controller.journal.performance import performance
 from controller.outputs.kinds import KINDS
 from controller.visit.tracker_files import last_calibration
 from labfiles.layout import MEDIA
+
+_PAIRED = {
+    "hand": "By hand", "series": "By its series number", "order": "By order and length",
+    "lost": "Its image is lost", None: "Not paired",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -45,8 +55,10 @@ def _template() -> Template:
     return environment.get_template("page.html")
 
 
-def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answers]) -> str:
-    found = deviations.find(source, timelines)
+def render(
+    source: Source, names: Names, timelines: Sequence[Timeline], tables: Sequence[Answers]
+) -> str:
+    found, done = deviations.find(source, timelines, names.lost_images), performance(source)
     tables = [table for table in tables if not table.superseded]
     launches = source.working_launches or source.launches
     last_at = {id(context.launch): event.t for event, context in source.log}
@@ -57,7 +69,12 @@ def render(source: Source, timelines: Sequence[Timeline], tables: Sequence[Answe
         css_text=_css_text,
         course=course.entries(source),
         when=f"{launches[0].started[:16].replace('T', ' ')} · {math.ceil(length_s / 60)} min",
-        verdict=verdict(source, found),
+        verdict=verdict(found),
+        task_headline=task.headline(done, methods.pupil_coverage(timelines)) if done.phases else "",
+        assigned=task.assigned_tables(done.assigned, source.folder / MEDIA),
+        task_rows=task.rows(done),
+        task_figures=task.figures(done),
+        images=_image_rows(source, names),
         key_figures=_key_figures(source, timelines, tables),
         deviations=found,
         faults=[e.planned or e.name for e, _ in source.log if isinstance(e, Struck)],
@@ -90,12 +107,14 @@ def _css_text(text: str) -> str:
     return "".join(one if one.isalnum() else f"\\{ord(one):06x} " for one in text)
 
 
-def verdict(source: Source, found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
+def verdict(found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
     """Its style, its headline and a sentence."""
     serious = sum(deviation.serious for deviation in found)
     tally = f"{count(len(found), 'deviation')}, {serious or 'none'} of them serious."
-    if deviations.phases_left(source):
+    if not deviations.is_complete(found):
         return "bad", "Incomplete visit", tally
+    if any(deviation.concern == "task" for deviation in found):
+        return "bad", "Complete, but the task was not done throughout", tally
     if serious:
         return "bad", "Complete, with serious deviations", f"{tally} Read them before you analyse."
     if found:
@@ -117,6 +136,7 @@ def _key_figures(
         whole = sum(dose.outcome == "completed" for dose in doses)
         found.append((f"{whole} of {len(doses)}", f"doses, {ml(source.total_ml)}"))
     found += stimulation.key_figures(source)
+    found += sound.key_figures(source)
     found += markers.key_figure(source)
     if (seen := methods.pupil_coverage(timelines)) is not None:
         found.append((percent(seen), "pupil coverage"))
@@ -124,6 +144,20 @@ def _key_figures(
     if earned := answers.earnings(tables):
         found.append((earned, "earned"))
     return found
+
+
+def _image_rows(source: Source, names: Names) -> list[tuple[str, str, str]]:
+    """Each scan, its image, and how they were paired. Empty until there are images."""
+    placed = names.placement
+    return [
+        (
+            source.name_of(attempt),
+            placed.stems.get(key, "–").rpartition("/")[2],
+            _PAIRED[placed.how.get(key)],
+        )
+        for key, attempt in scanned(source).items()
+        if placed.has_images or placed.how
+    ]
 
 
 def _log(source: Source, kind: type[Note] | type[Alert]) -> list[tuple[str, str, str]]:

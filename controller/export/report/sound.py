@@ -9,6 +9,17 @@ from controller.export.source import Source
 from controller.outputs.sound import SoundRecord
 
 
+def heard(source: Source) -> list[SoundRecord]:
+    """Every sound that started, those of the level checks included."""
+    return [one for one in source.of(SoundRecord).values() if one.sent]
+
+
+def key_figures(source: Source) -> Iterator[tuple[str, str]]:
+    if started := heard(source):
+        checks = sum(one.trial is None for one in started)
+        yield f"{len(started):,}", "sounds" + f", with {checks} in level checks" * bool(checks)
+
+
 def methods(source: Source) -> Iterator[str]:
     records = (one for a in source.attempts for one in a.of(SoundRecord))
     if started := [one for one in records if one.sent]:

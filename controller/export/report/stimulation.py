@@ -60,12 +60,18 @@ def level_faults(source: Source) -> Found:
 
 
 def key_figures(source: Source) -> Iterator[tuple[str, str]]:
-    for name, planned in _planned(source).items():
-        whole = sum(one.outcome == "completed" for one in planned)
-        yield f"{whole} of {len(planned)}", f"stimuli of {name}"
+    planned, given = _planned(source), source.stimuli.given
+    for name in sorted({*planned, *given}):
+        if own := planned.get(name):
+            whole = sum(one.outcome == "completed" for one in own)
+            yield f"{whole} of {len(own)}", f"stimuli of {name}"
+        if tries := len(list(source.stimuli.tries(name))):
+            yield str(given[name]), f"of {name} in all, with {tries} in the work-up"
 
 
 def methods(source: Source) -> Iterator[str]:
+    for name in sorted(source.stimuli.given.keys() - _planned(source).keys()):
+        yield f"The participant got {_stimuli(source.stimuli.given[name])} of {name} in a work-up."
     for name, planned in _planned(source).items():
         trains = sorted({(one.train.pulses, one.train.interval_s) for one in planned})
         shapes = dict.fromkeys(

@@ -96,7 +96,7 @@ def event_metadata(source: Source, attempt: Attempt) -> dict[str, object]:
         "Attempt": start.attempt,
         "Completed": attempt.completed,
         "Status": attempt.status,
-        "Counts": any(attempt is one for one in source.account(start.phase).attempts),
+        "Counts": source.counts(attempt),
         "FirstTrial": start.first_trial,
         "TimeZero": "The first stored volume" if start.tr_s else "The first screen of the phase",
         **(timing if start.tr_s else {}),

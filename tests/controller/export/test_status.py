@@ -56,7 +56,10 @@ def test_how_the_study_stands_is_told_without_reading_a_journal(days, status, mo
     assert column(found, "doses_lost")[:3] == [0, 0, 0] and column(found, "doses_lost")[3] >= 1
     for visit in found["visits"]:
         assert f"<b>{visit['verdict']}</b>" in Path(visit["report"]).read_text("utf-8")
-    assert [list(one["groups"].values()) for one in found["balance"]] == [[1, 1], [0, 1]]
+    assert [list(one["groups"].values()) for one in found["balance"]] == [[0, 1], [0, 1]]
+    assert found["complete"] == ["01"]  # 02 lacks the second day
+    for words in ("3 people took part", "Of the 3 included, 1 completed", "lost for 1 of"):
+        assert words in found["methods"]
     [odd] = found["differences"]
     assert (odd["setting"], odd["subjects"]) == ("volume_ml", {"0.75": ["01", "10"], "0.5": ["02"]})
     assert found["problems"] == []

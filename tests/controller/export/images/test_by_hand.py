@@ -14,7 +14,9 @@ nibabel = pytest.importorskip("nibabel")
 @pytest.fixture(scope="module")
 def original(tmp_path_factory, smoke_original):
     data = type(smoke_original)(tmp_path_factory.mktemp("three") / "data")
-    return data.simulate("--set", "runs=3", "--set", "fractals=10", "--set", "rig.tracker.kind=none")
+    return data.simulate(
+        "--set", "runs=3", "--set", "fractals=10", "--set", "rig.tracker.kind=none"
+    )
 
 
 @pytest.fixture
