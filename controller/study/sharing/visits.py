@@ -23,6 +23,8 @@ _SUMMARY = (
     "format", "subject", "session", "task", "groups", "Simulated", "complete", "verdict", "level",
     "deviations", "phases", "phases_done", "doses", "doses_lost", "total_ml", "pulses",
     "pulses_lost", "pupil_coverage", "report", "has_images", "scans", "unpaired", "factors",
+    "lost", "usual_task", "sessions", "took_place", "stimuli", "sounds", "asked", "missed",
+    "did_task", "onset_error_ms",
 )  # fmt: skip
 _EMPTIED: dict[str, object] = {"started": "", "serious": [], "payment": None, "setup": {}}
 # The fields of a sidecar that hold the words of a paradigm, a wording file or the computer.

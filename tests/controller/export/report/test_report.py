@@ -49,7 +49,7 @@ def test_a_bad_visit_lists_every_deviation_before_the_figures(troubled):
         "Ended early in trial 2. Line",
         "dose of trial 2 was partial: the pump counted",
         "No pulse came for volume",
-        "The controller died",
+        "The controller crashed",
         "Went on from trial 3",
         "No eye samples for 3.",
         "is still on the tracker",
