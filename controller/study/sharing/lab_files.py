@@ -50,8 +50,8 @@ def copy_lab_files(root: Path, people: Collection[str], draft: Draft) -> None:
     for name in filter(_GRADIENTS.fullmatch, names):
         if _NUMBERS.fullmatch(content := (root / name).read_bytes()):
             draft.write(name, content)
-    for name in draft.names.intersection(names):
-        labels = bids.entities(Path(name))
+    for path in map(Path, draft.names):
+        labels = bids.entities(path) if path.name.startswith("sub-") else {}
         draft.free_text.add("labels in file names", [labels[key] for key in labels if key != "sub"])
     raw = (name for name in names if not name.startswith(DERIVATIVES))
     draft.left_out.update(name for name in raw if name not in draft.names)

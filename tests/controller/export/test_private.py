@@ -111,6 +111,8 @@ def add_the_labs_files(root):
         timing = {"Columns": ["zqbelt"], "SamplingFrequency": 1, "StartTime": 0}
         described = {"zqbelt": {"Units": "V", "Probe": "zqprobe"}, "Source": "/lab/zqsource.acq"}
         (root / f"{run}_recording-belt_physio.json").write_text(json.dumps(timing | described))
+    (lists := root / "sourcedata/sub-01/inputs").mkdir(exist_ok=True)
+    (lists / "0a1b-list.csv").write_text("zqlist")
     for name in ("sub-01/sub-01_scans.tsv", "sub-01/anat/zqfile.txt", "stimuli/x.txt", "CHANGES"):
         (root / name).write_text("zqstray")
     rows = "".join(f"sub-0{n}\t2{n}\tzqcell\tzqsite\n" for n in range(1, 6))
@@ -168,6 +170,7 @@ def test_no_typed_word_gets_out_unlisted(root, pavctl, tmp_path, empty):
     assert words_in(copy, copy.rglob("*")) == listed | {"zqcode"}
     assert {"CHANGES", "participants' column remark", "sidecar PatientName"} < {*said["left_out"]}
 
+    assert "list.csv, which the plan read" in said["left_out"]
     assert (said["withdrew"], said["excluded"]) == (["04"], ["03"])
     assert [row["participant_id"] for row in empty.rows("participants.tsv")] == [
         f"sub-{one}" for one in said["subjects"]
