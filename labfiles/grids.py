@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from labfiles.errors import BadInput
-from labfiles.text import MEGABYTE, read_bytes, read_text
+from labfiles.text import MEGABYTE, decoded, read_bytes
 
 MAX_ROWS = 1_000_000
 _MAX_COLUMNS = 1000
@@ -31,14 +31,14 @@ class Grid:
     separator: str = ""
 
 
-def read_grids(path: Path, limit_mb: float) -> list[Grid]:
+def read_grids(path: Path, limit_mb: float, content: bytes | None = None) -> list[Grid]:
     """Each way to read the file: one per sheet, or one per separator that it may use."""
-    data = read_bytes(path, limit_mb)
+    data = read_bytes(path, limit_mb) if content is None else content
     if data.startswith(b"PK\x03\x04"):
         return _sheets(path, data, limit_mb)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadInput(f"{path} is an old or locked Excel file. Save it as .xlsx or CSV.")
-    text = read_text(path, limit_mb)
+    text = decoded(data, path)
     declared = re.match(r'"?sep=(.)', text, re.I)
     separators = declared[1] if declared else _SEPARATORS
     return [Grid(_split(path, text, mark), separator=mark) for mark in separators]

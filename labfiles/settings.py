@@ -14,6 +14,9 @@ from labfiles.errors import BadInput
 from labfiles.text import read_text
 
 _DECIMAL_COMMA = re.compile(r"(?m)^([ \t]*[\w.-]+[ \t]*=[ \t]*[-+]?)(\d+),(\d+)(?=[ \t]*(#|$))")
+_MOST_KEY_PARTS = 50
+_KEY_PART = r"""(?:(?<![\w-])[\w-]++|"(?:[^"\\\n]|\\.){0,200}+"|'[^'\n]{0,200}+')"""
+_DEEP_KEY = re.compile(rf"(?:{_KEY_PART}[ \t]*+\.[ \t]*+){{{_MOST_KEY_PARTS}}}")
 
 
 class Settings(BaseModel):
@@ -53,6 +56,10 @@ def parse_toml(text: str, where: str) -> dict[str, Any]:
             )
         return f"{start}{whole}.{part}"
 
+    if _DEEP_KEY.search(text):  # the parser's time and memory grow with the square of its parts
+        raise BadInput(
+            f"{where} has a key of over {_MOST_KEY_PARTS} parts.", "Is it the right file?"
+        )
     text = _DECIMAL_COMMA.sub(with_point, text.replace("\xa0", " "))
     try:
         return _lower_keys(tomllib.loads(text), where)
@@ -92,8 +99,8 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     tables: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, typed = (part.strip() for part in assignment.partition("="))
-        if not (equals and typed and re.fullmatch(r"[\w-]+(\.[\w-]+)*", key)):
-            raise BadInput(f"--set {assignment!r} is not KEY=VALUE. For example: --set runs=2")
+        if not (equals and typed and re.fullmatch(r"[\w-]+(\.[\w-]+){0,49}", key)):
+            raise BadInput(f"--set {assignment!r:.200} is not KEY=VALUE. For example: --set runs=2")
         value: Any
         try:
             value = parse_toml(f"value = {typed}", f"--set {key}")["value"]

@@ -9,6 +9,7 @@ share a key, such as `A` and `a`, are told apart by their spelling. Cells stay t
 
 import math
 import re
+import statistics
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -53,7 +54,8 @@ class _Sheet:
 
     def marks(self, column: str) -> set[str]:
         """The decimal marks in this column, or failing that in the required ones."""
-        return self._marks_in(column) or set().union(*map(self._marks_in, self.required))
+        others = self.required or filter(None, self.columns)
+        return self._marks_in(column) or set().union(*map(self._marks_in, others))
 
     def _marks_in(self, column: str) -> set[str]:
         if column not in self._marks:
@@ -133,12 +135,21 @@ def column_key(name: str, keys: Sequence[str], where: str) -> str:
     return fitting[0] if fitting else key
 
 
-def read_table(path: Path, required_columns: Iterable[str], *, limit_mb: float = 20) -> list[Row]:
-    """The rows below the first one that holds all the required headings. Blank rows are dropped."""
+def read_table(
+    path: Path,
+    required_columns: Iterable[str],
+    *,
+    limit_mb: float = 20,
+    content: bytes | None = None,
+) -> list[Row]:
+    """The rows below the first one that holds all the required headings. Blank rows are dropped.
+
+    `content` stands in for the file's.
+    """
     required = [heading_key(column) for column in required_columns]
     found: list[tuple[Grid, list[str]]] = []
     nearest: list[tuple[tuple[int, bool, int], list[str]]] = []
-    for grid in read_grids(path, limit_mb):
+    for grid in read_grids(path, limit_mb, content):
         headings = _best_header(grid, required)
         if headings and not _lacking(headings, required):
             found.append((grid, headings))
@@ -151,6 +162,37 @@ def read_table(path: Path, required_columns: Iterable[str], *, limit_mb: float =
         names = " and ".join(repr(grid.sheet) for grid, _ in found)
         raise BadInput(f"{path}: sheets {names} each hold such a table. Save one of them alone.")
     return _rows(path, *found[0], required)
+
+
+def read_any_table(path: Path, content: bytes, *, limit_mb: float = 20) -> list[Row]:
+    """`read_table` where no heading is known. Of the ways to read the file, the widest is taken."""
+    grids = read_grids(path, limit_mb, content)
+    spaced = path.suffix.lower() not in (".csv", ".tsv")
+    found = [_likely_header(grid) if spaced or grid.separator != " " else [] for grid in grids]
+    if not (headings := max(found, key=lambda cells: sum(map(bool, cells)), default=[])):
+        raise MissingHeadings(f"{path} holds no table.", "It needs a row of headings.")
+    grid = read_grids(path, limit_mb, content)[found.index(headings)]
+    next(cells for _, cells in grid.lines if cells == headings)
+    return _rows(path, grid, headings, [])
+
+
+def _likely_header(grid: Grid) -> list[str]:
+    """The first row that is as wide as most, which a title is not. Empty if that is no header."""
+    filled = (c for _, c in grid.lines if any(c) and not c[0].startswith(("# ", "sep=")))
+    try:
+        rows = list(islice(filled, _HEADER_WITHIN_ROWS))
+    except BadInput:
+        if grid.separator == ",":  # else the file may only be split at the wrong separator
+            raise
+        return []
+    if not rows:
+        return []
+    widths = [max(index for index, cell in enumerate(cells, 1) if cell) for cells in rows]
+    usual = statistics.median_high(widths)
+    at = next(index for index, width in enumerate(widths) if width >= usual)
+    numbers = sum(not re.search(r"[^\W\d]", cell) for cell in rows[at] if cell)
+    ragged = grid.separator == " " and len(set(widths[at:])) > 1
+    return [] if ragged or 2 * numbers > widths[at] else rows[at]
 
 
 def _lacking(headings: Sequence[str], required: Sequence[str]) -> list[str]:

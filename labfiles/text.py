@@ -30,7 +30,12 @@ def read_bytes(path: Path, limit_mb: float = 20) -> bytes:
 
 def read_text(path: Path, limit_mb: float = 20) -> str:
     """A lab's file as text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
-    data, text = read_bytes(path, limit_mb), None
+    return decoded(read_bytes(path, limit_mb), path)
+
+
+def decoded(data: bytes, path: Path) -> str:
+    """The text of a file that has been read already."""
+    text = None
     if encoding := encoding_of(data.removesuffix(b"\x1a")):  # old programs end a file with it
         with suppress(UnicodeDecodeError):
             text = data.decode(encoding)

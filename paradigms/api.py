@@ -42,6 +42,7 @@ from paradigms.plan.steps import (
     Trial,
     Until,
 )
+from paradigms.plan.trial_lists import read_trials
 from paradigms.wording.phrases import Texts, liquid_name, money
 
 __all__ = [
@@ -52,5 +53,6 @@ __all__ = [
     "Reaction", "Reading", "Ready", "Record", "Response", "Results", "Run", "Scale", "Scene",
     "Settings", "Show", "Sound", "Step", "Stimulate", "Subject", "Text", "Texts", "Traits", "Trial",
     "Until", "compare_rows", "confirm_key", "fractal", "go_on", "instruct", "liquid_name", "money",
-    "noise", "rate", "read_pictures", "read_rows", "read_sound", "read_sounds", "tone",
+    "noise", "rate", "read_pictures", "read_rows", "read_sound", "read_sounds",
+    "read_trials", "tone",
 ]  # fmt: skip

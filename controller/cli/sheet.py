@@ -17,6 +17,7 @@ from paradigms.loading.catalogue import Protocol
 from paradigms.media.pictures import to_png
 from paradigms.plan.paradigm import Subject
 from paradigms.walking.screen_kinds import Example, screen_kinds
+from paradigms.walking.shown_pictures import pictures_for
 from paradigms.walking.walk import outline
 from paradigms.wording import phrases
 
@@ -31,8 +32,10 @@ def check_sheet_name(path: Path) -> None:
 
 def write_sheet(path: Path, protocol: Protocol, subject: Subject, screen: Screen) -> None:
     missing_letters((), screen.font)  # which refuses a font that cannot be read
-    pictures = protocol.paradigm.stimuli(protocol.settings)
     examples = screen_kinds(lambda: protocol.plan(subject))
+    offered = protocol.stimuli()
+    wanted = pictures_for(protocol, subject, offered)
+    pictures = {name: offered[name] for name in offered if str(name) in wanted}
     ground = examples[0].scene.background if examples else Scene().background
     scanned = any(phase.tr_s for phase in outline(protocol.plan(subject)))
     with protocol.wording.applied():

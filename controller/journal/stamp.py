@@ -23,7 +23,7 @@ _STORED = (
     "journal-*[0-9].jsonl", "essentials-*[0-9].jsonl", "eye-*.samples", "imported/*/*.samples",
     "imported/*/import.json", "signal-*.samples",
 )  # fmt: skip
-STORED_ONCE_BEGUN = (f"{layout.MEDIA}/*.png", f"{layout.MEDIA}/*.wav", "paradigm*.py")
+STORED_ONCE_BEGUN = (f"{layout.MEDIA}/*.png", f"{layout.MEDIA}/*.wav", "paradigm*.py", "inputs/*")
 
 
 class FileMark(msgspec.Struct, array_like=True):

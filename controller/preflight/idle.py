@@ -30,6 +30,7 @@ from devices.triggers.settings import PortPlan
 from labfiles.errors import BadInput, Refused
 from paradigms.loading.catalogue import Protocol
 from paradigms.plan.earlier import NoEarlierVisit
+from paradigms.plan.files import MissingFile
 from paradigms.walking.example_subject import on_paper
 from paradigms.walking.walk import outline
 
@@ -91,7 +92,7 @@ def _without_devices(
         if protocol:
             protocol, subject = on_paper(protocol.for_buttons(rig.buttons.count))
             phases = outline(protocol.plan(subject))
-    except NoEarlierVisit as missing:
+    except (NoEarlierVisit, MissingFile) as missing:
         cause = f"The protocol was not checked. {missing.cause}"
         protocol, checks = None, [Check("protocol", "warn", cause, missing.remedy)]
     checks += () if protocol else input_checks(rig.stimulators)  # or the protocol's check says it

@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from controller.rig.legibility import text_problems
@@ -42,13 +43,20 @@ def obstacles(
 def obstacles_on_any_branch(
     protocol: Protocol, phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
 ) -> list[str]:
-    """Those of the typical `phases`, or else of the first other way through the plan with any."""
+    """Those of the typical `phases`, and those of other ways through the plan that are new."""
     found = obstacles(phases, rig, corrections, protocol)
-    for branch in protocol.branches:
-        found = found or [
-            f"With some answers: {why}" for why in obstacles(branch, rig, corrections)
-        ]
+    seen = set(map(_kind, found))
+    others = [why for branch in protocol.branches for why in obstacles(branch, rig, corrections)]
+    for why in others:
+        if _kind(why) not in seen:
+            seen.add(_kind(why))
+            found.append(f"With some answers: {why}")
     return found or [str(one) for one in _marker_problems(events_of(protocol, phases), rig)]
+
+
+def _kind(obstacle: str) -> str:
+    """Obstacles that differ only in their figures are told once."""
+    return re.sub(r"[\d.]+", "", obstacle)
 
 
 def events_of(protocol: Protocol, phases: Sequence[Outline]) -> frozenset[Named]:
@@ -76,6 +84,7 @@ def problems(
         cause = f"The protocol gives {' and '.join(missing)}."
         yield Problem("", cause, "Add a line with that liquid to the rig.")
         return
+    yield from _timing_problems(phases, rig, corrections)
     try:
         for name, loads in commands(phases, rig, corrections).items():
             if rig.lines[name].mock:
@@ -89,8 +98,7 @@ def problems(
             "(limits.total_ml)."
         )
         yield Problem("", cause, "Give fewer or smaller doses.")
-    yield from itertools.islice(_syringe_problems(phases, rig, corrections), 1)
-    yield from itertools.islice(_timing_problems(phases, rig, corrections), 1)
+    yield from _syringe_problems(phases, rig, corrections)
 
 
 def commands(
@@ -195,9 +203,8 @@ def _timing_problems(
     lag_s = max((correction.lag_s for correction in corrections.values()), default=0)
     for phase in phases:
         if phase.notice_s < DOSE_NOTICE_S + lag_s - 1e-9:
-            cause = (
-                f"In {phase.title}, a dose comes {phase.notice_s:g} s after the start or an answer."
-            )
+            place = phase.titled(phase.tightest["notice_s"])
+            cause = f"In {place}, a dose comes {phase.notice_s:g} s after the start or an answer."
             remedy = (
                 f"Allow {DOSE_NOTICE_S + lag_s:g} s, to make the pump ready. Or prepare it earlier "
                 "in its trial, with a Ready of the same liquid, volume and rate."
@@ -205,17 +212,19 @@ def _timing_problems(
             yield Problem("", cause, remedy)
         reload_s = _RELOAD_S * max(phase.most_ready, 1)
         if phase.ready_s < _RELOAD_S + reload_s - 1e-9:
-            cause = f"In {phase.title}, a dose comes {phase.ready_s:g} s after its Ready is known."
+            place = phase.titled(phase.tightest["ready_s"])
+            cause = f"In {place}, a dose comes {phase.ready_s:g} s after its Ready is known."
             remedy = f"Allow {_RELOAD_S + reload_s:g} s from the answer before that, to load it."
             yield Problem("", cause, remedy)
         for (first_s, first), (second_s, _) in itertools.pairwise(phase.given):
             least_s = max(rig.limits.spacing_s + LATEST_S, first.duration_s + reload_s) + lag_s
             if second_s - first_s < least_s - 1e-9:
                 cause = (
-                    f"In {phase.title}, two doses start {second_s - first_s:.2f} s apart. The rig "
-                    f"needs {least_s:.2f} s (see limits.spacing_s)."
+                    f"In {phase.place(second_s)}, two doses start {second_s - first_s:.2f} s "
+                    f"apart. The rig needs {least_s:.2f} s (see limits.spacing_s)."
                 )
                 yield Problem("", cause, "Lengthen the trial.")
+                break
 
 
 def _try_on_emulator(line: Line, loads: Iterable[Load]) -> None:

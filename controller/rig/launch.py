@@ -59,6 +59,8 @@ class VisitSpec:
     wording: Wording = ENGLISH
     sounds: tuple[str, ...] = ()  # the names of the stored ones; none if the visit plays none
     overview: Overview | None = None
+    inputs: Mapping[str, bytes] = field(default_factory=dict)  # the files that the plan has read
+    input_copies: Mapping[str, str] = field(default_factory=dict)  # their names in the folder
     sessions: tuple[str, ...] = ()  # the labels that the paradigm lists
     usual_task: str | None = None  # the paradigm's name, if the protocol gave another `task`
 
@@ -124,6 +126,7 @@ class Launch:
             header.code, header.code_file = visit.code, visit.code_file
             header.overview, header.sessions = visit.overview, list(visit.sessions)
             header.usual_task = visit.usual_task
+            header.inputs = dict(visit.input_copies)
             header.wording = dict(visit.wording.texts)
             header.two_buttons = visit.wording.two_buttons
         return header

@@ -33,11 +33,12 @@ def stimulus_problems(
                 f"{stimulator.max_per_visit} (stimulators.{name}.max_per_visit)."
             )
             yield Problem("", cause, "Give fewer.")
-        yield from itertools.islice(_spacing_problems(phases, name, stimulator), 1)
+        yield from _spacing_problems(phases, name, stimulator)
     yield from itertools.islice(_overlaps(phases, stimulators), 1)
-    if hurried := next((p for p in phases if p.train_notice_s < _NOTICE_S - 1e-9), None):
+    for hurried in (phase for phase in phases if phase.train_notice_s < _NOTICE_S - 1e-9):
+        place = hurried.titled(hurried.tightest["train_notice_s"])
         cause = (
-            f"In {hurried.title}, a stimulus comes {hurried.train_notice_s:g} s after the start "
+            f"In {place}, a stimulus comes {hurried.train_notice_s:g} s after the start "
             "or an answer."
         )
         remedy = (
@@ -56,10 +57,11 @@ def _spacing_problems(
         for (first_s, first), (second_s, _) in itertools.pairwise(own):
             if (gap_s := second_s - first_s - first.duration_s) < least_s - 1e-9:
                 cause = (
-                    f"In {phase.title}, two stimuli are {gap_s:.2f} s apart. The rig needs "
-                    f"{least_s:.2f} s (see stimulators.{name}.spacing_s)."
+                    f"In {phase.place(second_s)}, two stimuli are {gap_s:.2f} s apart. The rig "
+                    f"needs {least_s:.2f} s (see stimulators.{name}.spacing_s)."
                 )
                 yield Problem("", cause, "Lengthen the trial.")
+                break
 
 
 def _overlaps(
@@ -72,7 +74,8 @@ def _overlaps(
             if one := stimulators.get(step.name):
                 until_s, user = busy_until.get(one.port, (-math.inf, step.name))
                 if onset_s < until_s and user != step.name:
-                    cause = f"In {phase.title}, {user} and {step.name} overlap, and share a port."
+                    place = phase.place(onset_s)
+                    cause = f"In {place}, {user} and {step.name} overlap, and share a port."
                     yield Problem("", cause, "Leave time between them, or give each its own port.")
                 end_s = onset_s + step.duration_s + one.width_ms / 1000 + LATEST_S
                 busy_until[one.port] = (end_s, step.name)

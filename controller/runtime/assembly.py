@@ -51,7 +51,7 @@ from devices.tracker.eye import Eye
 from devices.tracker.eyelink import EyeLink, load_pylink
 from devices.tracker.standin import HOST_DISK, Pylink
 from labfiles.layout import MEDIA
-from paradigms.loading.catalogue import find_paradigm, restore_protocol
+from paradigms.loading.catalogue import restore_protocol
 from paradigms.loading.guard import GuardedPlan
 from paradigms.plan.participant import Guesser, Participant, WordedParticipant
 
@@ -160,7 +160,9 @@ def _engine(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     rig, visit, stimuli = launch.rig, launch.visit, launch.folder / MEDIA
     assert visit
     pictures = {path.stem for path in stimuli.glob("*.png")}
-    protocol = restore_protocol(visit.paradigm, visit.settings, visit.code, pictures, visit.wording)
+    protocol = restore_protocol(
+        visit.paradigm, visit.settings, visit.code, pictures, visit.wording, visit.inputs
+    )
 
     signals = Signals(node, 1 / rig.screen.height_deg)
 
@@ -187,7 +189,9 @@ def _room(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     participant: Participant | None = None
     if launch.visit and not launch.by_keyboard:
         rng = launch.visit.subject.rng("participant")  # the same person in every session
-        paradigm = find_paradigm(launch.visit.paradigm, launch.visit.code)
+        spec = launch.visit
+        protocol = restore_protocol(spec.paradigm, spec.settings, spec.code, contents=spec.inputs)
+        paradigm = protocol.paradigm
         make = functools.partial(paradigm.participant, launch.mock, rng)
         if isinstance(paradigm.plan, GuardedPlan):
             stand_in = Guesser(launch.mock, rng)

@@ -38,7 +38,8 @@ from devices.scanner.pulses import SILENT_TRS
 from devices.staleness import is_stale
 from labfiles.errors import BadInput, Refused
 from paradigms.plan.past import Progress
-from paradigms.plan.steps import Run
+from paradigms.plan.steps import Plan, Run
+from paradigms.walking.longest import full_outline, with_spare_of
 from paradigms.walking.walk import Outline, outline, resume, trains_of
 
 Choice = Literal["repeat", "continue", "skip", "keep"]
@@ -192,13 +193,17 @@ class VisitState(RunningRig):
         history, first_trial = self.history, self.first_trial(choice)
         key = (f"{self.turn}/{sum(map(len, history.answers.values()))}", choice)
         if key not in self._upcoming:  # walking a plan is slow
-            plan = self.visit.protocol.plan(self.visit.subject)
+
+            def rest() -> Plan:
+                plan, progress = self.visit.protocol.plan(self.visit.subject), self.progress(choice)
+                return resume(plan, history.answers, history.finished, first_trial, progress)
+
             self._upcoming = {k: kept for k, kept in self._upcoming.items() if k[0] == key[0]}
             try:
-                self._upcoming[key] = outline(
-                    resume(
-                        plan, history.answers, history.finished, first_trial, self.progress(choice)
-                    )
+                self._upcoming[key] = (
+                    with_spare_of(self.visit.phases, outline(rest()))
+                    if history.current
+                    else full_outline(rest)
                 )
             except BadInput as slip:  # it bars every phase, so the planned ones only stand in
                 self.slip, phases = slip, self.visit.phases

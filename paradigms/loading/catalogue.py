@@ -2,21 +2,26 @@
 
 import importlib
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from PIL.Image import Image
 
 from labfiles.errors import BadInput
 from labfiles.settings import Settings, check_format, merge, read_toml, validate
 from paradigms.loading import plugins
 from paradigms.loading.guard import GuardedPlan
+from paradigms.media.sounds import Sound
 from paradigms.plan.earlier import NoEarlierVisit
+from paradigms.plan.files import MissingFile, PlanFiles
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.steps import Plan
 from paradigms.walking.cursor import advance
 from paradigms.walking.preparations import with_preparations
-from paradigms.walking.proofread import proofread
+from paradigms.walking.proofread import Slips, proofread
 from paradigms.walking.walk import Outline, Tolerant, Writing, outline
 from paradigms.wording.files import find_wording, phrases_of, read_wording
 from paradigms.wording.phrases import ENGLISH, Wording
@@ -30,6 +35,7 @@ BUILT_IN = {  # protocol: paradigm
     "rulememory": "rulememory",
     "threat": "threat",
     "transfer": "transfer",
+    "trials": "trials",
 }
 
 
@@ -44,13 +50,41 @@ class Protocol:
     branches: Sequence[Sequence[Outline]] = field(default=(), compare=False, repr=False)
     preset: str | None = field(default=None, compare=False)  # its name, such as "smoke"
     session: str | None = field(default=None, compare=False)  # the one that it was loaded for
-    # Its plan reads an earlier visit, so it can be proofread only for a subject who has that.
-    reads_earlier: bool = field(default=False, compare=False)
+    # Its plan reads a person's earlier visit or own list, so it is proofread only for a real one.
+    personal: bool = field(default=False, compare=False)
     wording: Wording = ENGLISH
     # Where the plan was proofread: all that it may show to read, and who it was walked for.
     writing: Collection[Writing] = field(default=(), compare=False, repr=False)
     walked_for: Callable[[str], Subject] | None = field(default=None, compare=False, repr=False)
     usual_task: str | None = None  # the paradigm's own name, where `labelled` has replaced it
+    files: PlanFiles = field(default_factory=PlanFiles, compare=False, repr=False)  # that it read
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The wording and the files under which its paradigm's code runs."""
+        with self.wording.applied(), self.files.applied():
+            yield
+
+    def reading(self, contents: Mapping[str, bytes]) -> "Protocol":
+        """With these contents for its files, and all others read afresh."""
+        files = PlanFiles(self.files.folder, dict(contents))
+        if self.code is None:
+            return replace(self, files=files)
+        with files.applied():  # its file may read a list as it is imported
+            paradigm = find_paradigm(self.source, self.code)
+        return replace(self, files=files, paradigm=replace(paradigm, name=self.paradigm.name))
+
+    def stimuli(self) -> Mapping[str, Image]:
+        with self.files.copy().applied():
+            return self.paradigm.stimuli(self.settings)
+
+    def sounds(self) -> Mapping[str, Sound]:
+        with self.files.copy().applied():
+            return self.paradigm.sounds(self.settings)
+
+    def methods(self) -> str:
+        with self.files.applied():
+            return self.paradigm.methods(self.settings) if self.paradigm.methods else ""
 
     def labelled(self, task: str | None) -> "Protocol":
         """With that BIDS task label as its paradigm's name. None leaves it as it is."""
@@ -65,14 +99,17 @@ class Protocol:
                 return make(self.settings, subject, self.pictures)
             return make(self.settings, subject)
 
-        plan = with_preparations(new_plan)
-        plan = plan if self.wording == ENGLISH else _worded(plan, self.wording)
+        plan = _stepped(with_preparations(new_plan), self.running)
         return Tolerant(plan) if self.paradigm.takes_empty_answers else plan
 
     def proofread(self, person: Callable[[str], Subject], where: str = "") -> "Protocol":
         """With its `pictures`, `branches` and `writing`. `person` makes a subject from an ID."""
-        with self.wording.applied():
-            proof = proofread(self.paradigm, self.settings, where or self.source, person)
+        # The files behind its pictures and sounds are not among those that the plan reads.
+        paradigm = replace(
+            self.paradigm, stimuli=lambda _: self.stimuli(), sounds=lambda _: self.sounds()
+        )
+        with self.running():
+            proof = proofread(paradigm, self.settings, where or self.source, person)
         return replace(self, walked_for=person, **proof._asdict())
 
     def plays(self, phases: Sequence[Outline]) -> bool:
@@ -110,11 +147,11 @@ class Protocol:
         return self.worded(replace(self.wording, two_buttons=buttons == 2))
 
 
-def _worded(plan: Plan, wording: Wording) -> Plan:
-    """The wording applies only while the plan itself runs, as other plans may run in between."""
+def _stepped(plan: Plan, running: Callable[[], AbstractContextManager[None]]) -> Plan:
+    """The context applies only while the plan itself runs, as other plans may run in between."""
     answer = None
     while True:
-        with wording.applied():
+        with running():
             step = advance(plan, answer)
         if step is None:
             return
@@ -153,13 +190,22 @@ def restore_protocol(
     code: str | None = None,
     pictures: Collection[str] | None = None,
     wording: Wording = ENGLISH,
+    contents: Mapping[str, bytes] | None = None,
 ) -> Protocol:
-    """The protocol that a journal's header describes, from the stored `code` if that is given."""
-    code = _code_of(source) if code is None else code
-    paradigm = find_paradigm(source, code)
+    """The protocol that a journal's header describes, from the stored `code` if that is given.
+
+    `contents` are those of the files that its plan has read.
+    """
+    code, files = _code_of(source) if code is None else code, _files_of(source, contents or {})
+    with files.applied():
+        paradigm = find_paradigm(source, code)
     stored = {**paradigm.former_settings, **settings}
     checked = validate(paradigm.settings, stored, "The stored protocol")
-    return Protocol(source, paradigm, checked, code, pictures, wording=wording)
+    return Protocol(source, paradigm, checked, code, pictures, wording=wording, files=files)
+
+
+def _files_of(source: str, contents: Mapping[str, bytes]) -> PlanFiles:
+    return PlanFiles(Path(source).parent if _is_file(source) else Path(), dict(contents))
 
 
 def _code_of(source: str) -> str | None:
@@ -190,8 +236,9 @@ def load_protocol(
         base = str(Path(name).parent / base) if _is_file(base) else base
     base = base.lower() if base.lower() in BUILT_IN else base
     source = str(Path(base).resolve()) if _is_file(base) else BUILT_IN.get(base, base)
-    code = _code_of(source)
-    paradigm = find_paradigm(source, code)
+    code, files = _code_of(source), _files_of(source, {})
+    with files.applied():
+        paradigm = find_paradigm(source, code)
     values = merge(paradigm.presets.get(base, {}), written)
     if changes:
         where, values = f"{where} with --set", merge(values, changes)
@@ -216,7 +263,14 @@ def load_protocol(
         off = [name for name, value in settings if value is False]
         wording = read_wording(path, phrases_of(paradigm, settings), BUILT_IN, off)
     protocol = Protocol(
-        source, paradigm, settings, code, preset=preset, session=session, wording=wording or ENGLISH
+        source,
+        paradigm,
+        settings,
+        code,
+        preset=preset,
+        session=session,
+        wording=wording or ENGLISH,
+        files=files,
     ).labelled(None if task is None else task_label(task, where))
     return protocol if base in BUILT_IN else _proofread(protocol, base)
 
@@ -239,8 +293,19 @@ def _proofread(protocol: Protocol, name: str) -> Protocol:
     try:
         return protocol.proofread(person, name)
     except NoEarlierVisit:
-        return replace(protocol, reads_earlier=True)
+        return replace(protocol, personal=True)
+    except MissingFile as missing:
+        try:
+            outline(protocol.plan(person("nobody0")))
+        except MissingFile as other:
+            if other.path != missing.path:
+                return replace(protocol, personal=True)
+        except BadInput:
+            pass
+        raise missing from None
     except BadInput as slip:
+        if isinstance(slip, Slips):
+            slip.protocol = protocol
         if protocol.session is None and ".session" in (protocol.code or ""):
             hint = 'If it needs a session, list them in the Paradigm: sessions=["1", "2"]'
             raise BadInput(slip.cause, f"{slip.remedy} {hint}".strip()) from None

@@ -10,14 +10,17 @@ from labfiles.errors import BadInput
 from labfiles.settings import Settings
 from paradigms.loading.step_checks import StepChecker
 from paradigms.loading.watchdog import Overdue, Watchdog
+from paradigms.plan.files import MissingFile
 from paradigms.plan.paradigm import Subject
-from paradigms.plan.steps import Plan
+from paradigms.plan.steps import LookBack, Phase, Plan, Question, Trial
 from paradigms.walking.assumed_answers import without_assumptions
 
 T = TypeVar("T")
 STEP_LIMIT_S = 4.0  # just short of the silence after which the engine counts as hung
 SETUP_LIMIT_S = 120.0  # to import the file, or to make its pictures
 MOST_STEPS = 300_000
+Findings = dict[tuple[str, str], BadInput]  # the first slip of each kind at each line
+_NEEDED = Phase | Trial | LookBack | Question  # a walk cannot go on without these
 _MEND = "Mend the paradigm."
 
 
@@ -46,7 +49,12 @@ class LabCode:
         except (Exception, SystemExit) as error:
             # The error's own words may hold anything, and go into the journal.
             words = f"{type(error).__name__}: {error}".encode(errors="replace").decode()
-            raise BadInput(f"{self._raised_at(error)}: {words:.1000}.", _MEND) from None
+            cause = f"{self._raised_at(error)}: {words:.1000}."
+            if isinstance(error, FileNotFoundError):
+                raise MissingFile(
+                    cause, "Check its name and folder.", str(error.filename)
+                ) from None
+            raise BadInput(cause, _MEND) from None
 
     def yielded_at(self, steps: object) -> str:
         return self._innermost(list(_waiting_at(steps)))
@@ -73,6 +81,7 @@ class GuardedPlan:
 
     function: Callable[[Any, Subject], Plan]
     code: LabCode
+    forgotten_yields: tuple[str, ...] = ()
 
     def __call__(
         self,
@@ -80,16 +89,24 @@ class GuardedPlan:
         subject: Subject,
         pictures: Collection[str] | None = None,
         sounds: Collection[str] | None = None,
+        found: Findings | None = None,
     ) -> Plan:
+        """With `found`, a slip is noted there, and the walk goes on if it can."""
+
         def walk() -> Plan:
             watchdog, checker = Watchdog(STEP_LIMIT_S), StepChecker(pictures, sounds)
             with watchdog.kept():
-                yield from self._checked(settings, subject, checker, watchdog)
+                yield from self._checked(settings, subject, checker, watchdog, found)
 
         return without_assumptions(walk)
 
     def _checked(
-        self, settings: Settings, subject: Subject, checker: StepChecker, watchdog: Watchdog
+        self,
+        settings: Settings,
+        subject: Subject,
+        checker: StepChecker,
+        watchdog: Watchdog,
+        found: Findings | None,
     ) -> Plan:
         code = self.code
         steps = code.call(self.function, settings, subject, watchdog=watchdog)
@@ -106,7 +123,13 @@ class GuardedPlan:
             except Exception as error:  # the plan's own objects can raise anything when read
                 slip = error if isinstance(error, BadInput) else BadInput(f"{error!r}.", _MEND)
                 place = ", ".join(filter(None, (code.yielded_at(steps), checker.place)))
-                raise BadInput(f"{place}: {slip.cause}", slip.remedy) from None
+                placed = BadInput(f"{place}: {slip.cause}", slip.remedy)
+                usable = checker.usable
+                if found is None or (usable is None and isinstance(yielded, _NEEDED)):
+                    raise placed from None
+                found.setdefault((code.yielded_at(steps), slip.remedy), placed)
+                answer = (yield usable) if usable else None
+                continue
             answer = yield step
         raise BadInput(
             f"{code.yielded_at(steps)}: the plan has over {MOST_STEPS} steps.",

@@ -1,6 +1,5 @@
 """Loading a lab's own paradigm, from a Python file or an installed entry point."""
 
-import functools
 import importlib.util
 import re
 import sys
@@ -20,13 +19,17 @@ from labfiles.settings import Settings
 from labfiles.text import read_text
 from paradigms.analysis.learning.task import Learning
 from paradigms.loading import step_checks
+from paradigms.loading.forgotten_yields import forgotten_yields
 from paradigms.loading.guard import GuardedPlan, LabCode
+from paradigms.media.pictures import Pictures
 from paradigms.media.sounds import Sound
+from paradigms.plan.files import PlanFiles, current_files
 from paradigms.plan.overview import Overview
 from paradigms.plan.paradigm import Paradigm
 from paradigms.wording.phrases import Texts
 
 GROUP = "pavctl.paradigms"
+_loaded: dict[tuple[str, str], tuple[Paradigm[Any], dict[str, bytes]]] = {}  # with what it read
 
 
 def installed() -> list[str]:
@@ -39,7 +42,11 @@ def from_entry_point(name: str) -> Paradigm[Any]:
     spec = LabCode(where, "").call(importlib.util.find_spec, point.module)
     code = LabCode(where, (spec and spec.origin) or "")
     found = code.call(point.load)
-    return _guarded(getattr(found, "PARADIGM", found), code)
+    forgotten: tuple[str, ...] = ()
+    if code.file.endswith(".py") and point.module in sys.modules:
+        names = vars(sys.modules[point.module])
+        forgotten = tuple(forgotten_yields(read_code(Path(code.file)), code.file, names))
+    return _guarded(getattr(found, "PARADIGM", found), code, forgotten)
 
 
 def read_code(path: Path) -> str:
@@ -50,18 +57,27 @@ def from_file(path: Path) -> Paradigm[Any]:
     return from_code(read_code(path), str(path))
 
 
-@functools.cache
 def from_code(text: str, file: str) -> Paradigm[Any]:
-    """The paradigm in this text. `file` names it in messages and as `__file__`, and is not read."""
+    """The paradigm in this text. `file` names it in messages and as `__file__`, and is not read.
+
+    The text is run once, unless a file that it read while it ran would now be another.
+    """
+    files = current_files() or PlanFiles(Path(file).parent)
+    if (loaded := _loaded.get((text, file))) and files.adopt(loaded[1]):
+        return loaded[0]
     module = ModuleType(f"pavctl_lab_{zlib.crc32((file + text).encode(errors='replace')):08x}")
     module.__file__ = file
     sys.modules[module.__name__] = module  # pydantic and dataclasses look their module up
     code = LabCode(file, file)
-    code.call(lambda: exec(compile(text, file, "exec"), vars(module)))
-    return _guarded(getattr(module, "PARADIGM", None), code)
+    with files.applied():
+        code.call(lambda: exec(compile(text, file, "exec"), vars(module)))
+    forgotten = tuple(forgotten_yields(text, file, vars(module)))
+    paradigm = _guarded(getattr(module, "PARADIGM", None), code, forgotten)
+    _loaded[text, file] = paradigm, dict(files.contents)
+    return paradigm
 
 
-def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
+def _guarded(paradigm: object, code: LabCode, forgotten: tuple[str, ...] = ()) -> Paradigm[Any]:
     """The same paradigm, with any slip in its code told as bad input, by file and line."""
     where = code.name
     if not isinstance(paradigm, Paradigm):
@@ -109,7 +125,8 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
         raise BadInput(f"{where}: learning is {paradigm.learning!r:.60}.", "Give a Learning.")
 
     def stimuli(settings: Settings) -> Mapping[str, Image]:
-        return code.call(lambda: dict(paradigm.stimuli(settings)))
+        made = code.call(paradigm.stimuli, settings)
+        return made if isinstance(made, Pictures) else code.call(dict, made)
 
     def sounds(settings: Settings) -> Mapping[str, Sound]:
         return code.call(lambda: dict(paradigm.sounds(settings)))
@@ -134,7 +151,7 @@ def _guarded(paradigm: object, code: LabCode) -> Paradigm[Any]:
             'Give one such as Overview(responses=[Response("rating", by="cue")]).',
         ) from None
 
-    plan = GuardedPlan(paradigm.plan, code)
+    plan = GuardedPlan(paradigm.plan, code, forgotten)
     return replace(
         paradigm,
         plan=plan,

@@ -42,6 +42,7 @@ from paradigms.plan.steps import (
 
 AnyStep = TypeVar("AnyStep", bound=Step)
 _OURS = {"onset", "duration", "trial_type", "trial", "planned_onset"}  # columns of every table
+MOST_PHASES = 200
 _LARGEST_INT = 2**63 - 1
 _LARGEST_HEIGHTS, _LARGEST_DEG = 10, 360
 _MANUAL = "Compare it with docs/own-paradigm.md."
@@ -57,6 +58,7 @@ class StepChecker:
         self._files: set[tuple[str, int | None]] = set()
         self._phase: Phase | None = None
         self._trial, self._listening = 0, False
+        self.usable: Step | None = None  # the latest step, if a walk can go on with it
 
     @property
     def place(self) -> str:
@@ -66,6 +68,7 @@ class StepChecker:
 
     def check(self, yielded: object) -> Step:
         """A copy of the step in plain Python values, or BadInput."""
+        self.usable = None
         if isinstance(yielded, GeneratorType):
             raise BadInput(f"the plan yields {yielded.__name__}().", "Write `yield from` there.")
         if not isinstance(yielded, Step):
@@ -81,7 +84,13 @@ class StepChecker:
             if not step.number or step.number <= self._trial:
                 raise BadInput(f"the next trial is {step.number}.", "Number the trials upward.")
             self._trial = step.number
-        elif isinstance(output := step.output if isinstance(step, Ready) else step, Deliver):
+        else:
+            self.usable = step
+            self._check_in_phase(step)
+        return step
+
+    def _check_in_phase(self, step: Step) -> None:
+        if isinstance(output := step.output if isinstance(step, Ready) else step, Deliver):
             self._check_dose(output)
         elif isinstance(output, Output) and output.gated:
             self._require_trial(output.noun)
@@ -103,7 +112,6 @@ class StepChecker:
                         f"there is no picture {picture.name!r}.",
                         "Return it from the stimuli function.",
                     )
-        return step
 
     def _enter(self, phase: Phase) -> None:
         self._phase, self._trial, self._listening = phase, 0, False
@@ -116,6 +124,8 @@ class StepChecker:
                 "an earlier phase would be exported to the same files.", "Give each its own number."
             )
         self._files.add(files)
+        if len(self._files) > MOST_PHASES:
+            raise BadInput(f"the plan has over {MOST_PHASES} phases.", "Make them trials of one.")
         if isinstance(phase, Run) and phase.tr_s is not None and not 0.1 <= phase.tr_s <= 10:
             raise BadInput(f"tr_s is {phase.tr_s}.", "Give it in seconds, from 0.1 to 10.")
 
@@ -138,6 +148,7 @@ class StepChecker:
 
     def _check_dose(self, dose: Deliver) -> None:
         if not (dose.volume_ml > 0 and dose.rate_ml_min > 0 and dose.duration_s < math.inf):
+            self.usable = None
             raise BadInput(
                 f"a dose is {dose.volume_ml:g} ml at {dose.rate_ml_min:g} ml/min.",
                 "Give a volume and a rate above 0.",

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from labfiles.errors import BadInput, need_extra
-from paradigms.media.pictures import picture_name
+from paradigms.media.pictures import media_name
 
 RATE_HZ = 48_000
 SUFFIXES = (".wav", ".flac", ".aif", ".aiff", ".ogg", ".mp3")
 _LONGEST_S = 600
+_UNHEARD_DB = 1.0  # about the least change of level that people notice
 _FULL_SCALE = 32767
 
 
@@ -35,7 +36,7 @@ class Sound:
         _check_duration(len(given) / rate_hz)
         if not (peak := np.abs(given).max()) <= 1:
             raise ValueError(f"its samples reach {peak:g}, and must lie from -1 to 1")
-        self.samples = _resampled(given, rate_hz)
+        self.samples = _unclipped(_resampled(given, rate_hz), "at 48 kHz")
 
     def __repr__(self) -> str:
         return f"<a sound of {self.duration_s:g} s>"
@@ -76,7 +77,7 @@ def noise(
 
 
 def read_sound(path: Path) -> Sound:
-    """A file as it is: its level is not changed, and it gets no ramps."""
+    """A file as it is, without ramps. It is lowered, by at most 1 dB, only where it would clip."""
     soundfile = need_extra("soundfile", "display")
     try:
         with Path(path).open("rb") as file, soundfile.SoundFile(file) as opened:
@@ -84,14 +85,15 @@ def read_sound(path: Path) -> Sound:
             _check_whole(Path(path))
             samples = opened.read(always_2d=True)
             if opened.format in ("MP3", "OGG"):  # their decoders overshoot
-                samples = samples.clip(-1, 1)
+                samples = _unclipped(samples, "decoded")
             return Sound(samples, opened.samplerate)
     except OSError as error:
         raise BadInput(f"{path} cannot be read ({error.strerror}).", "Correct its path.") from None
     except (soundfile.LibsndfileError, ValueError) as error:
         why = str(getattr(error, "error_string", error)).rstrip(".")
         raise BadInput(
-            f"{path} cannot be used as a sound ({why}).", "Save it again as a mono or stereo WAV."
+            f"{path} cannot be used as a sound ({why}).",
+            "Save it again as a mono or stereo WAV, at 48 kHz.",
         ) from None
 
 
@@ -112,7 +114,7 @@ def read_sounds(folder: Path) -> dict[str, Sound]:
     sounds: dict[str, Sound] = {}
     for path in sorted(Path(folder).iterdir(), key=lambda path: path.name.lower()):
         if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
-            if (name := picture_name(path.stem).strip("-_") or "sound") in sounds:
+            if (name := media_name(path.stem).strip("-_") or "sound") in sounds:
                 raise BadInput(f"{path} has nearly the same name as another sound.", "Rename one.")
             sounds[name] = read_sound(path)
     return sounds
@@ -172,4 +174,13 @@ def _resampled(samples: NDArray[np.float64], rate_hz: int) -> NDArray[np.float64
     seconds = math.ceil(len(samples) / rate_hz + 0.1)
     spectrum = np.fft.rfft(samples, int(seconds * rate_hz), axis=0)
     padded = np.fft.irfft(spectrum, seconds * RATE_HZ, axis=0) * RATE_HZ / rate_hz
-    return padded[: round(len(samples) * RATE_HZ / rate_hz)].clip(-1, 1)
+    return padded[: round(len(samples) * RATE_HZ / rate_hz)]
+
+
+def _unclipped(samples: NDArray[np.float64], when: str) -> NDArray[np.float64]:
+    """Peaks can grow between a file's samples. A sound is lowered to fit, if nobody can hear it."""
+    if (peak := float(np.abs(samples).max())) <= 1:
+        return samples
+    if (over_db := 20 * math.log10(peak)) > _UNHEARD_DB:
+        raise ValueError(f"{when} its peaks would be clipped: lower it by {math.ceil(over_db)} dB")
+    return samples / peak

@@ -169,6 +169,7 @@ class StubbornAnswers:
     def __init__(self, way: Way, patience: int = 200) -> None:
         self._way, self._patience = way, patience
         self._phase, self._asked, self._rng = -1, 0, random.Random(0)
+        self.gave_up: set[int] = set()  # the phases in which its patience ran out
 
     def __call__(self, options: Options) -> Answer:
         if options.phase != self._phase:
@@ -176,4 +177,5 @@ class StubbornAnswers:
         beyond, self._asked = self._asked - self._patience, self._asked + 1
         if beyond < 0:
             return self._way(options)
+        self.gave_up.add(options.phase)
         return by_chance(self._rng, options) if beyond // _TURN % 2 else typical(options)

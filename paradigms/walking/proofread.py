@@ -1,11 +1,10 @@
 """Finding the slips in a lab's plan on paper, rather than with someone in the scanner."""
 
 import functools
-import io
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -13,9 +12,11 @@ from PIL import Image
 
 from labfiles.errors import BadInput
 from labfiles.settings import Settings
-from paradigms.loading.guard import GuardedPlan
+from paradigms.loading.guard import Findings, GuardedPlan
+from paradigms.media.pictures import Pictures, check_size, to_png
 from paradigms.media.sounds import storable_names
 from paradigms.plan.earlier import NoEarlierVisit
+from paradigms.plan.files import MissingFile
 from paradigms.plan.paradigm import Paradigm, Subject
 from paradigms.plan.steps import (
     Answer,
@@ -45,6 +46,7 @@ from paradigms.walking.walk import Outline, Walked, Writing, dry_walk, outline_o
 
 _RANDOM_WALKS, _RANDOM_STEPS = 100, 20_000  # whichever is reached first
 _SPARE_QUESTIONS = 50
+MOST_FINDINGS = 50
 
 
 class Proof(NamedTuple):
@@ -53,13 +55,20 @@ class Proof(NamedTuple):
     writing: set[Writing]  # of every screen that a walk came to
 
 
+class Slips(BadInput):
+    """All that proofreading found, one to a line. `phases` are the typical ones, if known."""
+
+    phases: Sequence[Outline] = ()
+    protocol: Any = None  # the one that was being loaded
+
+
 def proofread(
     paradigm: Paradigm[Any],
     settings: Settings,
     where: str,
     person: Callable[[str], Subject] = Subject,
 ) -> Proof:
-    """Walk the plan with typical answers, each key, time-outs and chance. Raises at a slip.
+    """Walk the plan with typical answers, each key, time-outs and chance. Raises `Slips`.
 
     `person` makes the subject of a walk from an ID.
     """
@@ -67,39 +76,54 @@ def proofread(
     sounds = storable_names(paradigm.sounds(settings), where)
     if paradigm.methods:
         paradigm.methods(settings)
-    plan = paradigm.plan
+    plan, found, slips = paradigm.plan, Findings(), list[BadInput]()
     if isinstance(plan, GuardedPlan):
-        plan = functools.partial(plan, pictures=pictures, sounds=sounds)
+        slips += map(BadInput, plan.forgotten_yields)
+        plan = functools.partial(plan, pictures=pictures, sounds=sounds, found=found)
+    writing: set[Writing] = set()
 
     def new_plan(subject: Subject) -> Plan:
         return with_preparations(lambda: plan(settings, subject))
 
-    usual = [_walk(new_plan, person(name), where) for name in ("01", "02")]
-    if not all(usual):
-        raise BadInput(f"{where}: the plan is empty.", "Yield a Phase or a Run, then its steps.")
-    patience = max(_most_questions(walked) for walked in usual) + _SPARE_QUESTIONS
-    writing: set[Writing] = set()
-
-    def explore(number: int, how: str, way: Way) -> list[Walked]:
-        subject = person(f"{number:02}")
+    def explore(number: int, how: str = "", way: Way = typical) -> list[Walked]:
+        """Empty if a slip ends the walk."""
+        subject, known, walked = person(f"{number:02}"), len(found), []
         try:
-            walked = _walk(new_plan, subject, where, StubbornAnswers(way, patience))
-        except NoEarlierVisit:
-            raise
-        except BadInput as slip:
-            cause = f"{slip.cause} This happens to subject {subject.id}, {how}."
-            raise BadInput(cause, slip.remedy) from None
+            if not (walked := _walk(new_plan, subject, where, way)):
+                raise BadInput(f"{where}: the plan is empty.", "Yield a Phase or a Run first.")
+        except (NoEarlierVisit, MissingFile):
+            if not (slips and how):
+                raise
+        except BadInput as slip:  # the same line may end other walks, at other trials
+            found.setdefault((re.sub(r"trial \d+", "", slip.cause), ""), slip)
+        whom = f" This happens to subject {subject.id}, {how}." if how else ""
+        slips.extend(BadInput(s.cause + whom, s.remedy) for s in list(found.values())[known:])
         writing.update(writing_in(step) for _, _, step in walked)
         return walked
 
-    ways = enumerate(_ways(usual[0] + usual[1]))
-    branches = [outline_of(explore(index % 2 + 1, *way)) for index, way in ways]
-    check_lost_signals(usual[0], functools.partial(explore, 1), where)
-    steps = 0
-    for number in range(1, _RANDOM_WALKS + 1):
-        steps += len(explore(number, "with some answers", _chance(number)))
-        if steps > _RANDOM_STEPS:
-            break
+    branches: list[list[Outline]] = []
+    if (first := explore(1)) and (second := explore(2)):
+        patience = max(_most_questions(first), _most_questions(second)) + _SPARE_QUESTIONS
+
+        def branch(number: int, how: str, way: Way) -> list[Walked]:
+            return explore(number, how, StubbornAnswers(way, patience))
+
+        ways = enumerate(_ways(first + second))
+        branches = [outline_of(branch(index % 2 + 1, *way)) for index, way in ways]
+        try:
+            check_lost_signals(first, functools.partial(branch, 1), where)
+        except BadInput as slip:
+            slips.append(slip)
+        steps = 0 if all(branches) else _RANDOM_STEPS  # a walk that breaks may take long
+        for number in range(1, _RANDOM_WALKS + 1):
+            if steps >= _RANDOM_STEPS:
+                break
+            steps += len(branch(number, "with some answers", _chance(number))) or _RANDOM_STEPS
+    if slips:
+        *others, last = slips[:MOST_FINDINGS]
+        error = Slips("\n".join([*map(str, others), last.cause]), last.remedy)
+        error.phases = outline_of(first)
+        raise error
     return Proof(pictures, branches, writing)
 
 
@@ -166,18 +190,22 @@ def _walk(
 def _pictures(pictures: Mapping[str, Image.Image], where: str) -> set[str]:
     """Their names, once it is sure that each can be stored under its own."""
     files: dict[str, str] = {}
-    for key, picture in pictures.items():
-        name = str(key)
-        if not (re.fullmatch(r"[^\W_][\w-]*", name) and isinstance(picture, Image.Image)):
+    lazy = isinstance(pictures, Pictures)  # its files are read only if a visit can show them
+    for key, picture in (pictures.data if isinstance(pictures, Pictures) else pictures).items():
+        name, unread = str(key), lazy and callable(picture)
+        if not (
+            re.fullmatch(r"[^\W_][\w-]*", name) and (unread or isinstance(picture, Image.Image))
+        ):
             raise BadInput(
                 f"{where}: stimuli must map plain names to Pillow images.", f"See {name!r}."
             )
         if (other := files.setdefault(name.casefold(), name)) != name:
             raise BadInput(f"{where}: pictures {other} and {name} differ by case.", "Rename one.")
+        if unread:
+            continue
+        check_size(picture, f"{where}: the picture {name}")
         try:
-            picture.crop((0, 0, min(picture.width, 1), min(picture.height, 1))).save(
-                io.BytesIO(), "PNG"
-            )
+            to_png(picture.crop((0, 0, min(picture.width, 1), min(picture.height, 1))))
         except (OSError, ValueError, SystemError) as error:
             raise BadInput(
                 f"{where}: the picture {name} cannot be stored ({error}).",

@@ -154,7 +154,7 @@ class Outline:
     # With their onsets. Those that a Ready prepared in vain are among them, unlike in `given`.
     doses: list[tuple[float, Deliver]] = field(default_factory=list)
     notice_s: float = math.inf  # the least time by which a dose is known in advance
-    spare_s: float = 0.0  # how much longer it is if every answer takes its whole time
+    spare_s: float = 0.0  # how much longer other answers can make it
     height_deg: float = 0.0  # of a screen that holds every picture sized in degrees
     outputs: dict[type, list[tuple[float, Any]]] = field(default_factory=dict)  # by kind of step
     ready_s: float = math.inf  # the least time by which a given dose's Ready is known in advance
@@ -167,9 +167,25 @@ class Outline:
     events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker
     writing: set[Writing] = field(default_factory=set, repr=False)
 
+    starts: list[tuple[float, int]] = field(default_factory=list, repr=False)  # of each trial
+    tightest: dict[str, int] = field(default_factory=dict)  # the trial of each least notice
+
     @property
     def title(self) -> str:
         return self.phase.title
+
+    def place(self, onset_s: float) -> str:
+        """Such as "run 1, trial 3"."""
+        return self.titled(max((n for start_s, n in self.starts if start_s <= onset_s), default=0))
+
+    def titled(self, trial: int) -> str:
+        return f"{self.title}, trial {trial}" if trial else self.title
+
+    def note_notice(self, kind: str, notice_s: float) -> None:
+        """Keep the least of `notice_s`, `ready_s` or `train_notice_s`, with its trial."""
+        if notice_s < getattr(self, kind) - 1e-9:
+            setattr(self, kind, notice_s)
+            self.tightest[kind] = self.last_trial
 
     @property
     def given(self) -> list[tuple[float, Deliver]]:
@@ -278,6 +294,7 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
             if step.number <= current.last_trial:
                 raise BadInput(f"In {current.title}, number the trials upward from 1.")
             current.trials, current.last_trial = current.trials + 1, step.number
+            current.starts.append((onset_s, step.number))
         elif isinstance(step, Ready):  # a phase waits for those that it opens with
             opening = onset_s < OPENING_S and not (known_since_s or current.given or current.trains)
             prepared.hold(step, (onset_s, -math.inf if opening else known_since_s))
@@ -286,13 +303,13 @@ def outline_of(walked: Iterable[Walked]) -> list[Outline]:
             # The pumps on a port are loaded in turn, so a prepared dose waits for the last.
             latest_s = max(doses_known_s(), default=0)
             if prepared.take(step):
-                current.ready_s = min(current.ready_s, onset_s - latest_s)
+                current.note_notice("ready_s", onset_s - latest_s)
             else:
-                current.notice_s = min(current.notice_s, onset_s - known_since_s)
+                current.note_notice("notice_s", onset_s - known_since_s)
             current.doses.append((onset_s, step))
         elif isinstance(step, Stimulate):
             _, since_s = prepared.take(step) or (onset_s, known_since_s)
-            current.train_notice_s = min(current.train_notice_s, onset_s - since_s)
+            current.note_notice("train_notice_s", onset_s - since_s)
         elif lasts_s(step) is None:
             current.exact = False
             current.spare_s += (timeout_of(step) or duration_s) - duration_s

@@ -70,6 +70,7 @@ class Header(Event, tag="journal.header"):
     overview: Overview | None = None  # None in older journals
     sessions: list[str] = []  # the labels that the paradigm lists
     usual_task: str | None = None  # the paradigm's name, if the protocol gave another `task`
+    inputs: dict[str, str] = {}  # each file that the plan reads, and the visit's copy of it
 
     @property
     def launch(self) -> tuple[str, float | None]:

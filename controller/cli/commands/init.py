@@ -1,7 +1,6 @@
 """`pavctl init`"""
 
 import json
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +13,9 @@ if TYPE_CHECKING:
     from paradigms.loading.catalogue import Protocol
 
 
+_TRIAL_LIST = "trials.csv"
+
+
 def register(app: typer.Typer) -> None:
     app.command()(init)
 
@@ -22,7 +24,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
     paradigm: Annotated[
         str,
-        typer.Option(metavar="NAME", help="The built-in protocol to start from, or a .py file."),
+        typer.Option(metavar="NAME", help="A built-in protocol, a .py or a protocol file."),
     ] = "sequential",
     guided: Annotated[
         bool, typer.Option("--guided", help="Fill in rig.toml by asking, and by listening.")
@@ -31,18 +33,24 @@ def init(
         str | None, typer.Option(metavar="CODE", help="Use a wording that pavctl ships: de.")
     ] = None,
 ) -> None:
-    """Write a commented rig.toml, protocol.toml and wording.toml.
+    """Write a commented rig.toml, protocol.toml and wording.toml, and for `trials` an example list.
 
     A file that exists is left as it is.
     """
+    from controller.cli.rig_template import rig_template
+    from paradigms.builtin.trials.sheet import EXAMPLE
+
     language = language and language.strip().lower()
-    rig = resources.files("controller.cli").joinpath("templates/rig.toml").read_text("utf-8")
+    name, protocol = _starting_point(paradigm)
+    rig = rig_template(protocol)
     wording_file = f"{language or 'wording'}.toml"
     files = {
         folder / "rig.toml": rig,
         folder / "protocol.toml": protocol_text(paradigm, language and wording_file),
         folder / wording_file: _wording_text(paradigm, language),
     }
+    if name == "trials" and not (folder / "protocol.toml").exists():
+        files[folder / _TRIAL_LIST] = EXAMPLE.read_text(encoding="utf-8")
     if blocker := next((p for p in (folder, *folder.parents) if p.is_file()), None):
         raise BadInput(f"{blocker} is a file. Give a folder.")
     if all(path.exists() for path in files):
@@ -56,7 +64,7 @@ def init(
     if guided:
         from controller.cli.guided.rig_file import ask_for_rig
 
-        files[folder / "rig.toml"] = ask_for_rig(rig, _starting_point(paradigm)[0], folder)
+        files[folder / "rig.toml"] = ask_for_rig(rig, name, folder)
     for path, text in files.items():
         if path.exists():
             out.print(f"Kept {path}")
@@ -74,6 +82,8 @@ def _starting_point(name: str) -> tuple[str, "Protocol"]:
 
     if name.lower().endswith(".py"):
         return (protocol := load_protocol(name)).source, protocol
+    if name.lower().endswith(".toml"):
+        return name, load_protocol(name)
     if (name := name.lower()) not in protocol_names():
         raise BadInput(
             f"There is no protocol '{name}'.",
@@ -96,7 +106,7 @@ def protocol_text(name: str, wording_file: str | None = None) -> str:
     from paradigms.loading.catalogue import FORMAT
 
     name, protocol = _starting_point(name)
-    settings = protocol.settings
+    settings, from_file = protocol.settings, name.lower().endswith(".toml")
     document = tomlkit.document()
     for line in (
         "One experiment's settings. A line that is removed takes its default.",
@@ -105,7 +115,7 @@ def protocol_text(name: str, wording_file: str | None = None) -> str:
     ):
         document.add(tomlkit.comment(line))
     document.add(tomlkit.nl())
-    document.update(format=FORMAT, paradigm=name)
+    document.update(format=FORMAT, paradigm=protocol.source if from_file else name)
     if wording_file:
         document.update(wording=wording_file)
     elif "wording" not in type(settings).model_fields:
@@ -114,7 +124,8 @@ def protocol_text(name: str, wording_file: str | None = None) -> str:
         label = f'task = "{protocol.paradigm.name}"'
         document.add(tomlkit.comment(f"{label:29} # The task label in your images' names"))
     document.add(tomlkit.nl())
-    for key, value in settings.model_dump(mode="json").items():
+    listed = {"trials": _TRIAL_LIST} if name == "trials" else {}
+    for key, value in (settings.model_dump(mode="json") | listed).items():
         about = type(settings).model_fields[key].description or ""
         about = about.replace("†", "(*)").replace("×", "x")
         if value is None:

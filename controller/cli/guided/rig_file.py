@@ -56,7 +56,7 @@ def _ask_all(interview: Interview, liquids: Iterable[str]) -> None:
 def rig_text(template: str, tables: Table) -> str:
     """The template with these answers in it. It keeps its comments, and none of its own lines."""
     document = tomlkit.parse(template)
-    lines = document["lines"]
+    lines = document.get("lines", {})
     assert isinstance(lines, dict)
     for name in list(lines):
         if name not in tables.get("lines", {}):

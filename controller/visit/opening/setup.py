@@ -26,9 +26,10 @@ from controller.visit.opening.person import Person, journal_sizes
 from controller.visit.opening.stored_code import (
     code_file,
     stored_code,
-    stored_pictures,
     stored_wording,
 )
+from controller.visit.opening.stored_inputs import changed_inputs, copies, copy_name, stored_inputs
+from controller.visit.opening.stored_pictures import pictures_to_store
 from controller.visit.opening.stored_sounds import visit_sounds
 from labfiles.errors import BadInput
 from labfiles.layout import MEDIA
@@ -36,8 +37,11 @@ from labfiles.saving import save
 from paradigms.loading.catalogue import Protocol, load_protocol, restore_protocol
 from paradigms.media.pictures import to_png
 from paradigms.media.sounds import Sound, to_wav
+from paradigms.plan.files import PlanFiles
 from paradigms.plan.paradigm import Subject
 from paradigms.walking.groups import WatchedSubject
+from paradigms.walking.longest import full_outline
+from paradigms.walking.loudness import clipped_mixes
 from paradigms.walking.walk import Outline, outline, resume
 from paradigms.wording.files import BadWording
 from paradigms.wording.phrases import ENGLISH
@@ -90,6 +94,8 @@ class Visit:
             save(folder / MEDIA / f"{name}.wav", to_wav(sound), durable=durable)
         if (spec := self.launch.visit) and spec.code is not None and spec.code_file:
             save(folder / spec.code_file, spec.code, durable=durable)
+        for path, content in spec.inputs.items() if spec else ():
+            save(folder / copy_name(path, content), content, durable=durable)
 
 
 def check_subject(subject_id: str) -> None:
@@ -147,17 +153,19 @@ def prepare_visit(
     subject, folder, history = person.subject(), person.where.path, person.history
     protocol = person.protocol
     kept = rig_folder or simulation_folder(out.resolve())
-    named = protocol.wording
+    named, reads_files = protocol.wording, bool(protocol.files.contents)
     if history.attempts and history.headers:
         protocol = protocol.worded(stored_wording(history))
     else:
         protocol = protocol.for_buttons(rig.buttons.count)
+    protocol = protocol.reading(kept_inputs := stored_inputs(folder, history))
     stored_as = None if protocol.code is None else code_file(folder, history, protocol)
     if history.attempts or (history.headers and not anew):
         _check_same(history.headers[-1], protocol, subject, folder, bool(history.attempts))
-    if not history.attempts and (protocol.reads_earlier or subject.visits):
+    if not history.attempts and (protocol.personal or subject.visits or reads_files):
         protocol = protocol.proofread_for(subject)
-    phases = outline(protocol.plan(watched := WatchedSubject.like(subject)))
+    watched = WatchedSubject.like(subject)
+    phases = full_outline(lambda: protocol.plan(watched))
     calibrations = current_calibrations(rig, kept)
     applied = corrections(calibrations)
     # A visit that has begun is not refused for answers that it may never be given.
@@ -165,13 +173,17 @@ def prepare_visit(
     if problems := feasibility.obstacles_on_any_branch(judged, phases, rig, applied):
         raise BadInput("\n".join(problems))
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
-    methods = paradigm.methods(protocol.settings) if paradigm.methods else ""
+    methods = protocol.methods()
     has_pictures = history.attempts and (folder / MEDIA).is_dir()
     mended = has_pictures and stored_as and stored_code(folder, history) != protocol.code
     sound_names, sounds = visit_sounds(folder, history, protocol, phases, bool(mended))
-    stimuli = {} if has_pictures and not mended else paradigm.stimuli(protocol.settings)
-    if mended:  # it may add pictures, and changes none
-        stimuli = {name: stimuli[name] for name in stimuli.keys() - stored_pictures(folder)}
+    if clipped := list(clipped_mixes(phases, sounds)):
+        raise BadInput("\n".join(clipped))
+    stimuli = pictures_to_store(folder, history, protocol, subject, bool(mended))
+    if protocol.pictures is not None:
+        protocol = replace(protocol, pictures={*protocol.pictures, *stimuli})
+    inputs = dict(protocol.files.contents)
+    changed = changed_inputs(PlanFiles(protocol.files.folder, kept_inputs))
     launch = Launch(  # it notes the time of day, so all that is slow comes first
         rig,
         folder,
@@ -181,7 +193,8 @@ def prepare_visit(
         visit=VisitSpec(
             subject, protocol.source, paradigm.name, settings, paradigm.columns, methods,
             protocol.preset, code=protocol.code, code_file=stored_as, groups=watched.groups,
-            sounds=sound_names, factors=tuple(paradigm.factors),
+            sounds=sound_names,
+            inputs=inputs, input_copies=copies(inputs), factors=tuple(paradigm.factors),
             remembered=tuple(other.where.path for other in person.same_task()),
             events=feasibility.events_of(protocol, phases),
             wording=protocol.wording, overview=paradigm.overview, sessions=tuple(paradigm.sessions),
@@ -205,7 +218,8 @@ def prepare_visit(
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
         journal_sizes=person.journal_sizes, replaces=person.replaces,
-        warnings=person.warnings(), other_wording=named.texts != protocol.wording.texts,
+        warnings=person.warnings() + changed,
+        other_wording=named.texts != protocol.wording.texts,
         fired_before=frozenset(person.fired_before() & rig.stimulators.keys()),
     )  # fmt: skip
 
@@ -235,7 +249,9 @@ def _check_same(
     before: dict[str, Any] = {"paradigm": header.task, "seed": header.seed}
     now: dict[str, Any] = {"paradigm": protocol.paradigm.name, "seed": subject.seed}
     if before["paradigm"] == now["paradigm"]:
-        stored = restore_protocol(protocol.source, header.settings or {}, protocol.code)
+        stored = restore_protocol(
+            protocol.source, header.settings or {}, protocol.code, contents=protocol.files.contents
+        )
         before |= stored.settings.model_dump()
         now |= protocol.settings.model_dump()
     changed = [f"{key} was {before[key]}, now {now[key]}" for key in now if before[key] != now[key]]

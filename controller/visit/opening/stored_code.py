@@ -5,8 +5,9 @@ from pathlib import Path
 
 from controller.journal.history import History
 from controller.journal.progress import progress
+from controller.visit.opening.stored_inputs import stored_inputs
+from controller.visit.opening.stored_pictures import stored_pictures
 from labfiles.errors import BadInput
-from labfiles.layout import MEDIA
 from paradigms.loading.catalogue import Protocol, restore_protocol
 from paradigms.plan.paradigm import Subject
 from paradigms.walking.walk import Outline, outline, resume
@@ -22,10 +23,6 @@ def stored_code(folder: Path, history: History) -> str | None:
     return (folder / FIRST_FILE).read_bytes().decode(errors="replace")
 
 
-def stored_pictures(folder: Path) -> set[str]:
-    return {path.stem for path in (folder / MEDIA).glob("*.png")}
-
-
 def stored_wording(history: History) -> Wording:
     return Wording(history.headers[-1].wording, history.headers[-1].two_buttons)
 
@@ -35,7 +32,12 @@ def stored_protocol(folder: Path, history: History) -> Protocol:
     header, code = history.headers[-1], stored_code(folder, history)
     pictures = stored_pictures(folder) or None
     return restore_protocol(
-        header.paradigm or "", header.settings or {}, code, pictures, stored_wording(history)
+        header.paradigm or "",
+        header.settings or {},
+        code,
+        pictures,
+        stored_wording(history),
+        stored_inputs(folder, history),
     ).labelled(header.task if header.usual_task else None)
 
 
@@ -52,7 +54,10 @@ def protocol_to_resume(folder: Path, history: History) -> Protocol:
     if stored is not None and Path(source).is_file():
         try:
             present = restore_protocol(
-                source, header.settings or {}, wording=stored_wording(history)
+                source,
+                header.settings or {},
+                wording=stored_wording(history),
+                contents=stored_inputs(folder, history),
             ).labelled(header.task if header.usual_task else None)
         except BadInput:
             if _has_slip(folder, history):

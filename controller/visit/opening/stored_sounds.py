@@ -19,6 +19,6 @@ def visit_sounds(
         return (), {}
     loaded = {name for e in history.others if isinstance(e, SoundOpened) for name in e.sounds}
     whole = stored and loaded <= stored and not mended  # the lab's files are then not needed
-    made = {} if whole else protocol.paradigm.sounds(protocol.settings)
+    made = {} if whole else protocol.sounds()
     new = {name: sound for name, sound in made.items() if name not in stored}
     return tuple(sorted({*stored, *new})), new

@@ -9,8 +9,10 @@ from paradigms.analysis.learning.task import Learning
 from paradigms.builtin.threat import wording
 from paradigms.builtin.threat.participant import Expecter
 from paradigms.builtin.threat.settings import Threat
+from paradigms.media.cues import equalise_cues
 from paradigms.media.fractals import ALIKE_ON_ANY_SCREEN, fractal
-from paradigms.media.sounds import Sound, noise
+from paradigms.media.pictures import picture_paths, read_picture
+from paradigms.media.sounds import Sound, noise, read_sound
 from paradigms.plan.orders import balanced, in_blocks, pauses_s
 from paradigms.plan.overview import Assigned, Overview, Response
 from paradigms.plan.paradigm import Paradigm, Subject
@@ -102,11 +104,23 @@ def present(settings: Threat, number: int, role: str, cue: str, reinforced: bool
 
 
 def stimuli(settings: Threat) -> dict[str, Image]:
+    if settings.images:
+        paths = picture_paths(settings.images)
+        if len(paths) != len(CUES):
+            raise BadInput(f"{settings.images} holds {len(paths)} pictures.", "Put two cues there.")
+        own = {str(path): read_picture(path) for path in paths}
+        own = equalise_cues(own) if settings.equalise_images else own
+        return dict(zip(CUES, own.values(), strict=True))
     indices = range(2) if settings.design == 1 else ALIKE_ON_ANY_SCREEN[:2]
     return dict(zip(CUES, map(fractal, indices), strict=True))
 
 
 def sounds(settings: Threat) -> dict[str, Sound]:
+    if settings.sound:
+        if (own := read_sound(settings.sound)).duration_s > settings.outcome_s:
+            cause = f"{settings.sound} lasts {own.duration_s:g} s."
+            raise BadInput(cause, "Make outcome_s at least that long.")
+        return {"noise": own}
     return {"noise": noise(settings.noise_s, level_db=-15, ramp_s=0.005)}
 
 
@@ -132,8 +146,8 @@ PARADIGM = Paradigm(
         "pupil": PupilBy(ROLES),
     },
     learning=Learning("cue", "reinforced", "rating", event=ROLES),
-    fixed_settings=["us", "design"],
-    former_settings={"design": 1},
+    fixed_settings=["us", "design", "images"],
+    former_settings={"design": 1, "images": None},
     sounds=sounds,
     overview=OVERVIEW,
 )

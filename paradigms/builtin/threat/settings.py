@@ -1,5 +1,6 @@
 """Every number of the experiment. It follows no one paper, so all are our own choice (†)."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -12,11 +13,15 @@ Seconds = Annotated[float, Field(ge=0.05, le=600)]
 class Threat(Settings):
     us: Literal["noise", "stimulator"] = Field("noise", description="What follows the CS+")
     noise_s: float = Field(1, ge=0.05, le=5, description="† How long the noise lasts")
+    sound: Path | None = Field(None, description="A sound file of the lab's, in place of the noise")
     stimulator: str = Field(
         "shock", pattern=r"^\w[\w-]{0,39}$", description="Its name in the rig file"
     )
     pulses: int = Field(1, ge=1, le=100, description="† In the stimulator's train")
     pulse_interval_s: float = Field(0.05, ge=0.002, le=0.5, description="† Within that train")
+
+    images: Path | None = Field(None, description="A folder with the lab's own two cues")
+    equalise_images: bool = Field(True, description="Bring those to the same luminance")
 
     runs: int = Field(2, ge=1, le=20, description="† Scanner runs on each day")
     trials_per_cue: int = Field(8, ge=1, le=100, description="† In each run")
@@ -45,6 +50,6 @@ class Threat(Settings):
         if self.iti_min_s > self.iti_max_s:
             raise ValueError("iti_min_s is above iti_max_s. Change one of them")
         us_s = self.noise_s if self.us == "noise" else (self.pulses - 1) * self.pulse_interval_s
-        if self.outcome_s < us_s:
+        if self.outcome_s < us_s and not (self.sound and self.us == "noise"):
             raise ValueError(f"the US takes {us_s:g} s. Make outcome_s at least that long")
         return self

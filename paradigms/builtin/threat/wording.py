@@ -31,7 +31,7 @@ COLUMNS = {
 
 def methods(s: Threat) -> str:
     us = (
-        f"{s.noise_s:g} s of white noise"
+        (f"a sound ({s.sound.name})" if s.sound else f"{s.noise_s:g} s of white noise")
         if s.us == "noise"
         else f"{s.pulses} pulse{'s' * (s.pulses > 1)} of a stimulator ({s.stimulator})"
     )

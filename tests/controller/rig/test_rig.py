@@ -34,7 +34,9 @@ def test_the_first_rig_is_real_and_names_no_tracker(lab):
 @pytest.mark.parametrize("name", protocol_names())
 def test_the_first_protocol_is_the_built_in_one(pavctl, tmp_path, name):
     pavctl("init", tmp_path, "--paradigm", name)
-    assert load_protocol(str(tmp_path / "protocol.toml")).settings == load_protocol(name).settings
+    own_list = {"trials": str(tmp_path / "trials.csv")} if name == "trials" else {}
+    written = load_protocol(str(tmp_path / "protocol.toml"))
+    assert written.settings == load_protocol(name, own_list).settings
 
 
 def test_init_never_overwrites(pavctl, lab):

@@ -117,8 +117,8 @@ def test_a_slip_in_the_simulated_participant_is_named(tmp_path, pavctl, sound, s
 @pytest.mark.skipif(sys.platform == "win32", reason="There SIGTERM cannot be caught.")
 def test_sigterm_ends_even_a_controller_that_ignores_it():
     program = (
-        "import threading; from controller.cli import signals; signals.GRACE_S = 1\n"
-        "with signals.stop_signals(lambda why: print(why, flush=True)):\n"
+        "import threading; from controller.cli import interrupts; interrupts.GRACE_S = 1\n"
+        "with interrupts.stop_signals(lambda why: print(why, flush=True)):\n"
         "    print(flush=True); threading.Event().wait(60)"
     )
     with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as process:

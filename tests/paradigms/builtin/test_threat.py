@@ -3,9 +3,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
+from labfiles.errors import BadInput
 from paradigms.builtin.threat.plan import counterbalanced_cue
 from paradigms.loading.catalogue import load_protocol, restore_protocol
+from paradigms.media.sounds import to_wav, tone
 from paradigms.plan.paradigm import Subject
 from paradigms.plan.steps import Trial
 from paradigms.walking.walk import dry_walk
@@ -104,3 +107,16 @@ def test_a_person_keeps_their_design_on_resuming_and_on_day_2(pavctl, tmp_path):
     pictures = {path.read_bytes() for path in tmp_path.glob("sourcedata/**/cue-2.png")}
     summaries = [json.loads(path.read_text()) for path in tmp_path.rglob("*_summary.json")]
     assert len(pictures) == 1 and [one["protocol"]["design"] for one in summaries] == ["1", "1"]
+
+
+def test_a_labs_own_cues_and_sound(tmp_path):
+    (tmp_path / "cues").mkdir()
+    for name, colour in (("b.jpg", "teal"), ("a.png", "olive")):
+        Image.new("RGB", (16, 16), colour).save(tmp_path / "cues" / name)
+    (tmp_path / "scream.wav").write_bytes(to_wav(tone(800, 1.5)))
+    own = {"images": str(tmp_path / "cues"), "sound": str(tmp_path / "scream.wav")}
+    protocol = load_protocol("threat", own)
+    assert [cue.info["source_file"] for cue in protocol.stimuli().values()] == ["a.png", "b.jpg"]
+    assert protocol.sounds()["noise"].duration_s == 1.5 and "scream.wav" in protocol.methods()
+    with pytest.raises(BadInput, match=r"lasts 1\.5 s"):
+        load_protocol("threat", own | {"outcome_s": 1}).sounds()

@@ -157,6 +157,8 @@ def test_the_manual_names_every_public_name_and_every_setting():
     settings = [
         key for name in BUILT_IN.values() for key in find_paradigm(name).settings.model_fields
     ]
-    built_in = (DOCS / "paradigms.md").read_text(encoding="utf-8")
+    built_in = "".join(
+        (DOCS / name).read_text("utf-8") for name in ("paradigms.md", "trial-lists.md")
+    )
     for names, page in ((api.__all__, MANUAL), (settings, built_in)):
         assert [name for name in names if not re.search(rf"\b{name}\b", page)] == []

@@ -6,7 +6,6 @@ import threading
 
 import pandas as pd
 import pytest
-from PIL import Image
 
 from controller.bus.codec import decode, encode
 from controller.bus.messages.visit import Flip, Recorded
@@ -208,10 +207,23 @@ def test_a_slip_that_gets_through_ends_the_run_by_its_line(
 def test_a_rehearsal_names_a_stored_picture_that_is_damaged(lab, simulate, tmp_path):
     file = lab("for n in (1, 2, 3):\n    yield Trial(n)\n    yield Show(Picture('b'), 5)")
     assert simulate(file, "--fault", "scanner-stops@1:3").code == 1
-    (stored := tmp_path / "out/sourcedata/sub-01/stimuli/b.png").write_bytes(b"lost")
+    whole = (stored := tmp_path / "out/sourcedata/sub-01/stimuli/b.png").read_bytes()
+    stored.write_bytes(b"lost")
     ended = simulate(file)
     assert ended.code == 1 and "The picture b cannot be loaded" in " ".join(ended.out.split())
-    Image.new("RGB", (9, 9)).save(stored)
+    stored.write_bytes(whole)
+    assert simulate(file).code == 0
+
+
+def test_a_picture_that_no_walk_foresaw_is_added_on_resuming(lab, simulate, tmp_path, monkeypatch):
+    monkeypatch.setattr("controller.visit.opening.stored_pictures.pictures_for", lambda *_: {"a"})
+    body = """
+        for number in (1, 2):
+            yield Trial(number)
+            answer = yield Ask(Picture("a"), (1,))
+            yield Show(Picture("a" if answer.rt_s == 2 else "b"), 1)
+    """
+    assert simulate(file := lab(body)).code == 1
     assert simulate(file).code == 0
 
 

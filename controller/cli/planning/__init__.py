@@ -1,0 +1,1 @@
+"""What `pavctl plan` works out, and how it prints that."""

@@ -1,0 +1,1 @@
+"""Delay or trace conditioning from a spreadsheet, with a row for each trial."""
