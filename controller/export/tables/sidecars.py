@@ -35,11 +35,15 @@ def common(source: Source) -> dict[str, object]:
 
 
 def task_metadata(source: Source, attempt: Attempt) -> dict[str, object]:
-    """The design in words, and what the participant read before the phase's first trial."""
+    """The design in words, what was read before the first trial, and the attempt's place."""
     first = source.attempts_at(attempt.start.phase)[0]
     pages = (flip.scene.find(Text) for flip in first.flips if not flip.trial)
     read = "\n\n".join(dict.fromkeys(item.text for page in pages for item in page))
-    return {"TaskDescription": source.header.methods or "n/a", "Instructions": read or "n/a"}
+    return {
+        "TaskDescription": source.header.methods or "n/a",
+        "Instructions": read or "n/a",
+        "Order": next(at for at, one in enumerate(source.attempts, 1) if one is attempt),
+    }
 
 
 def table_files(

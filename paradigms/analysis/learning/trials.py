@@ -1,6 +1,7 @@
 """From the rows of any task's tables to its trials: each with its cues, and what really came."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from paradigms.analysis.learning.task import Learning
 from paradigms.analysis.reading import lived, rows
 from paradigms.analysis.reading.cells import Cells, is_event
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.reading.lived import BROKE_OFF, COUNTS, TRIAL
+from paradigms.analysis.reading.lived import BROKE_OFF, COUNTS, PLACE, TRIAL
 from paradigms.analysis.reading.rows import FILE
 from paradigms.plan.dropped import DROPPED
 from paradigms.plan.steps import STATUS_COLUMNS
@@ -49,7 +50,9 @@ def read_trials(dataset: Dataset, task: Learning, notes: list[str]) -> Trials:
     if not (cue.are_in(events) or task.event):
         answers = lived.lived_answers(dataset)
         events = answers if cue.are_in(answers) or events.empty else events
-    return trials_of(events, task, notes)
+    trials = trials_of(events, task, notes)
+    _check_order(trials.events[trials.events[TRIAL].isin(trials.table.index)])
+    return trials
 
 
 def trials_of(events: pd.DataFrame, task: Learning, notes: list[str]) -> Trials:
@@ -110,7 +113,9 @@ def _with_cues(
     shown = events[~dropped]
     cues = cells.texts(shown[is_event(shown, named)] if named else shown)
     unnumbered = events[TRIAL].groupby(events[FILE]).transform("count") == 0
-    begins = pd.Series(events.index.isin(cues.index), events.index) & unnumbered
+    # Also one that is dropped or has no name, whose outcome is not the trial's before it.
+    begins = events["trial_type"].isin(events["trial_type"][cues.index]) & unnumbered
+    begins &= events["trial_type"].ne("") | events.index.isin(cues.index)
     begun = begins.groupby(events[FILE]).cumsum() > 0
     later = begins.cumsum() + np.nan_to_num(events[TRIAL].max())
     events = events.assign(**{TRIAL: events[TRIAL].mask(begun, later)})
@@ -182,6 +187,19 @@ def _cut_short(
     alike = spans_s.where(plain & ~last).groupby([table["subject"], table["trial_type"]])
     whole = plain & (table["outcome"] == 0) & (spans_s >= alike.transform("min") - _SLACK_S)
     return last & ~(came | whole)
+
+
+def _check_order(events: pd.DataFrame) -> None:
+    tables = events[["subject", FILE, PLACE]].drop_duplicates()
+    doubtful = tables[PLACE].eq("") | tables.duplicated(["subject", PLACE], keep=False)
+    if doubtful.any():
+        subject = tables["subject"][doubtful].iloc[0]
+        own = tables[FILE][doubtful & (tables["subject"] == subject)]
+        raise BadInput(
+            f"It is not known in which order these came: {rows.listed(Path(f).name for f in own)}.",
+            "If pavctl wrote them, run `pavctl export`. Otherwise number the runs in their names, "
+            f"and list sessions in order under session_id in sub-{subject}_sessions.tsv.",
+        )
 
 
 def _check(table: pd.DataFrame, task: Learning) -> None:

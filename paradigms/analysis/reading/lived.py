@@ -1,19 +1,18 @@
 """All that people went through, in order: also in scans that broke off or were set aside."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from labfiles import bids, layout
-from labfiles.errors import BadInput
 from labfiles.tables import read_table
 from paradigms.analysis.reading import rows
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.rows import FILE
 
-COUNTS, BROKE_OFF, TRIAL = "_counts", "_broke_off", "_trial"
+COUNTS, BROKE_OFF, TRIAL, PLACE = "_counts", "_broke_off", "_trial", "_place"
 _SCAN = ["subject", "_session", "_phase", "_run", "_attempt"]
 
 
@@ -21,21 +20,23 @@ def lived_events(dataset: Dataset) -> pd.DataFrame:
     """Every event, dropped outputs too, and then each trial's answers as rows without an onset.
 
     `COUNTS` says whether a row's scan is fit to analyse, and `BROKE_OFF` whether it ended early.
-    `TRIAL` numbers the trials upward through all tables, and is NaN outside a trial.
+    `TRIAL` numbers the trials upward through all tables, and is NaN outside a trial. `PLACE` puts a
+    person's tables in order, and is empty where that is not known.
     """
-    tables = _tables(dataset, "events.tsv")
-    events = _described(dataset, rows.joined(dataset, tables, ["onset"]))
+    events = _read(dataset, "events.tsv", ["onset"])
     if events.empty:
         return events
     place = pd.DataFrame({"table": pd.factorize(events[FILE])[0]}, events.index)
-    order = place.assign(onset=rows.numbers(events, "onset")).sort_values(["table", "onset"]).index
+    # A row without an onset stays behind the one before it.
+    onsets_s = rows.numbers(events, "onset").groupby(events[FILE]).ffill().fillna(-float("inf"))
+    order = place.assign(onset=onsets_s).sort_values(["table", "onset"]).index
     events = numbered(events.loc[order].reset_index(drop=True))
     return stacked(events, _answers(dataset, events))
 
 
 def lived_answers(dataset: Dataset) -> pd.DataFrame:
     """The behaviour tables alone, in the same form, with each row as a trial."""
-    answers = _described(dataset, rows.joined(dataset, _tables(dataset, "beh.tsv"), []))
+    answers = _read(dataset, "beh.tsv", [])
     return answers.assign(onset="", **{TRIAL: range(len(answers))})
 
 
@@ -55,7 +56,7 @@ def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _described(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
+def _described(dataset: Dataset, table: pd.DataFrame, places: Mapping[Path, str]) -> pd.DataFrame:
     """With what the file says of each row's scan, which a paradigm's own columns cannot hide."""
     about = {}
     for name in table[FILE].unique() if FILE in table else ():
@@ -65,6 +66,7 @@ def _described(dataset: Dataset, table: pd.DataFrame) -> pd.DataFrame:
         attempt = re.search(r"attempt(\d+)$", named.get("acq", ""))
         about[name] = {
             COUNTS: counts,
+            PLACE: places[path],
             BROKE_OFF: dataset.is_unfinished(path) and said.get("Status") != "completed",
             "_session": named.get("ses", ""),
             "_phase": dataset.phase_of(path),
@@ -87,67 +89,60 @@ def _answers(dataset: Dataset, events: pd.DataFrame) -> pd.DataFrame:
         "" in (answers["_phase"].iloc[0], events["_phase"].iloc[0])
     ):
         keys.remove("_phase")
-    taken = [FILE, COUNTS, BROKE_OFF, TRIAL]
+    taken = [FILE, COUNTS, BROKE_OFF, TRIAL, PLACE]
     trials = events.dropna(subset=TRIAL).drop_duplicates(keys, keep="last")[[*keys, *taken]]
     answers = answers.assign(trial=rows.labels(answers["trial"]), trial_type="")
     return answers.drop(columns=taken).merge(trials, on=keys)
 
 
-def _tables(dataset: Dataset, ending: str) -> list[tuple[str, Path]]:
-    found = []
+def _read(dataset: Dataset, ending: str, required: Sequence[str]) -> pd.DataFrame:
+    places: dict[Path, str] = {}
+    tables = []
     for subject in dataset.subjects:
         paths = [*dataset.files(subject, ending, unfinished=True), *dataset.files(subject, ending)]
         sessions = {path: bids.entities(path).get("ses", "") for path in paths}
-        for session in _in_order(dataset, subject, sorted(set(sessions.values()))):
-            own = [path for path in paths if sessions[path] == session]
-            found += [(subject, path) for path in _as_done(dataset, subject, session, own)]
-    return found
+        in_order = _in_order(dataset, subject, sorted(set(sessions.values())))
+        for path in paths:
+            places[path] = ""
+            if in_order and (place := _place_in_visit(dataset, path)):
+                places[path] = f"{in_order.index(sessions[path]):04} {place}"
+        tables += [(subject, path) for path in sorted(paths, key=places.__getitem__)]
+    return _described(dataset, rows.joined(dataset, tables, required), places)
 
 
-def _as_done(dataset: Dataset, subject: str, session: str, paths: list[Path]) -> list[Path]:
-    """By the visit's table of attempts, since a run can be redone later. Without it, by run."""
-    visit = layout.VisitPaths.at(dataset.root, subject, session, dataset.task)
-    tables = (
-        dataset.root / f"{one.accounts}_attempts.tsv"
-        for one in (visit, layout.VisitPaths.at(dataset.root, subject, session))
-    )
-    table = next((path for path in tables if path.is_file()), None)
-    columns = ["phase", "number", "attempt"]
-    done = [[row[name] for name in columns] for row in read_table(table, columns)] if table else []
-
-    def place(path: Path) -> tuple[int, int, bool, int]:
-        said = bids.sidecar(path, dataset.root)
-        own = [str(said.get(key)) for key in ("Phase", "Run", "Attempt")]
-        run, finished = bids.run_or_first(dataset.run_of(path)), not dataset.is_unfinished(path)
-        return done.index(own) if own in done else len(done), run, finished, len(path.name)
-
-    return sorted(paths, key=place)
+def _place_in_visit(dataset: Dataset, path: Path) -> str | None:
+    """Our sidecars say it, since a run can be redone after a later one. Other tables go by run."""
+    said = bids.sidecar(path, dataset.root)
+    finished = int(not dataset.is_unfinished(path))
+    if type(said.get("Order")) is int:
+        return f"{said['Order']:09} {finished}"
+    if said.get("Counts") is False:
+        return None
+    attempt = bids.entities(path).get("acq", "").partition("attempt")[2]
+    return f"{bids.run_or_first(dataset.run_of(path)):09} {finished} {attempt:0>4}"
 
 
-def _in_order(dataset: Dataset, subject: str, sessions: Sequence[str]) -> list[str]:
+def _in_order(dataset: Dataset, subject: str, sessions: Sequence[str]) -> list[str] | None:
     """By the person's table of sessions, by when pavctl began them, or by their numbers."""
     if len(sessions) < 2:
         return list(sessions)
     table = dataset.root / f"sub-{subject}" / f"sub-{subject}_sessions.tsv"
     listed = read_table(table, ["session_id"]) if table.is_file() else []
-    times = {row["session_id"]: row.cells.get("acq_time", "n/a") for row in listed}
+    times = {row["session_id"].removeprefix("ses-"): row["acq_time"] for row in listed}
     numbered_alike = len({one.rstrip("0123456789") for one in sessions}) == 1
     for keys in (
-        [times.get(f"ses-{one}", "n/a") for one in sessions],
+        [times.get(one, "").replace("n/a", "") for one in sessions],
         [_started(dataset, subject, one) for one in sessions],
-        [re.sub(r"\D", "", one).zfill(40) if numbered_alike else "n/a" for one in sessions],
-        [f"{list(times).index(f'ses-{s}'):06}" if f"ses-{s}" in times else "n/a" for s in sessions],
+        [re.sub(r"\D", "", one).zfill(40) * numbered_alike for one in sessions],
+        [f"{list(times).index(one):06}" if one in times else "" for one in sessions],
     ):
-        if "n/a" not in keys and len(set(keys)) == len(keys):
+        if all(keys) and len(set(keys)) == len(keys):
             return [session for _, session in sorted(zip(keys, sessions, strict=True))]
-    raise BadInput(
-        f"The order of sub-{subject}'s sessions ({', '.join(sessions)}) is not known.",
-        f"List them in order under the heading session_id, as ses-LABEL, in {table}.",
-    )
+    return None
 
 
 def _started(dataset: Dataset, subject: str, session: str) -> str:
     folder = layout.VisitPaths.at(dataset.root, subject, session).data_folder
     summaries = map(bids.read_json, layout.summaries(dataset.root, folder).values())
     own = next((one for one in summaries if one.get("task") == dataset.task), {})
-    return str(own.get("started") or "n/a")
+    return str(own.get("started") or "")

@@ -53,12 +53,11 @@ def test_a_run_that_was_redone_later_taught_twice_and_has_its_own_answers(tmp_pa
     done = [("acq-attempt1_run-1", 1, 1, "A"), ("run-2", 2, 1, "B"), ("run-1", 1, 2, "C")]
     for place, (name, run, attempt, cue) in enumerate(done):
         said = {"Phase": "run", "Run": run, "Attempt": attempt, "Counts": place > 0}
+        said["Order"] = place + 1
         scan(tmp_path, f"task-a_{name}", [f"{cue} completed", "Z"], **said)
         acq = "run" if place else "runattempt1"
         beh = f"sub-1/beh/sub-1_task-a_acq-{acq}_run-{run}_beh.tsv"
         write(tmp_path, beh, ["trial rating", f"1 {place}", "2 n/a"])
-    attempts = ["phase number attempt", "run 1 1", "run 2 1", "run 1 2"]
-    write(tmp_path, "derivatives/pavctl/sub-1/sub-1_attempts.tsv", attempts)
     trials = read_trials(open_dataset(tmp_path), TASK, notes := [])
     assert "".join(trials.table["cue"]) == "AZBZCZ"
     assert trials.table["_counts"].tolist() == [False] * 2 + [True] * 4
@@ -79,6 +78,19 @@ def test_sessions_whose_order_is_unknown_are_refused_until_they_are_listed(tmp_p
         table(tmp_path)
     write(tmp_path, "sub-1/sub-1_sessions.tsv", ["session_id", "ses-pre", "ses-post"])
     assert "".join(table(tmp_path)["cue"]) == "AZBZ"
+
+
+def test_tables_without_run_numbers_are_not_put_in_a_guessed_order(tmp_path):
+    for phase in ("habituation", "acquisition"):
+        scan(tmp_path, f"task-a_acq-{phase}", ["A completed", "Z"])
+    with pytest.raises(BadInput, match="number the runs"):
+        table(tmp_path)
+
+
+def test_a_gap_in_a_row_moves_no_trial_and_no_outcome(tmp_path):
+    lines = ["onset trial_type cue juice", "n/a cs A 1", "9 cs B 0", "19 cs n/a 1", "29 cs A 0"]
+    write(tmp_path, "sub-1/func/sub-1_task-a_events.tsv", lines)
+    assert table(tmp_path)[["cue", "outcome"]].values.tolist() == [["A", 1], ["B", 0], ["A", 0]]
 
 
 def test_without_trial_numbers_each_cue_begins_a_trial(tmp_path):
