@@ -17,14 +17,16 @@ import msgspec
 
 from controller.cli.main import main
 from controller.cli.prompts import Prompter
-from controller.console.commands import AnyCommand
+from controller.console.commands import ANY_COMMAND
 from controller.console.controls import Controls
 from controller.console.lobby import Lobby
 from controller.console.options import Options, settle_options
+from controller.console.view.page import View
 from controller.journal.history import History
 from controller.rig.launch import Launch
 from controller.rig.settings import load_rig
 from controller.runtime.host import VirtualHost, VirtualRoom
+from controller.visit.actions.base import Command
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from labfiles.errors import ExplainedError
@@ -114,12 +116,16 @@ class Room:
         lobby.enter()
         return lobby
 
+    def first_page(self, lobby: Lobby | None = None) -> Any:
+        lobby = lobby or self.lobby()
+        return json.loads(bytes(lobby.update(View.of(lobby._options)).view))
+
     @functools.cached_property
     def _usual_options(self) -> Options:  # kept, since loading a lab's plan proofreads it
         return settle_options([self.protocol], self.rig_file, False, self.out, 0, ())
 
     def open(
-        self, subject: str = "01", do: str = "open", lobby: Lobby | None = None, **fields: str
+        self, subject: str = "01", do: str = "open", lobby: Lobby | None = None, **fields: object
     ) -> None:
         self.close()
         lobby = lobby or Lobby(self._usual_options)
@@ -153,7 +159,7 @@ class Room:
 
     def view(self) -> Any:
         assert self._controls
-        return json.loads(bytes(self._controls.update({}).view))
+        return json.loads(bytes(self._controls.update(View.of(self._usual_options)).view))
 
     def make_ready(self, *lines: str, ml: str = "60") -> None:
         for line in lines or self.opened.launch.rig.lines:
@@ -186,8 +192,8 @@ class Room:
         return Ran(code, shown.getvalue(), questions)
 
 
-def command(do: str, **fields: object) -> AnyCommand:
-    found: AnyCommand = msgspec.convert({"do": do, **fields}, AnyCommand)
+def command(do: str, **fields: object) -> Command:
+    found: Command = msgspec.convert({"do": do, **fields}, ANY_COMMAND)
     return found
 
 

@@ -13,9 +13,10 @@ from controller.journal.history import History
 from controller.journal.summary import bonus_usd, payment, summarise_runs
 from controller.rehearsal.faults import Fault, schedule, unstruck
 from controller.runtime.host import Host
-from controller.visit.checks.leaving import leaving_steps
+from controller.visit.checks.steps import leaving_steps
 from controller.visit.conduct import VisitOperator, conduct
 from controller.visit.open_visit import OpenVisit
+from controller.visit.opening.empty import remove_if_empty
 from controller.visit.opening.setup import Visit
 from devices.clock import RealClock
 from labfiles.errors import BadInput, Refused
@@ -32,7 +33,7 @@ def carry_out(
     first: Callable[[OpenVisit], None] | None = None,
 ) -> None:
     """Exits with 1 unless the visit is complete. `first` is called even if it is so already."""
-    problem, timing = None, {}
+    problem, timing, removed = None, {}, False
     if first or not visit.complete:
         if visit.other_wording:
             err.print("The visit keeps the wording that it began with.", style="yellow")
@@ -51,7 +52,7 @@ def carry_out(
             except Refused as refusal:
                 problem = str(refusal)
             undone = leaving_steps(opened) if isinstance(operator, TerminalOperator) else []
-        for check in undone:
+        for check in (check for check in undone if not check.stimulator):
             err.print(check.message, style="yellow")
         if any(check.line for check in undone):
             err.print("To flush a line: pavctl pump refill --water, then pump flush")
@@ -61,9 +62,10 @@ def carry_out(
             advice = f"Take the electrodes of {name} off before anything is started or unplugged."
             err.print(advice, style="bold yellow")
         timing = {"visit_s": opened.clock.now() - start, "took_s": stopwatch.now() - real_start}
+        removed = not opened.crashed and remove_if_empty(visit)
     for fault in () if problem else unstruck(faults, visit.history):
         err.print(f"--fault {fault} did not strike: that run was over by then.", style="yellow")
-    unexported = _export(visit)
+    unexported = None if removed else _export(visit)
     _sum_up(visit, problem, unexported, timing, as_json)
     if problem or unexported:
         raise typer.Exit(1)
@@ -121,7 +123,14 @@ def _sum_up(
             f"{timing['visit_s'] / 60:.1f} min rehearsed in {timing['took_s']:.1f} s "
             f"({timing['visit_s'] / timing['took_s']:.0f} times real time)."
         )
-    out.print(f"Data: {visit.out / visit.where.data_folder}")
+    kept = visit.where.path.exists()
+    out.print(
+        f"Data: {visit.out / visit.where.data_folder}"
+        if kept
+        else "Nothing happened in it, so nothing is kept."
+    )
+    if not problem and (due := visit.protocol.paradigm.session_after(visit.where.session)):
+        out.print(f"Session {due} comes next. To open it, add --session {due}")
     if report.exists():
         out.print(f"Report: {report}")
     if unexported:

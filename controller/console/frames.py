@@ -5,21 +5,24 @@ import zlib
 import msgspec
 from msgspec import Raw, Struct
 
-from controller.console.commands import AnyCommand
 from devices.display.scene import Scene
+
+WHY_STOP = "pressed on the console"
 
 
 class Order(Struct):
     secret: str
     number: int
     t: float  # clock seconds
-    command: AnyCommand
+    command: bytes | None  # as the page sent it. None is STOP
 
 
 class Reply(Struct, tag=True):
     number: int
     refusal: str | None = None
     message: str | None = None
+    malformed: bool = False
+    question: bool = False  # the refusal is one: the command may be sent again as `confirmed`
 
 
 class Shown(Struct, frozen=True):
@@ -27,7 +30,7 @@ class Shown(Struct, frozen=True):
 
     scene: Scene
     screen: str  # its settings, as JSON
-    stimuli: str
+    media: str  # the folder of its pictures
 
     @property
     def key(self) -> int:

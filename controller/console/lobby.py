@@ -1,21 +1,30 @@
-"""The console between visits: the rig's preflight, the visits so far, and opening one."""
+"""The console between visits: the rig's preflight, the people so far, and opening a visit."""
 
 import functools
 from pathlib import Path
-from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from controller.bus.messages.findings import Check
 from controller.console import commands
 from controller.console.background import explain, in_thread
-from controller.console.frames import Update
+from controller.console.frames import WHY_STOP, Update
 from controller.console.options import Options
 from controller.console.view.checks import check_rows
-from controller.console.view.earlier import find_earlier
+from controller.console.view.lobby import (
+    LobbyView,
+    Notice,
+    PersonRow,
+    day_in_brief,
+    electrodes_notice,
+    new_visit,
+    person_row,
+)
+from controller.console.view.page import View
+from controller.console.view.visit import PumpStop
 from controller.delivery.emergency import StopResults, stop_directly, stop_rig
 from controller.export.dataset import export
-from controller.journal.folders import list_visits
+from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.preflight.idle import check_rig
 from controller.rehearsal.simulation import prepare_simulation
@@ -24,23 +33,28 @@ from controller.rig.folder_lock import state_folder
 from controller.rig.launch import simulation_folder
 from controller.rig.lock import RigLock
 from controller.rig.settings import Rig, make_rig, mock_rig
+from controller.study.people import participants, visit_to_open
+from controller.study.rename import remove_visit, rename_subject, set_session
+from controller.visit.actions.base import Command, Offer
+from controller.visit.actions.stimulators import Electrodes as NoteElectrodes
 from controller.visit.opening.person import Person
 from controller.visit.opening.setup import (
     Visit,
     check_labels,
     prepare_visit,
 )
-from controller.visit.opening.stored_code import protocol_to_resume
 from devices.clock import Clock, RealClock, sleep
 from devices.ports import SerialPort
 from labfiles.errors import Refused
-from labfiles.layout import report_path
 from labfiles.settings import parse_assignments
 from paradigms.loading.catalogue import Protocol, load_protocol
 from paradigms.plan.paradigm import Subject
 
-Notice = tuple[str, str]  # level and text
 _EMULATED = Check("rig", "pass", "Every device is emulated, and is checked when a visit opens.")
+
+
+class Question(Refused):
+    """What was asked for looks like a slip. It is done once the command is `confirmed`."""
 
 
 def stop_at_start(rig: Rig, folder: Path) -> StopResults:
@@ -71,7 +85,8 @@ class Lobby:
         )
         self._checks: list[Check] = []
         self._checking = False
-        self._visits: list[dict[str, Any]] = []
+        self._people: list[PersonRow] = []
+        self._crashes: list[str] = []
         self._electrodes_on: list[str] = []
 
     @property
@@ -87,77 +102,84 @@ class Lobby:
             try:
                 in_thread(self.clock, lambda: export(self._options.out, self._to_export))
             except Exception as error:
-                self._notice = ("failed", f"{explain(error)}\nThe journal has all the data.")
+                self._notice = Notice("failed", f"{explain(error)}\nThe journal has all the data.")
         self._check()
 
     def leave(self) -> None:
         """It holds nothing."""
 
-    def doing(self, command: commands.AnyCommand) -> str:
+    def doing(self, command: Command) -> str:
         return command.doing
 
-    def carry_out(self, command: commands.AnyCommand) -> None:
+    def carry_out(self, command: Command) -> str | None:
         match command:
-            case commands.Check():
+            case commands.CheckRig():
                 self._options.reread_rig()
                 self.stops = {}
                 self._check()
-            case commands.Electrodes(name, False):
+            case NoteElectrodes(name, False):
                 rig = self._real or mock_rig()
                 in_thread(self.clock, lambda: note_off_between_visits(rig, self._folder, name))
                 self._check()
-            case commands.Open(subject, protocol, anew, session, same_person):
-                who = Subject(subject.strip(), self._options.seed, (session or "").strip() or None)
-                new = functools.partial(self._new, who, protocol, anew, newcomer=not same_person)
-                self.chosen = in_thread(self.clock, new)
-            case commands.Resume(subject, session, task):
-                self.chosen = in_thread(
-                    self.clock, lambda: self._resumed(subject, session or None, task)
+            case commands.Open():
+                self._choose(in_thread(self.clock, lambda: self._new(command)), command.confirmed)
+            case commands.Resume() | commands.OpenNextSession():
+                self._choose(
+                    in_thread(self.clock, lambda: self._stored(command)), command.confirmed
                 )
+            case commands.Rename() | commands.SetSession() | commands.Remove():
+                try:
+                    return in_thread(self.clock, lambda: self._correct(command))
+                finally:
+                    in_thread(self.clock, self._list_people)
             case _:
                 raise Refused("No visit is open.")
+        return None
 
     def stop(self) -> None:
         if not (rig := self._real):
-            self._notice = ("info", "STOP was heard. No visit is open, so nothing is running.")
+            self._notice = Notice(
+                "info", "STOP was heard. No visit is open, so nothing is running."
+            )
             return
         while self._checking:  # it has the ports, and moves no liquid
             sleep(self.clock, 0.02)
         try:
-            self.stops = in_thread(
-                self.clock, lambda: stop_rig(rig.lines, self._folder, commands.WHY_STOP)
-            )
+            self.stops = in_thread(self.clock, lambda: stop_rig(rig.lines, self._folder, WHY_STOP))
         except Exception as error:
-            self._notice = ("failed", explain(error))
+            self._notice = Notice("failed", explain(error))
 
-    def update(self, common: dict[str, Any]) -> Update:
-        lobby = {
-            "out": str(self._options.out.resolve()),
-            "protocols": list(self._options.protocols),
-            "visits": self._visits,
-            "electrodes_on": self._electrodes_on,
-            "checks": check_rows(self._checks, self._options.training),
-            "notice": self._notice,
-            "has_lines": bool(rig.lines) if (rig := self._options.rig) else True,
-            "has_scanner": rig.scanner.present if rig else True,
-            "stops": [
-                {"line": line, "confirmed": problem is None, "problem": problem}
-                for line, problem in self.stops.items()
+    def update(self, common: View) -> Update:
+        rig, people = self._options.rig, self._people
+        notices = [*map(electrodes_notice, self._electrodes_on)]
+        notices += [Notice("failed", crash) for crash in self._crashes]
+        lobby = LobbyView(
+            out=str(self._options.out.resolve()),
+            notices=[*notices, self._notice] if self._notice else notices,
+            people=people,
+            protocols=list(self._options.protocols),
+            new_visit=new_visit(people),
+            check_again=Offer("Check again", commands.CheckRig()),
+            checks=check_rows(self._checks, self._options.training),
+            stops=[
+                PumpStop(line, problem is None, problem) for line, problem in self.stops.items()
             ],
-        }
-        unfinished = any(not visit["complete"] for visit in self._visits)
-        headline = f"Enter the participant's ID{', or carry on a visit' if unfinished else ''}."
+            day=day_in_brief(not rig or bool(rig.lines), not rig or rig.scanner.present),
+        )
+        due = any(one.due or not all(visit.complete for visit in one.visits) for one in people)
+        headline = (
+            "Choose who has come, or enter a new ID." if due else "Enter the participant's ID."
+        )
         if self._electrodes_on:
             headline = f"Take the electrodes of {' and '.join(self._electrodes_on)} off."
         if silent := [line for line, problem in self.stops.items() if problem]:
             headline = f"Pump {' and '.join(silent)} did not answer. If it moves, cut its power."
-        view = common | {"state": "NO VISIT", "headline": headline, "lobby": lobby}
-        return Update(msgspec.Raw(msgspec.json.encode(view)))
+        return Update(replace(common, state="NO VISIT", headline=headline, lobby=lobby).encoded())
 
     def _check(self) -> None:
         electrodes = Electrodes(self._real or mock_rig(), self._folder)
         self._electrodes_on = sorted(in_thread(self.clock, electrodes.maybe_on))
-        self._visits = in_thread(self.clock, self._list_visits)
+        in_thread(self.clock, self._list_people)
         if not (rig := self._real):
             self._checks = [_EMULATED]
             return
@@ -175,17 +197,34 @@ class Lobby:
         finally:
             self._checking = False
 
-    def _list_visits(self) -> list[dict[str, Any]]:
-        out = self._options.out
-        found = map(find_earlier, list_visits(out))
-        return [
-            vars(visit) | {"report": report_path(out, visit.key).is_file()}
-            for visit in sorted(filter(None, found), key=lambda v: v.started, reverse=True)
-        ]
+    def _list_people(self) -> None:
+        out, protocols = self._options.out, list(self._options.protocols)
+        people = participants(out)
+        self._people = [person_row(out, person, protocols) for person in people]
+        broken = (visit for person in people for visit in person.visits if not visit.complete)
+        self._crashes = [f"{visit.where.title}: {visit.crash}" for visit in broken if visit.crash]
 
-    def _new(self, subject: Subject, label: str | None, anew: bool, newcomer: bool) -> Visit:
-        options = self._options
-        label = label or next(iter(options.protocols))
+    def _choose(self, visit: Visit, confirmed: bool) -> None:
+        if visit.questions and not confirmed:
+            causes = " ".join(question.message for question in visit.questions)
+            raise Question(causes, f"Open {visit.where.title} all the same?")
+        self.chosen = visit.confirmed()
+
+    def _correct(self, command: commands.Rename | commands.SetSession | commands.Remove) -> str:
+        out = self._options.out
+        if isinstance(command, commands.Rename):
+            return rename_subject(out, command.subject, command.to)
+        where = self._find(command)
+        if isinstance(command, commands.SetSession):
+            return set_session(out, where.subject, where.session, command.to)
+        remove_visit(out, where)
+        return f"{where.title} was removed."
+
+    def _new(self, command: commands.Open) -> Visit:
+        options, newcomer = self._options, not command.same_person
+        session = (command.session or "").strip() or None
+        subject = Subject(command.subject.strip(), options.seed, session)
+        label = command.protocol or next(iter(options.protocols))
         check_labels(subject.id, subject.session)
         options.reread_rig()
         if label not in options.protocols:
@@ -196,7 +235,7 @@ class Lobby:
         protocol = load_protocol(name, changes, subject.session)
         # A slip of the finger must not add one participant's runs to another's visit.
         person = Person(options.out, subject, protocol)
-        if person.history.attempts or (person.history.headers and not anew):
+        if person.history.attempts or (person.history.headers and not command.anew):
             raise Refused(
                 f"{person.where.name} already has a visit. "
                 "Open it from the list, or enter another ID or session."
@@ -215,21 +254,27 @@ class Lobby:
             newcomer=newcomer,
         )
 
-    def _resumed(self, subject_id: str, session: str | None, task: str | None) -> Visit:
-        """With the settings and seed that it began with, whatever the console was started with."""
-        out = self._options.out
-        found = [visit for visit in list_visits(out) if visit.matches(subject_id, session, task)]
+    def _find(self, command: commands.StoredVisitCommand) -> VisitFolder:
+        out, subject, session = self._options.out, command.subject, command.session or None
+        found = [
+            visit for visit in list_visits(out) if visit.matches(subject, session, command.task)
+        ]
         found = [visit for visit in found if visit.session == session] or found
         if len(found) > 1:
-            raise Refused(f"sub-{subject_id} has {len(found)} visits. Choose one from the list.")
-        if not (found and (history := History.read(folder := found[0].path)).headers):
-            raise Refused(f"{out} has no such visit of sub-{subject_id}. Choose one from the list.")
+            raise Refused(f"sub-{subject} has {len(found)} visits. Choose one from the list.")
+        if not found:
+            raise Refused(f"{out} has no such visit of sub-{subject}. Choose one from the list.")
+        return found[0]
+
+    def _stored(self, command: commands.Resume | commands.OpenNextSession) -> Visit:
+        out, where = self._options.out, self._find(command)
+        is_next = isinstance(command, commands.OpenNextSession)
+        protocol, subject = visit_to_open(where, next_session=is_next)
         self._options.reread_rig()
-        header, protocol = history.headers[-1], protocol_to_resume(folder, history)
-        subject = Subject(found[0].subject, header.seed or 0, found[0].session)
         if self._real:
             return self._prepare(protocol, subject, self._real)
-        rig = mock_rig(like=make_rig(header.rig, f"The rig of sub-{subject_id}"))
+        stored_rig = History.read(where.path).headers[-1].rig
+        rig = mock_rig(like=make_rig(stored_rig, f"The rig of {where.title}"))
         mock = parse_assignments(self._options.assignments).get("mock", {})
         return prepare_visit(
             protocol, subject, out, rig, self._folder, mock | {"start_button": True}

@@ -1,11 +1,11 @@
 """The training rig: a scanner's start button, faults to strike, and time that can be hurried."""
 
-from typing import Any
-
 from controller.console import commands
+from controller.console.view.page import TrainingView
 from controller.journal.attempt import Attempt
 from controller.rehearsal.faults import FAULTS, start_scan, strike
 from controller.runtime.host import VirtualHost
+from controller.visit.actions.base import Offer
 from controller.visit.open_visit import OpenVisit
 from controller.visit.opening.setup import Visit
 from devices.clock import sleep
@@ -44,12 +44,16 @@ class Trainer:
                     press(hardware.button_box, key.encode())
                     sleep(opened.clock, _BETWEEN_PRESSES_S)
 
-    def describe(self) -> dict[str, Any]:
-        attempt = self.opened.history.current
-        return {
-            "speed": self.speed,
-            "faults": list(FAULTS.items()),
-            "can_scan": bool(attempt and attempt.armed and attempt.start.tr_s)
-            and not self.opened.launch.rig.scanner.start
-            and attempt is not self._scanned,
-        }
+    def describe(self) -> TrainingView:
+        attempt, rig = self.opened.history.current, self.opened.launch.rig
+        waiting = bool(attempt and attempt.armed and attempt.start.tr_s and not attempt.began)
+        can_scan = waiting and not rig.scanner.start and attempt is not self._scanned
+        can_press = rig.buttons.present and not attempt
+        return TrainingView(
+            [
+                Offer("Start the scanner", commands.StartScanner(), enabled=can_scan, usual=True),
+                Offer("Press the buttons", commands.PressButtons(), enabled=can_press),
+            ],
+            [Offer(name, commands.Strike(name), effect=text) for name, text in FAULTS.items()],
+            [Offer(f"{n}×", commands.Speed(n), pressed=n == self.speed) for n in (1, 4, 16, 64)],
+        )

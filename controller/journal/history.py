@@ -267,6 +267,8 @@ class History:
                 self.notes.append(event)
             case AlertSeen():
                 self.seen.update(event.alerts)
+            case ScanNoted(removed=True):
+                self.scans.pop(event.scan, None)
             case ScanNoted():
                 self.scans[event.scan] = event
             case SeriesNoted():

@@ -63,6 +63,14 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
     def name(self) -> str:
         return self.line or (self.queued.liquid if self.queued else "unknown")
 
+    @classmethod
+    def name_in(cls, step: Deliver) -> str:
+        return step.liquid
+
+    @property
+    def asked_for(self) -> str:
+        return self.queued.liquid if self.queued else self.name
+
     @property
     def line(self) -> str | None:
         return self.intent.dose.line if self.intent else self.done.line if self.done else None

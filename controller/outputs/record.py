@@ -103,6 +103,11 @@ class OutputRecord(Generic[Q, N, S, D]):
         raise NotImplementedError
 
     @classmethod
+    def name_in(cls, step: Any) -> str:
+        """The liquid, stimulator or sound that a plan's step asks for."""
+        return str(step.name)
+
+    @classmethod
     def begun_by(cls, event: Event) -> Self | None:
         """An empty record, or None if the event says too little to be an output's first."""
         return cls() if cls.stages[type(event)] in ("queued", "intent") else None
@@ -117,6 +122,11 @@ class OutputRecord(Generic[Q, N, S, D]):
     def name(self) -> str:
         """Its line, stimulator or sound."""
         raise NotImplementedError
+
+    @property
+    def asked_for(self) -> str:
+        """Its name as the plan gave it."""
+        return self.name
 
     @property
     def outcome(self) -> str:

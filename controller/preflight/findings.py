@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from controller.bus.messages.findings import Check, Status, Step
+from controller.bus.messages.findings import Check, Remedy, Status
 from devices.errors import Problem
 from labfiles.errors import ExplainedError
 
@@ -44,5 +44,5 @@ def in_order(checks: Iterable[Check]) -> list[Check]:
 
 def barring(checks: Iterable[Check]) -> list[Check]:
     """Those that keep the next phase from beginning, with the one to put right first in front."""
-    steps = get_args(Step)
+    steps = get_args(Remedy)
     return sorted((check for check in checks if check.bars), key=lambda c: steps.index(c.step))

@@ -4,19 +4,26 @@ from contextlib import suppress
 
 from controller.bus.messages.base import TRACKER
 from controller.bus.messages.findings import Check
-from controller.delivery.lines import GatedLine
+from controller.visit.actions.base import Action
+from controller.visit.actions.lines import Dispense, Prime, Refill, Weigh
+from controller.visit.actions.rig import Overrule, Reset, Retry
+from controller.visit.actions.stimulators import TryLevel
+from controller.visit.actions.table import mending
 from controller.visit.actions.tracker import calibrate_tracker
 from controller.visit.actions.work_up import choose_level
+from controller.visit.checks.steps import wrap_up_steps
 from controller.visit.open_visit import OpenVisit
-from controller.visit.sound_level import confirm_level, play_sound
 from controller.visit.state import Choice
 from devices.clock import sleep
-from devices.pumps.ledger import WATER
 from labfiles.errors import Refused
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
-_MOST_STEPS = 60  # enough for eight barred lines
+_MOST_STEPS = 80  # enough for eight barred lines
+_OVERRULED: dict[str | None, str] = {
+    "mend_screen": "A rehearsal may use any screen.",
+    "confirm_labels": "A rehearsal may use any ID and session.",
+}
 
 
 class SimulatedOperator:
@@ -46,44 +53,34 @@ class SimulatedOperator:
         """Nobody is there to tell."""
 
     def finish(self, opened: OpenVisit) -> None:
-        if opened.gate.state.mouthpiece_in:
-            opened.set_mouthpiece(False)
-        for name in sorted(opened.electrodes_maybe_on):
-            opened.set_electrodes(name, False)
+        for step in wrap_up_steps(opened):
+            if step.bars:
+                self._mend(opened, step)
 
-    def _mend(self, opened: OpenVisit, blocker: Check) -> bool:
-        """False for what it cannot put right, which `begin` then refuses."""
-        name, stimulators = blocker.stimulator or "", opened.launch.rig.stimulators
-        mock_stimulator = all(one.mock for one in stimulators.values())  # never a real one
-        match blocker.step, blocker.line and opened.line(blocker.line):
-            case "locate_mouthpiece" | "mouthpiece_out" | "mouthpiece_in", _:
-                opened.set_mouthpiece(blocker.step == "mouthpiece_in")
-            case "reset", _ if not opened.stopped_in_this_launch:  # a new STOP ends the launch
+    def _mend(self, opened: OpenVisit, finding: Check) -> bool:
+        """Take the usual offer. False for what it cannot put right, which `begin` then refuses."""
+        if finding.step == "wait":
+            sleep(opened.clock, 0.5)
+            return True
+        offers = [offer for offer in mending(opened, finding) if offer.word or offer.usual]
+        if finding.step in _OVERRULED:
+            offers = [offer for offer in offers if isinstance(offer.action, Overrule)]
+        mock_stimulators = all(one.mock for one in opened.launch.rig.stimulators.values())
+        if not offers or (finding.stimulator and not mock_stimulators):  # never a real one
+            return False
+        match max(offers, key=lambda offer: (offer.enabled, offer.usual)).action:
+            case Overrule(key) if finding.step in _OVERRULED:
+                opened.overrule(key, _OVERRULED[finding.step])
+            case Reset() if not opened.stopped_in_this_launch:  # a new STOP ends the launch
                 opened.reset(opened.started_at)
-            case "mend_screen", _ if blocker.key:
-                opened.overrule(blocker.key, "A rehearsal may use any screen.")
-            case "new_tube", GatedLine() as line:
-                line.replace_tube()
-            case "confirm_labels", _ if blocker.key:
-                opened.overrule(blocker.key, "A rehearsal may use any ID and session.")
-            case "flush", GatedLine() as line:
-                line.refill(line.capacity_ml or 60, WATER)
-                line.flush()
-            case "load", GatedLine() as line:
-                line.refill(line.capacity_ml or 60, line.liquid)
-            case "prime", GatedLine() as line:
-                line.set_primed(True)
-            case "name_tip", GatedLine() as line:
-                line.name_tip(line.liquid)
-            case "locate_electrodes" | "electrodes_on" | "electrodes_off", _ if mock_stimulator:
-                opened.set_electrodes(name, blocker.step != "electrodes_off")
-            case "work_up", _ if mock_stimulator:
-                choose_level(opened, name, "simulated", "A rehearsal needs no work-up.")
-            case "check_level", _:
-                play_sound(opened)
-                confirm_level(opened)
-            case "wait", _:
-                sleep(opened.clock, 0.5)
-            case _:
+            case Reset() | Retry() | Overrule() | Dispense() | Weigh():
                 return False
+            case Refill(name, _, liquid):
+                opened.line(name).refill(opened.line(name).capacity_ml or 60, liquid)
+            case Prime(name):
+                opened.line(name).set_primed(True)
+            case TryLevel(name):
+                choose_level(opened, name, "simulated", "A rehearsal needs no work-up.")
+            case Action() as action:
+                action.carry_out(opened)
         return True

@@ -19,7 +19,7 @@ from controller.journal.history import History
 from controller.visit.operator_text import typed_text
 from labfiles.errors import BadInput, Refused
 
-_LONGEST_NAME = 80
+LONGEST_SCAN_NAME = 80
 _SERIES = range(1, 100_000)
 
 
@@ -65,8 +65,15 @@ def scan_event(history: History, name: str, series: int | None, scan: int | None
     _check(series)
     if scan is not None and scan not in history.scans:
         raise Refused(f"No scan {scan} has been noted.", "Note it as a new one.")
-    name = unicodedata.normalize("NFC", typed_text(name, "scan's name", _LONGEST_NAME))
+    name = unicodedata.normalize("NFC", typed_text(name, "scan's name", LONGEST_SCAN_NAME))
     return ScanNoted(scan or max(history.scans, default=0) + 1, " ".join(name.split()), series)
+
+
+def removal_event(history: History, scan: int) -> ScanNoted:
+    """Takes a scan without a task off the list."""
+    if scan not in history.scans:
+        raise Refused(f"No scan {scan} has been noted.")
+    return ScanNoted(scan, history.scans[scan].name, None, removed=True)
 
 
 def append_after_visit(

@@ -4,6 +4,7 @@ import random
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Generic, TypeVar
 
 from PIL.Image import Image
@@ -67,7 +68,7 @@ class Paradigm(Generic[S]):
     # For `pavctl analyze`: functions of a Dataset, or "module:function" to import one only then.
     analyses: Mapping[str, Callable[..., Results] | str] = field(default_factory=dict)
     learning: Learning | None = field(default=None, kw_only=True)  # for `analyze learning`
-    sessions: Sequence[str] = ()  # the labels that the plan knows. Empty allows any, and none
+    sessions: Sequence[str] = ()  # its labels, in order. Empty allows any, and none
     fixed_settings: Sequence[str] = ()  # they decide the assignment, so one person keeps them
     # Settings that a study varies on purpose, so their visits are analysed together unasked.
     factors: Sequence[str] = field(default=(), kw_only=True)
@@ -75,6 +76,10 @@ class Paradigm(Generic[S]):
     former_settings: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     sounds: Callable[[S], Mapping[str, Sound]] = field(default=lambda _: {})
     overview: Overview = field(default_factory=Overview, kw_only=True)
+
+    def session_after(self, session: str | None) -> str | None:
+        """The next of its `sessions`, if there is one."""
+        return dict(pairwise(self.sessions)).get(session or "")
 
     def check_session(self, session: str | None) -> None:
         if self.sessions and session not in self.sessions:

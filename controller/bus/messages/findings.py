@@ -7,13 +7,13 @@ from controller.bus.messages.base import Event
 
 Status = Literal["pass", "warn", "fail"]
 # What puts a finding right, in the order in which an operator should go about it.
-Step = Literal[
+Remedy = Literal[
     "electrodes_off", "confirm_labels",
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
     "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "measure_tube", "calibrate",
     "new_tube", "flush", "load", "prime", "name_tip", "weigh",
     "locate_electrodes", "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
-    "calibrate_tracker", "fetch_edfs",
+    "calibrate_tracker", "fetch_edfs", "series",
 ]  # fmt: skip
 
 
@@ -26,7 +26,7 @@ class Check:
     message: str
     fix: str = ""
     worker: str | None = None  # on a running rig, the one to start again after the fix
-    step: Step | None = None
+    step: Remedy | None = None
     line: str | None = None
     bars: bool = False  # the next phase cannot begin
     key: str | None = None  # only one that may be overruled has a key, which changes with it

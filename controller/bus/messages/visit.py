@@ -308,3 +308,4 @@ class ScanNoted(Event, tag="operator.scan"):
     scan: int  # from 1
     name: str
     series: int | None
+    removed: bool = False  # it was noted by mistake

@@ -12,7 +12,6 @@ from controller.cli.options import (
     ProtocolName,
     Seed,
     SessionLabel,
-    SubjectId,
 )
 from controller.cli.output import JsonFlag
 
@@ -22,10 +21,13 @@ def register(app: typer.Typer) -> None:
 
 
 def run(
-    subject: SubjectId,
     out: OutFolder,
     rig: Annotated[Path, typer.Option(metavar="FILE", help="The rig file.")],
     protocol: ProtocolName = "sequential",
+    subject: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The participant. Without it, pick a visit that is due."),
+    ] = None,
     seed: Seed = 0,
     assignments: Assignments = None,
     as_json: JsonFlag = False,
@@ -45,7 +47,7 @@ def run(
     interruption, it carries on from there.
     """
     from controller.cli.dialogue.operator import TerminalOperator
-    from controller.cli.dialogue.person import is_newcomer
+    from controller.cli.dialogue.person import is_newcomer, who_has_come
     from controller.cli.run_visit import carry_out
     from controller.preflight.idle import require_ports
     from controller.rig.folder_lock import state_folder
@@ -55,9 +57,12 @@ def run(
     from labfiles.settings import parse_assignments
     from paradigms.plan.paradigm import Subject
 
-    who, folder = Subject(subject, seed, session), state_folder(rig)
-    planned = load_for_visit(protocol, parse_assignments(assignments or ()), who, out)
-    prepare = partial(prepare_visit, planned, who, out, load_rig(rig), folder, rig_file=rig)
+    devices, folder = load_rig(rig), state_folder(rig)
+    chosen = who_has_come(out, devices.typed_keys) if subject is None else subject
+    if isinstance(chosen, str):
+        who = Subject(chosen, seed, session)
+        chosen = load_for_visit(protocol, parse_assignments(assignments or ()), who, out), who
+    prepare = partial(prepare_visit, *chosen, out, devices, folder, rig_file=rig)
     visit = prepare(anew=anew)
     if is_newcomer(visit, anew):
         visit = prepare(newcomer=True)

@@ -1,23 +1,18 @@
-"""The terminal's questions for Redo, leaving out and pausing, and for series numbers."""
+"""The terminal's questions about an interrupted run, its account of a restart, and pausing."""
 
-import functools
 import select
 import sys
-from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.visit import Began
-from controller.cli.prompts import Ended, Prompter
-from controller.journal.log import AFTER_A_CRASH, crashed_in, read_log
+from controller.cli.prompts import Prompter
+from controller.journal.log import read_log
 from controller.visit.actions import decisions
+from controller.visit.checks.steps import open_crash, recovery_steps
 from controller.visit.open_visit import OpenVisit
-from controller.visit.series import doubled_series, scanned, typed_series
 from controller.visit.state import Choice
 from devices.clock import sleep
-from labfiles.errors import BadInput, ExplainedError
 
-T = TypeVar("T")
 _POLL_S = 0.1
 _PAUSE = "pause"
 
@@ -28,30 +23,6 @@ class DecisionPrompts:
         if prompter.on_terminal:  # piped answers are for the questions to come
             opened.supervisor.listeners.append(self._hear)
 
-    def actions(self) -> dict[str, Callable[[], object]]:
-        """Those that apply now, by the word that asks for each."""
-        opened = self._opened
-        offered: dict[str, tuple[object, Callable[[], object]]] = {
-            "skip": (opened.interrupted, functools.partial(opened.begin, "skip")),
-            "omit": (decisions.not_begun(opened), self.leave_out),
-            "redo": (decisions.redoable(opened), self.redo),
-            "scans": (opened.launch.rig.scanner.present, self.series),
-        }
-        return {word: action for word, (applies, action) in offered.items() if applies}
-
-    def offer(self) -> None:
-        """Take decisions until the operator goes on."""
-        while True:
-            actions = self.actions()
-            if (word := self._prompter.choose("What first?", ("go", *actions), "go")) == "go":
-                return
-            try:
-                actions[word]()
-            except Ended:
-                raise
-            except ExplainedError as refusal:
-                self._prompter.say(str(refusal), "yellow")
-
     def recall(self) -> None:
         """After a restart: the notes, the alerts that nobody has answered, and a crash."""
         history, say = self._opened.history, self._prompter.say
@@ -59,8 +30,8 @@ class DecisionPrompts:
             if entry.level == "note" or not (entry.seen(history) or entry.prompt):
                 place = ", ".join(filter(None, (entry.time, entry.where)))
                 say(f"{place}: {entry.text}", "" if entry.level == "note" else "yellow")
-        if (crashed := crashed_in(history)) and crashed.start.phase not in history.settled:
-            say(AFTER_A_CRASH, "bold red")
+        for step in recovery_steps(self._opened) if open_crash(self._opened) else ():
+            say(str(step), "bold red")
 
     def acknowledge(self) -> None:
         """Every alert has been printed above the question that the operator has just answered."""
@@ -89,82 +60,6 @@ class DecisionPrompts:
                 )
         answer = prompter.choose(question, ways, ways[0])
         return next(way for way in ways if way == answer)
-
-    def after_run(self) -> None:
-        """Ask for its series number, and offer what cannot wait for the next phase's steps."""
-        question = "Its series number on the scanner? [Enter: none; or redo, omit]"
-        while answer := self._prompter.ask_digits(question).lower():
-            if answer in ("redo", "omit"):
-                (self.redo if answer == "redo" else self.leave_out)()
-            elif self._with_series(answer, self._opened.set_series):
-                return
-
-    def redo(self) -> None:
-        opened = self._opened
-        phase = self._pick("Which one?", self._titles(decisions.redoable(opened)))
-        if phase is not None and (reason := self._reason()):
-            decisions.redo(opened, phase, reason)
-
-    def leave_out(self) -> None:
-        opened = self._opened
-        options = {title: [i] for title, i in self._titles(decisions.not_begun(opened)).items()}
-        if runs := decisions.remaining_runs(opened):
-            options = {f"all remaining runs ({', '.join(self._titles(runs))})": runs} | options
-        if (phases := self._pick("Leave out which?", options)) and (reason := self._reason()):
-            decisions.leave_out(opened, phases, reason)
-
-    def series(self) -> None:
-        opened, history = self._opened, self._opened.history
-        options: dict[str, Callable[[int | None], None]] = {}
-        for attempt in scanned(history):
-            options[f"{attempt.name}: {attempt.series or '-'}"] = functools.partial(
-                opened.set_series, phase=attempt.start.phase, attempt=attempt.start.attempt
-            )
-        for scan in history.scans.values():
-            options[f"{scan.name} (scan {scan.scan}): {scan.series or '-'}"] = functools.partial(
-                opened.note_scan, scan.name, scan=scan.scan
-            )
-        options["another scan, such as a T1"] = lambda series: opened.note_scan(
-            self._prompter.ask("What is that scan called?"), series
-        )
-        if save := self._pick("Which scan?", options):
-            question = "Its series number? [Enter: as it is; or - for none]"
-            while (text := self._prompter.ask_digits(question)) and not self._with_series(
-                text, save
-            ):
-                pass
-
-    def _with_series(self, text: str, save: Callable[[int | None], None]) -> bool:
-        try:
-            series = typed_series(text)
-        except BadInput as error:
-            self._prompter.say(str(error))
-            return False
-        save(series)
-        if series in doubled_series(self._opened.history):
-            self._prompter.say(f"Another scan has series {series} too.", "yellow")
-        return True
-
-    def _titles(self, phases: list[int]) -> dict[str, int]:
-        course = self._opened.course()
-        titles = [course[index].title for index in phases]
-        return {
-            title if titles.count(title) == 1 else f"{title} (phase {index + 1})": index
-            for title, index in zip(titles, phases, strict=True)
-        }
-
-    def _pick(self, question: str, options: Mapping[str, T]) -> T | None:
-        """From a numbered list. Enter picks nothing."""
-        numbered = {str(number): name for number, name in enumerate(options, 1)}
-        self._prompter.say("\n".join(f"{n:>3}  {name}" for n, name in numbered.items()) or "None.")
-        while options and (answer := self._prompter.ask_digits(f"{question} [Enter: none]")):
-            if (name := numbered.get(answer, answer)) in options:
-                return options[name]
-            self._prompter.say(f"Answer with a number from 1 to {len(options)}.")
-        return None
-
-    def _reason(self) -> str:
-        return self._prompter.ask("Your reason? [Enter: change nothing]")
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Began) and decisions.can_pause(self._opened):

@@ -3,10 +3,22 @@
 from calibration import priming
 from calibration.line import typed_number
 from controller.bus.messages.findings import Check
+from controller.cli.dialogue.offers import Guide
 from controller.cli.prompts import Paused, Prompter
 from controller.delivery.lines import UNKNOWN_LIQUID
-from controller.visit.actions.practice import practise
-from controller.visit.checks.leaving import leaving_steps
+from controller.visit.actions.lines import (
+    Dispense,
+    Flush,
+    Mouthpiece,
+    NameTip,
+    NewTube,
+    Practice,
+    Prime,
+    Refill,
+    Weigh,
+)
+from controller.visit.actions.rig import Reset
+from controller.visit.checks.steps import leaving_steps
 from controller.visit.open_visit import OpenVisit
 from devices.pumps.ledger import WATER
 from labfiles.errors import BadInput
@@ -15,67 +27,64 @@ from labfiles.errors import BadInput
 class LinePrompts:
     def __init__(self, opened: OpenVisit, prompter: Prompter) -> None:
         self._opened, self._prompter = opened, prompter
+        self.may_stay_in = False  # the mouthpiece, since the visit is only paused
 
-    def mend(self, finding: Check) -> bool:
-        """Ask for the step that puts a finding right. False if it is not about the liquid."""
-        opened, choose, line = self._opened, self._prompter.choose, finding.line or ""
-        match finding.step:
-            case "locate_mouthpiece":
-                usual = "in" if opened.gate.state.in_mouth_of(opened.launch.person) else "out"
-                answer = choose(f"{finding.message} Where is it?", ("in", "out"), usual)
-                opened.set_mouthpiece(answer == "in")
-            case "mouthpiece_out":
-                self.mouthpiece_out()
-            case "mouthpiece_in":
-                choose("Put the mouthpiece in.", ("done",), "done")
-                opened.set_mouthpiece(True)
-            case "reset":
-                self._reset(finding)
-            case "flush":
-                self._ask_in_words(finding, "Is that put right?", "flush")
-                self.flush(line)
-            case "new_tube":
-                self._renew_tube(finding)
-            case "load":
-                self._prompter.say(str(finding), "yellow")
-                self.refill(line)
-            case "prime":
-                self._prime(line)
-            case "name_tip":
-                self.name_tip(line)
-            case _:
-                return False
-        return True
+    def guides(self) -> dict[type, Guide]:
+        return {
+            Mouthpiece: self._mouthpiece,
+            Reset: self._reset_if_it_bars,
+            Refill: self._load,
+            Prime: lambda one, finding: (self._prime if finding else self.prime)(one.line),
+            NameTip: lambda one, _: self.name_tip(one.line),
+            Dispense: lambda one, _: self.weigh(one.line),
+            Weigh: lambda one, _: self.weigh(one.line),
+            Flush: self._flush,
+            NewTube: self._renew_tube,
+            Practice: self._practise,
+        }
+
+    def _mouthpiece(self, action: Mouthpiece, finding: Check | None) -> None:
+        opened, choose = self._opened, self._prompter.choose
+        if finding and finding.step == "locate_mouthpiece":
+            usual = "in" if opened.gate.state.in_mouth_of(opened.launch.person) else "out"
+            answer = choose(f"{finding.message} Where is it?", ("in", "out"), usual)
+            opened.set_mouthpiece(answer == "in")
+        elif action.inserted:
+            choose("Put the mouthpiece in.", ("done",), "done")
+            opened.set_mouthpiece(True)
+        else:
+            self.mouthpiece_out()
 
     def mouthpiece_out(self) -> None:
         if self._opened.gate.state.mouthpiece_in:
-            self._prompter.choose("Take the mouthpiece out.", ("done",), "done")
-            self._opened.set_mouthpiece(False)
+            words = ("done", "stay") if self.may_stay_in else ("done",)
+            if self._prompter.choose("Take the mouthpiece out.", words, "done") == "done":
+                self._opened.set_mouthpiece(False)
 
-    def leave(self, *, for_now: bool) -> None:
-        """Lead through the mouthpiece and the flush. `for_now`, the mouthpiece may stay in."""
-        opened, prompter = self._opened, self._prompter
-        while steps := leaving_steps(opened):
-            if steps[0].step == "mouthpiece_out":
-                words = ("done", "stay") if for_now else ("done",)
-                if prompter.choose("Take the mouthpiece out.", words, "done") == "stay":
-                    return
-                opened.set_mouthpiece(False)
-                continue
-            line = next(step.line for step in steps if step.line)
-            usual = "flush" if prompter.on_terminal else "later"  # a pipe cannot load water
+    def _load(self, action: Refill, finding: Check | None) -> None:
+        if finding:
+            self._prompter.say(str(finding), "yellow")
+        self.refill(action.line)
+
+    def _flush(self, action: Flush, finding: Check | None) -> None:
+        opened, line = self._opened, action.line
+        if finding and finding.bars:
+            self._ask_in_words(finding, "Is that put right?", "flush")
+        elif finding:  # on leaving
+            if opened.gate.state.mouthpiece_in:
+                return
+            usual = "flush" if self._prompter.on_terminal else "later"  # a pipe cannot load water
             question = f"Flush line {line} with water now, or is a new tube fitted?"
-            answer = prompter.choose(question, ("flush", "new", "later"), usual)
-            if answer == "later":
-                return
-            if answer == "new":
+            if (
+                answer := self._prompter.choose(question, ("flush", "new", "later"), usual)
+            ) == "new":
                 opened.line(line).replace_tube()
-                continue
-            if steps[0].step == "reset":
-                self._reset(steps[0])
-            self.flush(line)
-            if leaving_steps(opened) == steps:  # a tube of unknown volume never counts as flushed
+            if answer != "flush":
                 return
+            for step in leaving_steps(opened):
+                if step.step == "reset":
+                    self._reset(step)
+        self.flush(line)
 
     def refill(self, line: str, liquid: str | None = None) -> None:
         self.mouthpiece_out()
@@ -138,18 +147,17 @@ class LinePrompts:
             except BadInput as error:
                 self._prompter.say(str(error))
 
-    def practise(self, line: str) -> None:
-        gated = self._opened.line(line)
+    def _practise(self, action: Practice, _: Check | None) -> None:
+        gated = self._opened.line(action.line)
         dose = self._opened.usual_dose(gated)
         question = f"Give {dose.volume_ml:g} ml of {gated.liquid} in the mouth now?"
         if self._prompter.choose(question, ("give", "cancel"), "cancel") == "give":
-            practise(self._opened, gated)
-            self._prompter.say(f"Pump {line}: completed.")
+            self._prompter.say(action.carry_out(self._opened))
 
-    def _renew_tube(self, finding: Check) -> None:
+    def _renew_tube(self, action: NewTube, finding: Check | None) -> None:
         """Enter alone never says that a used tube is new."""
         self.mouthpiece_out()
-        gated, prompter = self._opened.line(finding.line or ""), self._prompter
+        gated, prompter = self._opened.line(action.line), self._prompter
         words = ("new", "flush", "quit") if gated.flush_approved else ("new", "quit")
         answer = prompter.choose(
             f"{finding} Type new once it is fitted.", words, prompter.no_default
@@ -173,6 +181,11 @@ class LinePrompts:
             gated.prime()
         else:
             gated.set_primed(True)
+
+    def _reset_if_it_bars(self, _: Reset, finding: Check | None) -> None:
+        """One that only a flush needs is asked for with that flush."""
+        if finding and finding.bars:
+            self._reset(finding)
 
     def _reset(self, finding: Check) -> None:
         """A STOP given in this launch was meant, so Enter alone does not lift it."""

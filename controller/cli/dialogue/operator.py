@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from controller.bus.messages.base import PUMPS, SOUND, TRACKER
+from controller.bus.messages.base import PUMPS, TRACKER
 from controller.bus.messages.findings import Check
 from controller.cli.checks import show_checks
 from controller.cli.dialogue.decisions import DecisionPrompts
 from controller.cli.dialogue.lines import LinePrompts
+from controller.cli.dialogue.offers import Guide, OfferPrompts, by_word
 from controller.cli.dialogue.sound import check_level
 from controller.cli.dialogue.stimulators import StimulatorPrompts
 from controller.cli.output import err
@@ -17,14 +18,16 @@ from controller.cli.progress import run_table
 from controller.cli.prompts import Ended, Paused, Prompter
 from controller.journal.log import in_doubt
 from controller.journal.summary import pulse_problems, summarise
-from controller.visit.actions.tracker import calibrate_tracker, check_drift, fetch_edfs
+from controller.visit.actions.notes import SetSeries
+from controller.visit.actions.rig import Retry, ShowCard
+from controller.visit.actions.sound import PlaySound
+from controller.visit.actions.table import mending, on_offer
 from controller.visit.checks.readiness import readiness
+from controller.visit.checks.steps import leaving_steps, wrap_up_steps
 from controller.visit.open_visit import OpenVisit
-from controller.visit.series import scanned
 from controller.visit.state import Choice
-from controller.visit.tracker_files import outstanding_edfs
 from devices.clock import sleep
-from labfiles.errors import ExplainedError, Refused
+from labfiles.errors import BadInput
 from paradigms.plan.steps import Run
 from paradigms.walking.walk import Outline
 
@@ -59,7 +62,7 @@ class TerminalOperator:
         try:
             yield
         except Paused:
-            self._at(opened).leave(for_now=True)
+            self._at(opened).leave_for_now()
             raise
 
     def _at(self, opened: OpenVisit) -> "TerminalDialogue":
@@ -76,6 +79,14 @@ class TerminalDialogue:
         self._lines = LinePrompts(opened, self._prompter)
         self._stimulators = StimulatorPrompts(opened, self._prompter)
         self._decisions = DecisionPrompts(opened, self._prompter)
+        guides: dict[type, Guide] = {
+            PlaySound: lambda *_: check_level(opened, self._prompter),
+            ShowCard: lambda *_: self._show_card(),
+            Retry: lambda action, _: self._retry(action.worker),
+        }
+        guides |= self._lines.guides() | self._stimulators.guides()
+        self._offers = OfferPrompts(opened, self._prompter, guides)
+        self._try = self._offers.tolerate
         self._offered_calibration = False
 
     def greet(self) -> None:
@@ -89,10 +100,15 @@ class TerminalDialogue:
         self._show_checks(everything=False)
         for check in readiness(opened):
             if check.step == "locate_mouthpiece":
-                self._lines.mend(check)
+                self._take_step(check)
 
     def decide(self) -> None:
-        self._decisions.offer()
+        """Take decisions until the operator goes on."""
+        while True:
+            actions = self._actions("skip", "undo", "omit", "redo", "scans")
+            if (word := self._prompter.choose("What first?", ("go", *actions), "go")) == "go":
+                return
+            self._try(actions[word])
 
     def choose(self) -> Choice:
         return self._decisions.choose()
@@ -146,25 +162,47 @@ class TerminalDialogue:
             self._prompter.say(problem, "yellow")
         try:
             if attempt.start.tr_s:
-                self._try(self._decisions.after_run)
+                self._try(self._after_run)
         except Ended:
             if opened.upcoming():
                 raise
 
     def finish(self) -> None:
         """The visit is complete whatever is answered here."""
-        opened = self._opened
-        with suppress(Refused):  # the closing summary then says it again
-            self._stimulators.electrodes_off()
-        self.leave(for_now=False)
-        self._try(self._fetch)
-        if lacking := [a.name for a in scanned(opened.history) if a.start.tr_s and not a.series]:
-            self._prompter.say(f"No series number for {'; '.join(lacking)}. See: pavctl series")
+        self._work_through(wrap_up_steps)
 
-    def leave(self, *, for_now: bool) -> None:
-        """The closing summary names the steps that are not done here."""
-        with suppress(Ended):
-            self._try(lambda: self._lines.leave(for_now=for_now))
+    def leave_for_now(self) -> None:
+        self._lines.may_stay_in = True
+        self._work_through(leaving_steps)
+
+    def _work_through(self, listed: Callable[[OpenVisit], list[Check]]) -> None:
+        """Each step is asked for once. The closing summary names those that are not done."""
+        asked: set[Check] = set()
+        while step := next((step for step in listed(self._opened) if step not in asked), None):
+            asked.add(step)
+            if step.step == "series":  # each was asked for after its run
+                self._prompter.say(f"{step.message} See: pavctl series")
+                continue
+            with suppress(Ended):
+                self._try(functools.partial(self._take_step, step))
+
+    def _take_step(self, step: Check) -> None:
+        for offers in list(by_word(mending(self._opened, step)).values())[:1]:
+            self._offers.take(offers[0], step)
+
+    def _after_run(self) -> None:
+        """Ask for its series number, and offer what cannot wait for the next phase's steps."""
+        question = "Its series number on the scanner? [Enter: none; or redo, omit]"
+        while answer := self._prompter.ask_digits(question).lower():
+            if answer in ("redo", "omit"):
+                self._actions().get(answer, lambda: self._prompter.say("None."))()
+                continue
+            try:
+                if doubled := SetSeries(answer).carry_out(self._opened):
+                    self._prompter.say(doubled, "yellow")
+                return
+            except BadInput as error:
+                self._prompter.say(str(error))
 
     def _describe(self, phase: Outline) -> str:
         parts = [phase.title, f"{'' if phase.exact else 'about '}{phase.duration_s / 60:.1f} min"]
@@ -177,40 +215,14 @@ class TerminalDialogue:
             text = f"{text} {self._rig.scanner.kind.before_arming}".strip()
         return text
 
-    def _actions(self) -> dict[str, Callable[[], object]]:
-        actions: dict[str, Callable[[], object]] = {"note": self._note}
-        if self._opened.lines_in_use:
-            lines = self._lines
-            on_a_line = {
-                "dose": lines.practise, "refill": lines.refill, "prime": lines.prime,
-                "tip": lines.name_tip, "weigh": lines.weigh, "flush": lines.flush,
-            }  # fmt: skip
-            for word, action in on_a_line.items():
-                actions[word] = functools.partial(self._on_a_line, action)
-            actions["out"] = lines.mouthpiece_out
-        if self._opened.stimulators_in_use:
-            actions["workup"] = self._stimulators.work_up_again
-        if self._opened.electrodes_maybe_on:
-            actions["off"] = self._stimulators.electrodes_off
-        if SOUND in self._opened.launch.workers:
-            actions["level"] = functools.partial(check_level, self._opened, self._prompter)
-        if self._rig.tracker.present:
-            actions["eye"] = self._calibrate
-        if self._opened.tracker_calibration:
-            actions["drift"] = self._check_drift
-        if outstanding_edfs(self._opened.history):
-            actions["fetch"] = self._fetch
-        if not self._rig.screen.mock:
-            actions["card"] = self._show_card
-        return actions | self._decisions.actions() | {"check": self._show_checks}
-
-    def _try(self, action: Callable[[], object]) -> None:
-        try:
-            action()
-        except Ended:
-            raise
-        except ExplainedError as refusal:
-            self._prompter.say(str(refusal), "yellow")
+    def _actions(self, *only: str) -> dict[str, Callable[[], object]]:
+        """What is on offer, by the word that asks for it."""
+        actions: dict[str, Callable[[], object]] = {
+            word: functools.partial(self._offers.take_one_of, offers)
+            for word, offers in by_word(on_offer(self._opened)).items()
+        }
+        actions["check"] = self._show_checks
+        return {word: action for word, action in actions.items() if word in (only or actions)}
 
     def _make_ready(self, phase: Outline) -> None:
         """Work down the readiness list, until nothing but the mouthpiece bars the phase."""
@@ -225,27 +237,24 @@ class TerminalDialogue:
 
     def _mend(self, blocker: Check, phase: Outline) -> None:
         opened, prompter = self._opened, self._prompter
-        if self._lines.mend(blocker) or self._stimulators.mend(blocker):
-            return
-        if blocker.step == "check_level":
-            return check_level(opened, prompter)
+        offers = by_word(mending(opened, blocker))
+        guided = any(type(ways[0].action) in self._offers.guides for ways in offers.values())
+        if guided and not (blocker.key or blocker.worker):  # then there is no other way
+            return self._take_step(blocker)
         prompter.say(str(blocker), "yellow" if blocker.step == "wait" else "bold red")
         if blocker.step == "wait":
             give_up = opened.clock.now() + _LONGEST_SCAN_S
             while opened.blockers(phase)[:1] == [blocker] and opened.clock.now() < give_up:
                 sleep(opened.clock, 0.1)
             return
-        ways: dict[str, Callable[[], object]] = {}
-        if blocker.worker:
-            ways["retry"] = functools.partial(self._retry, blocker.worker)
-        if blocker.step == "weigh" and blocker.line:
-            ways["weigh"] = functools.partial(self._lines.weigh, blocker.line)
-        if key := blocker.key:
-            ways["overrule"] = lambda: opened.overrule(key, prompter.ask("Your reason:"))
+        ways: dict[str, Callable[[], object]] = {
+            word: functools.partial(self._offers.take, own[0], blocker)
+            for word, own in offers.items()
+        }
         if blocker.step == "free_disk":
             ways["again"] = lambda: None
         if ways or blocker.step == "fewer_doses":
-            ways["omit"] = self._decisions.leave_out
+            ways |= self._actions("omit")
         usual = "retry" if blocker.step == "retry" else "quit"
         if not ways or (answer := prompter.choose("What now?", (*ways, "quit"), usual)) == "quit":
             raise Paused(f"The visit was paused. {blocker}")
@@ -271,29 +280,7 @@ class TerminalDialogue:
         if not opened.supervisor.working(TRACKER):
             self._prompter.say("There will be no eye data. Answer eye to try again.", "yellow")
         elif choose("Calibrate the eye tracker?", ("calibrate", "skip"), usual) == "calibrate":
-            self._try(self._calibrate)
-
-    def _calibrate(self) -> None:
-        self._prompter.say("On the tracker: C calibrates, V validates, O returns here.")
-        self._prompter.say(calibrate_tracker(self._opened))
-
-    def _check_drift(self) -> None:
-        self._prompter.say("On the tracker: Space accepts the fixation, Escape gives up.")
-        self._prompter.say(check_drift(self._opened))
-
-    def _fetch(self) -> None:
-        if outstanding_edfs(self._opened.history):
-            self._prompter.say("Fetching EDF files...")
-            if left := fetch_edfs(self._opened):
-                raise Refused(f"Still on the tracker: {', '.join(left)}. Run: pavctl eye fetch")
-
-    def _note(self) -> None:
-        if text := self._prompter.ask("Note:"):
-            self._opened.note(text)
-
-    def _on_a_line(self, action: Callable[[str], object]) -> None:
-        names = {name.lower(): name for name in self._rig.lines}
-        action(names[self._prompter.choose("Which line?", list(names), None)])
+            self._try(self._actions()["eye"])
 
     def _show_card(self) -> None:
         self._opened.show_card(True)

@@ -1,9 +1,11 @@
 """The electrodes and the work-up, as questions in a terminal. Enter alone gives no stimulus."""
 
 from controller.bus.messages.findings import Check
+from controller.cli.dialogue.offers import Guide
 from controller.cli.prompts import Ended, Paused, Prompter
 from controller.outputs.stimulus import TrainRecord
 from controller.visit.actions import work_up
+from controller.visit.actions.stimulators import Electrodes, TryLevel
 from controller.visit.checks.stimulators import connected
 from controller.visit.open_visit import OpenVisit
 from controller.visit.stimulus_level import choice_in_force, recent_tries, tried_levels, try_status
@@ -15,31 +17,24 @@ class StimulatorPrompts:
     def __init__(self, opened: OpenVisit, prompter: Prompter) -> None:
         self._opened, self._prompter = opened, prompter
 
-    def mend(self, finding: Check) -> bool:
-        """Ask for the step that puts a finding right. False if it is none of these."""
-        match finding.step, finding.stimulator:
-            case "electrodes_on", str(name):
-                self._insist(str(finding), "on")
-                self._opened.set_electrodes(name, True)
-            case "locate_electrodes", str(name):
-                self._opened.set_electrodes(name, self._insist(str(finding), "on", "off") == "on")
-            case "electrodes_off", _:
-                self.electrodes_off()
-            case "work_up", str(name):
-                self._work_up(name)
-            case _:
-                return False
-        return True
+    def guides(self) -> dict[type, Guide]:
+        return {Electrodes: self._electrodes, TryLevel: self._begin_work_up}
 
-    def electrodes_off(self) -> None:
-        for name in sorted(self._opened.electrodes_maybe_on):
+    def _electrodes(self, action: Electrodes, finding: Check | None) -> None:
+        name = action.stimulator
+        if finding and action.on:
+            words = ("on", "off") if finding.step == "locate_electrodes" else ("on",)
+            self._opened.set_electrodes(name, self._insist(str(finding), *words) == "on")
+        else:
             self._insist(f"Take the electrodes of {name} off.", "off")
             self._opened.set_electrodes(name, False)
 
-    def work_up_again(self) -> None:
-        names = {name.lower(): name for name in self._opened.stimulators_in_use}
-        first, *others = names
-        name = names[self._prompter.choose("Which one?", list(names), None) if others else first]
+    def electrodes_off(self) -> None:
+        for name in sorted(self._opened.electrodes_maybe_on):
+            self._electrodes(Electrodes(name, False), None)
+
+    def _begin_work_up(self, action: TryLevel, _: Check | None) -> None:
+        name = action.stimulator
         if name not in self._opened.gate.electrodes_on:
             self._insist(f"Put the electrodes of {name} on.", "on")
             self._opened.set_electrodes(name, True)

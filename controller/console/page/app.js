@@ -3,36 +3,59 @@
 import { h, morph } from "./dom.js";
 import { frame } from "./frame.js";
 import { guardKeys } from "./keys.js";
-import { page } from "./parts.js";
+import { page } from "./state.js";
+
+/** @import { View } from "./view.js" */
+/** @typedef {{ refusal: string | null, message?: string | null, question?: boolean }} Reply */
 
 const STALE_MS = 2500;
 const UNSENT_STOP = "STOP did not reach the controller. Press Ctrl-C in its terminal, or cut the pumps' power.";
+const element = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+const fieldsOf = (/** @type {ParentNode} */ parent, /** @type {string} */ selector) =>
+  /** @type {HTMLInputElement[]} */ ([...parent.querySelectorAll(selector)]);
 let heardAt = performance.now();
+/** @type {string | undefined} */
 let shownTurn;
 
 function draw() {
-  morph(document.getElementById("app"), h("div", { id: "app" }, frame()));
+  const focused = document.activeElement?.getAttribute("data-draft");
+  morph(element("#app"), h("div", { id: "app" }, frame()));
+  for (const field of fieldsOf(document, "[data-draft]")) {
+    const draft = page.drafts.get(field.dataset.draft ?? "");
+    if (draft === undefined || field.value === draft) continue;
+    field.value = draft;
+    if (field.dataset.draft === focused && document.activeElement === document.body) field.focus();
+  }
   if (shownTurn !== page.view?.visit?.turn) {
     shownTurn = page.view?.visit?.turn;
     document.querySelector(".course .current")?.scrollIntoView({ block: "nearest" });
   }
-  document.querySelector("#stop small").textContent = document.hasFocus() ? "Esc" : "Esc needs this window";
+  element("#stop small").textContent = document.hasFocus() ? "Esc" : "Esc needs this window";
   document.title = `${page.stale ? "NO CONTACT" : page.view?.state ?? "Connecting"} · pavctl`;
+}
+
+/** Forgets what the page holds open that this view has made out of date.
+ * @param {View} view */
+function take(view) {
+  const before = page.view;
+  if (view.visit?.key !== before?.visit?.key) page.drafts.clear();
+  if (view.visit?.turn !== before?.visit?.turn) Object.assign(page, { tab: null, leaving: false, deciding: null, query: null });
+  if (view.visit?.work_up_turn !== before?.visit?.work_up_turn) page.query = null;
+  if (view.state !== before?.state) {
+    page.deciding = page.query = null; // or they would cover the steps after a STOP
+    if (view.state === "STOPPED") page.leaving = false;
+    if (page.answer?.level !== "error") page.answer = null;
+  }
+  Object.assign(page, { view, stale: false });
 }
 
 function listen() {
   const socket = new WebSocket(new URL("live", location.href.replace(/^http/, "ws")));
-  let before, drawing = false;
+  let before = "", drawing = false;
   socket.onmessage = ({ data }) => {
     heardAt = performance.now();
     if (data === before && !page.stale) return;
-    const view = JSON.parse((before = data));
-    if (view.visit?.turn !== page.view?.visit?.turn) Object.assign(page, { tab: null, leaving: false, confirming: null, deciding: null, query: null });
-    if (view.visit?.work_up_turn !== page.view?.visit?.work_up_turn) page.query = null;
-    if (view.state !== page.view?.state) page.deciding = page.query = null; // or they would cover the steps after a STOP
-    if (view.state === "STOPPED" && page.view?.state !== "STOPPED") page.leaving = false;
-    if (view.state !== page.view?.state && page.answer?.level !== "error") page.answer = null;
-    Object.assign(page, { view, stale: false });
+    take(JSON.parse((before = data)));
     // A page that has fallen behind draws the newest view alone.
     if (!drawing) requestAnimationFrame(() => { drawing = false; draw(); });
     drawing = true;
@@ -40,6 +63,7 @@ function listen() {
   socket.onclose = () => setTimeout(listen, 500);
 }
 
+/** @param {object} command @param {AbortSignal} [signal] @returns {Promise<Reply>} */
 async function post(command, signal) {
   const response = await fetch("command", { method: "POST", body: JSON.stringify(command), signal });
   return response.json();
@@ -47,7 +71,7 @@ async function post(command, signal) {
 
 async function stop() {
   page.query = null;
-  document.getElementById("stop").animate({ filter: ["brightness(1.8)", "none"] }, 400);
+  element("#stop").animate({ filter: ["brightness(1.8)", "none"] }, 400);
   try {
     await post({ do: "stop" }, AbortSignal.timeout(2000));
     page.answer = null;
@@ -57,65 +81,77 @@ async function stop() {
   draw();
 }
 
-/** True if it was done. */
-async function send(command, { anytime }) {
-  const waits = anytime === undefined;
-  if (page.stale || (waits && page.asking)) return false;
-  Object.assign(page, { answer: null, faults: false, confirming: null, query: null, asking: page.asking || waits });
+/** @param {object} command @param {boolean} waits for the answer before any other @param {() => void} done */
+async function send(command, waits, done) {
+  if (page.stale || (waits && page.asking)) return;
+  Object.assign(page, { answer: null, faults: false, query: null, asking: page.asking || waits });
   draw();
-  const { refusal, message } = await post(command).catch(() => ({
+  /** @type {Reply} */
+  const { refusal, message, question } = await post(command).catch(() => ({
     refusal: "The controller did not answer. See what the page shows before you try again.",
   }));
   if (waits) page.asking = false;
-  if (refusal || message) page.answer = { level: refusal ? "warning" : "info", text: refusal ?? message };
+  const text = refusal ?? message;
+  if (text && question) page.query = { text, confirm: "Yes", go: () => send({ ...command, confirmed: true }, waits, done) };
+  else if (text) page.answer = { level: refusal ? "warning" : "info", text };
+  if (!refusal) done();
   draw();
-  return !refusal;
 }
 
-/** Sends a command: at once, or if it has a `query`, when the operator has confirmed that. */
-function request(command, { query, anytime }, done = () => {}) {
-  const go = async () => (await send(command, { anytime })) && done();
+/** Sends a control's command: at once, or when the operator has confirmed the `query`.
+ * @param {object} command @param {HTMLElement} control @param {string | undefined} query @param {() => void} done */
+function request(command, control, query, done = () => {}) {
+  const decides = !!control.closest(".deciding");
+  const go = () => send(command, !("anytime" in control.dataset), () => {
+    if (decides) page.deciding = null;
+    done();
+  });
   if (!query) return go();
-  page.query = { text: query, go };
+  page.query = { text: query, confirm: control.dataset.confirm ?? "Yes", go };
   draw();
 }
 
 // STOP acts on the press, so a hand that slips off before the release has still stopped.
-document.getElementById("stop").addEventListener("pointerdown", stop);
-document.getElementById("stop").addEventListener("click", (event) => event.detail || stop());
+element("#stop").addEventListener("pointerdown", stop);
+element("#stop").addEventListener("click", (event) => event.detail || stop());
 
 addEventListener("click", (event) => {
-  const button = event.target.closest("button");
+  const button = event.target instanceof Element && event.target.closest("button");
   if (!button) return;
   if (event.detail > 0) button.blur(); // or a later Enter would press it again
   if (event.detail > 1) return event.preventDefault(); // by now another button may lie here
-  if (button.dataset.command) request(JSON.parse(button.dataset.command), button.dataset);
+  if (button.dataset.command) request(JSON.parse(button.dataset.command), button, button.dataset.query);
   if ("confirms" in button.dataset) page.query?.go();
   if (button.dataset.set) {
-    Object.assign(page, JSON.parse(button.dataset.set));
+    const change = JSON.parse(button.dataset.set);
+    Object.assign(page, change);
     draw();
-    if ("deciding" in JSON.parse(button.dataset.set)) document.querySelector(".deciding input")?.focus();
+    if (change.deciding) fieldsOf(document, ".deciding input")[0]?.focus();
   }
 });
 
-// A confirmation is about what the fields held when it was asked for.
-addEventListener("input", () => {
+addEventListener("input", ({ target }) => {
+  const { value, dataset: { draft } } = /** @type {HTMLInputElement} */ (target);
+  if (draft && value) page.drafts.set(draft, value);
+  else if (draft) page.drafts.delete(draft);
   if (!page.query) return;
-  page.query = null;
+  page.query = null; // it was about what the fields held when it was asked for
   draw();
 });
 
 addEventListener("submit", (event) => {
   event.preventDefault();
-  const form = event.target;
-  const fields = [...form.querySelectorAll("[name]")];
-  const command = { ...JSON.parse(form.dataset.form), ...Object.fromEntries(fields.map(({ name, value }) => [name, value])) };
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const fields = fieldsOf(form, "[name]");
+  const command = { ...JSON.parse(form.dataset.form ?? "{}"), ...Object.fromEntries(fields.map(({ name, value }) => [name, value])) };
   // The box's keys cannot be told from the operator's, so what was typed is read back.
-  const readBack = page.view.typed_keys.length > 0 && fields.filter((field) => field.matches("input, textarea") && field.value)
-    .map((field) => `${field.ariaLabel}: “${field.value}”. Is that what you typed?`);
+  const typed = page.view?.typed_keys.length ? fields.filter((field) => field.dataset.draft && field.value) : [];
+  const readBack = typed.map((field) => `${field.ariaLabel}: “${field.value}”. Is that what you typed?`);
   const own = form.dataset.query?.replace("{level}", () => `“${command.level}”`);
-  const query = [readBack, own].flat().filter(Boolean).join(" ");
-  request(command, { ...form.dataset, query }, () => form.reset());
+  request(command, form, [...readBack, own].filter(Boolean).join(" "), () => {
+    fields.forEach((field) => page.drafts.delete(field.dataset.draft ?? ""));
+    form.reset();
+  });
 });
 
 setInterval(() => {

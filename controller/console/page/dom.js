@@ -1,30 +1,40 @@
 // The page is drawn afresh from each view, then laid over the old one so that focus, typed text
 // and scrolling survive. Strings become text nodes and never markup.
 
+/** @typedef {Node | string | number | boolean | null | undefined | Children} Child */
+/** @typedef {Child[]} Children */
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Attributes */
+
 const SVG = new Set(["svg", "g", "path", "line", "rect", "circle", "text"]);
 
-/** h("p.hint", {title: "…"}, "text", child, [children]); null and false are left out. */
+/** h("p.hint", {title: "…"}, "text", child, [children]). Null, false and "" are left out.
+ * @param {string} name @param {(Attributes | Child)[]} rest @returns {Element} */
 export function h(name, ...rest) {
   const [tag, ...classes] = name.split(".");
   const element = SVG.has(tag)
     ? document.createElementNS("http://www.w3.org/2000/svg", tag)
     : document.createElement(tag);
-  const { class: more, ...attributes } = rest[0]?.constructor === Object ? rest.shift() : {};
+  const { class: more, ...attributes } = /** @type {Attributes} */ (rest[0]?.constructor === Object ? rest.shift() : {});
   attributes.class = [...classes, more].filter(Boolean).join(" ") || null;
   for (const [key, value] of Object.entries(attributes)) {
-    if (value != null && value !== false) element.setAttribute(key, value === true ? "" : value);
+    if (value != null && value !== false) element.setAttribute(key, value === true ? "" : String(value));
   }
-  element.append(...rest.flat(Infinity).filter((child) => child || child === 0));
+  for (const child of /** @type {unknown[]} */ (rest).flat(Infinity)) {
+    if (child || child === 0) element.append(child instanceof Node ? child : String(child));
+  }
   return element;
 }
 
-// A control with another meaning is another element, so a click never changes it midway.
-const identity = (node) =>
-  `${node.nodeName} ${node.dataset?.key} ${node.dataset?.command} ${node.id}`;
+/** A control with another meaning is another element, so a click never changes it midway.
+ * @param {Node} node */
+const identity = (node) => node instanceof Element
+  ? [node.nodeName, ...["data-key", "data-command", "id"].map((name) => node.getAttribute(name))].join(" ")
+  : node.nodeName;
 
+/** @param {Node} old @param {Node} wanted */
 export function morph(old, wanted) {
-  if (old.nodeType === Node.TEXT_NODE) {
-    if (old.data !== wanted.data) old.data = wanted.data;
+  if (!(old instanceof Element && wanted instanceof Element)) {
+    if (old.nodeValue !== wanted.nodeValue) old.nodeValue = wanted.nodeValue;
     return;
   }
   for (const name of old.getAttributeNames()) {

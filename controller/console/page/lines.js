@@ -1,72 +1,48 @@
-// The Lines tab: load, prime, name the liquid at the tip, weigh-check.
+// The lines: the tab in which they are made ready, and the syringes at the side.
 
+import { controls } from "./controls.js";
 import { h } from "./dom.js";
-import { act, field, form, mark, ml, page, status, table } from "./parts.js";
+import { mark, ml, panel, percent, status, table } from "./parts.js";
 
-export function lines(visit) {
-  const off = visit.mouthpiece_in || page.view.state === "STOPPED";
-  return [
-    table(["Line", "1 Load", "2 Prime", "3 At the tip is", "4 Weigh-check"], visit.lines.map((line) =>
-      h("tr", { "data-key": line.name },
-        h("td", h("strong", line.name), h("span.hint", need(line)), line.outlet === "tap" && h("span.hint", "check at the tap")),
-        line.chosen_in && !line.barred
-          ? h("td", { colspan: 4 }, status("info", `Wait: the participant chooses this liquid in ${line.chosen_in}.`))
-          : [load(line, visit), push(line, visit, off), tip(line, visit, off), weigh(line, off)].map((cell) => h("td", cell))))),
-    h("p.hint", visit.mouthpiece_in ? "Lines can be worked on only while the mouthpiece is out."
-      : "Hold each tip over a cup, tared for the weigh-check. Test STOP while a line primes."),
-  ];
+/** @import { LineRow, VisitView } from "./view.js" */
+
+/** @param {VisitView} visit */
+export const linesTab = (visit) => [
+  table(["Line", "1 Load", "2 Prime", "3 At the tip is", "4 Weigh-check"], visit.lines.map(lineRow)),
+  h("p.hint", visit.mouthpiece_in ? "Lines can be worked on only while the mouthpiece is out."
+    : "Hold each tip over a cup, tared for the weigh-check. Test STOP while a line primes."),
+];
+
+/** @param {LineRow} line */
+function lineRow({ name, step, load_ml, needed_ml, chosen_in, outlet, tip_named, weighed, work }) {
+  const toLoad = (step === "new_tube" || step === "load") && !chosen_in;
+  const need = !needed_ml ? "no more needed" : toLoad ? `load ${ml(load_ml)} ml` : `needs ${ml(needed_ml)} ml`;
+  const marks = [null, null, tip_named && mark("ok"), weighed && mark(weighed.passed ? "ok" : "failed")];
+  return h("tr.line", { "data-key": name },
+    h("td", h("strong", name), h("span.hint", need), outlet === "tap" && h("span.hint", "check at the tap")),
+    chosen_in
+      ? h("td", { colspan: 4 }, status("info", `Wait: the participant chooses this liquid in ${chosen_in}.`))
+      : work.map((offers, column) => h("td", h("div.row.wrap", controls(offers), marks[column]))));
 }
 
-function need({ step, load_ml, needed_ml, chosen_in }) {
-  if (!needed_ml) return "no more needed";
-  return ["new_tube", "load"].includes(step) && !chosen_in ? `load ${ml(load_ml)} ml` : `needs ${ml(needed_ml)} ml`;
-}
+/** @param {VisitView} visit */
+export const syringes = (visit) => panel("liquid",
+  ["Syringes", h("span.legend", `given ${ml(visit.total_ml + visit.other_visits_ml)} of ${visit.limit_ml} ml allowed`)],
+  h("div.syringes", visit.lines.map(syringe)),
+  h("div.row.spread", h("strong", "Mouthpiece"), h("div.switch", { id: "mouthpiece" }, controls(visit.mouthpiece))));
 
-function load(line, visit) {
-  const rinsing = !visit.next || line.step === "flush";
-  const liquids = [...new Set(rinsing ? ["water", line.liquid] : [line.liquid, "water"])];
-  return form({ do: "refill", line: line.name }, [
-    field("ml", `Millilitres in ${line.name}`, { placeholder: "ml", inputmode: "decimal", off: visit.mouthpiece_in }),
-    h("select", { name: "liquid", "aria-label": `Liquid in ${line.name}`, "data-key": liquids[0], disabled: visit.mouthpiece_in },
-      liquids.map((liquid) => h("option", liquid))),
-  ], "Loaded", {
-    off: visit.mouthpiece_in,
-    kind: line.step === "load" && line.needed_ml > 0 && "primary",
-  });
-}
-
-export const flush = (line, label, more) =>
-  act(label, { do: "flush", line: line.name }, {
-    amount: `${ml(line.flush_ml)} ml`,
-    query: line.holds !== "water" && `Flush ${line.name} with ${ml(line.flush_ml)} ml of ${line.holds ?? "what its syringe holds"}? To rinse it, load water first.`,
-    ...more,
-  });
-
-const push = (line, visit, off) => h("div.row",
-  act("Prime", { do: "prime", line: line.name }, {
-    amount: `${ml(line.prime_ml)} ml`, off: off || ![null, "prime", "name_tip"].includes(line.step), kind: line.step === "prime" && visit.next && "primary",
-  }),
-  flush(line, "Flush", { off, kind: line.step === "flush" && "primary" }));
-
-function tip(line, visit, off) {
-  const liquids = [...new Set([...visit.lines.map(({ liquid }) => liquid), "water"])];
-  const answerable = line.step === "name_tip" || line.tip_named;
-  return h("div.row.wrap", liquids.map((liquid) => {
-    const right = liquid === line.liquid;
-    return act(liquid, { do: "tip", line: line.name, liquid }, {
-      off: right ? !answerable || off : !(answerable || line.step === "prime"), // a wrong liquid may show early
-      pressed: right && line.tip_named,
-      query: !right && `Line ${line.name} should give ${line.liquid}. Does it give ${liquid}? It is then barred until it is flushed.`,
-    });
-  }), line.tip_named && mark("ok"));
-}
-
-function weigh(line, off) {
-  const named = { line: line.name };
-  if (line.to_weigh_ml) {
-    return form({ do: "weigh", ...named }, field("grams", `Grams from ${line.name}`, { placeholder: "g", inputmode: "decimal" }), "Weighed");
-  }
-  return h("div.row",
-    act("Dispense", { do: "dispense", ...named }, { off: off || !line.primed || !line.dose_ml }),
-    line.weighed?.passed === false && mark("failed"));
+/** @param {LineRow} line */
+function syringe({ name, liquid, holds, left_ml, holds_ml, needed_ml, to_do, barred, alarm, refill_before }) {
+  const share = (/** @type {number} */ volume) => percent(volume / (holds_ml || 1));
+  const known = holds != null && left_ml != null;
+  return h("div.syringe",
+    h("div.row.spread", h("strong", name),
+      known ? h("span.left", ml(left_ml), h("small", holds === liquid ? " ml" : ` ml of ${holds}`)) : h("span.hint", "contents not known")),
+    h("svg", h("rect.track", { width: "100%", height: "100%", rx: 3 }),
+      h("rect.fill", { class: (refill_before.length > 0 || holds !== liquid) && "short", width: share(known ? left_ml : 0), height: "100%", rx: 3 }),
+      needed_ml > 0 && h("line.need", { x1: share(needed_ml), x2: share(needed_ml), y1: -3, y2: 13 })),
+    h("div.row.spread",
+      h("span.hint", needed_ml > 0 ? `${ml(needed_ml)} ml still needed` : "no more needed"),
+      alarm ? status("failed", "alarm") : barred ? status("failed", "barred") : to_do && status("todo", to_do)),
+    refill_before.length > 0 && status("warning", `Refill before ${refill_before.join(" and ")}`));
 }

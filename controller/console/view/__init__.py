@@ -1,1 +1,1 @@
-"""What the page draws, as plain values."""
+"""What the page draws, as typed structs. `page.py` has the whole."""

@@ -1,29 +1,34 @@
 """What the page shows of the recent past, which the visit has no need to keep."""
 
 from collections import Counter, deque
-from dataclasses import dataclass
+from typing import cast
+
+from msgspec import Struct
 
 from controller.bus.messages.base import Event
-from controller.bus.messages.doses import Sent
 from controller.bus.messages.eye import Gaze
 from controller.bus.messages.inputs import Press, Pulse, StrayKey
-from controller.bus.messages.stimuli import TrainSent
 from controller.bus.messages.visit import Flip, PhaseStart, RunOver
+from controller.console.commands import Seen
 from controller.journal.log import Logged, read_log, where_in_visit
+from controller.journal.performance import PhasePerformance, performance
+from controller.outputs.kinds import KIND_OF_EVENT
+from controller.outputs.record import Ended
+from controller.visit.actions.base import Offer
 from controller.visit.open_visit import OpenVisit
 
 TRACE_S = 30
 _SEEN_ENTRIES = 60  # of those that need no attention; an unseen alert is never dropped
 
 
-@dataclass
-class Entry:
+class Entry(Struct):
     id: int
     time: str
     where: str
     level: str  # "note", "ok", "info", "warning" or "error"
     text: str
     seen: bool
+    offer: Offer | None  # to mark it as seen
     times: int = 1  # an unseen alert that comes again is counted, not listed again
 
 
@@ -33,14 +38,16 @@ class Watch:
         self._logged: list[Logged] = []
         self._read = 0  # how much of `History.logged`
         self.gazes: deque[Gaze] = deque(maxlen=20 * TRACE_S)
-        self.marks: deque[tuple[float, str, bool, int]] = deque(maxlen=60)  # t, label, dose, row
+        self.marks: deque[tuple[float, str, bool, int]] = deque(maxlen=60)  # as `TraceMark`
         self.pupil_at = 0.0
         self.presses: Counter[int] = Counter()
         self.pressed_at: dict[int, float] = {}
         self.pulses = 0
         self.stray: str | None = None
         self.run_over = False
+        self.events = 0  # heard so far
         self._cues = 0
+        self._performance: tuple[object, PhasePerformance | None] = (None, None)
         opened.supervisor.listeners.append(self._hear)
         opened.supervisor.node.on(Gaze, self._gaze)
 
@@ -52,12 +59,24 @@ class Watch:
         rest: list[Entry] = []
         for number, logged in reversed(list(enumerate(self._logged, 1))):
             seen = logged.seen(self._opened.history)
-            entry = Entry(number, logged.time, logged.where, logged.level, logged.text, seen)
+            offer = None if seen else Offer("Seen", Seen(number))
+            entry = Entry(number, logged.time, logged.where, logged.level, logged.text, seen, offer)
             if not seen and unseen.setdefault(entry.text, entry) is not entry:
                 unseen[entry.text].times += 1
             elif seen and len(rest) < _SEEN_ENTRIES:
                 rest.append(entry)
         return [*sorted(unseen.values(), key=lambda entry: entry.level != "error"), *rest]
+
+    def performance(self) -> PhasePerformance | None:
+        """How the participant is doing in the phase under way, if it calls for answers."""
+        history = self._opened.history
+        if not (attempt := history.current):
+            return None
+        key = len(history.attempts), attempt.trial, len(attempt.answers), len(attempt.records)
+        if self._performance[0] != key:
+            phases = performance(history, attempt.start.phase).phases
+            self._performance = key, next((p for p in phases if p.asked or p.responses), None)
+        return self._performance[1]
 
     def tell(self, level: str, text: str) -> None:
         """Add a command's result. Unlike the rest of the log, it does not outlast a restart."""
@@ -87,6 +106,10 @@ class Watch:
             self.pupil_at = gaze.t
 
     def _hear(self, event: Event) -> None:
+        self.events += 1
+        if (kind := KIND_OF_EVENT.get(type(event))) and kind.stages[type(event)] == "sent":
+            sent = self._opened.history.of(kind).get(cast(Ended, event).id)
+            self.marks.append((event.t, sent.name if sent else "", True, 0))
         match event:
             case Pulse():
                 self.pulses += 1
@@ -98,10 +121,6 @@ class Watch:
             case Flip(event=str(name)):
                 self._cues += 1  # labels take turns on three rows, or close ones would collide
                 self.marks.append((event.t, name, False, self._cues % 3))
-            case Sent():
-                self.marks.append((event.t, event.line, True, 0))
-            case TrainSent():
-                self.marks.append((event.t, event.name, True, 0))
             case PhaseStart():
                 self.gazes.clear()
                 self.marks.clear()

@@ -1,104 +1,166 @@
-"""An open visit as plain values. The page draws these, and works nothing out for itself."""
+"""An open visit as the page draws it. The page works nothing out for itself."""
 
-from typing import Any
+import functools
+from dataclasses import dataclass
 
-from calibration import priming
-from controller.console.view.checks import check_rows
-from controller.console.view.course import course_view, scans_view
-from controller.console.view.live import live_view
-from controller.console.view.recent import Watch
-from controller.console.view.stimulators import stimulators_view
+from msgspec import Struct
+from msgspec.structs import replace
+
+from controller.console.view.cards import Card, NextPhase, card_for_now, leaving_card, next_phase
+from controller.console.view.checks import Finding, Level, Tab, check_rows
+from controller.console.view.course import (
+    PhaseRow,
+    RunRow,
+    ScanRow,
+    leaving_out_runs,
+    phase_rows,
+    run_rows,
+    scan_rows,
+)
+from controller.console.view.lines import LineRow, line_rows
+from controller.console.view.live import Live, live_view
+from controller.console.view.offers import Decision, OfferRow, of_kind
+from controller.console.view.recent import Entry, Watch
+from controller.console.view.stimulators import StimulatorRow, stimulator_rows
 from controller.journal.summary import bonus_usd, payment
-from controller.preflight.findings import barring
-from controller.preflight.supply import Supply
-from controller.rig import feasibility
-from controller.rig.launch import corrections
-from controller.visit import sound_level
-from controller.visit.actions import work_up
-from controller.visit.checks.leaving import leaving_steps
-from controller.visit.checks.readiness import advised, readiness
+from controller.visit.actions import decisions, work_up
+from controller.visit.actions.base import Offer
+from controller.visit.actions.course import Begin
+from controller.visit.actions.lines import Mouthpiece
+from controller.visit.actions.notes import AddNote, NoteScan
+from controller.visit.actions.table import mending, on_offer
+from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
-from controller.visit.series import scanned
-from controller.visit.state import Choice
-from controller.visit.tracker_files import outstanding_edfs
-from paradigms.plan.steps import Run
+from controller.visit.series import doubled_series, scanned
 from paradigms.walking.walk import Outline
 
 _LIT_S = 0.6
-_REVIEW_S = 1.0
+_WAITING_S, _IDLE_S = 0.25, 10.0  # how often findings that time alone changes are looked at
+_PRESETS = [Offer(text, AddNote(text)) for text in ("Moved", "Coughed", "Eyes closed", "Spoke")]
+_VERBS = {"keep": "keep it", "continue": "go on with it", "repeat": "repeat it", "skip": "skip it"}
 
 
-class VisitView:
-    """Walking the plan and going through the history are slow, so they are done sparingly."""
+class Button(Struct):
+    count: int
+    lit: bool
+
+
+class PumpStop(Struct):
+    line: str
+    confirmed: bool
+    problem: str | None
+
+
+class TabRow(Struct):
+    name: Tab
+    flag: Level | None
+
+
+class VisitView(Struct):
+    subject: str
+    session: str | None
+    key: str
+    task: str
+    turn: str
+    work_up_turn: str
+    # What can be done. This part stands still during a phase.
+    phases: list[PhaseRow]
+    remaining_runs: list[int]
+    leave_out_runs: Decision | None
+    next: NextPhase | None
+    now: Card
+    leaving: Card
+    checks: list[Finding]
+    tabs: list[TabRow]
+    usual_tab: Tab
+    participant: list[OfferRow]
+    mouthpiece: list[Offer]
+    note: list[Offer]
+    presets: list[Offer]
+    another_scan: list[Offer]
+    # What has happened.
+    stopped: str | None
+    stops: list[PumpStop]
+    mouthpiece_in: bool
+    total_ml: float
+    other_visits_ml: float
+    limit_ml: float
+    lines: list[LineRow]
+    stimulators: list[StimulatorRow]
+    tracker: bool
+    runs: list[RunRow]
+    scans: list[ScanRow]
+    doubled_series: list[int]
+    bonus_usd: float | None
+    payment: str | None
+    log: list[Entry]
+    # What is happening.
+    live: Live | None
+    screen: int  # the key of its picture
+    buttons: list[Button]
+    stray: str | None  # a key that is none of the box's
+    pulses: int | None
+    pulsing: bool
+
+
+@dataclass
+class _Outlook:
+    """All that takes a walk of the plan, which is too slow while a phase is under way."""
+
+    offers: list[Offer]
+    ahead: list[Outline]
+    phases: list[PhaseRow]
+    remaining_runs: list[int]
+    next: NextPhase | None
+    now: Card
+    leaving: Card
+    checks: list[Finding]
+
+
+class VisitDescriber:
+    """It works the view out again only when something has happened."""
 
     def __init__(self, opened: OpenVisit, watch: Watch, training: bool) -> None:
         self._opened, self._watch, self._training = opened, watch, training
-        self._usual = {name: opened.usual_dose(opened.line(name)) for name in opened.lines_in_use}
-        self._walked: tuple[str, int | None] | None = None
-        self._ahead: list[Outline] = []
-        self._ways: dict[Choice, Outline] = {}
-        self._course: dict[str, Any] = {}
-        self._series: object = None
-        self._reviewed: dict[str, Any] = {}
-        self._checks: list[dict[str, Any]] = []
-        self._sound: dict[str, Any] | None = None
-        self._review_at = 0.0
+        self.exported = False  # since the last action
+        self._outlook: _Outlook | None = None
+        self._view: VisitView | None = None
+        self._made_from: object = None
+        self._runs_from: object = None
+        self._renew_at = 0.0
 
     def renew(self) -> None:
-        self._review_at = 0.0
+        self._made_from = None
 
-    def describe(self, speed: float) -> dict[str, Any]:
+    def describe(self, speed: float, screen: int) -> VisitView:
         opened, watch, now = self._opened, self._watch, self._opened.clock.now()
-        rig, state = opened.launch.rig, opened.gate.state
-        self._walk()
-        if now >= self._review_at:
-            self._reviewed, self._review_at = self._review(), now + _REVIEW_S * speed
-        if not opened.history.current:
-            self._checks = check_rows(readiness(opened), self._training)
-            device, heard = sound_level.sound_device(opened), sound_level.heard(opened)
-            self._sound = {"names": device.sounds, "heard": heard} if device else None
-        lines = self._lines()
+        supervisor, rig = opened.supervisor, opened.launch.rig
+        working = [supervisor.working(worker) for worker in supervisor.health]
+        state = (
+            watch.events,
+            opened.state,
+            working,
+            opened.disk_trouble,
+            list(opened.stops.values()),
+        )
+        if not self._view or state != self._made_from or now >= self._renew_at:
+            self._view, self._made_from = self._work_out(), state
+            waiting = any(check.step == "wait" for check in self._view.checks)
+            self._renew_at = now + (_WAITING_S if waiting else _IDLE_S * speed)
         buttons = range(1, len(rig.buttons.keys) + 1) if rig.buttons.present else ()
-        return self._reviewed | {
-            "subject": opened.visit.where.subject,
-            "session": opened.visit.where.session,
-            "key": opened.visit.where.key,
-            "task": opened.visit.protocol.paradigm.name,
-            "turn": opened.turn,
-            **self._course,
-            "next": self._next(),
-            "live": live_view(opened, watch),
-            "stopped": state.stopped,
-            "stops": [
-                {"line": stop.line, "confirmed": stop.confirmed, "problem": stop.problem}
-                for stop in opened.stops.values()
+        return replace(
+            self._view,
+            live=live_view(opened, watch),
+            screen=screen,
+            buttons=[
+                Button(watch.presses[n], now < watch.pressed_at.get(n, 0) + _LIT_S) for n in buttons
             ],
-            "mouthpiece_in": state.mouthpiece_in,
-            "total_ml": opened.gate.total_ml,
-            "other_visits_ml": opened.launch.other_visits_ml,
-            "limit_ml": rig.limits.total_ml,
-            "checks": self._checks,
-            "leaving": [vars(check) for check in leaving_steps(opened)],
-            "lines": lines,
-            "tips": [line["name"] for line in lines if line["tip_named"]],
-            "flushed": [line["name"] for line in lines if line["rinsed"]],
-            "weighing": [line["name"] for line in lines if line["to_weigh_ml"]],
-            "tracker": rig.tracker.present,
-            "stimulators": stimulators_view(opened),
-            "work_up_turn": work_up.turn(opened),
-            "sound": self._sound,
-            "buttons": [
-                {"count": watch.presses[n], "lit": now < watch.pressed_at.get(n, 0) + _LIT_S}
-                for n in buttons
-            ],
-            "stray": watch.stray,
-            "pulses": watch.pulses if rig.scanner.has_box else None,
-            "pulsing": now < opened.last_pulse_at + _LIT_S * speed,
-            "log": watch.log,
-        }
+            stray=watch.stray,
+            pulses=watch.pulses if rig.scanner.has_box else None,
+            pulsing=now < opened.last_pulse_at + _LIT_S * speed,
+        )
 
     def headline(self) -> str:
-        """What the state means for the operator, in one line."""
         opened, attempt = self._opened, self._opened.history.current
         if unconfirmed := [line for line, stop in opened.stops.items() if not stop.confirmed]:
             return f"Cut the power of pump {' and '.join(unconfirmed)}: NOT confirmed stopped."
@@ -113,120 +175,114 @@ class VisitView:
         if opened.state == "STOPPED" and opened.stimulators_in_use:
             return "Nothing can be given until you reset."
         if opened.state == "STOPPED":
-            return "No liquid can flow until you reset." if self._usual else "Reset to go on."
-        if not self._ahead:
+            return (
+                "No liquid can flow until you reset." if opened.lines_in_use else "Reset to go on."
+            )
+        if not (self._outlook and (upcoming := self._outlook.next)):
             return "Every phase is done. Wrap up below."
-        if opened.keepable and "repeat" in self._ways:
-            return f"Every trial of {self._ahead[0].title} was done. Keep it, or repeat it."
-        if "repeat" in self._ways:
-            return f"Repeat {self._ahead[0].title}, go on with it, or skip it."
-        return f"Next: {self._ahead[0].title}. Nothing starts by itself."
+        if not upcoming.interrupted:
+            return f"Next: {upcoming.title}. Nothing starts by itself."
+        offers = self._outlook.offers
+        *ways, last = (verb for way, verb in _VERBS.items() if of_kind(offers, Begin, choice=way))
+        return f"{upcoming.title.capitalize()} ended early: {', '.join(ways)}, or {last}."
 
-    def _walk(self) -> None:
+    def _look_out(self) -> _Outlook:
         opened = self._opened
-        if self._walked == (key := opened.standing):
-            return
-        self._walked = key
-        self.renew()
-        if opened.history.current and opened.performing and self._ahead:
-            self._ahead[0] = opened.performing
-            return
-        self._ahead, self._course = opened.upcoming(), course_view(opened)
-        self._ways = {"continue": self._ahead[0]} if self._ahead else {}
-        if opened.interrupted and self._ahead and isinstance(self._ahead[0].phase, Run):
-            self._ways["repeat"] = opened.upcoming("repeat")[0]
+        offers, upcoming = on_offer(opened), next_phase(opened)
+        return _Outlook(
+            offers,
+            opened.upcoming(),
+            phase_rows(opened, offers),
+            decisions.remaining_runs(opened),
+            upcoming,
+            card_for_now(opened, upcoming, offers, self.exported),
+            leaving_card(opened),
+            check_rows(readiness(opened), self._training, functools.partial(mending, opened)),
+        )
 
-    def _review(self) -> dict[str, Any]:
-        history = self._opened.history
-        series = [attempt.series for attempt in scanned(history) if attempt.end], {**history.scans}
-        if history.current and self._reviewed and series == self._series:
-            return self._reviewed  # nothing else in it changes during a phase
-        self._series = series
-        return scans_view(history) | {
-            "edfs": outstanding_edfs(history),
-            "bonus_usd": bonus_usd(history),
-            "payment": payment(history),
-        }
+    def _work_out(self) -> VisitView:
+        opened, history, before = self._opened, self._opened.history, self._view
+        if not (history.current and self._outlook):
+            self._outlook = self._look_out()
+        outlook, where, launch = self._outlook, opened.visit.where, opened.launch
+        offers, ahead = outlook.offers, outlook.ahead
+        if history.current and opened.performing:
+            ahead = [opened.performing, *ahead[1:]]
+        # Summing up takes time in proportion to the trials, and few events change a past run.
+        past = [attempt for attempt in scanned(history) if attempt is not history.current]
+        facts = [
+            (a.series, a.status, a.kept, a.recording_end, a.train and a.train.received)
+            for a in past
+        ]
+        runs_from = facts, history.decisions, len(history.attempts), opened.standing
+        if before and runs_from == self._runs_from:
+            runs, bonus, paid = before.runs, before.bonus_usd, before.payment
+        else:
+            runs, bonus, paid = run_rows(opened), bonus_usd(history), payment(history)
+        self._runs_from, lines = runs_from, line_rows(opened, offers, ahead)
+        stimulators = stimulator_rows(opened, offers)
+        tabs, usual_tab = _tabs(outlook, lines, stimulators, bool(runs))
+        return VisitView(
+            subject=where.subject,
+            session=where.session,
+            key=where.key,
+            task=opened.visit.protocol.paradigm.name,
+            turn=opened.turn,
+            work_up_turn=work_up.turn(opened),
+            phases=outlook.phases,
+            remaining_runs=outlook.remaining_runs,
+            leave_out_runs=leaving_out_runs(offers),
+            next=outlook.next,
+            now=outlook.now,
+            leaving=outlook.leaving,
+            checks=outlook.checks,
+            tabs=tabs,
+            usual_tab=usual_tab,
+            participant=_rows_by_heading(offers),
+            mouthpiece=of_kind(offers, Mouthpiece),
+            note=of_kind(offers, AddNote),
+            presets=_PRESETS if history.current else [],
+            another_scan=of_kind(offers, NoteScan, scan=None),
+            stopped=opened.gate.state.stopped,
+            stops=[PumpStop(s.line, s.confirmed, s.problem) for s in opened.stops.values()],
+            mouthpiece_in=opened.gate.state.mouthpiece_in,
+            total_ml=opened.gate.total_ml,
+            other_visits_ml=launch.other_visits_ml,
+            limit_ml=launch.rig.limits.total_ml,
+            lines=lines,
+            stimulators=stimulators,
+            tracker=launch.rig.tracker.present,
+            runs=runs,
+            scans=scan_rows(opened),
+            doubled_series=sorted(doubled_series(history)),
+            bonus_usd=bonus,
+            payment=paid,
+            log=self._watch.log,
+            live=None, screen=0, buttons=[], stray=None, pulses=None, pulsing=False,
+        )  # fmt: skip
 
-    def _next(self) -> dict[str, Any] | None:
-        if not self._ahead:
-            return None
-        phase, broken = self._ahead[0], self._opened.interrupted
-        why = broken.end.problem if broken and broken.end else "The controller was restarted."
-        return {
-            "title": phase.title,
-            "is_run": isinstance(phase.phase, Run),
-            "brief": phase.phase.brief,
-            "interrupted": why if broken and "repeat" in self._ways else None,
-            "paused": bool(broken and broken.paused),
-            "can_skip": broken is not None,
-            "can_keep": self._opened.keepable is not None,
-            "ways": {choice: self._way(way) for choice, way in self._ways.items()},
-        }
 
-    def _way(self, phase: Outline) -> dict[str, Any]:
-        opened = self._opened
-        findings = [] if opened.history.current else readiness(opened, phase)
-        blockers = barring(findings)
-        return {
-            "exact": phase.exact,
-            "duration_s": phase.duration_s,
-            "volumes": phase.volumes if opened.launch.rig.scanner.present else None,
-            "tr_s": phase.tr_s,
-            "before_arming": opened.launch.rig.scanner.kind.before_arming if phase.tr_s else "",
-            "trials": phase.trials,
-            "first_trial": phase.last_trial - phase.trials + 1,
-            "liquid_ml": dict(sorted(phase.liquid_ml.items())),
-            "stimuli": phase.stimuli,
-            "hindrances": [str(check) for check in blockers],
-            "blockers": [vars(check) for check in blockers],
-            "advised": [vars(check) for check in advised(findings, phase)],
-        }
+def _rows_by_heading(offers: list[Offer]) -> list[OfferRow]:
+    rows: dict[str, list[Offer]] = {}
+    for offer in offers:
+        if heading := getattr(offer.action, "row", ""):
+            rows.setdefault(heading, []).append(offer)
+    return [OfferRow(heading, own) for heading, own in rows.items()]
 
-    def _lines(self) -> list[dict[str, Any]]:
-        """None for a protocol without liquid, unless a pump's alarm must be dealt with."""
-        opened, current = self._opened, self._opened.history.current
-        supplies = {} if current else opened.supplies()
-        needed = {name: supply.needed_ml for name, supply in supplies.items()}
-        if current:
-            applied = corrections(opened.launch.calibrations)
-            needed = feasibility.drawn_ml(self._ahead, opened.launch.rig, applied)
-            for dose in current.doses:  # these are off the ledger already
-                if dose.intent and dose.outcome != "dropped":
-                    line = dose.intent.dose.line
-                    needed[line] = max(needed.get(line, 0) - dose.intent.commanded_ml, 0)
-        names = opened.launch.rig.lines if self._usual or opened.gate.state.alarms else ()
-        return [self._line(name, supplies.get(name), needed.get(name, 0)) for name in names]
 
-    def _line(self, name: str, supply: Supply | None, needed_ml: float) -> dict[str, Any]:
-        opened, gated = self._opened, self._opened.line(name)
-        line, ledger = opened.launch.rig.lines[name], gated.ledger()
-        unready = opened.unready(name)
-        others = ledger.used_by_other(opened.launch.person)
-        short = not unready and supply and supply.next_ml > (ledger.left_ml or 0) + 1e-6
-        return {
-            "name": name,
-            "liquid": line.liquid,
-            "holds": ledger.liquid,
-            "left_ml": ledger.left_ml,
-            "holds_ml": line.holds_ml or ledger.filled_ml,
-            "needed_ml": round(needed_ml, 2),
-            "load_ml": supply and supply.load_ml,
-            "refill_before": supply.refill_before if supply else [],
-            "chosen_in": supply and supply.chosen_in,
-            "step": "load" if short else unready and unready.step,
-            "barred": unready.cause if unready and ledger.wrong else None,
-            "used_by_other": others,
-            "primed": ledger.primed and not others,
-            "tip_named": ledger.tip_named(line) and not (unready and unready.needs_load),
-            "rinsed": ledger.rinsed,
-            "outlet": ledger.outlet,
-            "weighed": ledger.weighed,
-            "to_weigh_ml": gated.to_weigh_ml,
-            "prime_ml": supply.prime_ml
-            if supply and unready and unready.needs_load
-            else priming.prime_ml(gated),
-            "flush_ml": priming.flush_ml(gated),
-            "alarm": opened.gate.state.alarms.get(name),
-            "dose_ml": usual.volume_ml if (usual := self._usual.get(name)) else None,
-        }
+def _tabs(
+    outlook: _Outlook, lines: list[LineRow], stimulators: list[StimulatorRow], has_runs: bool
+) -> tuple[list[TabRow], Tab]:
+    """The tabs in the order of a scan day, and the one to show unless the operator picks one."""
+    checks, unready = outlook.checks, any(line.to_do or line.barred for line in lines)
+    levels: set[Level] = {check.level for check in checks}
+    worst: Level | None = "warning" if "warning" in levels else None
+    tabs = [TabRow("Preflight", "failed" if "failed" in levels else worst)]
+    tabs += [TabRow("Lines", "todo" if unready else None)] if lines else []
+    tabs.append(TabRow("Participant", None))
+    if any(one.given is not None for one in stimulators):
+        tabs.append(TabRow("Work-up", "todo" if any(c.step == "work_up" for c in checks) else None))
+    tabs.append(TabRow("Runs", None))
+    if any(check.level == "failed" and not check.line for check in checks):
+        return tabs, "Preflight"
+    return tabs, "Lines" if unready else "Runs" if has_runs else "Preflight"

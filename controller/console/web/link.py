@@ -14,7 +14,6 @@ from pathlib import Path
 
 import msgspec
 
-from controller.console.commands import Stop
 from controller.console.frames import Order, Reply, Update
 from labfiles.errors import Refused
 
@@ -96,7 +95,7 @@ class ServerLink:
             return
         if not hmac.compare_digest(order.secret.encode(), self._secret.encode()):
             return
-        if not isinstance(order.command, Stop):
+        if order.command is not None:
             self._orders.append(order)
             return
         # STOP overtakes, so what it passes must not follow it: a reset would lift it again.

@@ -12,8 +12,7 @@ import msgspec
 
 from controller.bus.messages import stop
 from controller.bus.wiring import Outbox, TcpWiring
-from controller.console.commands import WHY_STOP, AnyCommand, Stop
-from controller.console.frames import Order, Reply, Shown, Update
+from controller.console.frames import WHY_STOP, Order, Reply, Shown, Update
 from devices.clock import RealClock
 
 _MOST_A_SECOND = 20
@@ -47,9 +46,9 @@ class Relay:
         """Both ways: the pumps stop even if the controller is stuck, and the reverse."""
         if self._hotline:
             self._hotline(stop.without_secret(stop.Stop(WHY_STOP)))
-        self._outgoing.put(Order(self._secret, 0, self._clock.now(), Stop()))
+        self._outgoing.put(Order(self._secret, 0, self._clock.now(), None))
 
-    async def ask(self, command: AnyCommand) -> Reply:
+    async def ask(self, command: bytes) -> Reply:
         now = self._clock.now()
         flooded = len(self._recent) == _MOST_A_SECOND and now - self._recent[0] < 1
         if flooded or len(self._open) >= _MOST_OPEN:

@@ -11,7 +11,6 @@ import uvicorn
 from fastapi import FastAPI, Request, Response, WebSocket, WebSocketDisconnect
 from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse
 
-from controller.console.commands import AnyCommand, Stop
 from controller.console.frames import Update
 from controller.console.web.guard import Guard
 from controller.console.web.mirror import paint_png
@@ -24,7 +23,12 @@ _PAGE = Path(__file__).parents[1] / "page"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 _LARGEST_COMMAND = 32_000
-_commands: msgspec.json.Decoder[AnyCommand] = msgspec.json.Decoder(AnyCommand)
+
+
+class _Named(msgspec.Struct):
+    """All that this process needs of a command. The controller reads the rest."""
+
+    do: str
 
 
 def build_app(relay: Relay, dataset: Path) -> FastAPI:
@@ -39,15 +43,15 @@ def build_app(relay: Relay, dataset: Path) -> FastAPI:
             if len(body := body + chunk) > _LARGEST_COMMAND:
                 return JSONResponse({"refusal": "That is too long. Shorten it."}, 413)
         try:
-            wanted = _commands.decode(body)
+            name = msgspec.json.decode(body, type=_Named).do
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             return JSONResponse({"refusal": f"That cannot be used: {error}."}, 400)
-        if isinstance(wanted, Stop):
+        if name == "stop":
             relay.stop()
             return JSONResponse({"refusal": None, "message": None})
-        reply = await relay.ask(wanted)
-        answer = {"refusal": reply.refusal, "message": reply.message}
-        return JSONResponse(answer, 409 if reply.refusal else 200)
+        reply = await relay.ask(body)
+        answer = {"refusal": reply.refusal, "message": reply.message, "question": reply.question}
+        return JSONResponse(answer, 400 if reply.malformed else 409 if reply.refusal else 200)
 
     @app.websocket("/live")
     async def live(viewer: WebSocket) -> None:

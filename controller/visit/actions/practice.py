@@ -17,7 +17,7 @@ def practise(opened: OpenVisit, line: GatedLine) -> float:
             raise Refused(check.message, check.fix)
     applied = corrections(opened.launch.calibrations)
     planned_ml = opened.gate.total_ml + feasibility.counted_ml(opened.upcoming(), rig, applied)
-    if planned_ml + dose.volume_ml > rig.limits.total_ml + 1e-9:
+    if planned_ml + opened.launch.other_visits_ml + dose.volume_ml > rig.limits.total_ml + 1e-9:
         raise Refused(
             "A practice dose would leave too little of limits.total_ml for the rest of the visit.",
             "Go without it.",

@@ -1,5 +1,7 @@
 """The operator's actions on the eye tracker: calibration, drift check and fetching its files."""
 
+from collections.abc import Iterator
+
 from controller.bus.messages.base import INPUTS, TRACKER
 from controller.bus.messages.eye import (
     Calibrate,
@@ -10,9 +12,50 @@ from controller.bus.messages.eye import (
     Fetched,
 )
 from controller.bus.messages.inputs import HeedEscape
+from controller.visit.actions.base import Action, Offer
 from controller.visit.open_visit import OpenVisit
 from controller.visit.tracker_files import outstanding_edfs
 from labfiles.errors import Refused
+
+
+class CalibrateTracker(Action, tag="calibrate", frozen=True):
+    doing, row, mends = "Calibrating the tracker", "Tracker", ("calibrate_tracker",)
+
+    def carry_out(self, opened: OpenVisit) -> str:
+        return calibrate_tracker(opened)
+
+    @classmethod
+    def offers(cls, opened: OpenVisit) -> Iterator[Offer]:
+        if opened.launch.rig.tracker.present:
+            effect = "On the tracker: C calibrates, V validates, O returns here."
+            yield Offer("Calibrate the tracker", cls(), "eye", effect=effect)
+
+
+class CheckTrackerDrift(Action, tag="check_drift", frozen=True):
+    doing, row = "Checking the tracker's drift", "Tracker"
+
+    def carry_out(self, opened: OpenVisit) -> str:
+        return check_drift(opened)
+
+    @classmethod
+    def offers(cls, opened: OpenVisit) -> Iterator[Offer]:
+        if opened.tracker_calibration:
+            effect = "On the tracker: Space accepts the fixation, Escape gives up."
+            yield Offer("Check drift", cls(), "drift", effect=effect)
+
+
+class FetchEdfs(Action, tag="fetch", frozen=True):
+    doing, row, mends = "Fetching EDFs", "Tracker", ("fetch_edfs",)
+
+    def carry_out(self, opened: OpenVisit) -> None:
+        if left := fetch_edfs(opened):
+            remedy = "Check its cable and try again, or later run: pavctl eye fetch"
+            raise Refused(f"Still on the tracker: {', '.join(left)}.", remedy)
+
+    @classmethod
+    def offers(cls, opened: OpenVisit) -> Iterator[Offer]:
+        if edfs := outstanding_edfs(opened.history):
+            yield Offer(f"Fetch {len(edfs)} EDF", cls(), "fetch", effect="Fetching EDF files...")
 
 
 def calibrate_tracker(opened: OpenVisit) -> str:

@@ -9,11 +9,19 @@ from controller.visit.checks.limits import stimuli_left
 from controller.visit.open_visit import OpenVisit
 from controller.visit.operator_text import typed_text
 from controller.visit.stimulus_level import recent_tries, tried_levels
-from devices.gate.doses import Train
+from devices.gate.doses import Train, latch_message
 from labfiles.errors import Refused
 from paradigms.plan.steps import Stimulate
 
 LONGEST_LEVEL = 40
+
+
+def why_no_try(opened: OpenVisit, name: str) -> str | None:
+    if latch_message(opened.gate.state):
+        return "Reset first."
+    if name not in opened.gate.electrodes_on:
+        return "Put the electrodes on first."
+    return None if tries_left(opened, name) else "The rest of the visit needs all that is allowed."
 
 
 def tries_left(opened: OpenVisit, name: str) -> int:

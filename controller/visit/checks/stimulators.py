@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from controller.bus.messages.base import PUMPS
-from controller.bus.messages.findings import Check, Step
+from controller.bus.messages.findings import Check, Remedy
 from controller.preflight.findings import finding
 from controller.preflight.trigger_checks import electrodes_left_on
 from controller.visit.checks.limits import stimulus_limit
@@ -50,7 +50,7 @@ def _findings(opened: VisitState, name: str) -> Iterator[Check]:
     port, choice = opened.trigger_ports.get(device), choice_in_force(opened, name)
     level = choice and choice.event.level
 
-    def to_do(step: Step, message: str, fix: str) -> Check:
+    def to_do(step: Remedy, message: str, fix: str) -> Check:
         return Check(device, "warn", message, fix, step=step)
 
     if port and connected(opened, name):

@@ -1,8 +1,9 @@
 """One person's visits: where a new one goes, and what it takes over from the others."""
 
 import re
+import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from controller.visit.opening.day_totals import DatedHistory, Given
 from controller.visit.opening.former_holder import former_holders, had_participant
 from controller.visit.opening.stored_code import phases_to_do, stored_code, stored_protocol
 from labfiles.errors import BadInput
+from labfiles.exclusions import Exclusions
 from labfiles.layout import SOURCES, people
 from paradigms.loading.catalogue import Protocol
 from paradigms.plan.earlier import EarlierRecord, EarlierVisit
@@ -40,6 +42,13 @@ class OtherVisit:
         except BadInput as error:
             return error.cause.rstrip(".")
         return f"{left[0].title} is still to do" if left else None
+
+    def next_session(self) -> str | None:
+        try:
+            paradigm = stored_protocol(self.where.path, self.history).paradigm
+        except BadInput:
+            return None
+        return paradigm.session_after(self.where.session)
 
     def for_a_plan(self) -> EarlierVisit:
         session, task = self.where.session, self.where.task or ""
@@ -69,9 +78,10 @@ class Person:
     def __init__(
         self, out: Path, subject: Subject, protocol: Protocol, *, newcomer: bool = False
     ) -> None:
-        self._out, self._typed, self._protocol = out.resolve(), subject, protocol
+        self._out, self._protocol = out.resolve(), protocol
         self._everyone = list_visits(self._out)
         theirs = [visit for visit in self._everyone if visit.subject == subject.id]
+        self._typed = replace(subject, session=subject.session or self._usual_session(theirs))
         self.where = self._folder(theirs)
         self.journal_sizes = journal_sizes(self.where.path)  # first, so that no change is missed
         self.history = History.read(self.where.path)
@@ -123,9 +133,16 @@ class Person:
         Other studies on the rig may have the same ID, so a time is part of it.
         """
         started = self.history.headers[0].started if self.history.headers else now
-        visits = [(started, self.where.name), *((o.started, o.where.name) for o in self.others)]
+        visits = [(started, self._name_as_run(self.where, self.history))]
+        visits += [(o.started, self._name_as_run(o.where, o.history)) for o in self.others]
         first, name = min(visit for visit in visits if visit[0][:10] == started[:10])
         return f"{name} {first}" + f" holder {self._holder + 1}" * bool(self._holder)
+
+    def _name_as_run(self, where: VisitFolder, history: History) -> str:
+        """A visit's name before any correction of its ID or session."""
+        if not (history.headers and (first := history.headers[0]).subject):
+            return where.name
+        return VisitFolder.at(self._out, first.subject, first.session, where.further_task).name
 
     def given_elsewhere(self, now: datetime, rehearsal: bool) -> Given:
         """What their other visits have given today. Each session of a `rehearsal` is a day."""
@@ -157,10 +174,10 @@ class Person:
             return []
         slips = [
             Check(
-                "protocol", "warn", cause, f"{fix} If not, overrule this.",
+                "protocol", "warn", cause, fix,
                 step="confirm_labels", bars=True, key=f"labels/{key}",
             )
-            for key, cause, fix in self._label_slips()
+            for key, cause, fix in (*self._label_slips(), *self._protocol_slips())
         ]  # fmt: skip
         return slips + [Check("protocol", "warn", cause, fix) for cause, fix in self._doubts()]
 
@@ -190,6 +207,38 @@ class Person:
                 "If that one is meant, close and use its label.",
             )
 
+    def _protocol_slips(self) -> Iterator[tuple[str, str, str]]:
+        """The key, cause and fix of each sign that this visit is not the one that is due."""
+        typed, remedy = self._typed, "If that is not meant, close and use the same protocol."
+        try:
+            if typed.id in Exclusions.read(self._out).in_force:
+                cause = f"sub-{typed.id} is excluded from the study."
+                yield "excluded", cause, "If this is another person, close and use another ID."
+        except BadInput as error:
+            yield "excluded", error.cause, error.remedy
+        if not (same := self.same_task()):
+            done = {
+                other.where.task for other in self.others if other.where.session == typed.session
+            }
+            for other in self.others:
+                if other.where.task not in done and typed.session == other.next_session():
+                    cause = (
+                        f"Session {typed.session} of {other.where.task} is due for sub-{typed.id}, "
+                        f"and this is {self._protocol.paradigm.name}."
+                    )
+                    yield f"task-{other.where.task}", cause, remedy
+        for other in same[-1:]:
+            changes = list(self._changes(other).values())
+            if stored_code(other.where.path, other.history) != self._protocol.code:
+                changes.append("the paradigm's file has been changed")
+            if other.history.headers[-1].wording != self._protocol.wording.texts:
+                changes.append("the wording is another")
+            if changes:
+                cause = (
+                    f"The protocol differs from that of {other.where.name}: {'; '.join(changes)}."
+                )
+                yield f"protocol-{zlib.crc32(cause.encode())}", cause, remedy
+
     def _doubts(self) -> Iterator[tuple[str, str]]:
         session = self._typed.session
         if (first_id := self._first_id()) != self._typed.id:
@@ -211,19 +260,14 @@ class Person:
                     f"finished: {why}.",
                     "To carry that on instead, close and open it with its session and protocol.",
                 )
-        for other in self.same_task()[-1:]:
-            changes = list(self._changes(other).values())
-            if not other.where.matches(task=(task := self._protocol.paradigm.name)):
-                changes.append(f"task was {other.where.task}, now {task}")
-            if stored_code(other.where.path, other.history) != self._protocol.code:
-                changes.append("the paradigm's file has been changed")
-            if other.history.headers[-1].wording != self._protocol.wording.texts:
-                changes.append("the wording is another")
-            if changes:
-                yield (
-                    f"The protocol differs from that of {other.where.name}: {'; '.join(changes)}.",
-                    "If that is not meant, close and use the same protocol.",
-                )
+
+    def _usual_session(self, theirs: list[VisitFolder]) -> str | None:
+        """The paradigm's first, unless an earlier release began this visit without any."""
+        paradigm = self._protocol.paradigm
+        bare = (one for one in theirs if one.session is None and one.matches(task=paradigm.name))
+        if not paradigm.sessions or any(History.read(one.path).attempts for one in bare):
+            return None
+        return paradigm.sessions[0]
 
     def _folder(self, theirs: list[VisitFolder]) -> VisitFolder:
         subject, task = self._typed, self._protocol.paradigm.name
@@ -270,7 +314,7 @@ class Person:
                 )
 
     def _changes(self, other: OtherVisit) -> dict[str, str]:
-        """In words, by setting."""
+        """The settings that differ from those of another visit, each with both its values."""
         stored = other.history.headers[-1].settings or {}
         before = {**self._protocol.paradigm.former_settings, **stored}
         now = self._protocol.settings.model_dump(mode="json")
@@ -286,12 +330,11 @@ def journal_sizes(folder: Path) -> dict[str, int]:
 
 
 def mixed_sessions(subject_id: str) -> BadInput:
-    folder = f"sourcedata/sub-{subject_id}"
     return BadInput(
         f"Subject {subject_id} cannot have visits both with and without a session: "
         "that is not valid BIDS.",
-        f"Give the one without a session a label: make a folder such as {folder}/ses-1, move "
-        f"everything in {folder} but the ses- folders into it, and run `pavctl export`.",
+        "Give the one without a session a label: on the console's first page, or with "
+        f"`pavctl rename DIR --subject {subject_id} --to-session 1`.",
     )
 
 

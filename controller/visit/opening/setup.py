@@ -59,6 +59,7 @@ class Visit:
     _: KW_ONLY
     sounds: Mapping[str, Sound] = field(default_factory=dict)  # still to be stored
     journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
+    new_folder: bool = False  # it did not exist before this launch
     replaces: bool = False  # the folder holds another person's set-up, to be set aside
     warnings: Sequence[Check] = ()  # about how it fits the person's other visits
     other_wording: bool = False  # the protocol now has another one than the visit began with
@@ -84,6 +85,21 @@ class Visit:
             )
         except BadInput:  # a slip, which the readiness list names
             return False
+
+    @property
+    def questions(self) -> list[Check]:
+        """What looks like a slip in its ID, session or protocol, and bars it until confirmed."""
+        return [one for one in self.warnings if one.bars and one.key not in self.history.overruled]
+
+    def confirmed(self) -> "Visit":
+        """The same visit, after the operator has said that it is meant."""
+        fix = "The operator confirmed it."
+        return replace(
+            self,
+            warnings=[
+                Check(w.device, "warn", w.message, fix) if w.bars else w for w in self.warnings
+            ],
+        )
 
     def store_stimuli(self) -> None:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
@@ -218,6 +234,7 @@ def prepare_visit(
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
         journal_sizes=person.journal_sizes, replaces=person.replaces,
+        new_folder=not folder.exists(),
         warnings=person.warnings() + changed,
         other_wording=named.texts != protocol.wording.texts,
         fired_before=frozenset(person.fired_before() & rig.stimulators.keys()),

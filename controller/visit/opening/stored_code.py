@@ -1,5 +1,6 @@
 """The text of a lab's paradigm that a visit runs, and when a mended file may replace it."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +40,12 @@ def stored_protocol(folder: Path, history: History) -> Protocol:
         stored_wording(history),
         stored_inputs(folder, history),
     ).labelled(header.task if header.usual_task else None)
+
+
+def protocol_for_session(folder: Path, history: History, session: str) -> Protocol:
+    """The protocol of a visit, for a later session of the same person."""
+    stored = stored_protocol(folder, history)
+    return replace(stored, pictures=None, session=session, preset=history.headers[-1].preset)
 
 
 def phases_to_do(protocol: Protocol, history: History) -> list[Outline]:

@@ -1,4 +1,4 @@
-"""Acquisition in session 1, or in a visit without a session. Extinction in session 2."""
+"""Acquisition in session 1, and extinction in session 2."""
 
 from PIL.Image import Image
 
@@ -37,11 +37,6 @@ CROSS = Scene((Cross(),))
 
 
 def visit(settings: Threat, subject: Subject) -> Plan:
-    if subject.session not in (None, "1", "2"):
-        raise BadInput(
-            f"The task threat has no session {subject.session}.",
-            "Give 1 for acquisition, or 2 for extinction.",
-        )
     extinction = subject.session == "2"
     plus = conditioned_cue(subject) if extinction else counterbalanced_cue(settings, subject)
     cues = {PLUS: plus, MINUS: CUES[1 - CUES.index(plus)]}
@@ -146,6 +141,7 @@ PARADIGM = Paradigm(
         "pupil": PupilBy(ROLES),
     },
     learning=Learning("cue", "reinforced", "rating", event=ROLES),
+    sessions=["1", "2"],
     fixed_settings=["us", "design", "images"],
     former_settings={"design": 1, "images": None},
     sounds=sounds,

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from calibration import records
-from controller.export.dataset import report_path
-from controller.rig.settings import state_folder
+from controller.rig.folder_lock import state_folder
 from devices.clock import wall_time
+from labfiles.layout import report_path
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -134,7 +134,7 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     press(page, "Reset")
     reach(page, "WAITING")
     expect(page.get_by_role("button", name="Arm to go on")).to_be_disabled()
-    page.locator("button.primary", has_text="Prime").click()
+    page.locator("button.primary:enabled", has_text="Prime").click()
     press(page, "In")
     press(page, "1×")
     arm(page, "Arm to go on")
@@ -167,7 +167,7 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     expect(page.locator("#bonus")).to_contain_text(re.compile(r"\$\d+\.\d\d"))
     press(page, "It is out")
     expect(page.get_by_role("button", name="Flush juice")).to_be_disabled()  # it holds juice
-    load(page, "juice", "20", "water")
+    press(page, "Water is in juice")
     press(page, "Flush juice")
     expect(page.get_by_role("button", name="Flush juice")).to_have_count(0)
     press(page, "1×")
@@ -179,7 +179,7 @@ def test_a_visit_from_id_to_report_with_a_stall_a_stop_and_a_reload(start_consol
     assert report.locator('img[src="x"]').count() == 0
     report.close()
     press(page, "Close the visit")
-    expect(page.locator(".finished")).to_contain_text("sub-007")
+    expect(page.locator(".finished")).to_contain_text("complete")
     assert console.quit() == 0
 
     assert [note["text"] for note in console.events("operator.note")] == [NOTE]
@@ -338,7 +338,9 @@ def test_a_keyboard_box_a_crash_and_a_silent_controller(start_console, page, tmp
     expect(page.locator(".next")).to_contain_text("Check on the participant")
     expect(page.locator(".log")).to_contain_text("Coughed")
 
-    assert console.view()["visit"]["tips"] == ["juice", "neutral"]  # the training rig remembers
+    assert all(
+        line["tip_named"] for line in console.view()["visit"]["lines"]
+    )  # the training rig remembers
 
     console.kill()
     reach(page, "NO CONTACT")

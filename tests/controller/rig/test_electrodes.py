@@ -1,6 +1,5 @@
 """Electrodes that were noted as on keep a stimulator's port closed, whoever wants it."""
 
-import json
 from unittest import mock
 
 import pytest
@@ -66,18 +65,14 @@ def steps(room):
     return [check.step for check in room.opened.blockers()]
 
 
-def first_page(lobby):
-    return json.loads(bytes(lobby.update({}).view))
-
-
 def test_after_a_crash_the_first_page_has_them_taken_off(room):
     room.open()
     put(room, True)
     room.opened.crash()
     lobby = room.lobby()
-    assert first_page(lobby)["headline"] == "Take the electrodes of shock off."
+    assert room.first_page(lobby)["headline"] == "Take the electrodes of shock off."
     lobby.carry_out(command("electrodes", stimulator="shock", on=False))
-    assert first_page(lobby)["lobby"]["electrodes_on"] == []
+    assert room.first_page(lobby)["lobby"]["notices"] == []
     room.open(do="resume")
     assert steps(room) == ["electrodes_on", "work_up"]
 
@@ -123,7 +118,7 @@ def test_a_day_without_stimuli_asks_where_they_are_and_keeps_the_answer(room):
     put(room, True)
     assert steps(room) == []
     room.opened.crash()
-    assert first_page(room.lobby())["lobby"]["electrodes_on"] == ["shock"]
+    assert room.first_page()["headline"] == "Take the electrodes of shock off."
     room.open(do="resume", session="2")
     put(room, False)
     assert steps(room) == ["locate_electrodes"]  # taking them off was no answer to that

@@ -1,6 +1,5 @@
 """No dose from a line that is not ready: through the console's commands, and in the terminal."""
 
-import json
 from datetime import datetime, timedelta
 from importlib import resources
 
@@ -25,6 +24,10 @@ def end_of_input():
 
 def lines(room):
     return {line["name"]: line for line in room.view()["visit"]["lines"]}
+
+
+def having(room, fact):
+    return [line["name"] for line in room.view()["visit"]["lines"] if line[fact]]
 
 
 def steps(room):
@@ -65,7 +68,7 @@ def test_a_tip_counts_only_after_the_prime_and_until_the_next_load(room):
     room.make_ready()
     room.do("refill", line="juice", ml="60")
     room.do("prime", line="juice")
-    assert (room.view()["visit"]["tips"], steps(room)) == (["neutral"], ["name_tip"])
+    assert (having(room, "tip_named"), steps(room)) == (["neutral"], ["name_tip"])
 
 
 def test_enter_alone_makes_a_fresh_rig_ready_but_calls_no_used_tube_new(room):
@@ -180,7 +183,7 @@ def test_the_next_person_needs_the_mouthpiece_asked_about_and_the_lines_made_rea
     room.do("mouthpiece", inserted=True)
     room.open("02")
     assert steps(room) == ["locate_mouthpiece", "new_tube", "new_tube"]
-    assert room.view()["visit"]["tips"] == []
+    assert having(room, "tip_named") == []
     assert "another participant's mouth" in room.ask("practice", line="juice")
     assert "mouthpiece is in" in room.ask("prime", line="juice")
     room.do("mouthpiece", inserted=True)  # saying so does not make the lines this person's
@@ -216,7 +219,7 @@ def test_rinse_water_is_known_to_be_water(room):
     room.do("flush", line="neutral")
     room.do("refill", line="juice", ml="60")  # after the last phase, that is water
     room.do("flush", line="juice")
-    assert room.view()["visit"]["flushed"] == ["juice"]
+    assert having(room, "rinsed") == ["juice"]
     room.open("02")
     room.do("new_tube", line="juice")
     room.do("prime", line="juice")
@@ -259,7 +262,7 @@ def test_a_failed_weigh_check_bars_a_run_unless_it_is_overruled(room):
 def test_the_terminal_weighs_and_overrules_alike(room):
     weigh = (("Run 1:", "weigh"), ("Which line", "juice"), ("grams", "1,26"))
     assert (room.run(*weigh).code, room.history().attempts) == (1, [])
-    assert room.run(("What now", "overrule"), ("reason", "Not tared")).code == 0
+    assert room.run(("What now", "overrule"), ("Reason", "Not tared")).code == 0
     overruled = [c for c in room.history().attempts[0].start.findings if c.overruled]
     assert [(check.step, check.overruled) for check in overruled] == [("weigh", "Not tared")]
     assert room.run(*NEW_TUBES, ("What now", "weigh"), ("grams", "1.89"), subject="02").code == 0
@@ -403,9 +406,10 @@ def test_a_study_without_pumps_or_a_scanner_never_hears_of_them(make_room):
 
 def test_a_visit_that_was_only_set_up_is_listed_and_never_resumed_unsaid(room):
     room.open()
+    room.make_ready("juice")
     lobby = room.lobby("runs=1")
-    [listed] = json.loads(bytes(lobby.update({}).view))["lobby"]["visits"]
-    assert (listed["subject"], listed["complete"], listed["begun"]) == ("01", False, False)
+    [listed] = room.first_page(lobby)["lobby"]["people"][0]["visits"]
+    assert (listed["key"], listed["complete"]) == ("01", False) and "set up only" in listed["about"]
     with pytest.raises(Refused, match="already has a visit"):
         lobby.carry_out(command("open", subject="01"))
     room.open(do="resume", lobby=lobby)
@@ -415,7 +419,8 @@ def test_a_visit_that_was_only_set_up_is_listed_and_never_resumed_unsaid(room):
     refused = room.run(more=other)
     assert (refused.code, "runs was 2, now 1" in refused.said) == (2, True)
     assert "Carrying on with the visit" in room.run(QUIT).said
-    assert (room.run(more=(*other, "--anew")).code, room.doses()) == (0, 2)
+    same = ("same person", "same")
+    assert (room.run(same, more=(*other, "--anew")).code, room.doses()) == (0, 2)
     assert room.run(more=(room.protocol, "--anew")).code == 2  # not once it has begun
 
 
@@ -449,13 +454,15 @@ def test_leaving_leads_through_the_mouthpiece_and_the_flush_in_both_faces(room):
     room.make_ready()
     room.do("mouthpiece", inserted=True)
     room.opened.stop("test")
-    leaving = [(check["step"], check["bars"]) for check in room.view()["visit"]["leaving"]]
+    leaving = [
+        (check["step"], check["bars"]) for check in room.view()["visit"]["leaving"]["steps"][:-1]
+    ]
     assert leaving == [("mouthpiece_out", True), ("reset", False), *[("flush", False)] * 2]
     ran = room.run(QUIT, ("Flush line juice", "flush"))
     assert asked_in_order(ran, "Run 1:", "mouthpiece out", "ml of water", "Flush line neutral")
     assert ledger(room).rinsed and "Line neutral has not been flushed" in ran.said
     room.open(do="resume")
-    assert [check["line"] for check in room.view()["visit"]["leaving"]] == ["neutral"]
+    assert [check["line"] for check in room.view()["visit"]["leaving"]["steps"][:-1]] == ["neutral"]
 
 
 def test_what_bars_comes_first_and_names_its_device(room):
@@ -493,7 +500,7 @@ def test_a_line_of_water_does_not_keep_the_others_from_being_rinsed(make_room):
     for line in ("juice", "tap"):
         room.do("refill", line=line, ml="20", liquid="water")
         room.do("flush", line=line)
-    assert room.view()["visit"]["flushed"] == ["juice", "tap"]
+    assert having(room, "rinsed") == ["juice", "tap"]
 
 
 def test_the_bench_does_not_call_a_tube_of_water_primed(room):

@@ -76,13 +76,13 @@ def test_the_console_explains_the_slip_and_goes_on_once_it_is_mended(make_room):
     room.perform()
     assert LINE in room.view()["visit"]["next"]["ways"]["continue"]["hindrances"][0]
     assert LINE in room.perform("repeat")
-    (listed,) = room.lobby()._visits
+    (listed,) = room.first_page()["lobby"]["people"][0]["visits"]
     assert not (listed["complete"] or listed["problem"])
     Path(room.protocol).write_text(MENDED)
     begin(room, "zq", "resume")
     assert [room.perform(), room.perform(), room.doses()] == [None, None, 3]
     room.close()
-    assert export(room.out) and room.lobby()._visits[0]["complete"]
+    assert export(room.out) and room.first_page()["lobby"]["people"][0]["visits"][0]["complete"]
 
 
 def test_an_edit_reaches_neither_a_restarted_engine_nor_a_resumed_visit(room):

@@ -1,11 +1,11 @@
 """One person's sessions and tasks on one rig, in the console and the terminal."""
 
-import json
 from datetime import timedelta
 from unittest import mock
 
 import pytest
 
+from controller.console.lobby import Question
 from controller.journal.folders import list_visits
 from controller.visit.checks.readiness import readiness
 from devices.clock import wall_time
@@ -16,6 +16,8 @@ from testbed.faces import PLAN, command
 def do_visit(room, **fields):
     room.open(**fields)
     room.do("mouthpiece", inserted=False)
+    for line in ("juice", "neutral"):
+        room.do("new_tube", line=line)
     room.make_ready()
     room.do("mouthpiece", inserted=True)
     assert [room.perform(), room.perform()] == [None, None]
@@ -34,21 +36,19 @@ def test_the_tubes_stay_a_persons_own_for_the_day(room, tmp_path):
 
     with mock.patch("controller.rig.launch.wall_time", lambda: wall_time() + timedelta(days=1)):
         room.open(session="2")
-    assert steps_needed(room) == {"load"}
+    assert steps_needed(room) == {"new_tube"}
     room.open("02", session="1")
-    assert steps_needed(room) == {"load"}
+    assert steps_needed(room) == {"new_tube"}
 
 
 def test_the_lobby_tells_a_persons_visits_apart(room):
     do_visit(room, session=" 1 ")
     room.open(session="2")
+    room.do("note", text="Late")
     turn = room.opened.turn
     lobby = room.lobby()
-    listed = json.loads(bytes(lobby.update({}).view))["lobby"]["visits"]
-    assert {(v["subject"], v["session"], v["task"], v["complete"]) for v in listed} == {
-        ("01", "1", "two", True),
-        ("01", "2", "two", False),
-    }
+    (person,) = room.first_page(lobby)["lobby"]["people"]
+    assert [(v["session"], v["complete"]) for v in person["visits"]] == [("1", True), ("2", False)]
     with pytest.raises(Refused, match="sub-01_ses-1 already has a visit"):
         lobby.carry_out(command("open", subject="01", session="1"))
     with pytest.raises(Refused, match="has 2 visits"):
@@ -61,8 +61,10 @@ def test_the_lobby_tells_a_persons_visits_apart(room):
 
 def test_a_visit_that_was_only_set_up_without_its_session_binds_nothing(room):
     do_visit(room, subject="02", session="1")
-    room.open(session="")
-    assert "This visit has no session" in room.perform()
+    with pytest.raises(Question, match="This visit has no session"):
+        room.open(session="")
+    room.open(session="", confirmed=True)
+    room.do("note", text="Set up")
     do_visit(room, session="1")
 
 
@@ -86,8 +88,7 @@ def test_what_is_left_of_an_earlier_visit_can_be_left_out(make_room):
 def test_a_mistyped_id_that_was_mended_keeps_its_group_and_assignment(room):
     do_visit(room, subject="10", session="1")
     first, folder = room.opened.visit.subject, room.opened.visit.launch.folder.parent
-    room.lobby()
-    folder.rename(folder.with_name("sub-01"))
+    room.lobby().carry_out(command("rename", subject="10", to="01"))
     for fields in ({"do": "resume", "session": "1"}, {"session": "2"}):
         room.open("01", **fields)
         now = room.opened.visit.subject

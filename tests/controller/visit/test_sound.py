@@ -144,7 +144,10 @@ def test_only_a_phase_with_sounds_waits_for_the_level_check(room):
     sleep(room.clock, 1)
     room.do("reset")
     room.do("play", sound=" BEEP")
-    assert room.view()["visit"]["sound"] == {"names": ["blast", "beep"], "heard": "beep"}
+    (row,) = [row for row in room.view()["visit"]["participant"] if row["title"] == "Sound"]
+    assert [offer["label"] for offer in row["offers"] if offer["enabled"]] == [
+        "Play blast", "Play beep", "The level is right",
+    ]  # fmt: skip
     room.do("level")
     room.open(do="resume")
     assert not room.opened.blockers()

@@ -80,7 +80,11 @@ def test_only_the_page_and_reports_are_served(console, path):
     b'{"do": "note", "text": "\\ud800"}', b'{"do": "note", "text": "%s"}' % (b"x" * 40_000),
 ], ids=lambda body: repr(body[:30]))  # fmt: skip
 def test_a_malformed_command_is_refused_in_words(console, body):
-    status, answer = console.request(console.root + "command", body)
+    def answered():  # and not turned away as one of too many
+        status, answer = console.request(console.root + "command", body)
+        return status != 409 and (status, answer)
+
+    status, answer = console.poll(answered)
     assert status in (400, 413)
     assert json.loads(answer)["refusal"]
 
@@ -90,7 +94,7 @@ def test_a_malformed_command_is_refused_in_words(console, body):
     ("refill", {"line": "juice", "ml": "nan"}, "not a number"),
     ("refill", {"line": "juice", "ml": "600"}, "holds 0 to 60"),
     ("prime", {"line": "wine"}, "The lines are: juice, neutral"),
-    ("practice", {"line": "neutral"}, "mouthpiece is out"),
+    ("practice", {"line": "neutral"}, "Load it with neutral"),
     ("weigh", {"line": "juice", "grams": "3"}, "Dispense"),
     ("begin", {"turn": "01/7/7"}, "has moved on"),
     ("series", {"number": "²"}, "no series number"),

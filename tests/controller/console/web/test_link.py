@@ -6,7 +6,6 @@ import types
 import msgspec
 import pytest
 
-from controller.console import commands
 from controller.console.frames import Order, Reply, Update
 from controller.console.web.link import ServerLink
 
@@ -33,9 +32,9 @@ def send(pipe, secret, number, command):
 def test_stop_cancels_what_it_overtakes_and_strangers_are_not_heard(ends):
     link, pipe = ends
     pipe.send_bytes(b"noise")
-    send(pipe, "a guess", 1, commands.Prime("juice"))
-    send(pipe, link._secret, 2, commands.Reset())
-    send(pipe, link._secret, 0, commands.Stop())
+    send(pipe, "a guess", 1, b'{"do": "prime", "line": "juice"}')
+    send(pipe, link._secret, 2, b'{"do": "reset"}')
+    send(pipe, link._secret, 0, None)
     assert pipe.poll(60)
     reply = msgspec.json.decode(pipe.recv_bytes(), type=Reply)
     assert (reply.number, reply.refusal) == (2, "STOP was pressed, so this was not done.")

@@ -60,7 +60,9 @@ class Operator:
             self.deviated |= not room.ask(what, phase=rng.choice(phases or [0]), reason="Why")
         elif what == "leave_out_runs":
             self.deviated |= not room.ask(what, reason="Why")
-        elif visit["next"] and (what != "disarm" or visit["next"]["is_run"]):
+        elif visit["next"] and (
+            what != "disarm" or visit["phases"][session.history.finished]["is_run"]
+        ):
             self.interrupt(what)
         if room.opened.state == "STOPPED":
             room.do("reset")

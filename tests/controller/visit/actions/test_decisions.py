@@ -259,7 +259,10 @@ def test_series_numbers_pass_over_a_disarmed_arming_and_can_be_entered_late(read
     sleep(room.clock, 20)
     room.perform()
     runs = room.view()["visit"]["runs"]
-    assert [(run["name"], run["series"]) for run in runs] == [("run 1", 5), ("run 2", None)]
+    assert [(run["summary"]["name"], run["series"]) for run in runs] == [
+        ("run 1", 5),
+        ("run 2", None),
+    ]
     code, said = series("run 2=7")
     assert (code, "is open" in said) == (1, True)
     room.close()
@@ -296,12 +299,12 @@ def test_the_log_outlasts_a_crash_which_names_the_unknown_dose(ready):
     room.opened.crash()
 
     lobby = room.lobby()
-    (listed,) = json.loads(bytes(lobby.update({}).view))["lobby"]["visits"]
-    assert "take any mouthpiece out" in listed["crash"]
+    (notice,) = room.first_page(lobby)["lobby"]["notices"]
+    assert "take any mouthpiece out" in notice["text"]
     room.open(do="resume", lobby=lobby)
     visit = room.view()["visit"]
-    assert visit["crash"] == "The controller crashed in run 1, trial 1."
-    assert visit["unknown_doses"][0].startswith("The 0.6 ml of juice in trial 1 may")
+    assert visit["now"]["causes"][-1] == "The controller crashed in run 1, trial 1."
+    assert visit["now"]["warnings"][0].startswith("The 0.6 ml of juice in trial 1 may")
     assert next(e["where"] for e in visit["log"] if e["text"] == "Coughed") == "run 1, trial 1"
     crash = next(e for e in visit["log"] if "crashed" in e["text"])
     room.do("seen", entry=crash["id"])
@@ -310,7 +313,7 @@ def test_the_log_outlasts_a_crash_which_names_the_unknown_dose(ready):
     assert ("Never seen", 2) in unseen()
     assert not any("crashed" in text or "before" in text for text, _ in unseen())
     said = room.run(("Continue after", "skip")).said
-    for words in ("Never seen", "run 1, trial 1: Coughed", "take any mouthpiece out"):
+    for words in ("Never seen", "run 1, trial 1: Coughed", "The mouthpiece is in. Take it out."):
         assert words in said
 
 
@@ -321,16 +324,16 @@ def test_a_dose_that_stop_cut_short_is_not_called_unknown_once_the_pump_has_told
     ready.opened.stop("a test")
     ready.opened.await_end()
     assert ready.opened.history.attempts[0].doses[0].outcome == "partial"
-    assert ready.view()["visit"]["unknown_doses"] == []
+    assert ready.view()["visit"]["now"]["warnings"] == []
 
 
 def test_the_terminal_redoes_leaves_out_and_corrects_a_series(room):
     ran = room.run(
-        ("series number", "redo"), ("Which one", "1"), ("reason", "Asleep"),
+        ("series number", "redo"), ("Which one", "1"), ("Reason", "Asleep"),
         ("series number", "4"), ("series number", "6"),
-        ("Run 2:", "scans"), ("Which scan", "1"), ("series number", "x"), ("series number", "5"),
-        ("Run 2:", "scans"), ("Which scan", "3"), ("series number", "2"), ("called", "T1"),
-        ("Run 2:", "omit"), ("which", "9"), ("which", "1"), ("reason", "Late"),
+        ("Run 2:", "scans"), ("Which scan", "1"), ("Series number", "x"), ("Series number", "5"),
+        ("Run 2:", "scans"), ("Which scan", "3"), ("series number", "2"), ("Other scan", "T1"),
+        ("Run 2:", "omit"), ("which", "9"), ("which", "1"), ("Reason", "Late"),
     )  # fmt: skip
     assert ran.code == 0, ran.said
     assert "run 1 (unusable)" in ran.said
@@ -458,9 +461,9 @@ def test_a_mistaken_repeat_of_a_run_that_is_then_kept_is_not_serious(dry):
 
 def test_the_terminal_leaves_out_before_any_line_work_and_reopens_a_complete_visit(room):
     decide = (room.protocol, "--decide")
-    ran = room.run(("What first", "omit"), ("which", "1"), ("reason", "No juice"), more=decide)
+    ran = room.run(("What first", "omit"), ("which", "1"), ("Reason", "No juice"), more=decide)
     assert (ran.code, room.pumped("juice")) == (0, [])
-    ran = room.run(("What first", "redo"), ("Which one", "2"), ("reason", "Found"), more=decide)
+    ran = room.run(("What first", "redo"), ("Which one", "2"), ("Reason", "Found"), more=decide)
     assert (ran.code, room.doses()) == (0, 2)
     assert "No series number for run 2." in ran.said
     assert attempts(room, "number", "status") == [("2", "completed"), ("1", "left_out")]

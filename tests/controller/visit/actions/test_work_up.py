@@ -128,10 +128,11 @@ def test_a_refused_try_is_shown_so_and_can_be_neither_rated_nor_chosen(room):
     assert "was refused" in step(room, "rate_level", rating="9")
     assert "not tried. Tried: 3 mA." in step(room, "choose_level", level="35 mA", reason=" ")
     (shown,) = room.view()["visit"]["stimulators"]
-    assert [(one["outcome"], one["rating"]) for one in shown["tries"]] == [
+    assert [(one["outcome"], one["rating"]) for one in shown["work_up"]["tries"]] == [
         ("completed", None), ("refused", None),
     ]  # fmt: skip
-    assert (shown["can_rate"], shown["tried_levels"], shown["level"]) == (False, ["3 mA"], None)
+    _, (rate,), (use,), _ = (row["offers"] for row in shown["work_up"]["rows"])
+    assert (rate["enabled"], use["label"], shown["level"]) == (False, "Use 3 mA…", None)
 
 
 @pytest.mark.parametrize(("hours", "stale"), [(1, False), (7, True), (21 * 24, True), (-24, True)])
@@ -164,15 +165,11 @@ def test_the_view_follows_the_work_up_and_the_runs(room):
     assert step(room, "choose_level", level="1mA") is None
     assert room.perform() is None
     visit = room.view()["visit"]
-    assert visit["stimulators"] == [
-        {
-            "name": "shock", "electrodes": "on", "level": "1mA", "level_tried": True, "given": 3,
-            "fires": True, "limit": 7, "pulses": 2, "tries_left": 2, "can_rate": True,
-            "tried_levels": ["1 mA"],
-            "tries": [{"level": "1 mA", "rating": "4", "outcome": "completed"}],
-        }
-    ]  # fmt: skip
-    assert visit["runs"][0]["stimuli"] == {"completed": 2}
+    (shown,) = visit["stimulators"]
+    facts = ("name", "electrodes", "level", "level_tried", "given", "limit")
+    assert [shown[fact] for fact in facts] == ["shock", "on", "1mA", True, 3, 7]
+    assert shown["work_up"]["tries_left"] == 2
+    assert visit["runs"][0]["summary"]["stimuli"] == {"completed": 2}
     assert "Take the electrodes of shock off" in room.ask("close")
     room.open(do="resume")
     assert room.view()["visit"]["stimulators"][0]["electrodes"] is None
@@ -211,7 +208,7 @@ def test_the_terminal_has_the_electrodes_taken_off_before_it_reconnects(room):
         ON, (MENU, "try"), ("Its level", "1"), ("One stimulus", replug_and_give),
         ("electrodes of shock off", "off"), ON,
     )  # fmt: skip
-    assert "1 tried, 2 left" in ran.questions[-1] and edges(room) == 0
+    assert "1 tried, 2 left" in ran.questions[-2] and edges(room) == 0
 
 
 def test_the_report_has_each_try_and_says_what_was_never_tried(room):

@@ -1,0 +1,32 @@
+"""A visit that was opened and left at once, as after a mistyped ID, leaves nothing behind."""
+
+import shutil
+from contextlib import suppress
+
+from controller.bus.messages.doses import GateState
+from controller.journal.history import History
+from controller.outputs.kinds import KINDS
+from controller.visit.opening.former_holder import had_participant
+from controller.visit.opening.setup import Visit
+from labfiles.layout import SOURCES
+
+
+def remove_if_empty(visit: Visit) -> bool:
+    """Once it is closed, delete a folder that this launch made, if nothing happened in it."""
+    folder = visit.where.path
+    if not visit.new_folder or _holds_something(visit.history):
+        return False
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):  # at the first that holds another visit
+        for parent in folder.parents:
+            parent.rmdir()
+            if parent.name == SOURCES:
+                break
+    return True
+
+
+def _holds_something(history: History) -> bool:
+    outputs = any(history.of(kind) for kind in KINDS)
+    on_a_line = any(isinstance(e, GateState) and e.action == "ledger" for e in history.others)
+    done = history.attempts or history.decisions or history.notes or outputs or on_a_line
+    return bool(done or had_participant(history))
