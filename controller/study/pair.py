@@ -86,19 +86,24 @@ def _check_length(scan: Scan, attempt: Attempt, image: Image) -> None:
 
 
 def _scan(source: Source, typed: str) -> Scan:
-    """A run that was scanned several times must be named with its attempt."""
+    """By its name, or as "run 2" if no other has that number. A repeat needs its attempt."""
 
     def plain(text: str) -> str:
         return "".join(filter(str.isalnum, text.casefold()))
 
-    scans, attempts = scans_of(source), scanned(source)
-    for scan in scans:
+    def names(scan: Scan) -> set[str]:
         start = attempts[scan.key].start
-        if plain(typed) in (plain(scan.name), plain(f"{start.title} attempt {start.attempt}")):
-            return scan
+        titles = (start.title, f"run {start.number or 1}")
+        endings = ("", f" attempt {start.attempt}")
+        return {plain(title + ending) for title in titles for ending in endings}
+
+    scans, attempts = scans_of(source), scanned(source)
+    exact = [scan for scan in scans if plain(typed) == plain(scan.name)]
+    if len(found := exact or [scan for scan in scans if plain(typed) in names(scan)]) == 1:
+        return found[0]
     raise BadInput(
-        f"This visit has no scan called {typed!r:.80}.",
-        f"It has: {'; '.join(scan.name for scan in scans) or 'none'}.",
+        f"This visit has {'several scans' if found else 'no scan'} called {typed!r:.80}.",
+        f"It has: {'; '.join(scan.name for scan in found or scans) or 'none'}.",
     )
 
 

@@ -128,3 +128,12 @@ def test_decisions_that_cannot_be_read_change_no_file(visit, scan, pavctl, text)
     (visit.journal().parent / "pairs.json").write_text(text)
     result = pavctl("export", visit.root)
     assert result.code == 2 and "pairs.json" in result.err and visit.exported() == before
+
+
+def test_a_run_goes_by_its_number_unless_that_is_in_doubt(visit, scan, pair):
+    renamed = {"name": "acquisition"}
+    visit.rewrite(lambda e: [e | renamed if e["kind"] == "phase.start" else e])
+    tables = scan(2, "run-1"), scan(3, "run-2")
+    assert pair("run 1=lost").code == 0 and runs(*tables) == [2, 3]
+    visit.rewrite(lambda e: [e | {"number": 1} if e["kind"] == "phase.start" else e])
+    assert "several scans called" in pair("run 1=lost").err
