@@ -22,7 +22,8 @@ from scipy import ndimage, stats
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from paradigms.analysis.imaging.images import Grid, Mask, find_bold
+from paradigms.analysis.imaging.fmriprep import find_bold
+from paradigms.analysis.imaging.images import Grid, Mask
 from paradigms.analysis.imaging.searchlight import scored_blocks, searchlight
 from paradigms.analysis.imaging.svm import Array
 from paradigms.analysis.reading.dataset import open_dataset

@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from paradigms.analysis.imaging.images import find_bold
+from paradigms.analysis.imaging.fmriprep import find_bold
+from paradigms.analysis.imaging.scans import ScanModel
 from paradigms.analysis.reading.dataset import open_dataset
-from paradigms.builtin.rulememory.similarity.patterns import Model
 from paradigms.builtin.rulememory.similarity.report import analyze
 from testbed import planted_similarity as planted
 from testbed.planted_strategies import drawn_values
@@ -32,7 +32,9 @@ def tests_of_a_group(people: int, seed: int) -> pd.DataFrame:
             )
         dataset, atlas = open_dataset(root), planted.write_atlas(root, EMPTY)
         began_s = time.process_time()
-        results = analyze(dataset, find_bold(dataset, None, None), [atlas], Model(), {}, PLACEMENTS)
+        results = analyze(
+            dataset, find_bold(dataset, None, None), [atlas], ScanModel(), {}, PLACEMENTS
+        )
         print(f"{(time.process_time() - began_s) / people:.1f} s of CPU a person")
     names = {f"atlas-{number}": name for number, name in enumerate(planted.PLANTED, 1)}
     tests = results.tables["effects"]

@@ -11,8 +11,7 @@ from paradigms.loading import catalogue
 
 FAMILIES = all_families()
 STILL_WITHOUT_NULLS = {
-    # The images and the strategy:
-    "decode",
+    # The analyses of `rulememory`:
     "strategy",
     "similarity",
 }

@@ -60,6 +60,14 @@ Space = Annotated[
     str | None,
     Option(metavar="NAME", help="Their space, if there are several.", rich_help_panel=IMAGES),
 ]
+Only = Annotated[
+    list[str] | None,
+    Option(
+        metavar="PART",
+        help="Choose among a run's images by a part of the name, such as rec-norm.",
+        rich_help_panel=IMAGES,
+    ),
+]
 Tr = Annotated[
     float | None,
     Option(help="Seconds. Default: from the sidecar or header.", rich_help_panel=IMAGES),
@@ -71,9 +79,12 @@ Confounds = Annotated[
     list[str] | None,
     Option(
         metavar="NAME",
-        help="fMRIPrep columns, such as 'cosine*'; repeat for more.",
+        help="Further fMRIPrep columns, such as 'a_comp_cor_0?'; repeat for more.",
         rich_help_panel=MODEL,
     ),
+]
+MotionAndDrift = Annotated[
+    bool, Option(help="Regress out fMRIPrep's motion, and slow drift.", rich_help_panel=MODEL)
 ]
 Jobs = Annotated[int, Option(min=1, max=256, help="Processes to use.")]
 Cluster = Annotated[
@@ -115,15 +126,22 @@ def opened_dataset(
 
 
 def chosen_images(
-    dataset: "Dataset", bold: list[Path] | None, derivatives: Path | None, space: str | None
+    dataset: "Dataset",
+    bold: list[Path] | None,
+    derivatives: Path | None,
+    space: str | None,
+    only: list[str] | None,
 ) -> dict[str, dict[int, Path]]:
     """Each person's images by run: those named, or else those found."""
-    from paradigms.analysis.imaging.images import assign_bold, find_bold
+    from paradigms.analysis.imaging.fmriprep import find_bold
+    from paradigms.analysis.imaging.images import assign_bold
 
     if not bold:
-        return find_bold(dataset, derivatives, space)
-    if derivatives or space:
-        raise BadInput("--bold names the images itself.", "Leave out --derivatives and --space.")
+        return find_bold(dataset, derivatives, space, only or ())
+    if derivatives or space or only:
+        raise BadInput(
+            "--bold names the images itself.", "Leave out --derivatives, --space and --only."
+        )
     if len(dataset.subjects) > 1:
         raise BadInput("--bold takes one person's images.", "Name that person with one --subject.")
     (subject,) = dataset.subjects

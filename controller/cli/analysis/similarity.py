@@ -6,6 +6,7 @@ from typer import Option
 
 from controller.cli.analysis.options import (
     Alpha,
+    AsPublished,
     Bold,
     Cluster,
     Confounds,
@@ -15,7 +16,10 @@ from controller.cli.analysis.options import (
     Gamma,
     Jobs,
     Masks,
+    MotionAndDrift,
+    Only,
     Out,
+    Pool,
     Session,
     Space,
     Subjects,
@@ -40,9 +44,11 @@ def similarity(
     bold: Bold = None,
     derivatives: Derivatives = None,
     space: Space = None,
+    only: Only = None,
     tr: Tr = None,
     drop_volumes: DropVolumes = 3,
     confound: Confounds = None,
+    motion_and_drift: MotionAndDrift = True,
     alpha: Alpha = None,
     weight: Weight = None,
     gamma: Gamma = None,
@@ -54,19 +60,22 @@ def similarity(
     as_json: JsonFlag = False,
     task: Task = None,
     session: Session = None,
+    as_published: AsPublished = False,
+    pool: Pool = False,
 ) -> None:
     """Find the regions whose patterns follow the rule, the cue, or the change of strategy."""
     if not mask:
         raise BadInput("No regions are given.", "Name an atlas, or each region, with --mask FILE.")
     check_tr(tr)
     dataset = opened_dataset(
-        folder, subjects, task or "rulememory", "similarity", out, "nilearn", session=session
-    )
-    from paradigms.builtin.rulememory.similarity.patterns import Model
+        folder, subjects, task or "rulememory", "similarity", out, "nilearn", session=session,
+        as_published=as_published, pool=pool,
+    )  # fmt: skip
+    from paradigms.analysis.imaging.scans import ScanModel
     from paradigms.builtin.rulememory.similarity.report import analyze
 
     fixed = fixed_parameters(alpha, weight, gamma)
-    images = chosen_images(dataset, bold, derivatives, space)
-    model = Model(tr, drop_volumes, tuple(confound or ()))
+    images = chosen_images(dataset, bold, derivatives, space, only)
+    model = ScanModel(tr, drop_volumes, tuple(confound or ()), motion_and_drift)
     results = analyze(dataset, images, mask, model, fixed, placements, jobs, cluster)
     publish(results, dataset, "similarity", out, as_json)

@@ -9,6 +9,7 @@ from typer import Option
 from controller.cli.analysis.learning import learning
 from controller.cli.analysis.options import (
     MODEL,
+    AsPublished,
     Bold,
     Cluster,
     Confounds,
@@ -17,7 +18,10 @@ from controller.cli.analysis.options import (
     Folder,
     Jobs,
     Masks,
+    MotionAndDrift,
+    Only,
     Out,
+    Pool,
     Session,
     Space,
     Subjects,
@@ -65,17 +69,20 @@ def decode(
     bold: Bold = None,
     derivatives: Derivatives = None,
     space: Space = None,
+    only: Only = None,
     tr: Tr = None,
     drop_volumes: DropVolumes = 3,
     model: Annotated[
         Response,
         Option(
             case_sensitive=False,
-            help="Of the response. 'guarded' keeps the CSp from leaking into the CSd.",
+            help="Of the response. 'onsets' is the paper's. Only 'guarded' keeps the CSp and the "
+            "liquid from leaking into the CSd.",
             rich_help_panel=MODEL,
         ),
-    ] = Response.ONSETS,
+    ] = Response.GUARDED,
     confound: Confounds = None,
+    motion_and_drift: MotionAndDrift = True,
     components: Annotated[
         int | None,
         Option(min=0, help="Of the PCA; 0 for no PCA. Default: 16.", rich_help_panel=_REGIONS),
@@ -124,6 +131,8 @@ def decode(
     ] = None,
     task: Task = None,
     session: Session = None,
+    as_published: AsPublished = False,
+    pool: Pool = False,
 ) -> None:
     """Decode the coming cue's identity and value from preprocessed BOLD."""
     if not (mask or searchlight):
@@ -139,22 +148,26 @@ def decode(
     check_range("--fwhm", fwhm, 0, 50)
     analysis = "searchlight" if searchlight else "decode"
     dataset = opened_dataset(
-        folder, subjects, task or "sequential", analysis, out, "nilearn", session=session
-    )
+        folder, subjects, task or "sequential", analysis, out, "nilearn", session=session,
+        as_published=as_published or model is Response.ONSETS, pool=pool,
+    )  # fmt: skip
     need_extra("numba", "analysis")
-    from paradigms.analysis.results import analysis_folder
+    from paradigms.analysis.results import Results, analysis_folder
     from paradigms.builtin.sequential.analysis.decode import in_regions
     from paradigms.builtin.sequential.analysis.decode_maps import Search, as_searchlight
+    from paradigms.builtin.sequential.analysis.decode_methods import with_published
     from paradigms.builtin.sequential.analysis.patterns import Model
 
-    images = chosen_images(dataset, bold, derivatives, space)
-    glm = Model(tr, drop_volumes, model.value, tuple(confound or ()))
-    if searchlight:
-        search = Search(radius, fwhm, correction.value, permutations, shuffles)
-        kept = (out or analysis_folder(dataset, analysis)) / "maps"
-        results = as_searchlight(dataset, images, mask or [], glm, search, kept, jobs, cluster)
-    else:
-        results = in_regions(
+    images = chosen_images(dataset, bold, derivatives, space, only)
+    chosen = Model(tr, drop_volumes, tuple(confound or ()), motion_and_drift, model.value)
+
+    def decoded(glm: Model) -> Results:
+        if searchlight:
+            search = Search(radius, fwhm, correction.value, permutations, shuffles)
+            kept = (out or analysis_folder(dataset, analysis)) / "maps"
+            kept = kept if glm == chosen else kept / "published"
+            return as_searchlight(dataset, images, mask or [], glm, search, kept, jobs, cluster)
+        return in_regions(
             dataset,
             images,
             mask or [],
@@ -166,6 +179,6 @@ def decode(
             jobs=jobs,
             cluster=cluster,
         )
-    if model is not Response.GUARDED:
-        results.notes.append("The CSp can leak into the CSd. Check an effect with --model guarded.")
+
+    results = with_published(decoded, chosen, as_published)
     publish(results, dataset, analysis, out, as_json)

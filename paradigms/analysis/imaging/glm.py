@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from paradigms.analysis.imaging.images import Mask, blocks
 
 Array = NDArray[np.float64]
+TENT_S = 2.0
 _HRF_S = 32.0
 
 
@@ -44,13 +45,26 @@ def misfit(times_s: Array, onsets_s: ArrayLike, durations_s: ArrayLike) -> Array
     return np.stack([shape.sum(axis=1) for shape in shapes], axis=1)
 
 
+def tents(times_s: Array, onsets_s: ArrayLike, first_s: float, last_s: float) -> Array:
+    """Time × knot: together these fit a mean response of any shape to the events.
+
+    Each is a triangle that peaks at its knot. The knots lie from `first_s` to `last_s` after an
+    onset, TENT_S apart.
+    """
+    knots_s = np.arange(first_s, last_s + TENT_S / 2, TENT_S)
+    since_s = times_s[:, None, None] - np.asarray(onsets_s, float)[:, None]
+    return np.asarray((1 - abs(since_s - knots_s) / TENT_S).clip(0).sum(axis=1))
+
+
 def estimator(events: Array, confounds: Array, drop_volumes: int) -> Array:
     """The event × volume weights that give the estimates, free of a quadratic trend."""
     trend = np.polynomial.legendre.legvander(np.linspace(-1, 1, len(events)), 2)
     nuisance = confounds[drop_volumes:] - confounds[drop_volumes:].mean(axis=0)
     nuisance /= np.maximum(np.linalg.norm(nuisance, axis=0), 1e-12)
     design = np.hstack([events[drop_volumes:], trend[drop_volumes:], nuisance])
-    return np.pad(np.linalg.pinv(design)[: events.shape[1]], ((0, 0), (drop_volumes, 0)))
+    # The cut-off drops what is left of a confound that repeats others, which is only rounding.
+    weights = np.linalg.pinv(design, rtol=1e-10)[: events.shape[1]]
+    return np.pad(weights, ((0, 0), (drop_volumes, 0)))
 
 
 def estimates(bold: Path, voxels: Mask, weights: Array) -> Array:

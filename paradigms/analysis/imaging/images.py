@@ -1,6 +1,5 @@
-"""Finding and reading preprocessed BOLD images, and the masks that go with them."""
+"""Reading preprocessed BOLD images, and the masks that go with them."""
 
-import fnmatch
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,9 +16,7 @@ from numpy.typing import NDArray
 
 from labfiles import bids
 from labfiles.errors import BadInput
-from labfiles.layout import read_tsv
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.reading.frames import numbers_in
 
 Mask = NDArray[np.bool_]
 MAX_REGIONS = 1000
@@ -127,42 +124,6 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
     return regions
 
 
-def find_bold(
-    dataset: Dataset, derivatives: Path | None, space: str | None
-) -> dict[str, dict[int, Path]]:
-    """Each subject's preprocessed runs, all from one space."""
-    top = derivatives or dataset.root / "derivatives"
-    spaces: dict[str, list[Path]] = {}
-    for subject in dataset.subjects:
-        for folder in (f"{'*/' * depth}sub-{subject}" for depth in range(3)):
-            for path in sorted(top.glob(f"{folder}/**/sub-{subject}_*_bold.nii*")):
-                keys = bids.entities(path)
-                wanted = dataset.holds(path) and keys.get("desc", "preproc") == "preproc"
-                if wanted and "echo" not in keys and not bids.is_unfinished(path):
-                    resolution = f"_res-{keys['res']}" if "res" in keys else ""
-                    spaces.setdefault(keys.get("space", "native") + resolution, []).append(path)
-    if not spaces:
-        raise BadInput(
-            f"{top} holds no sub-*_task-{dataset.task}_*desc-preproc_bold.nii.gz.",
-            "Run fMRIPrep and name its folder with --derivatives, or give --subject and one "
-            "--bold per run.",
-        )
-    fitting = [name for name in spaces if space in (None, name, name.partition("_")[0])]
-    if len(fitting) != 1 and space not in spaces:
-        raise BadInput(f"{top} has images in {', '.join(spaces)}.", "Choose one with --space.")
-    paths = spaces[space if space in spaces else fitting[0]]
-    found = {}
-    for subject in dataset.subjects:
-        own = [path for path in paths if bids.entities(path)["sub"] == subject]
-        runs = dataset.runs_of_images(subject, own)
-        found[subject] = bids.by_run(
-            (path for path, run in runs.items() if run is not None),
-            "Name one pipeline's folder with --derivatives, or give --bold.",
-            runs.get,
-        )
-    return found
-
-
 def assign_bold(
     paths: Sequence[Path], subject: str, runs: Sequence[int], dataset: Dataset | None = None
 ) -> dict[int, Path]:
@@ -194,35 +155,3 @@ def assign_bold(
         f"names {len(paths)} files.",
         "Give one per run, in order.",
     )
-
-
-def brain_mask(bold: Path) -> Path | None:
-    """fMRIPrep's mask for this image."""
-    path = bold.with_name(bold.name.replace("desc-preproc_bold", "desc-brain_mask"))
-    return path if path != bold and path.is_file() else None
-
-
-def confounds_file(bold: Path) -> Path:
-    spatial = ("space-", "cohort-", "res-", "desc-", "bold.")
-    parts = [part for part in bold.name.split("_") if not part.startswith(spatial)]
-    return bold.with_name("_".join([*parts, "desc-confounds_timeseries.tsv"]))
-
-
-def read_confounds(bold: Path, patterns: Sequence[str], volumes: int) -> NDArray[np.float64]:
-    """The columns of fMRIPrep's table that match, as volume × confound."""
-    if not patterns:
-        return np.empty((volumes, 0))
-    path = confounds_file(bold)
-    rows = read_tsv(path, "Give the file as fMRIPrep wrote it.")
-    if len(rows) != volumes:
-        raise BadInput(f"{path} has {len(rows)} rows for {volumes} volumes.", "Is it this run's?")
-    names: list[str] = []
-    for pattern in patterns:
-        matching = [name for name in rows.columns if fnmatch.fnmatch(name.lower(), pattern.lower())]
-        # Only some runs have outliers, so only a plain name has to be there.
-        if not matching and not (set(pattern) & set("*?") and "outlier" in pattern.lower()):
-            raise BadInput(f"{path} has no column like '{pattern}'.", "Check --confound.")
-        names += [name for name in matching if name not in names]
-    # A derivative has no value at the first volume.
-    values = [numbers_in(path, rows[name]).fillna(0) for name in names]
-    return np.array(values, float).reshape(len(names), volumes).T

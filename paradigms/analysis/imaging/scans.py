@@ -1,5 +1,6 @@
 """When a run's volumes were taken, checked against the run's events."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,37 @@ import numpy as np
 from labfiles import bids
 from labfiles.errors import BadInput
 from paradigms.analysis.imaging import images
+from paradigms.analysis.imaging.confounds import HIGH_PASS_S, Confounds, read_confounds
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid
 from paradigms.analysis.reading.dataset import Dataset
 
 PEAK_S = 5.0  # a cue whose response has not peaked when the image ends cannot be estimated
+
+
+@dataclass(frozen=True)
+class ScanModel:
+    """The choices that every analysis of images has about a run's GLM."""
+
+    tr_s: float | None = None
+    drop_volumes: int = 3
+    confounds: tuple[str, ...] = ()
+    """Patterns of further columns in fMRIPrep's table."""
+    motion_and_drift: bool = True
+
+    def nuisance_sentence(self, lacking_motion: Sequence[str]) -> str:
+        """For the methods text. `lacking_motion` are the people who have a run without it."""
+        parts = ["a quadratic trend"]
+        if self.motion_and_drift:
+            parts.append(f"cosines for drift (fMRIPrep's, or else to {HIGH_PASS_S:g} s)")
+            lacking = f" (missing for {len(lacking_motion)} of the people)" * bool(lacking_motion)
+            parts.append(f"fMRIPrep's six motion estimates{lacking}")
+        if self.confounds:
+            parts.append(f"its columns {', '.join(self.confounds)}")
+        return (
+            f"Each run's first {self.drop_volumes} volumes were left out, and its nuisance "
+            f"regressors were: {'; '.join(parts)}."
+        )
 
 
 @dataclass(frozen=True)
@@ -24,16 +51,18 @@ class Scan:
     times_s: Array
     """Of the volumes, on the events' clock."""
 
-    def confounds(self, names: tuple[str, ...], events: int, drop_volumes: int) -> Array:
-        """Volume × confound. Refuses a GLM with as many regressors as volumes."""
+    def confounds(self, model: ScanModel, regressors: int) -> Confounds:
+        """Refuses a GLM that, with these further regressors, has as many as there are volumes."""
         volumes = len(self.times_s)
-        confounds = images.read_confounds(self.bold, names, volumes)
-        if events + confounds.shape[1] + 3 >= volumes - drop_volumes:
+        found = read_confounds(
+            self.bold, volumes, self.tr_s, model.confounds, model.motion_and_drift
+        )
+        if (total := regressors + found.values.shape[1] + 3) >= volumes - model.drop_volumes:
             raise BadInput(
-                f"{self.bold} has too few volumes ({volumes}) for {events} events.",
+                f"{self.bold} has too few volumes ({volumes}) for a model of {total} regressors.",
                 "Check --drop-volumes and --confound.",
             )
-        return confounds
+        return found
 
 
 def open_scan(

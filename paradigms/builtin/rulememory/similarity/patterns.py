@@ -11,20 +11,13 @@ from labfiles.errors import BadInput
 from paradigms.analysis.imaging import glm
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid, read_regions
-from paradigms.analysis.imaging.scans import PEAK_S, open_scan
+from paradigms.analysis.imaging.scans import PEAK_S, ScanModel, open_scan
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.frames import Kind, read_frame, refuse_rows
 from paradigms.builtin.rulememory.settings import RuleMemory
 
 FEWEST_VOXELS = 10
 _COLUMNS: dict[str, Kind] = {"onset": float, "trial_type": str, "trial": float, "cue": str}
-
-
-@dataclass(frozen=True)
-class Model:
-    tr_s: float | None = None
-    drop_volumes: int = 3
-    confounds: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,21 +29,23 @@ class Run:
     """The trials that it estimates, as rows of the person's table."""
     weights: Array
     """Trial × volume: applied to a voxel's series, these give its estimates."""
+    lacks_motion: bool
 
 
 def prepare_run(
-    dataset: Dataset, trials: pd.DataFrame, table: Path, bold: Path, model: Model
+    dataset: Dataset, trials: pd.DataFrame, table: Path, bold: Path, model: ScanModel
 ) -> Run:
     """Check the image and events against the run's `trials`, and build the GLM."""
     cues, feedback_s = _read_events(table, trials)
     planned_s = (len(cues) + 1) * RuleMemory().after_timeout_s  # if every cue is missed
     scan = open_scan(dataset, table, bold, model.tr_s, cues["onset"].max(), planned_s)
     feedback = glm.regressors(scan.times_s, feedback_s, 0).sum(axis=1, keepdims=True)
-    confounds = scan.confounds(model.confounds, len(cues) + 1, model.drop_volumes)
+    confounds = scan.confounds(model, len(cues) + 1)
     design = glm.regressors(scan.times_s, cues["onset"], 0)
-    weights = glm.estimator(design, np.hstack([confounds, feedback]), model.drop_volumes)
+    weights = glm.estimator(design, np.hstack([confounds.values, feedback]), model.drop_volumes)
     peaked = (cues["onset"] + PEAK_S <= scan.times_s[-1]).to_numpy()
-    return Run(bold.absolute(), scan.grid, scan.tr_s, list(cues["row"][peaked]), weights[peaked])
+    rows = list(cues["row"][peaked])
+    return Run(bold.absolute(), scan.grid, scan.tr_s, rows, weights[peaked], confounds.lacks_motion)
 
 
 def _read_events(path: Path, trials: pd.DataFrame) -> tuple[pd.DataFrame, "pd.Series[float]"]:

@@ -12,7 +12,7 @@ import pandas as pd
 from labfiles.errors import BadInput
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import read_regions
-from paradigms.analysis.imaging.scans import check_one_grid, paired_runs
+from paradigms.analysis.imaging.scans import ScanModel, check_one_grid, paired_runs
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Finding, Results
 from paradigms.analysis.stats import statistics
@@ -28,7 +28,6 @@ from paradigms.builtin.rulememory.similarity.effects import (
 )
 from paradigms.builtin.rulememory.similarity.patterns import (
     FEWEST_VOXELS,
-    Model,
     Run,
     prepare_run,
     similarities,
@@ -64,7 +63,7 @@ def analyze(
     dataset: Dataset,
     bold: Mapping[str, dict[int, Path]],
     masks: Sequence[Path],
-    model: Model,
+    model: ScanModel,
     fixed: Mapping[str, float],
     placements: int = 5000,
     jobs: int = 1,
@@ -131,7 +130,7 @@ def analyze(
 
 
 def _prepare(
-    dataset: Dataset, bold: Mapping[str, dict[int, Path]], model: Model
+    dataset: Dataset, bold: Mapping[str, dict[int, Path]], model: ScanModel
 ) -> tuple[list[Person], list[str]]:
     """Everyone who can be analysed. All input is checked here, before the long work begins."""
     files, notes = run_tables(dataset)

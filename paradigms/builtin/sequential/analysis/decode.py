@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +13,11 @@ from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid, Mask, read_regions
 from paradigms.analysis.imaging.scans import check_one_grid, paired_runs
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.results import Finding, Results
-from paradigms.analysis.stats import statistics
+from paradigms.analysis.results import Results
 from paradigms.analysis.workers import Workers, open_workers
-from paradigms.builtin.sequential.analysis import decode_figures, regions, tuning
+from paradigms.builtin.sequential.analysis import decode_figures, decode_tests, regions, tuning
+from paradigms.builtin.sequential.analysis.decode_methods import describe
 from paradigms.builtin.sequential.analysis.folds import (
-    CHANCE,
     DECODERS,
     Fold,
     make_folds,
@@ -149,10 +147,9 @@ def in_regions(
     with open_workers(jobs, cluster) as workers:
         tasks = _tasks(dataset, people, masks, components, tune, shuffles, workers, notes)
         scored = list(workers.results(tasks))
-    extra, own_tests = {}, []
+    extra, papers = {}, model.response == "onsets"
+    own_tests = regions.tuned_tests(scored) if tune else []
     if tune:
-        own_tests = regions.tuned_tests(scored)
-        notes.append("After tuning, the t tests against 50 % are too bold. Go by the sign flips.")
         scored, extra["tuning"] = regions.tuned(scored, notes)
     if not scored:
         raise BadInput("The images have no signal inside the mask.", "Is it in the same space?")
@@ -174,26 +171,32 @@ def in_regions(
         figures={"accuracies": decode_figures.accuracies(table, folds)},
         notes=list(dict.fromkeys(notes)),
     )
-    if len(people) > 1:
-        for decoder in DECODERS:
-            results.findings += statistics.bonferroni(
-                [
-                    statistics.one_sample(f"{region}: {decoder}", rows[decoder], CHANCE)
-                    for region, rows in table.groupby("region", sort=False)
-                ]
-            )
-        results.findings += correlations(table, list(DECODERS))
-        if pair := compare or (names if len(names) == 2 else None):
-            results.findings += comparisons(table, *pair)
-    if shuffles:
-        extra["within_person"], own_tests = regions.permutation_tests(scored)
     results.findings += own_tests
+    if len(people) > 1:
+        if papers or not tune:  # tuning makes people's accuracies depend on each other
+            results.findings += decode_tests.against_chance(table, papers)
+        pair = compare or (names if len(names) == 2 else None)
+        results.findings += decode_tests.with_learning(table, pair, papers)
+    if shuffles:
+        extra["within_person"], against_shuffles = regions.permutation_tests(scored)
+        results.findings += against_shuffles
     for name, rows in extra.items():
         results.tables[name], results.summary[name] = rows, rows.to_dict("records")
     results.shown = ["regions", "tuning"] if tune else ["regions"]
     if len(people) > 2 and table[list(MEASURES)].notna().any(axis=None):
         results.figures["correlations"] = decode_figures.correlations(table)
+    describe(results, model, lacking_motion(people), _in_words(components, tune))
     return results
+
+
+def _in_words(components: int, tune: bool) -> str:
+    if tune:
+        return (
+            "In each region, each person's C and number of principal components were chosen on "
+            "other people, and that choice was repeated for every random sign flip of the test."
+        )
+    reduced = f"the training trials' first {components} principal components"
+    return f"In each region, the machines (C = 1) were given {reduced if components else 'all voxels'}."
 
 
 def _tasks(
@@ -225,38 +228,8 @@ def _tasks(
                 yield partial(regions.score, *about, orders, components)
 
 
-def comparisons(table: pd.DataFrame, first: str, second: str) -> list[Finding]:
-    """Whether accuracy rises more steeply with each measure of learning in the first region."""
-    one, other = (
-        table[table["region"] == name].set_index("subject").reindex(table["subject"].unique())
-        for name in (first, second)
-    )
-    return [
-        statistics.slope_difference(
-            f"{first} against {second}: {decoder} with {measure}",
-            one[measure],
-            one[decoder],
-            other[decoder],
-        )
-        for decoder, measure in product(DECODERS, MEASURES)
-        if table[measure].notna().any()
-    ]
-
-
-def correlations(table: pd.DataFrame, decoders: Sequence[str]) -> list[Finding]:
-    """Each decoder against each measure of learning, corrected over the regions."""
-    findings = []
-    for decoder, measure in product(decoders, MEASURES):
-        if table[measure].notna().any():
-            findings += statistics.bonferroni(
-                [
-                    statistics.correlation(
-                        f"{region}: {decoder} with {measure}", rows[decoder], rows[measure]
-                    )
-                    for region, rows in table.groupby("region", sort=False)
-                ]
-            )
-    return findings
+def lacking_motion(people: Sequence[Person]) -> list[str]:
+    return [one.subject for one in people if any(run.lacks_motion for run in one.runs)]
 
 
 def settings_of(people: Sequence[Person], model: Model) -> dict[str, object]:

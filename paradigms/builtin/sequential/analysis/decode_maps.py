@@ -1,13 +1,15 @@
 """Cross-decoding as a searchlight, with the group test and its clusters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from labfiles.errors import BadInput
+from paradigms.analysis.findings import Finding
 from paradigms.analysis.imaging import images, maps
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid, Mask
@@ -18,15 +20,18 @@ from paradigms.builtin.sequential.analysis import decode_figures
 from paradigms.builtin.sequential.analysis.decode import (
     Images,
     Person,
-    correlations,
+    lacking_motion,
     prepare,
     settings_of,
 )
-from paradigms.builtin.sequential.analysis.folds import CHANCE, DECODERS
+from paradigms.builtin.sequential.analysis.decode_methods import describe
+from paradigms.builtin.sequential.analysis.decode_tests import correlations, ranked
+from paradigms.builtin.sequential.analysis.folds import CHANCE, DECODERS, PRIMARY
 from paradigms.builtin.sequential.analysis.patterns import Model
 from paradigms.builtin.sequential.analysis.person_maps import make_maps
 from paradigms.builtin.sequential.analysis.scores import learning_scores
 
+CLUSTER_QUESTION = "a cluster with learning"
 _CLUSTER_COLUMNS = ["cluster", "voxels", "x_mm", "y_mm", "z_mm", "t", "p", "p_corrected"]
 
 
@@ -39,6 +44,16 @@ class Search:
     """Sign flips of the group's TFCE."""
     shuffles: int = 0
     """Of each person's own permutation test."""
+
+    def in_words(self, group: bool, as_published: bool) -> str:
+        sphere = f"A searchlight of radius {self.radius_voxels:g} voxels was used (C = 1)."
+        shared = "" if as_published else ", and by Bonferroni's method over identity and value"
+        test = (
+            f" The maps were smoothed at {self.fwhm_mm:g} mm, and tested over people for accuracy "
+            f"above 50 %, corrected by {self.correction.upper()} over voxels{shared}. The best "
+            "voxel's interval holds in all voxels at once."
+        )
+        return sphere + test * group
 
 
 def as_searchlight(
@@ -68,7 +83,8 @@ def as_searchlight(
         files = make_maps(
             dataset, people, centres, search.radius_voxels, search.shuffles, kept, workers
         )
-    means, views, clusters = {}, {}, []
+    means, views, clusters, papers = {}, {}, [], model.response == "onsets"
+    subjects, scores = [person.subject for person in people], learning_scores(dataset)
     for decoder in dataset.progress(list(DECODERS), "Smoothing and testing the maps"):
         raw = (_read(paths[decoder]) for paths in files)
         each = np.array([maps.smooth(values, grid, search.fwhm_mm) for values in raw])
@@ -78,16 +94,19 @@ def as_searchlight(
         means[decoder] = float(np.nanmean(mean))
         volumes, outline = {"accuracy": mean}, np.zeros(grid.shape, bool)
         if len(people) > 1:
-            test = maps.above_chance(
-                each - CHANCE, grid, search.correction, search.permutations, jobs
-            )
+            test, anywhere = group_map(each, grid, decoder, search, papers, jobs)
+            results.findings.append(anywhere)
             volumes |= {"t": test.t, "p": test.p, "p_corrected": test.p_corrected}
             outline = test.p_corrected < maps.ALPHA
-            clusters += _clusters(dataset, people, decoder, each, test, results)
+            clusters += _clusters(decoder, test, grid)
+            if len(medians := cluster_medians(subjects, decoder, each, test)):
+                table = medians.join(scores, on="subject")
+                results.tables[f"{decoder}_cluster_medians"] = table
+                results.findings += correlations(table, [decoder], CLUSTER_QUESTION, papers)
         elif search.shuffles:
             outline = _read(files[0][f"{decoder}_p_corrected"]) < maps.ALPHA
         views[decoder] = mean, outline
-        mark = "Simulated data" if dataset.simulated else ""
+        mark = ". ".join(["As published"] * papers + ["Simulated data"] * dataset.simulated)
         for name, values in volumes.items():
             results.files[f"{decoder}_{name}.nii.gz"] = maps.nifti_bytes(values, grid, mark)
     results.tables["peaks"] = _peaks(views, grid)
@@ -111,7 +130,40 @@ def as_searchlight(
         results.tables["within_person"] = table = _within_person(people, files)
         results.summary["within_person"] = table.to_dict("records")
         results.shown = [*results.shown, "within_person"]
+    describe(results, model, lacking_motion(people), search.in_words(len(people) > 1, papers))
     return results
+
+
+def group_map(
+    each: Array, grid: Grid, decoder: str, search: Search, as_published: bool = False, jobs: int = 1
+) -> tuple[maps.GroupMap, Finding]:
+    """Test a decoder's person × x × y × z accuracies, in each voxel and for any voxel at all.
+
+    The primary decoders share their 5 %, unless the test is the paper's. The finding's estimate
+    is that of the best voxel, so its interval is one that holds in all voxels at once.
+    """
+    test = maps.above_chance(each - CHANCE, grid, search.correction, search.permutations, jobs)
+    peak = each.reshape(len(each), -1)[:, np.nanargmax(test.t)]
+    margin = stats.t.isf(0.025 / np.isfinite(test.t).sum(), len(peak) - 1) * stats.sem(peak)
+    low, high = np.clip([peak.mean() - margin, peak.mean() + margin], 0, 1).tolist()
+    name, method = f"{decoder}: best voxel", f"{search.correction.upper()} over voxels, one-sided"
+    p = float(np.nanmin(test.p_corrected))
+    found = Finding(name, method, len(peak), float(peak.mean()), CHANCE, low, high, p=p)
+    if decoder in PRIMARY and not as_published:
+        test = replace(test, p_corrected=np.minimum(len(PRIMARY) * test.p_corrected, 1))
+        found = replace(found, p_corrected=float(np.nanmin(test.p_corrected)))
+    return test, ranked(found, decoder, "in a searchlight")
+
+
+def cluster_medians(
+    subjects: Sequence[str], decoder: str, each: Array, test: maps.GroupMap
+) -> pd.DataFrame:
+    """Each person's median accuracy in each cluster."""
+    return pd.DataFrame(
+        {"subject": subject, "region": f"{decoder}-{number}", decoder: np.median(values[cluster])}
+        for number, cluster in enumerate(test.clusters(), 1)
+        for subject, values in zip(subjects, each, strict=True)
+    )
 
 
 def _read(path: Path) -> Array:
@@ -136,29 +188,11 @@ def _peaks(views: dict[str, tuple[Array, Mask]], grid: Grid) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["decoder", "mean", "peak", "x_mm", "y_mm", "z_mm"])
 
 
-def _clusters(
-    dataset: Dataset,
-    people: Sequence[Person],
-    decoder: str,
-    each: Array,
-    test: maps.GroupMap,
-    results: Results,
-) -> list[dict[str, object]]:
-    """Describe the clusters, and add their median accuracies and correlations to `results`."""
-    rows, medians = [], []
+def _clusters(decoder: str, test: maps.GroupMap, grid: Grid) -> list[dict[str, object]]:
+    rows = []
     for number, cluster in enumerate(test.clusters(), 1):
-        name = f"{decoder}-{number}"
-        peak_mm = maps.peak_mm(np.where(cluster, test.t, np.nan), people[0].grid).round(1)
+        peak_mm = maps.peak_mm(np.where(cluster, test.t, np.nan), grid).round(1)
         best = test.t[cluster].max(), test.p[cluster].min(), test.p_corrected[cluster].min()
-        rows.append(
-            dict(zip(_CLUSTER_COLUMNS, (name, cluster.sum(), *peak_mm, *best), strict=True))
-        )
-        medians += [
-            {"subject": person.subject, "region": name, decoder: np.median(values[cluster])}
-            for person, values in zip(people, each, strict=True)
-        ]
-    if medians:
-        table = pd.DataFrame(medians).join(learning_scores(dataset), on="subject")
-        results.tables[f"{decoder}_cluster_medians"] = table
-        results.findings += correlations(table, [decoder])
+        row = f"{decoder}-{number}", cluster.sum(), *peak_mm, *best
+        rows.append(dict(zip(_CLUSTER_COLUMNS, row, strict=True)))
     return rows

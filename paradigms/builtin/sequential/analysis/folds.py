@@ -18,6 +18,8 @@ DECODERS = {
     "value": ("csp", "outcome"),
     "value_csd": ("csd", "outcome"),
 }
+PRIMARY = ("identity", "value")
+"""The decoders whose tests are primary: those that cross from the CSp to the CSd."""
 TITLES = {
     "identity": "Identity, CSp to CSd",
     "value": "Value, CSp to CSd",

@@ -11,6 +11,7 @@ from scipy import ndimage
 from labfiles.errors import BadInput
 from labfiles.saving import save
 from paradigms.analysis.imaging import images, maps
+from paradigms.analysis.imaging.fmriprep import brain_mask
 from paradigms.analysis.imaging.images import Mask
 from paradigms.analysis.imaging.searchlight import BLOCK_SIDE, ball, scored_blocks
 from paradigms.analysis.imaging.svm import Array, Indices
@@ -27,7 +28,7 @@ from paradigms.builtin.sequential.analysis.folds import (
 from paradigms.builtin.sequential.analysis.shuffles import shuffled_orders
 
 # Raise this when the same input would give another map, so that kept maps are made anew.
-_METHOD = 1
+_METHOD = 2
 _TESTS = [f"{decoder}_{kind}" for kind in ("p", "p_corrected") for decoder in DECODERS]
 
 
@@ -95,16 +96,16 @@ def _search(
         side=max(2, round(BLOCK_SIDE / len(orders) ** (1 / 3))),  # so that a block stays short
     )
     accuracy, p, corrected = np.full((3, *voxels.shape, len(DECODERS)), np.nan)
-    best = np.zeros((shuffles, len(DECODERS)))
+    best = np.zeros(shuffles)
     for places, scores in blocks:
         true, shuffled = scores[:, 0], scores[:, 1:].swapaxes(0, 1)
         accuracy[places], p[places] = true, permutation_p(true, shuffled)
-        best = np.maximum(best, shuffled.max(axis=1))
+        best = np.maximum(best, shuffled.max(axis=(1, 2)))
     if not shuffles:
         return list(np.moveaxis(accuracy, 3, 0))
-    for place in range(len(DECODERS)):  # against each shuffle's best sphere
+    for place in range(len(DECODERS)):  # against each shuffle's best sphere and decoder
         values, which = np.unique(accuracy[centres, place], return_inverse=True)
-        corrected[centres, place] = permutation_p(values, best[:, [place]])[which]
+        corrected[centres, place] = permutation_p(values, best[:, None])[which]
     return [one for kind in (accuracy, p, corrected) for one in np.moveaxis(kind, 3, 0)]
 
 
@@ -114,7 +115,7 @@ def sphere_accuracies(patterns: Array, folds: list[Fold], orders: Indices) -> Ar
 
 
 def _in_brain(person: Person, voxels: Mask) -> Mask:
-    for brain in filter(None, (images.brain_mask(run.bold) for run in person.runs)):
+    for brain in filter(None, (brain_mask(run.bold) for run in person.runs)):
         voxels = voxels & np.any(list(images.read_regions([brain], person.grid, []).values()), 0)
     return voxels
 

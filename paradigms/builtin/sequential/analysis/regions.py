@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from paradigms.analysis.imaging.svm import Array, Indices
 from paradigms.analysis.results import Finding
-from paradigms.analysis.stats.statistics import bonferroni, permutation_p
+from paradigms.analysis.stats.statistics import permutation_p
 from paradigms.builtin.sequential.analysis import tuning
+from paradigms.builtin.sequential.analysis.decode_tests import ranked
 from paradigms.builtin.sequential.analysis.folds import (
     CHANCE,
     DECODERS,
@@ -75,7 +77,7 @@ def tuned(scored: Sequence[Scored], notes: list[str]) -> tuple[list[Scored], pd.
     return held_out, pd.DataFrame(modes, columns=["region", "decoder", "components", "C", "share"])
 
 
-def tuned_tests(scored: Sequence[Scored]) -> list[Finding]:
+def tuned_tests(scored: Sequence[Scored], flips: int = tuning.FLIPS) -> list[Finding]:
     """The tuned accuracies against chance, from the accuracies under every setting."""
     grids = {
         region: np.array([by_decoder(one.accuracies) for one in people])
@@ -83,13 +85,12 @@ def tuned_tests(scored: Sequence[Scored]) -> list[Finding]:
         if len(people) >= tuning.FEWEST_PEOPLE
     }
     findings = []
-    for place, decoder in enumerate(DECODERS):
-        tests = []
-        for region, grid in grids.items():
-            accuracy, p = tuning.flip_test(grid[..., place])
-            name = f"{region}: {decoder} against sign flips"
-            tests.append(Finding(name, "permutation, one-sided", len(grid), accuracy, CHANCE, p=p))
-        findings += bonferroni(tests)
+    for (place, decoder), (region, grid) in product(enumerate(DECODERS), grids.items()):
+        accuracy, p = tuning.flip_test(grid[..., place], flips)
+        low, high = tuning.flip_interval(grid[..., place], flips)
+        name, method = f"{region}: {decoder} against sign flips", "permutation, one-sided"
+        found = Finding(name, method, len(grid), accuracy, CHANCE, low, high, p=p)
+        findings.append(ranked(found, decoder, "after tuning"))
     return findings
 
 
@@ -106,24 +107,22 @@ def permutation_tests(scored: Sequence[Scored]) -> tuple[pd.DataFrame, list[Find
         region: np.mean([by_decoder(one.accuracies) for one in people], axis=0)
         for region, people in regions.items()
     }
-    findings = [
-        Finding(
-            f"{region}: {decoder} against shuffles",
-            "permutation, one-sided",
-            len(regions[region]),
-            accuracy,
-            round(shuffled, 3),
-            p=p,
-            p_corrected=corrected,
+    findings, alone = [], len(_grouped(scored, "subject")) == 1
+    for region, decoder, accuracy, shuffled, p, corrected in _tests(means):
+        name, method = f"{region}: {decoder} against shuffles", "permutation, one-sided"
+        found = Finding(name, method, len(regions[region]), accuracy, round(shuffled, 3), p=p)
+        # A group's primary test is that over people, which alone speaks of others like them.
+        findings.append(
+            ranked(replace(found, p_corrected=corrected), decoder, "against shuffles")
+            if alone
+            else found.secondary(f"{decoder} against shuffles")
         )
-        for region, decoder, accuracy, shuffled, p, corrected in _tests(means)
-    ]
     return pd.DataFrame(rows, columns=columns), findings
 
 
 def _tests(regions: dict[str, Array]) -> list[tuple[str, str, float, float, float, float]]:
-    """From order × decoder per region. The corrected p is against each shuffle's best region."""
-    best = np.max(list(regions.values()), axis=0)[1:]
+    """From order × decoder per region. The corrected p is against each shuffle's best of all."""
+    best = np.max(list(regions.values()), axis=(0, 2))[1:, None]
     return [
         (region, decoder, float(true), float(shuffled), float(p), float(corrected))
         for region, scores in regions.items()

@@ -49,12 +49,23 @@ def flip_test(accuracies: Array, flips: int = FLIPS) -> tuple[float, float]:
     Tuning makes people's accuracies depend on each other, so a t test is too bold. Instead, random
     people's accuracies are mirrored about chance, and the tuning is done again each time.
     """
-    signs = np.random.default_rng(0).choice([-1, 1], (flips, len(accuracies), 1))
-    excess = accuracies - CHANCE
-    true, *flipped = (
-        (chosen_shares(one) * one).sum(axis=1).mean() for one in (excess, *(signs * excess))
-    )
-    return CHANCE + float(true), float(permutation_p(true, flipped))
+    true, *flipped = _tuned_means(accuracies - CHANCE, flips)
+    return CHANCE + true, float(permutation_p(true, flipped))
+
+
+def flip_interval(accuracies: Array, flips: int = FLIPS) -> tuple[float, float]:
+    """The 95 % interval of the mean tuned accuracy, from mirroring people about that mean."""
+    (mean,) = _tuned_means(accuracies, 0)
+    high, low = mean - np.quantile(_tuned_means(accuracies - mean, flips)[1:], [0.025, 0.975])
+    return max(float(low), 0.0), min(float(high), 1.0)
+
+
+def _tuned_means(values: Array, flips: int) -> list[float]:
+    """The group's mean after tuning: as it is, and then with random people's signs flipped."""
+    signs = np.random.default_rng(0).choice([-1, 1], (flips, len(values), 1))
+    return [
+        float((chosen_shares(one) * one).sum(axis=1).mean()) for one in (values, *signs * values)
+    ]
 
 
 @cache

@@ -133,7 +133,7 @@ def test_nilearn_builds_every_model(study, original, volumes, tmp_path):
 
 @pytest.mark.parametrize("lengths", ["all", "without the aborted", "in doubt"])
 def test_the_analyses_find_each_run_under_its_new_name(visit, volumes, pavctl, tmp_path, lengths):
-    from paradigms.analysis.imaging.images import find_bold
+    from paradigms.analysis.imaging.fmriprep import find_bold
 
     def pupil():
         result = pavctl("analyze", "pupil", visit.root, "--event", "csd", "--by", "run", "--json")

@@ -5,7 +5,8 @@ import pytest
 
 from labfiles import bids
 from labfiles.errors import BadInput
-from paradigms.analysis.imaging.images import assign_bold, find_bold
+from paradigms.analysis.imaging.fmriprep import find_bold
+from paradigms.analysis.imaging.images import assign_bold
 from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.analysis.results import Results, save_results
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paradigms.analysis.imaging.images import find_bold
+from paradigms.analysis.imaging.fmriprep import find_bold
 from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.builtin.sequential.analysis import decode, decode_maps
 from paradigms.builtin.sequential.analysis.folds import training_runs
@@ -39,7 +39,7 @@ def masks(tmp_path_factory):
 def group(tmp_path_factory):
     root = tmp_path_factory.mktemp("group")
     for subject in "1234":
-        plant(root, subject, Brain(0.3, 0.3))
+        plant(root, subject, Brain(0.5, 0.5))
     return root
 
 
@@ -69,7 +69,15 @@ def test_each_is_decoded_where_it_was_planted_and_nowhere_else(pavctl, group, ma
         for decoder, accuracy in decoders.items():
             assert accuracy == pytest.approx(1 if decoder.startswith(region) else 0.5, abs=0.1)
     tests = {row["name"]: row for row in report["statistics"]}
-    assert tests["value: value"]["p_corrected"] == 3 * tests["value: value"]["p"] < 0.01
+    primary = [row for row in report["statistics"] if row["role"] == "primary"]
+    assert report["statistics"][:6] == primary
+    assert {row["question"] for row in primary} == {"identity", "value"}
+    tested = [row for row in primary if row["p"]]  # people who all score 100 % give no t
+    best = min(tested, key=lambda row: row["p"])
+    assert best["p_corrected"] == pytest.approx(len(tested) * best["p"]) and best["p"] < 0.001
+    assert tests["value: value"]["effect_size_low"] > 1
+    assert "tent regressors" in report["methods"] and "missing for 4 of" in report["methods"]
+    assert not [name for name in report["files"] if "published" in name]
     assert tests["nothing: value with rating_change"]["n"] == 4
     assert {"accuracies.png", "correlations.svg", "folds.tsv"} <= set(report["files"])
 
@@ -90,8 +98,20 @@ def test_signal_at_the_csp_alone_does_not_leak(tmp_path, masks, brain, response)
         assert found["regions"][planted][planted] == pytest.approx(0.5, abs=0.1)
 
 
-def test_the_guard_keeps_a_true_signal(one, masks):
-    assert decoded(one[0], [masks["value"]], response="guarded").summary["value"] > 0.9
+def test_the_papers_model_comes_marked_and_only_when_asked_for(pavctl, tmp_path, masks):
+    for subject in "123":
+        plant(tmp_path, subject, Brain(csd=0, csp=2, late_s=-1))
+    command = "analyze", "decode", tmp_path, "--mask", masks["value"], "--json"
+    both = json.loads(pavctl(*command, "--as-published").out)
+    assert both["value"] < 0.65 < 0.75 < both["published"]["value"]
+    roles = {row["name"]: row["role"] for row in both["statistics"]}
+    assert (roles["value: value"], roles["value: value (onsets)"]) == ("primary", "published")
+    assert "as_published" in pd.read_csv(f"{both['folder']}/published_folds.tsv", sep="\t")
+    papers = json.loads(pavctl(*command, "--model", "onsets").out)
+    assert papers["value"] == both["published"]["value"]
+    assert {row["role"] for row in papers["statistics"]} == {"published"}
+    boxcars = json.loads(pavctl(*command, "--model", "boxcars").out)
+    assert {row["p"] for row in boxcars["statistics"]} == {None}
 
 
 def test_folds_never_let_identity_stand_in_for_value():
@@ -147,11 +167,16 @@ def test_confounds_are_taken_out(one, masks):
         artefact = rng.normal(0, 300, (*study.SHAPE, 2)) @ motion
         resave(path, lambda data, artefact=artefact: data + artefact)
         name = path.name.replace("space-MNI_desc-preproc_bold.nii", "desc-confounds_timeseries.tsv")
-        pd.DataFrame({"trans_x": motion[0], "trans_y": motion[1], "dvars": np.nan}).to_csv(
+        pd.DataFrame({"trans_x": motion[0], "rot_y": motion[1], "dvars": np.nan}).to_csv(
             path.with_name(name), sep="\t", index=False, na_rep="n/a"
         )
-    assert decoded(root, [masks["value"]]).summary["value"] < 0.75
-    assert decoded(root, [masks["value"]], confounds=("trans_?", "dvars")).summary["value"] > 0.9
+
+    def value(**model):
+        return decoded(root, [masks["value"]], **model).summary["value"]
+
+    assert value(motion_and_drift=False) < 0.75
+    assert value(motion_and_drift=False, confounds=("trans_?", "rot_y", "dvars")) > 0.9
+    assert value() > 0.9
 
 
 def test_an_atlas_on_a_finer_flipped_grid_gives_its_regions(one, tmp_path):
@@ -231,7 +256,12 @@ def test_the_searchlight_peaks_where_each_was_planted(pavctl, group, line):
     accuracy = nibabel.load(f"{report['folder']}/identity_accuracy.nii.gz").get_fdata()[:, 1, 1]
     assert accuracy[:4].min() > 0.85
     assert accuracy[7:] == pytest.approx(0.5, abs=0.1)
-    assert report["statistics"][0]["name"] == "identity-1: identity with rating_change"
+    first, second = report["statistics"][:2]
+    assert (first["name"], second["name"]) == ("identity: best voxel", "value: best voxel")
+    assert first["p_corrected"] == 2 * first["p"] < 0.05
+    assert "identity-1: identity with rating_change" in [
+        row["name"] for row in report["statistics"]
+    ]
 
 
 def test_maps_are_kept_until_their_input_changes_and_jobs_change_nothing(one, line, tmp_path):

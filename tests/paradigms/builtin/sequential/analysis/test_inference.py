@@ -39,7 +39,7 @@ def group(tmp_path_factory):
         visit = study.walk_visit(subject, trials_per_run=16, iti_min_s=3, iti_max_s=5)
         study.write_visit(root, subject, visit)
         rng = np.random.default_rng(int(subject))
-        study.write_bold(root, subject, study.bold_runs(visit.events, study.Brain(0.3, 0.3), rng))
+        study.write_bold(root, subject, study.bold_runs(visit.events, study.Brain(0.5, 0.5), rng))
     masks = study.write_masks(root)
     return "analyze", "decode", root, "--mask", masks["value"], "--mask", masks["nothing"]
 
@@ -97,7 +97,7 @@ def test_a_searchlight_is_tested_against_shuffles(pavctl, group, tmp_path):
     assert (corrected[study.REGIONS["value"]] < 0.05).mean() > 0.8
     assert not (corrected[study.REGIONS["nothing"]] < 0.05).any()
     assert (corrected >= p)[np.isfinite(p)].all()
-    pavctl(*options, "--model", "guarded")
+    pavctl(*options, "--model", "onsets")
     assert not list(tmp_path.glob("maps/*_p*"))
 
 
@@ -125,6 +125,9 @@ def test_tuning_keeps_a_signal_and_makes_none(pavctl, group):
     assert list(report["regions"]["nothing"].values()) == pytest.approx([0.5] * 3, abs=0.07)
     assert len(report["tuning"]) == 6
     assert sum("sign flips" in row["name"] for row in report["statistics"]) == 6
+    primary = [row for row in report["statistics"] if row["role"] == "primary"]
+    assert ["sign flips" in row["name"] for row in primary] == [True] * 4
+    assert all(row["ci_low"] <= row["estimate"] <= row["ci_high"] for row in primary)
     assert all((row["components"], row["C"]) in tuning.SETTINGS for row in report["tuning"])
 
 
