@@ -10,8 +10,9 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import pandas as pd
-from scipy import signal, stats
+from scipy import signal
 
+from testbed.planted_responses import brief, sustained
 from testbed.planted_strategies import simulated_trials
 from testbed.planted_study import AFFINE, Array
 
@@ -20,7 +21,10 @@ SIDE = 8  # a region is one slice of 8 × 8 voxels
 
 
 def codes(trials: pd.DataFrame) -> dict[str, Array]:
-    """Trial × feature for each effect. A region gives each feature a random pattern."""
+    """Trial × feature for each effect, and for two codes that ignore the strategy.
+
+    A region gives each feature a random pattern.
+    """
     keys = dict(zip(trials["cue"], trials["correct_key"].astype(int), strict=True))
     recalled = np.zeros((len(trials), 7))
     for row, cue, start in zip(recalled, trials["cue"], trials["start"], strict=True):
@@ -38,6 +42,8 @@ def codes(trials: pd.DataFrame) -> dict[str, Array]:
         "decision": _graded(trials["advantage"].abs()),
         "boundary": 1.5 * np.hstack(sides),
         "separation": 2 * (1 - np.nan_to_num(since).clip(0) / 24),
+        "tasks": 0.7 * recalled,
+        "any cue": cues,
     }
 
 
@@ -64,14 +70,14 @@ def write_person(
     trials = simulated_trials(subject, "M0", values, noise_s, rng)
     patterns = np.zeros((len(trials), len(PLANTED) + empty, SIDE**2))
     patterns += rng.normal(1, 0.5, patterns.shape[1:])
-    for place, code in enumerate(codes(trials).values()):
+    for place, code in enumerate(map(codes(trials).get, PLANTED)):
         patterns[:, place] += size * code @ rng.normal(size=(code.shape[1], SIDE**2))
     stem = f"sub-{subject}_task-rulememory"
     images = root / "derivatives" / "fmriprep" / f"sub-{subject}" / "func"
     for folder in (images, root / f"sub-{subject}" / "func", root / f"sub-{subject}" / "beh"):
         folder.mkdir(parents=True, exist_ok=True)
     for run, rows in trials.groupby("run"):
-        onsets_s = 8 + (np.ceil(rows["response_time"]) + 7).cumsum().shift(fill_value=0)
+        onsets_s = cue_onsets_s(rows)
         table = rows[["run", "trial", "cue", "response_time", "correct", "correct_key"]]
         tables = {
             f"beh/{stem}_acq-run_run-{run}_beh.tsv": table,
@@ -81,20 +87,33 @@ def write_person(
         }
         for name, one in tables.items():
             one.to_csv(root / f"sub-{subject}" / name, sep="\t", index=False)
-        image = nibabel.Nifti1Image(_bold(onsets_s.to_numpy(), patterns[rows.index], rng), AFFINE)
+        data = bold(responses(rows), patterns[rows.index].reshape(len(rows), -1), rng)
+        image = nibabel.Nifti1Image(data.reshape(patterns.shape[1], SIDE, SIDE, -1), AFFINE)
         image.header.set_xyzt_units("mm", "sec")  # the TR is 1 s
         image.to_filename(images / f"{stem}_run-{run}_space-MNI_desc-preproc_bold.nii")
 
 
-def _bold(onsets_s: Array, patterns: Array, rng: np.random.Generator) -> Array:
+def cue_onsets_s(run: pd.DataFrame) -> "pd.Series[float]":
+    return 8 + (np.ceil(run["response_time"]) + 7).cumsum().shift(fill_value=0)
+
+
+def responses(run: pd.DataFrame, lasting: bool = False) -> Array:
+    """Trial × volume, to a brief event at each cue or to one `lasting` until the answer."""
+    onsets_s = cue_onsets_s(run).to_numpy()
     lags_s = np.arange(onsets_s[-1] + 18) - onsets_s[:, None]
-    response = stats.gamma.pdf(lags_s, 6) - stats.gamma.pdf(lags_s, 16) / 6
-    data = patterns.reshape(len(patterns), -1).T @ (response / response.max())
+    if lasting:
+        return sustained(lags_s, run[["response_time"]].to_numpy()) / 0.5
+    return brief(lags_s, onsets_s)
+
+
+def bold(response: Array, patterns: Array, rng: np.random.Generator) -> Array:
+    """Voxel × volume, from `responses` and trial × voxel."""
+    data = patterns.T @ response
     data += signal.lfilter([np.sqrt(0.75)], [1, -0.5], rng.normal(size=data.shape))
     # A trend that the GLM removes, and a random walk that it cannot.
     data += 1000 + rng.normal(0, 5, (len(data), 1)) * np.linspace(0, 1, data.shape[1]) ** 2
     data += rng.normal(0, 0.1, data.shape).cumsum(axis=1)
-    return np.asarray(data.reshape(patterns.shape[1], SIDE, SIDE, -1), np.float32)
+    return np.asarray(data, np.float32)
 
 
 def write_atlas(folder: Path, empty: int) -> Path:

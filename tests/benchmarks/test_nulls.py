@@ -10,11 +10,6 @@ from paradigms.analysis.findings import Finding
 from paradigms.loading import catalogue
 
 FAMILIES = all_families()
-STILL_WITHOUT_NULLS = {
-    # The analyses of `rulememory`:
-    "strategy",
-    "similarity",
-}
 
 
 def test_every_command_and_built_in_analysis_has_a_family():
@@ -24,7 +19,7 @@ def test_every_command_and_built_in_analysis_has_a_family():
     for task in set(catalogue.BUILT_IN.values()):
         wanted |= {f"{task} {name}" for name in catalogue.find_paradigm(task).analyses}
     covered = {name for family in FAMILIES for name in family.covers}
-    assert covered | STILL_WITHOUT_NULLS == wanted
+    assert covered == wanted
 
 
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)

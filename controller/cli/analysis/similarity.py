@@ -53,8 +53,13 @@ def similarity(
     weight: Weight = None,
     gamma: Gamma = None,
     placements: Annotated[
-        int, Option(min=0, max=20_000, help="Random transition points to test against.")
-    ] = 5000,
+        int | None,
+        Option(
+            min=0,
+            max=20_000,
+            help="Random transition points to test against, as published. Default: 5000.",
+        ),
+    ] = None,
     jobs: Jobs = 1,
     cluster: Cluster = None,
     as_json: JsonFlag = False,
@@ -69,13 +74,14 @@ def similarity(
     check_tr(tr)
     dataset = opened_dataset(
         folder, subjects, task or "rulememory", "similarity", out, "nilearn", session=session,
-        as_published=as_published, pool=pool,
+        as_published=as_published or bool(placements), pool=pool,
     )  # fmt: skip
     from paradigms.analysis.imaging.scans import ScanModel
-    from paradigms.builtin.rulememory.similarity.report import analyze
+    from paradigms.builtin.rulememory.similarity.report import PLACEMENTS, analyze
 
     fixed = fixed_parameters(alpha, weight, gamma)
     images = chosen_images(dataset, bold, derivatives, space, only)
     model = ScanModel(tr, drop_volumes, tuple(confound or ()), motion_and_drift)
+    placements = PLACEMENTS if placements is None else placements
     results = analyze(dataset, images, mask, model, fixed, placements, jobs, cluster)
     publish(results, dataset, "similarity", out, as_json)

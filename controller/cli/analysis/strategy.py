@@ -9,7 +9,10 @@ from typer import Option
 
 from controller.cli.analysis.options import (
     Alpha,
+    AsPublished,
     Gamma,
+    Jobs,
+    Pool,
     Session,
     Task,
     Weight,
@@ -45,6 +48,9 @@ def strategy(
     as_json: JsonFlag = False,
     task: Task = None,
     session: Session = None,
+    as_published: AsPublished = False,
+    pool: Pool = False,
+    jobs: Jobs = 1,
 ) -> None:
     """Fit the models of rule and memory, and find where each cue changes strategy."""
     need_extra("scipy", "analysis")
@@ -66,22 +72,24 @@ def strategy(
         raise BadInput("--task and --session pick from a dataset.", "With tables, leave them out.")
     if whole:
         dataset = opened_dataset(
-            sources[0], subjects, task or _TASK, "strategy", out, "scipy", session=session
-        )
+            sources[0], subjects, task or _TASK, "strategy", out, "scipy", session=session,
+            as_published=as_published, pool=pool,
+        )  # fmt: skip
         files, notes = run_tables(dataset)
     else:
         files, notes = _named(sources), []
-        dataset = Dataset(sources[0], _TASK, tuple(files))
+        dataset = Dataset(sources[0], _TASK, tuple(files), as_published=as_published)
         results_folder(dataset, "strategy", out)
 
-    results = analyze({name: read_trials(paths) for name, paths in files.items()}, fixed, progress)
+    tables = {name: read_trials(paths) for name, paths in files.items()}
+    results = analyze(tables, fixed, progress, as_published, jobs)
     results.notes += notes
     if whole or out:
         publish(results, dataset, "strategy", out, as_json)
     elif as_json:
         print_json(index_of(results, dataset, "strategy"))
     else:
-        show(results)
+        show(results, as_published)
 
 
 def _named(tables: list[Path]) -> dict[str, list[Path]]:

@@ -10,8 +10,10 @@ from scipy import sparse
 from paradigms.analysis.imaging.glm import Array
 from paradigms.builtin.rulememory.similarity.variables import NEAR, Pairs, distance
 
-Regression = Callable[[Array], Array]
-"""From each trial's showings since its cue's transition point, to effect × region."""
+Estimator = Callable[[Array], Array]
+"""From similarity as trial × trial × region, to effect × region."""
+Regression = Callable[[Array], Estimator]
+"""Takes each trial's showings since its cue's transition point."""
 
 # Each effect as a contrast of its regression's first terms.
 CONTENT = {
@@ -36,8 +38,21 @@ SIGNS = dict.fromkeys(EFFECTS, 1) | {"separation": -1}
 _LOOSEST = dict.fromkeys(CONTENT, 0.25) | dict.fromkeys(BOUNDARY, 0.5) | {"separation": 0.03}
 
 
-def content_effects(trials: pd.DataFrame, similarity: Array) -> Array:
-    """CONTENT × region, from one regression over the pairs from different runs.
+def default_effects(trials: pd.DataFrame) -> Callable[[Array, Array], Array]:
+    """From the two `measures`, products and correlations, to EFFECTS × region.
+
+    Separation is a change in what all cues share, which the products leave out.
+    """
+    sizes, since = Pairs(trials).sizes(), (trials["showing"] - trials["point"]).to_numpy()
+    tested = content(trials, sizes), boundary(trials, sizes)(since)
+    separated = separation(trials)(since)
+    return lambda products, correlations: np.vstack(
+        [*(one(products) for one in tested), separated(correlations)]
+    )
+
+
+def content(trials: pd.DataFrame, further: Sequence[Array] = ()) -> Estimator:
+    """Of CONTENT, by one regression over the pairs from different runs, with `further` covariates.
 
     The predictors overlap (the same cue has the same position and tasks), so each is tested
     beyond the others. Every trial has an intercept, since some are noisier than others.
@@ -56,28 +71,28 @@ def content_effects(trials: pd.DataFrame, similarity: Array) -> Array:
         same_cue * (1 - mixed) * np.outer(near, near),  # what a boundary effect would add
         np.outer(later, later),  # and what separation would
         *pairs.nuisance(),
+        *further,
     ]
     first, second = np.nonzero(np.triu(1 - pairs.same("run")))
     each = sparse.eye_array(len(trials), format="csr")
     columns = sparse.csr_array(np.column_stack([term[first, second] for term in terms]))
     design = sparse.hstack([columns, each[first] + each[second]], format="csr")
     solver = _solver((design.T @ design).toarray(), CONTENT)
-    return np.asarray(solver @ (design.T @ similarity[first, second]))
+    weights = (design @ solver.T).T
+    return lambda similarity: np.asarray(weights @ similarity[first, second])
 
 
-def boundary(trials: pd.DataFrame, similarity: Array) -> Regression:
+def boundary(trials: pd.DataFrame, further: Sequence[Array] = ()) -> Regression:
     """The two trials beside a cue's point, each paired with that cue's other trials."""
     pairs = Pairs(trials)
     together, lag = pairs.same("run"), np.maximum(pairs.apart("order"), 1)
     # Only here do pairs come from one run, whose noise makes neighbours alike.
-    covariates = np.stack(
-        [*pairs.variables().values(), *pairs.nuisance(), together, together / lag, together * lag],
-        axis=-1,
-    )
+    nuisance = [*pairs.nuisance(), *further, together, together / lag, together * lag]
+    covariates = np.stack([*pairs.variables().values(), *nuisance], axis=-1)
     cues = pd.get_dummies(trials["cue"]).to_numpy(float)
     anchors, partners = np.nonzero(pairs.same("cue"))
 
-    def regression(since: Array) -> Array:
+    def regression(since: Array) -> Estimator:
         away, side = distance(since), np.where(since >= 0, 1, -1)
         chosen = (away[anchors] == 1) & (away[partners] > 1)
         first, second = anchors[chosen], partners[chosen]
@@ -86,24 +101,24 @@ def boundary(trials: pd.DataFrame, similarity: Array) -> Regression:
         design = np.hstack(
             [*(term[:, None] * reach for term in by_reach), cues[first], covariates[first, second]]
         )
-        return _estimates(design, similarity, (first, second), BOUNDARY)
+        return _estimator(design, len(trials), (first, second), BOUNDARY)
 
     return regression
 
 
-def separation(trials: pd.DataFrame, similarity: Array) -> Regression:
+def separation(trials: pd.DataFrame) -> Regression:
     """Different cues in different runs, by their mean time since their own transition points."""
     pairs = Pairs(trials)
     covariates = np.stack([*pairs.variables().values(), *pairs.nuisance()], axis=-1)
     cues = pd.get_dummies(trials["cue"]).to_numpy(float)
     one, other = np.nonzero(np.triu((1 - pairs.same("cue")) * (1 - pairs.same("run"))))
 
-    def regression(since: Array) -> Array:
+    def regression(since: Array) -> Estimator:
         chosen = (since[one] >= 0) & (since[other] >= 0)
         first, second = one[chosen], other[chosen]
         time = (since[first] + since[second]) / 2
         design = np.column_stack([time, cues[first] + cues[second], covariates[first, second]])
-        return _estimates(design, similarity, (first, second), SEPARATION)
+        return _estimator(design, len(trials), (first, second), SEPARATION)
 
     return regression
 
@@ -120,26 +135,27 @@ def placed_effects(
     fitted, showing = trials["point"].to_numpy(), trials["showing"].to_numpy()
     drawn = rng.integers(1, showings.clip(2), (placements, len(showings)))[:, cue]
     points = np.vstack([fitted, np.where(np.isnan(fitted), np.nan, drawn)])
-    regressions = boundary(trials, similarity), separation(trials, similarity)
-    return np.array([np.vstack([one(showing - point) for one in regressions]) for point in points])
+    regressions = boundary(trials), separation(trials)
+    return np.array(
+        [np.vstack([one(showing - point)(similarity) for one in regressions]) for point in points]
+    )
 
 
-def _estimates(
+def _estimator(
     design: Array,
-    similarity: Array,
+    trials: int,
     pairs: Sequence[NDArray[np.intp]],
     contrasts: Mapping[str, Sequence[int]],
-) -> Array:
-    """Contrast × region, from a design with a row for each of the pairs."""
-    trials, _, regions = similarity.shape
+) -> Estimator:
+    """Of the contrasts, from a design with a row for each of the pairs."""
     if not len(design):
-        return np.full((len(contrasts), regions), np.nan)
+        return lambda similarity: np.full((len(contrasts), similarity.shape[2]), np.nan)
     weights = _solver(design.T @ design, contrasts) @ design.T
     # As a sparse product, which spares a copy of every region's pairs for every placement.
     places = np.tile(pairs[0] * trials + pairs[1], len(weights))
     starts = np.arange(len(weights) + 1) * len(design)
     rows = sparse.csr_array((weights.ravel(), places, starts), (len(weights), trials**2))
-    return np.asarray(rows @ similarity.reshape(trials**2, regions))
+    return lambda similarity: np.asarray(rows @ similarity.reshape(trials**2, similarity.shape[2]))
 
 
 def _solver(gram: Array, contrasts: Mapping[str, Sequence[int]]) -> Array:

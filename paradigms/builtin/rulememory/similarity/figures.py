@@ -41,7 +41,7 @@ def overview(tests: pd.DataFrame) -> Figure:
     panel.set_yticks(range(len(shown)), shown, parse_math=False)
     panel.set_facecolor("0.8")
     if value == "t":
-        panel.set_title("Dots: as predicted, and FDR-corrected p < 0.05", size=10)
+        panel.set_title("Dots: as predicted, and corrected p < 0.05", size=10)
     figure.colorbar(
         drawn, label="t over people" if value == "t" else "Estimate", extend="both", aspect=40
     )
@@ -58,7 +58,7 @@ def strongest(table: pd.DataFrame, best: pd.DataFrame) -> Figure:
         dots(panel, groups, colours=(BLUE, ORANGE) if len(groups) > 1 else (GREY,))
         where = f"in {regions[effect]}" if len(rows) else "(too few pairs)"
         panel.set_title(f"{effect.capitalize()} {where}", size=10, parse_math=False)
-        panel.set_ylabel(f"Similarity (z) {unit}")
+        panel.set_ylabel(f"Similarity {unit}")
     axes[-1].set_axis_off()
     axes[-1].text(
         0, 0.5, "Each panel shows the region\nwith the best t, which\noverstates its effect."

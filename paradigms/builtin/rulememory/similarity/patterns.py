@@ -11,10 +11,11 @@ from labfiles.errors import BadInput
 from paradigms.analysis.imaging import glm
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import Grid, read_regions
-from paradigms.analysis.imaging.scans import PEAK_S, ScanModel, open_scan
+from paradigms.analysis.imaging.scans import PEAK_S, Scan, ScanModel, open_scan
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.frames import Kind, read_frame, refuse_rows
 from paradigms.builtin.rulememory.settings import RuleMemory
+from paradigms.builtin.rulememory.similarity import measures
 
 FEWEST_VOXELS = 10
 _COLUMNS: dict[str, Kind] = {"onset": float, "trial_type": str, "trial": float, "cue": str}
@@ -39,13 +40,19 @@ def prepare_run(
     cues, feedback_s = _read_events(table, trials)
     planned_s = (len(cues) + 1) * RuleMemory().after_timeout_s  # if every cue is missed
     scan = open_scan(dataset, table, bold, model.tr_s, cues["onset"].max(), planned_s)
+    return modelled_run(scan, cues, feedback_s.to_numpy(), model)
+
+
+def modelled_run(scan: Scan, cues: pd.DataFrame, feedback_s: Array, model: ScanModel) -> Run:
+    """`cues` has each one's `onset`, and its `row` in the person's table."""
     feedback = glm.regressors(scan.times_s, feedback_s, 0).sum(axis=1, keepdims=True)
     confounds = scan.confounds(model, len(cues) + 1)
     design = glm.regressors(scan.times_s, cues["onset"], 0)
     weights = glm.estimator(design, np.hstack([confounds.values, feedback]), model.drop_volumes)
     peaked = (cues["onset"] + PEAK_S <= scan.times_s[-1]).to_numpy()
     rows = list(cues["row"][peaked])
-    return Run(bold.absolute(), scan.grid, scan.tr_s, rows, weights[peaked], confounds.lacks_motion)
+    bold = scan.bold.absolute()
+    return Run(bold, scan.grid, scan.tr_s, rows, weights[peaked], confounds.lacks_motion)
 
 
 def _read_events(path: Path, trials: pd.DataFrame) -> tuple[pd.DataFrame, "pd.Series[float]"]:
@@ -69,24 +76,25 @@ def _read_events(path: Path, trials: pd.DataFrame) -> tuple[pd.DataFrame, "pd.Se
 
 
 def similarities(
-    runs: Sequence[Run], masks: Sequence[Path], rows: Sequence[int], notes: list[str]
-) -> tuple[dict[str, int], Array]:
-    """The regions' sizes in voxels, and trial × trial × region for the trials in `rows`.
+    runs: Sequence[Run], masks: Sequence[Path], trials: pd.DataFrame
+) -> tuple[dict[str, int], Array, Array]:
+    """The regions' sizes in voxels, and their products and correlations as trial × trial × region.
 
-    Similarity is Fisher's z of the correlation of two patterns. Each voxel is scaled by its SD
-    over trials but not centred, since that would remove what different cues share.
+    `trials` are the rows of the person's table that are to be compared.
     """
-    regions = read_regions(masks, runs[0].grid, notes)
+    regions = read_regions(masks, runs[0].grid, [])
     voxels = np.any(list(regions.values()), axis=0)
-    patterns = np.empty((len(rows), int(voxels.sum())))
+    patterns = np.empty((len(trials), int(voxels.sum())))
     for run in runs:
-        places = pd.Index(rows).get_indexer(pd.Index(run.rows))
+        places = trials.index.get_indexer(pd.Index(run.rows))
         patterns[places[places >= 0]] = glm.estimates(run.bold, voxels, run.weights[places >= 0])
     spread = patterns.std(axis=0)
     inside = {name: region[voxels] & (spread > 0) for name, region in regions.items()}
     sizes = {name: int(one.sum()) for name, one in inside.items() if one.sum() >= FEWEST_VOXELS}
-    similarity = np.empty((len(rows), len(rows), len(sizes)))
+    products, correlations = (np.empty((len(trials), len(trials), len(sizes))) for _ in range(2))
     for place, name in enumerate(sizes):
-        correlation = np.corrcoef(patterns[:, inside[name]] / spread[inside[name]])
-        similarity[..., place] = np.arctanh(correlation.clip(-0.999999, 0.999999))
-    return sizes, similarity
+        products[..., place] = measures.products(
+            patterns[:, inside[name]], trials["run"].to_numpy()
+        )
+        correlations[..., place] = measures.correlations(patterns[:, inside[name]])
+    return sizes, products, correlations

@@ -4,26 +4,28 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labfiles.errors import BadInput
+from paradigms.analysis.imaging.confounds import motion_note
 from paradigms.analysis.imaging.glm import Array
 from paradigms.analysis.imaging.images import read_regions
 from paradigms.analysis.imaging.scans import ScanModel, check_one_grid, paired_runs
 from paradigms.analysis.reading.dataset import Dataset
-from paradigms.analysis.results import Finding, Results
-from paradigms.analysis.stats import statistics
+from paradigms.analysis.results import Results
 from paradigms.analysis.workers import open_workers
 from paradigms.builtin.rulememory.analysis.trials import read_trials, run_tables, usable
-from paradigms.builtin.rulememory.similarity import figures
+from paradigms.builtin.rulememory.similarity import figures, group_tests
 from paradigms.builtin.rulememory.similarity.effects import (
     EFFECTS,
     PLACED,
-    SIGNS,
-    content_effects,
+    content,
+    default_effects,
     placed_effects,
 )
 from paradigms.builtin.rulememory.similarity.patterns import (
@@ -37,7 +39,25 @@ from paradigms.builtin.rulememory.strategy import models
 from paradigms.builtin.rulememory.strategy.report import FEWEST_TRIALS
 from paradigms.builtin.rulememory.strategy.search import BOUNDS, fit_all
 
-ALPHA = 0.05
+PLACEMENTS = 5000
+_MOST_PRINTED = 4  # regions whose every test is printed
+_METHODS = (
+    "Model M0 was fitted to each person's response times, and told rule trials from memory trials.",
+    "Every cue had its own regressor in a least-squares GLM, and feedback had one: an impulse, "
+    "convolved with SPM's haemodynamic response.",
+    "The similarity of two trials in a region was the mean product of their patterns, after "
+    "scaling each voxel by its SD, less the part due to the region's mean pattern, whose size on "
+    "each trial was estimated from the other runs. Separation was estimated from correlations.",
+    "Each person's similarities were regressed on the effects' predictors, with covariates for "
+    "the answer, the response times, the times in the visit, and the products of those times.",
+)
+_DEPARTURES = (
+    "Yang and Jiang (2025) correlated whole patterns, by which a single pattern whose size "
+    "follows the response time or the position passes for several codes.",
+    "Separation is not tested, since a response that fades with practice gives it too.",
+    "The boundary was tested as near less far trials, since a code for the rule or the cue gives "
+    "each of those alone.",
+)
 
 
 @dataclass(frozen=True)
@@ -55,8 +75,10 @@ class Measured:
     voxels: dict[str, int]
     effects: Array
     """EFFECTS × region."""
+    published: Array
+    """The same from correlations, if asked for."""
     placed: Array
-    """Placement × PLACED × region, with the fitted points first."""
+    """Placement × PLACED × region from correlations, with the fitted points first."""
 
 
 def analyze(
@@ -65,68 +87,90 @@ def analyze(
     masks: Sequence[Path],
     model: ScanModel,
     fixed: Mapping[str, float],
-    placements: int = 5000,
+    placements: int = PLACEMENTS,
     jobs: int = 1,
     cluster: str | None = None,
 ) -> Results:
-    """`fixed` holds any of M0's alpha, lambda and gamma. The others are fitted for each person."""
+    """`fixed` holds any of M0's alpha, lambda and gamma. The others are fitted for each person.
+
+    The random `placements` of the transition points are among the tests as published.
+    """
     people, notes = _prepare(dataset, bold, model)
     regions = list(read_regions(masks, people[0].runs[0].grid, notes))
     masks = [path.absolute() for path in masks]
-    rows, fits = [], []
-    placements *= len(people) > 1
-    # `_moments`, summed over people as they come, since all of them would fill the memory.
+    rows, papers_rows, fits, papers = [], [], [], dataset.as_published
+    placements *= papers and len(people) > 1
+    # The moments are summed over people as they come, since all of them would fill the memory.
     sums = np.zeros((3, 1 + placements, len(PLACED), len(regions)))
     with open_workers(jobs, cluster) as workers:
-        done = workers.results(partial(_measure, one, masks, fixed, placements) for one in people)
+        tasks = (partial(_measure, one, masks, fixed, papers, placements) for one in people)
+        done = workers.results(tasks)
         for person in dataset.progress(people, "Comparing patterns"):
             found = next(done)
             fits.append((person.subject, len(person.rows), *found.parameters))
             for place, (region, voxels) in enumerate(found.voxels.items()):
                 rows.append((person.subject, region, voxels, *found.effects[:, place]))
-                sums[..., regions.index(region)] += _moments(found.placed[..., place])
+                if papers:
+                    papers_rows.append((person.subject, region, voxels, *found.published[:, place]))
+                    sums[..., regions.index(region)] += group_tests.moments(
+                        found.placed[..., place]
+                    )
             notes += _gaps(person.subject, found, regions)
     if not rows:
         raise BadInput(
             f"No region has {FEWEST_VOXELS} voxels with signal.", "Is the mask in the same space?"
         )
     table = pd.DataFrame(rows, columns=["subject", "region", "voxels", *EFFECTS])
-    tests, findings = _group_tests(table, regions, sums)
+    measured = np.isin(regions, table["region"].unique())
+    regions = list(compress(regions, measured))
+    lacking = [one.subject for one in people if any(run.lacks_motion for run in one.runs)]
+    results = Results(
+        findings=group_tests.default_tests(table, regions),
+        tables={"fits": pd.DataFrame(fits, columns=["subject", "trials", *BOUNDS])},
+        findings_shown=len(regions) <= _MOST_PRINTED,
+        notes=list(dict.fromkeys(notes + motion_note(lacking))),
+        methods=[*_METHODS[:2], model.nuisance_sentence(lacking), *_METHODS[2:]],
+        departures=_DEPARTURES,
+    )
+    results.summary = _add(results, "", table, group_tests.default_table(results.findings, regions))
+    results.summary["settings"] = asdict(model) | {
+        "tr_s": sorted({run.tr_s for person in people for run in person.runs}),
+        "images": [str(run.bold) for person in people for run in person.runs],
+        "fixed": dict(fixed),
+        "placements": placements,
+    }
+    if papers:
+        table = pd.DataFrame(papers_rows, columns=table.columns)
+        tests, findings = group_tests.published_tests(table, regions, sums[..., measured])
+        results.findings += findings
+        results.summary["published"] = _add(results, "published_", table, tests)
+        names = [*results.tables, *results.figures]
+        results.published = [name for name in names if name.startswith("published_")]
+    if len(people) == 1:
+        results.notes.append("One person gives estimates, and no test over people.")
+    return results
+
+
+def _add(results: Results, prefix: str, table: pd.DataFrame, tests: pd.DataFrame) -> dict[str, Any]:
+    """Add the tables and figures of people's estimates and their tests. Returns their summary."""
+    best = group_tests.strongest(tests)
+    for name, rows in {"effects": tests, "subjects": table, "strongest": best}.items():
+        results.tables[prefix + name] = rows
+    if not results.findings_shown:
+        results.shown = [*results.shown, f"{prefix}strongest"]
+    results.figures[f"{prefix}effects"] = figures.overview(tests)
+    if table["subject"].nunique() > 1:
+        results.figures[f"{prefix}strongest"] = figures.strongest(table, best)
     surviving = {
         str(effect): list(one["region"][one["found"]])
         for effect, one in tests.groupby("effect", sort=False)
     }
-    results = Results(
-        summary={
-            "found": surviving,
-            "double_dissociation": [one for one in surviving["rule"] if one in surviving["cue"]],
-            "effects": tests.to_dict("records"),
-            "subjects": table.to_dict("records"),
-            "settings": asdict(model)
-            | {
-                "tr_s": sorted({run.tr_s for person in people for run in person.runs}),
-                "images": [str(run.bold) for person in people for run in person.runs],
-                "fixed": dict(fixed),
-                "placements": placements,
-            },
-        },
-        findings=findings,
-        tables={
-            "effects": tests,
-            "subjects": table,
-            "fits": pd.DataFrame(fits, columns=["subject", "trials", *BOUNDS]),
-            "strongest": _strongest(tests),
-        },
-        shown=["strongest"],
-        findings_shown=False,
-        notes=list(dict.fromkeys(notes)),
-    )
-    results.figures["effects"] = figures.overview(tests)
-    if len(people) > 1:
-        results.figures["strongest"] = figures.strongest(table, results.tables["strongest"])
-    else:
-        results.notes.append("One person gives estimates, and no test over people.")
-    return results
+    return {
+        "found": surviving,
+        "double_dissociation": [one for one in surviving["rule"] if one in surviving["cue"]],
+        "effects": tests.to_dict("records"),
+        "subjects": table.to_dict("records"),
+    }
 
 
 def _prepare(
@@ -159,23 +203,22 @@ def _prepare(
 
 
 def _measure(
-    person: Person, masks: Sequence[Path], fixed: Mapping[str, float], placements: int
+    person: Person,
+    masks: Sequence[Path],
+    fixed: Mapping[str, float],
+    as_published: bool,
+    placements: int,
 ) -> Measured:
     parameters = fit_all(models.Person(person.trials), fixed)["M0"].parameters
     trials = model_variables(person.trials, parameters).loc[person.rows]
-    voxels, similarity = similarities(person.runs, masks, person.rows, [])
-    rng = np.random.default_rng(zlib.crc32(person.subject.encode()))
-    placed = placed_effects(trials, similarity, placements, rng)
-    effects = np.vstack([content_effects(trials, similarity), placed[0]])
-    return Measured(parameters, voxels, effects, placed)
-
-
-def _moments(placed: Array) -> Array:
-    """1, x and x², where x is an estimate less its mean over placements; all 0 if unknown."""
-    known = np.isfinite(placed) & np.isfinite(placed[0])
-    mean = np.where(known, placed, 0).sum(axis=0) / known.sum(axis=0).clip(1)
-    excess = np.where(known, placed - mean, 0)
-    return np.array([known, excess, excess**2])
+    voxels, products, correlations = similarities(person.runs, masks, trials)
+    published = placed = np.empty(0)
+    if as_published:
+        rng = np.random.default_rng(zlib.crc32(person.subject.encode()))
+        placed = placed_effects(trials, correlations, placements, rng)
+        published = np.vstack([content(trials)(correlations), placed[0]])
+    effects = default_effects(trials)(products, correlations)
+    return Measured(parameters, voxels, effects, published, placed)
 
 
 def _gaps(subject: str, found: Measured, regions: Sequence[str]) -> Iterable[str]:
@@ -187,68 +230,3 @@ def _gaps(subject: str, found: Measured, regions: Sequence[str]) -> Iterable[str
     untold = [name for name, row in zip(EFFECTS, found.effects, strict=True) if np.isnan(row).any()]
     if untold:
         yield f"sub-{subject} has too few pairs of trials for: {', '.join(untold)}."
-
-
-def _group_tests(
-    table: pd.DataFrame, regions: Sequence[str], sums: Array
-) -> tuple[pd.DataFrame, list[Finding]]:
-    """A row per effect and region, corrected over the regions, and the same tests as findings."""
-    by_region = {str(name): rows for name, rows in table.groupby("region", sort=False)}
-    names = [name for name in regions if name in by_region]
-    rows, findings = [], []
-    for effect in EFFECTS:
-        tests = statistics.false_discovery(
-            [statistics.one_sample(f"{name}: {effect}", by_region[name][effect]) for name in names]
-        )
-        placed = [Finding("", "", 0)] * len(names)
-        if effect in PLACED and sums.shape[1] > 1:
-            own = sums[:, :, PLACED.index(effect)]
-            placed = statistics.false_discovery(
-                [
-                    _against_placements(test, SIGNS[effect], own[..., regions.index(name)])
-                    for name, test in zip(names, tests, strict=True)
-                ]
-            )
-        findings += tests + [one for one in placed if one.name]
-        rows += [
-            {
-                "effect": effect,
-                "region": name,
-                **{key: getattr(test, key) for key in ("n", "estimate", "t", "p", "p_corrected")},
-                "found": bool(test.p_corrected < ALPHA and SIGNS[effect] * test.estimate > 0),
-                "p_placements": against.p,
-                "p_placements_corrected": against.p_corrected,
-            }
-            for name, test, against in zip(names, tests, placed, strict=True)
-        ]
-    return pd.DataFrame(rows), findings
-
-
-def _against_placements(test: Finding, sign: int, sums: Array) -> Finding:
-    """The group's t at the fitted points, against that at random ones.
-
-    A t is compared, rather than the mean, because some points give fewer pairs than others.
-    """
-    count, total, squares = sums
-    with np.errstate(divide="ignore", invalid="ignore"):
-        mean = total / count
-        score = mean / np.sqrt((squares / count - mean**2) / (count - 1))
-    score[count < 2] = np.nan
-    others = score[1:][np.isfinite(score[1:])]
-    p = (
-        statistics.permutation_p(sign * score[0], sign * others)
-        if np.isfinite(score[0])
-        else np.nan
-    )
-    name = f"{test.name} against random points"
-    return Finding(name, "permutation, one-sided", test.n, test.estimate, p=float(p))
-
-
-def _strongest(tests: pd.DataFrame) -> pd.DataFrame:
-    """Each effect's best region in the predicted direction, and in how many it was found."""
-    score = tests["t"].fillna(tests["estimate"]) * tests["effect"].map(SIGNS)
-    best = tests.loc[score.fillna(-np.inf).groupby(tests["effect"], sort=False).idxmax()]
-    counts = tests.groupby("effect")["found"].sum()
-    region = best["region"].where(best["estimate"].notna())
-    columns = ["effect", "found_in", "region", "estimate", "t", "p_corrected"]
-    return best.assign(found_in=best["effect"].map(counts), region=region)[columns]

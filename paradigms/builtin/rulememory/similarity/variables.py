@@ -1,6 +1,7 @@
 """What model M0 says of each trial, and of each pair of trials."""
 
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -83,4 +84,14 @@ class Pairs:
             self.same("correct_key"),
             self.apart("response_time"),
             np.log1p(self.apart("order")),
+        ]
+
+    def sizes(self) -> list[Array]:
+        """What any pattern adds whose size follows the response time, or the time in the visit."""
+        order = self.trials["order"].to_numpy(float)
+        columns = np.array([self.trials["response_time"], order, np.log1p(order)])
+        centred = columns - columns.mean(axis=1, keepdims=True)
+        return [
+            np.outer(one, other) + np.outer(other, one)
+            for one, other in combinations_with_replacement(centred, 2)
         ]

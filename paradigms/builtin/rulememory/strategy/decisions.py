@@ -6,7 +6,7 @@ cost, strength, the rule and memory indicators, and cost × practice of the rule
 
 import numpy as np
 
-from paradigms.builtin.rulememory.recall import Floats, Practice, entropy
+from paradigms.builtin.rulememory.recall import POSITIONS, Floats, Practice, entropy
 
 
 def cost_benefit(practice: Practice, parameters: Floats) -> Floats:
@@ -54,6 +54,17 @@ def softmax(practice: Practice, parameters: Floats) -> Floats:
     rule_practice = _z(rule.cumsum(axis=1)) * _z(steps, among=cost) * rule
     strength = _z(-memory_doubt, among=-doubt) * memory
     return np.stack([cost, strength, rule, memory, rule_practice], axis=1)
+
+
+def speeding(practice: Practice) -> Floats:
+    """M9's own terms × trials: always counting from position 1, at a pace that changes smoothly.
+
+    The end of a sequence may be easier than its steps say.
+    """
+    position = practice.position
+    number, steps = np.arange(1.0, len(position) + 1), position - 1
+    times = _z(np.array([np.log(number), number, number**2, number**3]))
+    return np.vstack([steps, position > 1, position == POSITIONS, times * steps])
 
 
 def _one_strategy(practice: Practice, cost: Floats, doubt: Floats) -> Floats:

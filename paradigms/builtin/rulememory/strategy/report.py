@@ -1,35 +1,57 @@
 """Fits everyone, and gathers the comparison of models and the tests."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from labfiles.errors import BadInput
 from paradigms.analysis.results import Results
 from paradigms.analysis.stats.statistics import one_sample
+from paradigms.analysis.workers import open_workers
+from paradigms.builtin.rulememory.analysis import behaviour
 from paradigms.builtin.rulememory.analysis.practice import practice_effects
 from paradigms.builtin.rulememory.analysis.trials import labelled, usable
-from paradigms.builtin.rulememory.strategy.figure import draw
+from paradigms.builtin.rulememory.strategy import held_out
+from paradigms.builtin.rulememory.strategy.figure import draw, draw_published
+from paradigms.builtin.rulememory.strategy.group_tests import likelihood_ratios, memory_test
 from paradigms.builtin.rulememory.strategy.models import EXTENDED, MODELS, Fit, Model, Person
 from paradigms.builtin.rulememory.strategy.search import BOUNDS, fit_all, fit_extended
 from paradigms.builtin.rulememory.strategy.transitions import find_transitions, slowing_test
 
 FEWEST_TRIALS = 30  # twice the numbers that M0 estimates
-_BRIEF = ["participant", "n_trials", "alpha", "lambda", "gamma", "rule_trials", "aic"]
+_BRIEF = ["participant", "n_trials", "alpha", "lambda", "gamma", "rule_trials", "memory_r"]
 _BETAS = {
     "beta_cost": "Cost of a step (s)",
     "beta_strength": "Memory strength (s per SD)",
     "beta_rule_practice": "Cost × practice of the rule",
 }
+_METHODS = (
+    "The models of rule and memory were fitted to each person's response times on correct trials "
+    "without outliers.",
+    f"They were compared by {held_out.FOLDS}-fold cross-validation, in which the training trials "
+    "weighed a fixed set of candidate parameters by their likelihood.",
+    "To test for memory, M0's terms were added to a model in which counting only speeds up (M9). "
+    "On held-out trials, what they added was correlated with M9's errors for each person.",
+    *behaviour.METHODS,
+)
+_DEPARTURES = (
+    "Yang and Jiang (2025) compared the models by AIC and likelihood ratio, which favour M0 even "
+    "in people who only count, since its transition points are fitted to the same trials.",
+    "For the same reason, M0's weights and the slowing at its points are not tested.",
+    *behaviour.DEPARTURES,
+)
 
 
 def analyze(
     tables: Mapping[str, pd.DataFrame],
     fixed: Mapping[str, float],
     progress: Callable[[Sequence[str], str], Iterable[str]] = lambda names, _: names,
+    as_published: bool = False,
+    jobs: int = 1,
 ) -> Results:
     """`tables` holds each person's trials, and `fixed` any of alpha, lambda and gamma."""
     enough = [name for name in tables if usable(tables[name]).sum() >= FEWEST_TRIALS]
@@ -41,19 +63,21 @@ def analyze(
     extended = EXTENDED if len(fixed) < len(BOUNDS) else ()
     if not extended:
         notes.append("M6 to M8 are left out: with every parameter fixed, nothing is searched.")
-    participants, frames, transitions = [], [], {}
-    for name in progress(enough, "Fitting"):
-        person = Person(tables[name])
-        fits = fit_all(person, fixed)
-        if extended:
-            fits |= fit_extended(person, fixed, fits["M0"])
-        transitions[name] = find_transitions(tables[name], fits["M0"].memory, person.kept)
-        points = {one.cue: one.trial for one in transitions[name]}
-        participants.append(_describe(name, person, fits) | {"transitions": points})
-        frames.append(_label(name, tables[name], person, fits["M0"]))
+    participants, frames, transitions, errors = [], [], {}, []
+    with open_workers(jobs) as workers:
+        done = workers.results(partial(_fit, tables[name], fixed, extended) for name in enough)
+        for name in progress(enough, "Fitting"):
+            person, (fits, memory_r, own_errors) = Person(tables[name]), next(done)
+            transitions[name] = find_transitions(tables[name], fits["M0"].memory, person.kept)
+            points = {one.cue: one.trial for one in transitions[name]}
+            more = {"memory_r": memory_r, "transitions": points}
+            participants.append(_describe(name, person, fits) | more)
+            frames.append(_label(name, tables[name], person, fits["M0"]))
+            errors.append(own_errors)
     people = pd.DataFrame(participants).drop(columns="transitions")
     trials = pd.concat(frames, ignore_index=True)
-    models = _compare(people, (*MODELS, *extended), len(fixed))
+    models = _compare(pd.DataFrame(errors), (*MODELS, *extended))
+    papers = likelihood_ratios(people, (*MODELS, *extended), len(fixed))
     points_table = pd.DataFrame(
         [
             (name, one.cue, one.trial, one.showings_before, one.slowing_s)
@@ -63,18 +87,26 @@ def analyze(
         columns=["participant", "cue", "trial", "showings_before", "slowing_s"],
     ).astype({"trial": "Int64", "showings_before": "Int64"})
 
-    slowing, chance_s = slowing_test(list(transitions.values()))
     slowing_s = points_table.groupby("participant")["slowing_s"].mean()
-    findings = [one_sample(label, people[column]) for column, label in _BETAS.items()]
-    findings += [one_sample("Slowing at the transition (s)", slowing_s), slowing]
-    findings += practice_effects(trials)
+    fitted = [one_sample(label, people[column]) for column, label in _BETAS.items()]
+    fitted.append(one_sample("Slowing at the fitted transition (s)", slowing_s))
+    findings = [memory_test(list(people["memory_r"])), *(one.effect() for one in fitted)]
+    findings += practice_effects(trials, as_published)
+    figures = {"strategy": draw(trials, models, people["memory_r"])}
+    if as_published:
+        slowing, chance_s = slowing_test(list(transitions.values()))
+        findings += [replace(one, name=f"{one.name}, tested").published() for one in fitted]
+        findings.append(slowing.published())
+        figures["published_strategy"] = draw_published(papers, slowing.estimate, chance_s)
+    notes.append("The fit makes transition points and slowing even in people who only count.")
+    both = models.merge(papers if as_published else papers.assign(p=np.nan), how="left")
     by_cue = points_table.pivot(index="participant", columns="cue", values="trial").loc[enough]
     return Results(
         summary={
             "aic_sum": float(people["aic"].sum()),
-            "best_model": models["model"].iloc[models["aic_sum"].argmin()],
+            "best_model": models["model"].iloc[models["held_out_above_m0"].argmin()],
             "fixed": dict(fixed),
-            "models": models.to_dict("records"),
+            "models": both.to_dict("records"),
             "participants": participants,
         },
         findings=findings,
@@ -83,13 +115,28 @@ def analyze(
             "fits": people[_BRIEF],
             "first_memory_trials": by_cue.astype(float).reset_index(),
             "models": models,
+            "published_models": papers,
             "transitions": points_table,
             "trials": trials,
         },
-        shown=["fits", "first_memory_trials", "models"],
-        figures={"strategy": draw(trials, models, slowing.estimate, chance_s)},
+        shown=["fits", "first_memory_trials", "models", "published_models"],
+        figures=figures,
         notes=notes,
+        methods=_METHODS,
+        departures=_DEPARTURES,
+        published=["published_models", "published_strategy"],
     )
+
+
+def _fit(
+    trials: pd.DataFrame, fixed: Mapping[str, float], extended: Sequence[Model]
+) -> tuple[dict[str, Fit], float, dict[str, float]]:
+    """One person's fits, their `memory_r`, and each model's held-out error."""
+    fits = fit_all(person := Person(trials), fixed)
+    if extended:
+        fits |= fit_extended(person, fixed, fits["M0"])
+    errors = held_out.mean_squared_errors(trials, (*MODELS, *extended), fixed)
+    return fits, held_out.memory_r(trials, fixed), errors
 
 
 def _describe(name: str, person: Person, fits: Mapping[str, Fit]) -> dict[str, Any]:
@@ -122,20 +169,15 @@ def _label(name: str, trials: pd.DataFrame, person: Person, fit: Fit) -> pd.Data
     )
 
 
-def _compare(people: pd.DataFrame, models: Sequence[Model], fixed_count: int) -> pd.DataFrame:
-    """Each model against M0, by summed AIC, and those that it contains by likelihood ratio."""
-    aic = people[["aic", *(f"aic_{model.name.lower()}" for model in models[1:])]].to_numpy()
-    rows = []
-    for index, model in enumerate(models):
-        fewer = MODELS[0].size - model.size
-        worse = float((aic[:, index] - aic[:, 0]).sum())
-        chi2 = worse + 2 * fewer * len(people)
-        df = (fewer - fixed_count * (not model.chooses)) * len(people)
-        if model in EXTENDED:
-            chi2, df = np.nan, 0
-        p = float(stats.chi2.sf(chi2, df)) if df else np.nan
-        wins = int((aic.argmin(axis=1) == index).sum())
-        rows.append((model.name, model.about, aic[:, index].sum(), worse, wins, chi2, df, p))
+def _compare(errors: pd.DataFrame, models: Sequence[Model]) -> pd.DataFrame:
+    """From person × model: by how many per cent the held-out error is above M0's, on a log scale."""
+    about = {one.name: one.about for one in models} | {held_out.SPEEDING: held_out.SPEEDING_ABOUT}
+    logs = np.log(errors[list(about)].to_numpy().clip(1e-12))
     return pd.DataFrame(
-        rows, columns=["model", "about", "aic_sum", "above_m0", "best_for", "chi2", "df", "p"]
+        {
+            "model": list(about),
+            "about": list(about.values()),
+            "held_out_above_m0": 100 * (logs - logs[:, :1]).mean(axis=0),
+            "held_out_best_for": np.bincount(logs.argmin(axis=1), minlength=len(about)),
+        }
     )

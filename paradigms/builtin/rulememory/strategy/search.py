@@ -6,8 +6,10 @@ distinct places, at every scale at once.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
+from scipy.stats import qmc
 
 from paradigms.builtin.rulememory.recall import GUESS, Floats
 from paradigms.builtin.rulememory.strategy.models import (
@@ -26,6 +28,7 @@ EXTENDED_BOUNDS = BOUNDS | {
     "temperature": (0.001, 10.0),
 }
 
+EVEN_CANDIDATES = 256
 _FIRST_SWEEP = 12_000
 _PLACES = (64, 48, 32, 24, 16, 12, 8, 6, 4, 2)
 _LAST_STEPS = 40
@@ -71,6 +74,35 @@ def fit_extended(person: Person, fixed: Mapping[str, float], m0: Fit) -> dict[st
     return fits
 
 
+def even_candidates(model: Model, fixed: Mapping[str, float]) -> Floats:
+    """Rows of parameters that cover the model's space. No response time bears on them."""
+    free = any(name not in fixed for name in model.parameters)
+    scales = _WIDE_SCALES if model in EXTENDED else _SCALES
+    points = _even_points(len(model.parameters))[: None if free else 1]
+    return _parameters(points, model.parameters, scales, fixed)
+
+
+@cache
+def _even_points(dimensions: int) -> Floats:
+    return np.asarray(qmc.Sobol(dimensions, scramble=False).random(EVEN_CANDIDATES))
+
+
+def _parameters(
+    points: Floats,
+    names: Sequence[str],
+    scales: Mapping[str, Callable[[Floats], Floats]],
+    fixed: Mapping[str, float],
+) -> Floats:
+    """From points in a unit cube, which `scales` maps to the parameters that are not fixed."""
+    columns = [
+        np.full(len(axis), fixed[name])
+        if name in fixed
+        else scales[name](axis).clip(*EXTENDED_BOUNDS[name])
+        for name, axis in zip(names, points.T, strict=True)
+    ]
+    return np.column_stack(columns)
+
+
 def _search(
     person: Person,
     models: list[Model],
@@ -79,16 +111,10 @@ def _search(
     scales: Mapping[str, Callable[[Floats], Floats]],
     first_point: Floats,
 ) -> Floats:
-    """Each model's best parameters. Points lie in a unit cube, which `scales` maps to those."""
+    """Each model's best parameters. The search is among points in a unit cube."""
     names, rng = models[0].parameters, np.random.default_rng(0)
     free = np.array([name not in fixed for name in names])
-    low, high = zip(*(EXTENDED_BOUNDS[name] for name in names), strict=True)
-
-    def parameters(points: Floats) -> Floats:
-        columns = [scales[name](axis) for name, axis in zip(names, points.T, strict=True)]
-        values = np.column_stack(columns).clip(low, high)
-        return np.where(free, values, [fixed.get(name, 0) for name in names])
-
+    parameters = partial(_parameters, names=names, scales=scales, fixed=fixed)
     points = rng.uniform(-0.02, 1.02, (_FIRST_SWEEP if free.any() else 1, len(names))).clip(0, 1)
     points[0] = first_point
     points *= free

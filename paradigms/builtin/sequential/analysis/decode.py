@@ -196,7 +196,8 @@ def _in_words(components: int, tune: bool) -> str:
             "other people, and that choice was repeated for every random sign flip of the test."
         )
     reduced = f"the training trials' first {components} principal components"
-    return f"In each region, the machines (C = 1) were given {reduced if components else 'all voxels'}."
+    given = reduced if components else "all voxels"
+    return f"In each region, the machines (C = 1) were given {given}."
 
 
 def _tasks(

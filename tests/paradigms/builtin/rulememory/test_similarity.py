@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 from paradigms.builtin.rulememory.analysis.trials import COLUMNS
-from paradigms.builtin.rulememory.similarity import effects
+from paradigms.builtin.rulememory.similarity import effects, measures
 from paradigms.builtin.rulememory.similarity.variables import Pairs, model_variables
 from testbed import planted_similarity as planted
 from testbed.planted_strategies import simulated_trials
@@ -47,13 +47,26 @@ def variables(values=VALUES):
 
 def test_each_effect_is_found_where_it_was_planted_and_nowhere_else(pavctl, group):
     report = json.loads(pavctl(*command(group, 39)).out)
-    for number, effect in enumerate(planted.PLANTED, 1):
+    for number, effect in enumerate(planted.PLANTED[:5], 1):
         assert report["found"][effect] == [f"atlas-{number}"]
-    tests = pd.DataFrame(report["effects"]).set_index(["region", "effect"])
-    assert tests["p_placements"]["atlas-6", "boundary"] <= 0.05
-    empty = tests.drop([f"atlas-{number}" for number in range(1, 8)], level="region")
-    assert 0.02 < (empty["p"] < 0.05).mean() < 0.08
-    assert (empty["p_placements"].dropna() <= 0.05).mean() < 0.1
+    tests, papers = (
+        pd.DataFrame(one["effects"]).set_index(["region", "effect"])
+        for one in (report, report["published"])
+    )
+    assert tests["p"]["atlas-6", "boundary"] < 0.01
+    assert tests["p"][:, "separation"].isna().all()
+    assert tests["estimate"][:, "separation"].idxmin() == "atlas-7"
+    assert set(tests.query("role == 'primary'").index.unique("effect")) == {
+        "rule",
+        "cue",
+        "boundary",
+    }
+    assert "atlas-7" in report["published"]["found"]["separation"]
+    assert papers["p_placements"]["atlas-6", "boundary"] <= 0.05
+    empty = [f"atlas-{number}" for number in range(8, 8 + EMPTY)]
+    assert 0.02 < (tests["p"].loc[empty].dropna() < 0.05).mean() < 0.08
+    assert (papers["p_placements"].loc[empty].dropna() <= 0.05).mean() < 0.1
+    assert "as_published" in pd.read_csv(f"{report['folder']}/published_effects.tsv", sep="\t")
     assert {"effects.png", "strongest.svg", "effects.tsv", "subjects.tsv"} <= set(report["files"])
 
 
@@ -63,7 +76,7 @@ def test_processes_and_a_cluster_give_the_same_results(pavctl, tmp_path, monkeyp
     planted.write_atlas(tmp_path, 0)
 
     def run(*options):
-        result = pavctl(*command(Path(), 9), "--derivatives", "derivatives", *options)
+        result = pavctl(*command(Path()), "--derivatives", "derivatives", *options)
         return pd.DataFrame(json.loads(result.out)["effects"])
 
     with LocalCluster(n_workers=1, **LOOPBACK) as cluster:
@@ -91,7 +104,7 @@ def test_a_regression_gives_back_exact_slopes():
     own = np.random.default_rng(0).normal(size=len(trials))
     similarity = 0.2 * pairs.shared_tasks() * rule + 0.1 * pairs.closeness("decision")
     similarity += np.add.outer(own, own) + 5 * pairs.same("run") + pairs.same("correct_key")
-    found = effects.content_effects(trials, similarity[..., None])[:, 0]
+    found = effects.content(trials)(similarity[..., None])[:, 0]
     expected = dict.fromkeys(effects.CONTENT, 0) | {
         "rule": 0.2,
         "rule_on_rule": 0.2,
@@ -100,10 +113,19 @@ def test_a_regression_gives_back_exact_slopes():
     assert dict(zip(effects.CONTENT, found, strict=True)) == pytest.approx(expected, abs=1e-8)
 
 
+def test_the_size_of_one_pattern_leaves_no_trace_in_the_products():
+    rng, runs = np.random.default_rng(0), np.arange(60) // 20
+    sizes = 3 - runs + rng.random(60)
+    patterns = np.outer(sizes, rng.normal(size=2000)) + rng.normal(size=(60, 2000))
+    apart, both = np.not_equal.outer(runs, runs), np.outer(sizes, sizes)
+    assert np.corrcoef(measures.correlations(patterns)[apart], both[apart])[0, 1] > 0.8
+    assert abs(np.corrcoef(measures.products(patterns, runs)[apart], both[apart])[0, 1]) < 0.05
+
+
 def test_someone_who_never_changes_strategy_gives_only_what_can_be_told():
     trials = variables({"alpha": 0.001, "lambda": 100, "gamma": 0.2})[1].query("position > 1")
     similarity = np.random.default_rng(0).normal(size=(len(trials), len(trials), 1))
-    found = dict(zip(effects.CONTENT, effects.content_effects(trials, similarity), strict=True))
+    found = dict(zip(effects.CONTENT, effects.content(trials)(similarity), strict=True))
     assert np.isfinite([found["rule_on_rule"], found["cue_on_rule"]]).all()
     assert np.isnan([found["rule"], found["cue"], found["cue_on_memory"]]).all()
     assert np.isnan(effects.placed_effects(trials, similarity, 2, np.random.default_rng(0))).all()
@@ -118,7 +140,8 @@ def test_one_person_with_a_spreadsheets_events_and_a_lost_image(pavctl, one):
     for path in one.rglob("*_events.tsv"):
         table = pd.read_csv(path, sep="\t")[["onset", "trial_type", "trial"]][::-1]
         table.rename(columns=str.title).to_csv(path, sep=";", decimal=",", index=False)
-    report = json.loads(pavctl(*command(one, 19)).out)
+    report = json.loads(pavctl(*command(one)).out)
+    assert "published" not in report and {row["role"] for row in report["statistics"]} == {"effect"}
     pd.testing.assert_frame_equal(*(pd.DataFrame(r["subjects"]) for r in (report, expected)))
 
 

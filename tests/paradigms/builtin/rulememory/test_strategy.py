@@ -12,6 +12,7 @@ from paradigms.builtin.rulememory.analysis.practice import mixed_model, position
 from paradigms.builtin.rulememory.analysis.trials import COLUMNS, read_trials, usable
 from paradigms.builtin.rulememory.design import layout_of, run_cues
 from paradigms.builtin.rulememory.settings import RuleMemory
+from paradigms.builtin.rulememory.strategy.held_out import mean_squared_errors, memory_r
 from paradigms.builtin.rulememory.strategy.models import EXTENDED, MODELS, Person
 from paradigms.builtin.rulememory.strategy.search import fit_all, fit_extended
 from paradigms.builtin.rulememory.strategy.transitions import (
@@ -20,6 +21,7 @@ from paradigms.builtin.rulememory.strategy.transitions import (
     slowing_test,
 )
 from paradigms.plan.paradigm import Subject
+from testbed import planted_counting as counting
 from testbed import planted_strategies as planted
 
 
@@ -93,7 +95,7 @@ def test_the_command_gives_the_published_regression(pavctl, tmp_path):
     (person,) = printed["participants"]
     assert {key: person[key] for key in expected} == pytest.approx(expected)
     assert printed["aic_sum"] == pytest.approx(expected["aic"])
-    assert [model["df"] for model in printed["models"]] == [0, 2, 1, 3, 2, 5]
+    assert [model["df"] for model in printed["models"]] == [0, 2, 1, 3, 2, 5, None]
     assert list(tmp_path.iterdir()) == [table]
 
 
@@ -154,10 +156,39 @@ def test_the_command_compares_the_extended_models(pavctl, tmp_path):
     printed = json.loads(pavctl("analyze", "strategy", table, "--gamma=.7", "--json").out)
     models = {row["model"]: row for row in printed["models"]}
     (person,) = printed["participants"]
-    assert list(models) == [f"M{number}" for number in range(9)]
+    assert list(models) == [f"M{number}" for number in range(10)]
     assert (models["M6"]["aic_sum"], models["M6"]["p"]) == (person["aic_m6"], None)
     assert person["m7_gamma"] == 0.7
     assert 0.2 <= person["m7_threshold"] <= 1
+
+
+def test_people_who_only_count_pass_for_m0_as_published_alone(pavctl, tmp_path):
+    rng = np.random.default_rng(0)
+    people = (counting.person(counting.quickening_counting, rng) for _ in range(4))
+    tables = [saved(one, tmp_path / f"{at}.tsv") for at, one in enumerate(people)]
+    command = "analyze", "strategy", *tables, "--alpha=.1", "--lambda=2.5", "--gamma=.7", "--json"
+    plain = json.loads(pavctl(*command).out)
+    first, *others = plain["statistics"]
+    assert (first["role"], first["question"]) == ("primary", "memory beside the rule")
+    assert first["p"] > 0.05
+    assert [one["p"] for one in others if "Slowing" in one["name"]] == [None]
+    assert {one["p"] for one in plain["models"]} == {None}
+    both = json.loads(pavctl(*command, "--as-published", "--out", tmp_path / "out").out)
+    assert both["statistics"][: len(others) + 1] == plain["statistics"]
+    assert both["models"][4]["p"] < 0.05
+    assert "as_published" in pd.read_csv(tmp_path / "out" / "published_models.tsv", sep="\t")
+    assert "published_strategy.png" in both["files"]
+
+
+def test_held_out_trials_tell_switching_from_speeding_up():
+    rng = np.random.default_rng(0)
+    switching = planted.simulated_trials("1", "M0", planted.drawn_values("M0", rng), 0.05, rng)
+    effort_s = counting.quickening_counting(switching, rng)
+    speeding = switching.assign(response_time=2 + effort_s + rng.normal(0, 0.05, 240))
+    for trials, best in ((switching, "M0"), (speeding, "M9")):
+        errors = mean_squared_errors(trials, [MODELS[0], MODELS[4]], {})
+        assert min(errors, key=errors.get) == best
+    assert memory_r(switching, {}) > 0.5
 
 
 def test_outliers_are_judged_within_their_position():

@@ -37,7 +37,10 @@ def test_cues_follow_the_responses_and_a_broken_run_still_fits(pavctl, tmp_path,
     assert person["rule_trials"] + person["memory_trials"] == 64
     assert printed["simulated"] and "strategy.png" in printed["files"]
     plain = json.loads(pavctl("analyze", "behaviour", tmp_path, "--json").out)
-    assert plain["statistics"] == printed["statistics"][-6:]
+    estimates = [
+        {one["name"]: one["estimate"] for one in r["statistics"]} for r in (plain, printed)
+    ]
+    assert estimates[0].items() < estimates[1].items()
     assert bids_errors(tmp_path) == []
 
 
