@@ -172,7 +172,7 @@ FAMILIES = [
                     name,
                     partial(in_a_region, region),
                     DECODERS,
-                    quick_groups=3 * (region is LATENCIES),
+                    quick_groups=3 * (planted.deep_undershoot in region.shapes),
                 )
                 for name, region in LEAKS.items()
             ),

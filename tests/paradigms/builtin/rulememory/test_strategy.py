@@ -162,7 +162,7 @@ def test_the_command_compares_the_extended_models(pavctl, tmp_path):
     assert 0.2 <= person["m7_threshold"] <= 1
 
 
-def test_people_who_only_count_pass_for_m0_as_published_alone(pavctl, tmp_path):
+def test_the_papers_tests_come_marked_and_only_when_asked_for(pavctl, tmp_path):
     rng = np.random.default_rng(0)
     people = (counting.person(counting.quickening_counting, rng) for _ in range(4))
     tables = [saved(one, tmp_path / f"{at}.tsv") for at, one in enumerate(people)]
@@ -175,7 +175,7 @@ def test_people_who_only_count_pass_for_m0_as_published_alone(pavctl, tmp_path):
     assert {one["p"] for one in plain["models"]} == {None}
     both = json.loads(pavctl(*command, "--as-published", "--out", tmp_path / "out").out)
     assert both["statistics"][: len(others) + 1] == plain["statistics"]
-    assert both["models"][4]["p"] < 0.05
+    assert both["models"][5]["p"] < 0.05
     assert "as_published" in pd.read_csv(tmp_path / "out" / "published_models.tsv", sep="\t")
     assert "published_strategy.png" in both["files"]
 
