@@ -82,7 +82,7 @@ def _courses(person: int, run: int, shape: Shape) -> Array:
     moments = kind == "csd", kind.isin(["csp", "us"])
     sources = [at * code for at in moments for code in (identity, value)] + [kind != "fixation"]
     lags_s = volume_times_s(person, run)[:, None] - events["onset"].to_numpy()
-    return shape(lags_s, events["duration"].to_numpy()) @ np.array(sources, float).T
+    return np.asarray(shape(lags_s, events["duration"].to_numpy()) @ np.array(sources, float).T)
 
 
 @cache
@@ -90,7 +90,8 @@ def _swallows(person: int, run: int) -> Array:
     """Volume × liquid: a jolt of about a second, soon after the prompt."""
     prompts = visit_events(person)[run].query("trial_type == 'swallow'")
     lags_s = volume_times_s(person, run)[:, None] - prompts["onset"].to_numpy()
-    return np.exp(-2 * (lags_s - 1) ** 2) @ pd.get_dummies(prompts["outcome"]).to_numpy(float)
+    liquids = pd.get_dummies(prompts["outcome"]).to_numpy(float)
+    return np.asarray(np.exp(-2 * (lags_s - 1) ** 2) @ liquids)
 
 
 def bold(person: int, region: Region, voxels: int, rng: np.random.Generator) -> dict[int, Array]:

@@ -70,7 +70,8 @@ def write_person(
     trials = simulated_trials(subject, "M0", values, noise_s, rng)
     patterns = np.zeros((len(trials), len(PLANTED) + empty, SIDE**2))
     patterns += rng.normal(1, 0.5, patterns.shape[1:])
-    for place, code in enumerate(map(codes(trials).get, PLANTED)):
+    features = codes(trials)
+    for place, code in enumerate(features[name] for name in PLANTED):
         patterns[:, place] += size * code @ rng.normal(size=(code.shape[1], SIDE**2))
     stem = f"sub-{subject}_task-rulememory"
     images = root / "derivatives" / "fmriprep" / f"sub-{subject}" / "func"
@@ -94,12 +95,13 @@ def write_person(
 
 
 def cue_onsets_s(run: pd.DataFrame) -> "pd.Series[float]":
-    return 8 + (np.ceil(run["response_time"]) + 7).cumsum().shift(fill_value=0)
+    intervals_s = pd.Series(np.ceil(run["response_time"]) + 7, dtype=float)
+    return 8 + intervals_s.cumsum().shift(fill_value=0)
 
 
 def responses(run: pd.DataFrame, lasting: bool = False) -> Array:
     """Trial × volume, to a brief event at each cue or to one `lasting` until the answer."""
-    onsets_s = cue_onsets_s(run).to_numpy()
+    onsets_s = np.asarray(cue_onsets_s(run), float)
     lags_s = np.arange(onsets_s[-1] + 18) - onsets_s[:, None]
     if lasting:
         return sustained(lags_s, run[["response_time"]].to_numpy()) / 0.5

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from benchmarks.nulls.registry import Family, Scenario
 from paradigms.analysis.findings import Finding
@@ -51,7 +52,7 @@ class _Person:
     codes: dict[str, Array]
     runs: list[tuple["pd.Index[int]", dict[bool, Array], Array]]
     """Each one's rows, its brief and lasting responses, and the analysis's weights."""
-    kept: Array
+    kept: NDArray[np.bool_]
     effects: Callable[[Array, Array], Array]
 
 
@@ -77,7 +78,7 @@ def _person(number: int, fitted: bool) -> _Person:
 def _effects(person: _Person, region: Region, rng: Generator) -> Array:
     patterns = np.outer(region.size(person.trials), rng.normal(1, 1, VOXELS))
     patterns += np.outer(region.second(person.trials), rng.normal(0, 0.5, VOXELS))
-    for code in map(person.codes.get, region.codes):
+    for code in (person.codes[name] for name in region.codes):
         patterns += 0.4 * code @ rng.normal(size=(code.shape[1], VOXELS))
     estimates = np.vstack(
         [
@@ -114,7 +115,7 @@ def _by_position(trials: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _fading(trials: pd.DataFrame) -> "pd.Series[float]":
-    return 0.5 + np.exp(-trials.index.to_series() / 80)
+    return pd.Series(0.5 + np.exp(-np.arange(len(trials)) / 80))
 
 
 _null = partial(Scenario, groups=100, quick_groups=0)

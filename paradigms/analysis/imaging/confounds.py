@@ -69,7 +69,7 @@ def read_confounds(
 def cosines(volumes: int, tr_s: float) -> Array:
     """Volume × cosine, for the drift that is slower than HIGH_PASS_S."""
     half_cycles = np.arange(1, int(2 * volumes * tr_s / HIGH_PASS_S) + 1)
-    return np.cos(np.pi * np.outer((np.arange(volumes) + 0.5) / volumes, half_cycles))
+    return np.asarray(np.cos(np.pi * np.outer((np.arange(volumes) + 0.5) / volumes, half_cycles)))
 
 
 def motion_note(subjects: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from paradigms.analysis.imaging.glm import Array
 
-_ROUNDS = 20
+_MOST_ROUNDS = 500
 
 
 def correlations(patterns: Array) -> Array:
@@ -36,6 +36,10 @@ def products(patterns: Array, runs: ArrayLike) -> Array:
     # A mean pattern below 3 standard errors is mostly noise, which must not be scaled up.
     least = max(3 * 2**0.5 * float(gram[apart].std()) / len(gram), 1e-12) ** 0.5
     sizes = with_others / max(float(with_others.mean()), least**2) ** 0.5
-    for _ in range(_ROUNDS):  # until each size times the other runs' mean size is `with_others`
-        sizes = (sizes + with_others / (shares @ sizes).clip(least)) / 2
+    # Until each size times the other runs' mean size is `with_others`.
+    for _ in range(_MOST_ROUNDS):
+        step = with_others / (shares @ sizes).clip(least) - sizes
+        sizes += step / 2
+        if abs(step).max() < 1e-6:
+            break
     return np.asarray(gram - np.outer(sizes, sizes))

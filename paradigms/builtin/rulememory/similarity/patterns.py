@@ -40,7 +40,7 @@ def prepare_run(
     cues, feedback_s = _read_events(table, trials)
     planned_s = (len(cues) + 1) * RuleMemory().after_timeout_s  # if every cue is missed
     scan = open_scan(dataset, table, bold, model.tr_s, cues["onset"].max(), planned_s)
-    return modelled_run(scan, cues, feedback_s.to_numpy(), model)
+    return modelled_run(scan, cues, np.asarray(feedback_s, float), model)
 
 
 def modelled_run(scan: Scan, cues: pd.DataFrame, feedback_s: Array, model: ScanModel) -> Run:

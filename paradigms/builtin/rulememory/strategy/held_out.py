@@ -101,4 +101,4 @@ class _Splits:
         weights = np.exp(likelihood - likelihood.max(axis=1, keepdims=True))
         weights /= weights.sum(axis=1, keepdims=True)
         predicted_s = (weights[..., None] * betas).reshape(FOLDS, count * size) @ rows
-        return self._unshared(predicted_s)[self._tested]
+        return np.asarray(self._unshared(predicted_s)[self._tested])
