@@ -12,12 +12,12 @@ from controller.console.frames import WHY_STOP, Update
 from controller.console.options import Options
 from controller.console.view.checks import check_rows
 from controller.console.view.lobby import (
+    NEW_VISIT,
     LobbyView,
     Notice,
     PersonRow,
     day_in_brief,
     electrodes_notice,
-    new_visit,
     person_row,
 )
 from controller.console.view.page import View
@@ -158,7 +158,7 @@ class Lobby:
             notices=[*notices, self._notice] if self._notice else notices,
             people=people,
             protocols=list(self._options.protocols),
-            new_visit=new_visit(people),
+            new_visit=NEW_VISIT,
             check_again=Offer("Check again", commands.CheckRig()),
             checks=check_rows(self._checks, self._options.training),
             stops=[

@@ -35,7 +35,7 @@ export const controls = (offers) => offers.map((offer) => control(offer));
 /** @param {Offer} offer @param {Field} field */
 function field(offer, { name, label, placeholder, required, numeric, longest, choices = [], value }) {
   const common = { name, "aria-label": label, disabled: typingLocked() || (!offer.enabled && name !== "level") };
-  if (choices.length) return h("select", { ...common, class: name, "data-key": choices[0] }, choices.map((choice) => h("option", choice)));
+  if (choices.length) return h("select", { ...common, "data-key": choices[0] }, choices.map((choice) => h("option", choice)));
   return h("span.field", { class: name }, h(name === "text" ? "textarea" : "input", {
     ...common, required, maxlength: longest, value: value || null, inputmode: numeric && "decimal", dir: "auto",
     placeholder: typingLocked() && name === "text" ? "Typing is locked: the box is a keyboard." : placeholder,

@@ -17,6 +17,7 @@ from labfiles.layout import report_path
 
 _ID = Field("subject", "Participant ID", longest=36)
 _SESSION = Field("session", "Session", "if any", required=False, longest=36)
+NEW_VISIT = Offer("Open the visit", commands.Open(""), fields=(_ID, _SESSION), usual=True)
 
 
 class Notice(Struct):
@@ -54,11 +55,6 @@ class LobbyView(Struct):
     checks: list[Finding]
     stops: list[PumpStop]
     day: list[tuple[str, str]]  # the parts of a visit, for a newcomer
-
-
-def new_visit(people: Sequence[PersonRow]) -> Offer:
-    usual = not any(offer.usual for person in people for offer in person.due)
-    return Offer("Open the visit", commands.Open(""), fields=(_ID, _SESSION), usual=usual)
 
 
 def electrodes_notice(name: str) -> Notice:
