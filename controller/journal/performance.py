@@ -51,7 +51,7 @@ class Responses:
     name: str
     series: list[Series]
     declared: bool  # by the paradigm
-    yes_or_no: bool = False  # every value is 0 or 1, so a mean is a share
+    yes_or_no: bool = False  # every value is 0 or 1
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ def rows(done: Performance) -> list[Row]:
 
 def _means(response: Responses) -> str:
     def mean(one: Series) -> str:
-        text = f"{one.mean:.0%}" if response.yes_or_no else f"{one.mean:.2f}".replace("-", "−")
+        text = f"{one.mean:.2f}".replace("-", "−")
         return f"{one.condition or 'other' * (len(response.series) > 1)} {text}".strip()
 
     means = " · ".join(map(mean, response.series))
