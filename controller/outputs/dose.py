@@ -63,10 +63,6 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
     def name(self) -> str:
         return self.line or (self.queued.liquid if self.queued else "unknown")
 
-    @classmethod
-    def name_in(cls, step: Deliver) -> str:
-        return step.liquid
-
     @property
     def asked_for(self) -> str:
         return self.queued.liquid if self.queued else self.name

@@ -103,11 +103,6 @@ class OutputRecord(Generic[Q, N, S, D]):
         raise NotImplementedError
 
     @classmethod
-    def name_in(cls, step: Any) -> str:
-        """The liquid, stimulator or sound that a plan's step asks for."""
-        return str(step.name)
-
-    @classmethod
     def begun_by(cls, event: Event) -> Self | None:
         """An empty record, or None if the event says too little to be an output's first."""
         return cls() if cls.stages[type(event)] in ("queued", "intent") else None

@@ -38,10 +38,6 @@ class SoundRecord(OutputRecord[SoundQueued, Never, SoundStarted, SoundEnded]):
     def name(self) -> str:
         return self.queued.sound if self.queued else "unknown"
 
-    @classmethod
-    def name_in(cls, step: Play) -> str:
-        return step.sound
-
     @property
     def title(self) -> str:
         return f"The sound {self.name}"

@@ -11,6 +11,7 @@ from controller.visit.actions.base import Offer
 from controller.visit.actions.course import Disarm, Pause
 from controller.visit.actions.notes import SetSeries
 from controller.visit.open_visit import OpenVisit
+from paradigms.plan.steps import output_name
 from paradigms.walking.walk import Outline
 
 _SILENT_S = 1.5  # the tracker reports ten times a second
@@ -106,7 +107,7 @@ def _marks(attempt: Attempt, phase: Outline, kind: Kind) -> list[OutputMark]:
         if one.queued and one.queued.planned_s is not None
     ]
     planned = phase.outputs.get(kind.step, [])[len(marks) :]
-    return marks + [OutputMark(round(s, 1), kind.name_in(step), None) for s, step in planned]
+    return marks + [OutputMark(round(s, 1), output_name(step), None) for s, step in planned]
 
 
 def _eye(opened: OpenVisit, watch: Watch) -> Eye:
