@@ -201,8 +201,9 @@ class Outline:
 
     @property
     def gated(self) -> bool:
-        """Whether it gives liquid or stimuli, and so needs the gate armed."""
-        return bool(self.doses or self.stimuli)
+        """Whether it gives or prepares anything that passes the gate, which must then be armed."""
+        given = any(steps[0][1].gated for steps in self.outputs.values())
+        return given or bool(self.doses or self.stimuli)
 
     @property
     def stimuli(self) -> dict[str, int]:
