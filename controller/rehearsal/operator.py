@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from controller.bus.messages.base import TRACKER
+from controller.bus.messages.base import SIGNALS, TRACKER
 from controller.bus.messages.findings import Check
 from controller.visit.actions.base import Action
 from controller.visit.actions.lines import Dispense, Prime, Refill, Weigh
@@ -73,6 +73,8 @@ class SimulatedOperator:
                 opened.overrule(key, _OVERRULED[finding.step])
             case Reset() if not opened.stopped_in_this_launch:  # a new STOP ends the launch
                 opened.reset(opened.started_at)
+            case Retry(worker) if worker == SIGNALS:  # an emulated sensor comes back by itself
+                opened.retry(worker)
             case Reset() | Retry() | Overrule() | Dispense() | Weigh():
                 return False
             case Refill(name, _, liquid):

@@ -7,7 +7,8 @@ from controller.bus.messages.signals import Sampled, SignalState
 from controller.runtime.supervisor import Supervisor
 
 TRACE_S = 10.0
-_MOST_POINTS = 200  # the worker sends ten a second
+_SENT_EVERY_S = 0.1
+_MOST_POINTS = round(2 * TRACE_S / _SENT_EVERY_S)
 
 
 class LiveSignals:
@@ -26,9 +27,9 @@ class LiveSignals:
         return self._states.get((health.source, name)) if health else None
 
     def trace(self, name: str) -> list[tuple[float, float | None]]:
-        """The age and the value of the latest samples, oldest first. A lost value is None."""
+        """The age and the value of the latest samples, oldest first. None stands for a lapse."""
         now = self._supervisor.clock.now()
-        return [(now - t, value) for t, value in self._traces[name] if 0 <= now - t <= TRACE_S]
+        return [(now - t, value) for t, value in self._traces[name] if now - t <= TRACE_S]
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, SignalState):
@@ -36,4 +37,7 @@ class LiveSignals:
 
     def _trace(self, sampled: Sampled) -> None:
         t, value = sampled.samples[-1]
-        self._traces[sampled.name].append((t, value if isinstance(value, float) else None))
+        trace = self._traces[sampled.name]
+        if trace and t - trace[-1][0] > sampled.stale_s + _SENT_EVERY_S:
+            trace.append((t, None))
+        trace.append((t, value if isinstance(value, float) else None))

@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 import { capital, figure, minutes, panel, percent, status } from "./parts.js";
 import { responses } from "./responses.js";
 import { extraPulses, seriesForm } from "./runs.js";
+import { line } from "./signals.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Eye, Live, VisitView } from "./view.js" */
@@ -66,12 +67,7 @@ function trace({ samples, marks, window_s, silent_s }) {
   const [low, high] = [0.04, 0.99].map((share) => sizes[Math.floor(share * sizes.length)] ?? 1);
   const span = Math.max(1.5 * (high - low), 0.1 * high);
   const across = (/** @type {number} */ ago_s) => 0.9 * (1 - ago_s / window_s); // leaves room for the newest label
-  let pen = "M";
-  const path = samples.map(([ago_s, size]) => {
-    const stroke = size == null ? "" : `${pen}${across(ago_s).toFixed(4)} ${(0.55 - (size - (low + high) / 2) / span).toFixed(4)}`;
-    pen = size == null ? "M" : "L";
-    return stroke;
-  }).join("");
+  const path = line(samples, across, (size) => 0.55 - (size - (low + high) / 2) / span);
   return [
     h("svg.trace", { class: silent_s != null && "old", role: "img", "aria-label": "Pupil size" },
       marks.map(({ ago_s, label, is_output, row }) => {

@@ -1,16 +1,18 @@
-// Always in view during a visit: the liquid, the stimulators, and the log with its alerts and notes.
+// Always in view during a visit: the liquid, the stimulators, the signals, and the log with its alerts and notes.
 
 import { control, controls } from "./controls.js";
 import { h } from "./dom.js";
 import { syringes } from "./lines.js";
 import { mark, panel } from "./parts.js";
+import { signalPanel } from "./signals.js";
 import { stimulatorPanel } from "./stimulators.js";
 
 /** @import { Entry, VisitView } from "./view.js" */
 
 /** @param {VisitView} visit */
 export const side = (visit) => h("div.side",
-  visit.lines.length > 0 && syringes(visit), visit.stimulators.length > 0 && stimulatorPanel(visit), log(visit));
+  visit.lines.length > 0 && syringes(visit), visit.stimulators.length > 0 && stimulatorPanel(visit),
+  visit.signals.length > 0 && signalPanel(visit.signals), log(visit));
 
 /** @param {Entry} entry */
 const entryRow = ({ id, time, where, level, text, seen, times = 1, offer }) =>

@@ -21,6 +21,7 @@ from controller.console.view.lines import LineRow, line_rows
 from controller.console.view.live import Live, live_view
 from controller.console.view.offers import Decision, OfferRow, of_kind
 from controller.console.view.recent import Entry, Watch
+from controller.console.view.signals import SignalRow, signal_rows
 from controller.console.view.stimulators import StimulatorRow, stimulator_rows
 from controller.journal.summary import bonus_usd, payment
 from controller.visit.actions import decisions, work_up
@@ -96,6 +97,7 @@ class VisitView(Struct):
     log: list[Entry]
     # What is happening.
     live: Live | None
+    signals: list[SignalRow]
     screen: int  # the key of its picture
     buttons: list[Button]
     stray: str | None  # a key that is none of the box's
@@ -151,6 +153,7 @@ class VisitDescriber:
         return replace(
             self._view,
             live=live_view(opened, watch),
+            signals=signal_rows(opened),
             screen=screen,
             buttons=[
                 Button(watch.presses[n], now < watch.pressed_at.get(n, 0) + _LIT_S) for n in buttons
@@ -258,7 +261,7 @@ class VisitDescriber:
             bonus_usd=bonus,
             payment=paid,
             log=self._watch.log,
-            live=None, screen=0, buttons=[], stray=None, pulses=None, pulsing=False,
+            live=None, signals=[], screen=0, buttons=[], stray=None, pulses=None, pulsing=False,
         )  # fmt: skip
 
 

@@ -82,6 +82,8 @@ def test_a_lost_signal_ends_on_time_meets_nothing_and_bars_the_next_run(begun, l
     (answer,) = room.opened.history.answers[0, 1]
     assert answer.lost and answer.key is None and room.opened.history.alerts
     assert barring(room) == [("tracker" if lost == TRACKER else "signal grip", "retry")]
+    (shown,) = room.view()["visit"]["signals"]
+    assert shown["samples"] and shown["value"] == (0 if lost == TRACKER else None)
     if lost == "cable":
         room.virtual.cables["mock:signal grip"].mend()
         sleep(room.clock, 1.5)
