@@ -1,5 +1,6 @@
 """What the lab has said by hand about a visit's images: a list of decisions that only grows."""
 
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -38,25 +39,33 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
 class _Stored(msgspec.Struct):
     format: int
     decisions: list[Decision]
+    crc32: int
+
+
+def _checksum(decisions: list[Decision]) -> int:
+    return zlib.crc32(msgspec.json.encode(decisions))
 
 
 def read_decisions(folder: Path) -> list[Decision]:
     """Those in a visit's folder, oldest first."""
     if not ((path := folder / PAIRS).exists() or path.is_symlink()):
         return []
-    text = read_text(path)
+    text, problem = read_text(path), "it does not fit its checksum"
     try:
         check_format(msgspec.json.decode(text, type=dict).get("format"), FORMAT, path)
-        return msgspec.json.decode(text, type=_Stored).decisions
+        stored = msgspec.json.decode(text, type=_Stored)
+        if stored.crc32 == _checksum(stored.decisions):
+            return stored.decisions
     except (msgspec.DecodeError, RecursionError) as error:
-        raise BadInput(
-            f"{path} is damaged ({error}), so it is not known which image is which run's.",
-            "Restore it from a copy, or move it away and decide again with `pavctl pair`.",
-        ) from None
+        problem = str(error)
+    raise BadInput(
+        f"{path} is damaged ({problem}), so it is not known which image is which run's.",
+        "Restore it from a copy, or move it away and decide again with `pavctl pair`.",
+    )
 
 
 def save_decisions(folder: Path, decisions: list[Decision]) -> None:
-    stored = msgspec.json.encode(_Stored(FORMAT, decisions))
+    stored = msgspec.json.encode(_Stored(FORMAT, decisions, _checksum(decisions)))
     save(folder / PAIRS, msgspec.json.format(stored) + b"\n", durable=True)
 
 

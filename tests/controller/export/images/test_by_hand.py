@@ -121,7 +121,9 @@ def test_a_slip_stores_nothing(visit, scan, pair):
     assert not (visit.journal().parent / "pairs.json").exists()
 
 
-@pytest.mark.parametrize("text", ['{"format": 1, "decis', '{"format": 2, "decisions": []}'])
+@pytest.mark.parametrize(
+    "text", ['{"format": 1, "decis', '{"format": 2}', '{"format": 1, "decisions": [], "crc32": 7}']
+)
 def test_decisions_that_cannot_be_read_change_no_file(visit, scan, pavctl, text):
     scan(1, "run-1")
     before = visit.exported()
