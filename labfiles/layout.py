@@ -83,7 +83,7 @@ class VisitPaths:
 
     @property
     def further_task(self) -> str | None:
-        """None for the first task of its session."""
+        """The task in the folder's name. None for the first task of its session."""
         return self._parts.get("task")
 
     @property

@@ -80,7 +80,7 @@ class Controls:
         return command.doing
 
     def carry_out(self, command: Command) -> str | None:
-        """Its result in words, if there is more to say than the view shows."""
+        """Do a command. Returns its result in words, if the view does not show it."""
         try:
             result = self._carry_out(command)
             if result and not isinstance(command, Weigh):  # whose verdict is a note

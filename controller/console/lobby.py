@@ -106,7 +106,7 @@ class Lobby:
         self._check()
 
     def leave(self) -> None:
-        """It holds nothing."""
+        """The lobby holds no device, so there is nothing to close."""
 
     def doing(self, command: Command) -> str:
         return command.doing

@@ -129,7 +129,7 @@ def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResult
 def _ask(
     clock: Clock, holder: LockHolder, lines: Collection[str], reason: str
 ) -> StopResults | None:
-    """None if the pump worker did not answer. It has then been killed."""
+    """Ask the pump worker to stop. None if it did not answer, and has been killed."""
     wiring = TcpWiring(clock)
     try:
         inbox = wiring.inbox("stop")

@@ -52,7 +52,7 @@ def _refusing_if_unwritable() -> Iterator[None]:
 
 
 class RunningRig:
-    """Its methods may wait, so they are called from a task of the host's clock."""
+    """A rig with its workers. Methods may wait, so call them from a task of the host's clock."""
 
     def __init__(self, launch: Launch, host: Host) -> None:
         self.host, self.clock, self.started_at = host, host.clock, host.clock.now()

@@ -180,7 +180,7 @@ def _export_subject(out: Path, subject: Subject, outcome: Outcome) -> None:
 
 
 def _remove_former_files(out: Path, source: Source) -> list[str]:
-    """Those from before the visit's folder was moved to another session. Returns the problems."""
+    """Remove the files from before the visit moved to another session. Returns the problems."""
     visit, recorded = source.visit, source.header.session
     if recorded == visit.session or source.header.subject != visit.subject:
         return []

@@ -33,7 +33,7 @@ class Names:
         return [attempt for attempt in lost if self._source.counts(attempt)]
 
     def events(self, attempt: Attempt) -> str:
-        """Its image's name. Among images, a run without one is kept out of their folder."""
+        """An events table's path, after its image. A run without one is kept apart from images."""
         start = attempt.start
         if stem := self.placement.stem_of(start):
             return stem

@@ -127,7 +127,7 @@ class Owner:
 
 
 def _present(path: Path) -> str | None:
-    """None if there is nothing to lose. A power cut can leave a new file empty."""
+    """A file's digest. None if it is absent or empty, as a power cut can leave a new one."""
     try:
         content = path.read_bytes()
     except FileNotFoundError:

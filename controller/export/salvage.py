@@ -26,7 +26,7 @@ def damage_problems(out: Path, subject: Subject, stale: list[str]) -> list[str]:
 
 
 def _other_changes(out: Path, source: Source, altered: Collection[str]) -> list[str]:
-    """Those that only the last export can tell. `Subject` judges the files of samples."""
+    """The changes that only the last export can tell, apart from those in files of samples."""
     known = {damage.path.name for damage in source.damage}
     return [
         f"{source.folder / name} is damaged or gone: {CHANGED}. {_KEPT} Restore it from a copy. "
@@ -71,7 +71,7 @@ def _may_be_cut(journal: Path) -> bool:
 def safe_files(
     out: Path, source: Source, files: Files, *, accepted: bool, names: Names | None = None
 ) -> Files:
-    """Those that may be written: the new ones, and once the damage is `accepted`, all but the
+    """The files to write: the new ones, and once the damage is `accepted`, all but the
     damaged attempts'. What they replace is first copied to `before-damage`."""
     names, stems = names or Names(source), list[str]()
     for attempt in source.attempts:

@@ -99,7 +99,7 @@ class Source(History):
         )
 
     def index_of(self, event: Event) -> int:
-        """Its place in `log`."""
+        """An event's place in `log`."""
         return self._index[id(event)]
 
     def latest(self, kind: type[E], before: Event) -> E | None:
@@ -121,7 +121,7 @@ class Source(History):
 
     @property
     def working_launches(self) -> list[Header]:
-        """Those in which a phase began, unlike one that only set up, or reopened the visit."""
+        """The launches in which a phase began, unlike those that only set up or reopened it."""
         begun = [self.log[self.index_of(a.start)][1] for a in self.attempts if a.began]
         return [one for one in self.launches if any(place.is_in(one) for place in begun)]
 

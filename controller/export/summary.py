@@ -85,7 +85,7 @@ class Summary(msgspec.Struct, kw_only=True):
 
 
 def decode_summary(content: bytes, path: Path) -> Summary | None:
-    """None if it is damaged."""
+    """A stored summary, or None if it is damaged."""
     try:
         check_format(msgspec.json.decode(content, type=dict).get("format"), FORMAT, path)
         return msgspec.json.decode(content, type=Summary)

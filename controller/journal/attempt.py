@@ -81,7 +81,7 @@ class Attempt:
 
     @property
     def is_whole(self) -> bool:
-        """It ran to its end, or the operator kept it. Either way, it gets every check."""
+        """Whether it ran to its end or the operator kept it. Either way, it gets every check."""
         return self.ran_to_end or self.kept
 
     @property
@@ -109,12 +109,12 @@ class Attempt:
 
     @property
     def dosed_trials(self) -> list[int]:
-        """Those in which liquid may have flowed or a stimulus been given, once for each."""
+        """The trials in which liquid may have flowed or a stimulus been given, once for each."""
         return [one.trial or 0 for one in self.gated_outputs if one.may_have_happened]
 
     @property
     def trials_lived(self) -> set[int]:
-        """Those that the participant went through, whether or not they are fit to analyse.
+        """The trials that the participant went through, fit to analyse or not.
 
         The trial that a break fell in counts only if its dose or stimulus was given.
         """
@@ -123,7 +123,7 @@ class Attempt:
 
     @property
     def has_trials(self) -> bool:
-        """It got past the lead-in, so it replaces earlier attempts from its first trial on."""
+        """Whether it got past the lead-in, so replacing earlier attempts from its first trial."""
         done = self.trial or self.answers or self.records or self.dosed_trials
         return bool(done) or self.is_whole
 
@@ -133,7 +133,7 @@ class Attempt:
 
     @property
     def got_under_way(self) -> bool:
-        """It began, or the computer started its scan, which then has a series of its own."""
+        """Whether it began, or the computer started its scan, which then has its own series."""
         return bool(self.began) or any(isinstance(event, ScanStarted) for event in self.others)
 
     @property
@@ -148,7 +148,7 @@ class Attempt:
         return Timebase(self.began.t) if self.began else None
 
     def first_flips(self) -> list[Flip]:
-        """Those that are neither feedback nor a part of the event before them."""
+        """The flips that are neither feedback nor a part of the event before them."""
         shown = ShownEvent()
         steps = (flip for flip in self.flips if not flip.feedback)
         return [f for f in steps if not shown.runs_on(f.scene, f.trial, f.event, f.continues)]
@@ -160,7 +160,7 @@ class Attempt:
         return [(flip, end) for flip, end in zip(firsts, ends, strict=False) if flip.event]
 
     def unscanned_trials(self) -> list[int]:
-        """Those with an event that ended after the last volume whose pulse was heard."""
+        """The trials with an event that ended after the last volume whose pulse was heard."""
         if not (self.train and (timebase := self.timebase())):
             return []
         over = timebase.to_clock(self.train.volume * self.train.tr_s) + _IN_FLIGHT_S

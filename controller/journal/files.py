@@ -45,7 +45,7 @@ def first_header(folder: Path) -> Header | None:
 
 
 def launches(folder: Path) -> set[tuple[str, float | None]]:
-    """Those that have left a readable header there."""
+    """The launches that have left a readable header there."""
     found = set()
     for path in known_journals(folder):
         with suppress(BadInput, OSError):
@@ -102,7 +102,7 @@ def read_journal(path: Path, damaged: list[int] | None = None) -> Generator[Even
 
 
 def _header(path: Path, line: bytes) -> Header | None:
-    """None if it was torn off, or if it is damaged and the other file can stand in."""
+    """A journal's header. None if it is torn off, or damaged while the other file can stand in."""
     fits, problem = verify(line), "it does not fit its checksum"
     try:
         if fits is not False:

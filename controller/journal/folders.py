@@ -14,7 +14,7 @@ class VisitFolder(VisitPaths):
 
     @cached_property
     def task(self) -> str | None:
-        """Its BIDS label, by the latest launch. None if no journal can say."""
+        """The task's BIDS label, by the latest launch. None if no journal can say."""
         with suppress(BadInput, OSError):
             header = any_header(reversed(known_journals(self.path)))
             if header and header.task:

@@ -79,7 +79,7 @@ class Place:
     attempts: int  # so far
 
     def is_in(self, launch: Header) -> bool:
-        """Also if the rig file has been read again since."""
+        """Whether this place is in that launch, even if the rig file has been read again since."""
         return (self.launch.started, self.launch.t) == (launch.started, launch.t)
 
     def wall_time(self, t: float) -> datetime:

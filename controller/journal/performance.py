@@ -209,7 +209,7 @@ def _shortfalls(overview: Overview, response: Response, trials: dict[int, _Trial
 def _chart(
     overview: Overview, response: Response, trials: dict[int, _Trial], declared: bool
 ) -> Responses | None:
-    """None if the phase has no value of it."""
+    """One response by trial. None if the phase has no value of it."""
     several, points = len(response.columns) > 1, dict[str, dict[int, float]]()
     for column in response.columns:
         values = _values(trials, column)

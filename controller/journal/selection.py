@@ -10,7 +10,7 @@ from labfiles.errors import BadInput
 def select_visits(
     out: Path, subject: str | None = None, session: str | None = None, task: str | None = None
 ) -> list[VisitFolder]:
-    """Those that match; at least one. A label may be typed with its prefix, as in `ses-2`."""
+    """The visits that match; at least one. A label may have its prefix, as in `ses-2`."""
     if not (visits := list_visits(out)):
         raise BadInput(
             f"{out} has no journals under sourcedata. Give the folder of a visit's --out."

@@ -76,7 +76,7 @@ class Stamp(msgspec.Struct):
 
     @classmethod
     def read(cls, out: Path, visit: VisitFolder) -> "Stamp | None":
-        """None if there is none that this release can read and trust."""
+        """A visit's stamp. None if there is none that this release can read and trust."""
         try:
             stamp = msgspec.json.decode(line := _path(out, visit).read_bytes(), type=cls)
         except (OSError, msgspec.DecodeError, UnicodeDecodeError):

@@ -85,7 +85,7 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
 
     @property
     def counted_ml(self) -> float:
-        """Its part of the visit's total: in full, and more if the pump ran on."""
+        """The dose's part of the visit's total: in full, and more if the pump ran on."""
         if not (self.may_have_happened and self.for_participant):
             return 0.0
         counter_ml = self.counter_ml or 0.0

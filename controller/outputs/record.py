@@ -115,12 +115,12 @@ class OutputRecord(Generic[Q, N, S, D]):
 
     @property
     def name(self) -> str:
-        """Its line, stimulator or sound."""
+        """The output's line, stimulator or sound."""
         raise NotImplementedError
 
     @property
     def asked_for(self) -> str:
-        """Its name as the plan gave it."""
+        """The output's name as the plan gave it."""
         return self.name
 
     @property
@@ -141,12 +141,12 @@ class OutputRecord(Generic[Q, N, S, D]):
 
     @property
     def unused(self) -> bool:
-        """It was prepared, never called for, and is known not to have been sent."""
+        """Whether it was prepared, never called for, and is known not to have been sent."""
         return self.outcome == "dropped" and getattr(self.queued, "prepared", False)
 
     @property
     def trial(self) -> int | None:
-        """None for one that the operator asked for. 0 is before a phase's first trial."""
+        """The output's trial: 0 before a phase's first, and None if the operator asked for it."""
         if self.queued:
             return None if self.queued.planned_s is None else self.queued.trial
         return self.intent.trial if self.intent else None
@@ -158,7 +158,7 @@ class OutputRecord(Generic[Q, N, S, D]):
 
     @property
     def late_s(self) -> float | None:
-        """None unless the plan asked for it, and it was sent."""
+        """How late the output was sent. None unless the plan asked for it, and it was sent."""
         due = self.due
         return self.sent.t - due if self.sent and self.queued and due is not None else None
 
@@ -181,11 +181,11 @@ class OutputRecord(Generic[Q, N, S, D]):
         return round(timebase.to_scanner(self.sent.t), 4) if self.sent else None
 
     def columns(self) -> Columns:
-        """Its own cells of the events table, with its outcome under `NOUN_status`."""
+        """The output's own cells of the events table, with its outcome under `NOUN_status`."""
         raise NotImplementedError
 
     def table_row(self, onset_s: float | None) -> Columns:
-        """Its cells of the visit's `table`."""
+        """The output's cells of the visit's `table`."""
         return {"trial": self.trial, "onset": onset_s, **self.columns()}
 
     def faults(self) -> Iterator[Fault]:

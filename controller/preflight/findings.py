@@ -43,6 +43,6 @@ def in_order(checks: Iterable[Check]) -> list[Check]:
 
 
 def barring(checks: Iterable[Check]) -> list[Check]:
-    """Those that keep the next phase from beginning, with the one to put right first in front."""
+    """The findings that bar the next phase, in the order in which to put them right."""
     steps = get_args(Remedy)
     return sorted((check for check in checks if check.bars), key=lambda c: steps.index(c.step))

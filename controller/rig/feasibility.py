@@ -43,7 +43,7 @@ def obstacles(
 def obstacles_on_any_branch(
     protocol: Protocol, phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Correction]
 ) -> list[str]:
-    """Those of the typical `phases`, and those of other ways through the plan that are new."""
+    """The obstacles of the typical `phases`, and any new ones on other ways through the plan."""
     found = obstacles(phases, rig, corrections, protocol)
     seen = set(map(_kind, found))
     others = [why for branch in protocol.branches for why in obstacles(branch, rig, corrections)]

@@ -142,7 +142,7 @@ def _software() -> dict[str, str]:
 
 
 def current_calibrations(rig: Rig, folder: Path) -> dict[str, records.Calibration]:
-    """Those that runs apply, by line. One of another pump, syringe or liquid would mislead."""
+    """The calibrations that runs apply, by line: none of another pump, syringe or liquid."""
     found = {}
     for name, line in rig.lines.items():
         made = records.current(folder, name, mock=line.mock)

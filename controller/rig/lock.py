@@ -19,7 +19,7 @@ _STOP_REQUEST = "stop-request.txt"
 
 
 def visit_lock(folder: Path) -> FolderLock:
-    """It waits a moment, so that `pavctl status` cannot turn a visit away by looking at it."""
+    """A visit's lock. It waits a moment, so that a look by `pavctl status` turns nobody away."""
     cause = f"Another pavctl has the visit in {folder} open."
     return FolderLock(folder, ".visit.lock", cause, wait_s=0.5)
 

@@ -75,7 +75,7 @@ class Participant:
 
 
 def participants(out: Path) -> list[Participant]:
-    """Those for whom something is due come first, and then those who came last."""
+    """The people of a dataset: first those for whom something is due, then the latest."""
     try:
         excluded = Exclusions.read(out).in_force
     except BadInput:  # opening a visit says so
@@ -107,7 +107,7 @@ def visit_to_open(where: VisitFolder, *, next_session: bool = False) -> tuple[Pr
 
 @functools.lru_cache(maxsize=1024)
 def _read(where: VisitFolder, journalled_bytes: int) -> StoredVisit | None:
-    """None if its first launch left nothing. Journals only grow, so their size shows a change."""
+    """A visit, or None if no launch left anything. The journals' size shows any change."""
     try:
         history = History.read(where.path)
         if not history.headers:

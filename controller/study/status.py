@@ -172,7 +172,7 @@ class Status:
 
     @cached_property
     def complete_people(self) -> list[str]:
-        """Those who are not excluded, and lack nothing."""
+        """The people who are not excluded, and lack nothing."""
         included = (one for one in self.participants if one not in self.exclusions)
         return [subject for subject in included if self.expected and not self.lacks(subject)]
 

@@ -61,7 +61,7 @@ class VisitEntry:
 
     @property
     def verdict(self) -> str | None:
-        """None for a damaged visit, whose summary may be from before the damage."""
+        """The report's verdict. None for a damaged visit, whose summary may be out of date."""
         return self.summary.verdict if self.summary and self.state != "damaged" else None
 
     def read(self, out: Path, path: str) -> bytes:
@@ -114,7 +114,7 @@ def _stored(path: Path) -> Summary | None:
 
 
 def _from_export(out: Path, visit: VisitFolder) -> VisitEntry | None:
-    """None if only the journals can tell."""
+    """A visit's entry from its last export. None if only the journals can tell."""
     try:
         if (stamp := Stamp.read(out, visit)) and stamp.holds_for(out, visit):
             summary = _stored(out / visit.summary)

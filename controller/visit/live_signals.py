@@ -22,7 +22,7 @@ class LiveSignals:
         supervisor.node.on(Sampled, self._trace)
 
     def state(self, name: str) -> SignalState | None:
-        """None until the present process has told."""
+        """A signal's state. None until the present process has told it."""
         health = self._supervisor.health.get(SIGNALS)
         return self._states.get((health.source, name)) if health else None
 

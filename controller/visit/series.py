@@ -24,7 +24,7 @@ _SERIES = range(1, 100_000)
 
 
 def typed_series(text: str) -> int | None:
-    """None for `-`, which takes a number back."""
+    """A typed series number. None for `-`, which takes a number back."""
     if (text := text.strip()) == "-":
         return None
     if not (text.isdecimal() and len(text) < 10 and int(text) in _SERIES):
@@ -99,7 +99,7 @@ def append_after_visit(
 
 
 def _ends_visit(event: Event, journal: Path) -> bool:
-    """It is the end of a launch, or was itself added after one."""
+    """Whether an event is the end of a launch, or was itself added after one."""
     return (isinstance(event, Closed) and event.worker == SESSION) or event.source == journal.stem
 
 

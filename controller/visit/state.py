@@ -47,7 +47,7 @@ State = Literal["WAITING", "ARMED", "RUNNING", "STOPPED", "FINISHED"]
 
 
 class VisitState(RunningRig):
-    """It follows the events. `OpenVisit` adds the operator's actions."""
+    """A visit that follows its events. `OpenVisit` adds the operator's actions."""
 
     def __init__(self, visit: Visit, host: Host) -> None:
         super().__init__(visit.launch, host)
@@ -99,14 +99,14 @@ class VisitState(RunningRig):
 
     @property
     def turn(self) -> str:
-        """It changes whenever a phase is started or completed, and with each decision."""
+        """A token that changes whenever a phase is started or completed, and with each decision."""
         history = self.history
         counts = f"{history.finished}/{len(history.attempts)}/{history.decisions}"
         return f"{self.visit.where.key}/{counts}"
 
     @property
     def standing(self) -> tuple[str, int | None]:
-        """It changes with the `turn`, at a phase's end, and with a dose's outcome after that."""
+        """A token that changes with the `turn`, at a phase's end, and with a late outcome."""
         history = self.history
         if history.current or not history.attempts:
             return self.turn, None
@@ -145,7 +145,7 @@ class VisitState(RunningRig):
 
     @property
     def stimulators_worn(self) -> list[str]:
-        """Those whose electrodes may be on the participant, even if this visit never fires them."""
+        """The stimulators whose electrodes may be on, even if this visit never fires them."""
         names = {*self.stimulators_in_use, *self.visit.fired_before, *self.electrodes_maybe_on}
         return sorted(names)
 

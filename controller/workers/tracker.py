@@ -204,7 +204,7 @@ class Tracking(Worker):
         self._fetch(self._edf)
 
     def _fetch(self, edf: str) -> None:
-        """It cannot be interrupted: a transfer that takes too long ends with this process."""
+        """Fetch an EDF. A transfer cannot be interrupted, so a slow one ends with this process."""
         assert self._tracker
         self.node.emit(Fetching(edf))
         self.node.beat(grace_s=self._settings.transfer_s)

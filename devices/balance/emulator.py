@@ -88,7 +88,7 @@ def _ohaus(pan: Pan, command: str, now: float) -> str | None:
 
 
 def _scout_pro(pan: Pan, command: str, now: float) -> str | None:
-    """It has no `IP`, confirms nothing, and ignores what it does not know."""
+    """A Scout Pro has no `IP`, confirms nothing, and ignores what it does not know."""
     if command == "T":
         pan.tare()
     if command != "P":

@@ -72,7 +72,7 @@ def letter(line: str, size_px: float, font: Path | None) -> Lettering:
 
 
 def missing_letters(texts: Iterable[str], font: Path | None) -> list[str]:
-    """Those that would be drawn as empty boxes. Raises if the font cannot be read."""
+    """The letters that would be drawn as empty boxes. Raises if the font cannot be read."""
     letters = {one for text in texts for line in text.expandtabs().splitlines() for one in line}
     unusual = {one for one in letters if not (" " <= one <= "~" or _unseen(one))}
     if font is None and not unusual:  # spares the import of matplotlib

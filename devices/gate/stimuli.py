@@ -79,7 +79,7 @@ class StimulusGate:
         self._gate.require_on_time(due, now)
 
     def end(self, train: Train, last_pulse_at: float | None) -> None:
-        """None says that no pulse can have gone out. Only then does the train count nothing."""
+        """End a train. It counts unless `last_pulse_at` is None: no pulse can have gone out."""
         if self._admitted.pop(train.id, None) is None:
             return
         if last_pulse_at is None:

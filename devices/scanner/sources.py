@@ -81,7 +81,7 @@ class Start(Settings):
         return Framing(self.baud or _SERIAL_BAUD)
 
     def open(self, clock: Clock, open_port: PortOpener) -> Port:
-        """Its port, once the box behind it can take the command."""
+        """The port, once the box behind it can take the command."""
         port = open_port(self.port, self.framing)
         sleep(clock, _START_BOX_WAKES_S)
         return port

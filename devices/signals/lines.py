@@ -15,7 +15,7 @@ _FULL_READ = 4095  # a read this long may have left more behind
 
 
 def parse_line(line: bytes) -> list[float]:
-    """Its numbers. Empty if any part of it is something else."""
+    """A line's numbers. Empty if any part of it is something else."""
     try:
         return [float(part) for part in _SEPARATOR.split(_LABEL.sub(b"", line).strip(b" \t,;"))]
     except ValueError:

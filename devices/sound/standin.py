@@ -70,7 +70,7 @@ class Psychtoolbox:
         return None
 
     def _default(self) -> int:
-        """It passes over a monitor's output, if there is another."""
+        """The default device, passing over a monitor's output if there is another."""
         names = [str(one["DeviceName"]).lower() for one in self.devices]
         return next((n for n, name in enumerate(names) if not re.search("hdmi|display", name)), 0)
 

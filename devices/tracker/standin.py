@@ -189,7 +189,7 @@ class Link:
         return _NO_REPLY
 
     def getCalibrationMessage(self) -> str:
-        """It is lost with the next command."""
+        """The calibration's message is lost with the next command."""
         return self._calibration_message
 
     def waitForBlockStart(self, timeout: int, samples: int, events: int) -> int:

@@ -27,7 +27,7 @@ _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})
 @dataclass(frozen=True)
 class Workers:
     executor: Executor | None = None
-    """None runs each task in this process."""
+    """Runs the tasks. Without one, each is run in this process."""
     slots: Callable[[], int] = lambda: 1
     """How many tasks can run at once. A cluster may grow or shrink meanwhile."""
 

@@ -15,7 +15,7 @@ class Overdue(BaseException):
 
 
 class Watchdog:
-    """Its thread ends when no calls are being made, unless it is `kept`.
+    """The watchdog's thread ends when no calls are being made, unless it is `kept`.
 
     It ends loops of Python code. One call that blocks, such as `input()`, is beyond it.
     """

@@ -49,7 +49,7 @@ def _solid(name: str, cue: Image.Image) -> Image.Image:
 
 
 def _with_sd(cues: Mapping[str, Image.Image]) -> dict[str, Image.Image] | None:
-    """None if any cue misses the mean or SD, or pays for them with its colour."""
+    """The cues at this SD. None if any misses the mean or SD, or loses its colour for them."""
     made = {}
     for name, cue in cues.items():
         try:

@@ -77,7 +77,7 @@ def equalise_mean(image: Image.Image, mean: float = MEAN) -> Image.Image:
 
 
 def _split(image: Image.Image) -> tuple[Pixels, Pixels]:
-    """Its colour in linear light, and its alpha, from 0 to 1."""
+    """An image's colour in linear light, and its alpha, from 0 to 1."""
     levels = np.asarray(image.convert("RGBA"), dtype=np.float32) / 255
     return to_linear(levels[..., :3]), levels[..., 3]
 

@@ -9,7 +9,7 @@ GAZE = "gaze"  # the eye tracker's signal; the others are named in the rig file
 
 
 class _Condition(Struct, frozen=True, tag=str.lower):
-    """It is met once it has held for `dwell_s`, in samples without a lost one between them."""
+    """A condition is met once it has held for `dwell_s`, with no sample lost in between."""
 
 
 class _Look(_Condition, frozen=True):

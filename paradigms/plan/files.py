@@ -72,7 +72,7 @@ class PlanFiles:
         return [content.decode(errors="replace") for content in kept]
 
     def changed(self) -> list[str]:
-        """Those that now hold something else, or are gone."""
+        """The files that now hold something else, or are gone."""
         return [key for key, kept in self.contents.items() if self._now(key) != kept]
 
     def adopt(self, contents: Mapping[str, bytes]) -> bool:
@@ -108,7 +108,7 @@ _watching = False
 
 
 def current_files() -> PlanFiles | None:
-    """Those of the plan that is running."""
+    """The files of the plan that is running."""
     return _applied.get()
 
 

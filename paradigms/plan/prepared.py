@@ -40,7 +40,7 @@ class PreparedOutputs(Generic[T]):
                 self._lapse(device)
 
     def lapsed(self) -> list[tuple[Ready, T]]:
-        """Those that have lapsed since the last call."""
+        """The prepared outputs that have lapsed since the last call."""
         lapsed, self._lapsed = self._lapsed, []
         return lapsed
 

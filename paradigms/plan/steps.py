@@ -278,7 +278,7 @@ class Point(_Screen):
 
     @property
     def keys(self) -> tuple[int, ...]:
-        """Those that its answer can have."""
+        """The keys that an answer can have."""
         return () if isinstance(self.scale, Scale) else tuple(range(1, len(self.targets) + 1))
 
     @property
@@ -339,7 +339,7 @@ class Until(_Screen):
 
     @property
     def keys(self) -> tuple[int, ...]:
-        """Those that its answer can have."""
+        """The keys that an answer can have."""
         return tuple(range(1, len(self.each_condition) + 1))
 
     @property
@@ -447,7 +447,7 @@ STATUS_COLUMNS = tuple(f"{step.noun}_status" for step in get_args(Output))
 
 
 def event_name(step: Timed) -> str | None:
-    """Its `trial_type` in the events table. A screen without a name or a marker has no row."""
+    """A step's `trial_type` in the events table. A screen without a name or marker has no row."""
     if isinstance(step, Screen):
         return None if step.continues else step.event or ("marker" if step.marker else None)
     return step.event or step.noun
@@ -458,7 +458,7 @@ def is_gated(step: Step | None) -> bool:
 
 
 def output_name(step: Output) -> str:
-    """Its liquid, sound or stimulator, which is its first field."""
+    """An output's liquid, sound or stimulator, which is its first field."""
     return str(next(iter(vars(step).values())))
 
 
@@ -472,7 +472,7 @@ def lasts_s(step: Step) -> float | None:
 
 
 def signals_of(step: Step) -> set[str]:
-    """Those that a step watches, or shows in a gauge."""
+    """The signals that a step watches, or shows in a gauge."""
     if not isinstance(step, Screen):
         return set()
     shown = {gauge.signal for scene in step.scenes for gauge in scene.find(Gauge)}

@@ -71,7 +71,7 @@ class _Copy:
         self._steps: list[Step] = []
 
     def walk(self, place: Position, records: int) -> list[Step]:
-        """Its steps in that trial, up to so many records. Empty if it has no such trial."""
+        """The plan's steps in a trial, up to so many records. Empty if it has no such trial."""
         while self._place < place or (
             self._place == place and len(_records(self._steps)) < records
         ):

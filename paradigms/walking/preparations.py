@@ -63,7 +63,7 @@ class _Scout:
         self._turn: _Turn = ((-1, 0), 0)
 
     def outputs_after(self, turn: _Turn) -> Iterator[Deliver | Stimulate]:
-        """Those that come too soon after that question to be prepared only then."""
+        """The outputs that come too soon after that question to be prepared only then."""
         cursor, after_s = self._cursor, 0.0
         while self._turn < turn or (self._turn == turn and not cursor.options):
             if not self._advance():

@@ -232,7 +232,7 @@ class Outline:
 
 
 def liquids_of(phases: Iterable[Outline]) -> list[str]:
-    """Those that these phases give or prepare."""
+    """The liquids that these phases give or prepare."""
     return sorted({dose.liquid for phase in phases for _, dose in phase.doses})
 
 

@@ -39,7 +39,7 @@ _applied = ContextVar("wording", default=ENGLISH)
 
 
 def current_wording() -> Wording:
-    """That of the plan, or the simulated participant, which is running."""
+    """The wording of the plan, or of the simulated participant, that is running."""
     return _applied.get()
 
 

@@ -35,7 +35,7 @@ class Check:
     stimulator: str | None = None
 
     def __str__(self) -> str:
-        """Its device is put in front, unless the message names it."""
+        """The message and the fix, after the device's name unless the message has it."""
         named = self.device == "rig" or self.device.casefold() in self.message.casefold()
         device = "" if named else f"{self.device[:1].upper()}{self.device[1:]}: "
         return f"{device}{self.message} {self.fix}".rstrip()

@@ -151,7 +151,7 @@ def chosen_images(
 def fixed_parameters(
     alpha: float | None, weight: float | None, gamma: float | None
 ) -> dict[str, float]:
-    """Those of the strategy model's parameters that were given, by name."""
+    """The strategy model's parameters that were given, by name."""
     from paradigms.builtin.rulememory.strategy.search import BOUNDS
 
     given = zip(BOUNDS, (alpha, weight, gamma), strict=True)

@@ -38,7 +38,7 @@ class OfferPrompts:
             self._prompter.say(str(refusal), "yellow")
 
     def take_one_of(self, offers: Sequence[Offer], finding: Check | None = None) -> None:
-        """These have one word, so ask which is meant."""
+        """Ask which of the offers that share a word is meant, and take it."""
         first = cast(Action, offers[0].action)
         alone = len(offers) == 1 and (type(first) in self.guides or not offers[0].about)
         if isinstance(first, LineAction) and not finding:
@@ -67,7 +67,7 @@ class OfferPrompts:
                 self._prompter.say(str(error))
 
     def _fill_in(self, fields: Iterable[Field]) -> dict[str, str] | None:
-        """None if the operator thought better of it."""
+        """The typed value of each field. None if the operator thought better of it."""
         typed, prompter = {}, self._prompter
         for field in fields:
             ask = prompter.ask_digits if field.numeric else prompter.ask

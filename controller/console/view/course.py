@@ -52,7 +52,7 @@ class ScanRow(Struct):
 
 
 def phase_rows(opened: OpenVisit, offers: list[Offer]) -> list[PhaseRow]:
-    """It walks the plan, so it is not for the time when a phase is under way."""
+    """A row for each phase. This walks the plan, which is too slow while a phase is under way."""
     history, has_scanner, rows = opened.history, opened.launch.rig.scanner.present, []
     for index, phase in enumerate(opened.course()):
         account, to_come = history.account(index), index == history.finished

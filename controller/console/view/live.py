@@ -25,7 +25,7 @@ class OutputMark(Struct):
 
 
 class Outputs(Struct):
-    """Those of one kind."""
+    """A phase's outputs of one kind."""
 
     plural: str
     marks: list[OutputMark]

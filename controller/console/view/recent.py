@@ -87,7 +87,7 @@ class Watch:
         self._logged.append(Logged(key, time, where, level, text, False, 0))
 
     def seen(self, number: int) -> None:
-        """That entry, and the earlier ones that it stands for."""
+        """Mark an entry of the log as seen, with the earlier ones that it stands for."""
         self._catch_up()
         history, so_far = self._opened.history, self._logged[: max(number, 0)]
         if 0 < number <= len(self._logged):

@@ -120,7 +120,7 @@ class _Outlook:
 
 
 class VisitDescriber:
-    """It works the view out again only when something has happened."""
+    """Makes a visit's view, and works it out again only when something has happened."""
 
     def __init__(self, opened: OpenVisit, watch: Watch, training: bool) -> None:
         self._opened, self._watch, self._training = opened, watch, training

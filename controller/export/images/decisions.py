@@ -47,7 +47,7 @@ def _checksum(decisions: list[Decision]) -> int:
 
 
 def read_decisions(folder: Path) -> list[Decision]:
-    """Those in a visit's folder, oldest first."""
+    """The pairing decisions in a visit's folder, oldest first."""
     if not ((path := folder / PAIRS).exists() or path.is_symlink()):
         return []
     text, problem = read_text(path), "it does not fit its checksum"

@@ -303,7 +303,7 @@ def _by_length(
 
 
 def _at_other_times(pairs: dict[Scan, Image]) -> list[Scan]:
-    """Those that are off, where other pairs show how the scanner's clock stands to ours."""
+    """The pairs whose times are off, by the offset that the others give the scanner's clock."""
     offsets_s = {
         scan: image.time_of_day_s - scan.began_s
         for scan, image in pairs.items()

@@ -29,7 +29,7 @@ class Placement:
     notes: list[str] = field(default_factory=list)
 
     def stem_of(self, start: PhaseStart) -> str | None:
-        """That of its image, if it has one."""
+        """The stem of an attempt's image, if it has one."""
         return self.stems.get((start.phase, start.arming))
 
     def how_of(self, start: PhaseStart) -> How | None:

@@ -19,7 +19,7 @@ def task_of(path: Path) -> str:
 
 
 def folders(out: Path, source: Source) -> list[str]:
-    """Those that may hold this visit's images, and are no other visit's of the same task."""
+    """The folders that may hold this visit's images, and no other visit's of the same task."""
     visit, person = source.visit, source.subject
     sessions = [f"{person}/{path.name}" for path in sorted((out / person).glob("ses-*"))]
     if visit.session:

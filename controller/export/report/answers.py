@@ -42,7 +42,7 @@ class RatingGrid:
     rows: list[tuple[str, list[float | None]]] = field(default_factory=list)
 
     def cell(self, value: float | None) -> tuple[str, str]:
-        """Its text and its colour."""
+        """A cell's text and colour."""
         if value is None:
             return "–", "none"
         known = [v for _, values in self.rows for v in values if v is not None]

@@ -50,7 +50,7 @@ class Chart:
         self._path("".join(f"M{point}h0" for point in points), f"dots {style}")
 
     def line(self, x: ArrayLike, y: ArrayLike, style: str) -> None:
-        """It breaks where a value is lacking."""
+        """Draw a line, which breaks where a value is lacking."""
         points = self._points(x, y)
         joined = zip([None, *points], points, strict=False)
         self._path("".join(f"{'L' if a else 'M'}{b}" for a, b in joined if b), f"line {style}")

@@ -78,7 +78,7 @@ def _lacking(source: Source) -> Found:
 def find(
     source: Source, timelines: Sequence[Timeline], lost_images: Sequence[Attempt] = ()
 ) -> list[Deviation]:
-    """Those of the whole visit, and then the others in the order in which they happened."""
+    """The deviations of the whole visit, and then the others in the order of time."""
     found: list[tuple[Flaw, Attempt | None]] = [
         (flaw, None)
         for check in (

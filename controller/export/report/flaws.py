@@ -23,7 +23,7 @@ class Flaw:
     concern: Concern | None = None
 
     def __iter__(self) -> Iterator[bool | str]:
-        """It unpacks as `serious, text`."""
+        """A flaw unpacks as `serious, text`."""
         return iter((self.serious, self.text))
 
 

@@ -108,7 +108,7 @@ def _css_text(text: str) -> str:
 
 
 def verdict(found: Sequence[deviations.Deviation]) -> tuple[str, str, str]:
-    """Its style, its headline and a sentence."""
+    """The verdict's style, its headline and a sentence."""
     serious = sum(deviation.serious for deviation in found)
     tally = f"{count(len(found), 'deviation')}, {serious or 'none'} of them serious."
     if not deviations.is_complete(found):

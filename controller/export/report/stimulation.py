@@ -102,7 +102,7 @@ def _level(source: Source, choice: Choice) -> str:
 
 
 def _choices_used(source: Source, name: str) -> list[Choice]:
-    """Those under which a stimulus of the plan may have been given."""
+    """The chosen levels under which a stimulus of the plan may have been given."""
     given = (one for one in _planned(source).get(name, ()) if one.outcome != "dropped")
     used = {id(one.choice) for one in given}
     return [choice for choice in source.stimuli.choices if id(choice) in used]

@@ -113,7 +113,7 @@ def unmark(path: Path, person: str, exclusions: Exclusions) -> None:
 
 
 def _mark(table: LabTable, person: str, word: str, exclusions: Exclusions) -> None:
-    """Also removes any reason that an earlier release put among the lab's words."""
+    """Mark who is excluded, and remove any reason that an earlier release published."""
     table.set(person, EXCLUDED, word)
     parts = before = f"; {table.get(person, REASON)}; "
     reasons = exclusions.published_reasons(person.removeprefix("sub-"))

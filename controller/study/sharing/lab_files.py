@@ -72,7 +72,7 @@ def _is_recorded_in(recording: Path, run: Path) -> bool:
 
 
 def _copy_data(path: Path, copy: Path, *, is_image: bool) -> None:
-    """It is packed anew, since gzip's header may hold a date and the original name."""
+    """Copy a file, packed anew, since gzip's header may hold a date and the original name."""
     with ExitStack() as files:
         reader: IO[bytes] = files.enter_context(_open(path))
         writer: IO[bytes] = files.enter_context(copy.open("wb"))

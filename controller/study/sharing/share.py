@@ -107,7 +107,7 @@ def _check_target(root: Path, out: Path) -> None:
 
 
 def _withdrawn(root: Path, visits: list[VisitFolder]) -> set[str]:
-    """Also under the ID that a renamed folder has now, and the one that a slip of typing meant."""
+    """Who withdrew, also under a renamed folder's ID and the one that a slip of typing meant."""
     named = {one for one, why in exclusions(root).items() if speaks_of_withdrawal(why)}
     named |= {one for one, decision in Exclusions.read(root).in_force.items() if decision.withdrew}
     known = {*layout.people(root), *(visit.subject for visit in visits)}

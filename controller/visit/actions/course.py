@@ -92,7 +92,7 @@ class Pause(Action, tag="pause", frozen=True):
 
 
 class Redo(Action, tag="redo", frozen=True):
-    """Also puts back a phase that was left out."""
+    """Sets a run aside to be done again, or puts back a phase that was left out."""
 
     doing = _DECIDING
     phase: int  # its index in the visit

@@ -18,7 +18,7 @@ from labfiles.errors import Refused
 
 
 def lines_to_work_on(opened: OpenVisit) -> list[str]:
-    """None for a protocol without liquid, unless a pump's alarm must be dealt with."""
+    """The rig's lines, but none for a protocol without liquid, unless a pump has an alarm."""
     return list(opened.launch.rig.lines) if opened.lines_in_use or opened.gate.state.alarms else []
 
 
@@ -162,7 +162,7 @@ class NameTip(LineAction, tag="tip", frozen=True):
 
     @classmethod
     def offers_for(cls, opened: OpenVisit, finding: Check) -> Iterable[Offer]:
-        """None is the usual one, since only a look at the tip can tell."""
+        """No liquid is highlighted, since only a look at the tip can tell."""
         asked = finding.step == "name_tip" and finding.line
         return cls.on_line(opened, opened.line(asked)) if asked else ()
 

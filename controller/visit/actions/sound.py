@@ -27,7 +27,7 @@ class PlaySound(Action, tag="play", frozen=True):
 
     @classmethod
     def offers_for(cls, opened: OpenVisit, finding: Check) -> Iterator[Offer]:
-        """None is the usual one, since the amplifier may still be turned up."""
+        """No sound is highlighted, since the amplifier may still be turned up."""
         if finding.step == "check_level":
             yield from cls.offers(opened)
 

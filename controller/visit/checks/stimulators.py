@@ -15,7 +15,7 @@ from paradigms.walking.walk import Outline
 
 
 def stimulator_checks(opened: VisitState, phase: Outline | None) -> Iterator[Check]:
-    """They bar only a `phase` that uses the stimulator, unless its electrodes are in doubt."""
+    """A stimulator's findings bar only a `phase` that uses it, unless electrodes are in doubt."""
     ahead = {name for later in opened.ahead() for name in later.stimuli}
     for name in opened.stimulators_worn:
         if name in opened.electrodes_maybe_on and not connected(opened, name):

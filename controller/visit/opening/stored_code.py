@@ -125,7 +125,7 @@ def _has_slip(folder: Path, history: History) -> bool:
 
 
 def _check_mended(history: History, protocol: Protocol) -> None:
-    """It must take the answers given so far, and have each phase that was begun in its place."""
+    """Refuse a mended plan that fails on the answers so far, or moves a phase that was begun."""
     _replay(history, protocol, history.finished)
     for start in {attempt.start.phase: attempt.start for attempt in history.attempts}.values():
         found = _replay(history, protocol, start.phase)[:1]

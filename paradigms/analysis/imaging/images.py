@@ -78,7 +78,7 @@ def blocks(path: Path, voxels: Mask) -> Iterator[tuple[slice, NDArray[np.float64
 
 
 def header_tr_s(image: Any) -> float | None:
-    """None where the header has only the 1 without a unit that tools write by default."""
+    """The TR in an image's header. None for the 1 without a unit that tools write by default."""
     step, unit = float(image.header.get_zooms()[3]), image.header.get_xyzt_units()[1]
     if not step > 0 or (step == 1 and unit not in _SECONDS):
         return None

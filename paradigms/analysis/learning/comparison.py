@@ -42,7 +42,7 @@ class Comparison:
 
     @property
     def best(self) -> str | None:
-        """None where the data cannot tell the leader from another learning model."""
+        """The best model. None where the data cannot tell it from another that learns."""
         first, *others = self.candidates()
         return None if others else first
 

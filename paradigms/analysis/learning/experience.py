@@ -58,7 +58,7 @@ class Experience:
 
 
 def learning_models(people: Sequence[Experience]) -> list[str]:
-    """Those that learn, and that can differ from each other in this task."""
+    """The models that learn, and that can differ from each other in this task."""
     two_cues = any(any(one.thens) for one in people)
     return [
         name for name, model in MODELS.items() if name != NONE and model.needs_two_cues <= two_cues

@@ -50,7 +50,7 @@ class RescorlaWagner(Model):
 
 
 class PearceHall(Model):
-    """That share is a cue's associability, which starts at 1 and follows its recent surprises."""
+    """Learning is scaled by a cue's associability, which starts at 1 and follows its surprises."""
 
     typical = {"kappa": 0.5, "eta": 0.4}
 

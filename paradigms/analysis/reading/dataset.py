@@ -126,7 +126,7 @@ class Dataset:
         return [f"sub-{subject}: unfinished attempts are left out ({count})."] if count else []
 
     def recordings_of(self, events: Path, ending: str) -> list[Path]:
-        """Those named like the table. An unfinished scan's may have moved to the derivatives."""
+        """The recordings named like a table. An unfinished scan's may be in the derivatives."""
         name = events.name.removesuffix("events.tsv") + ending
         moved = self.root / layout.DERIVATIVES / events.parent.relative_to(self.root)
         folders = (events.parent, moved) if bids.is_unfinished(events) else (events.parent,)

@@ -83,7 +83,7 @@ def _read(path: Path, required: Sequence[str]) -> list[Row]:
 
 
 def columns_of(rows: pd.DataFrame) -> list[str]:
-    """Those that hold something in these rows."""
+    """The columns that hold something in these rows."""
     return sorted(name for name in rows.columns if name[0] != "_" and rows[name].ne("").any())
 
 

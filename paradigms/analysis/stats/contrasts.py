@@ -142,7 +142,7 @@ class Contrasts:
         return statistics.over_groups(name, known, groups)
 
     def _groups(self, people: "pd.Index[str]") -> NDArray[np.intp] | None:
-        """None unless they fill every group: equal weights would then not cancel what differs."""
+        """People's groups. None if one is empty: equal weights would not cancel what differs."""
         every = set(self.counterbalancing.values())
         groups = np.array([self.counterbalancing.get(one, -1) for one in people], np.intp)
         return groups if 1 < len(every) <= len(people) / 2 and set(groups) == every else None

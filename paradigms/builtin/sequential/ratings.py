@@ -89,7 +89,7 @@ def rate_appetite(settings: Sequential, subject: Subject, run: int, juice: str) 
 def rate_expectancy(
     settings: Sequential, trial: int, picture: str, juice: str, rng: random.Random, event: str
 ) -> Plan:
-    """It lasts its whole time whatever the answer, so a run keeps its length."""
+    """A rating that lasts its whole time whatever the answer, so a run keeps its length."""
     scene = Text(wording.EXPECT(), y=0.38) + Picture(picture, 0.32, y=0.12)
     scale = _scale(settings, liquid_name(wording.WATER), liquid_name(juice))
     start = rng.randrange(len(scale.labels))

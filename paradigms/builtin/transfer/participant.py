@@ -14,7 +14,7 @@ _LONGEST_S = 60.0  # of a screen in the test
 
 
 class Presser:
-    """They press more for a juice that they want, and for one that the cue calls to mind."""
+    """A participant who presses more for a juice that they want, or that the cue calls to mind."""
 
     def __init__(self, traits: Traits, rng: random.Random) -> None:
         self._traits, self._rng = traits, rng

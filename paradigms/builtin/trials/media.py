@@ -75,7 +75,7 @@ def _every_trial(settings: Trials) -> Iterator[tuple[Path, ListedTrial]]:
 
 
 def _find(folder: Path, medium: Medium) -> Path | None:
-    """Its name may lack the suffix, or differ in case, as Windows allows."""
+    """Find a file. Its name may lack the suffix, or differ in case, as Windows allows."""
     path = folder / PureWindowsPath(medium.typed).as_posix()
     suffixes = pictures.SUFFIXES if medium.kind == "picture" else sounds.SUFFIXES
     with suppress(OSError):

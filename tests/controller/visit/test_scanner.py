@@ -8,7 +8,7 @@ import pytest
 from controller.bus.messages.base import ENGINE
 from controller.bus.messages.doses import Intent
 from controller.bus.messages.inputs import StrayKey
-from controller.export.dataset import export, report_path
+from controller.export.dataset import export
 from controller.journal.summary import pulse_problems, summarise
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
@@ -16,6 +16,7 @@ from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from labfiles.errors import Refused
+from labfiles.layout import report_path
 
 TR, VOLUMES = 0.6, 27
 
