@@ -13,7 +13,7 @@ import zlib
 import numpy as np
 
 from benchmarks.learning_groups import DESIGNS, responses, trial_orders
-from paradigms.analysis.learning.comparison import compare
+from paradigms.analysis.learning.comparison import Comparison
 from paradigms.analysis.learning.experience import learning_models
 from paradigms.analysis.learning.models import NONE
 from paradigms.analysis.learning.readout import read_out
@@ -28,7 +28,7 @@ def group(design: str, model: str, number: int) -> tuple[list[str], float]:
     people = trial_orders(design, PEOPLE)
     made, rates = responses(model, people, rng, liking=0.5 if model == NONE else 0.1)
     read = read_out(people, made)
-    found = compare(read, read.learning_test())
+    found = Comparison(read, read.learning_test())
     if model == NONE:
         return found.candidates(), np.nan
     fitted = next(iter(found.fits[model].people.values()))[0]
@@ -42,10 +42,11 @@ def main() -> int:
     asked = parser.parse_args()
     if unknown := set(asked.tasks) - set(DESIGNS):
         parser.error(f"there is no task {min(unknown)}")
-    groups, failed = asked.groups, False
+    failed = False
     print(f"| {' | '.join(_HEADINGS)} |\n{'|---' * len(_HEADINGS)}|")
     for design in asked.tasks or sorted(DESIGNS):
         for model in (NONE, *learning_models(trial_orders(design, PEOPLE))):
+            groups = asked.groups * (5 if model == NONE else 1)  # most of those need no recovery
             began_s = time.process_time()
             standing, r = zip(*(group(design, model, at) for at in range(groups)), strict=True)
             named = standing.count([model])

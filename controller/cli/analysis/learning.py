@@ -133,7 +133,7 @@ def print_planned(found: dict[str, Any]) -> None:
     )
     confusion = found["confusion"]
     shares = ((name, *(f"{one:.0%}" for one in own.values())) for name, own in confusion.items())
-    output.out.print(table(("Simulated \\ best", *confusion), shares), "")
+    output.out.print(table(("True \\ best", *confusion), shares), "")
     cells = (
         [f"{one:.2f}" if isinstance(one, float) else one for one in row.values()]
         for row in found["recovery"]

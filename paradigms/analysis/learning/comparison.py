@@ -1,13 +1,12 @@
 """Fitting all models to a group, and deciding which of them, if any, can be named the best."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import stats
 
 from paradigms.analysis.findings import Finding
-from paradigms.analysis.learning.fit import Fit, GridModel
+from paradigms.analysis.learning.fit import GridModel
 from paradigms.analysis.learning.models import NONE
 from paradigms.analysis.learning.readout import FEWEST_FOR_GROUP, Group
 from paradigms.analysis.learning.recovery import GROUPS, Recovery, recover
@@ -15,17 +14,25 @@ from paradigms.analysis.learning.recovery import GROUPS, Recovery, recover
 ALPHA = 0.05
 
 
-@dataclass(frozen=True)
 class Comparison:
-    test: Finding
-    """Of whether people learned at all."""
-    fits: Mapping[str, Fit]
-    recovery: Recovery
+    """`test` is of whether people learned at all. `leader` has the top score, but may not win."""
 
-    @property
-    def leader(self) -> str:
-        """The learning model with the highest score. It may not be the winner."""
-        return _leader(self.fits)
+    def __init__(self, group: Group, test: Finding, simulated_groups: int = GROUPS) -> None:
+        self.test, self._readouts, self._simulated_groups = test, group.readouts, simulated_groups
+        self._models = [GridModel(name, group.readouts) for name in group.models]
+        self.fits = {model.name: model.fit() for model in self._models}
+        self.leader = max(self.fits, key=lambda name: float(self.fits[name].scores.sum()))
+
+    @cached_property
+    def recovery(self) -> Recovery:
+        """The simulations are seeded, so the same data always give the same answer."""
+        populations = {name: fit.populations[0] for name, fit in self.fits.items()}
+        z = self.fits[self.leader].z[0]
+        if len(z) >= FEWEST_FOR_GROUP:  # people differ less than their noisy estimates do
+            noise = np.mean([1 / one.df for one in self._readouts])
+            z = z.mean() + (z - z.mean()) * np.sqrt(1 - noise / max(z.var(ddof=1), noise))
+        rng = np.random.default_rng(0)
+        return recover(self._models, populations, z, rng, self._simulated_groups)
 
     def lead(self, rival: str) -> tuple[float, float]:
         """By how much the leader predicts people better, and the standard error over people."""
@@ -52,19 +59,3 @@ class Comparison:
         people = self.fits[rival].scores.shape[1]
         holds = np.isnan(error) or lead > stats.t.isf(ALPHA, people - 1) * error
         return bool(holds) and self.recovery.separates(self.leader, rival)
-
-
-def compare(group: Group, test: Finding, groups: int = GROUPS) -> Comparison:
-    """The simulations are seeded, so the same data always give the same answer."""
-    models = [GridModel(name, group.readouts) for name in group.models]
-    fits = {model.name: model.fit() for model in models}
-    populations = {name: fit.populations[0] for name, fit in fits.items()}
-    z = fits[_leader(fits)].z[0]
-    if len(z) >= FEWEST_FOR_GROUP:  # people differ less than their noisy estimates do
-        noise = np.mean([1 / one.df for one in group.readouts])
-        z = z.mean() + (z - z.mean()) * np.sqrt(1 - noise / max(z.var(ddof=1), noise))
-    return Comparison(test, fits, recover(models, populations, z, np.random.default_rng(0), groups))
-
-
-def _leader(fits: Mapping[str, Fit]) -> str:
-    return max(fits, key=lambda name: float(fits[name].scores.sum()))

@@ -36,7 +36,8 @@ def learning_curves(trials: pd.DataFrame, titles: Mapping[str, str], response: s
         panel.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
         if panel is not panels[0]:
             panel.sharey(panels[0])
-    figures.legend(panels[0])
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=2, frameon=False)
     for panel in panels[len(titles) :]:
         panel.set_visible(False)
     return figure

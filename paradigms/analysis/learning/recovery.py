@@ -26,7 +26,7 @@ class Recovery:
     def confusion(self) -> pd.DataFrame:
         """For each simulated model, the share of groups in which each model scored best."""
         shares = (self.totals.argmax(axis=-1)[..., None] == np.arange(len(self.names))).mean(axis=1)
-        return pd.DataFrame(shares, pd.Index(self.names, name="simulated"), list(self.names))
+        return pd.DataFrame(shares, pd.Index(self.names, name="true_model"), list(self.names))
 
     def mistakes(self, simulated: str, other: str) -> float:
         """The share of one model's groups in which the other one scored at least as well."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labfiles.errors import BadInput
-from paradigms.analysis.learning.comparison import Comparison, compare
+from paradigms.analysis.learning.comparison import Comparison
 from paradigms.analysis.learning.figure import SHOWING, learning_curves
 from paradigms.analysis.learning.models import MODELS, NONE
 from paradigms.analysis.learning.readout import FEWEST_FOR_GROUP, Group, read_out
@@ -23,6 +23,10 @@ from paradigms.analysis.results import Results
 
 PUPIL = "Pupil (%)"
 Parameters = Mapping[str, float]
+_RECOVERY_NOTE = (
+    f"Confusion and recovery come from {GROUPS} simulated groups of each true_model, with these "
+    "trials and this noise: how often each model scored best, and how well parameters came back."
+)
 
 
 def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> Results:
@@ -49,7 +53,7 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
     ]
     if len(subjects) < FEWEST_FOR_GROUP:
         notes.append("With so few people, a fixed liking for one cue can pass for learning.")
-    comparison = compare(group, group.learning_test(_counterbalancing(dataset, subjects)))
+    comparison = Comparison(group, group.learning_test(_counterbalancing(dataset, subjects)))
     each = [_parameters_of(comparison, trials, at) for at in range(len(subjects))]
     means = {
         model: {key: float(np.mean([one[model][key] for one in each])) for key in keys}
@@ -82,7 +86,7 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
         | recovery_tables(comparison.recovery),
         shown=["models", "confusion", "recovery"],
         figures={"curves": learning_curves(table, titles, name)},
-        notes=notes,
+        notes=[_RECOVERY_NOTE, *notes],
         methods=_methods(group, name),
     )
 

@@ -14,12 +14,20 @@ import numpy as np
 import pandas as pd
 from scipy.io import savemat
 
+from labfiles.bids import entities
 from labfiles.layout import bids_label
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.rows import FILE
 
 Files = dict[str, bytes]
 _LONGEST_NAME = 60
+_ENTITIES = {
+    "run": "run",
+    "dir": "direction",
+    "acq": "acquisition",
+    "ses": "session",
+    "sub": "subject",
+}
 
 
 def named(design: pd.DataFrame) -> pd.DataFrame:
@@ -106,9 +114,12 @@ def stats_model(design: pd.DataFrame, dataset: Dataset) -> Files:
         table = scan[["onset", "duration"]].assign(
             trial_type=scan["regressor"], modulation=scan["height"]
         )
-        variables = scan.pivot(columns="variable", values="height")
+        # pybids would convolve an n/a into a whole column of them.
+        variables = scan.pivot(columns="variable", values="height").fillna(0)
         files[path.relative_to(dataset.root).as_posix()] = _text(table.join(variables), header=True)
-    model = _model(dataset.task, sorted(set(design["variable"])))
+    present = {key for name in design[FILE].unique() for key in entities(Path(name))}
+    groups = [word for key, word in _ENTITIES.items() if key in present]
+    model = _model(dataset.task, sorted(set(design["variable"])), groups)
     description = {
         "Name": f"First-level design of {dataset.task}" + " (simulated)" * dataset.simulated,
         "BIDSVersion": "1.11.1",
@@ -122,13 +133,13 @@ def stats_model(design: pd.DataFrame, dataset: Dataset) -> Files:
     return files | {name: json.dumps(one, indent=2).encode() for name, one in documents.items()}
 
 
-def _model(task: str, variables: list[str]) -> dict[str, Any]:
+def _model(task: str, variables: list[str], scan_entities: list[str]) -> dict[str, Any]:
     """Each variable against the baseline: in each run, in each person, and over people."""
     convolve = {"Name": "Convolve", "Input": variables, "Model": "spm"}
     run = {
         "Level": "Run",
         "Name": "run",
-        "GroupBy": ["run", "acquisition", "session", "subject"],
+        "GroupBy": scan_entities,
         "Transformations": {"Transformer": "pybids-transforms-v1", "Instructions": [convolve]},
         "Model": {"Type": "glm", "X": [*variables, 1]},
         "DummyContrasts": {"Contrasts": variables, "Test": "t"},

@@ -58,7 +58,8 @@ def knowledge_test(settings: Sequential, subject: Subject, roles: Mapping[str, s
     yield Phase("knowledge")
     asked = questions(settings, subject, (yield LookBack()))
     if settings.instructions and asked:
-        yield from instruct(wording.TEST(limit=money(settings.bonus_limit_usd, settings.currency)))
+        text = wording.TEST_AFTER_REVALUATION if settings.revaluation else wording.TEST
+        yield from instruct(text(limit=money(settings.bonus_limit_usd, settings.currency)))
     for number, question in enumerate(asked, 1):
         yield Trial(number)
         answer: Answer = yield from _ask(question, settings, roles)

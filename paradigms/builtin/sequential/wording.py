@@ -55,6 +55,11 @@ TEST = TEXTS.add(
     "Button 1 chooses left, and button 2 right. Then bet on your answer: you win the bet if you "
     "are right, and lose it if not. You can earn up to {limit}.",
 )
+TEST_AFTER_REVALUATION = TEXTS.add(
+    "test_after_revaluation",
+    TEST.english.replace("for the last scan", "for how it was last"),
+    only_with=["revaluation"],
+)
 SWALLOW = TEXTS.add("swallow", "Swallow")
 TASTE = TEXTS.add("taste", "Please taste the {liquid}.")
 LIKE_LIQUID = TEXTS.add("like_liquid", "How much do you like the {liquid}?")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks.learning_groups import noise, responses, trial_orders
-from paradigms.analysis.learning.comparison import compare
+from paradigms.analysis.learning.comparison import Comparison
 from paradigms.analysis.learning.readout import read_out
 
 DESIGN = "sequential with revaluation"
@@ -13,7 +13,7 @@ DESIGN = "sequential with revaluation"
 
 def compared(people, made):
     group = read_out(people, made)
-    return compare(group, group.learning_test(), groups=10)
+    return Comparison(group, group.learning_test(), simulated_groups=10)
 
 
 @pytest.mark.parametrize("model", ["pearce_hall", "td", "model_based"])

@@ -62,6 +62,8 @@ def test_nilearn_finds_a_prediction_error_where_it_was_planted(pavctl, study, tm
     assert z[0].min() > 4 and np.abs(z[1:].mean(axis=(1, 2))).max() < 1.5
 
     model = BIDSStatsModel(**json.loads((tmp_path / "model-threat_smdl.json").read_text()))
+    assert model.Nodes[0].GroupBy == ["run", "acquisition", "subject"]
+    assert design.notna().all(axis=None)
     assert set(model.Nodes[0].Model.X) == {1, *design.columns[4:]}
 
 
