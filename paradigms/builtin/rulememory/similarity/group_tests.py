@@ -87,7 +87,8 @@ def strongest(tests: pd.DataFrame) -> pd.DataFrame:
     best = best.sort_values("effect", key=lambda names: ~names.isin(PRIMARY), kind="stable")
     counts = tests.groupby("effect")["found"].sum()
     region = best["region"].where(best["estimate"].notna())
-    columns = ["effect", "role", "found_in", "region", "estimate", "t", "p_corrected"]
+    sizes = ["estimate", "ci_low", "ci_high", "effect_size"]
+    columns = ["effect", "role", "found_in", "region", *sizes, "t", "p_corrected"]
     return best.assign(found_in=best["effect"].map(counts), region=region)[columns]
 
 
