@@ -20,12 +20,9 @@ METHODS = (PupilMethod(filters=False, glm=False), PupilMethod(glm=False), PupilM
 def main(groups: int) -> None:
     print("| Response | Noise | Plain mean | With the filters | And the GLM | People needed |")
     print("|---" * 6 + "|")
-    for (shape, effect), noise in product(EFFECTS.items(), NOISES):
-        study, rng, sizes = (
-            Study(effect=effect, shape=shape, noise=noise),
-            np.random.default_rng(0),
-            [],
-        )
+    for row, ((shape, effect), noise) in enumerate(product(EFFECTS.items(), NOISES)):
+        study = Study(effect=effect, shape=shape, noise=noise)
+        rng, sizes = np.random.default_rng(1000 + row), []
         for _ in range(groups):
             people = [person(study, rng) for _ in range(PEOPLE)]
             sizes.append([tested(study, people, method)[0].effect_size for method in METHODS])
@@ -35,4 +32,4 @@ def main(groups: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 20)
+    main(int(sys.argv[1]) if sys.argv[1:] else 40)

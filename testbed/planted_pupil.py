@@ -7,6 +7,7 @@ import json
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from paradigms.plan.orders import balanced
 
 Array = NDArray[np.float64]
 Shape = Callable[[Array], Array]
+Order = Callable[[Sequence[str], int, random.Random], list[str]]
 RATE_HZ, CUE_S, TRIALS_PER_CUE = 25, 6.0, 8
+_ORDERS = 500  # of trials, which runs share: drawing one costs more than the rest of a run
 _LAGS_S = np.arange(30 * RATE_HZ) / RATE_HZ
 
 
@@ -48,7 +51,7 @@ class Study:
     noise: str = "rough"
     us: tuple[float, float] = (2.5, 1.5)  # its response, as the arguments of `bump`
     pause_s: tuple[float, float] = (10, 14)
-    order: Callable[[Sequence[str], int, random.Random], list[str]] = balanced
+    order: Order = balanced
     half_blinks_per_min: float = 3
     gaze_shift: float = 0.0  # how far the CS+ lies from the others' places, in radians of a ring
 
@@ -67,8 +70,13 @@ def person(study: Study, rng: Generator, runs: int = 2) -> list[Run]:
     return [_run(study, own, effect, rng) for _ in range(runs)]
 
 
+@cache
+def _order(order: Order, cues: tuple[str, ...], seed: int) -> list[str]:
+    return order(cues, TRIALS_PER_CUE, random.Random(seed))
+
+
 def _run(study: Study, own: Array, effect: float, rng: Generator) -> Run:
-    cues = study.order(study.cues, TRIALS_PER_CUE, random.Random(rng.random()))
+    cues = _order(study.order, tuple(study.cues), int(rng.random() * _ORDERS))
     onsets_s = np.cumsum(CUE_S + rng.uniform(*study.pause_s, len(cues))).round(2)
     plus = np.array(cues) == study.cues[0]
     reinforced = np.sort(rng.choice(np.flatnonzero(plus), 5, replace=False))
