@@ -226,7 +226,7 @@ class WindowDisplay:
 
     def _dragged(self, x: int, y: int, ended: bool) -> None:
         if self._clicks is not None:
-            if self._drags and not self._drags[-1][2]:  # a mouse may report 1,000 moves a second
+            if self._drags and not (ended or self._drags[-1][2]):  # of 1,000 moves a second
                 self._drags.pop()
             self._drags.append((*self._in_heights(x, y), ended))
 

@@ -200,6 +200,9 @@ class Ready:
     Unused, it lapses with its trial and counts nothing.
     """
 
+    liquid: str | None  # these three are None for a stimulus
+    volume_ml: float | None
+    rate_ml_min: float | None
     output: Deliver | Stimulate  # without its event, columns and marker
 
     def __init__(
@@ -218,6 +221,8 @@ class Ready:
                 Stimulate(liquid) if volume_ml is None else Deliver(liquid, volume_ml, rate_ml_min)
             )
         object.__setattr__(self, "output", output)
+        for name in ("liquid", "volume_ml", "rate_ml_min"):
+            object.__setattr__(self, name, getattr(output, name, None))
 
     @property
     def duration_s(self) -> float:

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,16 @@ MOST_ROWS = 20_000
 _TRUTHS = dict.fromkeys(("true", "wahr", "vrai", "verdadero", "vero", "waar"), 1)
 _TRUTHS |= dict.fromkeys(("false", "falsch", "faux", "falso", "onwaar"), 0)
 _NUMBER = re.compile(r"[-+−]?(?!0\d)(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?", re.I)
+_FORMULA_ERROR = re.compile(r"#[A-Z/0]+[!?]|Err:\d+")
+_NO = ("no", "nein", "non", "nee", "none")
+_TOTALS = ("total", "sum", "summe", "gesamt", "mean", "average", "mittelwert")
+
+
+class _No(str):
+    """The word as it was typed. It counts as false, so `if row["shock"]` gives none for "no"."""
+
+    def __bool__(self) -> bool:
+        return False
 
 
 class TrialRow(dict[str, Any]):
@@ -59,10 +70,16 @@ def cell_of(row: Row, column: str) -> Cell:
     text = row[column]
     if row.is_missing(column):
         return None
-    if _NUMBER.fullmatch(text) and len(text) < 25:
+    if _FORMULA_ERROR.fullmatch(text):
+        raise row.error(column, f"its formula gives {text}. Correct it.")
+    plain, unit = unicodedata.normalize("NFKC", text), column.rpartition("_")[2]
+    if unit in ("s", "ml") and _NUMBER.fullmatch(plain.removesuffix(unit).rstrip()):
+        number = row.number(column, unit=unit)
+        return int(number) if plain.isdigit() else number
+    if _NUMBER.fullmatch(plain) and len(plain) < 25:
         number = row.number(column)
-        return int(text.replace("−", "-")) if text.lstrip("-+−").isdigit() else number
-    return _TRUTHS.get(text.casefold(), str(text))
+        return int(plain.replace("−", "-")) if plain.lstrip("-+−").isdigit() else number
+    return _No(text) if text.casefold() in _NO else _TRUTHS.get(text.casefold(), str(text))
 
 
 def _content(path: Path) -> bytes:
@@ -75,6 +92,10 @@ def _rows(path: Path, content: bytes, required: tuple[str, ...] = ()) -> list[Ro
         rows = read_table(path, required, limit_mb=LARGEST_MB, content=content)
     else:
         rows = read_any_table(path, content, limit_mb=LARGEST_MB)
+    if rows and all(key.endswith(f"_{_key(cell)}") for key, cell in rows[0].cells.items() if cell):
+        del rows[0]  # it only repeats the headings' units
+    if rows and _key(next(cells := iter(rows[-1].cells.values()))) in _TOTALS and not all(cells):
+        raise rows[-1].error(next(iter(rows[-1].cells)), "this is no trial. Delete the row.")
     if not rows:
         raise BadInput(f"{path} has no rows below its headings.", "Give each trial a row.")
     if len(rows) > MOST_ROWS:
@@ -85,5 +106,13 @@ def _rows(path: Path, content: bytes, required: tuple[str, ...] = ()) -> list[Ro
 @functools.lru_cache(64)  # a plan is walked many times
 def _typed(path: Path, content: bytes) -> list[dict[str, Cell]]:
     rows = _rows(path, content)
-    headings = rows[0].headings.items()
-    return [{str(heading): cell_of(row, key) for key, heading in headings} for row in rows]
+    columns = {str(heading): _column(rows, key) for key, heading in rows[0].headings.items()}
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+def _column(rows: Sequence[Row], key: str) -> list[Cell]:
+    """Among numbers, `NA`, `NaN` and `-` are missing values too."""
+    cells = [cell_of(row, key) for row in rows]
+    given = [None if row.is_placeholder(key) else c for row, c in zip(rows, cells, strict=True)]
+    kinds = {isinstance(cell, str) for cell in given if cell is not None}
+    return given if kinds == {False} else cells

@@ -25,7 +25,15 @@ clock = types.SimpleNamespace(now=time.perf_counter)
 display = WindowDisplay(clock, Screen(mirror=True), pathlib.Path(), simulated=True)
 display.show_pointer((0.25, -0.25))
 display.stop_pressed()
-print(json.dumps(click(display) + click(display, "mousemove", "1000", "180")))
+clicks = click(display) + click(display, "mousemove", "1000", "180")
+subprocess.run("xdotool mousedown 1 mousemove 820 360 mouseup 1".split(), check=True)
+drags = []
+for _ in range(1000):
+    display.stop_pressed()
+    if (drags := drags + display.drags()) and drags[-1][2] and abs(drags[-1][1]) < 0.1:
+        break
+    time.sleep(0.01)
+print(json.dumps([*clicks, drags[-2:]]))
 """
 
 
@@ -35,6 +43,7 @@ def test_real_clicks_are_placed_as_seen_in_the_mirror(xvfb):
         [sys.executable, "-c", SCRIPT], env=os.environ | {"DISPLAY": xvfb}, capture_output=True
     )
     assert done.returncode == 0, done.stderr
-    at_start, moved = json.loads(done.stdout.splitlines()[-1])
+    at_start, moved, (dragged, let_go) = json.loads(done.stdout.splitlines()[-1])
     assert at_start == pytest.approx([0.25, -0.25], abs=0.005)
     assert moved == pytest.approx([-0.5, 0.25], abs=0.005)
+    assert dragged[:2] + let_go[:2] == pytest.approx([-0.25, 0] * 2, abs=0.005) and let_go[2]

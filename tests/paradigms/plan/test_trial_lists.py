@@ -29,10 +29,18 @@ def test_a_list_is_read_as_it_is_saved(tmp_path, text):
     assert rows[0]["iti_s"] == 5.5 and type(rows[1].get("iti_s")) is int
 
 
-def test_an_ambiguous_number_is_named(tmp_path):
-    (path := tmp_path / "list.tsv").write_text("cue\ts\na\t1.5\nb\t1,500\n")
-    with pytest.raises(BadInput, match="row 3, column s"):
+@pytest.mark.parametrize("last", ["b\t1,500\tc", "b\t#DIV/0!\tc", "Total\t1.5\t"])
+def test_what_is_no_value_is_named(tmp_path, last):
+    (path := tmp_path / "list.tsv").write_text(f"cue\ts\tnote\na\t1.5\tb\n{last}\n")
+    with pytest.raises(BadInput, match="row 3, column"):
         read_trials(path)
+
+
+def test_no_way_of_writing_no_counts_as_true(tmp_path):
+    (path := tmp_path / "list.csv").write_text("a,b,cue_s\n,,s\n1,yes,2 s\nNA,No,3\n-,none,4\n")
+    rows = read_trials(path)
+    assert [(bool(row["a"]), bool(row["b"])) for row in rows] == [(1, 1), (0, 0), (0, 0)]
+    assert (rows[1]["b"], rows[0]["cue_s"]) == ("No", 2)
 
 
 def lab(folder, top, steps, stimuli="{}"):
