@@ -19,6 +19,7 @@ from paradigms.plan.steps import Deliver, Output, Ready, output_name
 from paradigms.walking.walk import OPENING_S
 
 _RENEW_S = 0.1
+_STAND_BY_S = 0.7
 
 
 def _output_of(scheduled: ScheduledStep) -> Output | None:
@@ -39,7 +40,7 @@ class Outputs:
         self._held: dict[ScheduledStep, Slot] = {}  # by their Ready, until called for
         self._refused: dict[str, Ended] = {}  # of those. It matters only if one is called for
         self._asked = self._dropped_in_a_row = 0
-        self._renewed_at = -NEVER
+        self._renewed_at, self._stand_by_at = -NEVER, NEVER
 
     @property
     def pending(self) -> bool:
@@ -79,6 +80,8 @@ class Outputs:
         now = clock.now()
         if not (self._held or any(step.gated and due > now for step, due in self._open.values())):
             return again
+        if now >= self._stand_by_at:
+            self.stand_by()
         if now >= self._renewed_at + _RENEW_S:
             self._renewed_at = now
             if trusted:
@@ -94,8 +97,14 @@ class Outputs:
             else:
                 self._coming[kind.notice_s].remove(ready)
 
-    def stand_by(self) -> None:
-        """A question has just appeared, so an answer may soon call for a prepared dose."""
+    def stand_by(self, ends_at: float = -NEVER) -> None:
+        """A question has just appeared, so an answer may soon call for a prepared dose.
+
+        If its end is known, the pumps are told again shortly before, so that no poll falls on it.
+        """
+        self._stand_by_at = ends_at - _STAND_BY_S
+        if self._stand_by_at < self._node.clock.now() + _STAND_BY_S:
+            self._stand_by_at = NEVER
         if self._held:
             self._node.send(PUMPS, StandBy())
 

@@ -1,9 +1,7 @@
 """One attempt at one phase: every step at its absolute deadline."""
 
-import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 
 from controller.bus.messages.visit import (
@@ -12,23 +10,22 @@ from controller.bus.messages.visit import (
     Began,
     Flip,
     Perform,
-    Rated,
     Recorded,
     RunOver,
     TrialStart,
     answer_fields,
 )
 from controller.bus.node import Node
-from controller.engine.feedback import Feedback, Flashes, Sliding
 from controller.engine.marking import Marking
 from controller.engine.outputs import Outputs
 from controller.engine.pacing import ClockPace, Interrupted, Pace, ScannerPace, StartPace, scan_pace
-from controller.engine.responses import Responses, Wanted
+from controller.engine.questions import Asking, Questions
+from controller.engine.responses import Responses
 from controller.engine.schedule import Schedule, ScheduledStep
 from controller.engine.signals import Signals
 from controller.engine.stage import GET_READY, Stage
 from devices.clock import NEVER, SuspendWatch
-from devices.display.scene import Box, Gauge, Picture, Scale, Scene
+from devices.display.scene import Gauge, Picture, Scene
 from paradigms.plan.steps import (
     Answer,
     Ask,
@@ -37,7 +34,6 @@ from paradigms.plan.steps import (
     Phase,
     Plan,
     Point,
-    Presses,
     Prompt,
     Record,
     Run,
@@ -47,7 +43,6 @@ from paradigms.plan.steps import (
     Trial,
     Until,
     Watching,
-    as_scene,
     event_name,
     signals_of,
     timeout_of,
@@ -59,24 +54,7 @@ _STALLED_S = 2.0
 _WATCH_S = 0.5
 _PRELOAD_SLACK_S = 0.1
 _OPENING_WAIT_S = 3.0  # for the pumps to load the doses that a phase opens with
-_ROUNDING_S = 0.0001  # of a response time
-_POINTER_ABOVE = 0.06
 _LISTEN_ON_S = 30.0  # for a scanner that was set to more volumes than the run needs
-
-
-def _pointer_start(wanted: Scale | list[Box]) -> tuple[float, float]:
-    """Off what can be clicked, so that a double click is not an answer."""
-    if isinstance(wanted, Scale):
-        return wanted.x, wanted.y + _POINTER_ABOVE
-    below = min(area.y - area.height / 2 for area in wanted) - _POINTER_ABOVE
-    return sum(area.x for area in wanted) / len(wanted), max(below, -0.49)
-
-
-def _counted_from(answer: Answer, since: float, shown_at: float) -> Answer:
-    """The answer with its time from the flip, where listening began a moment before that."""
-    if answer.rt_s is None or since == shown_at:
-        return answer
-    return Answer(answer.key, max(round(since + answer.rt_s - shown_at, 4), 0.0))
 
 
 class PhaseRunner:
@@ -104,8 +82,10 @@ class PhaseRunner:
         self.pace: Pace = ClockPace(0)
         self.responses, self._suspend = Responses(), SuspendWatch(node.clock)
         self._listening: tuple[tuple[int, ...], float] = ((), NEVER)  # to which keys, since when
-        self._heard: tuple[Ask | Count, float] | None = None  # the latest screen, and until when
-        self._flashes: Flashes | None = None  # of a Count, while its scene stays
+        self._questions = Questions(
+            node, stage, self.responses, self._attend_until, self._show_feedback
+        )
+        self._trial = 0  # of the step under way
         self._open_ended = isinstance(phase, Run) and bool(phase.longest_s)
         self._prompt = True  # the next flip answers a pulse or a press, so it cannot be on time
 
@@ -146,7 +126,7 @@ class PhaseRunner:
             self._answered(scheduled, self._collect(scheduled), self._clock.now())
             return
         if scheduled.scene:
-            began_at = self._show(scheduled, self._opening_scene(scheduled.scene, step))
+            began_at = self._show(scheduled, self._questions.opening_scene(scheduled.scene, step))
         elif not scheduled.duration_s:  # it takes no time, and `outputs` sees to it
             return
         else:
@@ -158,31 +138,12 @@ class PhaseRunner:
             began_at = self.pace.timebase.to_clock(scheduled.planned_s)
         if scheduled.listen:
             self._listening = (scheduled.listen.keys, began_at)
-        since, self._heard = self._heard_since(step, began_at), None
-        if isinstance(step, Ask | Point):
-            self._ask(scheduled, step, began_at, since)
-        elif isinstance(step, Count):
-            self._count(scheduled, step, began_at, since)
-        elif isinstance(step, Slide):
-            self._slide(scheduled, step, began_at)
-        elif isinstance(step, Watching):
+        self._trial = scheduled.trial
+        if isinstance(step, Asking):
+            return self._ask(scheduled, step, began_at)
+        self._questions.pass_over()
+        if isinstance(step, Watching):
             self._watch(scheduled, step, began_at)
-
-    def _opening_scene(self, scene: Scene, step: object) -> Scene:
-        """The step's own, unless a flash of the Count before it is still on."""
-        if self._flashes and isinstance(step, Ask | Count) and scene == self._flashes.scene:
-            return self._flashes.at(self._clock.now())[0]
-        self._flashes = None
-        return scene
-
-    def _heard_since(self, step: object, shown_at: float) -> float:
-        """A Count takes over from the screen before it, or hands over, so no press is missed."""
-        if not (self._heard and isinstance(step, Ask | Count)):
-            return shown_at
-        before, until = self._heard
-        counts = isinstance(before, Count) + isinstance(step, Count)
-        joined = counts == 2 or (counts == 1 and before.scene == step.scene)
-        return math.nextafter(until, NEVER) if joined else shown_at
 
     def _begin(self) -> None:
         if isinstance(self._phase, Run):
@@ -212,7 +173,7 @@ class PhaseRunner:
     def _show(self, scheduled: ScheduledStep, scene: Scene) -> float:
         step, code = scheduled.step, self._marking.code(scheduled.step)
         self._load(scene)
-        areas = self._areas(step) if isinstance(step, Point) and step.keys else []
+        areas = self._questions.areas(step) if isinstance(step, Point) and step.keys else []
         if not self._prompt and (self._stage.scene + scene).find(Gauge):  # it must be up to date
             early_s = self._stage.display.lead_s + self._stage.frame_s
             self._attend_until(lambda: self.pace.timebase.to_clock(scheduled.planned_s) - early_s)
@@ -257,7 +218,7 @@ class PhaseRunner:
         self._signals.follow(step, islice(filter(None, (s.scene for s in self._schedule.queue)), 1))
         self._node.emit(flip, shown_at)
         if isinstance(step, Prompt):
-            self.outputs.stand_by()
+            self.outputs.stand_by(timebase.to_clock(scheduled.end_s))
         return shown_at
 
     def _announce(self, marks: Iterable[Trial | Record], t: float | None = None) -> None:
@@ -267,58 +228,12 @@ class PhaseRunner:
             else:
                 self._node.emit(Recorded(mark.trial, dict(mark.columns)), t)
 
-    def _ask(
-        self, scheduled: ScheduledStep, step: Ask | Point, shown_at: float, since: float
-    ) -> None:
+    def _ask(self, scheduled: ScheduledStep, step: Asking, shown_at: float) -> None:
         end = self._end_of(scheduled, shown_at)
-        wanted: Wanted = tuple(step.keys)
-        pointer = None
-        if isinstance(step, Point):
-            wanted = step.scale if isinstance(step.scale, Scale) else self._areas(step)
-            pointer = _pointer_start(wanted)
-
-        def given() -> Answer | None:
-            return self.responses.first(wanted, since, end())
-
-        with self._pointer_at(pointer):
-            self._follow(scheduled, self._flashes, end, given)
-        answer = _counted_from(given() or Answer(), since, shown_at)
-        given_at = self._conclude(scheduled, answer, shown_at)
-        if isinstance(step, Ask):
-            self._heard = None if step.stay else (step, given_at + _ROUNDING_S)
-            if answer.key and answer.key in step.then:
-                self._flashes = None
-                self._reply(scheduled, as_scene(step.then[answer.key]), end())
-
-    def _count(self, scheduled: ScheduledStep, step: Count, shown_at: float, since: float) -> None:
-        end = self._end_of(scheduled, shown_at)
-        if step.then:
-            self._flashes = Flashes(
-                step.whole_scene, step.then, max(step.then_s, self._stage.frame_s), self.responses,
-                self._flashes.since if self._flashes else since,
-            )  # fmt: skip
-        self._follow(scheduled, self._flashes, end)
-        until = min(end(), self._clock.now())
-        each = self.responses.every(tuple(step.keys), since, until)
-        presses = Presses.of([_counted_from(press, since, shown_at) for press in each])
-        self._prompt, self._heard = True, (step, until)
-        self._answered(scheduled, presses, until)
-
-    def _slide(self, scheduled: ScheduledStep, step: Slide, shown_at: float) -> None:
-        slider, end = step.slider, self._end_of(scheduled, shown_at)
-        sliding = Sliding(step.whole_scene, slider, self.responses, shown_at, self._stage.frame_s)
-
-        def scene() -> Scene:
-            return sliding.at(min(self._clock.now(), end()))[0]
-
-        with self._pointer_at(None if slider.moves else _pointer_start(slider.scale)):
-            self._follow(scheduled, sliding, end, lambda: scene() and sliding.confirmed_s)
-        last_scene, answer, confirmed = scene(), sliding.answer(), sliding.confirmed_s is not None
-        path = [(after_s, slider.value(place)) for after_s, place in sliding.path]
-        self._node.emit(Rated(scheduled.trial, shown_at, path, answer.rt_s, confirmed))
+        answer, scene = self._questions.answer(step, scheduled.trial, shown_at, end)
         self._conclude(scheduled, answer, shown_at)
-        if step.stay:
-            self._reply(scheduled, last_scene, end())
+        if scene:
+            self._questions.reply(scene, end())
 
     def _watch(self, scheduled: ScheduledStep, step: Watching, shown_at: float) -> None:
         end = self._end_of(scheduled, shown_at)
@@ -340,8 +255,8 @@ class PhaseRunner:
             return lambda: deadline
         return lambda: self.pace.timebase.to_clock(scheduled.end_s)
 
-    def _conclude(self, scheduled: ScheduledStep, answer: Answer, shown_at: float) -> float:
-        """Go on with the plan after a question's one answer. Returns when that was given."""
+    def _conclude(self, scheduled: ScheduledStep, answer: Answer, shown_at: float) -> None:
+        """Go on with the plan after a screen's answer."""
         now, early = self._clock.now(), False
         if scheduled.duration_s is None:
             took_s = answer.rt_s if answer.rt_s is not None else timeout_of(scheduled.step) or 0
@@ -354,57 +269,14 @@ class PhaseRunner:
         self._answered(scheduled, answer, given_at, early)
         if early:  # what is due at its end may be only a moment away
             self.outputs.attend(self.pace.timebase, self.pace.check(now))
-        return given_at
 
-    def _follow(
-        self,
-        scheduled: ScheduledStep,
-        feedback: Feedback | None,
-        end: Callable[[], float],
-        given: Callable[[], object] = lambda: None,
-    ) -> None:
-        """Keep the screen as `feedback` has it, until the `end` or until an answer is `given`."""
-        frame_s = self._stage.frame_s
-
-        def wake_at() -> float:
-            now = self._clock.now()
-            if given() is not None:
-                return -NEVER
-            if not feedback or now > end() - frame_s:
-                return end()
-            scene, changes_at = feedback.at(now)
-            return min(changes_at, end()) if scene == self._stage.scene else now - frame_s
-
-        while True:
-            self._attend_until(wake_at)
-            if given() is not None or self._clock.now() >= end():
-                return
-            if feedback:
-                self._reply(scheduled, feedback.at(self._clock.now())[0], end())
-
-    def _reply(self, scheduled: ScheduledStep, scene: Scene, end: float) -> None:
-        """Show feedback with the next frame, unless waiting for that would delay the step's end."""
-        if scene == self._stage.scene or self._clock.now() > end - self._stage.frame_s:
-            return
+    def _show_feedback(self, scene: Scene) -> None:
         self._load(scene)
         self._stage.display.draw(scene)
         shown_at = self._stage.flip(scene)
         planned_s = self.pace.timebase.to_scanner(shown_at)
-        flip = Flip(scene, shown_at, planned_s, 0, scheduled.trial, continues=True, feedback=True)
+        flip = Flip(scene, shown_at, planned_s, 0, self._trial, continues=True, feedback=True)
         self._node.emit(flip, shown_at)
-
-    def _areas(self, step: Point) -> list[Box]:
-        return [self._stage.display.area(item) for item in step.targets]
-
-    @contextmanager
-    def _pointer_at(self, start: tuple[float, float] | None) -> Iterator[None]:
-        if start:
-            self._stage.display.show_pointer(start)
-        try:
-            yield
-        finally:
-            if start:
-                self._stage.display.show_pointer(None)
 
     def _collect(self, scheduled: ScheduledStep) -> Answer:
         self._attend_until(

@@ -66,6 +66,10 @@ def begin(tmp_path):
                 room.opened.set_electrodes("shock", True)
                 work_up.choose_level(room.opened, "shock", "2 mA", "A test")
                 sleep(room.clock, 4)
+            if "juice" in rig:
+                room.make_ready()
+                room.do("mouthpiece", inserted=True)
+                sleep(room.clock, 4)
             room.do("begin", turn=room.opened.turn, choice="continue")
             assert room.opened.supervisor.wait(lambda: room.opened.history.current.began, 60)
             return room
@@ -150,6 +154,20 @@ def test_a_shock_at_the_end_of_a_question_is_on_time_under_a_held_marker(begin):
     held = [edge.t - zero for edge in box.edges if edge.bit == 0]
     assert held == pytest.approx([1, 4, 6, 9, 11, 14, 16, 19], abs=0.03)
     assert len(box.rises(1)) == 3
+
+
+def test_a_dose_at_the_end_of_an_unanswered_question_is_on_time(begin):
+    room = begin(
+        """
+        for number in (1, 2, 3):
+            yield Trial(number)
+            yield Ask(Text("?"), (1,), 3 * number, stay=True)
+            yield Deliver("juice", 0.5, wait=False)
+            yield Show(Cross(), 2)
+        """,
+        RIG + 'lines.juice = {pump = "new-era", syringe = "BD 60 ml", tubing_ml = 2, mock = true}',
+    )
+    assert list(events(room).onset) == pytest.approx([4, 12, 23], abs=0.003)
 
 
 def test_a_ready_stimulus_follows_its_press_and_none_outlives_a_stop(begin):
