@@ -54,7 +54,7 @@ def write_rig(
     used, unused = ("buttons", "scanner") if buttons else ("scanner", "buttons")
     lines = (
         f'[lines.{liquid}]\npump = "new-era"\nport = "{pump_port}"\n'
-        f"address = {address}\ndiameter_mm = 26.59\n"
+        f"address = {address}\ndiameter_mm = 26.59\ntubing_ml = 1.5\n"
         for address, liquid in enumerate(("juice", "neutral"))
     )
     path.write_text(

@@ -35,6 +35,7 @@ from paradigms.plan.steps import (
     Slide,
     Step,
     Trial,
+    Until,
     as_scene,
     lasts_s,
     timeout_of,
@@ -85,7 +86,7 @@ class StepChecker:
                 raise BadInput(f"the next trial is {step.number}.", "Number the trials upward.")
             self._trial = step.number
         else:
-            self.usable = step
+            self.usable = None if isinstance(step, Until) and not step.timeout_s else step
             self._check_in_phase(step)
         return step
 

@@ -37,7 +37,8 @@ class Room:
         """A `bare` rig has only the pumps and a screen. `settings` change the protocol."""
         self.protocol = SHORT | settings
         self.out, self.folder, self.clock = out, out / "sourcedata" / "sub-01", RealClock()
-        lines = {"juice": {"pump": family, "address": 1}, "neutral": {"pump": family, "address": 2}}
+        line = {"pump": family, "tubing_ml": 1.5}
+        lines = {"juice": line | {"address": 1}, "neutral": line | {"address": 2}}
         self.rig = rig = mock_rig(changes={"lines": lines} | (_BARE if bare else {}))
         self.hardware = Hardware(
             self.clock, rig.lines, rig.scanner, rig.buttons, Mock(), "",

@@ -1,6 +1,7 @@
 """A visit that was opened and left at once, as after a mistyped ID, leaves nothing behind."""
 
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 
 from controller.bus.messages.doses import GateState
@@ -14,7 +15,7 @@ from labfiles.layout import SOURCES
 def remove_if_empty(visit: Visit) -> bool:
     """Once it is closed, delete a folder that this launch made, if nothing happened in it."""
     folder = visit.where.path
-    if not visit.new_folder or _holds_something(visit.history):
+    if not visit.new_folder or any(map(_holds_something, _histories(visit))):
         return False
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):  # at the first that holds another visit
@@ -25,8 +26,15 @@ def remove_if_empty(visit: Visit) -> bool:
     return True
 
 
+def _histories(visit: Visit) -> Iterator[History]:
+    """As the controller heard it, and as it is on the disk. Either may have more."""
+    yield visit.history
+    yield History.read(visit.where.path)
+
+
 def _holds_something(history: History) -> bool:
     outputs = any(history.of(kind) for kind in KINDS)
     on_a_line = any(isinstance(e, GateState) and e.action == "ledger" for e in history.others)
-    done = history.attempts or history.decisions or history.notes or outputs or on_a_line
+    faults = any(alert.traceback for alert in history.alerts)
+    done = faults or history.attempts or history.decisions or history.notes or outputs or on_a_line
     return bool(done or had_participant(history))

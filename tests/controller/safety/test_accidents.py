@@ -11,6 +11,7 @@ from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.doses import Done
 from controller.bus.messages.lifecycle import Ready
 from controller.bus.messages.visit import Recorded
+from controller.console.lobby import Question
 from controller.export.dataset import rebuild
 from controller.journal.files import journals
 from controller.journal.history import History
@@ -24,6 +25,8 @@ from testbed.faces import Room
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps open files in place.")
 RUN_ML = 0.8
+
+NEW_TUBES = (("Type new", "new"),) * 2
 
 
 @pytest.fixture
@@ -167,7 +170,7 @@ def test_a_second_rig_is_refused_the_same_visit(room, tmp_path):
         ran = other.run()
         assert (ran.code, "has the visit in" in ran.said, other.doses()) == (1, True, 0)
         other.open(do="resume")
-        assert "has the visit in" in other._controls.parting[1]
+        assert "has the visit in" in other._controls.parting.text
         late = other._controls.opened.visit
         assert room.perform() is None
         room.close()
@@ -216,7 +219,7 @@ def test_the_terminal_goes_on_after_damage_only_when_told_to(room):
     damage(room, "cut")
     ran = room.run()
     assert (ran.code, "is damaged" in ran.said, room.doses()) == (1, True, 2)
-    ran = room.run(("What now", "overrule"), ("reason", "No copy exists."))
+    ran = room.run(("What now", "overrule"), ("Reason", "No copy exists."))
     assert (ran.code, "1.60 ml" in ran.said, room.doses()) == (0, True, 4), ran.said
 
 
@@ -267,12 +270,12 @@ def test_damage_to_both_copies_is_told_by_the_last_export(room, how):
     if DAMAGE[how]:
         assert "damaged or gone" in " ".join(ran.said.split())
         report_path(room.out, "01").unlink()
-        assert room.run().code == 0
+        assert room.run(*NEW_TUBES * (how == "emptied")).code == 0
 
 
 def test_an_id_whose_journals_were_archived_is_not_begun_again(room):
     room.run(subject="02")
-    room.run(("Run 2", "quit"))
+    room.run(*NEW_TUBES, ("Run 2", "quit"))
     good = tables(room)
     shutil.rmtree(room.folder)
     ran = room.run()
@@ -297,7 +300,7 @@ def test_our_own_participants_table_is_left_too_once_it_is_a_link(room, tmp_path
     content = table.rename(store).read_bytes()
     table.symlink_to(store)
     assert not rebuild(room.out).problems
-    ran = room.run()
+    ran = room.run(*NEW_TUBES)
     assert (ran.code, table.is_symlink(), store.read_bytes()) == (1, True, content)
     assert "is a link" in " ".join(ran.said.split())
     store.replace(table)  # as `git annex unlock` does
@@ -306,12 +309,13 @@ def test_our_own_participants_table_is_left_too_once_it_is_a_link(room, tmp_path
 
 def test_an_id_that_differs_by_leading_zeros_bars_the_visit(room):
     room.open("P01")
-    for typed, warned in (("P10", False), ("P1", True)):
-        room.open(typed)
-        assert any("subject P01" in check.message for check in room.opened.blockers()) == warned
+    room.do("note", text="Set up")
+    room.open("P10")
+    with pytest.raises(Question, match="subject P01"):
+        room.open("P1")
     ran = room.run(subject="p001")
     assert (ran.code, room.doses()) == (1, 0) and "leading zeros" in " ".join(ran.said.split())
-    assert room.run(("What now", "overrule"), ("reason", "Another study"), subject="p001").code == 0
+    assert room.run(("What now", "overrule"), ("Reason", "Another study"), subject="p001").code == 0
 
 
 @pytest.mark.parametrize("code", [errno.EROFS, errno.EACCES])

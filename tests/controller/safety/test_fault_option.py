@@ -32,9 +32,26 @@ EFFECTS = {
 
 
 def test_every_fault_is_tested_and_in_the_help(pavctl):
-    assert EFFECTS.keys() == faults.FAULTS.keys()
+    assert {*EFFECTS, "signal-lost"} == faults.FAULTS.keys()
     shown = "".join(pavctl("simulate", "--help").out.replace("│", "").split())
     assert all(name in shown for name in faults.FAULTS)
+
+
+def test_a_lost_signal_is_told_and_ends_no_run(pavctl, tmp_path):
+    (plan := tmp_path / "grip.py").write_text(
+        "from paradigms.api import *\n"
+        "def plan(settings, subject):\n"
+        "    yield Run('run', 1, tr_s=1)\n"
+        "    yield Show(Cross(), 3)\n"
+        "    yield Trial(1)\n"
+        "    reading = yield Measure(Cross(), 'grip', 1)\n"
+        "    yield Record(1, {'peak': reading.peak})\n"
+        "PARADIGM = Paradigm('own', Settings, plan)\n"
+    )
+    out, fault = tmp_path / "data", ("--fault", "signal-lost@1:1")
+    ran = pavctl("simulate", plan, "--subject", "01", "--out", out, *fault, *CHEAP[2:])
+    assert ran.code == 0 and "grip" in ran.err
+    assert History.read(out / "sourcedata" / "sub-01").attempts[0].records == {1: {"peak": None}}
 
 
 @pytest.mark.parametrize("name", EFFECTS)

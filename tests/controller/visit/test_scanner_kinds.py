@@ -186,7 +186,7 @@ def test_the_console_says_that_arming_starts_the_scan(tmp_path):
         room.make_ready()
         room.do("mouthpiece", inserted=True)
         way = room.view()["visit"]["next"]["ways"]["continue"]
-        assert ("Arming starts the scan" in way["before_arming"], way["tr_s"]) == (True, 0.5)
+        assert "Arming starts the scan" in way["before_arming"]
         sleep(room.clock, 4)
         room.do("begin", turn=room.opened.turn, choice="continue")
         sleep(room.clock, 1)

@@ -139,9 +139,9 @@ def test_the_work_up_keeps_to_spacing_and_count_and_is_exported(make_room):
     session = room.opened
     work_up.try_level(session, "shock", "1 mA")
     assert [check.step for check in session.blockers()] == ["work_up"]
+    work_up.rate_level(session, "shock", "3")
     with pytest.raises(Refused, match="spacing_s"):
         work_up.try_level(session, "shock", "9 mA")
-    work_up.rate_level(session, "shock", "3")
     sleep(room.clock, 3)
     work_up.try_level(session, "shock", "2 mA")
     work_up.rate_level(session, "shock", "7")

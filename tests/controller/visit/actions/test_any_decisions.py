@@ -100,7 +100,7 @@ def journalled(out):
     for path in sorted(out.glob("sourcedata/sub-01/journal-*.jsonl")):
         for event in map(json.loads, path.read_bytes().splitlines()):
             if event["kind"] == "phase.start":
-                place = (event["name"], str(event["number"]), str(event["attempt"]))
+                place = (event["name"], str(event["number"]), str(event["ordinal"]))
             elif event["kind"] == "display.flip" and event.get("event") == "cue":
                 cues.append((*place, str(event["trial"])))
             elif event["kind"] == "trial.record":

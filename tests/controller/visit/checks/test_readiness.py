@@ -105,7 +105,7 @@ def test_the_visits_limit_bars_only_a_phase_that_would_pass_it(visit):
     assert bars(visit) == [("protocol", "fewer_doses")]
     assert "by 0.01 ml" in barring(readiness(visit))[0].message
     visit.gate.total_ml = 5
-    assert bars(visit, replace(visit.ahead()[0], doses=[])) == []
+    assert bars(visit, replace(visit.ahead()[0], doses=[], outputs={})) == []
 
 
 def test_a_scan_that_is_still_running_bars(visit):
