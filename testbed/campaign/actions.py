@@ -4,8 +4,14 @@ The operator may do the wrong thing, but reports truly what anyone could see: wh
 is, and what is at a tip.
 """
 
+from controller.visit.actions.base import Action
+from controller.visit.actions.course import Begin, Redo
+from controller.visit.actions.lines import Dispense, Mouthpiece, NameTip, NewTube, Refill, Weigh
+from controller.visit.actions.rig import Overrule, Reset, Retry
+from controller.visit.actions.sound import ConfirmLevel
+from controller.visit.actions.stimulators import ChooseLevel, Electrodes, TryLevel
+
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.visit.actions import decisions
 from controller.visit.open_visit import OpenVisit
 from controller.visit.state import Choice
 from labfiles.errors import Refused
@@ -32,13 +38,65 @@ class Actions:
     def in_mouth(self) -> bool:
         return bool(self.lab.log.mouth_at(self.lab.clock.now()))
 
+    def take(self, action: Action) -> None:
+        """Carry out any action of pavctl's table, together with its part in the room."""
+        match action:
+            case Mouthpiece(inserted):
+                self.mouthpiece(inserted)
+            case Refill(line, ml, liquid):
+                self.load(line, liquid or line, float(ml))
+            case NewTube(line):
+                self._replace_tube(line)
+            case _:
+                self._prepare(action)
+                action.carry_out(self.opened)
+                if action == Retry(ENGINE):  # a refused retry brings no engine back
+                    self.lab.note("engine-retried")
+
+    def _prepare(self, action: Action) -> None:
+        """What happens in the room just before pavctl is told."""
+        note = self.lab.note
+        match action:
+            case Begin() if self.lab.booking.backs_out:
+                raise Refused("The participant will not go on.")
+            case Dispense(line):
+                note("empty-cup", line=line)
+            case Reset():
+                note("reset")
+            case Overrule():
+                note("overrule")
+            case Redo(phase):
+                note("repeat", amount=phase)
+            case Retry(worker) if worker == PUMPS:
+                note("pumps-retried")
+            case ConfirmLevel():
+                note("sound-checked")
+            case Electrodes(_, on):
+                self.opened.require_idle()  # they are handled only between phases
+                note("electrodes-on" if on else "electrodes-off")
+            case TryLevel(level=level) | ChooseLevel(level=level) if level.strip():
+                self.opened.require_idle()
+                note("dial", level)
+
+    def is_true(self, action: Action) -> bool:
+        """For an answer to a question about the room, whether it is so."""
+        match action:
+            case Mouthpiece(inserted):
+                return inserted == self.in_mouth
+            case NameTip(line, liquid):
+                return liquid == self.lab.tubes()[line].at_tip
+        return True
+
+    def begin(self, choice: Choice = "continue") -> None:
+        self.take(Begin(self.opened.turn, choice))
+
     def mouthpiece(self, inserted: bool) -> None:
         """It is taken out before pavctl is told, and put in after."""
         if inserted:
             self.settle_loads()
         else:
             self.lab.note("mouthpiece-out")
-        self.opened.set_mouthpiece(inserted)
+        Mouthpiece(inserted).carry_out(self.opened)
         if inserted:
             self.lab.note("mouthpiece-in", self.lab.booking.person)
 
@@ -47,7 +105,7 @@ class Actions:
         if not self.in_mouth:  # or it is sure to be refused
             self._unsure.add(line)
         self.lab.note("loading", line=line)
-        self.opened.line(line).refill(ml, liquid)
+        Refill(line, str(ml), liquid).carry_out(self.opened)
         self.lab.note("load", really or liquid, line, ml)
         self._unsure.discard(line)
 
@@ -62,12 +120,12 @@ class Actions:
             self.lab.note("fill-by-hand", line=line)
         self.opened.line(line).set_primed(True)
 
-    def replace_tube(self, line: str) -> None:
+    def _replace_tube(self, line: str) -> None:
         was_sure = line not in self._unsure
         if not self.in_mouth:
             self.lab.note("new-tube", line=line)
             self._unsure.add(line)
-        self.opened.line(line).replace_tube()
+        NewTube(line).carry_out(self.opened)
         if was_sure:
             self._unsure.discard(line)
 
@@ -78,38 +136,18 @@ class Actions:
     def name_tip(self, line: str) -> None:
         """Where nothing has reached the tip, it primes some more."""
         if (liquid := self.lab.tubes()[line].at_tip) != AIR:
-            self.opened.line(line).name_tip(liquid)
+            self.take(NameTip(line, liquid))
         else:
             self.mouthpiece(False)
             self.opened.line(line).prime()
 
-    def weigh(self, line: str, error: float = 0.0) -> None:
-        gated, strokes = self.opened.line(line), self.lab.hardware.pumps[line].motor.strokes
-        before = len(strokes)
-        gated.dispense(self.opened.usual_dose(gated))
+    def grams_in_cup(self, line: str) -> float:
+        """What the line has given since a cup was last put under it."""
+        since = max(e.t for e in self.lab.log if (e.what, e.line) == ("empty-cup", line))
+        strokes = self.lab.hardware.pumps[line].motor.strokes
         density_g_ml = 1.04 if line == "juice" and not self.lab.setup.gain else 1.0
-        gated.weigh((1 + error) * density_g_ml * sum(s.liquid_ml for s in strokes[before:]))
+        return density_g_ml * sum(one.liquid_ml for one in strokes if one.start >= since)
 
-    def begin(self, choice: Choice = "continue") -> None:
-        if self.lab.booking.backs_out:
-            raise Refused("The participant will not go on.")
-        self.opened.begin(choice)
-
-    def reset(self) -> None:
-        self.lab.note("reset")
-        self.opened.reset()
-
-    def overrule(self, key: str | None) -> None:
-        self.lab.note("overrule")
-        self.opened.overrule(key or "", "It will do.")
-
-    def redo(self, phase: int) -> None:
-        self.lab.note("repeat", amount=phase)
-        decisions.redo(self.opened, phase, "The participant slept.")
-
-    def retry(self, worker: str) -> None:
-        if worker == PUMPS:
-            self.lab.note("pumps-retried")
-        self.opened.retry(worker)
-        if worker == ENGINE:  # a refused retry brings no engine back
-            self.lab.note("engine-retried")
+    def weigh(self, line: str, error: float = 0.0) -> None:
+        self.take(Dispense(line))
+        self.take(Weigh(line, f"{(1 + error) * self.grams_in_cup(line):.4f}"))

@@ -4,9 +4,12 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 
+from controller.visit.actions.course import Redo
+from controller.visit.actions.lines import NewTube, Practice
+from controller.visit.actions.rig import Overrule, Reset, Retry
+
 from controller.bus.messages.base import JOURNAL, ROOM
 from controller.visit.actions import decisions
-from controller.visit.actions.practice import practise
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.gate.doses import Purpose
@@ -60,17 +63,13 @@ def _arm_and_disarm(do: Actions, line: str, rng: random.Random) -> None:
 
 
 def _retry_a_worker(do: Actions, line: str, rng: random.Random) -> None:
-    do.retry(rng.choice([name for name in do.opened.launch.workers if name not in (JOURNAL, ROOM)]))
+    workers = [name for name in do.opened.launch.workers if name not in (JOURNAL, ROOM)]
+    do.take(Retry(rng.choice(workers)))
 
 
 def _overrule_anything(do: Actions, line: str, rng: random.Random) -> None:
     for check in do.opened.blockers():
-        do.overrule(check.key)
-
-
-def _practise(do: Actions, line: str, rng: random.Random) -> None:
-    gated = do.opened.line(line)
-    practise(do.opened, gated)
+        do.take(Overrule(check.key or "", "It will do."))
 
 
 def _show_card(do: Actions, line: str, rng: random.Random) -> None:
@@ -102,7 +101,7 @@ _LINE_WORK: dict[str, Mistake] = {
     "loads-water": lambda do, line, rng: do.load(line, WATER),
     "loads-too-little": lambda do, line, rng: do.load(line, line, rng.choice((0, 0.6, 1.3))),
     "refills": lambda do, line, rng: do.load(line, line),
-    "replaces-a-tube": lambda do, line, rng: do.replace_tube(line),
+    "replaces-a-tube": lambda do, line, rng: do.take(NewTube(line)),
     "rinses": lambda do, line, rng: do.rinse(line),
     "flushes": lambda do, line, rng: do.opened.line(line).flush(rng.choice((None, 0.2))),
     "primes": lambda do, line, rng: do.opened.line(line).prime(),
@@ -115,19 +114,19 @@ MISTAKES: dict[str, Mistake] = {
     "names-a-tip": lambda do, line, rng: do.name_tip(line),
     "misnames-a-tip": lambda do, line, rng: do.opened.line(line).name_tip(other_liquid(line)),
     "moves-the-mouthpiece": lambda do, line, rng: do.mouthpiece(not do.in_mouth),
-    "practises": _practise,
+    "practises": lambda do, line, rng: do.take(Practice(line)),
     "practises-too-soon": _practise_too_soon,
     "asks-for-liquid": lambda do, line, rng: ask_for_liquid(do.opened, rng),
     "begins-too-soon": lambda do, line, rng: do.begin(),
     "disarms": _arm_and_disarm,
     "keeps": lambda do, line, rng: do.begin("keep"),
-    "redoes": lambda do, line, rng: do.redo(_any_phase(do, rng)),
+    "redoes": lambda do, line, rng: do.take(Redo(_any_phase(do, rng), "The participant slept.")),
     "takes-a-redo-back": lambda do, line, rng: decisions.undo_redo(do.opened, _any_phase(do, rng)),
     "leaves-out": _leave_out,
     "pauses": lambda do, line, rng: decisions.pause(do.opened),
     "notes-a-scan": lambda do, line, rng: do.opened.note_scan("T1", rng.randint(1, 30)),
     "stops": lambda do, line, rng: press_stop(do.lab, do.opened),
-    "resets": lambda do, line, rng: do.reset(),
+    "resets": lambda do, line, rng: do.take(Reset()),
     "retries": _retry_a_worker,
     "overrules": _overrule_anything,
     "shows-the-card": _show_card,

@@ -8,6 +8,7 @@ from controller.bus.messages.markers import Mark
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep, wait_for
 from devices.triggers.codes import Code
+from testbed.campaign.actions import Actions
 from testbed.campaign.faults import (
     FAULT_KINDS,
     FAULT_WEIGHTS,
@@ -63,6 +64,6 @@ def _own_faults(lab: OutputLab) -> dict[str, Fault]:
         "stray-markers": at_the_console(_stray_markers),
         "manual-stimuli": at_the_console(lambda _, opened, rng: ask_for_stimuli(opened, rng)),
         "electrodes-removed": at_the_console(
-            lambda _, opened, rng: set_electrodes(lab, opened, False)
+            lambda _, opened, rng: set_electrodes(Actions(lab, opened, set()), False)
         ),
     }
