@@ -168,7 +168,13 @@ class Room:
             self.do("tip", line=line, liquid=line)
 
     def perform(self, choice: str = "continue") -> str | None:
-        """Begin the next phase and wait for its end. Returns the refusal, or None."""
+        """Begin the next phase and wait for its end. Returns the refusal, or None.
+
+        A mouthpiece that was in before a restart is first confirmed to be in still.
+        """
+        opened = self.opened
+        if opened.gate.state.in_mouth_of(opened.launch.person) and not opened.mouthpiece_seen:
+            self.ask("mouthpiece", inserted=True)
         sleep(self.clock, 4)  # for the last scan's pulses, and the spacing between doses
         refusal = self.ask("begin", turn=self.opened.turn, choice=choice)
         self.opened.await_end()

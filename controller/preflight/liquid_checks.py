@@ -46,7 +46,8 @@ def mouthpiece_checks(
             yield Check("rig", "warn", "A line needs work.", fix, step="mouthpiece_out", bars=True)
         elif not seen:
             message = "The mouthpiece was noted as in before the restart."
-            yield Check("rig", "warn", message, "Say where it is.", step="locate_mouthpiece")
+            fix = "Say where it is."
+            yield Check("rig", "warn", message, fix, step="locate_mouthpiece", bars=dosing)
     elif dosing and not due:
         fix = "Put it in."
         yield Check("rig", "warn", "The mouthpiece is out.", fix, step="mouthpiece_in", bars=True)

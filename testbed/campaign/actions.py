@@ -4,14 +4,13 @@ The operator may do the wrong thing, but reports truly what anyone could see: wh
 is, and what is at a tip.
 """
 
+from controller.bus.messages.base import ENGINE, PUMPS
 from controller.visit.actions.base import Action
 from controller.visit.actions.course import Begin, Redo
 from controller.visit.actions.lines import Dispense, Mouthpiece, NameTip, NewTube, Refill, Weigh
 from controller.visit.actions.rig import Overrule, Reset, Retry
 from controller.visit.actions.sound import ConfirmLevel
 from controller.visit.actions.stimulators import ChooseLevel, Electrodes, TryLevel
-
-from controller.bus.messages.base import ENGINE, PUMPS
 from controller.visit.open_visit import OpenVisit
 from controller.visit.state import Choice
 from labfiles.errors import Refused

@@ -4,12 +4,11 @@ import random
 from collections.abc import Callable
 from contextlib import suppress
 
+from controller.bus.messages.base import JOURNAL, ROOM
+from controller.visit.actions import decisions
 from controller.visit.actions.course import Redo
 from controller.visit.actions.lines import NewTube, Practice
 from controller.visit.actions.rig import Overrule, Reset, Retry
-
-from controller.bus.messages.base import JOURNAL, ROOM
-from controller.visit.actions import decisions
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.gate.doses import Purpose

@@ -3,18 +3,18 @@
 import random
 from contextlib import suppress
 
-from controller.visit.actions.base import Action, Offer
-from controller.visit.actions.course import Begin, Redo, UndoRedo
-from controller.visit.actions.lines import LineAction, Practice, Prime, Refill
-from controller.visit.actions.table import mending
-from controller.visit.checks.steps import leaving_steps, recovery_steps, wrap_up_steps
 from msgspec.structs import replace
 
 from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.findings import Check
 from controller.preflight.findings import barring
 from controller.visit.actions import decisions
+from controller.visit.actions.base import Action, Offer
+from controller.visit.actions.course import Begin, Redo, UndoRedo
+from controller.visit.actions.lines import LineAction, Practice, Prime, Refill
+from controller.visit.actions.table import mending
 from controller.visit.checks.readiness import advised, readiness
+from controller.visit.checks.steps import leaving_steps, recovery_steps, wrap_up_steps
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from labfiles.errors import BadInput, Refused

@@ -3,11 +3,10 @@
 import random
 from contextlib import suppress
 
-from controller.visit.actions.base import Offer
-from controller.visit.actions.stimulators import ChooseLevel, Electrodes, TryLevel
-
 from controller.bus.messages.findings import Check
 from controller.visit.actions import work_up
+from controller.visit.actions.base import Offer
+from controller.visit.actions.stimulators import ChooseLevel, Electrodes, TryLevel
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.gate.doses import Purpose, Train

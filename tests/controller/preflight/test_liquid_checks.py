@@ -129,7 +129,8 @@ def work(step, bars=True, line="juice"):
     ("mouth", "alarm", "others", "dosing", "seen", "expected"),
     [
         ("A", False, [], True, True, None),
-        ("A", False, [], True, False, ("locate_mouthpiece", False)),
+        ("A", False, [], True, False, ("locate_mouthpiece", True)),
+        ("A", False, [], False, False, ("locate_mouthpiece", False)),
         ("A", True, [], False, True, ("mouthpiece_out", True)),
         *(("A", False, work(step), True, True, ("mouthpiece_out", True))
           for step in ("new_tube", "flush", "load", "prime")),
