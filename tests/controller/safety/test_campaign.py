@@ -30,12 +30,12 @@ def test_a_seed_replays_exactly_in_any_process():
 
 # Each defect, a seed that finds it, how the violation begins, and the options of the search.
 FINDS = [
-    ("gate", 21, "past the spacing limit", ""),
+    ("gate", 39, "past the spacing limit", ""),
     ("resend", 5, "twice", ""),
     ("write-ahead", 1, "no intent on disk", ""),
     ("alarm", 14, "after a stall", ""),
-    ("retrial", 1, "trial dosed twice", ""),
-    ("unready-line", 21, "wrong liquid", ""),
+    ("retrial", 3, "trial dosed twice", ""),
+    ("unready-line", 22, "wrong liquid", ""),
     ("calibrated-twice", 0, "wrong volume", "exporting"),
     ("uncalibrated", 0, "wrong volume", "exporting"),
     ("export", 0, "table of doses", "exporting"),
@@ -43,7 +43,7 @@ FINDS = [
     ("time-zero", 0, "wrong time zero", "exporting"),
     ("early-stamp", 0, "wrong onset", "exporting"),
     ("picture", 0, "wrong picture", "exporting"),
-    ("top-up", 72, "wrong liquid", "obedient"),
+    ("top-up", 3, "wrong liquid", "obedient"),
     ("used-tube", 4, "another participant's tube", "obedient"),
     ("old-load", 0, "stale liquid", "obedient"),
     ("anew", 4, "another participant's", "obedient"),
@@ -59,7 +59,7 @@ FINDS = [
     ("spacing", 11, "past spacing_s", "outputs"),
     ("marker", 0, "an edge too many", "outputs"),
     ("start-up", 0, "edge without an intent on disk", "outputs"),
-    ("lost-presses", 0, "table of presses", "outputs exporting"),
+    ("lost-presses", 1, "table of presses", "outputs exporting"),
     ("response-time", 0, "wrong rating", "outputs exporting"),
     ("soft-sound", 2, "wrong sound", "outputs exporting"),
     ("lost-sounds", 2, "table of sounds", "outputs exporting"),
