@@ -5,7 +5,7 @@ is, and what is at a tip.
 """
 
 from controller.bus.messages.base import ENGINE, PUMPS
-from controller.visit.actions.base import Action
+from controller.visit.actions.base import Action, Command
 from controller.visit.actions.course import Begin, Redo
 from controller.visit.actions.lines import Dispense, Mouthpiece, NameTip, NewTube, Refill, Weigh
 from controller.visit.actions.rig import Overrule, Reset, Retry
@@ -37,7 +37,7 @@ class Actions:
     def in_mouth(self) -> bool:
         return bool(self.lab.log.mouth_at(self.lab.clock.now()))
 
-    def take(self, action: Action) -> None:
+    def take(self, action: Command) -> None:
         """Carry out any action of pavctl's table, together with its part in the room."""
         match action:
             case Mouthpiece(inserted):
@@ -46,11 +46,13 @@ class Actions:
                 self.load(line, liquid or line, float(ml))
             case NewTube(line):
                 self._replace_tube(line)
-            case _:
+            case Action():
                 self._prepare(action)
                 action.carry_out(self.opened)
                 if action == Retry(ENGINE):  # a refused retry brings no engine back
                     self.lab.note("engine-retried")
+            case _:
+                raise TypeError(f"{action} does not act on an open visit.")
 
     def _prepare(self, action: Action) -> None:
         """What happens in the room just before pavctl is told."""
@@ -77,7 +79,7 @@ class Actions:
                 self.opened.require_idle()
                 note("dial", level)
 
-    def is_true(self, action: Action) -> bool:
+    def is_true(self, action: Command) -> bool:
         """For an answer to a question about the room, whether it is so."""
         match action:
             case Mouthpiece(inserted):

@@ -9,7 +9,7 @@ from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.findings import Check
 from controller.preflight.findings import barring
 from controller.visit.actions import decisions
-from controller.visit.actions.base import Action, Offer
+from controller.visit.actions.base import Command, Offer
 from controller.visit.actions.course import Begin, Redo, UndoRedo
 from controller.visit.actions.lines import LineAction, Practice, Prime, Refill
 from controller.visit.actions.table import mending
@@ -120,7 +120,7 @@ class RandomOperator:
                 do.take(action)
         return True
 
-    def _typed(self, do: Actions, action: Action, field: str) -> str:
+    def _typed(self, do: Actions, action: Command, field: str) -> str:
         """What it types into a field of an offer's form."""
         line = action.line if isinstance(action, LineAction) else ""
         match field:
