@@ -120,7 +120,9 @@ def protocol_text(name: str, wording_file: str | None = None) -> str:
         document.update(wording=wording_file)
     elif "wording" not in type(settings).model_fields:
         document.add(tomlkit.comment('wording = "wording.toml"      # What the participant reads'))
-    if "task" not in type(settings).model_fields:
+    if protocol.usual_task:
+        document.update(task=protocol.paradigm.name)
+    elif "task" not in type(settings).model_fields:
         label = f'task = "{protocol.paradigm.name}"'
         document.add(tomlkit.comment(f"{label:29} # The task label in your images' names"))
     document.add(tomlkit.nl())

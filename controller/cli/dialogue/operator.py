@@ -137,7 +137,7 @@ class TerminalDialogue:
             if is_run and self._rig.tracker.present and not self._offered_calibration:
                 self._offer_calibration()
             actions = self._actions()
-            usual = self._prompter.no_default if phase.trains else go
+            usual = self._prompter.no_default if phase.stimuli else go
             answer = self._prompter.choose(
                 f"{phase.title.capitalize()}:", (go, *actions, "quit"), usual
             )
