@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from paradigms.analysis.imaging.images import Mask, blocks
 
 Array = NDArray[np.float64]
-TENT_S = 2.0
+KNOT_S = 2.0
 _HRF_S = 32.0
 
 
@@ -45,15 +45,17 @@ def misfit(times_s: Array, onsets_s: ArrayLike, durations_s: ArrayLike) -> Array
     return np.stack([shape.sum(axis=1) for shape in shapes], axis=1)
 
 
-def tents(times_s: Array, onsets_s: ArrayLike, first_s: float, last_s: float) -> Array:
+def splines(times_s: Array, onsets_s: ArrayLike, first_s: float, last_s: float) -> Array:
     """Time × knot: together these fit a mean response of any shape to the events.
 
-    Each is a triangle that peaks at its knot. The knots lie from `first_s` to `last_s` after an
-    onset, TENT_S apart.
+    Each is a quadratic B-spline, since the corners of triangles leave enough of a response to be
+    decoded. The knots lie from `first_s` to `last_s` after an onset, KNOT_S apart.
     """
-    knots_s = np.arange(first_s, last_s + TENT_S / 2, TENT_S)
+    knots_s = np.arange(first_s, last_s + KNOT_S / 2, KNOT_S)
     since_s = times_s[:, None, None] - np.asarray(onsets_s, float)[:, None]
-    return np.asarray((1 - abs(since_s - knots_s) / TENT_S).clip(0).sum(axis=1))
+    away = abs(since_s - knots_s) / KNOT_S
+    bumps = ((1.5 - away).clip(0) ** 2 - 3 * (0.5 - away).clip(0) ** 2) / 2
+    return np.asarray(bumps.sum(axis=1))
 
 
 def estimator(events: Array, confounds: Array, drop_volumes: int) -> Array:

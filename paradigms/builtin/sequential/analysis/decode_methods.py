@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from paradigms.analysis.imaging.confounds import motion_note
-from paradigms.analysis.imaging.glm import TENT_S
+from paradigms.analysis.imaging.glm import KNOT_S
 from paradigms.analysis.results import Results
 from paradigms.builtin.sequential.analysis.patterns import CUE_GUARD_S, LIQUID_GUARD_S, Model
 
 _LEAK = "the responses to the CSp and the liquid leak into the estimates for the CSd"
 _GUARD = (
     "When the CSd were estimated, each CSp and liquid also had nuisance regressors for a shifted, "
-    f"a wider and a sustained response, and tent regressors every {TENT_S:g} s, to "
+    f"a wider and a sustained response, and quadratic B-splines every {KNOT_S:g} s, to "
     f"{CUE_GUARD_S:g} s after each regular CSp and to {LIQUID_GUARD_S:g} s after each liquid."
 )
 _DECODERS = (

@@ -93,10 +93,10 @@ def _guards(times_s: Array, events: pd.DataFrame) -> list[Array]:
         guards.append(glm.misfit(times_s, cues["onset"], cues["duration"]))
         if role in ("X", "Y"):
             # No knot at the onset, where only the CSd's response can have begun.
-            guards.append(glm.tents(times_s, cues["onset"], glm.TENT_S, CUE_GUARD_S))
+            guards.append(glm.splines(times_s, cues["onset"], glm.KNOT_S, CUE_GUARD_S))
     for _, doses in events[events["trial_type"] == "us"].groupby("outcome"):
         guards.append(glm.misfit(times_s, doses["onset"], doses["duration"]))
-        guards.append(glm.tents(times_s, doses["onset"], 0, LIQUID_GUARD_S))
+        guards.append(glm.splines(times_s, doses["onset"], 0, LIQUID_GUARD_S))
     return guards
 
 

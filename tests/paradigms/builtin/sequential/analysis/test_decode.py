@@ -76,7 +76,7 @@ def test_each_is_decoded_where_it_was_planted_and_nowhere_else(pavctl, group, ma
     best = min(tested, key=lambda row: row["p"])
     assert best["p_corrected"] == pytest.approx(len(tested) * best["p"]) and best["p"] < 0.001
     assert tests["value: value"]["effect_size_low"] > 1
-    assert "tent regressors" in report["methods"] and "missing for 4 of" in report["methods"]
+    assert "B-splines" in report["methods"] and "missing for 4 of" in report["methods"]
     assert not [name for name in report["files"] if "published" in name]
     assert tests["nothing: value with rating_change"]["n"] == 4
     assert {"accuracies.png", "correlations.svg", "folds.tsv"} <= set(report["files"])
