@@ -57,7 +57,22 @@ def _stretches(values: "pd.Series[float]") -> statistics.Array:
     if len(ordered) < 2 * _STRETCHES:
         return ordered
     means = np.array([part.mean() for part in np.array_split(ordered, _STRETCHES)])
-    return np.asarray(means - means.mean() + ordered.mean())
+    return np.asarray((means - means.mean()) * _widening(ordered) + ordered.mean())
+
+
+def _widening(ordered: statistics.Array) -> float:
+    """By how much the stretches' scatter understates their mean's error, since neighbours touch.
+
+    It takes the rows to be a first-order autoregression.
+    """
+    centred, count = ordered - ordered.mean(), len(ordered)
+    lagged = float(centred[1:] @ centred[:-1]) / max(float(centred @ centred), 1e-300)
+    rho = min(max(lagged + (1 + 3 * lagged) / count, 0), 0.9)  # a short series shows too little
+    length = count / _STRETCHES
+    reach = (1 - rho**length) / (1 - rho)
+    neighbours = rho * reach**2 * (1 - rho) / (length * (1 + rho) - 2 * rho * reach)
+    shared = 2 * neighbours / _STRETCHES
+    return float(np.sqrt((1 + shared * (_STRETCHES - 1)) / (1 - shared)))
 
 
 def _over_stretches(found: Finding, samples: "Sequence[pd.Series[float]]") -> Finding:
