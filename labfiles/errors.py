@@ -43,7 +43,10 @@ def need_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        too_new = extra != "analysis" and sys.version_info >= (3, 13)  # for PsychoPy
+        too_new = extra not in ("analysis", "biopac") and sys.version_info >= (
+            3,
+            13,
+        )  # for PsychoPy
         raise BadInput(
             f"This needs pavctl's '{extra}' extra ({error}).",
             f'In the pavctl folder, run: pip install ".[{extra}]"'

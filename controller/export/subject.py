@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from controller.bus.messages.visit import Columns
 from controller.export.eye.imported import read_imports
 from controller.export.eye.link_file import accepted_name, link_damage, samples_due
 from controller.export.eye.physio import eye_files, pulse_files
 from controller.export.eye.samples import Trace, eye_traces
 from controller.export.names import Names
 from controller.export.pictures import Stimuli
+from controller.export.recorder.files import Recorded, recorder_files
 from controller.export.report.page import render
 from controller.export.report.timelines import Timeline, pupil_of
 from controller.export.signals import signal_files
@@ -16,13 +18,12 @@ from controller.export.source import Source
 from controller.export.summary import summary_file
 from controller.export.tables.accounts import account_files
 from controller.export.tables.behaviour import answer_tables
-from controller.export.tables.events import FIRST_COLUMNS, event_metadata, event_rows
+from controller.export.tables.events import FIRST_COLUMNS, event_metadata, event_rows, has_timeline
 from controller.export.tables.sidecars import table_files, task_metadata
 from controller.export.tsv import Files, to_tsv
 from controller.journal.attempt import Attempt
 from controller.journal.markers import marker_records
 from controller.journal.stamp import CHANGED
-from controller.outputs.sound import SoundRecord
 from labfiles.errors import BadInput
 
 # What a line that is damaged, and still parses, can lead to.
@@ -68,12 +69,9 @@ class Subject:
 
     def _timeline(self, attempt: Attempt, names: Names) -> Timeline | None:
         source, stem = self.source, names.events(attempt)
-        if not (attempt.began and (timebase := source.timebase(attempt))):
+        if not (has_timeline(source, attempt) and (timebase := source.timebase(attempt))):
             return None
-        events, sounds = event_rows(attempt, timebase), attempt.of(SoundRecord)
-        # Outside a run, a taste alone does not make a time line; the table of doses has it.
-        if not (attempt.start.is_run or sounds or any(flip.event for flip in attempt.flips)):
-            return None
+        events = event_rows(attempt, timebase)
         rows, metadata = self.stimuli.place(events), event_metadata(source, attempt)
         marked = bool(marker_records(attempt))
         self.files |= table_files(
@@ -89,7 +87,17 @@ class Subject:
         for number, trace in enumerate(traces, 1):
             self.files |= eye_files(source, f"{stem}_recording-eye{number}", trace, events)
         pupil = pupil_of(traces[0], attempt, events) if traces else None
-        return Timeline(source.name_of(attempt), attempt, timebase, events, pupil)
+        recorded = self._recorded(attempt, stem, events)
+        return Timeline(source.name_of(attempt), attempt, timebase, events, pupil, recorded)
+
+    def _recorded(self, attempt: Attempt, stem: str, events: list[Columns]) -> list[Recorded]:
+        try:
+            files, recorded = recorder_files(self.source, attempt, stem, events)
+        except BadInput as error:
+            self.damage += [str(error)] * (str(error) not in self.damage)
+            return []
+        self.files |= files
+        return recorded
 
     def _traces(self, attempt: Attempt) -> list[Trace]:
         if attempt.recording is None:

@@ -13,6 +13,7 @@ from paradigms.plan.steps import Cell
 
 Row = Mapping[str, Cell]
 Array = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Files = dict[str, bytes]  # by path from the top of the dataset
 
 _GZIP = 31  # zlib's gzip header has no date and no name
@@ -37,7 +38,7 @@ def rows_gz(rows: Iterable[Sequence[Cell]]) -> bytes:
     return zlib.compress(_lines(rows), wbits=_GZIP)
 
 
-def numbers_gz(columns: Sequence[tuple[Array, int]]) -> bytes:
+def numbers_gz(columns: Sequence[tuple[Floats, int]]) -> bytes:
     """Columns of (values, decimals). Formatting millions of rows one by one takes seconds."""
     packer, parts = zlib.compressobj(2, wbits=_GZIP), []
     for start in range(0, len(columns[0][0]), _CHUNK_ROWS):
@@ -48,8 +49,9 @@ def numbers_gz(columns: Sequence[tuple[Array, int]]) -> bytes:
     return b"".join([*parts, packer.flush()])
 
 
-def _digits(values: Array, decimals: int) -> NDArray[np.uint8]:
+def _digits(values: Floats, decimals: int) -> NDArray[np.uint8]:
     """A row of characters for each value, ending in a tab. Zero bytes are padding."""
+    values = values.astype(np.float64, copy=False)
     known = np.abs(values) < 10.0 ** (18 - decimals)  # its digits fit a 64-bit integer
     left = np.rint(np.where(known, np.abs(values), 0) * 10.0**decimals).astype(np.int64)
     places = max(len(str(left.max())), decimals + 1)

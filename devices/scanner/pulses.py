@@ -5,10 +5,11 @@ Scanner time is zero at the first stored volume, and n × TR at the nth after it
 
 import itertools
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from devices.scanner.early_edge import (
     PROVEN,
@@ -48,13 +49,13 @@ class Timebase:
         return (self.stretch - 1) * 1e6
 
 
-def fit_timebase(scanner_s: Sequence[float], times: Sequence[float]) -> Timebase:
+def fit_timebase(scanner_s: ArrayLike, times: ArrayLike) -> Timebase:
     """A line through the pulses that a few late stamps cannot bend (Huber weights).
 
     A weak pull towards no drift keeps the first few pulses from tilting it.
     """
-    x = np.asarray(scanner_s)
-    ahead = np.asarray(times) - times[0] - x
+    x, clock = np.asarray(scanner_s), np.asarray(times)
+    ahead = clock - clock[0] - x
     offset, drift = float(np.median(ahead)), 0.0
     for _ in range(6):
         miss = np.abs(ahead - offset - drift * x)
@@ -63,7 +64,7 @@ def fit_timebase(scanner_s: Sequence[float], times: Sequence[float]) -> Timebase
         spread = weight @ (x - x_mean) ** 2 + (_JITTER_S / _LIKELY_DRIFT) ** 2
         drift = float(weight @ ((x - x_mean) * (ahead - ahead_mean)) / spread)
         offset = float(ahead_mean - drift * x_mean)
-    return Timebase(times[0] + offset, 1 + drift)
+    return Timebase(float(clock[0]) + offset, 1 + drift)
 
 
 class PulseTrain:

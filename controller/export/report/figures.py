@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from controller.bus.messages.visit import Columns
+from controller.export.means import mean_of_known
 from controller.export.report.chart import Chart, limits
-from controller.export.report.timelines import EPOCH_S, Timeline, mean_of_known
+from controller.export.report.timelines import EPOCH_S, Timeline
 from controller.export.source import Source
 from controller.export.tables.sidecars import COLUMNS
 from controller.export.tsv import Array
@@ -111,12 +112,20 @@ def coverage(timelines: Sequence[Timeline]) -> Figure:
 
 
 def responses(timelines: Sequence[Timeline]) -> Figure:
-    """The mean pupil after each kind of event, by the trials' condition if they have one."""
+    """The mean pupil after each kind of event."""
+    return event_means([(line, line.pupil.epochs) for line in timelines if line.pupil], EPOCH_S, 1)
+
+
+def event_means(runs: Sequence[tuple[Timeline, Array]], times_s: Array, at_least: float) -> Figure:
+    """A panel for each kind of event, by the trials' condition if they have one.
+
+    Each run comes with its epochs: event × `times_s`. The scale spans `at_least` either way.
+    """
     trials = [
         (row, epoch)
-        for line in timelines
-        if line.pupil and not line.attempt.set_aside
-        for row, epoch in zip(_as_predicted(line.events), line.pupil.epochs, strict=True)
+        for line, epochs in runs
+        if not line.attempt.set_aside
+        for row, epoch in zip(_as_predicted(line.events), epochs, strict=True)
         if not was_dropped(row) and np.isfinite(epoch).mean() > 0.5
     ]
     rows = [row for row, _ in trials]
@@ -135,14 +144,14 @@ def responses(timelines: Sequence[Timeline]) -> Figure:
                 error = np.sqrt(spread / np.maximum(np.isfinite(stack).sum(axis=0) - 1, 1))
                 curves.setdefault(kind, []).append((index, mean, error, len(own)))
     figure = Figure(len(curves))
-    scale = limits(([m - e, m + e] for one in curves.values() for _, m, e, _ in one), 1)
+    scale = limits(([m - e, m + e] for one in curves.values() for _, m, e, _ in one), at_least)
     for name, one in curves.items():
         what = f"{name}, as predicted" if (name, condition) == ("csd", "outcome") else name
         title = f"{what} (n = {sum(curve[3] for curve in one)})"
-        chart = figure.add(title, (EPOCH_S[0], EPOCH_S[-1]), scale, "seconds from its onset")
+        chart = figure.add(title, (times_s[0], times_s[-1]), scale, "seconds from its onset")
         for index, mean, error, _ in one:
-            chart.band(EPOCH_S, mean - error, mean + error, f"c{index}")
-            chart.line(EPOCH_S, mean, f"c{index}")
+            chart.band(times_s, mean - error, mean + error, f"c{index}")
+            chart.line(times_s, mean, f"c{index}")
     if condition:
         figure.legend = [(f"c{i}", f"{condition}: {level}") for i, level in enumerate(levels)]
     return figure

@@ -8,6 +8,8 @@ import numpy as np
 
 from controller.bus.messages.visit import Columns
 from controller.export.eye.samples import Mask, Trace
+from controller.export.means import mean_of_known
+from controller.export.recorder.files import Recorded
 from controller.export.tsv import Array
 from controller.journal.attempt import Attempt
 from controller.journal.summary import pupil_coverage
@@ -38,6 +40,7 @@ class Timeline:
     timebase: Timebase
     events: list[Columns]
     pupil: Pupil | None
+    recorded: Sequence[Recorded] = ()
 
     @property
     def end_s(self) -> float:
@@ -84,9 +87,3 @@ def _epochs(trace: Trace, seen: Mask, onsets_s: Array) -> Array:
     cut = np.where(usable, trace.pupil[np.clip(rows, 0, last)], np.nan)
     change: Array = 100 * (cut / mean_of_known(cut[:, EPOCH_S <= 0].T)[:, None] - 1)
     return change
-
-
-def mean_of_known(values: Array) -> Array:
-    """Of each column; NaN, without a warning, where nothing is known."""
-    count = np.isfinite(values).sum(axis=0)
-    return np.where(count > 0, np.nansum(values, axis=0) / np.maximum(count, 1), np.nan)

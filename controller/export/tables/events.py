@@ -10,12 +10,19 @@ from controller.export.tables.sidecars import presentation, task_metadata
 from controller.journal.attempt import Attempt
 from controller.outputs.kinds import KINDS
 from controller.outputs.record import AnyOutput
+from controller.outputs.sound import SoundRecord
 from devices.display.scene import Picture
 from devices.scanner.pulses import Timebase
 
 FIRST_COLUMNS = ("onset", "duration", "trial_type", "trial", "planned_onset")
 # A paradigm may fill these where we cannot, as for a scene with two pictures, or a liquid's cue.
 _SHARED = ("stim_file", "liquid")
+
+
+def has_timeline(source: Source, attempt: Attempt) -> bool:
+    """Whether it gets an events table. Outside a run, a taste alone does not earn one."""
+    timed = attempt.start.is_run or attempt.of(SoundRecord) or any(f.event for f in attempt.flips)
+    return bool(attempt.began and source.timebase(attempt) and timed)
 
 
 def event_rows(attempt: Attempt, timebase: Timebase) -> list[Columns]:

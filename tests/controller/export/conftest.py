@@ -123,6 +123,11 @@ class Data:
         ]
 
 
+@pytest.fixture(scope="session")
+def dataset_at():
+    return Data
+
+
 @pytest.fixture
 def empty(tmp_path):
     return Data(tmp_path / "new")

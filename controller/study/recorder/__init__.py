@@ -1,0 +1,1 @@
+"""Importing a physiology recorder's file: reading it, and finding each run in it."""
