@@ -225,19 +225,6 @@ class Ready:
             object.__setattr__(self, name, getattr(output, name, None))
 
     @property
-    def liquid(self) -> str | None:
-        """The prepared dose's liquid. Like its volume and rate, it is None for a stimulus."""
-        return getattr(self.output, "liquid", None)
-
-    @property
-    def volume_ml(self) -> float | None:
-        return getattr(self.output, "volume_ml", None)
-
-    @property
-    def rate_ml_min(self) -> float | None:
-        return getattr(self.output, "rate_ml_min", None)
-
-    @property
     def duration_s(self) -> float:
         """Of the output, should it come to one."""
         return self.output.duration_s
