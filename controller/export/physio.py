@@ -9,7 +9,7 @@ import numpy as np
 from controller.export.tsv import Files, Floats, numbers_gz, to_json
 from labfiles.layout import bids_label
 
-_DIGITS = 7  # of a column's largest value; as many as a 24-bit converter gives
+_DIGITS = 7  # of a column's large values; as many as a 24-bit converter gives
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,12 @@ def physio_files(
 
 
 def _decimals(values: Floats) -> int:
-    """The fewest that give every value back, up to those that make _DIGITS of the largest."""
+    """The fewest that give every value back, up to those that make _DIGITS of a large one."""
     known = values[np.isfinite(values)]
     if np.array_equal(known, np.rint(known)):
         return 0
-    most = min(max(_DIGITS - 1 - math.floor(math.log10(np.abs(known).max())), 0), 18)
+    large = np.quantile(np.abs(known[known != 0]), 0.99)  # a spike must not cost the rest digits
+    most = min(max(_DIGITS - 1 - math.floor(math.log10(large)), 0), 18)
     for decimals in range(1, most):
         if all(np.array_equal(part, part.round(decimals)) for part in (known[::1000], known)):
             return decimals

@@ -30,7 +30,9 @@ def read_acq(path: Path, sync: Sequence[str]) -> Recording:
         for name, one in zip(names, file.channels, strict=True):
             if not one.samples_per_second > 0:
                 raise ValueError
-            values = one.data.astype(np.float32)
+            with np.errstate(over="ignore"):  # version 3.8.1 may end a file with nonsense
+                values = one.data.astype(np.float32)
+            values[np.isinf(values)] = np.nan
             tracks.append(Track(name, one.units.strip(), one.samples_per_second, values))
             one.free_data()
     except Exception:  # bioread lets through whatever a damaged header leads to

@@ -79,7 +79,7 @@ def _layout(path: Path, head: bytes, sync: Sequence[str]) -> _Layout:
         splits.append((grid.separator, [one for one in lines if not one[1][0].startswith("# ")]))
     separator, lines = max(splits, key=lambda split: _count_numbers(split[1]))
     rows = [cells for _, cells in lines]
-    first = next((at for at in range(len(rows)) if _are_samples(rows[at : at + 3])), None)
+    first = next((at for at, cells in enumerate(rows) if _are_samples(cells, rows[-1])), None)
     if first is None or first > _HEADINGS_WITHIN_ROWS:
         raise BadInput(
             f"{path} holds no columns of numbers.", "It needs a row for each sample, as text."
@@ -98,7 +98,8 @@ def _layout(path: Path, head: bytes, sync: Sequence[str]) -> _Layout:
     if len(places) < len(sync):
         raise no_column(path, sync, names)
     below = rows[first - 1] if headings and rows[first - 1] is not headings else []
-    units = ([] if _numbers(below) else below) + [""] * width
+    units = [] if _numbers(below) else ["" if cell in _LOST else cell for cell in below]
+    units += [""] * width
     return _Layout(separator, names, units, lines[first:], places)
 
 
@@ -113,14 +114,12 @@ def _count_numbers(lines: Sequence[Line]) -> tuple[float, int]:
     return (_numbers(cells) / len(cells) if parted else 0.0), _numbers(cells)
 
 
-def _are_samples(rows: Sequence[list[str]]) -> bool:
-    """Whether the first row is like those after it. AcqKnowledge's row of counts is not."""
-    kinds = [[bool(_NUMBER.fullmatch(c)) or c in _LOST for c in cells] for cells in rows]
-    counts = not rows[0][0] and bool(rows[-1][0]) and all(map(str.isdecimal, filter(None, rows[0])))
-    wordy = any(c and not k for c, k in zip(rows[0], kinds[0], strict=True)) and (
-        kinds[0] != kinds[-1]
-    )
-    return sum(kinds[0]) > 1 and not counts and not wordy
+def _are_samples(cells: list[str], later: list[str]) -> bool:
+    """Whether a row holds samples. AcqKnowledge's counts and a setting such as `Range=` do not."""
+    counts = not cells[0] and bool(later[0]) and all(map(str.isdecimal, filter(None, cells)))
+    numbers, lost = _numbers(cells), sum(cell in _LOST for cell in cells)
+    enough = numbers > 0 and numbers + lost > 1 and 2 * (numbers + lost) >= _numbers(later)
+    return enough and not counts and not cells[0].endswith(("=", ":"))
 
 
 def _cells(layout: _Layout, at: int) -> list[str]:
@@ -178,8 +177,9 @@ def _sample_rows(path: Path, chunk: pd.DataFrame, layout: _Layout) -> pd.DataFra
         raise _too_wide(path)
     if pd.api.types.is_numeric_dtype(sync := chunk[str(layout.sync[0])]):
         return chunk
-    empty = chunk.isin(["", "\x1a"]).all(axis=1) | chunk["0"].astype(str).str.startswith("#")
-    return chunk[~(empty & sync.eq("")) & sync.ne(layout.names[layout.sync[0]])]
+    is_remark = chunk["0"].astype(str).str.match(r"$|[^-+.,\d]") & chunk["0"].notna()
+    rest_empty = chunk.iloc[:, 1:].eq("").all(axis=1)
+    return chunk[~(is_remark & rest_empty) & sync.ne(layout.names[layout.sync[0]])]
 
 
 def _too_wide(path: Path) -> BadInput:

@@ -26,3 +26,10 @@ def test_a_recording_keeps_its_digits_in_any_unit(scale):
     table = gzip.decompress(files["x_recording-leftgrip_physio.tsv.gz"]).replace(b"n/a", b"nan")
     assert list(map(float, table.split())) == pytest.approx(values, rel=1e-6, abs=0, nan_ok=True)
     assert json.loads(files["x_recording-leftgrip_physio.json"])["Columns"] == ["f"]
+
+
+def test_a_spike_costs_the_other_samples_no_digits():
+    values = np.append(np.full(500, 1.25, np.float32), np.float32(3e9))
+    files = physio_files("x", "a", 0, 100, {"StartTime": Channel(values, "V", "Skin")}, {})
+    assert float(gzip.decompress(files["x_recording-a_physio.tsv.gz"]).split()[0]) == 1.25
+    assert json.loads(files["x_recording-a_physio.json"])["StartTime"] == 0

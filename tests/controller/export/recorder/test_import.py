@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import nibabel
 import numpy as np
 import pytest
 
@@ -101,7 +102,7 @@ def test_offset_drift_and_lost_marks_align_within_a_sample(capsys, data, how):
     assert "clock (s) around each kind of event" in data.report().text
 
 
-def test_a_recording_is_rebuilt_renamed_and_shared_with_its_run(capsys, data, tmp_path):
+def test_a_recording_is_rebuilt_paired_renamed_and_shared_with_its_run(capsys, data, tmp_path):
     import_text(capsys, data, channels(data), "--markers", "Marker")
     assert data.one("original.txt").read_bytes() == (tmp_path / "lab.txt").read_bytes()
     before = data.exported()
@@ -111,8 +112,15 @@ def test_a_recording_is_rebuilt_renamed_and_shared_with_its_run(capsys, data, tm
     assert data.exported() == before and data.one("import.json")
     table = data.one(f"{OURS.format(2)}.tsv.gz").read_bytes()
     rename_subject(data.root, "01", "07")
+    for run in (1, 2):
+        volumes = len(data.cells(f"sub-07_*run-{run}_recording-trigger_physio.tsv.gz"))
+        image = nibabel.Nifti1Image(np.full((2, 2, 2, volumes), run, np.int16), np.eye(4))
+        stem = data.root / f"sub-07/func/sub-07_task-own_acq-mb_run-{run + 4}_bold"
+        nibabel.save(image, f"{stem}.nii.gz")
+        stem.with_suffix(".json").write_text(f'{{"RepetitionTime": 1, "SeriesNumber": {run}}}')
+    export(data.root, "07")
     share(data.root, tmp_path / "public")
-    [shared] = (tmp_path / "public").glob("sub-07/func/*run-2_recording-recorder_physio.tsv.gz")
+    [shared] = (tmp_path / "public").glob("sub-07/func/*run-6_recording-recorder_physio.tsv.gz")
     assert shared.read_bytes() == table and not list((tmp_path / "public").rglob("original*"))
 
 

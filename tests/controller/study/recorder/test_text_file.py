@@ -11,7 +11,8 @@ FORMS = {
     "plain": PLAIN,
     "german": PLAIN.replace(",", ";").replace(".", ","),
     "spaces": PLAIN.replace(",", "   "),
-    "title and units": "Visit 3,,\n\ntime,eda,marker\ns,uS,code\n" + ROWS + ",,\n",
+    "title and units": "Visit 3,,\n\ntime,eda,marker\ns,uS,code\n" + ROWS + ",,\nEnd\n",
+    "no units": PLAIN.replace("marker\n", "marker\n-,-,-\n"),
     "counts": "a.acq\n1 msec/sample\n2 channels\nsec\teda\tmarker\t\n\t4\t4\t\n" + TABS,
     "clock and comments": "at,eda,marker,note\n"
     + "".join(f"12:00:0{row},\n" for row in ROWS.split()[:-1])
@@ -43,6 +44,7 @@ def test_without_headings_a_column_goes_by_its_number(tmp_path):
         ("", "no columns of numbers"),
         (PLAIN.replace("marker", "code"), "no column 'marker'.*3 'code'"),
         (PLAIN + "0.004,high,0\n", "'eda', sample 5: 'high'"),
+        (PLAIN.replace("1.5", "low"), "'eda', sample 1: 'low'"),
         (PLAIN + "0.004,1,5,0\n", "more numbers"),
         (PLAIN.replace("time,", ""), "more numbers"),
     ],
