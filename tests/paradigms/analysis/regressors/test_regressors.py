@@ -12,7 +12,7 @@ from scipy import io, stats
 from controller.cli.main import main
 
 QUICK = ["rig.tracker.kind=none", "us=stimulator", "cue_s=2", "iti_min_s=2", "iti_max_s=6"]
-STEM = "sub-01_task-threat_run-1"
+STEM = "sub-01_task-threat_acq-acquisition_run-1"
 ERROR = "cue_offset:prediction_error"
 
 
