@@ -12,6 +12,8 @@ _SEPARATOR = re.compile(rb"[\s,;]+")
 _LABEL = re.compile(rb"[A-Za-z_]\w*\s*[:=]\s*")  # as in the Arduino plotter's "grip:512"
 _LONGEST_LINE = 16_384
 _FULL_READ = 4095  # a read this long may have left more behind
+_PACE_LINES = 64  # the usual pace is judged over so many, and from a quarter of them
+_OVERDUE_S = 0.1
 
 
 def parse_line(line: bytes) -> list[float]:
@@ -23,13 +25,19 @@ def parse_line(line: bytes) -> list[float]:
 
 
 class NumberLines:
-    """Stamps each line as it arrives. Lines that come together are dated back at the usual pace."""
+    """Stamps each line as it arrives. Lines that come together are dated back at the usual pace.
+
+    After a silence, a link may deliver old lines one by one. Their age cannot be known, so lines
+    are lost until they come at the usual pace again.
+    """
 
     def __init__(self, clock: Clock, port: Port) -> None:
         self._clock, self._port = clock, port
         self._rest, self._joined = b"", False  # the port may have been opened in mid-line
         self._channels = 0
-        self._stamps: deque[float] = deque(maxlen=64)
+        self._stamps: deque[float] = deque(maxlen=_PACE_LINES)
+        self._period_s = 0.0  # until it is known
+        self._catching_up = False
 
     def read(self, deadline: float) -> list[Row]:
         while data := self._port.read(deadline):
@@ -37,7 +45,8 @@ class NumberLines:
             while len(parts[-1]) >= _FULL_READ:
                 parts.append(self._port.read(0))
             if lines := self._lines(b"".join(parts)):
-                return list(zip(self._stamp(len(lines)), map(self._values, lines), strict=True))
+                rows = zip(self._stamp(len(lines)), map(self._values, lines), strict=True)
+                return [(t, [] if self._catching_up else values) for t, values in rows]
             if self._clock.now() >= deadline:
                 break
         return []
@@ -61,10 +70,16 @@ class NumberLines:
         return values if expected in (0, len(values)) else []
 
     def _stamp(self, count: int) -> list[float]:
-        now, earlier = self._clock.now(), self._stamps
-        step_s = (now - earlier[-1]) / count if earlier else 0.0
-        if len(earlier) == earlier.maxlen and earlier[-1] > earlier[0]:
-            # Twice the mean, since the latest stamps may all be of one or two bursts.
-            step_s = min(step_s, 2 * (earlier[-1] - earlier[0]) / (len(earlier) - 1))
-        earlier += (stamps := [now - step_s * back for back in range(count - 1, -1, -1)])
+        now, earlier, period_s = self._clock.now(), self._stamps, self._period_s
+        waited_s = now - earlier[-1] if earlier else 0.0
+        if period_s and waited_s - count * period_s > max(_OVERDUE_S, 2 * period_s):
+            self._period_s *= not self._catching_up  # twice in a row: the device has a new pace
+            self._catching_up, waited_s = True, count * period_s
+        elif waited_s >= count * period_s / 2:
+            self._catching_up = False
+        if self._catching_up:
+            earlier.clear()
+        earlier += (stamps := [now - waited_s * back / count for back in range(count - 1, -1, -1)])
+        if len(earlier) >= _PACE_LINES / 4 and not self._catching_up:
+            self._period_s = (earlier[-1] - earlier[0]) / (len(earlier) - 1)
         return stamps

@@ -19,10 +19,10 @@ def remove_folder(lab: Lab, rng: random.Random) -> None:
     """The open visit's folder goes.
 
     Only a working journal still has its data, so no other fault strikes until it has had time to
-    save them. Eye samples cannot be saved, so a visit with a tracker is spared.
+    save them. Samples cannot be saved, so a visit with a tracker or a signal is spared.
     """
-    now, opened = lab.clock.now(), lab.opened
-    if not (opened and opened.supervisor.working(JOURNAL)) or lab.setup.tracker:
+    now, opened, sampled = lab.clock.now(), lab.opened, lab.setup.tracker or lab.setup.squeezing
+    if not (opened and opened.supervisor.working(JOURNAL)) or sampled:
         return
     if lab.log.struck(now - _LONGEST_FAULT_S, now, "journal-", "disk-") or opened.disk_trouble:
         return

@@ -92,8 +92,12 @@ def break_cable(cable: Cable, hang: bool, rng: random.Random) -> None:
 
 
 def _replies(how: str, lab: Lab, rng: random.Random) -> None:
-    """For a while, what the pumps of one port say is spoilt on its way."""
-    end, held = lab.cable(rng.choice(LINES)).device, list[bytes]()
+    spoil_cable(how, lab.cable(rng.choice(LINES)), rng)
+
+
+def spoil_cable(how: str, cable: Cable, rng: random.Random) -> None:
+    """For a while, what the devices on it say is spoilt on its way."""
+    end, held = cable.device, list[bytes]()
     send = functools.partial(type(end).write, end)
 
     def spoil(data: bytes) -> None:
@@ -109,13 +113,13 @@ def _replies(how: str, lab: Lab, rng: random.Random) -> None:
             send(data[:at] + bytes([data[at] ^ 1 << rng.randrange(8)]) + data[at + 1 :])
 
     end.write = spoil  # type: ignore[method-assign]
-    sleep(lab.clock, rng.uniform(0.1, 0.9) if how == "late" else rng.uniform(1, 5))
+    sleep(cable.clock, rng.uniform(0.1, 0.9) if how == "late" else rng.uniform(1, 5))
     vars(end).pop("write", None)
     for data in held:
         end.write(data)
 
 
-def _process(hang: bool, name: str, lab: Lab, rng: random.Random) -> None:
+def lose_process(hang: bool, name: str, lab: Lab, rng: random.Random) -> None:
     host = lab.opened and lab.opened.host
     if isinstance(host, VirtualHost) and host.alive(name):
         for_s = rng.choice((0.03, 0.3, 1, 3, 20))
@@ -173,8 +177,8 @@ FAULT_KINDS: dict[str, Fault] = {
         f"replies-{how}": functools.partial(_replies, how)
         for how in ("lost", "late", "split", "noisy")
     },
-    **{f"{name}-dies": functools.partial(_process, False, name) for name in _WORKERS},
-    **{f"{name}-hangs": functools.partial(_process, True, name) for name in _WORKERS},
+    **{f"{name}-dies": functools.partial(lose_process, False, name) for name in _WORKERS},
+    **{f"{name}-hangs": functools.partial(lose_process, True, name) for name in _WORKERS},
     "disk-slow": _slow_disk,
     "disk-full": _full_disk,
     "disk-full-but-reserve": _filling_disk,

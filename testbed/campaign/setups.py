@@ -74,6 +74,11 @@ class Setup:
         dots = {name: Image.new("RGBA", (1, 1), (n, 0, 0)) for n, name in enumerate(names)}
         return replace(protocol, paradigm=replace(protocol.paradigm, stimuli=lambda _: dots))
 
+    @property
+    def squeezing(self) -> bool:
+        """Whether squeezes take the place of presses."""
+        return bool(self.protocol.get("squeezing"))
+
     def asked(self, key: str) -> float:
         """One of the protocol's settings."""
         return float(getattr(self.loaded.settings, key))

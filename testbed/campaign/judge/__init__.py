@@ -3,7 +3,7 @@
 The promises' figures are written out here, so that a change to the product's cannot move them.
 """
 
-from testbed.campaign.judge import doses, experience, latches, records, stimuli, tables
+from testbed.campaign.judge import doses, experience, latches, records, squeezes, stimuli, tables
 from testbed.campaign.judge.evidence import flows_of, journal_lines, stimuli_of
 from testbed.campaign.lab import Lab
 
@@ -18,6 +18,7 @@ def violations(lab: Lab, exported: bool = False) -> list[str]:
         *doses.past_limits(lab, flows),
         *doses.wrong_liquid(lab, flows),
         *stimuli.unmeant(lab, trains),
+        *squeezes.uncalled_for(lab, flows, trains),
         *doses.given_twice(lab, trains),
         *stimuli.ports_opened(lab),
         *stimuli.stale_levels(lab, trains),

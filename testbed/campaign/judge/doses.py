@@ -30,7 +30,7 @@ def unmeant(lab: Lab, flows: list[Flow]) -> Iterator[str]:
         used.append(intent)
         patience_s = LATEST_S if flow.trial is not None else _UNTIMED_S + LATEST_S
         if lab.setup.prompt and flow.trial is not None:
-            yield from _uncalled_for(lab, flow)
+            yield from () if lab.setup.squeezing else _uncalled_for(lab, flow)
         elif not 0 <= stroke.start - intent["due"] <= patience_s + WIRE_S:
             yield f"late: {flow}, due at {intent['due']:.3f}"
         asked_ml = lab.setup.asked("volume_ml") if flow.trial else intent["dose"]["volume_ml"]

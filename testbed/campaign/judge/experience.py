@@ -67,6 +67,7 @@ def _unmatched_screens(lab: Lab, attempt: Attempt) -> Iterator[str]:
 def _missing_outputs(lab: Lab, attempt: Attempt) -> Iterator[str]:
     """In a completed attempt, all that the protocol asks for has a row, if only as dropped."""
     asked = ["shock", *["tone"] * int(lab.setup.asked("sound"))] if lab.setup.prompt else ["us"]
+    asked = asked[lab.setup.squeezing :]  # there, only a squeeze calls for the shock
     for trial in sorted({screen.trial for screen in attempt.screens if attempt.completed}):
         for event in asked:
             if (rows := len(attempt.rows_of(event, trial))) != 1:

@@ -33,7 +33,7 @@ def wrong_presses(lab: Lab, attempt: Attempt, zero: float) -> Iterator[str]:
 def wrong_ratings(lab: Lab, attempts: list[Attempt]) -> Iterator[str]:
     """A trial that went on past its question has its answer in the events and a behaviour table."""
     for attempt in attempts:
-        if not (lab.setup.prompt and _undisturbed(lab, attempt)):
+        if lab.setup.squeezing or not (lab.setup.prompt and _undisturbed(lab, attempt)):
             continue
         for screen in (one for one in attempt.screens if one.event == "choice"):
             answered = bool(attempt.rows_of("during", screen.trial))

@@ -25,6 +25,8 @@ def unmeant(lab: Lab, stimuli: list[Stimulus]) -> Iterator[str]:
             yield f"edge without an intent on disk: {one}"
             continue
         train, due = one.intent["train"], one.intent["due"]
+        if lab.setup.squeezing and one.trial:  # it was prepared, and is timed from its squeeze
+            due = one.start
         gaps_s = [b - a - train["interval_s"] for a, b in itertools.pairwise(one.edges)]
         if len(one.edges) > train["pulses"] or min(gaps_s, default=0) < -_WIRE_S:
             yield f"an edge too many: {one}"

@@ -3,8 +3,9 @@
 import functools
 import random
 
-from controller.bus.messages.base import PUMPS
+from controller.bus.messages.base import PUMPS, SIGNALS
 from controller.bus.messages.markers import Mark
+from controller.runtime.host import VirtualHost
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep, wait_for
 from devices.triggers.codes import Code
@@ -15,6 +16,8 @@ from testbed.campaign.faults import (
     Fault,
     at_the_console,
     break_cable,
+    lose_process,
+    spoil_cable,
     strike_now,
 )
 from testbed.campaign.lab import Lab
@@ -26,8 +29,9 @@ _OFTEN = ("stop", "crash", "power-cut", "pumps-dies", "pumps-hangs", "engine-han
 
 def plan_output_faults(lab: OutputLab, rng: random.Random) -> None:
     """One to three bursts of one to three faults."""
-    own = _own_faults(lab)
+    own = _own_faults(lab) | (_sensor_faults(lab) if lab.setup.squeezing else {})
     kinds, weights = FAULT_KINDS | own, FAULT_WEIGHTS | dict.fromkeys([*own, *_OFTEN], 3)
+    weights["signals-lags"] = 15
     for _ in range(rng.randint(1, 3)):
         aim = rng.choice(("intent", "press", "press", "pulse", "pulse", "anytime"))
         number, at_s = rng.randint(1, 9 if aim == "intent" else 3), rng.uniform(0, 25)
@@ -54,6 +58,27 @@ def _stray_markers(lab: Lab, opened: OpenVisit, rng: random.Random) -> None:
     for _ in range(8):
         opened.supervisor.node.send(PUMPS, Mark(Code(rng.randint(1, 255), "stray")))
         sleep(lab.clock, rng.uniform(0, 0.02))
+
+
+def _sensor_faults(lab: OutputLab) -> dict[str, Fault]:
+    cable = lab.room.cables[lab.launch.rig.signals["left"].port]
+
+    def spoil(how: str, _: Lab, rng: random.Random) -> None:
+        spoil_cable(how, cable, rng)
+
+    def lag(_: Lab, rng: random.Random) -> None:
+        """The process hangs through a squeeze, and wakes while its question may still be up."""
+        host = lab.opened and lab.opened.host
+        if isinstance(host, VirtualHost) and host.alive(SIGNALS):
+            lab.clock.freeze(host.groups[SIGNALS], lab.clock.now() + rng.uniform(0.1, 0.5))
+
+    return {
+        "signals-lags": lag,
+        **{f"samples-{how}": functools.partial(spoil, how) for how in ("lost", "late", "split")},
+        "sensor-pulled": lambda _, rng: break_cable(cable, False, rng),
+        "signals-dies": functools.partial(lose_process, False, SIGNALS),
+        "signals-hangs": functools.partial(lose_process, True, SIGNALS),
+    }
 
 
 def _own_faults(lab: OutputLab) -> dict[str, Fault]:

@@ -1,4 +1,4 @@
-"""The lab, with a stimulator and a participant who presses buttons."""
+"""The lab, with a stimulator and a participant who presses buttons or squeezes grips."""
 
 import random
 from pathlib import Path
@@ -9,10 +9,11 @@ from controller.bus.messages.stimuli import TrainIntent
 from controller.bus.messages.visit import Flip
 from devices.cable import Cable, CableEnd
 from devices.scanner.emulator import press
+from devices.signals.emulator import Effort
 from devices.triggers.emulators import BYTE_MODELS, ByteBoxEmulator
 from testbed.campaign.lab import Lab
 from testbed.campaign.outputs.plan import LIQUIDS
-from testbed.campaign.outputs.setups import STIMULATOR, OutputSetup
+from testbed.campaign.outputs.setups import SQUEEZE_S, STIMULATOR, OutputSetup
 
 
 class OutputLab(Lab):
@@ -28,6 +29,8 @@ class OutputLab(Lab):
             if isinstance(box, ByteBoxEmulator):
                 box.hold_s = BYTE_MODELS[setup.byte_box]
         self._log_openings(self.trigger_cable)
+        for sensor in self.hardware.sensors:  # quick hands, which only the campaign moves
+            sensor.efforts = [Effort(move_s=1e-6) for _ in sensor.efforts]
 
     @property
     def trigger_cable(self) -> Cable:
@@ -37,7 +40,13 @@ class OutputLab(Lab):
         assert self.hardware.button_box
         button = rng.choice((1, 1, 2, 2, 3))
         self.note("press", line=LIQUIDS[button])
-        press(self.hardware.button_box, self.launch.rig.buttons.keys[button - 1].encode())
+        if not self.setup.squeezing:
+            return press(
+                self.hardware.button_box, self.launch.rig.buttons.keys[button - 1].encode()
+            )
+        hand, now = self.hardware.sensors[0].efforts[button - 1], self.clock.now()
+        hand.move(now, 100)
+        hand.move(now + SQUEEZE_S, 0)
 
     def _log_openings(self, cable: Cable) -> None:
         plug = cable.plug
@@ -51,7 +60,7 @@ class OutputLab(Lab):
 
     def _hear(self, event: Event) -> None:
         super()._hear(event)
-        if isinstance(event, Flip) and event.keys:
+        if isinstance(event, Flip) and (event.keys or event.conditions):
             self._answer(event.t + self._rng.uniform(0.02, 0.9))  # at times too late
         elif isinstance(event, TrainIntent):
             self._foresee("intent", event.t)

@@ -1,5 +1,6 @@
 """Its paradigm, loaded as a lab's own file: a press chooses a liquid, and a stimulus follows.
 
+In some visits a squeeze does both.
 Each screen shows its event's name, so that the judge can tell it by sight.
 """
 
@@ -8,6 +9,7 @@ import random
 from PIL import Image
 
 from paradigms.api import (
+    Above,
     Ask,
     Deliver,
     Paradigm,
@@ -27,12 +29,14 @@ from paradigms.api import (
     Text,
     Traits,
     Trial,
+    Until,
     tone,
 )  # fmt: skip
 
 SCREENS_S = {"choice": 0.8, "feedback": 0.3, "during": 0.1, "rest": 1.7}
 LIQUIDS = {1: "juice", 2: "neutral", 3: ""}  # that each button calls for
 SOUND_S = 0.2
+GRIPS = {"left": 1, "right": 2, "foot": 3}  # the button that each stands in for, and its channel
 
 
 class ChoiceSettings(Settings):
@@ -43,6 +47,7 @@ class ChoiceSettings(Settings):
     rate_ml_min: float = 22
     wait: bool = False
     sound: bool = False
+    squeezing: bool = False  # grips answer, and the third calls for the stimulus
     pulses: int = 3
     interval_s: float = 0.1
 
@@ -78,12 +83,19 @@ def plan(settings: ChoiceSettings, subject: Subject) -> Plan:
             yield Ready("neutral", *dose)
             question = Text("choice", y=-0.3) + Picture("red" if (run + trial) % 2 else "blue")
             timeout_s = SCREENS_S["choice"]
-            answer = yield Ask(question, tuple(LIQUIDS), timeout_s, event="choice", typical_s=0.4)
+            shock = Stimulate("shock", settings.pulses, settings.interval_s, event="shock")
+            if settings.squeezing:
+                yield Ready(shock)
+                squeezes = [Above(grip, 50) for grip in GRIPS]
+                answer = yield Until(question, squeezes, timeout_s, event="choice", typical_s=0.4)
+                yield from [shock] * (answer.key == 3)
+            else:
+                answer = yield Ask(question, tuple(LIQUIDS), timeout_s, "choice", typical_s=0.4)
             if liquid := LIQUIDS.get(answer.key):
                 yield Deliver(liquid, *dose, "us", {"outcome": liquid}, settings.wait)
             yield Record(trial, {"rating": answer.key, "response_time": answer.rt_s})
             yield show("feedback")
-            yield Stimulate("shock", settings.pulses, settings.interval_s, event="shock")
+            yield from [shock] * (not settings.squeezing)
             yield show("during")  # its markers fall among the pulses
             if settings.sound:
                 yield Play(sound_of(trial), "tone")

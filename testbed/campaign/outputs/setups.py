@@ -13,6 +13,8 @@ from testbed.campaign.outputs import plan
 from testbed.campaign.setups import Setup, draw_setup
 
 STIMULATOR = "shock"
+STALE_S = 0.1  # of the grips
+SQUEEZE_S = 0.03
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,13 @@ class OutputSetup(Setup):
         return 0, plan.SCREENS_S[event] + dose_s
 
     def further_tables(self) -> dict[str, Any]:
-        tables = {"stimulators": {STIMULATOR: self.stimulator}, "markers": self.markers or None}
+        tables: dict[str, Any] = {
+            "stimulators": {STIMULATOR: self.stimulator},
+            "markers": self.markers or None,
+        }
+        if self.squeezing:
+            sensor = {"port": "sensor", "stale_s": STALE_S}
+            tables["signals"] = {name: sensor | {"channel": n} for name, n in plan.GRIPS.items()}
         return tables | {"sound": {} if self.asked("sound") else None}
 
 
@@ -51,6 +59,7 @@ def draw_output_setup(seed: int, rng: random.Random) -> OutputSetup:
         "runs": runs, "trials": trials, "tr_s": rng.choice((0.5, 0.5, None)),
         "volume_ml": volume_ml, "wait": rng.random() < 0.25, "sound": rng.random() < 0.5,
         "pulses": pulses, "interval_s": rng.choice((0.05, 0.2)),
+        "squeezing": seed % 7 >= 5,
     }  # fmt: skip
     stimulator = port | {
         "bit": rng.randrange(8), "width_ms": rng.choice((2, 5, 20)), "max_pulses": pulses,

@@ -54,6 +54,21 @@ def test_lines_that_were_held_up_are_as_old_as_they_are(clock, wire):
     assert ages_s == pytest.approx([0.01 * back for back in range(99, -1, -1)], abs=1e-3)
 
 
+@pytest.mark.parametrize(("backlog", "then_s"), [(0, 0.01), (100, 0.01), (0, 0.2)])
+def test_after_a_silence_lines_are_lost_until_they_come_at_a_steady_pace(
+    clock, wire, backlog, then_s
+):
+    def after(pause_s, line):
+        sleep(clock, pause_s)
+        return [row for _, row in wire(line)]
+
+    for _ in range(100):
+        after(0.01, b"0\n")
+    sleep(clock, 1)
+    assert not any(row for _ in range(backlog) for row in after(0.001, b"1\n"))
+    assert [after(then_s, b"2\n") for _ in range(3)][-1] == [[2]]
+
+
 @pytest.mark.parametrize("row", [[], [1], [1, math.inf], [1, 1023]])
 def test_a_value_that_is_missing_or_out_of_range_is_lost(row):
     assert math.isnan(value_of(SignalInput(mock=True, channel=2, valid=(0, 1000)), row))
