@@ -31,7 +31,7 @@ def plan_output_faults(lab: OutputLab, rng: random.Random) -> None:
     """One to three bursts of one to three faults."""
     own = _own_faults(lab) | (_sensor_faults(lab) if lab.setup.squeezing else {})
     kinds, weights = FAULT_KINDS | own, FAULT_WEIGHTS | dict.fromkeys([*own, *_OFTEN], 3)
-    weights["signals-lags"] = 15
+    weights |= {"signals-lags": 10, "samples-garbled": 10}
     for _ in range(rng.randint(1, 3)):
         aim = rng.choice(("intent", "press", "press", "pulse", "pulse", "anytime"))
         number, at_s = rng.randint(1, 9 if aim == "intent" else 3), rng.uniform(0, 25)
@@ -67,13 +67,22 @@ def _sensor_faults(lab: OutputLab) -> dict[str, Fault]:
         spoil_cable(how, cable, rng)
 
     def lag(_: Lab, rng: random.Random) -> None:
-        """The process hangs through a squeeze, and wakes while its question may still be up."""
+        """The process hangs through the next squeeze, and wakes while its question may be up."""
+        known = len(presses := lab.moments["press"])
+        wait_for(lab.clock, lab.new_moment, lambda: len(presses) > known)
+        lab.clock.sleep_until(presses[known] - 0.01)
         host = lab.opened and lab.opened.host
         if isinstance(host, VirtualHost) and host.alive(SIGNALS):
-            lab.clock.freeze(host.groups[SIGNALS], lab.clock.now() + rng.uniform(0.1, 0.5))
+            lab.clock.freeze(host.groups[SIGNALS], lab.clock.now() + rng.choice((0.05, 0.35, 0.4)))
+
+    def garble(_: Lab, rng: random.Random) -> None:
+        for _line in range(30):
+            cable.device.write(rng.choice((b"999\r\n", b"\xfe99,99,99\r\n", b"nan,inf,inf\r\n")))
+            sleep(lab.clock, rng.uniform(0.05, 0.2))
 
     return {
         "signals-lags": lag,
+        "samples-garbled": garble,
         **{f"samples-{how}": functools.partial(spoil, how) for how in ("lost", "late", "split")},
         "sensor-pulled": lambda _, rng: break_cable(cable, False, rng),
         "signals-dies": functools.partial(lose_process, False, SIGNALS),

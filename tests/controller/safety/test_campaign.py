@@ -15,7 +15,7 @@ def test_no_promise_is_broken(seed):
     assert run_seed(seed, obedient=seed % 2 == 0).violations == []
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [*range(4), 19])  # in the last, squeezes call for the outputs
 def test_no_promise_is_broken_with_prepared_doses_and_a_stimulator(seed):
     verdict = run_seed(seed, outputs=True, obedient=seed % 2 == 0)
     assert verdict.violations == []
@@ -62,6 +62,8 @@ FINDS = [
     ("lost-presses", 1, "table of presses", "outputs exporting"),
     ("response-time", 0, "wrong rating", "outputs exporting"),
     ("soft-sound", 2, "wrong sound", "outputs exporting"),
+    ("stale-sample", 19, "without a fresh squeeze", "outputs"),
+    ("lost-sample", 5, "without a fresh squeeze", "outputs"),
     ("lost-sounds", 2, "table of sounds", "outputs exporting"),
 ]
 
