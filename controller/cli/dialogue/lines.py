@@ -47,7 +47,8 @@ class LinePrompts:
         opened, choose = self._opened, self._prompter.choose
         if finding and finding.step == "locate_mouthpiece":
             usual = "in" if opened.gate.state.in_mouth_of(opened.launch.person) else "out"
-            answer = choose(f"{finding.message} Where is it?", ("in", "out"), usual)
+            question = f"{finding.message} Where is it?"  # which only a pipe answers by Enter
+            answer = choose(question, ("in", "out"), None if self._prompter.on_terminal else usual)
             opened.set_mouthpiece(answer == "in")
         elif action.inserted:
             choose("Put the mouthpiece in.", ("done",), "done")
