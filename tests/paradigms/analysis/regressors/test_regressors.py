@@ -12,7 +12,7 @@ from scipy import io, stats
 from controller.cli.main import main
 
 QUICK = ["rig.tracker.kind=none", "us=stimulator", "cue_s=2", "iti_min_s=2", "iti_max_s=6"]
-STEM = "sub-01_task-threat_acq-acquisition_run-1"
+STEM = "sub-01_ses-1_task-threat_run-1"
 ERROR = "cue_offset:prediction_error"
 
 
@@ -38,7 +38,7 @@ def written(pavctl, study, out, form, *modulate):
 
 
 def events_of(study):
-    return pd.read_csv(study / f"sub-01/func/{STEM}_events.tsv", sep="\t")
+    return pd.read_csv(study / f"sub-01/ses-1/func/{STEM}_events.tsv", sep="\t")
 
 
 def test_nilearn_finds_a_prediction_error_where_it_was_planted(pavctl, study, tmp_path):
@@ -54,7 +54,7 @@ def test_nilearn_finds_a_prediction_error_where_it_was_planted(pavctl, study, tm
     data[:2] += bold[:, None, None]  # the error; the shock alone; nothing
 
     written(pavctl, study, tmp_path, "bids", ERROR)
-    design = pd.read_csv(tmp_path / f"sub-01/func/{STEM}_events.tsv", sep="\t")
+    design = pd.read_csv(tmp_path / f"sub-01/ses-1/func/{STEM}_events.tsv", sep="\t")
     glm = FirstLevelModel(1.0, hrf_model="spm", noise_model="ols", mask_img=False)
     glm.fit(nibabel.Nifti1Image(data, np.eye(4)), design.iloc[:, :4])
     weights = glm.design_matrices_[0].columns == "cue_offset_by-prediction_error"
@@ -62,7 +62,7 @@ def test_nilearn_finds_a_prediction_error_where_it_was_planted(pavctl, study, tm
     assert z[0].min() > 4 and np.abs(z[1:].mean(axis=(1, 2))).max() < 1.5
 
     model = BIDSStatsModel(**json.loads((tmp_path / "model-threat_smdl.json").read_text()))
-    assert model.Nodes[0].GroupBy == ["run", "acquisition", "subject"]
+    assert model.Nodes[0].GroupBy == ["run", "acquisition", "session", "subject"]
     assert design.notna().all(axis=None)
     assert set(model.Nodes[0].Model.X) == {1, *design.columns[4:]}
 
@@ -74,7 +74,7 @@ def test_fsl_gets_centred_modulators_brief_shocks_and_both_parts_of_a_run(pavctl
     shocks = np.loadtxt(tmp_path / f"{STEM}_us.txt")
     np.testing.assert_allclose(shocks[:, 0], events.query("trial_type == 'us'")["onset"])
     assert (shocks[:, 1:] == [0.1, 1]).all()
-    answers = pd.read_csv(next(study.glob("sub-01/beh/*run-1_beh.tsv")), sep="\t")
+    answers = pd.read_csv(next(study.glob("sub-01/ses-1/beh/*run-1_beh.tsv")), sep="\t")
     ratings = answers.query("role == 'csplus'")["rating"]
     heights = np.loadtxt(tmp_path / f"{STEM}_csplus_by-rating.txt")[:, 2]
     np.testing.assert_allclose(heights, (ratings - ratings.mean()).fillna(0))
@@ -97,9 +97,9 @@ def test_spm_gets_the_fields_of_a_file_of_multiple_conditions(pavctl, study, tmp
 
 def test_a_dropped_shock_and_a_scan_that_does_not_count_are_left_out(pavctl, study, tmp_path):
     shutil.copytree(study, copy := tmp_path / "copy", ignore=shutil.ignore_patterns(".pavctl"))
-    table = copy / f"sub-01/func/{STEM}_events.tsv"
+    table = copy / f"sub-01/ses-1/func/{STEM}_events.tsv"
     table.write_text(table.read_text().replace("completed", "dropped", 1))
-    sidecar = next(copy.glob("sub-01/func/*attempt1*_events.json"))
+    sidecar = next(copy.glob("sub-01/ses-1/func/*attempt1*_events.json"))
     sidecar.write_text(json.dumps(json.loads(sidecar.read_text()) | {"Counts": False}))
     assert len(written(pavctl, copy, tmp_path / "fsl", "fsl")["scans"]) == 2
     assert len(np.loadtxt(tmp_path / "fsl" / f"{STEM}_us.txt")) == 4
