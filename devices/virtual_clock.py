@@ -97,12 +97,13 @@ class VirtualClock:
         self._pace = None if speed is None else (speed, self._now, time.perf_counter())
 
     def _book(self, task: _Task, ticket: int, when: float) -> None:
-        heapq.heappush(self._due, (max(when, self._now), next(self._order), task, ticket))
+        when = when if when > self._now else self._now  # `max` takes longer than the booking
+        heapq.heappush(self._due, (when, next(self._order), task, ticket))
 
     def _dispatch(self) -> None:
         while True:
             try:
-                self._run_next()
+                self._run_tasks()
             except GreenletExit:
                 raise
             except BaseException as error:  # a task's failure surfaces in the caller
@@ -110,24 +111,25 @@ class VirtualClock:
                 self._main.ticket += 1
                 self._main.runner.throw(type(error), error, error.__traceback__)
 
-    def _run_next(self) -> None:
-        if not self._due:
-            raise RuntimeError("Deadlock: every task waits, and none has a deadline.")
-        when, _, task, ticket = heapq.heappop(self._due)
-        if ticket != task.ticket:
-            return
-        if self._frozen and (thaw := self._frozen.get(task.group, 0)) > when:
-            if thaw < NEVER:
-                self._book(task, ticket, thaw)
-            return
-        if self._pace:
-            speed, virtual_start, real_start = self._pace
-            ahead_s = (when - virtual_start) / speed - (time.perf_counter() - real_start)
-            if ahead_s > 0.002:
-                time.sleep(ahead_s)
-        self._now, self._current = when, task
-        task.ticket += 1
-        task.runner.switch()
+    def _run_tasks(self) -> None:
+        due, frozen = self._due, self._frozen
+        while due:
+            when, _, task, ticket = heapq.heappop(due)
+            if ticket != task.ticket:
+                continue
+            if frozen and (thaw := frozen.get(task.group, 0)) > when:
+                if thaw < NEVER:
+                    self._book(task, ticket, thaw)
+                continue
+            if self._pace:
+                speed, virtual_start, real_start = self._pace
+                ahead_s = (when - virtual_start) / speed - (time.perf_counter() - real_start)
+                if ahead_s > 0.002:
+                    time.sleep(ahead_s)
+            self._now, self._current = when, task
+            task.ticket += 1
+            task.runner.switch()
+        raise RuntimeError("Deadlock: every task waits, and none has a deadline.")
 
 
 class _VirtualSignal:
@@ -136,12 +138,13 @@ class _VirtualSignal:
         self._waiting: dict[_Task, int] = {}
 
     def wait(self, deadline: float = NEVER) -> None:
-        task = self._clock._current
-        if not self._clock._ending:  # or it is a task being unwound that waits, not this one
-            self._waiting[task] = task.ticket
-        self._clock.sleep_until(deadline)
+        clock = self._clock
+        if not clock._ending:  # or it is a task being unwound that waits, not the current one
+            self._waiting[clock._current] = clock._current.ticket
+        clock.sleep_until(deadline)
 
     def notify(self) -> None:
-        for task, ticket in self._waiting.items():
-            self._clock._book(task, ticket, 0)
-        self._waiting.clear()
+        if waiting := self._waiting:
+            for task, ticket in waiting.items():
+                self._clock._book(task, ticket, 0.0)
+            waiting.clear()

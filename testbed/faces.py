@@ -92,7 +92,7 @@ class Room:
             self.clock.end()
 
     def _launch(self) -> VirtualHost:
-        self.host = VirtualHost(self.virtual)
+        self.host = VirtualHost(self.virtual, watched=True)
         return self.host
 
     def pumped(self, line: str) -> list[float]:

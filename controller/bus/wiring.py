@@ -1,4 +1,4 @@
-"""ZMQ sockets: loopback TCP between processes, inproc in a rehearsal.
+"""How messages travel: ZMQ on loopback TCP between processes, and plain queues in virtual time.
 
 Every worker pulls from one inbox, and anyone pushes to it. Queues have no limit, so a send
 never blocks or drops, even before its receiver is up.
@@ -6,6 +6,7 @@ never blocks or drops, even before its receiver is up.
 
 import math
 import threading
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
@@ -37,22 +38,11 @@ class Wiring(Protocol):
     def close(self) -> None: ...
 
 
-class _Sockets:
-    def __init__(self, clock: Clock, io_threads: int) -> None:
-        self._clock = clock
-        self._context = zmq.Context(io_threads)
-        self._sockets: list[zmq.Socket[bytes]] = []
-
-    def _socket(self, kind: int) -> zmq.Socket[bytes]:
-        socket: zmq.Socket[bytes] = self._context.socket(kind)
-        socket.hwm, socket.maxmsgsize, socket.reconnect_ivl = 0, _LARGEST_MESSAGE, 20
-        self._sockets.append(socket)
-        return socket
-
-
-class TcpWiring(_Sockets):
+class TcpWiring:
     def __init__(self, clock: Clock) -> None:
-        super().__init__(clock, io_threads=1)
+        self._clock = clock
+        self._context = zmq.Context()
+        self._sockets: list[zmq.Socket[bytes]] = []
         self._context.socket(zmq.PUSH).close()  # the first socket starts ZMQ's own threads
         self._closing = False
         self._readers = 0
@@ -109,35 +99,34 @@ class TcpWiring(_Sockets):
             socket.close(_LINGER_MS)
         self._context.term()
 
+    def _socket(self, kind: int) -> zmq.Socket[bytes]:
+        socket: zmq.Socket[bytes] = self._context.socket(kind)
+        socket.hwm, socket.maxmsgsize, socket.reconnect_ivl = 0, _LARGEST_MESSAGE, 20
+        self._sockets.append(socket)
+        return socket
 
-class InprocWiring(_Sockets):
-    """One socket per inbox serves all senders, which keeps messages in the order sent."""
+
+class InprocWiring:
+    """One queue per inbox serves all senders, which keeps messages in the order sent."""
 
     def __init__(self, clock: Clock) -> None:
-        super().__init__(clock, io_threads=0)
+        self._clock = clock
         self._outboxes: dict[str, Outbox] = {}
 
     def inbox(self, name: str) -> Inbox:
         address = f"inproc://{name}-{len(self._outboxes)}"
-        pull, push = self._socket(zmq.PULL), self._socket(zmq.PUSH)
-        pull.bind(address)
-        push.connect(address)
-        arrived, waiting = self._clock.signal(), 0
+        queue, arrived, now = deque[bytes](), self._clock.signal(), self._clock.now
 
         def send(data: bytes) -> None:
-            nonlocal waiting
-            push.send(data)
-            waiting += 1
+            queue.append(data)
             arrived.notify()
 
         def get(deadline: float) -> bytes | None:
-            nonlocal waiting
-            while not waiting:
-                if self._clock.now() >= deadline:
+            while not queue:
+                if now() >= deadline:
                     return None
                 arrived.wait(deadline)
-            waiting -= 1
-            return pull.recv()
+            return queue.popleft()
 
         self._outboxes[address] = send
         return Inbox(address, get)
@@ -149,6 +138,4 @@ class InprocWiring(_Sockets):
         return lambda data: None  # virtual time has no urgency, and no other threads
 
     def close(self) -> None:
-        for socket in self._sockets:
-            socket.close(0)
-        self._context.term()
+        """A queue holds nothing that must be given back."""

@@ -17,7 +17,7 @@ _BETWEEN_PRESSES_S = 0.4
 
 class Trainer:
     def __init__(self, visit: Visit) -> None:
-        self._host = VirtualHost()
+        self._host = VirtualHost(watched=True)
         self.opened = OpenVisit(visit, self._host)
         self.speed = 1
         self._scanned: Attempt | None = None

@@ -86,7 +86,8 @@ class VirtualHost:
 
     may_sleep = False
 
-    def __init__(self, room: VirtualRoom | None = None) -> None:
+    def __init__(self, room: VirtualRoom | None = None, *, watched: bool = False) -> None:
+        self.watched = watched
         self.room, self._owns_room = room or VirtualRoom(), room is None
         self.room.launches += 1
         self.clock = self.room.clock

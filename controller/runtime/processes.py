@@ -34,6 +34,8 @@ _PR_SET_NAME = 15
 
 
 class RealBackend:
+    watched = True
+
     def __init__(self) -> None:
         self.clock = RealClock()
         with bus_priority():

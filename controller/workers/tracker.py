@@ -44,7 +44,8 @@ from devices.tracker.settings import Tracker
 from labfiles.saving import write_remedy
 from paradigms.plan.conditions import GAZE
 
-_DRAIN_S = 0.1
+DRAIN_S = 0.1
+UNWATCHED_DRAIN_S = 1.0  # in a rehearsal that nobody watches, where a wake-up costs more than a lag
 _FOLLOW_S = 0.002  # between drains, while the engine waits for a look
 _READ_CLOCK_S = 1.0
 _PUPIL_LOST_S = 10.0
@@ -78,9 +79,11 @@ class Tracking(Worker):
         connect: Callable[[], EyeLink],
         folder: Path,
         screen: Screen,
+        drain_s: float,
         calibration: Calibrated | None = None,
     ) -> None:
         super().__init__(node)
+        self._drain_s = drain_s
         self._settings, self._connect, self._folder = settings, connect, folder
         self._tracker: EyeLink | None = None
         self._file: SampleFile | None = None
@@ -122,7 +125,7 @@ class Tracking(Worker):
             elif sampled := self._feed.sampled(samples):
                 self.node.send(ENGINE, sampled)
         if self._tracker and now >= self._drain_at:
-            self._drain_at = now + _DRAIN_S
+            self._drain_at = now + self._drain_s
             self._keep()
             if self._tracker.overflows > self._overflows:
                 self._overflows = self._tracker.overflows

@@ -131,7 +131,7 @@ class PulseTrain:
     def timebase(self, final: bool = False) -> Timebase:
         """The running fit, renewed whenever the pulses have grown by 2 %; or the `final` one."""
         if final or len(self.times) > self._fitted * 1.02:
-            scanner_s = [(volume - 1) * self.tr_s for volume in self.volumes]
+            scanner_s = (np.array(self._slots) - self._skip) * self.tr_s
             self._fit, self._fitted = fit_timebase(scanner_s, self.times), len(self.times)
         return self._fit
 

@@ -10,6 +10,8 @@ from devices.display.screen import Screen
 Series = NDArray[np.float64]
 LATENCY_S = 0.25  # nothing moves sooner, so samples can be worked out this far ahead
 _PEAK_S, _SHAPE = 0.93, 10.1  # the pupil's impulse response (Hoeks and Levelt 1993)
+_LOOKS_KEPT = 64  # more than there can be between two readings of the link
+_WAVE_RATES = np.array([[0.11], [0.43], [1.3]])  # of the pupil's own unrest, in radians a second
 _RESTING = 4000.0  # the tracker's arbitrary units of diameter
 
 
@@ -20,11 +22,11 @@ class Eye:
         self._looks: list[tuple[float, float, float]] = [(-math.inf, 0.0, 0.0)]
         self._dilations: list[tuple[float, float]] = []
         self._blink = (0.0, 0.0)
-        self._waves = [(self._rng.uniform(0, math.tau), rate) for rate in (0.11, 0.43, 1.3)]
+        self._phases = self._rng.uniform(0, math.tau, _WAVE_RATES.shape)
 
     def look(self, t: float, x: float, y: float) -> None:
         """Turn to a place, given in screen heights from the centre."""
-        self._looks = [*self._looks[-8:], (t + LATENCY_S, x, y)]
+        self._looks = [*self._looks[-_LOOKS_KEPT:], (t + LATENCY_S, x, y)]
 
     def dilate(self, t: float, arousal: float) -> None:
         """Start a pupil response that peaks 0.93 s after `t`, at 5 % per unit of arousal."""
@@ -32,16 +34,16 @@ class Eye:
 
     def sample(self, t: Series) -> tuple[Series, Series, Series]:
         """Gaze in pixels from the top left, and the pupil, which is 0 in a blink."""
-        x, y = np.empty_like(t), np.empty_like(t)
-        current = max((i for i, look in enumerate(self._looks) if look[0] <= t[0]), default=0)
-        x[:], y[:] = self._looks[current][1:]
+        first = float(t[0])
+        current = len(self._looks) - 1
+        while current and self._looks[current][0] > first:
+            current -= 1
+        x, y = (np.full(len(t), place, float) for place in self._looks[current][1:])
         for start, to_x, to_y in self._looks[current + 1 :]:
             x[t >= start], y[t >= start] = to_x, to_y
-        size = np.ones_like(t)
-        for phase, rate in self._waves:
-            size += 0.008 * self._noise * np.sin(rate * t + phase)
+        size = 1 + 0.008 * self._noise * np.sin(_WAVE_RATES * t + self._phases).sum(axis=0)
         for start, arousal in self._dilations:
-            if t[0] - start < 5:
+            if first - start < 5:
                 age = np.maximum(t - start, 0) / _PEAK_S
                 size += 0.05 * arousal * (age * np.exp(1 - age)) ** _SHAPE
         # The camera sees a pupil that is turned away as a smaller one.

@@ -5,17 +5,18 @@ real trackers, and the messages in real EDF files.
 """
 
 import re
-from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from devices.clock import NEVER, Clock, sleep
-from devices.tracker.eye import LATENCY_S, Eye
+from devices.tracker.eye import LATENCY_S, Eye, Series
 
 _QUEUE_S = 4.0  # the link holds this much, then drops samples
 _NO_REPLY = 1000
+_NO_SAMPLES: Series = np.empty((4, 0))  # the rows are time, x, y and pupil
 _RATES_HZ = ("250", "500", "1000", "2000")
 HOST_DISK = "simulated-tracker"  # its folder, beside the journal
 # The host keeps its last user's settings. PsychoPy's plugin leaves the eye locked.
@@ -87,9 +88,10 @@ class Link:
         self._messages: list[str] = []
         self._reply = self._calibration_message = ""
         self._recording = False
-        self._queue: deque[tuple[float, tuple[float, float], float]] = deque()
-        self._next_ms = self._now_ms = 0.0
+        self._ahead = _NO_SAMPLES  # worked out, and not yet on the link
+        self._next_ms = 0.0  # of the first sample after those
         self._sample = Sample()
+        self.getNextData = self._link_data().__next__
 
     def sendCommand(self, command_text: str) -> int:
         self._module.require_link()
@@ -213,8 +215,8 @@ class Link:
         if not self._module.reachable:
             return -1
         self._recording, self._next_ms = True, float(round(self.trackerTimeUsec() / 1000))
-        self._queue.clear()
-        self._sample.eyes = self._eyes
+        self._ahead, sample = _NO_SAMPLES, self._sample
+        sample.left, sample.right = (sample if e in self._eyes else None for e in ("LEFT", "RIGHT"))
         return 0
 
     def stopRecording(self) -> None:
@@ -225,13 +227,6 @@ class Link:
 
     def isRecording(self) -> int:
         return 0 if self._recording and self._module.reachable else -1
-
-    def getNextData(self) -> int:
-        queue = self._queue
-        if not (queue and queue[0][0] <= self._now_ms) and (kind := self._catch_up()) != 200:
-            return kind
-        self._sample.row = queue.popleft()
-        return 200
 
     def getFloatData(self) -> "Sample":
         return self._sample
@@ -253,44 +248,68 @@ class Link:
     def _stored(self, edf_name: str) -> Path:
         return self._module.disk / f"{Path(edf_name).stem}.txt"
 
-    def _catch_up(self) -> int:
-        if self.isRecording():
-            return 0
-        self._now_ms = self._module.to_tracker_ms(self._module.clock.now())
-        step_ms = 1000 / int(self._settings["sample_rate"])
-        if (behind_ms := self._now_ms - self._next_ms) > 1000 * _QUEUE_S:
-            self._next_ms += behind_ms // step_ms * step_ms
-            return self._module.LOSTDATAEVENT
-        if not self._queue and behind_ms >= 0:
-            times_ms = np.arange(self._next_ms, self._now_ms + 1000 * LATENCY_S, step_ms)
-            x, y, pupil = self._module.eye.sample(self._module.to_clock(times_ms))
-            if "eye_closed" in self._module.faults:
+    def _link_data(self) -> Iterator[int]:
+        """What `getNextData` returns. A generator, since a visit makes millions of those calls."""
+        module, sample, kind = self._module, self._sample, Pylink.SAMPLE_TYPE
+        while True:
+            now_ms = module.to_tracker_ms(module.clock.now())
+            if not self.isRecording():
+                if self._overflowed(now_ms):
+                    yield module.LOSTDATAEVENT
+                times_ms, x, y, pupil = self._arrived(now_ms).tolist()
+                rows = zip(times_ms, zip(x, y, strict=True), pupil, strict=True)
+                for sample.time_ms, sample.gaze, sample.pupil in rows:
+                    yield kind
+            yield 0
+
+    @property
+    def _step_ms(self) -> float:
+        return 1000 / int(self._settings["sample_rate"])
+
+    def _overflowed(self, now_ms: float) -> bool:
+        """Whether the link's queue has dropped samples, which are then skipped."""
+        if overflowed := (behind_ms := now_ms - self._next_ms) > 1000 * _QUEUE_S:
+            self._next_ms += behind_ms // self._step_ms * self._step_ms
+        return overflowed
+
+    def _arrived(self, now_ms: float) -> Series:
+        """The samples up to that time that have not been read."""
+        module, samples = self._module, self._ahead
+        if now_ms >= self._next_ms:
+            times_ms = np.arange(self._next_ms, now_ms + 1000 * LATENCY_S, self._step_ms)
+            x, y, pupil = module.eye.sample(module.to_clock(times_ms))
+            if "eye_closed" in module.faults:
                 pupil[:] = 0
-            x[pupil == 0] = y[pupil == 0] = self._module.MISSING_DATA
-            gaze = zip(x.tolist(), y.tolist(), strict=True)
-            self._queue.extend(zip(times_ms.tolist(), gaze, pupil.tolist(), strict=True))
-            self._next_ms = float(times_ms[-1]) + step_ms
-        return 200 if self._queue and self._queue[0][0] <= self._now_ms else 0
+            closed = pupil == 0
+            x[closed] = y[closed] = module.MISSING_DATA
+            samples = np.concatenate((samples, (times_ms, x, y, pupil)), axis=1)
+            self._next_ms = float(times_ms[-1]) + self._step_ms
+        count = samples[0].searchsorted(now_ms, "right")
+        self._ahead = samples[:, count:]
+        return samples[:, :count]
 
 
 class Sample:
     """Serves as both pylink's Sample and its SampleData. Valid until the next one is read."""
 
-    __slots__ = ("eyes", "row")
-    eyes: tuple[str, ...]
-    row: tuple[float, tuple[float, float], float]
+    __slots__ = ("gaze", "left", "pupil", "right", "time_ms")
+    left: "Sample | None"
+    right: "Sample | None"
+    time_ms: float
+    gaze: tuple[float, float]
+    pupil: float
 
     def getTime(self) -> float:
-        return self.row[0]
+        return self.time_ms
 
     def getRightEye(self) -> "Sample | None":
-        return self if "RIGHT" in self.eyes else None
+        return self.right
 
     def getLeftEye(self) -> "Sample | None":
-        return self if "LEFT" in self.eyes else None
+        return self.left
 
     def getGaze(self) -> tuple[float, float]:
-        return self.row[1]
+        return self.gaze
 
     def getPupilSize(self) -> float:
-        return self.row[2]
+        return self.pupil

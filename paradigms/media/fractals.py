@@ -1,10 +1,18 @@
 """The 22 cues: discs cut from Julia sets, each with its own symmetry and pair of colours."""
 
 import functools
+import gzip
+import hashlib
+import zlib
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor
+from platformdirs import user_cache_path
 
+from labfiles.saving import save
+from paradigms.media import luminance
 from paradigms.media.luminance import Pixels, equalise
 
 SIDE_PX = 320
@@ -44,6 +52,24 @@ ALIKE_ON_ANY_SCREEN = (0, 3, 11)  # equally bright also where a lab has linearis
 @functools.cache
 def fractal(index: int) -> Image.Image:
     """All have the same outline, mean luminance and contrast, because the pupil is measured."""
+    kept = _cache_folder() / f"{range(COUNT)[index]}.rgba.gz"  # gzip's checksum shows any damage
+    with suppress(OSError, EOFError, ValueError, zlib.error):
+        return Image.frombytes("RGBA", (SIDE_PX, SIDE_PX), gzip.decompress(kept.read_bytes()))
+    picture = _draw(index)
+    with suppress(OSError):
+        save(kept, gzip.compress(picture.tobytes(), compresslevel=0))
+    return picture
+
+
+@functools.cache
+def _cache_folder() -> Path:
+    """Where drawn fractals are kept. A change to the code that draws them gives a new folder."""
+    code = [Path(file).read_bytes() for file in (__file__, luminance.__file__)]
+    digest = hashlib.sha256(repr((code, np.__version__, Image.__version__)).encode()).hexdigest()
+    return user_cache_path("pavctl", False) / f"fractals-{digest[:16]}"
+
+
+def _draw(index: int) -> Image.Image:
     power, c, pull, reach, figure, ground = _RECIPES[index]
     axis = np.linspace(-1, 1, _DRAWN_PX, dtype=np.float32)
     plane = (axis[None, :] + 1j * axis[:, None]).astype(np.complex64)
