@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import PIL
 from PIL import Image, ImageColor
 from platformdirs import user_cache_path
 
@@ -65,7 +66,7 @@ def fractal(index: int) -> Image.Image:
 def _cache_folder() -> Path:
     """Where drawn fractals are kept. A change to the code that draws them gives a new folder."""
     code = [Path(file).read_bytes() for file in (__file__, luminance.__file__)]
-    digest = hashlib.sha256(repr((code, np.__version__, Image.__version__)).encode()).hexdigest()
+    digest = hashlib.sha256(repr((code, np.__version__, PIL.__version__)).encode()).hexdigest()
     return user_cache_path("pavctl", False) / f"fractals-{digest[:16]}"
 
 

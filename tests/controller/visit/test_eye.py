@@ -27,7 +27,8 @@ from labfiles.errors import Refused
 @contextmanager
 def visit(out, subject="01"):
     changes = ["runs=2", "trials_per_run=2", "fractals=8", "rig.tracker.rate_hz=250"]
-    with OpenVisit(prepare_simulation("smoke", subject, out, 0, changes), VirtualHost()) as session:
+    prepared = prepare_simulation("smoke", subject, out, 0, changes)
+    with OpenVisit(prepared, VirtualHost(watched=True)) as session:
         yield session
 
 

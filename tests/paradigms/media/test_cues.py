@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from labfiles.errors import BadInput
+from paradigms.media import fractals
 from paradigms.media.cues import equalise_cues
 from paradigms.media.luminance import luminance_of
 from paradigms.media.pictures import picture_name, read_picture
@@ -88,3 +89,17 @@ def test_the_dataset_says_which_file_each_cue_came_from(pavctl, tmp_path):
     assert table.to_numpy().tolist() == [
         [f"image-0{number}.png", name, "mean"] for number, name in enumerate(files, 1)
     ]
+
+
+def test_a_kept_fractal_is_the_drawn_one_and_a_damaged_one_is_drawn_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(fractals, "_cache_folder", lambda: tmp_path)
+    fetch = fractals.fractal.__wrapped__
+    drawn = fetch(2)
+    (kept,) = tmp_path.iterdir()
+    whole, written = kept.read_bytes(), kept.stat().st_ino
+    assert fetch(2) == drawn
+    assert kept.stat().st_ino == written
+    kept.write_bytes(whole[:200_000] + bytes([whole[200_000] ^ 1]) + whole[200_001:])
+    assert fetch(2) == drawn
+    monkeypatch.setattr(fractals, "_cache_folder", lambda: kept)  # nothing can be saved there
+    assert fetch(2) == drawn
