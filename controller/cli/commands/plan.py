@@ -52,7 +52,7 @@ def plan(
     from controller.cli.planning import figures
     from controller.cli.planning.printing import print_report
     from controller.cli.sheet import check_sheet_name, write_sheet
-    from controller.cli.subject_ranges import parse_subjects
+    from controller.study.subject_ranges import parse_subjects
     from controller.visit.opening.person import Person
     from controller.visit.opening.setup import check_labels
     from labfiles.settings import parse_assignments

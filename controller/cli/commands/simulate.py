@@ -11,9 +11,9 @@ from controller.cli.options import (
     ProtocolName,
     Seed,
     SessionLabel,
-    SubjectId,
 )
 from controller.cli.output import JsonFlag, err
+from labfiles.errors import BadInput
 
 
 def register(app: typer.Typer) -> None:
@@ -21,9 +21,18 @@ def register(app: typer.Typer) -> None:
 
 
 def simulate(
-    subject: SubjectId,
     out: OutFolder,
     protocol: ProtocolName = "sequential",
+    subject: Annotated[
+        str | None, typer.Option(metavar="ID", help="Letters and digits; kept as typed.")
+    ] = None,
+    subjects: Annotated[
+        str | None, typer.Option(metavar="IDS", help="Many people at once, such as 1-25.")
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Processes for --subjects. Default: all cores."),
+    ] = None,
     seed: Seed = 0,
     assignments: Assignments = None,
     realtime: Annotated[
@@ -41,7 +50,7 @@ def simulate(
             metavar="NAME@RUN:SECONDS",
             help="Strike a fault, once in the visit. Repeatable. NAME is pump-stall, "
             "pump-reply-lost, pump-power-cut, port-unplugged, pulse-missed, pulse-doubled, "
-            "scanner-stops, tracker-lost, engine-freeze, disk-full or crash.",
+            "scanner-stops, tracker-lost, signal-lost, engine-freeze, disk-full or crash.",
         ),
     ] = None,
     as_json: JsonFlag = False,
@@ -51,6 +60,17 @@ def simulate(
 
     Run again after an interruption, it goes on from the next trial.
     """
+    if (subject is None) == (subjects is None):
+        raise BadInput("Give either --subject ID, or --subjects with a range such as 1-25.")
+    if subject is None:
+        from controller.cli.simulate_many import simulate_many
+        from controller.study.simulate import Rehearsal
+
+        if realtime or window or fault:
+            raise BadInput("--realtime, --window and --fault are for one person.", "Use --subject.")
+        rehearsal = Rehearsal(protocol, out, seed, assignments or (), rig, session)
+        return simulate_many(rehearsal, subjects or "", jobs, as_json)
+
     from controller.cli.run_visit import carry_out
     from controller.rehearsal.faults import parse_faults
     from controller.rehearsal.operator import SimulatedOperator

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from controller.cli.subject_ranges import parse_subjects
+from controller.study.subject_ranges import parse_subjects
 from labfiles.errors import BadInput
 from labfiles.settings import parse_toml
 from paradigms.api import Sound
