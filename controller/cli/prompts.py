@@ -45,6 +45,10 @@ class Prompter:
         """The default where Enter must not act: ask again, but quit a pipe that may never end."""
         return None if self.on_terminal else "quit"
 
+    def if_piped(self, answer: str) -> str | None:
+        """The default where only a look can tell: none for a person, but a bench test goes on."""
+        return None if self.on_terminal else answer
+
     def say(self, text: RenderableType, style: str = "") -> None:
         with self._waiting():
             self._console.print(text, style=style)

@@ -9,6 +9,7 @@ from controller.cli.interrupts import stop_signals
 from controller.cli.output import err, out, print_json
 from controller.cli.progress import Progress, run_table
 from controller.export.dataset import export_visit
+from controller.export.removal import remove_former_holders_exports
 from controller.journal.history import History
 from controller.journal.summary import bonus_usd, payment, summarise_runs
 from controller.rehearsal.faults import Fault, schedule, unstruck
@@ -37,6 +38,7 @@ def carry_out(
     if first or not visit.complete:
         if visit.other_wording:
             err.print("The visit keeps the wording that it began with.", style="yellow")
+        remove_former_holders_exports(visit)
         stopwatch, opened = RealClock(), OpenVisit(visit, new_host())
         real_start, start = stopwatch.now(), opened.clock.now()
         schedule(opened, faults)

@@ -24,6 +24,7 @@ from controller.console.view.page import View
 from controller.console.view.visit import PumpStop
 from controller.delivery.emergency import StopResults, stop_directly, stop_rig
 from controller.export.dataset import export
+from controller.export.removal import remove_former_holders_exports
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.preflight.idle import check_rig
@@ -122,7 +123,8 @@ class Lobby:
                 in_thread(self.clock, lambda: note_off_between_visits(rig, self._folder, name))
                 self._check()
             case commands.Open():
-                self._choose(in_thread(self.clock, lambda: self._new(command)), command.confirmed)
+                visit = in_thread(self.clock, lambda: self._new(command))
+                self._choose(visit, command.confirmed, None if command.anew else visit.met_before)
             case commands.Resume() | commands.OpenNextSession():
                 self._choose(
                     in_thread(self.clock, lambda: self._stored(command)), command.confirmed
@@ -204,10 +206,14 @@ class Lobby:
         broken = (visit for person in people for visit in person.visits if not visit.complete)
         self._crashes = [f"{visit.where.title}: {visit.crash}" for visit in broken if visit.crash]
 
-    def _choose(self, visit: Visit, confirmed: bool) -> None:
-        if visit.questions and not confirmed:
-            causes = " ".join(question.message for question in visit.questions)
-            raise Question(causes, f"Open {visit.where.title} all the same?")
+    def _choose(self, visit: Visit, confirmed: bool, met_before: str | None = None) -> None:
+        causes = [question.message for question in visit.questions]
+        if met_before and not confirmed:
+            question = "Is this the same person" + ", and is that meant" * bool(causes)
+            raise Question(" ".join([met_before, *causes]), f"{question}?")
+        if causes and not confirmed:
+            raise Question(" ".join(causes), f"Open {visit.where.title} all the same?")
+        in_thread(self.clock, lambda: remove_former_holders_exports(visit))
         self.chosen = visit.confirmed()
 
     def _correct(self, command: commands.Rename | commands.SetSession | commands.Remove) -> str:

@@ -104,8 +104,11 @@ def _id(stream: str, source: str) -> str:
     return str(uuid.uuid5(uuid.NAMESPACE_URL, f"{stream}/{source}"))
 
 
+STREAM = "stream"  # what is retried, though it is no process
+
+
 class EventStream:
-    """An outlet that cannot be opened is only a warning, and is tried again with each phase."""
+    """An outlet that cannot be opened bars a visit, but no rehearsal: those run side by side."""
 
     def __init__(
         self, clock: Clock, settings: Stream | None, simulated: bool, rig_name: str = ""
@@ -133,8 +136,13 @@ class EventStream:
         for where in self._wanted:
             if where in self._outlets:
                 yield Check("stream", "pass", f"Events are published {where}.")
-            elif problem := self._problems.get(where):
+            elif (problem := self._problems.get(where)) and self._simulated:
                 yield Check("stream", "warn", problem.cause, problem.remedy)
+            elif problem:
+                yield Check(
+                    "stream", "fail", problem.cause, f"{problem.remedy} Or overrule this.", STREAM,
+                    "retry", bars=True, key=f"stream/{where}",
+                )  # fmt: skip
 
     def publish(self, event: Event) -> None:
         if self._problems and isinstance(event, PhaseStart):

@@ -16,6 +16,7 @@ from controller.visit.opening.stored_code import (
     protocol_to_resume,
     stored_protocol,
 )
+from devices.clock import wall_time
 from labfiles.errors import BadInput, Refused
 from labfiles.exclusions import Exclusions
 from paradigms.loading.catalogue import Protocol
@@ -52,6 +53,13 @@ class Due:
         if self.kind == "next_session":
             return f"session {session} of {task}"
         return f"carry on {f'session {session} of ' if session else ''}{task}"
+
+    @property
+    def query(self) -> str | None:
+        """What is asked first, so that day 2 is not spoilt on day 1."""
+        if self.kind == "next_session" and self.visit.started[:10] == f"{wall_time():%Y-%m-%d}":
+            return f"Their last session was today. Is session {self.session} today as well?"
+        return None
 
 
 @dataclass(frozen=True)

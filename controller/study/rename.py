@@ -6,11 +6,10 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from controller.export.dataset import Outcome, dataset_lock, export_shared, rebuild
-from controller.export.ownership import Owner
+from controller.export.removal import remove_exports
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
-from controller.journal.stamp import Stamp
 from controller.rig.lock import visit_lock
 from controller.visit.opening.former_holder import had_participant, set_aside
 from controller.visit.opening.person import mixed_sessions
@@ -51,7 +50,7 @@ def remove_visit(out: Path, visit: VisitFolder) -> None:
     if (history := History.read(visit.path)).attempts or had_participant(history):
         raise Refused(f"Somebody took part in {visit.name}.", "Exclude them, or correct the ID.")
     _require_closed([visit])
-    _remove_exports(out, [visit])
+    remove_exports(out, [visit])
     set_aside(out, visit)
     with dataset_lock(out):
         export_shared(out, Outcome())
@@ -70,7 +69,7 @@ def _move_all(out: Path, moves: dict[Labels, Labels]) -> None:
     for visit in visits:  # what cannot be rebuilt may be the only copy
         if damage := rebuild(out, visit.key).unreadable:
             raise Refused("Nothing was changed.", " ".join(damage))
-    _remove_exports(out, visits)
+    remove_exports(out, visits)
     (subject, _), (to, _) = next(iter(moves.items()))
     if to != subject and (decision := exclusions.in_force.get(subject)):
         when = wall_time().isoformat(timespec="seconds")
@@ -103,20 +102,6 @@ def _require_closed(visits: list[VisitFolder]) -> None:
     for visit in visits:
         if visit_lock(visit.path).taken:
             raise Refused(f"{visit.name} is open.", "Close it first.")
-
-
-def _remove_exports(out: Path, visits: list[VisitFolder]) -> None:
-    (out / layout.BOOKKEEPING).mkdir(exist_ok=True)
-    with dataset_lock(out):
-        for visit in visits:
-            (owner := Owner(out, visit.name)).write({}, prune=True)
-            if owner.problems:
-                raise Refused(" ".join(owner.problems))
-            Stamp.forget(out, visit)
-            for top in (out, out / layout.DERIVATIVES):
-                for folder in (top / visit.data_folder, top / f"sub-{visit.subject}"):
-                    with suppress(OSError):  # unless it holds images, or the lab's own files
-                        folder.rmdir()
 
 
 def _move(source: Path, target: Path) -> None:

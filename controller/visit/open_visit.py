@@ -44,6 +44,7 @@ from controller.preflight.findings import barring
 from controller.preflight.screen import card
 from controller.rig.settings import find_line
 from controller.runtime.host import Host
+from controller.stream.publisher import STREAM
 from controller.visit.checks.readiness import readiness
 from controller.visit.opening.former_holder import set_aside
 from controller.visit.opening.setup import Visit
@@ -105,6 +106,8 @@ class OpenVisit(VisitState):
         return problems
 
     def retry(self, name: str, total_ml: float | None = None) -> None:
+        if name == STREAM:
+            return self.stream.open()
         with self.clock.blocking():  # an intent may be on the disk, and have got no further
             on_disk = History.read(self.launch.folder)
         given = self.history.stimuli.given | on_disk.stimuli.given | Counter(self.gate.stimuli)

@@ -47,7 +47,7 @@ def run(
     interruption, it carries on from there.
     """
     from controller.cli.dialogue.operator import TerminalOperator
-    from controller.cli.dialogue.person import is_newcomer, who_has_come
+    from controller.cli.dialogue.person import is_newcomer, require_same_person, who_has_come
     from controller.cli.run_visit import carry_out
     from controller.preflight.idle import require_ports
     from controller.rig.folder_lock import state_folder
@@ -59,11 +59,14 @@ def run(
 
     devices, folder = load_rig(rig), state_folder(rig)
     chosen = who_has_come(out, devices.typed_keys) if subject is None else subject
+    typed = isinstance(chosen, str)
     if isinstance(chosen, str):
         who = Subject(chosen, seed, session)
         chosen = load_for_visit(protocol, parse_assignments(assignments or ()), who, out), who
     prepare = partial(prepare_visit, *chosen, out, devices, folder, rig_file=rig)
     visit = prepare(anew=anew)
+    if typed:
+        require_same_person(visit)
     if is_newcomer(visit, anew):
         visit = prepare(newcomer=True)
     if decide or not visit.complete:

@@ -44,11 +44,10 @@ class LinePrompts:
         }
 
     def _mouthpiece(self, action: Mouthpiece, finding: Check | None) -> None:
-        opened, choose = self._opened, self._prompter.choose
+        opened, choose, if_piped = self._opened, self._prompter.choose, self._prompter.if_piped
         if finding and finding.step == "locate_mouthpiece":
             usual = "in" if opened.gate.state.in_mouth_of(opened.launch.person) else "out"
-            question = f"{finding.message} Where is it?"  # which only a pipe answers by Enter
-            answer = choose(question, ("in", "out"), None if self._prompter.on_terminal else usual)
+            answer = choose(f"{finding.message} Where is it?", ("in", "out"), if_piped(usual))
             opened.set_mouthpiece(answer == "in")
         elif action.inserted:
             choose("Put the mouthpiece in.", ("done",), "done")
@@ -118,7 +117,8 @@ class LinePrompts:
         gated, choose = self._opened.line(line), self._prompter.choose
         outlet = gated.ledger().outlet
         question = f"Does the {outlet} of {line} give {gated.liquid}, with no bubbles?"
-        usual = "quit" if gated.ledger().wrong else "yes"  # Enter alone lifts no bar
+        # Enter alone lifts no bar.
+        usual = self._prompter.if_piped("quit" if gated.ledger().wrong else "yes")
         while (answer := choose(question, ("yes", "more", "wrong", "quit"), usual)) == "more":
             self._prime(line)
         if answer == "quit":

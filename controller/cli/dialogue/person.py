@@ -25,6 +25,8 @@ def who_has_come(out: Path, typed_keys: Collection[str]) -> tuple[Protocol, Subj
             prompter.say(f"{letter:>4}  sub-{one.visit.where.subject}: {one.words}")
         if due and (answer := prompter.choose("Who has come?", (*due, "new"), None)) != "new":
             kind, where = due[answer].kind, due[answer].visit.where
+            if (query := due[answer].query) and prompter.choose(query, ("yes", "no"), "no") == "no":
+                continue
             if kind != "set_session":
                 return visit_to_open(where, next_session=kind == "next_session")
             prompter.say(set_session(out, where.subject, None, due[answer].session or ""))
@@ -40,12 +42,21 @@ def _letters() -> Iterator[str]:
         yield from map("".join, itertools.product(ascii_lowercase, repeat=length))
 
 
+def require_same_person(visit: Visit) -> None:
+    """Ask before a typed ID takes a begun visit's tubes and levels over. A pipe is not asked."""
+    prompter = Prompter(None, visit.launch.rig.typed_keys)
+    if visit.met_before and prompter.on_terminal and not visit.complete:
+        question = f"{visit.met_before} Is this the same person?"
+        if prompter.choose(question, ("same", "another"), None) == "another":
+            raise BadInput("Nothing was opened.", "Give this person an ID of their own.")
+
+
 def is_newcomer(visit: Visit, anew: bool) -> bool:
     """Ask, if it matters. Only a piped answer can carry the visit on by Enter alone."""
     if not had_participant(visit.history):
         return False
     prompter = Prompter(None, visit.launch.rig.typed_keys)
-    usual = "another" if anew else None if prompter.on_terminal else "same"
+    usual = "another" if anew else prompter.if_piped("same")
     when = visit.history.headers[0].started[:16].replace("T", " ")
     question = f"Is this the same person who was set up as {visit.where.title} on {when}?"
     return prompter.choose(question, ("another", "same"), usual) == "another"

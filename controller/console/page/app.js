@@ -98,6 +98,12 @@ async function send(command, waits, done) {
   draw();
 }
 
+/** The question before a visit is closed on a number or note that was typed and never saved. */
+function unsavedQuery() {
+  const typed = [...page.drafts].filter(([key]) => /"do":"(series|scan|note)"/.test(key)).map(([, text]) => `“${text}”`);
+  return typed.length ? `Typed, and not saved: ${typed.join(", ")}. Close the visit and lose that?` : undefined;
+}
+
 /** Sends a control's command: at once, or when the operator has confirmed the `query`.
  * @param {object} command @param {HTMLElement} control @param {string | undefined} query @param {() => void} done */
 function request(command, control, query, done = () => {}) {
@@ -120,7 +126,10 @@ addEventListener("click", (event) => {
   if (!button) return;
   if (event.detail > 0) button.blur(); // or a later Enter would press it again
   if (event.detail > 1) return event.preventDefault(); // by now another button may lie here
-  if (button.dataset.command) request(JSON.parse(button.dataset.command), button, button.dataset.query);
+  if (button.dataset.command) {
+    const command = JSON.parse(button.dataset.command);
+    request(command, button, command.do === "close" ? unsavedQuery() : button.dataset.query);
+  }
   if ("confirms" in button.dataset) page.query?.go();
   if (button.dataset.set) {
     const change = JSON.parse(button.dataset.set);

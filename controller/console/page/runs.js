@@ -1,8 +1,9 @@
 // The Runs tab: each scan with its figures and its series number.
 
-import { control, controls, opener } from "./controls.js";
+import { control, controls, draftKey, opener } from "./controls.js";
 import { h } from "./dom.js";
 import { capital, flag, status, table } from "./parts.js";
+import { page } from "./state.js";
 
 /** @import { Offer, RunRow, VisitView } from "./view.js" */
 
@@ -11,7 +12,7 @@ export const extraPulses = (count) => count > 0 && flag(`${count} extra ${count 
 
 /** @param {VisitView} visit @param {number | null} series @param {Offer} save */
 export const seriesForm = (visit, series, save) => h("div",
-  h("div.row.series", h("strong", series ?? "–"), control(save)),
+  h("div.row.series", h("strong", series ?? "–"), control({ ...save, usual: page.drafts.has(draftKey(save, "number")) })),
   series != null && visit.doubled_series.includes(series) && flag("also another scan's"));
 
 /** @param {VisitView} visit */

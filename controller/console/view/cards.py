@@ -122,6 +122,8 @@ def card_for_now(
     card.warnings, steps = in_doubt(opened.history), _steps(opened, recovery_steps(opened))
     if any(step.step == "mouthpiece_out" for step in steps):
         card.blockers = [row for row in card.blockers if row.step != "locate_mouthpiece"]
+    if any(step.step == "electrodes_off" for step in steps):
+        card.blockers = [row for row in card.blockers if row.step != "electrodes_off"]
     rows = in_turn(steps + card.blockers)
     card.steps, card.blockers = rows[: len(steps)], rows[len(steps) :]
     return card

@@ -95,6 +95,12 @@ def _line(
         tip_named=ledger.tip_named(line) and not unloaded,
         rinsed=ledger.rinsed,
         outlet=ledger.outlet,
-        weighed=ledger.weighed,
+        weighed=_weighed(opened, name),
         work=[of_kind(offers, *kinds, line=name) for kinds in _COLUMNS],
     )
+
+
+def _weighed(opened: OpenVisit, name: str) -> Weighed | None:
+    """The latest weigh-check, unless it passed before this launch: that tick is not today's."""
+    weighed, before = opened.ledger(name).weighed, opened.inherited.lines.get(name)
+    return None if weighed and weighed.passed and before and before.weighed == weighed else weighed

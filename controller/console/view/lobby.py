@@ -12,7 +12,6 @@ from controller.console.view.visit import PumpStop
 from controller.study.people import Due, Participant, StoredVisit
 from controller.visit.actions.base import Field, Offer
 from controller.visit.actions.stimulators import Electrodes
-from devices.clock import wall_time
 from labfiles.layout import report_path
 
 _ID = Field("subject", "Participant ID", longest=36)
@@ -101,11 +100,8 @@ def _due(due: Due, person: Participant) -> Offer:
     label = f"sub-{person.subject}: {due.words}"
     if due.kind == "set_session":
         return Offer(label, commands.SetSession(*_labels(due.visit), due.session or ""), usual=True)
-    offer = Offer(label, commands.OpenNextSession(*_labels(due.visit)), usual=not person.excluded)
-    if due.visit.started[:10] == wall_time().date().isoformat():
-        offer.usual = False
-        offer.query = f"Their last session was today. Is session {due.session} today as well?"
-    return offer
+    command = commands.OpenNextSession(*_labels(due.visit))
+    return Offer(label, command, usual=not (person.excluded or due.query), query=due.query)
 
 
 def _visit_row(

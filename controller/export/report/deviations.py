@@ -137,9 +137,8 @@ def _of_visit(source: Source) -> Found:
     ):
         session = f" ses-{source.header.session}" if source.header.session else ""
         typed = f"sub-{source.header.subject}{session}"
-        yield Flaw(
-            False, f"The visit was recorded as {typed}. Its folder, or an earlier one, was renamed."
-        )
+        text = f"The visit has the design of {typed}. Its folder, or an earlier one, was renamed."
+        yield Flaw(False, text)
     if len(launches := source.working_launches) > 1:
         yield Flaw(False, f"pavctl was started {len(launches)} times.")
     for before, after in itertools.pairwise(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from controller.bus.messages.base import TRACKER
 from controller.bus.messages.findings import Check
 from controller.preflight.findings import barring
 from controller.visit.actions import decisions
@@ -67,7 +68,7 @@ class Begin(Action, tag="begin", frozen=True):
 
 
 def _about_the_tracker(finding: Check) -> bool:
-    return finding.step == "calibrate_tracker"
+    return finding.step == "calibrate_tracker" or finding.worker == TRACKER
 
 
 class Disarm(Action, tag="disarm", frozen=True):

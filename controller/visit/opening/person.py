@@ -168,6 +168,17 @@ class Person:
         """The stimulators of the task's other sessions. Extinction is done with them attached."""
         return {name for other in self.same_task() for name in other.history.stimuli.used}
 
+    def met_before(self) -> str | None:
+        """What this ID has done in this session, in words. A visit takes that person's tubes over.
+
+        A typed ID may be the last participant's, so the operator is asked first.
+        """
+        there = [other for other in self.others if other.where.session == self.where.session]
+        histories = [*(other.history for other in there), self.history]
+        begun = [one.headers[0] for one in histories if one.attempts and one.headers]
+        done = ", and ".join(f"{one.task} on {one.started[:16].replace('T', ' ')}" for one in begun)
+        return f"{self.where.title} began {done}." if begun else None
+
     def warnings(self) -> list[Check]:
         """What may be a slip of the operator's, and may be meant. None once it has begun."""
         if self.history.attempts:

@@ -61,6 +61,7 @@ class Visit:
     journal_sizes: Mapping[str, int] | None = None  # in bytes, when `history` was read
     new_folder: bool = False  # it did not exist before this launch
     replaces: bool = False  # the folder holds another person's set-up, to be set aside
+    met_before: str | None = None  # what its ID has done in this session, in words
     warnings: Sequence[Check] = ()  # about how it fits the person's other visits
     other_wording: bool = False  # the protocol now has another one than the visit began with
     fired_before: frozenset[str] = frozenset()  # the rig's stimulators, in other sessions of it
@@ -234,7 +235,7 @@ def prepare_visit(
     return Visit(
         out, protocol, subject, launch, history, phases, stimuli, sounds=sounds,
         journal_sizes=person.journal_sizes, replaces=person.replaces,
-        new_folder=not folder.exists(),
+        new_folder=not folder.exists(), met_before=person.met_before(),
         warnings=person.warnings() + changed,
         other_wording=named.texts != protocol.wording.texts,
         fired_before=frozenset(person.fired_before() & rig.stimulators.keys()),

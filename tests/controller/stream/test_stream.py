@@ -130,7 +130,7 @@ def test_a_reader_that_never_reads_holds_up_nothing(clock, port, connect):
     assert 0 < heard < 30_000
 
 
-def test_a_port_in_use_is_a_warning_until_it_is_free(room, port):
+def test_in_a_rehearsal_a_port_in_use_is_a_warning_until_it_is_free(room, port):
     def findings():
         return [(c.status, c.bars) for c in readiness(room.opened) if c.device == "stream"]
 
@@ -143,6 +143,22 @@ def test_a_port_in_use_is_a_warning_until_it_is_free(room, port):
     assert findings() == [("pass", False)]
     room.close()
     socket.create_server(("127.0.0.1", port)).close()
+
+
+def test_on_a_real_rig_a_port_in_use_bars_until_it_is_retried(room, port, monkeypatch):
+    def real(clock, settings, simulated, name):
+        return EventStream(clock, settings, False, name)
+
+    monkeypatch.setattr("controller.visit.state.EventStream", real)
+    with socket.create_server(("127.0.0.1", port)):
+        room.open()
+        room.make_ready()
+        room.do("mouthpiece", inserted=True)
+        assert "cannot be served" in room.perform()
+        (blocker,) = room.view()["visit"]["now"]["blockers"]
+        assert [offer["label"] for offer in blocker["offers"]] == ["Retry", "Overrule"]
+    room.do(**blocker["offers"][0]["action"])
+    assert room.perform() is None
 
 
 def test_the_manual_lists_each_kind_with_fields_that_it_has():

@@ -62,7 +62,9 @@ def test_day_2_is_one_button_with_the_protocol_of_day_1(room):
 
 def test_the_terminal_offers_the_same(room):
     do_day(room, lobby=room.lobby("cue_s=2"))
-    ran = room.pavctl("run", "--out", str(room.out), script=(("Who has come?", "a"),))
+    pick = ("Who has come?", "a")
+    script = (pick, ("was today", ""), pick, ("was today", "yes"))
+    ran = room.pavctl("run", "--out", str(room.out), script=script)
     assert ran.code == 0 and "sub-01: session 2 of days" in ran.said, ran.said
     assert room.history("01/ses-2").headers[0].settings == {"cue_s": 2}
 

@@ -12,10 +12,12 @@ from controller.bus.messages.eye import Calibrated, DriftChecked, Gap, TrackerFa
 from controller.bus.messages.visit import ScreenLent
 from controller.journal.history import History
 from controller.journal.summary import summarise
+from controller.rehearsal import faults
 from controller.rehearsal.operator import SimulatedOperator
 from controller.rehearsal.simulation import prepare_simulation
 from controller.runtime.host import VirtualHost
 from controller.visit.actions import tracker as eye
+from controller.visit.actions.course import Begin
 from controller.visit.checks.readiness import readiness
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
@@ -179,3 +181,15 @@ def test_no_pupil_for_10_s_is_told_and_never_stored_as_zero(session):
     pupil = read_samples(session.launch.folder / attempt.recording.samples)["pupil"]
     assert np.isnan(pupil[-1000:]).all()
     assert session.gaze.pupil is None
+
+
+def test_while_the_tracker_is_down_arming_is_possible_but_not_highlighted(session):
+    def arming():
+        (offer,) = Begin.offers(session)
+        return offer.enabled, offer.usual
+
+    SimulatedOperator().prepare(session, session.upcoming()[0])
+    assert arming() == (True, True)
+    faults.strike(session, "tracker-lost")
+    assert session.supervisor.wait(lambda: not session.supervisor.working(TRACKER), 10)
+    assert arming() == (True, False)

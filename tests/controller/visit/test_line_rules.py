@@ -544,3 +544,16 @@ def test_a_practice_dose_cannot_cost_the_last_run(make_room):
     room.do("mouthpiece", inserted=True)
     assert "too little" in room.ask("practice", line="juice")
     room.do("practice", line="neutral")
+
+
+def test_a_passed_weigh_check_is_no_tick_for_the_next_participant(room):
+    def weighed():
+        return room.view()["visit"]["lines"][0]["weighed"]
+
+    room.open()
+    room.make_ready("juice")
+    room.do("dispense", line="juice")
+    room.do("weigh", line="juice", grams="1.88")
+    assert weighed()["passed"]
+    room.open("02")
+    assert weighed() is None

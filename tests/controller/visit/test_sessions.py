@@ -31,7 +31,7 @@ def test_the_tubes_stay_a_persons_own_for_the_day(room, tmp_path):
     do_visit(room, session="1")
     assert room.opened.gate.total_ml > 1.5
     (tmp_path / "other.py").write_text(PLAN.replace('"two"', '"other"'))
-    room.open(session="1", lobby=room.lobby(protocol=str(tmp_path / "other.py")))
+    room.open(session="1", lobby=room.lobby(protocol=str(tmp_path / "other.py")), confirmed=True)
     assert steps_needed(room) == set() and room.opened.gate.total_ml == 0
 
     with mock.patch("controller.rig.launch.wall_time", lambda: wall_time() + timedelta(days=1)):

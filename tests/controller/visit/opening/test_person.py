@@ -6,6 +6,8 @@ from unittest import mock
 
 import pytest
 
+from controller.cli.prompts import Prompter
+from controller.console.lobby import Question
 from controller.export.dataset import export
 from controller.journal.folders import list_visits
 from controller.journal.history import History
@@ -14,6 +16,7 @@ from controller.visit.opening.person import Person
 from devices.clock import sleep
 from devices.gate.doses import Train
 from labfiles.errors import Refused
+from labfiles.layout import report_path
 from testbed.faces import PLAN, RIG
 
 STIMULATOR = """
@@ -64,7 +67,7 @@ def first_task(make_room, when=NOON):
 def second_task(room, when, session="1"):
     (other := room.rig_file.with_name("other.py")).write_text(SHOCKS.replace('"two"', '"other"'))
     with at(when):
-        room.open(session=session, lobby=room.lobby(protocol=str(other)))
+        room.open(session=session, lobby=room.lobby(protocol=str(other)), confirmed=True)
     return room.opened.launch.other_visits_ml, room.opened.launch.other_visits_stimuli
 
 
@@ -155,3 +158,51 @@ def test_a_damaged_set_up_may_have_had_a_participant(make_room):
     journal.write_bytes(journal.read_bytes().partition(b"\n")[0] + b"\n")
     room.open(anew=True)
     assert {check.step for check in room.opened.blockers() if check.line} == {"new_tube"}
+
+
+@pytest.mark.parametrize("face", ["console", "terminal"])
+def test_a_former_holders_report_and_tables_go_as_the_id_passes(set_up, face):
+    def exported():
+        return report_path(room.out, "01").exists(), list(room.out.rglob("*_stimulation.tsv"))
+
+    room, seen = set_up, []
+    room.close()
+    export(room.out)
+    assert all(exported())
+    if face == "console":
+        room.open(anew=True)
+        seen.append(exported())
+    else:
+        look = ("new once it is fitted", lambda: seen.append(exported()) or "quit\n")
+        room.run(look, more=(room.protocol, "--anew"))
+    assert seen == [(False, [])]
+
+
+def test_a_typed_id_takes_over_no_tubes_for_a_further_task_unasked(make_room):
+    room = first_task(make_room)
+    (other := room.rig_file.with_name("other.py")).write_text(SHOCKS.replace('"two"', '"other"'))
+    with pytest.raises(Question, match=r"began two on 2030-05-06 12:00\. Is this the same person"):
+        room.open(session="1", lobby=room.lobby(protocol=str(other)))
+
+
+@pytest.fixture
+def at_a_terminal(monkeypatch):
+    monkeypatch.setattr(Prompter, "on_terminal", property(lambda _: True, lambda *_: None), False)
+    monkeypatch.setattr("controller.cli.prompts._forget_typing", lambda: None)
+
+
+def test_the_last_command_run_again_for_another_person_gives_nothing(room, at_a_terminal):
+    room.open()
+    room.make_ready()
+    room.do("mouthpiece", inserted=True)
+    assert room.perform() is None
+    ran = room.run(("same person", ""), ("same person", "another"))
+    assert (ran.code, room.doses()) == (2, 2) and "ID of their own" in ran.said
+    where = ("Where is it", ""), ("Where is it", "in")
+    ran = room.run(("same person", "same"), *where, *[("Flush line", "later")] * 2)
+    assert (ran.code, room.doses()) == (0, 4)
+
+
+def test_at_a_terminal_enter_names_no_liquid(room, at_a_terminal):
+    ran = room.run(("Does the tip of juice", ""), ("Does the tip of juice", "quit"))
+    assert (ran.code, room.doses()) == (1, 0)
