@@ -75,8 +75,12 @@ def _move_all(out: Path, moves: dict[Labels, Labels]) -> None:
         when = wall_time().isoformat(timespec="seconds")
         ended = replace(decision, excluded=False, reason=f"Renamed to sub-{to}", when=when)
         Exclusions((*exclusions.decisions, replace(decision, subject=to), ended)).save(out)
-    for source, target in moves.items():
-        _move(VisitFolder.at(out, *source).path, VisitFolder.at(out, *target).path)
+    try:
+        for source, target in moves.items():
+            _move(VisitFolder.at(out, *source).path, VisitFolder.at(out, *target).path)
+    except OSError as error:
+        remedy = "Close any program that has it open, and correct what is left again."
+        raise Refused(f"{error.filename} cannot be moved: {error.strerror}.", remedy) from None
     if problems := (outcome := rebuild(out, to)).unreadable + outcome.unwritten:
         raise Refused("The visit was moved, but its export is not whole.", " ".join(problems))
 
@@ -105,8 +109,10 @@ def _require_closed(visits: list[VisitFolder]) -> None:
 
 
 def _move(source: Path, target: Path) -> None:
-    """By way of a third name, since a session's folder may lie inside the one that moves."""
-    moving = source.rename(source.with_name(f"moving-{source.name}"))
+    """In one step, so that a failure hides no visit, unless one folder lies inside the other."""
+    one, other = Path(str(source).lower()), Path(str(target).lower())  # as Windows sees them
+    nested = one.is_relative_to(other) or other.is_relative_to(one) or any(source.glob("ses-*"))
+    moving = source.rename(source.with_name(f"moving-{source.name}")) if nested else source
     for session in moving.glob("ses-*"):
         source.mkdir(exist_ok=True)
         session.rename(source / session.name)

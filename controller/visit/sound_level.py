@@ -5,6 +5,7 @@ from controller.bus.messages.findings import Check
 from controller.bus.messages.sound import LevelConfirmed, SoundOpened, SoundQueued
 from controller.journal.history import History
 from controller.outputs.sound import SoundRecord
+from controller.rig.amplifier import note_set_for
 from controller.visit.operator_text import typed_text
 from controller.visit.state import VisitState
 from labfiles.errors import Refused
@@ -40,12 +41,14 @@ def sound_checks(opened: VisitState, phase: Outline | None) -> list[Check]:
     if not (device := sound_device(opened)):  # its word comes by way of the journal
         return [Check("sound", "warn", "It is being opened.", "Wait.", step="wait", bars=plays)]
     level = confirmed_level(opened.history, device.device)
-    if level and not opened.is_stale(level):
+    if level and not (opened.is_stale(level) or opened.dial_moved):
         setting = f" Setting: {level.setting}" * bool(level.setting)
         message = f"The level on {device.device} was checked with {level.sound}.{setting}"
         return [Check("sound", "pass", message)]
     message = "The sound level has not been checked for this participant."
     message = "The check of the sound level is out of date." if level else message
+    if level and opened.dial_moved:
+        message = "The sound level has since been set for another visit."
     fix = "Turn the amplifier down, play a sound, and raise it until the level is right."
     return [Check("sound", "warn", message, fix, step="check_level", bars=plays)]
 
@@ -58,6 +61,9 @@ def play_sound(opened: VisitState, sound: str = "") -> str:
     if not (name := names.get((sound.strip() or device.sounds[0]).casefold())):
         known = ", ".join(sorted(device.sounds))
         raise Refused(f"There is no sound '{sound}'.", f"The sounds are: {known:.500}.")
+    if opened.dial_moved or not confirmed_level(opened.history, device.device):
+        with opened.clock.blocking():  # the dial is moved even if no level is then confirmed
+            note_set_for(opened.launch.state_folder, None)
     order = SoundQueued(f"check.{len(sounds)}", name, opened.clock.now() + _NOTICE_S)
     supervisor.emit(order)
 
@@ -102,6 +108,9 @@ def confirm_level(opened: VisitState, setting: str = "") -> None:
     if not opened.supervisor.record(event):
         opened.history.others.remove(event)
         raise Refused("The journal did not take the level check.", "Try again.")
+    with opened.clock.blocking():
+        note_set_for(opened.launch.state_folder, opened.identity)
+    opened.dial_moved = False
 
 
 def _device(opened: VisitState) -> SoundOpened:

@@ -23,6 +23,7 @@ from controller.journal.progress import progress
 from controller.outputs.sound import SoundRecord
 from controller.preflight import static_checks
 from controller.preflight.supply import TRY_OUT_DOSES, Supply, plan_supply
+from controller.rig.amplifier import set_for_another
 from controller.rig.electrodes import Electrodes
 from controller.runtime.host import Host
 from controller.stream.publisher import EventStream
@@ -77,6 +78,9 @@ class VisitState(RunningRig):
         begun_at = datetime.fromisoformat(self.history.headers[0].started)
         same_sitting = not is_stale(begun_at, self.time_of_day())
         self.tracker_calibration = last_calibration(self.history) if same_sitting else None
+        first = self.history.headers[0]
+        self.identity = f"{self.launch.person} {first.task} {first.started}"  # on any rig
+        self.dial_moved = set_for_another(self.launch.state_folder, self.identity)
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
         self.interruptions = 0  # STOPs, alarms and moves of electrodes, in this launch
         self._noted_at: dict[int, datetime] = {}  # by the id of this launch's event about a level

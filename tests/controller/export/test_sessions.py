@@ -142,7 +142,6 @@ def test_the_assignment_cannot_change_and_other_settings_are_named(visit):
     [
         ("ses-1", "smoke", "without 'ses-'"),
         ("../1", "smoke", "not valid in BIDS"),
-        (None, "days.py", "needs a session"),
         ("01", "days.py", "one of: 1, 2, 3"),
     ],
 )

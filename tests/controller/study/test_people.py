@@ -1,5 +1,7 @@
 """The first page: what is due for each person, the questions before a slip, and its corrections."""
 
+from pathlib import Path
+
 import pytest
 
 from controller.console.lobby import Question
@@ -132,3 +134,19 @@ def test_a_visit_without_its_session_is_moved_by_one_action(room, tmp_path):
     room.lobby().carry_out(command("set_session", subject="01", to="1"))
     assert [path.name for path in (room.out / "sub-01").iterdir() if path.is_dir()] == ["ses-1"]
     do_day(room, session="2")
+
+
+def test_a_correction_that_fails_hides_no_visit(room, monkeypatch):
+    def held_open(source, target):
+        if "sub-01" in target.parts:
+            raise PermissionError(13, "Access is denied", str(source))
+        return rename(source, target)
+
+    do_day(room, "10")
+    lobby, rename = room.lobby(), Path.rename
+    with monkeypatch.context() as patch, pytest.raises(ExplainedError, match="cannot be moved"):
+        patch.setattr(Path, "rename", held_open)
+        lobby.carry_out(command("rename", subject="10", to="01"))
+    assert names(room) == ["sub-10_ses-1"]
+    lobby.carry_out(command("rename", subject="10", to="01"))
+    assert names(room) == ["sub-01_ses-1"]

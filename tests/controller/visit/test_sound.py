@@ -173,6 +173,21 @@ def test_a_level_check_goes_stale_with_or_without_a_restart(room, clock):
         assert room.perform() is None
 
 
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_a_level_check_lapses_once_the_dial_was_set_for_somebody_else(room, confirmed):
+    up_to_the_run(room)
+    room.open("02")
+    room.do("play", sound="beep")
+    if confirmed:
+        room.do("level")
+    room.open(do="resume")
+    assert "set for another visit" in room.perform()
+    room.do("play", sound="beep")
+    room.do("level")
+    room.open(do="resume")
+    assert not room.opened.blockers()
+
+
 def test_the_terminal_asks_for_the_level_check(room):
     ran = room.run(
         ("Play blast?", "other"), ("Which sound", "bang"), ("Play blast?", "play"),
