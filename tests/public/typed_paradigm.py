@@ -59,5 +59,5 @@ def pupil_of_a_rehearsal(out: Path) -> pd.DataFrame:
 
 def slips() -> None:
     """mypy strict refuses an `ignore` that is not needed, so these prove that it sees our types."""
-    pavctl.Deliver("juice", "much")  # type: ignore[arg-type]
+    _ = pavctl.Deliver("juice", "much")  # type: ignore[arg-type]
     pavctl.load(1)  # type: ignore[arg-type]

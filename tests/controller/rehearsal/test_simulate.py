@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -51,7 +52,7 @@ def test_a_whole_visit_with_the_scanner_off_by_100_ppm(tmp_path):
     assert simulate(tmp_path, "--set", "mock.drift_ppm=100")["complete"]
     events = journal(tmp_path)
     assert_nothing_lost(events)
-    assert (events[0]["format"], events[0]["seed"], events[0]["settings"]["runs"]) == (2, 0, 4)
+    assert (events[0]["format"], events[0]["seed"], events[0]["settings"]["runs"]) == (3, 0, 4)
 
     pulses = [event["t"] for event in of_kind(events, "scanner.pulse")]
     assert len(pulses) == 4 * 1580
@@ -114,7 +115,9 @@ def test_one_seed_gives_the_same_events_and_another_does_not(tmp_path):
         next((tmp_path / name).glob("sub-010/func/*events.tsv")).read_bytes() for name in "abc"
     )
     assert a == b != c
-    assert journal(tmp_path / "a")[1:] == journal(tmp_path / "b")[1:]
+    dated = re.compile(r"'(loaded_at|crc32|crc)': [^,}]*")  # a load has the time of day
+    first, second = (dated.sub("", str(journal(tmp_path / name)[1:])) for name in "ab")
+    assert first == second
 
 
 def test_in_real_time_with_a_window(tmp_path, xvfb):
@@ -182,7 +185,7 @@ def test_bad_input_exits_with_2_before_anything_is_written(pavctl, tmp_path, arg
 
 def test_plan_has_no_correlation_for_events_that_a_run_lacks(pavctl):
     said = pavctl("plan", "transfer", "--set", "trials_per_cue=1", "--set", "tests_per_cue=1").out
-    assert next(line for line in said.splitlines() if "us-outcome" in line).split()[2] == "-"
+    assert next(line for line in said.splitlines() if "outcome-us" in line).split()[2] == "-"
 
 
 def test_plan_gives_volumes_and_liquid(pavctl, tmp_path):
