@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from labfiles.errors import BadInput
-from labfiles.text import read_text
+from labfiles.text import decoded, read_bytes
 
 _DECIMAL_COMMA = re.compile(r"(?m)^([ \t]*[\w.-]+[ \t]*=[ \t]*[-+]?)(\d+),(\d+)(?=[ \t]*(#|$))")
 _MOST_KEY_PARTS = 50
@@ -41,7 +41,12 @@ S = TypeVar("S", bound=BaseModel)
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The file's tables, with keys in lower case."""
-    if not (text := read_text(path, limit_mb=1)).strip():
+    return toml_of(read_bytes(path, limit_mb=1), path)
+
+
+def toml_of(content: bytes, path: Path) -> dict[str, Any]:
+    """The tables of a file that has been read already."""
+    if not (text := decoded(content, path)).strip():
         raise BadInput(f"{path} is empty. Was it saved? `pavctl init` writes files to start from.")
     return parse_toml(text, str(path))
 

@@ -15,7 +15,7 @@ from benchmarks.timing.pressing import press_times
 from benchmarks.timing.scores import TARGETS, score
 from benchmarks.timing.stopping import command_times, stop_times
 from controller.cli.output import err, out, print_json, table
-from devices.pumps.records import FOLDER_VARIABLE
+from devices.pumps.connection import FOLDER_VARIABLE
 
 # Ten times the trials, with syringes and a limit to match.
 _ROOMY = (

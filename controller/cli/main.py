@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from controller.cli import commands
+from controller.cli.streams import allow_any_character
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, Refused
 from labfiles.saving import write_remedy
@@ -42,9 +43,7 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when a check failed or a run ended early, 2 on bad input."""
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # a Windows pipe cannot encode every character
-            stream.reconfigure(errors="replace")
+    allow_any_character()
     try:
         first = next(iter(sys.argv[1:] if arguments is None else arguments), None)
         build_app(first)(args=arguments, prog_name="pavctl")

@@ -1,21 +1,28 @@
-"""The `pavctl` program. It loads the commands only after `pump stop` has sent its first STOP."""
+"""The `pavctl` program. `pump stop` reaches the pumps before the commands are loaded."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 
 def start() -> None:
     match [word for word in sys.argv[1:] if word != "--json"]:
         case ["pump", "stop"]:
-            _send_stop(None)
+            _stop(None)
         case ["pump", "stop", "--rig", rig_file]:
-            _send_stop(Path(rig_file))
+            _stop(Path(rig_file))
     from controller.cli.main import main
 
     main()
 
 
-def _send_stop(rig_file: Path | None) -> None:
-    from controller.cli.bench.pump_stop import first_stop
+def _stop(rig_file: Path | None) -> None:
+    """Returns only after an error. The command then tries again, and explains it."""
+    from controller.cli.bench.pump_stop import first_stop, report_stop, stop_everything
+    from controller.cli.streams import allow_any_character
+    from labfiles.errors import ExplainedError
 
     first_stop(rig_file)
+    allow_any_character()
+    with suppress(ExplainedError, OSError):
+        sys.exit(report_stop(stop_everything(rig_file, None), "--json" in sys.argv))

@@ -1,4 +1,7 @@
-"""Stopping the pumps without the pump worker's help, or from outside the controller."""
+"""Stopping the pumps without the pump worker's help, or from outside the controller.
+
+`pavctl pump stop` loads this while a pump may be running, so slow imports come only when needed.
+"""
 
 import functools
 import os
@@ -6,21 +9,19 @@ import signal
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from controller.bus.codec import decode
-from controller.bus.messages.doses import PumpStopped, Stopped
-from controller.bus.messages.stop import SECRET_BYTES, Stop, without_secret
-from controller.bus.wiring import LOOPBACK, TcpWiring
 from controller.rig.folder_lock import LockHolder
 from controller.rig.lock import RigLock
 from devices.clock import Clock, RealClock, sleep, wait_for
 from devices.errors import DeviceError, PortError
 from devices.ports import Port, PortOpener, SerialPort
+from devices.pumps.connection import Connection
 from devices.pumps.families import FAMILIES
-from devices.pumps.line import Line
-from devices.pumps.records import PumpRecords
-from devices.pumps.state import RigState, encode_state, save_state
 from labfiles.errors import BadInput, Refused
+
+if TYPE_CHECKING:
+    from devices.pumps.state import RigState
 
 ANSWER_S = 0.75  # a pump worker that takes longer is killed
 CONFIRM_S = 4.0
@@ -30,13 +31,15 @@ NO_WORD = "Its port does not respond."
 StopResults = dict[str, str | None]  # by line: None if confirmed, or else the problem
 
 
-def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener) -> StopResults:
+def stop_directly(
+    clock: Clock, lines: Mapping[str, Connection], open_port: PortOpener
+) -> StopResults:
     """Open every port at once, and stop each pump on it."""
     results: StopResults = {}
     finished: set[str] = set()
     progress = clock.signal()
 
-    def open_patiently(line: Line) -> Port:
+    def open_patiently(line: Connection) -> Port:
         """A killed process takes a moment to free its port, and another STOP may have it."""
         give_up = clock.now() + _BUSY_S
         while True:
@@ -72,14 +75,17 @@ def stop_directly(clock: Clock, lines: Mapping[str, Line], open_port: PortOpener
 def latch_stop(
     folder: Path,
     reason: str | None,
-    known: RigState | None = None,
-    lines: Mapping[str, Line] | None = None,
-) -> RigState:
+    known: "RigState | None" = None,
+    lines: Mapping[str, Connection] | None = None,
+) -> "RigState":
     """Latch STOP in the folder and in the records of `lines`, while no pump worker holds them.
 
     `known` is the state that it last reported, whose alarms may not have reached the disk.
     Without a `reason`, only those alarms are latched.
     """
+    from devices.pumps.records import PumpRecords
+    from devices.pumps.state import RigState, encode_state, save_state
+
     state, records = known or RigState(), PumpRecords(lines or {})
     with suppress(OSError, BadInput):
         state = records.load(folder)
@@ -95,7 +101,7 @@ def latch_stop(
     return state
 
 
-def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResults:
+def stop_rig(lines: Mapping[str, Connection], folder: Path, reason: str) -> StopResults:
     """`pavctl pump stop`: through each controller that has some of the pumps, and else directly."""
     clock, lock = RealClock(), RigLock(folder, lines)
     results: StopResults = {}
@@ -103,8 +109,6 @@ def stop_rig(lines: Mapping[str, Line], folder: Path, reason: str) -> StopResult
     try:
         holders, answered = lock.take_for_stop(reason), False
         for holder in holders:
-            if not holder.pumps.startswith(LOOPBACK):
-                raise Refused("That rehearsal runs in virtual time.", "Press Ctrl-C there.")
             if (answers := _ask(clock, holder, holder.lines or lock.lines, reason)) is None:
                 served |= holder.ports
                 continue
@@ -130,6 +134,13 @@ def _ask(
     clock: Clock, holder: LockHolder, lines: Collection[str], reason: str
 ) -> StopResults | None:
     """Ask the pump worker to stop. None if it did not answer, and has been killed."""
+    from controller.bus.codec import decode
+    from controller.bus.messages.doses import PumpStopped, Stopped
+    from controller.bus.messages.stop import SECRET_BYTES, Stop, without_secret
+    from controller.bus.wiring import LOOPBACK, TcpWiring
+
+    if not holder.pumps.startswith(LOOPBACK):
+        raise Refused("That rehearsal runs in virtual time.", "Press Ctrl-C there.")
     wiring = TcpWiring(clock)
     try:
         inbox = wiring.inbox("stop")

@@ -13,7 +13,7 @@ from controller.rig.lock import RigLock
 from controller.rig.settings import Rig
 from devices.errors import DeviceError
 from devices.ports import port_identity
-from devices.pumps.records import records_folder
+from devices.pumps.connection import records_folder
 from devices.pumps.state import read_stored
 from devices.triggers.settings import PortPlan
 from labfiles.errors import BadInput

@@ -10,8 +10,7 @@ from pathlib import Path
 import msgspec
 
 from controller.rig.folder_lock import NOTE, RIG_LOCK, FolderLock, LockHolder, noted_holder
-from devices.pumps.line import Line
-from devices.pumps.records import pump_names, records_folder
+from devices.pumps.connection import Connection, pump_names, records_folder
 from labfiles.errors import Refused
 from labfiles.saving import save
 
@@ -27,13 +26,13 @@ def visit_lock(folder: Path) -> FolderLock:
 class RigLock:
     """The lock of a state folder, and those of the real ports of `lines`."""
 
-    def __init__(self, folder: Path, lines: Mapping[str, Line] | None = None) -> None:
+    def __init__(self, folder: Path, lines: Mapping[str, Connection] | None = None) -> None:
         self._locks: dict[Path, FolderLock] = {}
         self.lines: dict[str, str | None] = {}
         self._add(folder, f"Another pavctl is using {folder}.")
         self._add_ports(lines or {})
 
-    def cover(self, lines: Mapping[str, Line]) -> None:
+    def cover(self, lines: Mapping[str, Connection]) -> None:
         """Take the locks of these lines' ports too. If one is refused, nothing changes."""
         before = dict(self._locks), self.lines
         self._add_ports(lines)
@@ -99,7 +98,7 @@ class RigLock:
                     (lock.folder / NOTE).unlink(missing_ok=True)
                 lock.leave()
 
-    def _add_ports(self, lines: Mapping[str, Line]) -> None:
+    def _add_ports(self, lines: Mapping[str, Connection]) -> None:
         names = pump_names(lines)
         self.lines = {line: names.get(line) for line in lines}
         for line, pump in names.items():

@@ -9,6 +9,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from controller.rig import trigger_ports
+from controller.rig.known_pumps import note_pumps
 from controller.rig.signals import compare_signals
 from controller.rig.stream import Stream
 from controller.rig.trigger_ports import MOCK_PORT
@@ -24,7 +25,8 @@ from devices.triggers.codes import Codebook, Named
 from devices.triggers.settings import Markers, PortPlan, TriggerOutput
 from devices.triggers.stimulator import Stimulator
 from labfiles.errors import BadInput
-from labfiles.settings import Settings, check_format, merge, read_toml, validate
+from labfiles.settings import Settings, check_format, merge, toml_of, validate
+from labfiles.text import read_bytes
 
 FORMAT = 1
 _NONE = {"scanner": 'source = "none"', "buttons": 'source = "none"', "tracker": 'kind = "none"'}
@@ -184,13 +186,16 @@ def _compare_lines(both: str, line: Line, other: Line) -> None:
 
 
 def load_rig(path: Path) -> Rig:
-    tables = read_toml(path)
+    content = read_bytes(path, limit_mb=1)
+    tables = toml_of(content, path)
     check_format(tables.get("format", FORMAT), FORMAT, path)
+    identities: dict[str, str | None] = {}
     rig = make_rig(tables, path, path.parent)
     try:  # only this computer can tell that a name and a serial number are one adapter
-        rig.compare_trigger_ports(port_identity)
+        rig.compare_trigger_ports(lambda port: identities.setdefault(port, port_identity(port)))
     except ValueError as error:
         raise BadInput(f"{path}: {error}.") from None
+    note_pumps(path, content, rig.lines, identities)
     return rig
 
 

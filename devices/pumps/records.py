@@ -4,24 +4,18 @@ Each port has a folder in the user's state directory, with a record for each pum
 `state.json` holds the same, and alone holds its mock lines.
 """
 
-import hashlib
-import os
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-from platformdirs import user_state_path
 
-from devices.ports import port_identity
+from devices.pumps.connection import Connection, pump_names, records_folder
 from devices.pumps.ledger import Ledger
-from devices.pumps.line import Line
 from devices.pumps.state import FILE_NAME, RigState, load_state, read_stored
 from labfiles.saving import save
 
 FORMAT = 1
-FOLDER_VARIABLE = "PAVCTL_STATE_DIR"
 
 
 class PumpRecord(msgspec.Struct):
@@ -33,25 +27,10 @@ class PumpRecord(msgspec.Struct):
     ledger: Ledger = msgspec.field(default_factory=Ledger)
 
 
-def records_folder() -> Path:
-    return Path(os.environ.get(FOLDER_VARIABLE) or user_state_path("pavctl", False)) / "ports"
-
-
-def pump_names(lines: Mapping[str, Line]) -> dict[str, str]:
-    """By real line: `PORT/pump-ADDRESS`, which is also its record's path in `records_folder`."""
-    names = {}
-    for name, line in lines.items():
-        if not line.mock and (port := port_identity(line.port)):
-            readable = re.sub(r"[^A-Za-z0-9]+", "-", port).strip("-")[-40:]
-            digest = hashlib.sha256(port.encode()).hexdigest()[:8]
-            names[name] = f"{readable}-{digest}/pump-{line.address}"
-    return names
-
-
 class PumpRecords:
     """The records of these lines' pumps. Saving them needs the `RigLock`."""
 
-    def __init__(self, lines: Mapping[str, Line]) -> None:
+    def __init__(self, lines: Mapping[str, Connection]) -> None:
         self._lines, self._names = lines, pump_names(lines)
         self._saved: dict[str, bytes] = {}
 

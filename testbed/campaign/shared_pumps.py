@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
 
+from devices.pumps.connection import FOLDER_VARIABLE, records_folder
 from devices.pumps.line import Line
-from devices.pumps.records import FOLDER_VARIABLE, records_folder
 from devices.triggers.settings import PortPlan
 
 

@@ -17,7 +17,7 @@ from controller.mocks.settings import Mock
 from controller.rig.settings import mock_rig
 from devices.clock import RealClock, sleep
 from devices.outlets import open_outlet
-from devices.pumps.records import FOLDER_VARIABLE
+from devices.pumps.connection import FOLDER_VARIABLE
 from devices.scanner.emulator import press
 
 SHORT = {"trials_per_run": 2, "lead_in_s": 0.5, "lead_out_s": 0.5, "fractals": 6}

@@ -23,15 +23,38 @@ def stop_everything(rig_file: Path | None, out: Path | None) -> dict[str, str | 
             return _stop_simulations(out)
         rig_file = rig_file or _USUAL_RIG
         from controller.delivery.emergency import stop_rig
-        from controller.rig.settings import load_rig
+        from controller.rig.known_pumps import known_pumps
 
-        return stop_rig(load_rig(rig_file).lines, state_folder(rig_file), _REASON)
+        if (lines := known_pumps(rig_file)) is None:
+            from controller.rig.settings import load_rig
+
+            lines = load_rig(rig_file).lines
+        return stop_rig(lines, state_folder(rig_file), _REASON)
     except BadInput as error:
         told = rig_file and first_stop(rig_file)
         result = "STOP was sent, but NO pump is confirmed" if told else "NO pump was"
         raise BadInput(
             f"{result} stopped: if one is running, cut its power. Then give --rig FILE.\n{error}"
         ) from None
+
+
+def report_stop(results: dict[str, str | None], as_json: bool, latched: bool = True) -> int:
+    """Print what `stop_everything` gave, and return the exit status."""
+    from controller.cli.output import out, print_json
+
+    if as_json:
+        lines = {line: {"stopped": not why, "problem": why} for line, why in results.items()}
+        print_json({"stopped": not any(results.values()), "lines": lines})
+    elif not results:
+        out.print(
+            "There is no pump to stop." + " STOP is latched, and bars any stimulator." * latched
+        )
+    for line, why in () if as_json else results.items():
+        if why:
+            out.print(f"{line}: NOT confirmed stopped. Cut its power. {why}", style="bold red")
+        else:
+            out.print(f"{line}: stopped")
+    return int(any(results.values()))
 
 
 def _stop_simulations(out: Path) -> dict[str, str | None]:

@@ -137,22 +137,11 @@ def flush(
 
 def stop(rig: RigFile = None, folder: SimulationFolder = None, as_json: JsonFlag = False) -> None:
     """STOP every pump now, whether or not pavctl is running. It stays latched until a reset."""
-    from controller.cli.bench.pump_stop import stop_everything
+    from controller.cli.bench.pump_stop import report_stop, stop_everything
 
-    results = stop_everything(rig, folder)
-    if as_json:
-        lines = {line: {"stopped": not why, "problem": why} for line, why in results.items()}
-        print_json({"stopped": not any(results.values()), "lines": lines})
-    elif not results:
-        latched = "" if folder and not rig else " STOP is latched, and bars any stimulator."
-        out.print(f"There is no pump to stop.{latched}")
-    for line, why in () if as_json else results.items():
-        if why:
-            out.print(f"{line}: NOT confirmed stopped. Cut its power. {why}", style="bold red")
-        else:
-            out.print(f"{line}: stopped")
-    if any(results.values()):
-        raise typer.Exit(1)
+    raise typer.Exit(
+        report_stop(stop_everything(rig, folder), as_json, latched=bool(rig or not folder))
+    )
 
 
 def reset(

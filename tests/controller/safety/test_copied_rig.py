@@ -15,9 +15,10 @@ from controller.rig.lock import RigLock
 from controller.rig.settings import load_rig
 from devices.clock import sleep
 from devices.ports import port_identity
+from devices.pumps.connection import records_folder
 from devices.pumps.ledger import Ledger, Weighed, WrongLiquid
 from devices.pumps.line import Line
-from devices.pumps.records import PumpRecords, records_folder
+from devices.pumps.records import PumpRecords
 from devices.pumps.state import RigState, encode_state, save_state
 from labfiles.errors import BadInput, Refused
 from testbed.faces import RIG, Room
