@@ -5,6 +5,7 @@ import importlib
 import operator
 import pkgutil
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import msgspec
 
@@ -25,8 +26,13 @@ for _module in pkgutil.iter_modules(messages.__path__):
 KINDS = {str(kind.__struct_config__.tag): kind for kind in _descendants(Message)}
 EVENTS = {tag: kind for tag, kind in KINDS.items() if issubclass(kind, Event)}
 
-# NumPy scalars, which a lab's plan may well put in a column, go as the numbers they are.
-encode = msgspec.json.Encoder(enc_hook=lambda value: value.item()).encode
+
+def _plain(value: Any) -> object:
+    """A plan may put a NumPy scalar in a column, or a kind of text, such as a trial list's "no"."""
+    return str(value) if isinstance(value, str) else value.item()
+
+
+encode = msgspec.json.Encoder(enc_hook=_plain).encode
 decode: Callable[[bytes], Message] = msgspec.json.Decoder(
     functools.reduce(operator.or_, KINDS.values())
 ).decode

@@ -13,11 +13,13 @@ from labfiles.privacy import without_paths
 from labfiles.saving import save
 
 _REASON = re.compile(r"^(sub-\S+ is excluded(?:, and left out| from the study)): .*", re.DOTALL)
+_MASK_FILE = re.compile(r"\.\w+(?:\.gz)?(?= was resampled to the images' grid)")
+_SCORES_FILE = re.compile(r"^.*\.\w+(?= has no row for )")
 _DATE = re.compile(rb"\s*<dc:date>[^<]*</dc:date>")
 
 
 def clean_old_results(out: Path) -> list[str]:
-    """Format 1 held exclusions' reasons, paths, and dates in figures. Returns the problems."""
+    """Format 1 held reasons, paths, files' names, and dates in figures. Returns the problems."""
     problems = []
     for path in (out / ANALYSES).rglob("results.json"):
         try:
@@ -30,11 +32,16 @@ def clean_old_results(out: Path) -> list[str]:
     return problems
 
 
+def _public(message: str) -> str:
+    message = _SCORES_FILE.sub("A table of scores", _MASK_FILE.sub("", message))
+    return without_paths(_REASON.sub(r"\1.", message))
+
+
 def _clean(path: Path, index: dict[str, Any]) -> None:
     for figure in path.parent.glob("*.svg"):
         if figure.name in index.get("files", ()):
             save(figure, _DATE.sub(b"", figure.read_bytes()))
     for key in index.keys() & {"notes", "warnings"}:
-        index[key] = [without_paths(_REASON.sub(r"\1.", str(one))) for one in index[key]]
+        index[key] = [_public(str(one)) for one in index[key]]
     index["excluded"] = [{"subject": one["subject"]} for one in index.get("excluded", ())]
     save(path, to_json(index | {"format": 2}))

@@ -185,6 +185,9 @@ def _tables(
 
 def _protocol(header: Header) -> dict[str, str]:
     found = _flat(header.settings or {}, "")
+    for key, value in (header.settings or {}).items():
+        if isinstance(value, str) and (copy := header.inputs.get(Path(value).as_posix())):
+            found[f"{key}.content"] = Path(copy).name[:8]  # a list may be edited under its name
     if header.code is not None:
         found["paradigm code"] = _digest(header.code)
     texts = json.dumps(header.wording, sort_keys=True)

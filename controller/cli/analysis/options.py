@@ -37,7 +37,10 @@ Pool = Annotated[bool, Option("--pool", help="Pool visits whose protocols differ
 Masks = Annotated[
     list[Path] | None,
     Option(
-        "--mask", metavar="FILE", help="A region, or an atlas of numbered ones; repeat for more."
+        "--mask",
+        metavar="FILE",
+        help="A region, or an atlas of numbered ones; repeat for more. The file names the region "
+        "in the results: ofc.nii.gz is ofc.",
     ),
 ]
 Bold = Annotated[

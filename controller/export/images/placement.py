@@ -53,8 +53,8 @@ def place(out: Path, source: Source) -> Placement:
     elif source.visit.session and placement.folder not in found:
         placement.problems.append(
             f"Its images seem to be in {' or '.join(found)}, and the visit is in "
-            f"{placement.folder}. Rename that folder and its files, or {source.folder}, so that "
-            "both have one session."
+            f"{placement.folder}. Convert them again under that session. If it is the visit's "
+            "session that is wrong, correct it with `pavctl rename --to-session`."
         )
     else:
         placement.has_images = True

@@ -27,12 +27,13 @@ class FreeText:
         for key, value in fields.items():
             self.add(f"{of} {key}", value)
 
-    def add_table(self, content: bytes) -> None:
+    def add_table(self, content: bytes, of: str = "column") -> None:
         headings, *rows = (line.split("\t") for line in content.decode().split("\n"))
+        self.add("headings of tables", headings)
         for row in rows:
             for heading, cell in zip(headings, row, strict=False):
                 if heading not in STATUS_COLUMNS:
-                    self.add(f"column {heading}", cell)
+                    self.add(f"{of} {heading}", cell)
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -9,13 +9,14 @@ import tomlkit
 from controller.bus.messages.lifecycle import Header
 from controller.export.source import Source
 from controller.study.sharing.draft import Draft
+from controller.study.sharing.trial_list import clean_list, has_list
 from controller.visit.opening.stored_code import FIRST_FILE, stored_code
 from labfiles.layout import bids_label
 from labfiles.privacy import holds_path
 from paradigms.loading import catalogue
 from paradigms.wording import files as wording_files
 
-_PROTOCOL, _WORDING = "protocol.toml", "wording.toml"
+_PROTOCOL, _WORDING, _LIST = "protocol.toml", "wording.toml", "trials.tsv"
 _Texts = tuple[tuple[str, str], ...]  # each file's name and text
 
 
@@ -27,10 +28,10 @@ class Protocols:
         self._visits: dict[str, dict[_Texts, dict[str, None]]] = {}  # by task
 
     def add(self, source: Source) -> None:
+        """Call it after the visit was copied, since a trial list names the copy's pictures."""
         for header in source.working_launches:
-            code = header.code or stored_code(source.folder, source)
             variants = self._visits.setdefault(bids_label(header.task or ""), {})
-            variants.setdefault(tuple(self._files(header, code)), {})[source.visit.name] = None
+            variants.setdefault(tuple(self._files(source, header)), {})[source.visit.name] = None
 
     def write(self) -> None:
         for task, variants in self._visits.items():
@@ -39,11 +40,19 @@ class Protocols:
                 self._draft.write(f"{folder}/visits.txt", "\n".join([*visits, ""]).encode())
                 for name, text in files:
                     self._draft.write(f"{folder}/{name}", text.encode())
-                    if name != _PROTOCOL:
+                    if name not in (_PROTOCOL, _LIST):
                         self._draft.to_read.append(f"{folder}/{name}")
 
-    def _files(self, header: Header, code: str | None) -> Iterator[tuple[str, str]]:
-        settings = header.settings or {}
+    def _files(self, source: Source, header: Header) -> Iterator[tuple[str, str]]:
+        code, settings = header.code or stored_code(source.folder, source), header.settings or {}
+        if has_list(header):
+            settings = settings | {"trials": _LIST}
+            table = clean_list(source, header, self._draft.names)
+            self._draft.free_text.add_table(table, "trial list's column")
+            yield _LIST, table.decode()
+        else:  # it may hold columns that the plan never read, or rows about other people
+            read = (name.partition("-")[2] for name in header.inputs.values())
+            self._draft.left_out.update(f"{name}, which the plan read" for name in read)
         local = [key for key, value in settings.items() if holds_path(value)]
         public = _without_none({key: settings[key] for key in settings if key not in local})
         own_file = code is not None or holds_path(header.paradigm)

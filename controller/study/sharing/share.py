@@ -49,13 +49,17 @@ def share(root: Path, out: Path, keep: Collection[str] = (), progress: Progress 
         raise BadInput("Everybody has withdrawn, so there is nothing to share.")
     _check_journals(root, visits, withdrew)
     target = out.resolve()
-    draft = Draft(target.with_name(f".{target.name}.{os.getpid()}.part"))
-    draft.folder.mkdir(parents=True)
+    # A folder that exists is filled, not replaced: it may be a drive, or the working folder.
+    (place := target if target.exists() else target.parent).mkdir(parents=True, exist_ok=True)
+    draft = Draft(place / f".{target.name}.{os.getpid()}.part")
+    draft.folder.mkdir()
     try:
         _fill(root, draft, visits, withdrew, keep, progress)
-        if target.exists():
-            target.rmdir()
-        draft.folder.rename(target)
+        if place == target:
+            for path in list(draft.folder.iterdir()):
+                path.rename(target / path.name)
+        else:
+            draft.folder.rename(target)
     finally:
         shutil.rmtree(draft.folder, ignore_errors=True)
     subjects = sorted({*layout.people(target), *layout.people(target, layout.DERIVATIVES)})
@@ -88,7 +92,10 @@ def _fill(
         if source.headers and source.header.task:
             headers[visit.name] = source.headers[0]
     protocols.write()
-    people = {*layout.people(root), *(visit.subject for visit in visits)}.difference(withdrew)
+    # Images stay under a mistyped ID when it is corrected, and that person may have withdrawn.
+    people = {visit.subject for visit in visits}
+    others = set(layout.people(root)).difference(people, withdrew)
+    draft.left_out.update(f"sub-{one}, which has no visit" for one in others)
     copy_lab_files(root, people, draft)
     toplevel.write_description(root, headers, draft)
     toplevel.write_participants(root, headers, keep, draft)
@@ -100,6 +107,8 @@ def _fill(
 def _check_target(root: Path, out: Path) -> None:
     if out.resolve().is_relative_to(root.resolve()):
         raise BadInput(f"{out} is inside the dataset.", "Give a folder outside it.")
+    if file := next(filter(Path.is_file, out.parents), None):
+        raise BadInput(f"{file} is a file, and cannot hold {out.name}.", "Give another folder.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise BadInput(
             f"{out} is in use, and is never written over.", "Give a new or empty folder."

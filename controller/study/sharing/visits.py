@@ -41,9 +41,6 @@ def copy_visit(root: Path, visit: VisitFolder, draft: Draft, paths: dict[str, st
                 draft.free_text.add_table(content)
             elif name.endswith(".json"):
                 _list_sidecar(json.loads(content), draft)
-    # Such as a trial list. A spreadsheet may hold notes and its author's name.
-    read = (path.name.partition("-")[2] for path in visit.path.glob("inputs/*"))
-    draft.left_out.update(f"{name}, which the plan read" for name in read)
     if visit.summary in files:
         summary = _public_summary(json.loads(files[visit.summary]), draft, paths)
         draft.write(visit.summary, to_json(summary))

@@ -89,7 +89,7 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
     """One region per mask, or per label of an atlas, on the images' grid."""
     regions: dict[str, Mask] = {}
     for path in paths:
-        image = open_image(path, 3)
+        image, stem = open_image(path, 3), path.name.removesuffix(".gz").rpartition(".")[0]
         with reading(path):
             values = np.nan_to_num(image.get_fdata())
         labels = np.unique(values[values != 0])
@@ -100,9 +100,7 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
                 f"{path} holds fractions or intensities.", "Threshold it to make a mask."
             )
         if not grid.matches(Grid.of(image)):
-            notes.append(
-                f"{path.name} was resampled to the images' grid; both must be in one space."
-            )
+            notes.append(f"{stem} was resampled to the images' grid; both must be in one space.")
             values = resample_img(
                 Grid.of(image).image(values),
                 grid.affine,
@@ -115,7 +113,6 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
             raise BadInput(
                 f"{path} has no voxel inside the images.", "Is it empty, or in another space?"
             )
-        stem = path.name.removesuffix(".gz").rpartition(".")[0]
         for label in labels:
             name = f"{stem}-{label:.0f}" if len(labels) > 1 else stem
             if name in regions:

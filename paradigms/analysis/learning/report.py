@@ -1,9 +1,11 @@
 """`analyze learning`: from a dataset to the fits, what they can tell, and the figure."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -21,6 +23,7 @@ from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.reading.lived import COUNTS
 from paradigms.analysis.results import Results
 
+FIT_CHECKSUM = "fit_crc32"
 PUPIL = "Pupil (%)"
 Parameters = Mapping[str, float]
 _RECOVERY_NOTE = (
@@ -75,6 +78,7 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
         ],
         **recovery_summary(comparison.recovery),
     }
+    summary[FIT_CHECKSUM] = fit_checksum(summary)
     people_table = pd.json_normalize(summary["people"]).join(slopes)
     for model, fit in comparison.fits.items():
         people_table[f"{model}.score"] = fit.scores[0]
@@ -139,6 +143,12 @@ def _counterbalancing(dataset: Dataset, subjects: Sequence[str]) -> Any:
     every = set(dataset.counterbalancing.values())
     usable = len(every) > 1 and set(groups) == every and len(groups) >= 2 * len(every)
     return np.array(groups) if usable else None
+
+
+def fit_checksum(summary: Mapping[str, object]) -> int:
+    """Of what `regressors` takes from a saved fit."""
+    taken = [summary.get(key) for key in ("response", "learning", "candidates", "group")]
+    return zlib.crc32(msgspec.json.encode(taken))
 
 
 def _parameters_of(comparison: Comparison, trials: Trials, at: int) -> dict[str, dict[str, float]]:

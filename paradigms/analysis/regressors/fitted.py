@@ -14,10 +14,11 @@ from labfiles.bids import read_json
 from labfiles.errors import BadInput
 from labfiles.settings import check_format
 from paradigms.analysis.learning.models import MODELS, NONE
-from paradigms.analysis.learning.report import signals_of
+from paradigms.analysis.learning.report import FIT_CHECKSUM, fit_checksum, signals_of
 from paradigms.analysis.learning.task import Learning
 from paradigms.analysis.learning.trials import Trials
 from paradigms.analysis.reading.dataset import Dataset
+from paradigms.analysis.reading.participants import exclusions
 from paradigms.analysis.results import FORMAT, INDEX, analysis_folder, results_folder
 
 RECEIVED = "received"
@@ -94,4 +95,10 @@ def saved_fit(dataset: Dataset, folder: Path | None, wanted: str) -> SavedFit:
             f"{path} is no fit of learning models to the task {dataset.task}.",
             "Give --fit the folder that `pavctl analyze learning` named.",
         )
+    again = "Run `pavctl analyze learning` again."
+    if index.get(FIT_CHECKSUM) != fit_checksum(index):
+        raise BadInput(f"{path} is damaged or edited: it does not fit its checksum.", again)
+    fitted = {one.get("subject") for one in index.get("people", ())}
+    if gone := sorted((exclusions(dataset.root).keys() & fitted).difference(dataset.subjects)):
+        raise BadInput(f"{path} was fitted with sub-{gone[0]}, who is now excluded.", again)
     return fit

@@ -159,7 +159,10 @@ class _RowReader:
         typed = str(self._row[column])
         path = PureWindowsPath(typed)  # which takes either slash
         known = path.suffix.lower() in (*pictures.SUFFIXES, *sounds.SUFFIXES)
-        name = pictures.media_name(typed[: -len(path.suffix)] if known else typed).strip("-_")[-60:]
+        # The name gets published. A folder beside the list is a part of it, as in happy/01.png,
+        # but where a file lies on the lab's computer is not.
+        named = path.name if path.anchor or ".." in path.parts else typed
+        name = pictures.media_name(named.removesuffix(path.suffix * known)).strip("-_")[-60:]
         if typed.casefold() in ("tone", "noise"):
             return Medium("made", name, typed)
         if column == "sound" or path.suffix.lower() in sounds.SUFFIXES:

@@ -161,3 +161,9 @@ def troubled(tmp_path_factory):
     for code in (1, 1, 0):
         data.simulate(*arguments, code=code)
     return data
+
+
+@pytest.fixture(scope="session")
+def everything(tmp_path_factory):
+    """A dataset with every kind of stored file. Copy it before you change it."""
+    return pytest.importorskip("testbed.full_study").record_study(tmp_path_factory.mktemp("zqlab"))

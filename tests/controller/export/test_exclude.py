@@ -143,7 +143,12 @@ def test_an_earlier_releases_results_lose_reasons_paths_and_dates(smoke):
     pooled = "Different protocols are pooled: images is {} for sub-01, but {} for sub-03."
     index = {"format": 1, "analysis": "pupil", "statistics": [{"p": 0.04}], "files": ["a.svg"]}
     private = {
-        "notes": ["sub-02 is excluded, and left out: cyst", "3 rows have no cue."],
+        "notes": [
+            "sub-02 is excluded, and left out: cyst",
+            "3 rows have no cue.",
+            "ofc.nii.gz was resampled to the images' grid.",
+            "Jo's ratings.xlsx has no row for 04.",
+        ],
         "excluded": [{"subject": "02", "reason": "cyst"}],
         "warnings": [pooled.format('"/lab/my cues"', '"C:\\\\lab\\\\cut sho')],
     }
@@ -153,7 +158,12 @@ def test_an_earlier_releases_results_lose_reasons_paths_and_dates(smoke):
     export(smoke.root)
     assert json.loads((folder / "results.json").read_bytes()) == index | {
         "format": 2,
-        "notes": ["sub-02 is excluded, and left out.", "3 rows have no cue."],
+        "notes": [
+            "sub-02 is excluded, and left out.",
+            "3 rows have no cue.",
+            "ofc was resampled to the images' grid.",
+            "A table of scores has no row for 04.",
+        ],
         "excluded": [{"subject": "02"}],
         "warnings": [pooled.format("a local path", "a local path")],
     }

@@ -15,12 +15,14 @@ from PIL.PngImagePlugin import PngInfo
 
 from controller.export.dataset import export
 from controller.study.exclude import exclude
+from controller.study.rename import rename_subject
 from controller.study.sharing.share import share
+from controller.study.status import Status
 from controller.visit.actions import work_up
 from devices.clock import sleep
 from labfiles.errors import BadInput
 from paradigms.loading.catalogue import load_protocol
-from pavctl import load
+from pavctl import load, simulate
 from testbed.faces import Room
 
 nibabel = pytest.importorskip("nibabel")
@@ -47,6 +49,7 @@ def pictures(settings):
     return {"cue": next(iter(read_pictures(settings.folder).values()))}
 
 def plan(settings, subject):
+    read_trials("zqlist.csv")
     for run in (1, 2):
         yield Run("run", run, tr_s=0.5)
         for trial in (1, 2):
@@ -58,7 +61,9 @@ def plan(settings, subject):
 
 PARADIGM = Paradigm("own", Own, plan, pictures)
 """
-WORDS = sorted(set(re.findall(r"zq[a-z]+", Path(__file__).read_text("utf-8"))))
+full_study = pytest.importorskip("testbed.full_study")
+PLANTED = "".join(Path(one).read_text("utf-8") for one in (__file__, full_study.__file__))
+WORDS = sorted(set(re.findall(r"zq[a-z]{3,}", PLANTED)), reverse=True)  # a word before its start
 FUNC = "sub-01/func/sub-01_task-own_run-1"
 ANALYSIS = ("analyze", "behaviour", "--by", "role", "--pool", "--json")
 
@@ -111,8 +116,6 @@ def add_the_labs_files(root):
         timing = {"Columns": ["zqbelt"], "SamplingFrequency": 1, "StartTime": 0}
         described = {"zqbelt": {"Units": "V", "Probe": "zqprobe"}, "Source": "/lab/zqsource.acq"}
         (root / f"{run}_recording-belt_physio.json").write_text(json.dumps(timing | described))
-    (lists := root / "sourcedata/sub-01/inputs").mkdir(exist_ok=True)
-    (lists / "0a1b-list.csv").write_text("zqlist")
     for name in ("sub-01/sub-01_scans.tsv", "sub-01/anat/zqfile.txt", "stimuli/x.txt", "CHANGES"):
         (root / name).write_text("zqstray")
     rows = "".join(f"sub-0{n}\t2{n}\tzqcell\tzqsite\n" for n in range(1, 6))
@@ -136,6 +139,7 @@ def original(tmp_path_factory):
     """03 is excluded, and 04 withdrew. 02's pictures came from another folder."""
     lab = tmp_path_factory.mktemp("zqlab")
     (notes := PngInfo()).add_text("Author", "zqauthor")
+    (lab / "zqlist.csv").write_text("trial,remark\n1,zqunread\n")
     with Room(lab, RIG, PLAN) as room:
         room.protocol = str(shutil.move(room.protocol, lab / "zqplan.py"))
         for subject in ("01", "02", "03", "04"):
@@ -167,10 +171,10 @@ def test_no_typed_word_gets_out_unlisted(root, pavctl, tmp_path, empty):
     listed = set(re.findall("|".join(WORDS), json.dumps(said["free_text"])))
     assert listed == {"zqlevel", "zqsetting", "zqmaker", "zqbelt", "zqsite"}
     assert said["to_read"] == ["code/own/paradigm.py"]
-    assert words_in(copy, copy.rglob("*")) == listed | {"zqcode"}
+    assert words_in(copy, copy.rglob("*")) == listed | {"zqcode", "zqlist"}  # in the code
     assert {"CHANGES", "participants' column remark", "sidecar PatientName"} < {*said["left_out"]}
 
-    assert "list.csv, which the plan read" in said["left_out"]
+    assert "zqlist.csv, which the plan read" in said["left_out"]
     assert (said["withdrew"], said["excluded"]) == (["04"], ["03"])
     assert [row["participant_id"] for row in empty.rows("participants.tsv")] == [
         f"sub-{one}" for one in said["subjects"]
@@ -196,9 +200,53 @@ def test_share_says_what_it_does_not_do_and_changes_nothing(root, pavctl, tmp_pa
     assert files() == before
     for words in ("does not deface", "column level: '1 zqlevel'", "withdrew: sub-04"):
         assert words in result.out
-    for out, said in ((tmp_path / "copy", "in use"), (root / "copy", "inside the dataset")):
+    refused = {"in use": tmp_path / "copy", "inside the dataset": root / "copy"}
+    for said, out in (refused | {"is a file": tmp_path / "copy/README.md/copy"}).items():
         result = pavctl("share", root, out)
         assert (result.code, said in result.err) == (2, True)
+
+
+def test_lists_media_recordings_and_results_give_away_only_the_names_of_conditions(
+    everything, pavctl, tmp_path, empty
+):
+    root = shutil.copytree(everything, tmp_path / "zqdata")
+    fit = ("--cue", "cue", "--outcome", "reinforced", "--column", "rating")
+    assert pavctl("analyze", "learning", root, *fit).code == 0
+    design = ("--format", "bids", "--modulate", "plus:rescorla_wagner.value")
+    assert pavctl("regressors", root, *design, "--out", out := tmp_path / "zqdesign").code == 0
+    chosen = {"zqplus", "zqkind", "zqbeep", "zqquestion", "zqhead", "zqown", "zqchannel"}
+    published = ("*", "sub-*/**/*", "stimuli/**/*", "derivatives/pavctl-analysis/**/*")
+    assert words_in(root, (path for one in published for path in root.glob(one))) == chosen
+    assert words_in(out, out.rglob("*")) <= chosen
+
+    said = json.loads(pavctl("share", root, copy := empty.root, "--json").out)
+    assert set(re.findall("|".join(WORDS), json.dumps(said["free_text"]))) == chosen
+    assert words_in(copy, copy.rglob("*")) == chosen
+    assert said["free_text"]["trial list's column zqhead"] == ["no", "zqown"]
+
+    def shown(dataset):
+        columns = ["planned_onset", "trial_type", "stim_file", "cue", "zqhead", "liquid"]
+        return load(dataset).events[columns].to_csv()
+
+    simulate(copy / "code/trials/protocol.toml", "01", again := tmp_path / "again")
+    assert shown(again) == shown(root)
+
+
+def test_a_list_that_was_edited_between_people_is_another_protocol(tmp_path):
+    for subject, cue_s in (("01", 1), ("02", 2)):
+        (path := tmp_path / "list.csv").write_text(f"cue,cue_s,iti_s\ntone,{cue_s},1\n")
+        settings = {"trials": str(path), "lead_in_s": 1, "lead_out_s": 1}
+        simulate(
+            "trials", subject, tmp_path / "data", settings=settings | {"rig.tracker.kind": "none"}
+        )
+    assert [one.setting for one in Status.read(tmp_path / "data").differences] == ["trials.content"]
+
+
+def test_an_empty_folder_is_filled_and_not_replaced(root, tmp_path, monkeypatch):
+    (tmp_path / "copy").mkdir()
+    monkeypatch.chdir(tmp_path / "copy")
+    share(root, Path())
+    assert Path("participants.tsv").is_file() and not list(Path().glob(".*"))
 
 
 def test_a_withdrawal_holds_however_it_was_recorded(root, tmp_path):
@@ -207,6 +255,15 @@ def test_a_withdrawal_holds_however_it_was_recorded(root, tmp_path):
     with (root / "participants.tsv").open("w") as table:
         table.write("participant_id\texcluded\texclusion_reason\n2\tyes\twithdrawn\n")
     assert share(root, tmp_path / "copy").subjects == ["01"]
+
+
+def test_images_that_stayed_under_a_corrected_id_are_not_shared(root, tmp_path):
+    (root / "sub-03/anat").mkdir()
+    nibabel.save(nibabel.Nifti1Image(np.ones((2, 2, 2)), None), root / "sub-03/anat/sub-03_T1w.nii")
+    rename_subject(root, "03", "07")
+    exclude(root, "07", "", withdrew=True)
+    shared = share(root, tmp_path / "copy")
+    assert shared.subjects == ["01", "02"] and "sub-03, which has no visit" in shared.left_out
 
 
 def test_a_copy_that_fails_leaves_nothing(root, tmp_path):

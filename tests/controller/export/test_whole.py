@@ -1,6 +1,7 @@
 """Each stored file is damaged in turn. A command is then right or names it, and loses nothing."""
 
 import random
+import re
 import shutil
 import warnings
 
@@ -12,6 +13,7 @@ from controller.study.exclude import exclude
 from controller.study.sharing.share import share
 from labfiles.errors import BadInput, Refused
 from paradigms.analysis.reading.dataset import open_dataset
+from paradigms.analysis.regressors.fitted import saved_fit
 from pavctl import load, simulate
 
 PLAN = """
@@ -101,8 +103,45 @@ def cases(files, seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_damage_to_any_file_is_harmless_or_named(study, tmp_path, seed):
     original, right = study
+    assert faults_of(original, right, cases(files_of(original), seed), tmp_path, seed) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_so_is_damage_to_a_list_a_sound_a_signal_an_import_or_a_pairing(everything, tmp_path, seed):
+    root = shutil.copytree(everything, tmp_path / "original")
+    right = {one: one(root)[0] for one in (loading, analysing, sharing)}
+    kinds = ("/inputs/", ".wav", "/signal-", "/imported/", "pairs.json", "recording-recorder")
+    chosen = [one for one in cases(files_of(root), seed) if any(kind in one[0] for kind in kinds)]
+    assert all(any(kind in name for name, _ in chosen) for kind in kinds)
+    assert faults_of(root, right, chosen, tmp_path, seed) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_regressors_from_a_damaged_fit_are_right_or_name_it(everything, pavctl, tmp_path, seed):
+    root = shutil.copytree(everything, tmp_path / "data")
+    pavctl(
+        "analyze", "learning", root, "--cue", "cue", "--outcome", "reinforced", "--column", "rating"
+    )
+    (path,) = root.rglob("results.json")
+    good, dataset = path.read_bytes(), open_dataset(root)
+
+    def fit():
+        return saved_fit(dataset, None, "value")
+
+    right, rng = fit(), random.Random(seed)
+    digit = re.search(rb'"group".*?"alpha": 0\.(\d)', good, re.DOTALL).start(1)
+    versions = [damaged(good, how, rng) for how in ("emptied", "cut", *["changed"] * 100)]
+    for content in [*versions, good[:digit] + bytes([good[digit] ^ 1]) + good[digit + 1 :]]:
+        path.write_bytes(content)
+        try:
+            assert fit() == right
+        except BadInput as error:
+            assert path.name in str(error)
+
+
+def faults_of(original, right, damages, tmp_path, seed):
     good, root, faults = files_of(original), tmp_path / "data", []
-    for name, how in cases(good, seed):
+    for name, how in damages:
         shutil.rmtree(root, ignore_errors=True)
         shutil.copytree(original, root)
         (root / name).write_bytes(damaged(good[name], how, random.Random(f"{seed}{how}{name}")))
@@ -122,7 +161,7 @@ def test_damage_to_any_file_is_harmless_or_named(study, tmp_path, seed):
         others = (one for one in good if one != name and not one.startswith(".pavctl/"))
         others = (one for one in others if not (is_the_labs(name) and is_the_labs(one)))
         faults += [(name, how, "lost", one) for one in others if now.get(one) != good[one]]
-    assert faults == []
+    return faults
 
 
 def is_named(name, said):

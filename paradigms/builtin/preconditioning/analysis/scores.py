@@ -97,7 +97,7 @@ def _scores(
             f"{path} has no column {'that was chosen' if chosen else 'of numbers'} beside {key}.",
             "Add the scores, or name their column with --score-column.",
         )
-    note = f"The scores used from {path.name} are: {', '.join(one.name for one in used)}."
+    note = f"The scores used are: {', '.join(one.name for one in used)}."
     if dates := [one.name for one in scores if not chosen and _is_date(one)]:
         note += f" Left out as dates: {', '.join(dates)}."
     notes.append(note + ("" if chosen else " Choose with --score-column."))

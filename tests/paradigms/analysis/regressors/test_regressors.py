@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import nibabel
 import numpy as np
@@ -10,6 +11,9 @@ from nilearn.glm.first_level import FirstLevelModel
 from scipy import io, stats
 
 from controller.cli.main import main
+from labfiles.errors import BadInput
+from paradigms.analysis.reading.dataset import open_dataset
+from paradigms.analysis.regressors.fitted import saved_fit
 
 QUICK = ["rig.tracker.kind=none", "us=stimulator", "cue_s=2", "iti_min_s=2", "iti_max_s=6"]
 STEM = "sub-01_ses-1_task-threat_run-1"
@@ -103,6 +107,14 @@ def test_a_dropped_shock_and_a_scan_that_does_not_count_are_left_out(pavctl, stu
     sidecar.write_text(json.dumps(json.loads(sidecar.read_text()) | {"Counts": False}))
     assert len(written(pavctl, copy, tmp_path / "fsl", "fsl")["scans"]) == 2
     assert len(np.loadtxt(tmp_path / "fsl" / f"{STEM}_us.txt")) == 4
+
+
+def test_a_fit_with_somebody_who_is_now_excluded_is_refused(pavctl, study, tmp_path):
+    shutil.copytree(study, copy := tmp_path / "copy")
+    dataset = replace(open_dataset(copy), subjects=["02"])
+    assert pavctl("exclude", copy, "--subject", "01", "--withdrew").code == 0
+    with pytest.raises(BadInput, match="sub-01, who is now excluded"):
+        saved_fit(dataset, None, "value")
 
 
 @pytest.mark.parametrize(
