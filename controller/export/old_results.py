@@ -9,7 +9,7 @@ from controller.export.tsv import to_json
 from labfiles.bids import read_json
 from labfiles.errors import BadInput
 from labfiles.layout import ANALYSES
-from labfiles.privacy import without_paths
+from labfiles.privacy import with_public_images, without_paths
 from labfiles.saving import save
 
 _REASON = re.compile(r"^(sub-\S+ is excluded(?:, and left out| from the study)): .*", re.DOTALL)
@@ -24,7 +24,7 @@ def clean_old_results(out: Path) -> list[str]:
     for path in (out / ANALYSES).rglob("results.json"):
         try:
             if (index := read_json(path)).get("format") == 1 and "analysis" in index:
-                _clean(path, index)
+                _clean(path, with_public_images(index, out))
         except BadInput as error:
             problems.append(f"{error.cause} Remove it, and run that analysis again.")
         except OSError as error:

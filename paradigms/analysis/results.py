@@ -13,7 +13,7 @@ import msgspec
 from labfiles.bids import read_json
 from labfiles.errors import BadInput
 from labfiles.layout import ANALYSES
-from labfiles.privacy import without_paths
+from labfiles.privacy import with_public_images, without_paths
 from labfiles.saving import save
 from labfiles.settings import check_format
 from paradigms.analysis.findings import Finding as Finding
@@ -134,7 +134,8 @@ def save_results(
             if path.relative_to(folder).as_posix() in stale:
                 path.unlink()
     # The index goes first, so that a folder left half written is still known to be ours.
-    save(folder / INDEX, msgspec.json.format(msgspec.json.encode(index, enc_hook=_plain)) + b"\n")
+    public = msgspec.json.encode(with_public_images(index, dataset.root), enc_hook=_plain)
+    save(folder / INDEX, msgspec.json.format(public) + b"\n")
     for name, content in files.items():
         save(folder / name, content)
     if out is None:

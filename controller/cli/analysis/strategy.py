@@ -1,6 +1,7 @@
 """`pavctl analyze strategy`: the rule-to-memory models, from a dataset or from trial tables."""
 
 from collections import Counter
+from os.path import commonprefix
 from pathlib import Path
 from typing import Annotated
 
@@ -93,9 +94,13 @@ def strategy(
 
 
 def _named(tables: list[Path]) -> dict[str, list[Path]]:
-    """People go by their file's name, or by its path where names are alike."""
+    """People go by their file's name, or where names are alike by the part of its path that differs."""
     for path, count in Counter(path.resolve() for path in tables).items():
         if count > 1:
             raise BadInput(f"{path} is given twice.", "Give each person's table once.")
     alike = len({path.stem for path in tables}) < len(tables)
-    return {str(path) if alike else path.stem: [path] for path in tables}
+    if not alike:
+        return {path.stem: [path] for path in tables}
+    parts = [path.resolve().parts for path in tables]
+    shared = len(commonprefix(parts))
+    return {"/".join(own[shared:]): [path] for own, path in zip(parts, tables, strict=True)}

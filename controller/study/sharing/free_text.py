@@ -7,6 +7,7 @@ from labfiles.layout import MISSING
 from paradigms.plan.steps import STATUS_COLUMNS
 
 _NUMBER = re.compile(r"[-+]?\d{1,6}(\.\d*)?([eE][-+]?\d+)?")  # more digits may be a date or an ID
+_OURS = (*STATUS_COLUMNS, "scale_path")  # columns that nobody typed
 
 
 class FreeText:
@@ -32,7 +33,7 @@ class FreeText:
         self.add("headings of tables", headings)
         for row in rows:
             for heading, cell in zip(headings, row, strict=False):
-                if heading not in STATUS_COLUMNS:
+                if heading not in _OURS:
                     self.add(f"{of} {heading}", cell)
 
 

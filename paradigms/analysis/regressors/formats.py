@@ -28,6 +28,7 @@ _ENTITIES = {
     "ses": "session",
     "sub": "subject",
 }
+_MAT_TITLE = b"MATLAB 5.0 MAT-file".ljust(116)  # in place of SciPy's, which has the date
 
 
 def named(design: pd.DataFrame) -> pd.DataFrame:
@@ -88,7 +89,7 @@ def spm(design: pd.DataFrame, _: Dataset) -> Files:
             "orth": _cells(0.0 for _own in conditions),
         }
         savemat(file := io.BytesIO(), content)
-        files[f"{stem}_conditions.mat"] = file.getvalue()
+        files[f"{stem}_conditions.mat"] = _MAT_TITLE + file.getvalue()[len(_MAT_TITLE) :]
     return files
 
 

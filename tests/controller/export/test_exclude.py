@@ -150,6 +150,7 @@ def test_an_earlier_releases_results_lose_reasons_paths_and_dates(smoke):
             "Jo's ratings.xlsx has no row for 04.",
         ],
         "excluded": [{"subject": "02", "reason": "cyst"}],
+        "settings": {"images": [str(smoke.root / "a/b.nii"), "C:\\x\\sub-1.nii", "/x/Jo.nii"]},
         "warnings": [pooled.format('"/lab/my cues"', '"C:\\\\lab\\\\cut sho')],
     }
     (folder / "results.json").write_text(json.dumps(index | private))
@@ -165,6 +166,7 @@ def test_an_earlier_releases_results_lose_reasons_paths_and_dates(smoke):
             "A table of scores has no row for 04.",
         ],
         "excluded": [{"subject": "02"}],
+        "settings": {"images": ["a/b.nii", "sub-1.nii", "a local path"]},
         "warnings": [pooled.format("a local path", "a local path")],
     }
     assert (folder / "a.svg").read_text() == "<svg></svg>"

@@ -88,6 +88,7 @@ def test_fsl_gets_centred_modulators_brief_shocks_and_both_parts_of_a_run(pavctl
 def test_spm_gets_the_fields_of_a_file_of_multiple_conditions(pavctl, study, tmp_path):
     written(pavctl, study, tmp_path, "spm", "cue_offset:received", "cue_offset:value")
     found = io.loadmat(tmp_path / f"{STEM}_conditions.mat")
+    assert found["__header__"] == b"MATLAB 5.0 MAT-file"  # and no date
     assert [one[0] for one in found["names"][0]] == ["csminus", "csplus", "cue_offset", "us"]
     for name in ("names", "onsets", "durations", "orth"):
         assert (found[name].shape, found[name].dtype) == ((1, 4), object)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import nibabel
 import numpy as np
@@ -76,6 +77,8 @@ def test_each_is_decoded_where_it_was_planted_and_nowhere_else(pavctl, group, ma
     best = min(tested, key=lambda row: row["p"])
     assert best["p_corrected"] == pytest.approx(len(tested) * best["p"]) and best["p"] < 0.001
     assert tests["value: value"]["effect_size_low"] > 1
+    saved = (Path(report["folder"]) / "results.json").read_text()
+    assert '"derivatives/fmriprep/sub-1/' in saved and group.name not in saved
     assert "B-splines" in report["methods"] and "missing for 4 of" in report["methods"]
     assert not [name for name in report["files"] if "published" in name]
     assert tests["nothing: value with rating_change"]["n"] == 4
