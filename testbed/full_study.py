@@ -9,8 +9,8 @@ from pathlib import Path
 import nibabel
 import numpy as np
 import openpyxl
-import soundfile
 from PIL import Image
+from scipy.io import wavfile
 
 from controller.export.dataset import export
 from controller.export.source import Source
@@ -67,7 +67,7 @@ def _write_list(lab: Path) -> None:
     for name in ("zqhome/zqplus.png", "zqkind/minus.png"):
         (lab / name).parent.mkdir()
         Image.new("RGB", (8, 8), "red" if "plus" in name else "blue").save(lab / name)
-    soundfile.write(lab / "zqhome/zqbeep.wav", np.sin(np.arange(4800)) / 10, 48_000)
+    wavfile.write(lab / "zqhome/zqbeep.wav", 48_000, np.sin(np.arange(4800)) / 10)
     book = openpyxl.Workbook()
     book.properties.creator = "zqauthor"
     book.create_sheet("zqsheet").append(["zqaside"])

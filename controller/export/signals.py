@@ -39,7 +39,7 @@ def signal_files(
             damage.append(
                 f"{path} is damaged: {problem}. Restore it from a copy. If there is none, rename "
                 f"it to {accepted_name(path).name}: what is left then replaces the exported "
-                "recording."
+                "recording. If it is gone, make an empty file of that name."
             )
         low, high = attempt.start.t - _MARGIN_S, attempt.last_heard + _MARGIN_S
         samples = samples[(samples["t"] >= low) & (samples["t"] <= high)]

@@ -125,6 +125,7 @@ class Subject:
             self.damage.append(
                 f"{path} is damaged: {problem}. Restore it from a copy, or fill {attempt.title} "
                 f"from {recording.edf} with `pavctl eye import`. If neither exists, rename it to "
-                f"{accepted_name(path).name}: what is left then replaces the exported recording."
+                f"{accepted_name(path).name}: what is left then replaces the exported recording. "
+                "If it is gone, make an empty file of that name."
             )
         return True

@@ -31,7 +31,10 @@ def rename_subject(out: Path, subject: str, to: str) -> str:
     _move_all(out, moves)
     words = f"sub-{subject} is now sub-{to}."
     if layout.images(out, subject):
-        words += f" Their images are still in sub-{subject}: convert them again under the new ID."
+        words += (
+            f" Their images are still in sub-{subject}: convert them again under the new ID. "
+            "Then remove those, or they will be taken for the images of whoever gets the old ID."
+        )
     return words
 
 

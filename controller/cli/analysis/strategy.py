@@ -1,7 +1,7 @@
 """`pavctl analyze strategy`: the rule-to-memory models, from a dataset or from trial tables."""
 
 from collections import Counter
-from os.path import commonprefix
+from os.path import commonpath
 from pathlib import Path
 from typing import Annotated
 
@@ -94,13 +94,15 @@ def strategy(
 
 
 def _named(tables: list[Path]) -> dict[str, list[Path]]:
-    """People go by their file's name, or where names are alike by the part of its path that differs."""
+    """People go by their file's name, or if names are alike by the end of its path."""
     for path, count in Counter(path.resolve() for path in tables).items():
         if count > 1:
             raise BadInput(f"{path} is given twice.", "Give each person's table once.")
     alike = len({path.stem for path in tables}) < len(tables)
     if not alike:
         return {path.stem: [path] for path in tables}
-    parts = [path.resolve().parts for path in tables]
-    shared = len(commonprefix(parts))
-    return {"/".join(own[shared:]): [path] for own, path in zip(parts, tables, strict=True)}
+    ends = [Path(*path.resolve().parts[1:]) for path in tables]  # without the drive
+    top = commonpath(ends)
+    if len(set(ends)) < len(ends):
+        raise BadInput("Two tables differ only in their drive.", "Rename one.")
+    return {end.relative_to(top).as_posix(): [path] for end, path in zip(ends, tables, strict=True)}
