@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from controller.cli import commands
+from controller.cli.help_layout import StagedCommands
 from controller.cli.streams import allow_any_character
 from devices.errors import DeviceError
 from labfiles.errors import BadInput, Refused
@@ -16,7 +17,12 @@ from labfiles.saving import write_remedy
 
 def build_app(command: str | None = None) -> typer.Typer:
     """If `command` has a module of its name, only that is loaded, which starts it sooner."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        cls=StagedCommands,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+    )
     app.callback()(_root)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [command] if command in names else names:

@@ -5,8 +5,19 @@ from typing import Annotated
 
 import typer
 
+
+def _storable(seed: int) -> int:
+    """Typer's `min` and `max` would print this range in every command's help."""
+    if not 0 <= seed < 2**63:
+        raise typer.BadParameter(f"Give a whole number from 0 to {2**63 - 1}.")
+    return seed
+
+
 ProtocolName = Annotated[
-    str, typer.Argument(metavar="[PROTOCOL]", help="A built-in name or a TOML file.")
+    str,
+    typer.Argument(
+        metavar="PROTOCOL", help="A built-in name, a protocol's .toml, or a paradigm's .py file."
+    ),
 ]
 SubjectId = Annotated[
     str, typer.Option("--subject", metavar="ID", help="Letters and digits; kept as typed.")
@@ -21,9 +32,7 @@ TaskName = Annotated[
 OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="The BIDS dataset.")]
 Seed = Annotated[
     int,
-    typer.Option(
-        "--seed", min=0, max=2**63 - 1, metavar="N", help="With the ID, fixes the design."
-    ),
+    typer.Option("--seed", callback=_storable, metavar="N", help="With the ID, fixes the design."),
 ]
 Assignments = Annotated[
     list[str] | None,

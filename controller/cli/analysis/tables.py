@@ -149,7 +149,7 @@ def pupil(
 def own(
     folder: Folder,
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Which one, if there are several.")
+        str | None, typer.Argument(metavar="NAME", help="Which one, if there are several.")
     ] = None,
     paradigm: Source = None,
     subjects: Subjects = None,

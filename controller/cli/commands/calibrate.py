@@ -83,7 +83,7 @@ def check(
     rig: RigFile = None,
     balance: BalanceMake = None,
     balance_port: BalancePort = None,
-    doses: Annotated[int, typer.Option(min=2, max=30)] = 3,
+    doses: Annotated[int, typer.Option(min=2, max=30, help="How many to weigh.")] = 3,
     signed: Signed = "",
     simulate: Simulate = False,
     folder: SimulationFolder = None,
@@ -100,7 +100,7 @@ def check(
 
 
 def show(
-    line: Annotated[str | None, typer.Argument(metavar="[LINE]", help="All if not given.")] = None,
+    line: Annotated[str | None, typer.Argument(metavar="LINE", help="All if not given.")] = None,
     rig: RigFile = None,
     simulate: Simulate = False,
     folder: SimulationFolder = None,

@@ -26,7 +26,10 @@ def check(
     rig: Annotated[Path, typer.Option(metavar="FILE", help="The rig file.")],
     protocol: Annotated[
         str | None,
-        typer.Argument(metavar="[PROTOCOL]", help="Also check that the rig can carry this out."),
+        typer.Argument(
+            metavar="PROTOCOL",
+            help="A name, .toml or .py file that the rig must be able to carry out.",
+        ),
     ] = None,
     assignments: Assignments = None,
     interactive: Annotated[

@@ -20,9 +20,9 @@ def console(
     protocols: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[PROTOCOL]...",
-            help="Offer these alone. Otherwise: protocol*.toml beside the rig file, and the "
-            "built-in ones.",
+            metavar="PROTOCOL",
+            help="Offer these alone: names, .toml or .py files. Otherwise: protocol*.toml beside "
+            "the rig file, and the built-in ones.",
         ),
     ] = None,
     rig: Annotated[Path | None, typer.Option(metavar="FILE", help="The rig to run.")] = None,

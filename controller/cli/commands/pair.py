@@ -19,7 +19,7 @@ def pair(
     pairs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[RUN=IMAGE]...",
+            metavar="RUN=IMAGE",
             help='Such as "run 2=run-03" or "run 1=lost". An image of - takes a decision back.',
         ),
     ] = None,

@@ -33,7 +33,7 @@ def run(
     as_json: JsonFlag = False,
     anew: Annotated[
         bool,
-        typer.Option("--anew", help="Set up a visit that was never begun again, for anyone."),
+        typer.Option("--anew", help="Start afresh a visit that was set up and never begun."),
     ] = False,
     decide: Annotated[
         bool,

@@ -24,7 +24,7 @@ def series(
     changes: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SCAN=NUMBER]...",
+            metavar="SCAN=NUMBER",
             help='Such as "run 2=7" or "run 2, attempt 2=8". A number of - takes one back.',
         ),
     ] = None,
