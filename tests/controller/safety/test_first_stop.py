@@ -56,5 +56,5 @@ def test_stop_is_sent_before_any_heavy_library_is_loaded(tmp_path, words, sent):
         command = [sys.executable, "-c", code, *words.split()]
         ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         lock.leave()
-        assert "import of typer halted" in ended.stderr
+        assert "halted; None in sys.modules" in ended.stderr
         assert bool(inbox.get(clock.now() + (30 if sent else 0.05))) == sent
