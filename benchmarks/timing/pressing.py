@@ -9,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.timing import monitor, ours, press_plan, trials
 from benchmarks.timing.children import above_all, child, first_line
+from benchmarks.timing.one_phase import perform
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
 from controller.rig.folder_lock import state_folder
@@ -59,13 +60,7 @@ def _pavctl(rig: Path, count: int) -> None:
     )
     with OpenVisit(visit, ProcessHost()) as opened:
         opened.set_mouthpiece(True)
-        opened.supervisor.wait(lambda: opened.screen)
-        for check in opened.blockers():
-            opened.overrule(check.key or "", "The monitor is emulated.")
-        opened.begin()
-        opened.supervisor.wait(lambda: opened.history.attempts[-1].flips)
-        print("ready", flush=True)
-        opened.await_end()
+        perform(opened)
 
 
 def _peer(folder: Path, button_port: str, pump_port: str) -> None:

@@ -20,6 +20,7 @@ import numpy as np
 
 from benchmarks.timing import monitor, sampling_plan
 from benchmarks.timing.children import Child, above_all, child
+from benchmarks.timing.one_phase import perform
 from benchmarks.timing.wires import open_pty
 from controller.bus.messages.base import ENGINE
 from controller.rig.settings import make_rig
@@ -122,13 +123,7 @@ def _pavctl(gauge: bool, port: str, count: int) -> None:
     protocol = load_protocol(sampling_plan.__file__, {"gauge": gauge, "changes": count})
     visit = prepare_visit(protocol, Subject("01"), folder / "data", rig, folder / "state")
     with OpenVisit(visit, ProcessHost()) as opened:
-        opened.supervisor.wait(lambda: opened.screen)
-        for check in opened.blockers():
-            opened.overrule(check.key or "", "The monitor is emulated.")
-        opened.begin()
-        opened.supervisor.wait(lambda: opened.history.attempts[-1].flips)
-        print("ready", flush=True)
-        opened.await_end()
+        perform(opened)
 
 
 def _peer(port: str) -> None:

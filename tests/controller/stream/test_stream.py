@@ -1,9 +1,7 @@
 """The read-only stream, as other programs read it."""
 
 import json
-import os
 import re
-import shutil
 import socket
 import subprocess
 import sys
@@ -22,6 +20,7 @@ from controller.stream.publisher import FIELDS, EventStream
 from controller.visit.checks.readiness import readiness
 from devices.display.scene import Scene
 from testbed.faces import RIG, Room
+from testbed.loopback import run_lsl_script
 
 ROOT = Path(__file__).parents[3]
 MANUAL = (ROOT / "docs/outputs.md").read_text(encoding="utf-8")
@@ -206,16 +205,7 @@ stream.close()
 
 
 def test_lsl_carries_the_same_messages_and_is_found_on_loopback_alone():
-    """LSL binds its data port to every interface, so this runs where loopback is the only one."""
-    pytest.importorskip("pylsl")
-    alone = ["unshare", "--map-root-user", "--net"]
-    if not shutil.which("unshare") or subprocess.run([*alone, "true"]).returncode:
-        pytest.skip("This system gives a process no network of its own.")
-    env = {key: value for key, value in os.environ.items() if key != "LSLAPICFG"}
-    ran = subprocess.run(
-        [*alone, sys.executable, "-c", _LSL_READER],
-        cwd=ROOT, env=env, capture_output=True, text=True, timeout=120,
-    )  # fmt: skip
+    ran = run_lsl_script(_LSL_READER)
     assert ran.returncode == 0, ran.stderr
     message, age_s, searched_on = json.loads(ran.stdout)
     assert (message["format"], message["kind"], message["button"]) == (1, "button.press", 3)

@@ -1,13 +1,8 @@
 """The LSL inlet against the real library, where loopback is the only network."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
-import pytest
+from testbed.loopback import run_lsl_script
 
 _SCRIPT = """
 import fcntl, json, socket, struct, subprocess, sys
@@ -51,15 +46,7 @@ print(json.dumps(found | {"killed": cause(lambda: inlet.read(clock.now() + 1))})
 
 
 def test_an_inlet_keeps_the_senders_stamps_and_names_each_fault():
-    pytest.importorskip("pylsl")
-    alone = ["unshare", "--map-root-user", "--net"]
-    if not shutil.which("unshare") or subprocess.run([*alone, "true"]).returncode:
-        pytest.skip("This system gives a process no network of its own.")
-    env = {key: value for key, value in os.environ.items() if key != "LSLAPICFG"}
-    ran = subprocess.run(
-        [*alone, sys.executable, "-c", _SCRIPT],
-        cwd=Path(__file__).parents[3], env=env, capture_output=True, text=True, timeout=120,
-    )  # fmt: skip
+    ran = run_lsl_script(_SCRIPT)
     assert ran.returncode == 0, ran.stderr
     found = json.loads(ran.stdout)
     assert 100 <= found["age_s"] < 130 and (found["row"], found["channels"]) == ([1.5], 2)
