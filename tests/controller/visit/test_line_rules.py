@@ -391,7 +391,7 @@ def test_advice_on_the_mouthpiece_never_goes_both_ways(room):
 
 def test_a_study_without_pumps_or_a_scanner_never_hears_of_them(make_room):
     rig = 'scanner.source = "none"\n' + RIG.partition("scanner.mock = true")[2]
-    room = make_room(rig=rig, plan=PLAN.replace("yield Deliver", "Deliver"))
+    room = make_room(rig=rig, plan=PLAN.replace("yield Deliver", "# Deliver"))
     said = [room.run(subject="02").said.partition("Trials")[0]]
     room.open()
     room.opened.stop("test")
