@@ -48,11 +48,11 @@ class SampleFile:
 
 def read_records(path: Path, signature: bytes, record: np.dtype[np.void]) -> Samples:
     """All whole records; a crash may have cut the last one short."""
-    data = path.read_bytes()
-    if not signature.startswith(data[: len(signature)]):
+    data = np.fromfile(path, np.uint8)  # NumPy gets its memory faster than `bytes` does
+    if not signature.startswith(data[: len(signature)].tobytes()):
         raise BadInput(
             f"{path} is damaged, or is a file of a later release.",
             "Restore it from a copy, or upgrade pavctl.",
         )
-    body = memoryview(data)[len(signature) :]
+    body = data.data[len(signature) :]
     return np.frombuffer(body, record, len(body) // record.itemsize)

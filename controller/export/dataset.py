@@ -1,6 +1,6 @@
 """Rebuilds a BIDS dataset from its journals."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -148,7 +148,8 @@ def _export_subject(out: Path, subject: Subject, outcome: Outcome) -> None:
     subject.build(names := Names(source, placement))
     with dataset_lock(out):
         owner = Owner(out, source.visit.name, durable=not source.simulated)
-        files, stale = subject.files, owner.stale(subject.files)
+        files: Mapping[str, bytes] = subject.files
+        stale = owner.stale(files)
         damage = damage_problems(out, subject, stale)
         # What can no longer be rebuilt may be the only copy.
         whole = not (subject.unreadable or damage or source.damage)

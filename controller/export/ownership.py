@@ -1,9 +1,9 @@
 """Writing into a dataset that others write in too: only what export wrote is ever replaced."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from controller.export.tsv import Files
 from labfiles.layout import MEDIA
 from labfiles.manifest import Manifest, digest
 from labfiles.saving import save, write_remedy
@@ -41,7 +41,7 @@ class Owner:
         self.foreign: list[Path] = []  # in the way, and left alone
         self.problems: list[str] = []
 
-    def stale(self, files: Files) -> list[str]:
+    def stale(self, files: Mapping[str, bytes]) -> list[str]:
         """The files of an earlier export that are still there, and are not among these."""
         return sorted(n for n in self._stored.files.keys() - files if (self._out / n).exists())
 
@@ -54,7 +54,7 @@ class Owner:
         except OSError:
             return False  # `write` names it
 
-    def write(self, files: Files, *, prune: bool) -> None:
+    def write(self, files: Mapping[str, bytes], *, prune: bool) -> None:
         """With `prune`, files of an earlier export that are not among these are removed."""
         before, lines = self._stored.files, dict(self._stored.lines)
         digests = {name: digest(content) for name, content in files.items()}

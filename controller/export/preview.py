@@ -1,5 +1,6 @@
 """What an export of one visit would give, with nothing written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from controller.export.names import Names
 from controller.export.ownership import Owner
 from controller.export.salvage import damage_problems
 from controller.export.source import Source
-from controller.export.tsv import Files
 from controller.journal.folders import VisitFolder
 from controller.journal.stamp import check_nothing_lost
 
@@ -17,7 +17,7 @@ from controller.journal.stamp import check_nothing_lost
 @dataclass(frozen=True)
 class Preview:
     source: Source
-    files: Files
+    files: Mapping[str, bytes]
     damage: list[str]  # each with its remedy
 
 

@@ -1,6 +1,6 @@
 """Exporting from a damaged visit, when an earlier export may be the better record."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from controller.bus.messages.lifecycle import Closed
@@ -69,7 +69,12 @@ def _may_be_cut(journal: Path) -> bool:
 
 
 def safe_files(
-    out: Path, source: Source, files: Files, *, accepted: bool, names: Names | None = None
+    out: Path,
+    source: Source,
+    files: Mapping[str, bytes],
+    *,
+    accepted: bool,
+    names: Names | None = None,
 ) -> Files:
     """The files to write: the new ones, and once the damage is `accepted`, all but the
     damaged attempts'. What they replace is first copied to `before-damage`."""

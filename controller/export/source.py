@@ -1,5 +1,6 @@
 """One visit's folder in sourcedata, read for export."""
 
+from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
@@ -25,6 +26,7 @@ class Source(History):
     def __init__(self) -> None:
         super().__init__()
         self.log: list[tuple[Event, Place]] = []
+        self._logs: dict[int, list[tuple[Event, Place]]] = defaultdict(list)  # by the attempt's id
         self.task_name: str | None = None  # for the sidecars, if its images have another label
         self.lost_events = 0  # by the gaps in each source's sequence numbers
         self._index: dict[int, int] = {}  # into `log`, by the event's id
@@ -49,7 +51,8 @@ class Source(History):
             return
         place = self.place_now()
         self._index[id(event)] = len(self.log)
-        self.log.append((event, place))
+        self.log.append(entry := (event, place))
+        self._logs[id(place.attempt)].append(entry)
         if isinstance(event, PhaseStart):
             self._launch_of[id(event)] = place.launch
 
@@ -101,6 +104,10 @@ class Source(History):
     def index_of(self, event: Event) -> int:
         """An event's place in `log`."""
         return self._index[id(event)]
+
+    def log_of(self, attempt: Attempt | None) -> list[tuple[Event, Place]]:
+        """The part of `log` in that attempt, or else between the attempts."""
+        return self._logs[id(attempt)]
 
     def latest(self, kind: type[E], before: Event) -> E | None:
         earlier = (self.log[index][0] for index in range(self.index_of(before) - 1, -1, -1))

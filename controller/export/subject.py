@@ -1,4 +1,4 @@
-"""All the files of one visit, made in memory."""
+"""All the files of one visit, made before any is written."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -15,12 +15,13 @@ from controller.export.report.page import render
 from controller.export.report.timelines import Timeline, pupil_of
 from controller.export.signals import signal_files
 from controller.export.source import Source
+from controller.export.spool import Spool
 from controller.export.summary import summary_file
 from controller.export.tables.accounts import account_files
 from controller.export.tables.behaviour import answer_tables
 from controller.export.tables.events import FIRST_COLUMNS, event_metadata, event_rows, has_timeline
 from controller.export.tables.sidecars import table_files, task_metadata
-from controller.export.tsv import Files, to_tsv
+from controller.export.tsv import to_tsv
 from controller.journal.attempt import Attempt
 from controller.journal.markers import marker_records
 from controller.journal.stamp import CHANGED
@@ -42,7 +43,7 @@ class Subject:
     source: Source
     stimuli: Stimuli
     altered: Collection[str] = ()  # the files of its folder that have changed since the last export
-    files: Files = field(default_factory=dict)
+    files: Spool = field(default_factory=Spool)
     damage: list[str] = field(default_factory=list)  # to its eye files and pictures, with remedies
     unreadable: list[str] = field(default_factory=list)  # why it got no report
 

@@ -98,7 +98,7 @@ def summary_file(
     names: Names,
     timelines: Sequence[Timeline],
     answers: Sequence[Answers],
-    files: Files,
+    files: Mapping[str, bytes],
 ) -> Files:
     """`files` are the visit's other files."""
     found, header = deviations.find(source, timelines, names.lost_images), source.header

@@ -3,11 +3,11 @@
 import json
 import math
 import re
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng
 
 from paradigms.plan.steps import Cell
 
@@ -17,7 +17,7 @@ Floats = NDArray[np.floating]
 Files = dict[str, bytes]  # by path from the top of the dataset
 
 _GZIP = 31  # zlib's gzip header has no date and no name
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS = 10_000  # so that they stay in the processor's cache
 
 
 def columns_of(rows: Sequence[Row], first: Sequence[str] = ()) -> list[str]:
@@ -35,12 +35,12 @@ def to_json(content: Mapping[str, object]) -> bytes:
 
 
 def rows_gz(rows: Iterable[Sequence[Cell]]) -> bytes:
-    return zlib.compress(_lines(rows), wbits=_GZIP)
+    return zlib_ng.compress(_lines(rows), wbits=_GZIP)
 
 
 def numbers_gz(columns: Sequence[tuple[Floats, int]]) -> bytes:
     """Columns of (values, decimals). Formatting millions of rows one by one takes seconds."""
-    packer, parts = zlib.compressobj(2, wbits=_GZIP), []
+    packer, parts = zlib_ng.compressobj(2, wbits=_GZIP), []
     for start in range(0, len(columns[0][0]), _CHUNK_ROWS):
         chunk = slice(start, start + _CHUNK_ROWS)
         text = np.hstack([_digits(values[chunk], decimals) for values, decimals in columns])

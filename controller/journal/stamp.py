@@ -36,7 +36,11 @@ class FileMark(msgspec.Struct, array_like=True):
         found = path.stat()
         if not checksum:
             return cls(found.st_size, found.st_mtime_ns, None)
-        return cls(len(content := path.read_bytes()), found.st_mtime_ns, zlib.crc32(content))
+        size = crc32 = 0
+        with path.open("rb") as file:
+            while block := file.read(100_000):
+                size, crc32 = size + len(block), zlib.crc32(block, crc32)
+        return cls(size, found.st_mtime_ns, crc32)
 
     def is_current(self, path: Path) -> bool:
         """Whether the file seems the same. It is read only if its time differs."""

@@ -134,7 +134,7 @@ def _from_journals(out: Path, visit: VisitFolder) -> VisitEntry:
         return _unreadable(visit, error)
     summary = decode_summary(made.files[path], out / path) if path in made.files else None
     state: State = "stale" if Stamp.read(out, visit) else "not_exported"
-    tables = {name: content for name, content in made.files.items() if name.endswith(".tsv")}
+    tables = {name: made.files[name] for name in made.files if name.endswith(".tsv")}
     entry = _entry(visit, "damaged" if made.damage else state, summary)
     return _with_changes(replace(entry, damage=made.damage, fresh=tables), changes)
 

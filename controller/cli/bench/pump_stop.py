@@ -46,9 +46,8 @@ def report_stop(results: dict[str, str | None], as_json: bool, latched: bool = T
         lines = {line: {"stopped": not why, "problem": why} for line, why in results.items()}
         print_json({"stopped": not any(results.values()), "lines": lines})
     elif not results:
-        out.print(
-            "There is no pump to stop." + " STOP is latched, and bars any stimulator." * latched
-        )
+        effect = " STOP is latched, and bars any stimulator." if latched else ""
+        out.print(f"There is no pump to stop.{effect}")
     for line, why in () if as_json else results.items():
         if why:
             out.print(f"{line}: NOT confirmed stopped. Cut its power. {why}", style="bold red")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from controller.export.eye.imported import read_imports
 from controller.export.eye.link_file import accepted_name
 from controller.export.source import Source
-from controller.export.tsv import Array
+from controller.export.tsv import Array, Floats
 from controller.journal.attempt import Attempt
 from devices.sample_file import Samples
 from devices.scanner.pulses import Timebase, fit_timebase
@@ -18,6 +18,7 @@ from devices.tracker.samples import SAMPLE, read_samples
 from labfiles.errors import BadInput
 
 Mask = NDArray[np.bool_]
+_PART_ROWS = 50_000  # placed at a time, which spares memory
 _MARGIN_S = 60.0  # a stamp further than this from its run is damage, or another block's
 
 
@@ -44,9 +45,9 @@ class Trace:
     nominal_hz: int
     clock: TrackerClock
     start_ms: float  # on the tracker's clock
-    x: Array
-    y: Array
-    pupil: Array
+    x: Floats
+    y: Floats
+    pupil: Floats
     sampled: Mask  # False in a gap, where the tracker's word is lacking
     events: list[EyeEvent]  # the tracker's own, from an imported file
     imported: list[str]
@@ -61,7 +62,10 @@ class Trace:
 
     @property
     def times_s(self) -> Array:
-        return self.start_s + np.arange(len(self.pupil), dtype=np.float64) / self.rate_hz
+        times_s = np.arange(len(self.pupil), dtype=np.float64)
+        times_s /= self.rate_hz  # in place, as a long run has millions
+        times_s += self.start_s
+        return times_s
 
     def spans_s(self, where: Mask) -> list[tuple[float, float]]:
         """The onset and duration of each stretch of rows."""
@@ -104,7 +108,8 @@ def during(samples: Samples, attempt: Attempt, clock: TrackerClock) -> Samples:
     low, high = (
         clock.tracker_ms(t) for t in (attempt.start.t - _MARGIN_S, attempt.last_heard + _MARGIN_S)
     )
-    return samples[(samples["tracker_ms"] >= low) & (samples["tracker_ms"] <= high)]
+    within = (samples["tracker_ms"] >= low) & (samples["tracker_ms"] <= high)
+    return samples if within.all() else samples[within]
 
 
 def eye_traces(source: Source, attempt: Attempt, *, with_link: bool = True) -> list[Trace]:
@@ -126,11 +131,14 @@ def eye_traces(source: Source, attempt: Attempt, *, with_link: bool = True) -> l
         start_ms = min(float(layer["tracker_ms"].min()) for layer in layers)
         ends_ms = [float(layer["tracker_ms"].max()) for layer in layers]
         end_ms = max(clock.tracker_ms(attempt.last_heard), *ends_ms)
-        signals = np.full((3, round((end_ms - start_ms) / step_ms) + 1), np.nan)
+        signals = np.full((3, round((end_ms - start_ms) / step_ms) + 1), np.nan, np.float32)
         sampled = np.zeros(signals.shape[1], bool)
         for layer in layers:
-            rows = np.floor((layer["tracker_ms"] - start_ms) / step_ms + 0.499).astype(np.intp)
-            signals[:, rows], sampled[rows] = (layer["x"], layer["y"], layer["pupil"]), True
+            for part in np.array_split(layer, len(layer) // _PART_ROWS + 1):
+                rows = np.floor((part["tracker_ms"] - start_ms) / step_ms + 0.499).astype(np.intp)
+                sampled[rows] = True
+                for signal, name in zip(signals, ("x", "y", "pupil"), strict=True):
+                    signal[rows] = part[name]
         parsed = {e for imported in imports for e in imported.index.events if e.eye == eye}
         traces.append(
             Trace(

@@ -34,7 +34,7 @@ def incidents(source: Source, attempt: Attempt | None, explained: bool = False) 
     An alert mostly repeats another event. It counts only if none is near it, and the attempt has
     no other deviation that has `explained` it. The report lists every alert in any case.
     """
-    log = [(event, place) for event, place in source.log if place.attempt is attempt]
+    log = source.log_of(attempt)
     cause = cause_of_end(attempt) if attempt and attempt.began else None
     found = [flaw for e, place in log if e is not cause for flaw in _judge(source, e, place)]
     if strays := [event for event, place in log if _is_stray(source, event, place)]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from controller.bus.messages.visit import Columns
-from controller.export.eye.samples import Mask, Trace
+from controller.export.eye.samples import Trace
 from controller.export.means import mean_of_known
 from controller.export.recorder.files import Recorded
 from controller.export.tsv import Array
@@ -54,11 +55,16 @@ class Timeline:
 
 
 def pupil_of(trace: Trace, attempt: Attempt, events: Sequence[Columns]) -> Pupil:
-    times_s, seen = trace.times_s, np.isfinite(trace.pupil)
+    seen = np.isfinite(trace.pupil)
     end_s = max(trace.clock.to_scanner.to_scanner(attempt.last_heard), 1 / trace.rate_hz)
-    in_run = (times_s >= 0) & (times_s <= end_s)
-    seconds = times_s[in_run].astype(np.intp)
-    by_second = np.bincount(seconds, seen[in_run]) / np.maximum(np.bincount(seconds), 1)
+    # The first row of each second of the run, and the first after the run.
+    edges = trace.times_s.searchsorted([*range(int(end_s) + 1), np.nextafter(end_s, np.inf)])
+    in_run = np.zeros(len(seen), bool)
+    in_run[edges[0] : edges[-1]] = True
+    edges = edges[: edges.searchsorted(edges[-1]) + 1]  # without empty seconds at the end
+    lost = np.flatnonzero(~seen)
+    rows = np.diff(edges)
+    by_second = (rows - np.diff(lost.searchsorted(edges))) / np.maximum(rows, 1)
     gaps_s = trace.spans_s(in_run & ~trace.sampled)
     if trace.start_s > 0:
         gaps_s.insert(0, (0.0, trace.start_s))
@@ -73,17 +79,18 @@ def pupil_of(trace: Trace, attempt: Attempt, events: Sequence[Columns]) -> Pupil
         coverage,
         [gap for gap in gaps_s if gap[1] >= _SHORTEST_GAP_S],
         by_second,
-        _epochs(trace, seen, np.array([row["onset"] for row in events], dtype=np.float64)),
+        _epochs(trace, lost, np.array([row["onset"] for row in events], dtype=np.float64)),
         trace.imported,
     )
 
 
-def _epochs(trace: Trace, seen: Mask, onsets_s: Array) -> Array:
+def _epochs(trace: Trace, lost: NDArray[np.intp], onsets_s: Array) -> Array:
     """Nothing is interpolated, and the lid's movement around a blink is left out."""
     rows = np.rint((onsets_s[:, None] + EPOCH_S - trace.start_s) * trace.rate_hz).astype(np.intp)
-    pad, lost, last = round(_BLINK_PAD_S * trace.rate_hz), np.cumsum(~seen), len(seen) - 1
-    clear = lost[np.clip(rows + pad, 0, last)] == lost[np.clip(rows - pad, 0, last)]
+    pad, last = round(_BLINK_PAD_S * trace.rate_hz), len(trace.pupil) - 1
+    before, after = (lost.searchsorted(np.clip(rows + by, 0, last), "right") for by in (-pad, pad))
+    clear = before == after
     usable = clear & (rows >= 0) & (rows <= last)
-    cut = np.where(usable, trace.pupil[np.clip(rows, 0, last)], np.nan)
+    cut = np.where(usable, trace.pupil[np.clip(rows, 0, last)].astype(float), np.nan)
     change: Array = 100 * (cut / mean_of_known(cut[:, EPOCH_S <= 0].T)[:, None] - 1)
     return change

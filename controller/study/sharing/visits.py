@@ -58,11 +58,11 @@ def _undamaged(root: Path, visit: VisitFolder) -> tuple[Source, Files]:
     if problems := made.damage + changes:
         raise BadInput(f"{visit.name} cannot be shared.", " ".join(problems))
     if not made.source.damage:
-        return made.source, made.files
+        return made.source, dict(made.files)
     # The operator accepted the damage, and export has kept the better files from before it.
     kept = filter(_is_measured, Manifest.read(root, visit.name).files)
     earlier = {name: (root / name).read_bytes() for name in kept if (root / name).is_file()}
-    return made.source, made.files | earlier
+    return made.source, {**made.files, **earlier}
 
 
 def _is_measured(name: str) -> bool:

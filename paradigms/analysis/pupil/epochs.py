@@ -32,7 +32,9 @@ def epoch_times_s(baseline_s: float, end_s: float) -> Array:
 def epochs(recording: Recording, onsets_s: ArrayLike, times_s: Array) -> Array:
     """Trial × time × (pupil, gaze x, gaze y, 1 if measured)."""
     wanted_s = np.asarray(onsets_s, float)[:, None] + times_s
-    sample_s = recording.start_s + np.arange(len(recording.measured)) / recording.rate_hz
+    sample_s = np.arange(len(recording.measured), dtype=float)
+    sample_s /= recording.rate_hz
+    sample_s += recording.start_s
     signals = [np.interp(wanted_s, sample_s, one, np.nan, np.nan) for one in recording.signals.T]
     return np.stack([*signals, np.interp(wanted_s, sample_s, recording.measured, 0, 0)], axis=-1)
 

@@ -5,6 +5,8 @@ turns just when a cue dilates it, so a plain fit over time would take the respon
 artefact. Both fits here avoid that.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -45,26 +47,25 @@ def between_trials(
     return np.nan_to_num(effect - mean_of_known(effect, 0))
 
 
-def across_saccades(recording: Recording) -> Recording:
-    """The recording of a pupil that never changes, under this gaze. Flat with too few saccades.
+def across_saccades(recording: Recording) -> Callable[[Array], Array]:
+    """How large a pupil that never changes looks at each gaze. Flat with too few saccades.
 
     This gives what all trials share, which no comparison of trials can. A pupil is slow, so a
     step across a saccade, less the slopes on either side, is the artefact alone.
     """
     lag = max(1, round(_SACCADE_S * recording.rate_hz))
-    signals = np.where(recording.measured[:, None], recording.signals, np.nan)
+    signals = recording.signals
     starts = np.arange(0, len(signals) - 3 * lag, max(1, lag // 3))
-    around = signals[starts[:, None] + lag * np.arange(4)]
+    places = starts[:, None] + lag * np.arange(4)
+    around = signals[places[recording.measured[places].all(axis=1)]]
     around = around[np.isfinite(around).all(axis=(1, 2))]
     before, jump, after = np.linalg.norm(np.diff(around[..., 1:], axis=1), axis=-1).T
     large = jump > 10 * np.median(jump) if len(jump) else False
     around = around[large & (jump > 10 * np.maximum(before, after))]
-    steady = recording.signals.copy()
-    steady[:, 0] = 1
-    if len(around) >= _MIN_SACCADES:
-        seen, step = around[..., 1:].reshape(-1, 2), np.array([0.5, -1.5, 1.5, -0.5])
-        terms = step @ _quadratic(around[..., 1:], seen)
-        fit = np.linalg.lstsq(terms, np.log(around[..., 0]) @ step, rcond=1e-2)[0]
-        gaze = np.clip(steady[:, 1:], seen.min(axis=0), seen.max(axis=0))
-        steady[:, 0] = np.exp(_quadratic(gaze, seen) @ fit)
-    return Recording(recording.start_s, recording.rate_hz, steady, recording.measured)
+    if len(around) < _MIN_SACCADES:
+        return lambda gaze: np.ones(gaze.shape[:-1])
+    seen, step = around[..., 1:].reshape(-1, 2), np.array([0.5, -1.5, 1.5, -0.5])
+    terms = step @ _quadratic(around[..., 1:], seen)
+    fit = np.linalg.lstsq(terms, np.log(around[..., 0]) @ step, rcond=1e-2)[0]
+    low, high = seen.min(axis=0), seen.max(axis=0)
+    return lambda gaze: np.exp(_quadratic(np.clip(gaze, low, high), seen) @ fit)

@@ -155,6 +155,6 @@ def _epochs(
         cuts = by_eye.setdefault(eye, np.full((2, len(own), len(times_s), 4), np.nan))
         cuts[0, own] = epochs.epochs(recording, trials.onsets_s[own], times_s)
         if method.gaze_correction:
-            steady = gaze.across_saccades(recording)
-            cuts[1, own] = epochs.epochs(steady, trials.onsets_s[own], times_s)
+            cuts[1, own, :, 0] = gaze.across_saccades(recording)(cuts[0, own, :, 1:3])
+        del raw, recording  # before the next run is read
     return list(by_eye.values())

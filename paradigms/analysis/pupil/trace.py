@@ -2,6 +2,7 @@
 
 import gzip
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from scipy import ndimage
 
 from labfiles import bids
 from labfiles.errors import BadInput
-from labfiles.layout import parse_tsv
+from labfiles.layout import tsv_blocks
 
 Array = NDArray[np.float64]
 _SIGNALS = ["pupil_size", "x_coordinate", "y_coordinate"]
@@ -46,48 +47,46 @@ def read_recording(path: Path, root: Path) -> Recording:
         )
     if "pupil_size" not in columns:
         raise BadInput(f"{path} has no pupil_size among its Columns.", "Check its sidecar.")
-    table = _read_samples(path, columns)
-    places = (
-        _places(table["timestamp"].to_numpy()) if "timestamp" in table else table.index.to_numpy()
-    )
+    timestamps, values = _read_samples(path, columns)
+    places = _places(timestamps)
     if len(places) and places[-1] > _LONGEST_S * rate_hz:
         raise BadInput(f"{path} spans over 6 hours.", "Check its timestamps and SamplingFrequency.")
-    signals = np.full((places.max(initial=0) + 1, 3), np.nan)
-    signals[places] = table.reindex(columns=_SIGNALS)
+    signals = values
+    if (count := places.max(initial=0) + 1) != len(values):
+        signals = np.full((count, 3), np.nan, order="F")
+        signals[places] = values
     signals[np.isinf(signals)] = np.nan
     measured = signals[:, 0] > 0  # some software writes 0 for no pupil
-    signals[~measured] = np.nan
+    np.copyto(signals, np.nan, where=~measured[:, None])
     described = str(metadata.get("pupil_size")).lower()
     if "area" in described and "diameter" not in described:
         signals[:, 0] **= 0.5
     return Recording(start_s, rate_hz, signals, measured)
 
 
-def _read_samples(path: Path, columns: list[str]) -> pd.DataFrame:
+def _read_samples(path: Path, columns: list[str]) -> tuple[Array, Array]:
+    """The timestamps, and sample × `_SIGNALS`. A column that the file lacks is NaN."""
+    wanted = ["timestamp", *_SIGNALS]
+    blocks = [np.empty((len(wanted), 0))]
     try:
-        table = parse_tsv(
-            path.read_bytes(),
-            header=None,
-            compression="gzip" if path.suffix == ".gz" else None,
-            keep_default_na=True,
-        )
-        if table.shape[1] != len(columns):
-            raise ValueError(f"it has {table.shape[1]} columns and its sidecar {len(columns)}")
-        table.columns = pd.Index(columns)
-        return table.filter(["timestamp", *_SIGNALS]).astype(float)
-    except pd.errors.EmptyDataError:
-        return pd.DataFrame(columns=_SIGNALS, dtype=float, index=pd.RangeIndex(0))
+        with suppress(pd.errors.EmptyDataError):
+            for table in tsv_blocks(path, header=None, keep_default_na=True):
+                if (found := table.shape[1]) != len(columns):
+                    raise ValueError(f"it has {found} columns and its sidecar {len(columns)}")
+                table.columns = pd.Index(columns)
+                blocks.append(table.filter(wanted).reindex(columns=wanted).to_numpy(float).T)
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise BadInput(
             f"{path} cannot be read: {str(error).strip()}.",
             "It must be gzipped, with tabs between numbers and no header. Export it again.",
         ) from None
+    return np.concatenate([one[0] for one in blocks]), np.hstack([one[1:] for one in blocks]).T
 
 
 def _places(timestamps: Array) -> NDArray[np.intp]:
     """Each row's sample number, which jumps where the timestamps show that rows are lacking."""
     steps = np.diff(timestamps)
-    if not (steps > 0).any():
+    if not (steps > 0).any() or steps.max() <= 1.5 * steps.min():
         return np.arange(len(timestamps))
     # Stamps may be rounded more coarsely than the samples are spaced, so the step is a mean.
     gap = steps > 1.5 * np.quantile(steps[steps > 0], 0.9, method="lower")
@@ -101,12 +100,9 @@ def too_fast(recording: Recording) -> NDArray[np.bool_]:
     """The samples at which the size changes faster than a pupil's can, as under a half blink."""
     lag = max(1, round(_SPEED_OVER_S * recording.rate_hz))
     size = recording.signals[:, 0]
-    speeds = (
-        np.abs(size[lag:] - size[:-lag])
-        / np.fmax(size[lag:], size[:-lag])
-        * recording.rate_hz
-        / lag
-    )
+    speeds = np.abs(size[lag:] - size[:-lag])
+    speeds /= np.fmax(size[lag:], size[:-lag])
+    speeds *= recording.rate_hz / lag
     fast = np.zeros(len(size), bool)
     if len(known := speeds[::lag][np.isfinite(speeds[::lag])]):
         spread = np.median(np.abs(known - (usual := np.median(known))))
@@ -126,13 +122,14 @@ def clean(
     gaps, _ = ndimage.label(lost)
     too_long = np.bincount(gaps) > longest_gap_s * rate_hz
     too_long[gaps[[0, -1]]] = True  # nothing to bridge to
-    samples = np.arange(len(lost))
-    signals = np.full(recording.signals.shape, np.nan)
-    for column, values in enumerate(recording.signals.T):
-        known = ~lost & np.isfinite(values)
-        if known.any():
-            bridged = np.interp(samples, samples[known], values[known])
-            width = 2 * round(_SMOOTHING_S * rate_hz / 2) + 1
-            signals[:, column] = ndimage.uniform_filter1d(bridged, width)
+    signals = np.array(recording.signals, float, order="F")
+    for values in signals.T:
+        if (unknown := lost | ~np.isfinite(values)).all():
+            values[:] = np.nan
+            continue
+        if len(edges := np.flatnonzero(np.diff(unknown))):
+            beside = np.unique(edges + unknown[edges])  # the known samples next to a gap
+            values[unknown] = np.interp(np.flatnonzero(unknown), beside, values[beside])
+        ndimage.uniform_filter1d(values, 2 * round(_SMOOTHING_S * rate_hz / 2) + 1, output=values)
     signals[lost & too_long[gaps]] = np.nan
     return Recording(recording.start_s, rate_hz, signals, ~lost)
