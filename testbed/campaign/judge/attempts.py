@@ -81,10 +81,11 @@ def _same_attempt(one: JournalLine, other: JournalLine) -> bool:
 
 
 def _screens(lab: Lab, start: float, end: float, first_trial: int) -> Iterator[Screen]:
-    seen = [one for one in lab.senses.seen if start <= one.t]
+    """In virtual time an attempt may start at the instant of the last one's final screen."""
+    seen = [one for one in lab.senses.seen if start < one.t]
     trial, before = first_trial - 1, Scene()
     for (t, scene), next_t in zip(seen, [*(one.t for one in seen[1:]), NEVER], strict=False):
-        if t < end and (event := lab.setup.event_of(before, scene)):
+        if t <= end and (event := lab.setup.event_of(before, scene)):
             trial += event == lab.setup.first_event
             yield Screen(event, trial, scene, t, next_t)
         before = scene
