@@ -62,7 +62,8 @@ def _given(summaries: Sequence[Summary]) -> Iterator[str]:
 def _losses(summaries: Sequence[Summary]) -> Iterator[str]:
     if doses := sum(one.doses for one in summaries):
         lost = sum(one.doses_lost for one in summaries)
-        yield f"Of {count(doses, 'dose')}, {lost:,} were partial, not given or of unknown outcome."
+        were = "1 was" if lost == 1 else f"{lost:,} were"
+        yield f"Of {count(doses, 'dose')}, {were} partial, not given or of unknown outcome."
     if pulses := sum(one.pulses or 0 for one in summaries):
         lost = sum(one.pulses_lost or 0 for one in summaries)
         yield f"The scanner's pulse was lost for {lost:,} of {count(pulses, 'volume')}."
@@ -70,7 +71,7 @@ def _losses(summaries: Sequence[Summary]) -> Iterator[str]:
         yield f"The image was lost for {lost} of {count(sum(s.scans for s in summaries), 'scan')}."
     if asked := sum(one.asked for one in summaries):
         missed = sum(one.missed for one in summaries)
-        yield f"No answer came in {missed:,} of {count(asked, 'trial')} that called for one."
+        yield f"Of {count(asked, 'trial')} that called for an answer, {missed:,} got none."
     if idle := sum(one.did_task is False for one in summaries):
         yield f"In {count(idle, 'visit')}, a phase fell short of the criteria for doing the task."
     if seen := [one.pupil_coverage for one in summaries if one.pupil_coverage is not None]:
