@@ -47,7 +47,7 @@ function counters(visit, run) {
 
 /** @param {VisitView} visit @param {Eye["gaze"]} [gaze] */
 export function mirror({ screen }, gaze) {
-  const at = gaze && { cx: percent(gaze[0]), cy: percent(gaze[1]), r: 9 };
+  const at = gaze && { cx: percent(gaze.x), cy: percent(gaze.y), r: 9 };
   return h("div.mirror", h("div.glass",
     h("img", { src: `mirror/${screen}.png`, alt: "The participant's screen" }),
     at && h("svg", h("circle.halo", at), h("circle.gaze", at))));
@@ -62,7 +62,7 @@ function eyeStatus(eye) {
 
 /** @param {Eye} eye */
 function trace({ samples, marks, window_s, silent_s }) {
-  const sizes = samples.flatMap(([, size]) => size ?? []).sort((a, b) => a - b);
+  const sizes = samples.flatMap(({ value }) => value ?? []).sort((a, b) => a - b);
   // The edges of blinks would flatten the rest, so the scale leaves the extremes out.
   const [low, high] = [0.04, 0.99].map((share) => sizes[Math.floor(share * sizes.length)] ?? 1);
   const span = Math.max(1.5 * (high - low), 0.1 * high);

@@ -23,7 +23,7 @@ export function lobby({ notices, people, protocols, new_visit, check_again, chec
         h("p.hint", "Data go to ", h("span.path", out)))),
     h("div.column",
       panel("preflight", ["Preflight", control(check_again)], stopList(stops), checkList(checks)),
-      panel("day", "A visit", h("ol", day.map(([name, text]) => h("li", h("strong", name), h("span", text)))))),
+      panel("day", "A visit", h("ol", day.map(({ name, text }) => h("li", h("strong", name), h("span", text)))))),
   ];
 }
 

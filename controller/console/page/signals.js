@@ -10,7 +10,7 @@ export const signalPanel = (signals) => panel("signals", "Signals", h("div.trace
 
 /** @param {SignalRow} row */
 function signal({ name, units, value, window_s, samples }) {
-  const values = samples.flatMap(([, one]) => one ?? []);
+  const values = samples.flatMap((one) => one.value ?? []);
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const path = line(samples, (ago_s) => 1 - ago_s / window_s, (one) => 0.9 - 0.8 * (one - low) / (high - low || 1));
   return h("div.signal", { "data-key": name },
@@ -21,11 +21,11 @@ function signal({ name, units, value, window_s, samples }) {
 }
 
 /** An SVG path through samples, broken where a value is lacking.
- * @param {SignalRow["samples"]} samples how long ago, and the value
+ * @param {SignalRow["samples"]} samples
  * @param {(ago_s: number) => number} across @param {(value: number) => number} down */
 export function line(samples, across, down) {
   let pen = "M";
-  return samples.map(([ago_s, value]) => {
+  return samples.map(({ ago_s, value }) => {
     const stroke = value == null ? "" : `${pen}${across(ago_s).toFixed(4)} ${down(value).toFixed(4)}`;
     pen = value == null ? "M" : "L";
     return stroke;

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from controller.console.view.recent import TRACE_S, Watch
+from controller.console.view.signals import TracePoint
 from controller.journal.attempt import Attempt
 from controller.journal.performance import PhasePerformance
 from controller.outputs.kinds import KINDS
@@ -38,12 +39,19 @@ class TraceMark(Struct):
     row: int
 
 
+class Place(Struct):
+    """In shares of the screen's width and height, from its top left."""
+
+    x: float
+    y: float
+
+
 class Eye(Struct):
-    gaze: tuple[float, float] | None  # as shares of the screen
+    gaze: Place | None
     silent_s: float | None
     lost_s: float
     window_s: float
-    samples: list[tuple[float, float | None]]  # how long ago, and the pupil
+    samples: list[TracePoint]  # of the pupil
     marks: list[TraceMark]
 
 
@@ -116,14 +124,15 @@ def _eye(opened: OpenVisit, watch: Watch) -> Eye:
     silent_s = now - (latest.t if latest else watch.pupil_at)
     gaze = None
     if latest and silent_s < _SILENT_S and latest.x_px is not None and latest.y_px is not None:
-        gaze = round(latest.x_px / screen.width_px, 3), round(latest.y_px / screen.height_px, 3)
+        x, y = latest.x_px / screen.width_px, latest.y_px / screen.height_px
+        gaze = Place(round(x, 3), round(y, 3))
     recent = (one for one in watch.gazes if now - one.t < TRACE_S)
     return Eye(
         gaze,
         round(silent_s, 1) if silent_s >= _SILENT_S else None,
         round(now - watch.pupil_at, 1),
         TRACE_S,
-        [(round(now - one.t, 2), one.pupil and round(one.pupil, 1)) for one in recent],
+        [TracePoint(round(now - one.t, 2), one.pupil and round(one.pupil, 1)) for one in recent],
         [
             TraceMark(round(now - t, 2), label, is_output, row)
             for t, label, is_output, row in watch.marks

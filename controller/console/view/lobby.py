@@ -44,6 +44,11 @@ class PersonRow(Struct):
     rename: Decision
 
 
+class DayPart(Struct):
+    name: str
+    text: str
+
+
 class LobbyView(Struct):
     out: str
     notices: list[Notice]
@@ -53,7 +58,7 @@ class LobbyView(Struct):
     check_again: Offer
     checks: list[Finding]
     stops: list[PumpStop]
-    day: list[tuple[str, str]]  # the parts of a visit, for a newcomer
+    day: list[DayPart]  # the parts of a visit, for a newcomer
 
 
 def electrodes_notice(name: str) -> Notice:
@@ -64,7 +69,7 @@ def electrodes_notice(name: str) -> Notice:
     return Notice("failed", text, [Offer("They are off", Electrodes(name, False), usual=True)])
 
 
-def day_in_brief(has_lines: bool, has_scanner: bool) -> list[tuple[str, str]]:
+def day_in_brief(has_lines: bool, has_scanner: bool) -> list[DayPart]:
     volumes = ", such as the volumes to set" * has_scanner
     start = "Arm a run, then start the scanner" if has_scanner else "Start each phase"
     parts = {
@@ -76,7 +81,7 @@ def day_in_brief(has_lines: bool, has_scanner: bool) -> list[tuple[str, str]]:
         "Runs": f"{start}. Nothing starts by itself.",
         "Wrap up": f"Pay the bonus, {'flush the lines, ' * has_lines}export, and read the report.",
     }
-    return [(name, text) for name, text in parts.items() if text]
+    return [DayPart(name, text) for name, text in parts.items() if text]
 
 
 def person_row(out: Path, person: Participant, protocols: Sequence[str]) -> PersonRow:
