@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from controller.bus.messages.signals import Sampled
 from devices.signals.source import is_fresh
-from paradigms.plan.conditions import Condition, holds
+from paradigms.plan.conditions import Condition, holds, lacks_level
 from paradigms.plan.steps import Reading
 
 LEAST_SEEN = 0.8  # of a step's time; with less, its signal counts as lost
@@ -67,7 +67,8 @@ class Watch:
     def reading(self, now: float) -> Reading:
         """The step's answer. Its peak and mean are of the first signal that is not the gaze."""
         until = self.met[1] if self.met else min(now, self._until)
-        lost = not self.met and any(one.lost(self._since, until) for one in self._tracks.values())
+        missing = any(one.lost(self._since, until) for one in self._tracks.values())
+        lost = not self.met and (missing or any(map(lacks_level, self._conditions)))
         key, rt_s = (self.met[0], round(until - self._since, 4)) if self.met else (None, None)
         if lost or not (track := next((t for t in self._tracks.values() if t.count), None)):
             return Reading(key, rt_s, lost=lost)

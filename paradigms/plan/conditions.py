@@ -59,6 +59,13 @@ Look = LookAt | LookAway
 Condition = Look | Above | Below
 
 
+def lacks_level(condition: Condition) -> bool:
+    """Whether nothing could meet the condition, as when its level came from a lost `Measure`."""
+    if isinstance(condition, Look):
+        return False
+    return condition.level is None or math.isnan(condition.level)
+
+
 def holds(condition: Condition, value: float | tuple[float, float] | None) -> bool:
     """Whether one sample fits the condition. A lost one, which is None, never does."""
     if isinstance(condition, Look):

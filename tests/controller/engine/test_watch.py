@@ -77,3 +77,9 @@ def test_a_blink_with_its_sweeps_is_not_a_look():
     samples["x"], samples["y"] = 640, 648
     watch.hear(feed.sampled(samples[:60]), 1.06)
     assert watch.met == (2, pytest.approx(1.05))
+
+
+@pytest.mark.parametrize("level", [None, math.nan])
+def test_a_level_from_a_lost_measure_makes_the_answer_lost(level):
+    reading = watched([Above("grip", level)], [60.0] * 100)
+    assert (reading.key, reading.lost) == (None, True)
