@@ -9,7 +9,7 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 from labfiles.errors import BadInput
-from labfiles.tables import Row
+from labfiles.tables import Row, heading_key
 from paradigms.builtin.trials.settings import Trials
 from paradigms.media import pictures, sounds
 from paradigms.plan.steps import Cell, Deliver, Stimulate
@@ -82,6 +82,7 @@ def _own_columns(row: Row) -> dict[str, str]:
 
 def _heading_errors(path: Path, row: Row) -> list[str]:
     errors, absent = [], [column for column in OPTIONAL if column not in row.cells]
+    ours = (*REQUIRED, *OPTIONAL)
     for key in (names := _own_columns(row)):
         close = difflib.get_close_matches(key.lower(), absent, 1, 0.82)
         if (meant := _MEANT.get(key) or next(iter(close), None)) in absent:
@@ -89,7 +90,7 @@ def _heading_errors(path: Path, row: Row) -> list[str]:
                 f"{path}, column {row.headings[key]}: is that meant to be {meant}? Call it so. "
                 f"If it is only data, give it another name, or add an empty column {meant}."
             )
-        if list(names.values()).count(names[key]) > 1:
+        if list(names.values()).count(names[key]) > 1 or heading_key(key) in ours:
             errors.append(f"{path}, column {row.headings[key]}: another is too alike. Rename it.")
     return errors
 

@@ -60,3 +60,9 @@ def test_init_writes_an_example_and_only_the_devices_that_it_needs(pavctl, tmp_p
         assert pavctl("plan", *files).code == 0
     (tmp_path / "trials/trials.csv").write_text("cue,cue_s,iti_s\nfractal 1,1,1\n")
     assert "25 at TR 1 s" in pavctl("plan", tmp_path / "trials/protocol.toml").out
+
+
+def test_a_second_heading_for_one_of_our_columns_is_refused(pavctl, tmp_path):
+    rows = "cue,cue_s,iti_s,stimulus,Stimulus\ntone,2,9,,1\n"
+    result = pavctl("plan", protocol(tmp_path, rows))
+    assert result.code == 2 and "column Stimulus: another is too alike" in result.err
