@@ -2,6 +2,7 @@
 
 import importlib.util
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,8 +34,11 @@ def prepare_simulation(
     protocol = load_for_visit(protocol_name, changes, subject, out)
     if window and not importlib.util.find_spec("psychopy"):
         need_extra("psychopy", "display")
-    phases = outline(protocol.plan(Person(out, subject, protocol).subject()))
-    rig = mock_rig_for(protocol, phases, rig_file, rig_changes, window=window)
+    who, explored = Person(out, subject, protocol).subject(), protocol
+    phases = outline(protocol.plan(who))
+    with suppress(BadInput):  # opening the visit reports a slip
+        explored = protocol.proofread_for(who) if protocol.personal else protocol
+    rig = mock_rig_for(explored, phases, rig_file, rig_changes, window=window)
     return prepare_visit(protocol, subject, out, rig, rig_folder, mock_changes, newcomer=newcomer)
 
 

@@ -94,6 +94,11 @@ class Rig(Settings):
         trigger_ports.compare_outputs(self.trigger_outputs, others, identify)
 
     @property
+    def gated_names(self) -> set[str]:
+        """Its liquids and stimulators."""
+        return {*self.line_of, *self.stimulators}
+
+    @property
     def line_of(self) -> dict[str, str]:
         """Each liquid's line. A rig's "Juice" also serves for a protocol's "juice"."""
         as_written = {line.liquid: name for name, line in self.lines.items()}

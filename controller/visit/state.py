@@ -41,6 +41,7 @@ from labfiles.errors import BadInput, Refused
 from paradigms.plan.past import Progress
 from paradigms.plan.steps import Plan, Run
 from paradigms.walking.longest import full_outline, with_spare_of
+from paradigms.walking.possible_outputs import with_possible_outputs
 from paradigms.walking.walk import Outline, outline, resume, trains_of
 
 Choice = Literal["repeat", "continue", "skip", "keep"]
@@ -57,9 +58,12 @@ class VisitState(RunningRig):
         self.history.add(replace(header, t=self.clock.now(), source=JOURNAL, seq=1))
         line_of = visit.launch.rig.line_of
         self.lines_in_use = {line_of[d.liquid] for phase in visit.phases for _, d in phase.doses}
-        trains = trains_of(chain(visit.phases, *visit.protocol.branches))
+        possible = [*chain(visit.phases, *visit.protocol.branches)]
+        trains = trains_of(possible)
         self.stimulators_in_use = {
-            n: trains[n] for n in visit.launch.rig.stimulators if n in trains
+            n: trains[n] or [s for one in possible for s in one.spare_trains if s.name == n]
+            for n in visit.launch.rig.stimulators
+            if n in trains
         }
         # Until the operator says that they are off, which no restart does.
         self.electrodes_maybe_on = self.electrodes.maybe_on()
@@ -203,11 +207,12 @@ class VisitState(RunningRig):
                 return resume(plan, history.answers, history.finished, first_trial, progress)
 
             self._upcoming = {k: kept for k, kept in self._upcoming.items() if k[0] == key[0]}
+            protocol, names = self.visit.protocol, self.launch.rig.gated_names
             try:
                 self._upcoming[key] = (
                     with_spare_of(self.visit.phases, outline(rest()))
                     if history.current
-                    else full_outline(rest)
+                    else with_possible_outputs(protocol, full_outline(rest), rest, names)
                 )
             except BadInput as slip:  # it bars every phase, so the planned ones only stand in
                 self.slip, phases = slip, self.visit.phases

@@ -11,6 +11,7 @@ from labfiles.errors import BadInput
 from paradigms.plan.conditions import GAZE, Condition, Look
 from paradigms.plan.steps import Measure, Phase, Run, Screen, Until, signals_of
 
+_MOST_HEIGHTS = 1.5  # more must be meant as pixels or degrees
 _EXAMPLE = 'Give a list, such as [Above("grip", 50)] or [LookAt(0, 0, 0.1)].'
 
 
@@ -57,5 +58,10 @@ def _plain(one: Condition) -> Condition:
         raise BadInput(
             f"{one!r:.80} can never be met.",
             "Give a signal's name as text, the rest as numbers, and a radius above 0.",
+        )
+    if isinstance(one, Look) and not one.degrees and max(abs(x), abs(y), radius) > _MOST_HEIGHTS:
+        raise BadInput(
+            f"{one!r:.80} reaches far off the screen.",
+            "Give screen heights from the centre, as for a picture, or add degrees=True.",
         )
     return one

@@ -17,6 +17,7 @@ from PIL import ImageColor
 from devices.display.scene import Item, Picture, Scale, Scene
 from labfiles.errors import BadInput
 from paradigms.loading.signal_checks import check_signals, plain_conditions
+from paradigms.plan.events import ShownEvent
 from paradigms.plan.slider import Slider
 from paradigms.plan.steps import (
     Ask,
@@ -34,9 +35,11 @@ from paradigms.plan.steps import (
     Screen,
     Slide,
     Step,
+    Stimulate,
     Trial,
     Until,
     as_scene,
+    event_name,
     lasts_s,
     timeout_of,
 )
@@ -59,6 +62,8 @@ class StepChecker:
         self._files: set[tuple[str, int | None]] = set()
         self._phase: Phase | None = None
         self._trial, self._listening = 0, False
+        self._event, self._holds = ShownEvent(), False  # whether that event holds its marker
+        self._stimulators: set[str] = set()  # that a Ready has named
         self.usable: Step | None = None  # the latest step, if a walk can go on with it
 
     @property
@@ -94,6 +99,8 @@ class StepChecker:
         if isinstance(output := step.output if isinstance(step, Ready) else step, Deliver):
             self._check_dose(output)
         elif isinstance(output, Output) and output.gated:
+            if isinstance(step, Ready) and isinstance(output, Stimulate):
+                self._stimulators.add(output.name)
             self._require_trial(output.noun)
         elif isinstance(step, Play):
             if self._sounds is not None and step.sound not in self._sounds:
@@ -116,6 +123,7 @@ class StepChecker:
 
     def _enter(self, phase: Phase) -> None:
         self._phase, self._trial, self._listening = phase, 0, False
+        self._event = ShownEvent()
         if not re.fullmatch(r"[A-Za-z0-9]{1,32}", phase.name):
             raise BadInput("a phase's name goes into file names.", "Use only letters and digits.")
         # Runs share one folder, where only the number tells their files apart.
@@ -131,6 +139,7 @@ class StepChecker:
             raise BadInput(f"tr_s is {phase.tr_s}.", "Give it in seconds, from 0.1 to 10.")
 
     def _check_screen(self, step: Screen) -> None:
+        self._check_event(step)
         check_signals(step, self._phase)
         if lasts_s(step) is None and not timeout_of(step):
             if isinstance(step, Ask | Slide) and step.stay:
@@ -144,8 +153,21 @@ class StepChecker:
             raise BadInput("the press ends this Ask before `then` can show.", "Add stay=True.")
         if isinstance(step, Ask | Count) and (stray := step.then.keys() - set(step.keys)):
             raise BadInput(f"`then` has a scene for key {min(stray)}.", "Add that to the keys.")
-        if step.hold_marker and not (step.event or step.marker or step.continues):
-            raise BadInput("this screen has no marker to hold.", "Give it an event or a marker.")
+
+    def _check_event(self, step: Screen) -> None:
+        name = event_name(step)
+        if not self._event.runs_on(step.first_scene, self._trial, name, step.continues):
+            self._holds = bool(name) and step.hold_marker
+            if step.continues and (step.event or step.marker):
+                raise BadInput(
+                    "there is no event to continue, and this one would get no row.",
+                    "Take continues=True off an event's first screen.",
+                )
+        if step.hold_marker and not self._holds:
+            raise BadInput(
+                "this screen has no marker to hold.",
+                "Give it an event or a marker, or put hold_marker on its event's first screen.",
+            )
 
     def _check_dose(self, dose: Deliver) -> None:
         if not (dose.volume_ml > 0 and dose.rate_ml_min > 0 and dose.duration_s < math.inf):
@@ -155,6 +177,11 @@ class StepChecker:
                 "Give a volume and a rate above 0.",
             )
         self._require_trial("dose")
+        if dose.liquid.lower() in self._stimulators:
+            raise BadInput(
+                f"a Ready of {dose.liquid} has no volume, so it prepares a stimulator.",
+                f'Write Ready("{dose.liquid}", {dose.volume_ml:g}).',
+            )
 
     def _require_trial(self, what: str) -> None:
         if not self._trial:  # a phase's opening is shown again whenever it resumes

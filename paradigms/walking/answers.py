@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paradigms.plan.steps import (
     Answer,
@@ -18,6 +18,7 @@ from paradigms.plan.steps import (
     Reading,
     Slide,
     Step,
+    Trial,
     Until,
     lasts_s,
 )
@@ -61,6 +62,7 @@ class Options:
     expected: int | None = None
     counting: bool = False  # it takes every press until its limit
     sampled: bool = False  # signals answer it. Without keys, it measures one
+    turn: int = 0  # how many questions came before it in its trial
 
     @property
     def no_answer(self) -> Answer:
@@ -95,10 +97,15 @@ class Questions:
 
     def __init__(self) -> None:
         self._listen: Listen | None = None
-        self._phase, self._listened_s = -1, 0.0
+        self._phase, self._listened_s, self._turn = -1, 0.0, 0
 
     def options(self, step: Step) -> Options | None:
         """Call it with every step. None unless that is a question."""
+        turn, options = 0 if isinstance(step, Phase | Trial) else self._turn, self._admitted(step)
+        self._turn = turn + (options is not None)
+        return replace(options, turn=turn) if options and turn else options
+
+    def _admitted(self, step: Step) -> Options | None:
         self._listened_s += lasts_s(step) or 0
         if isinstance(step, Count):
             return Options(self._phase, step.keys, step.duration_s, _TYPICAL_PRESS_S, counting=True)
@@ -153,6 +160,11 @@ def by_chance(rng: random.Random, options: Options) -> Answer:
     key = rng.choice(options.keys) if options.keys else None
     rt_s = FASTEST_S + (_slowest_s(options) - FASTEST_S) * rng.random() ** 2
     return options.answer(key, round(rt_s, 4), round(rng.random(), 4))
+
+
+def only_at(turn: int, others: Way, way: Way) -> Way:
+    """One question of each trial is answered in that `way`, and the rest as `others` has it."""
+    return lambda options: way(options) if options.turn == turn else others(options)
 
 
 def _slowest_s(options: Options) -> float:

@@ -18,18 +18,22 @@ from paradigms.media.sounds import storable_names
 from paradigms.plan.earlier import NoEarlierVisit
 from paradigms.plan.files import MissingFile
 from paradigms.plan.paradigm import Paradigm, Subject
+from paradigms.plan.prepared import Device, device_of
 from paradigms.plan.steps import (
     Answer,
     Ask,
     Count,
+    Deliver,
     Listen,
     Phase,
     Plan,
     Point,
     Question,
     Ready,
+    Stimulate,
     Trial,
     Until,
+    Watching,
 )
 from paradigms.walking.answers import (
     Options,
@@ -40,7 +44,7 @@ from paradigms.walking.answers import (
     silent,
     typical,
 )
-from paradigms.walking.lost_signals import check_lost_signals
+from paradigms.walking.lost_signals import check_lost_signals, lost
 from paradigms.walking.preparations import with_preparations
 from paradigms.walking.walk import Outline, Walked, Writing, dry_walk, outline_of, writing_in
 
@@ -51,7 +55,7 @@ MOST_FINDINGS = 50
 
 class Proof(NamedTuple):
     pictures: set[str]
-    branches: list[list[Outline]]  # the phases that each key, and the time-outs, lead to
+    branches: list[list[Outline]]  # where each key, the time-outs, and chance with new outputs lead
     writing: set[Writing]  # of every screen that a walk came to
 
 
@@ -108,23 +112,51 @@ def proofread(
         def branch(number: int, how: str, way: Way) -> list[Walked]:
             return explore(number, how, StubbornAnswers(way, patience))
 
+        def supposing(number: int, way: Way) -> list[Walked]:
+            """Its answers need not be possible, so its slips are not reported."""
+            subject, stubborn = person(f"{number:02}"), StubbornAnswers(way, patience)
+            try:
+                return list(dry_walk(paradigm.plan(settings, subject), stubborn))
+            except BadInput:
+                return []
+
         ways = enumerate(_ways(first + second))
-        branches = [outline_of(branch(index % 2 + 1, *way)) for index, way in ways]
+        walks = [branch(index % 2 + 1, *way) for index, way in ways]
+        branches, walks = [outline_of(walked) for walked in walks], [first, second, *walks]
         try:
-            check_lost_signals(first, functools.partial(branch, 1), where)
+            if any(isinstance(step, Watching) for walked in walks for _, _, step in walked):
+                walks.append(branch(1, "whose signals are lost", lost))
+                for number in (1, 2):
+                    check_lost_signals(walks, functools.partial(supposing, number), where)
         except BadInput as slip:
             slips.append(slip)
+        known = {output for walked in walks for output in _gated_outputs(walked)}
         steps = 0 if all(branches) else _RANDOM_STEPS  # a walk that breaks may take long
         for number in range(1, _RANDOM_WALKS + 1):
             if steps >= _RANDOM_STEPS:
                 break
-            steps += len(branch(number, "with some answers", _chance(number))) or _RANDOM_STEPS
+            walked = branch(number, "with some answers", _chance(number))
+            steps += len(walked) or _RANDOM_STEPS
+            if branches and not (reached := _gated_outputs(walked)) <= known:
+                known |= reached
+                branches.append(outline_of(walked))
     if slips:
         *others, last = slips[:MOST_FINDINGS]
         error = Slips("\n".join([*map(str, others), last.cause]), last.remedy)
         error.phases = outline_of(first)
         raise error
     return Proof(pictures, branches, writing)
+
+
+def _gated_outputs(walked: list[Walked]) -> set[tuple[str, Device]]:
+    """The liquids and stimulators that give something, each with its phase's title."""
+    found, title = set(), ""
+    for _, _, step in walked:
+        if isinstance(step, Phase):
+            title = step.title
+        elif isinstance(step, Deliver | Stimulate):
+            found.add((title, device_of(step)))
+    return found
 
 
 def _chance(seed: int) -> Way:

@@ -162,6 +162,9 @@ class Outline:
     spare_ml: float = 0.0  # the most that one trial prepares and does not give
     train_notice_s: float = math.inf  # as `notice_s`, counted from its Ready if it has one
     spare_trains: list[Stimulate] = field(default_factory=list)  # prepared in vain
+    # Where other answers give more than the typical ones: the most, by liquid and by stimulator.
+    most_ml: dict[str, float] = field(default_factory=dict)
+    most_stimuli: dict[str, int] = field(default_factory=dict)
     held_markers: bool = False
     signals: set[str] = field(default_factory=set)  # that it watches or shows
     events: set[tuple[str, int | None]] = field(default_factory=set)  # name, and own marker

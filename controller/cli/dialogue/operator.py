@@ -29,6 +29,7 @@ from controller.visit.state import Choice
 from devices.clock import sleep
 from labfiles.errors import BadInput
 from paradigms.plan.steps import Run
+from paradigms.walking.possible_outputs import amounts_in_words
 from paradigms.walking.walk import Outline
 
 _LONGEST_SCAN_S = 900.0  # of another sequence, whose pulses must end before arming
@@ -206,9 +207,9 @@ class TerminalDialogue:
 
     def _describe(self, phase: Outline) -> str:
         parts = [phase.title, f"{'' if phase.exact else 'about '}{phase.duration_s / 60:.1f} min"]
-        parts += [f"{ml:.4g} ml of {liquid}" for liquid, ml in phase.liquid_ml.items()]
-        parts += [f"{count} × {name}" for name, count in phase.stimuli.items()]
-        text = ", ".join(parts) + "."
+        parts.append(amounts_in_words("ml of", phase.liquid_ml, phase.most_ml))
+        parts.append(amounts_in_words("×", phase.stimuli, phase.most_stimuli))
+        text = ", ".join(filter(None, parts)) + "."
         if phase.tr_s and self._rig.scanner.present:
             volumes = f"{'' if phase.exact else 'up to '}{phase.volumes} volumes"
             text += f" Set the scanner to {volumes} at a TR of {phase.tr_s:g} s."

@@ -16,6 +16,7 @@ from paradigms.plan.paradigm import Subject
 from paradigms.walking.efficiency import correlations
 from paradigms.walking.longest import full_outline
 from paradigms.walking.loudness import clipped_mixes
+from paradigms.walking.possible_outputs import with_possible_outputs
 from paradigms.walking.proofread import MOST_FINDINGS, Slips
 from paradigms.walking.shown_pictures import pictures_for
 from paradigms.walking.walk import Outline, dry_walk, outline, trains_of
@@ -47,6 +48,7 @@ def plan_for(protocol: Protocol, subject: Subject, choice: RigChoice) -> Planned
     fitted = protocol.for_buttons(rig.buttons.count)
     phases = full_outline(lambda: fitted.plan(subject))
     found = obstacles_on_any_branch(fitted, phases, rig, {})
+    phases = with_possible_outputs(fitted, phases, lambda: fitted.plan(subject), rig.gated_names)
     return Planned(fitted, subject, phases, rig, found)
 
 
@@ -110,7 +112,7 @@ def findings(by_subject: dict[str, list[str]]) -> list[str]:
 def report_of(planned: Planned, compared: dict[str, list[Outline]]) -> dict[str, Any]:
     protocol, phases = planned.protocol, planned.phases
     per_run = iter(correlations(dry_walk(protocol.plan(planned.subject))))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for phase in phases:
         same = (one for others in compared.values() for one in others if one.title == phase.title)
         volumes = [one.volumes for one in same if one.volumes]
@@ -126,6 +128,7 @@ def report_of(planned: Planned, compared: dict[str, list[Outline]]) -> dict[str,
                 "volumes_range": [min(volumes), max(volumes)] if volumes else None,
                 "liquid_ml": _liquid_ml([phase]),
                 "correlations": next(per_run) if phase.tr_s else {},
+                **_most([phase]),
             }
         )
     report: dict[str, Any] = {
@@ -134,6 +137,7 @@ def report_of(planned: Planned, compared: dict[str, list[Outline]]) -> dict[str,
         "session": planned.subject.session,
         "duration_s": round(sum(phase.duration_s for phase in phases), 3),
         "liquid_ml": _liquid_ml(phases),
+        **_most(phases),
         "phases": rows,
         "compared": list(compared),
         "settings": protocol.settings.model_dump(mode="json"),
@@ -154,7 +158,25 @@ def summary_of(subject: str, phases: Sequence[Outline]) -> dict[str, Any]:
         "volumes": {phase.title: phase.volumes for phase in phases if phase.volumes},
         "liquid_ml": _liquid_ml(phases),
         "stimuli": _stimuli(phases),
+        **_most(phases),
     }
+
+
+def _most(phases: Sequence[Outline]) -> dict[str, dict[str, float]]:
+    """The liquids and stimuli of which other answers give more, each with its most."""
+    most: dict[str, dict[str, float]] = {
+        "most_liquid_ml": {
+            name: round(sum((p.liquid_ml | p.most_ml).get(name, 0) for p in phases), 4)
+            for phase in phases
+            for name in phase.most_ml
+        },
+        "most_stimuli": {
+            name: sum((p.stimuli | p.most_stimuli).get(name, 0) for p in phases)
+            for phase in phases
+            for name in phase.most_stimuli
+        },
+    }
+    return {key: amounts for key, amounts in most.items() if amounts}
 
 
 def _liquid_ml(phases: Iterable[Outline]) -> dict[str, float]:

@@ -3,17 +3,18 @@
 from typing import Any
 
 from controller.cli.output import out, table
+from paradigms.walking.possible_outputs import amounts_in_words
 
 
 def print_report(report: dict[str, Any]) -> None:
     def minutes(duration_s: float) -> str:
         return "{}:{:02d}".format(*divmod(round(duration_s), 60))
 
-    def liquids(amounts: dict[str, float]) -> str:
-        return ", ".join(f"{ml:g} ml {liquid}" for liquid, ml in amounts.items())
+    def liquids(part: dict[str, Any]) -> str:
+        return amounts_in_words("ml", part["liquid_ml"], part.get("most_liquid_ml", {}))
 
-    def stimuli(counts: dict[str, int]) -> str:
-        return ", ".join(f"{count} × {name}" for name, count in counts.items())
+    def stimuli(part: dict[str, Any]) -> str:
+        return amounts_in_words("×", part["stimuli"], part.get("most_stimuli", {}))
 
     further = ["Stimuli"] if "stimuli" in report else []
     rows = [
@@ -22,8 +23,8 @@ def print_report(report: dict[str, Any]) -> None:
             ("~" if phase["depends_on_answers"] else "") + minutes(phase["duration_s"]),
             phase["trials"] or "",
             _volumes(phase),
-            liquids(phase["liquid_ml"]),
-            *(stimuli(phase["stimuli"]) for _ in further),
+            liquids(phase),
+            *(stimuli(phase) for _ in further),
         )
         for phase in report["phases"]
     ]
@@ -38,10 +39,10 @@ def print_report(report: dict[str, Any]) -> None:
             f"The number of volumes varies between people. The table is for ID "
             f"{report['subject']}, and its ranges for {len(report['compared'])} IDs."
         )
-    if report["liquid_ml"]:
-        out.print(f"Liquid: {liquids(report['liquid_ml'])}, plus what fills the tubing.")
+    if liquids(report):
+        out.print(f"Liquid: {liquids(report)}, plus what fills the tubing.")
     if further:
-        out.print(f"Stimuli: {stimuli(report['stimuli'])}, plus those of the work-up.")
+        out.print(f"Stimuli: {stimuli(report)}, plus those of the work-up.")
     if markers := report.get("markers"):
         out.print()
         out.print(table(("Marker", "Event"), [(one["code"], one["event"]) for one in markers]))
@@ -61,7 +62,7 @@ def print_report(report: dict[str, Any]) -> None:
             (
                 one["subject"], minutes(one["duration_s"]),
                 *(one["volumes"].get(name, "") for name in runs),
-                ", ".join(filter(None, (liquids(one["liquid_ml"]), stimuli(one["stimuli"])))),
+                ", ".join(filter(None, (liquids(one), stimuli(one)))),
             )
             for one in people
         ]  # fmt: skip

@@ -26,7 +26,7 @@ def why_no_try(opened: OpenVisit, name: str) -> str | None:
 
 def tries_left(opened: OpenVisit, name: str) -> int:
     """How many stimuli can be given before the rest of the visit would pass the limit."""
-    needed = sum(step.name == name for phase in opened.ahead() for _, step in phase.trains)
+    needed = sum((phase.stimuli | phase.most_stimuli).get(name, 0) for phase in opened.ahead())
     return max(stimuli_left(opened, opened.find_stimulator(name)) - needed, 0)
 
 

@@ -42,6 +42,7 @@ from paradigms.plan.paradigm import Subject
 from paradigms.walking.groups import WatchedSubject
 from paradigms.walking.longest import full_outline
 from paradigms.walking.loudness import clipped_mixes
+from paradigms.walking.possible_outputs import with_possible_outputs
 from paradigms.walking.walk import Outline, outline, resume
 from paradigms.wording.files import BadWording
 from paradigms.wording.phrases import ENGLISH
@@ -189,6 +190,9 @@ def prepare_visit(
     judged = replace(protocol, branches=(), writing=()) if history.attempts else protocol
     if problems := feasibility.obstacles_on_any_branch(judged, phases, rig, applied):
         raise BadInput("\n".join(problems))
+    phases = with_possible_outputs(
+        protocol, phases, lambda: protocol.plan(watched), rig.gated_names
+    )
     paradigm, settings = protocol.paradigm, protocol.settings.model_dump(mode="json")
     methods = protocol.methods()
     has_pictures = history.attempts and (folder / MEDIA).is_dir()

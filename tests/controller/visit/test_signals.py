@@ -159,7 +159,17 @@ def test_a_damaged_file_of_samples_is_named(begun):
      ('yield Measure(Cross(), "gaze", 1)', "has no level"),
      ('yield Phase("a"); yield Until(Cross(), LookAt(0, 0, 1), 1)', "only in a run"),
      ('if not (yield Until(Cross(), LookAt(0, 0, 1), 1)).key: yield Stimulate("shock")',
-      "a lost signal would trigger shock")],
+      "a lost signal would trigger shock"),
+     ('if (yield Until(Cross(), LookAt(0, 0, 1), 1)).key and '
+      'not (yield Until(Cross(), LookAt(1, 0, 0.1), 1)).key: yield Stimulate("shock")',
+      "a lost signal would trigger shock, which someone who meets condition 1"),
+     ('if not (yield Measure(Cross(), "grip", 1)).peak > 500: yield Stimulate("shock")',
+      "a lost signal would trigger shock, which someone whose signal is very high"),
+     ("yield Until(Cross(), LookAway(960, 540, 100), 1)", "far off the screen"),
+     ('yield Show(Cross(), 1, "cue", continues=True)', "no event to continue"),
+     ('yield Show(Cross(), 1, "cue"); yield Show(Cross(), 1, continues=True, hold_marker=True)',
+      "its event's first screen"),
+     ('yield Ready("juice"); yield Deliver("juice", 0.5)', "has no volume")],
 )  # fmt: skip
 def test_slips_are_refused_on_paper(tmp_path, step, words):
     (path := tmp_path / "own.py").write_text(source(f'yield Run("r"); yield Trial(1)\n{step}'))
