@@ -50,7 +50,7 @@ def place(out: Path, source: Source) -> Placement:
         placement.notes += search.duplicates(func, placement.task)
     if not found:
         placement.notes += search.other_labels(out, source, placement.task)
-    elif source.visit.session and placement.folder not in found:
+    elif found.keys().isdisjoint(search.may_follow_images(out, source)):
         placement.problems.append(
             f"Its images seem to be in {' or '.join(found)}, and the visit is in "
             f"{placement.folder}. Convert them again under that session. If it is the visit's "

@@ -33,6 +33,19 @@ def folders(out: Path, source: Source) -> list[str]:
     return [visit.data_folder]
 
 
+def may_follow_images(out: Path, source: Source) -> list[str]:
+    """The folders to which a visit's files may go, to lie beside its images.
+
+    A visit stays in its session. Only a person's one session may have been converted without any.
+    """
+    visit = source.visit
+    if not visit.session:
+        return folders(out, source)
+    sessions = {other.session for other in list_visits(out) if other.subject == visit.subject}
+    own = [visit.data_folder] + [source.subject] * (sessions == {visit.session})
+    return [folder for folder in folders(out, source) if folder in own]
+
+
 def _plain(label: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)", "", label.lower())
 
@@ -54,8 +67,8 @@ def _by_label(out: Path, source: Source, among: list[str]) -> dict[tuple[str, st
 
 
 def candidates(out: Path, source: Source) -> list[Image]:
-    """All that may be paired by hand, under any task label. A visit stays in its session."""
-    among = [source.visit.data_folder] if source.visit.session else folders(out, source)
+    """All the images that may be paired by hand, under any task label."""
+    among = may_follow_images(out, source)
     found = []
     for files in _by_label(out, source, among).values():
         with suppress(BadInput):  # export names that, if they have the visit's label

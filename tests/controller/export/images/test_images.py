@@ -232,6 +232,14 @@ def test_sessions_are_never_guessed(visit, volumes, pavctl):
     assert json.loads(pavctl("export", visit.root, "--json").out)["paired"] == 3
 
 
+def test_a_persons_only_session_is_paired_with_images_that_have_none(visit, volumes, pavctl):
+    assert pavctl("rename", visit.root, "--subject", "01", "--to-session", "1").code == 0
+    convert(visit, volumes, "sub-01")
+    assert json.loads(pavctl("export", visit.root, "--json").out)["paired"] == 3
+    assert len(list(visit.root.glob("sub-01/func/*_events.tsv"))) == 3
+    assert not list(visit.root.glob("sub-01/ses-1/*/*"))
+
+
 def test_a_visit_that_moves_to_its_images_session_stays_paired(visit, volumes, pavctl):
     expected = contents(visit)
     convert(visit, volumes, "sub-01/ses-1")
