@@ -18,11 +18,6 @@ from controller.cli.output import err, out, print_json, table
 from devices.pumps.connection import FOLDER_VARIABLE
 
 # Ten times the trials, with syringes and a limit to match.
-_ROOMY = (
-    "rig.limits.total_ml=1000",
-    "rig.lines.juice.capacity_ml=140",
-    "rig.lines.neutral.capacity_ml=140",
-)
 _SHORT = ("runs=1", "ratings=false", "knowledge_test=false", "fractals=6", "oddball_fraction=0")
 
 
@@ -49,7 +44,7 @@ def measure(folder: Path, quick: bool, scan_s: float, plot_to: Path | None) -> d
         "bus": capacity.bus_throughput(folder / "bus", 50_000 if quick else 300_000),
         "rehearsal": capacity.rehearsal(folder / "one", *base, f"trials_per_run={trials}"),
         "rehearsal_ten_times": capacity.rehearsal(
-            folder / "ten", *base, *_ROOMY, f"trials_per_run={10 * trials}"
+            folder / "ten", *base, *capacity.ROOMY, f"trials_per_run={10 * trials}"
         ),
         "machine": f"{platform.platform()}, {os.cpu_count()} cores",
         "python": platform.python_version(),

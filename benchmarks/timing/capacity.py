@@ -21,6 +21,12 @@ from controller.runtime.supervisor import Supervisor
 from controller.visit.conduct import conduct
 from controller.visit.open_visit import OpenVisit
 
+ROOMY = (  # enough liquid for ten times the trials
+    "rig.limits.total_ml=1000",
+    "rig.lines.juice.capacity_ml=140",
+    "rig.lines.neutral.capacity_ml=140",
+)
+
 
 def bus_throughput(folder: Path, count: int) -> dict[str, float]:
     """From the first event sent until the journal's process has synced the last and ended."""

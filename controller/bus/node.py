@@ -100,7 +100,7 @@ class Node:
         while True:
             if self.clock.now() >= self._next_beat:
                 self.beat()
-            data = self.inbox.get(min(deadline, self._next_beat))
+            data = self.inbox.get(deadline if deadline < self._next_beat else self._next_beat)
             if data is not None:
                 self._dispatch(data)
                 return True

@@ -4,6 +4,7 @@ Every worker pulls from one inbox, and anyone pushes to it. Queues have no limit
 never blocks or drops, even before its receiver is up.
 """
 
+import functools
 import math
 import threading
 from collections import deque
@@ -80,7 +81,8 @@ class TcpWiring:
             socket.connect(address)
         except zmq.ZMQError as error:
             raise ValueError(f"{address} cannot be reached: {error}") from None
-        return lambda data: self._closing or socket.send(data)
+        send = functools.partial(zmq.backend.Socket.send, socket)  # below the Python layer too
+        return lambda data: self._closing or send(data)
 
     def hotline(self, address: str) -> Outbox:
         send, lock = self.outbox(address), threading.RLock()

@@ -4,13 +4,14 @@ from zlib import crc32
 
 _FIELD = b',"crc":"'
 _ENDING = _FIELD + b'%08x"}'
+_LINE = b"%b" + _ENDING + b"\n"
 _ENDING_BYTES = len(_ENDING % 0)
 
 
 def checksummed(json_object: bytes) -> bytes:
     """The line that stores an encoded JSON object."""
     body = json_object[:-1]
-    return body + _ENDING % crc32(body) + b"\n"
+    return _LINE % (body, crc32(body))
 
 
 def verify(line: bytes) -> bool | None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -24,7 +24,7 @@ class Item(Struct, frozen=True, kw_only=True, tag=str.lower, omit_defaults=True)
     degrees: bool = False
 
     def __add__(self, other: Scene | Item) -> Scene:
-        return Scene() + self + other
+        return Scene((cast("AnyItem", self),)) + other
 
 
 class Picture(Item, frozen=True):

@@ -60,10 +60,13 @@ def fit_timebase(scanner_s: ArrayLike, times: ArrayLike) -> Timebase:
     for _ in range(6):
         miss = np.abs(ahead - offset - drift * x)
         weight = _JITTER_S / np.maximum(miss, _JITTER_S)
-        x_mean, ahead_mean = weight @ x / weight.sum(), weight @ ahead / weight.sum()
+        total = weight.sum()
+        x_mean, ahead_mean = weight @ x / total, weight @ ahead / total
         spread = weight @ (x - x_mean) ** 2 + (_JITTER_S / _LIKELY_DRIFT) ** 2
         drift = float(weight @ ((x - x_mean) * (ahead - ahead_mean)) / spread)
         offset = float(ahead_mean - drift * x_mean)
+        if total == len(x) and np.abs(ahead - offset - drift * x).max() <= _JITTER_S:
+            break  # no stamp is an outlier, so the next round would give the same line
     return Timebase(float(clock[0]) + offset, 1 + drift)
 
 

@@ -4,6 +4,7 @@ import importlib
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -149,12 +150,10 @@ class Protocol:
 
 def _stepped(plan: Plan, running: Callable[[], AbstractContextManager[None]]) -> Plan:
     """The context applies only while the plan itself runs, as other plans may run in between."""
+    with running():
+        context = copy_context()
     answer = None
-    while True:
-        with running():
-            step = advance(plan, answer)
-        if step is None:
-            return
+    while (step := context.run(advance, plan, answer)) is not None:
         answer = yield step
 
 

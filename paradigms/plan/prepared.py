@@ -35,7 +35,7 @@ class PreparedOutputs(Generic[T]):
 
     def follow(self, step: Step | None) -> None:
         """Call it with every step, and with None at the plan's end."""
-        if step is None or isinstance(step, Phase | Trial):
+        if self.held and (step is None or isinstance(step, Phase | Trial)):
             for device in list(self.held):
                 self._lapse(device)
 

@@ -469,9 +469,9 @@ def output_name(step: Output) -> str:
 
 def lasts_s(step: Step) -> float | None:
     """How long a step holds the plan up. None where that depends on an answer."""
-    if isinstance(step, Show | Count | Measure) or (isinstance(step, Deliver) and step.wait):
+    if isinstance(step, (Show, Count, Measure)) or (isinstance(step, Deliver) and step.wait):
         return step.duration_s
-    if isinstance(step, Ask | Slide) and step.stay:
+    if isinstance(step, (Ask, Slide)) and step.stay:
         return step.timeout_s
     return None if isinstance(step, Prompt) else 0.0
 

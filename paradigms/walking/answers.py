@@ -16,6 +16,7 @@ from paradigms.plan.steps import (
     Point,
     Presses,
     Reading,
+    Show,
     Slide,
     Step,
     Trial,
@@ -107,6 +108,8 @@ class Questions:
 
     def _admitted(self, step: Step) -> Options | None:
         self._listened_s += lasts_s(step) or 0
+        if isinstance(step, Show):  # most are, so it comes first
+            return None
         if isinstance(step, Count):
             return Options(self._phase, step.keys, step.duration_s, _TYPICAL_PRESS_S, counting=True)
         if isinstance(step, Measure):

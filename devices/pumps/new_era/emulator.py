@@ -9,6 +9,9 @@ from devices.pumps.new_era.firmware import Firmware
 from devices.pumps.new_era.wire import ETX, STX, safe_frame
 
 _FRAME_GAP_S = 0.5
+_IGNORED = re.compile(rb"[^!-~]")
+_ADDRESSED = re.compile(r"^(\d{0,2})(.*)")
+_LINK_COMMAND = re.compile(r"(SAF|ADR)(\d*)(B\d+)?")
 
 
 class NewEraEmulator:
@@ -78,7 +81,7 @@ class NewEraEmulator:
             return self._frame(self._program.status + "?COM") if self.address == 0 else b""
         if self.watchdog_s and not framed:
             return b""
-        text = re.sub(rb"[^!-~]", b"", payload).decode().upper()
+        text = _IGNORED.sub(b"", payload).decode().upper()
         command = self._addressed_to_us(text)
         if command is None:
             return b""
@@ -101,13 +104,13 @@ class NewEraEmulator:
         if text.startswith("*"):
             return text[1:]
         for part in text.split("*")[:-1] if "*" in text else [text]:  # a burst, or one command
-            digits, command = re.findall(r"^(\d{0,2})(.*)", part)[0]
+            digits, command = _ADDRESSED.findall(part)[0]
             if int(digits or 0) == self.address:
                 return str(command)
         return None
 
     def _carry_out(self, command: str, now: float) -> str:
-        link = re.fullmatch(r"(SAF|ADR)(\d*)(B\d+)?", command)
+        link = _LINK_COMMAND.fullmatch(command)
         if not link:
             return self._firmware.carry_out(command, now)
         attribute, highest = ("watchdog_s", 255) if link[1] == "SAF" else ("address", 99)

@@ -1,6 +1,7 @@
 """New Era's two framings and its number format."""
 
 import binascii
+import functools
 import re
 
 from devices.pumps.link import Reply
@@ -14,6 +15,7 @@ _REPLY = re.compile(rb"(\d\d)(A\?[A-Z]|[IWSPTUX])([ -~]*)")
 _LONGEST_REPLY = 40
 
 
+@functools.lru_cache(256)  # the same poll and its reply come every second
 def safe_frame(payload: bytes) -> bytes:
     crc = binascii.crc_hqx(payload, 0).to_bytes(2, "big")
     return bytes([STX, len(payload) + 4]) + payload + crc + bytes([ETX])
