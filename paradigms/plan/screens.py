@@ -3,7 +3,9 @@
 from collections.abc import Generator, Mapping
 from typing import Any
 
-from devices.display.scene import INK, Item, Scale, Scene, Text
+from msgspec.structs import replace
+
+from devices.display.scene import INK, Item, Picture, Scale, Scene, Text
 from paradigms.plan.slider import Slider
 from paradigms.plan.steps import Answer, Ask, Cell, Plan, Slide, Step, as_scene
 from paradigms.wording import phrases
@@ -12,6 +14,7 @@ from paradigms.wording.phrases import current_wording
 LEFT, RIGHT, CONFIRM = 1, 2, 3
 MOVE = 1  # on a two-button box
 BLANK = Scene()
+_BELOW_CENTRE = -0.25
 
 
 def confirm_key() -> int:
@@ -57,6 +60,10 @@ def rate(
     moves = () if mouse else (MOVE,) if two_buttons and confirm else (LEFT, RIGHT)
     if start is None:
         start = last // 2 if scale.labels else 0.5
+    if (scale.x, scale.y, scale.degrees) == (0, 0, False) and any(
+        isinstance(item, Text | Picture) and item.x == item.y == 0 for item in as_scene(scene).items
+    ):
+        scale = replace(scale, y=_BELOW_CENTRE)  # or it would strike through the question
     slider = Slider(scale, float(start / last), moves, confirm, confirm_by)
     words = phrases.TWO_BUTTON_HINT if two_buttons else phrases.SCALE_HINT
     hint = Scene((Text(words(), 0.025, "#909090", y=-0.43),) if confirm_by else ())

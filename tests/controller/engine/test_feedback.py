@@ -227,7 +227,7 @@ def test_timed_ratings_by_presses_a_held_button_and_the_mouse(begin):
         a, _ = yield from rate(Text("a"), ticks, 2, timeout_s=3, stay=True, event="ticks")
         b, _ = yield from rate(Text("b"), line, 0.0, timeout_s=3, confirm=False, event="held")
         c, _ = yield from rate(Text("c"), ticks, 2, timeout_s=1, event="unconfirmed")
-        d, _ = yield from rate(Text("d"), line, timeout_s=3, mouse=True, event="dragged")
+        d, _ = yield from rate(Text("d", y=0.2), line, timeout_s=3, mouse=True, event="dragged")
         e = yield Point(Scene(), [Disc(0.2, x=-0.3), Disc(0.2, x=0.3)], 3)
         yield Record(1, {"a": a, "b": b, "c": c, "d": d, "e": e.key})
         """,
