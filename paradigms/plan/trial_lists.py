@@ -111,8 +111,17 @@ def _typed(path: Path, content: bytes) -> list[dict[str, Cell]]:
 
 
 def _column(rows: Sequence[Row], key: str) -> list[Cell]:
-    """Among numbers, `NA`, `NaN` and `-` are missing values too."""
+    """Among numbers, `NA`, `NaN` and `-` are missing values too.
+
+    Among words they count as false, and so does `n` in a column of `y` and `n`.
+    """
     cells = [cell_of(row, key) for row in rows]
     given = [None if row.is_placeholder(key) else c for row, c in zip(rows, cells, strict=True)]
     kinds = {isinstance(cell, str) for cell in given if cell is not None}
-    return given if kinds == {False} else cells
+    if kinds == {False}:
+        return given
+    yes_or_no = {str(cell).casefold() for cell in given if cell} <= {"y", "yes", "j", "n"}
+    return [
+        _No(cell) if isinstance(cell, str) and (not kept or (yes_or_no and cell in "nN")) else cell
+        for cell, kept in zip(cells, given, strict=True)
+    ]

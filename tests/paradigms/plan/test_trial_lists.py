@@ -95,3 +95,12 @@ def test_a_visit_needs_only_the_pictures_that_it_can_show(tmp_path, steps, wante
     (tmp_path / "p3.png").write_text("It is never read")
     protocol = load_protocol(lab(tmp_path, "", steps, "read_pictures(HERE)"))
     assert pictures_for(protocol, Subject("01"), protocol.stimuli()) == wanted
+
+
+@pytest.mark.parametrize("cells", ["Y N", "yes -", "shock NA"])
+def test_a_cell_that_means_no_is_false(tmp_path, cells):
+    yes, no = cells.split()
+    (path := tmp_path / "list.csv").write_text(f"cue,shock\nN,{yes}\nA,{no}\n")
+    rows = read_trials(path)
+    assert [bool(row["shock"]) for row in rows] == [True, False]
+    assert rows[1]["shock"] == no and rows[0]["cue"]
