@@ -166,7 +166,7 @@ class EyeLink:
         records: list[bytes] = []
         next_kind, take, sample_kind, missing = (
             self._link.getNextData, self._link.getFloatData, self._pylink.SAMPLE_TYPE,
-            self._pylink.MISSING_DATA,
+            float(self._pylink.MISSING_DATA),  # floats compare fastest with floats
         )  # fmt: skip
         right, pack = self.eye == "right", RECORD.pack
         with _doing("go on recording"):
@@ -175,7 +175,7 @@ class EyeLink:
                     sample = take()
                     if eye := sample.getRightEye() if right else sample.getLeftEye():
                         (x, y), pupil = eye.getGaze(), eye.getPupilSize()
-                        if x == missing or pupil <= 0:
+                        if x == missing or pupil <= 0.0:
                             x = y = pupil = math.nan
                         records.append(pack(sample.getTime(), x, y, pupil))
                 elif kind == self._pylink.LOSTDATAEVENT:

@@ -256,7 +256,7 @@ class Link:
             if not self.isRecording():
                 if self._overflowed(now_ms):
                     yield module.LOSTDATAEVENT
-                times_ms, x, y, pupil = self._arrived(now_ms).tolist()
+                times_ms, x, y, pupil = (row.data for row in self._arrived(now_ms))
                 rows = zip(times_ms, zip(x, y, strict=True), pupil, strict=True)
                 for sample.time_ms, sample.gaze, sample.pupil in rows:
                     yield kind
