@@ -1,6 +1,7 @@
 """`pavctl analyze behaviour` for preconditioning: did value pass from S2 to S1 and new views?"""
 
 from collections.abc import Mapping, Sequence
+from math import nan
 from pathlib import Path
 
 import pandas as pd
@@ -10,8 +11,14 @@ from labfiles.errors import BadInput
 from paradigms.analysis.figures import BLUE, GREEN, ORANGE, dots, panels
 from paradigms.analysis.reading.dataset import Dataset
 from paradigms.analysis.results import Results
+from paradigms.analysis.stats.statistics import one_sample
 from paradigms.builtin.preconditioning.analysis import effects
-from paradigms.builtin.preconditioning.analysis.bias import KINDS, bias_by_chance, contests
+from paradigms.builtin.preconditioning.analysis.bias import (
+    KINDS,
+    bias_by_chance,
+    contests,
+    permutation_test,
+)
 from paradigms.builtin.preconditioning.analysis.scores import correlate, read_scores
 from paradigms.builtin.preconditioning.analysis.tables import read_tables
 
@@ -65,16 +72,26 @@ def analyze(
 
 def _add_published(results: Results, learners: pd.DataFrame, people: pd.DataFrame) -> None:
     """The paper's score, beside what a guesser would get."""
-    kept = people[people["learned"]]
-    overview = pd.DataFrame(
-        {
-            "choice": label,
-            "bias": kept[f"{kind}_bias"].mean(),
-            "bias_by_chance": bias_by_chance(learners[learners["kind"] == kind]),
-        }
-        for kind, label in KINDS.items()
-    )
-    overview.loc[0, "bias_by_chance"] = float("nan")  # people were kept for their S2 choices
+    kept, rows = people[people["learned"]], []
+    for kind, label in KINDS.items():
+        own, bias = learners[learners["kind"] == kind], kept[f"{kind}_bias"]
+        by_chance = p = nan
+        if kind != "s2":  # people were kept for their S2 choices, so tossing those proves nothing
+            permuted = permutation_test(f"{label} bias, permuted (%)", own, "bias")
+            raw = permutation_test(f"{label} raw rate, permuted (%)", own, "rate")
+            results.findings += [permuted.published(), raw.published()]
+            by_chance, p = bias_by_chance(own), permuted.p
+        rows.append(
+            {
+                "choice": label,
+                "raw_rate": own.groupby("subject")["rate"].mean().mean(),
+                "bias": bias.mean(),
+                "hedges_g": one_sample(label, bias, 50).effect_size,
+                "bias_by_chance": by_chance,
+                "p_permutation": p,
+            }
+        )
+    overview = pd.DataFrame(rows)
     results.notes += [
         f"sub-{one} learned no S2, and is left out of what is as published."
         for one in people.index[~people["learned"]]

@@ -10,7 +10,11 @@ from paradigms.analysis.reading.dataset import open_dataset
 from paradigms.analysis.stats.statistics import one_sample, two_samples
 from paradigms.builtin.preconditioning.analysis import effects
 from paradigms.builtin.preconditioning.analysis.behaviour import analyze
-from paradigms.builtin.preconditioning.analysis.bias import bias_by_chance, contests
+from paradigms.builtin.preconditioning.analysis.bias import (
+    bias_by_chance,
+    contests,
+    permutation_test,
+)
 from paradigms.plan.paradigm import Subject
 from paradigms.plan.participant import Traits
 from testbed.people import play
@@ -40,6 +44,14 @@ def test_bias_is_the_rate_over_the_mean_s2_rate_and_capped():
 def test_a_guessers_bias_is_above_half():
     rows = contests(choices("a", (4, 4, 4), (3, 3, 3)))
     assert bias_by_chance(rows[rows["kind"] == "s1"]) == pytest.approx(100 / 1.5)
+
+
+def test_the_permutation_test_counts_each_pair_of_rivals_once():
+    def p(s1):
+        rows = contests(pd.concat([choices(one, s1, (3, 3, 3)) for one in "ab"]))
+        return permutation_test("", rows[rows["kind"] == "s1"], "bias").p
+
+    assert (p((8, 8, 8)), p((4, 4, 4))) == (1 / 2**6, 1)
 
 
 def test_hedges_g_matches_the_papers():
@@ -129,6 +141,9 @@ def test_the_papers_bias_comes_only_as_published(pavctl, group, tmp_path):
     asked = ("analyze", "behaviour", group, "--out", tmp_path, "--json")
     printed = json.loads(pavctl(*asked, "--as-published").out)
     assert {row["role"] for row in printed["statistics"] if "bias" in row["name"]} == {"published"}
+    permuted = {row["name"]: row["p"] for row in printed["statistics"] if "permuted" in row["name"]}
+    assert len(permuted) == 4
+    assert printed["decision_bias"][1]["p_permutation"] == permuted["S1 bias, permuted (%)"] < 0.05
     assert "as_published" in (tmp_path / "decision_bias.tsv").read_text()
     assert pavctl(*asked).code == 0 and not list(tmp_path.glob("*bias*"))
     alone = json.loads(pavctl(*asked, "--subject", "01").out)["statistics"]
