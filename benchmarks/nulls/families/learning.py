@@ -58,7 +58,9 @@ FAMILIES = [
                 _GROUP,
                 quick_groups=0,
             ),
-            Scenario("one who habituates", partial(non_learners, "threat", 1, 0), _ONE),
+            Scenario(
+                "one who habituates and likes a cue", partial(non_learners, "threat", 1, 1), _ONE
+            ),
             Scenario("pupils", partial(learners, "threat", 25, 0.2), (), _GROUP, groups=100),
             Scenario("one's ratings", partial(learners, "threat", 1, 0.8), (), _ONE, groups=100),
         ],

@@ -8,10 +8,8 @@ from scipy import stats
 from paradigms.analysis.findings import Finding
 from paradigms.analysis.learning.fit import GridModel
 from paradigms.analysis.learning.models import NONE
-from paradigms.analysis.learning.readout import FEWEST_FOR_GROUP, Group
+from paradigms.analysis.learning.readout import ALPHA, FEWEST_FOR_GROUP, Group
 from paradigms.analysis.learning.recovery import GROUPS, Recovery, recover
-
-ALPHA = 0.05
 
 
 class Comparison:

@@ -5,7 +5,7 @@ is left of the line is then one correlation, which is cheap to take for a whole 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ from paradigms.analysis.learning.models import MODELS
 from paradigms.analysis.stats.statistics import one_sample, over_groups, with_t
 
 LEARNING = "Response follows the cue's value (Fisher's z)"
+ALPHA = 0.05
 FEWEST_FOR_GROUP = 3
 FEWEST_DF = 4
 CLOSEST = 0.9999  # correlation, so that a response without noise still has a likelihood
@@ -26,14 +27,26 @@ _FLAT = 1e-7
 class Readout:
     """One person's responses. NaN is a trial without one."""
 
-    def __init__(self, experience: Experience, responses: Array, autocorrelation: float) -> None:
+    def __init__(
+        self,
+        experience: Experience,
+        responses: Array,
+        autocorrelation: float,
+        *,
+        within_cues: bool = False,
+    ) -> None:
+        """`within_cues` gives each cue a level of its own, as a fixed liking for it would."""
         self.experience, self.responses = experience, responses
+        self.autocorrelation = autocorrelation
         self.answered = np.flatnonzero(np.isfinite(responses))
         scans = experience.scans[self.answered]
         self.same_scan = np.r_[False, scans[1:] == scans[:-1]][: len(scans)]
         gaps = np.diff(self.answered, prepend=-1)
         self._carried = (autocorrelation**gaps * self.same_scan)[:, None]
         self._others = _other_terms(experience)
+        if within_cues:
+            cues = np.array(experience.cues)
+            self._others = np.column_stack([self._others, cues[:, None] == np.unique(cues)])
         basis, sizes, _ = np.linalg.svd(self._whitened(self._others), full_matrices=False)
         self._basis = basis[:, sizes > _FLAT]
         self.df = len(self.answered) - self._basis.shape[1]
@@ -87,19 +100,50 @@ class Group:
     readouts: Sequence[Readout]
     models: Sequence[str]
     autocorrelation: float
-    usual_z: Array
-    """Each one's correlation, as Fisher's z, with values that no parameter was fitted for."""
 
     def learning_test(self, counterbalancing: NDArray[np.intp] | None = None) -> Finding:
-        """Whether responses follow value in one direction, which a liking for one cue does not."""
-        if len(self.readouts) < FEWEST_FOR_GROUP:
-            dfs = np.array([one.df - 2 for one in self.readouts])
-            mean = float(np.average(self.usual_z, weights=dfs))
-            found = Finding(LEARNING, "t test over trials", int(dfs.sum()), mean)
-            return with_t(found, dfs.sum() ** -0.5, dfs.sum()).primary("one_person's_learning")
+        targets = [one.target for one in self.readouts]
+        return LearningTest(self.readouts, self.models).of(targets, counterbalancing)
+
+
+class LearningTest:
+    """Whether responses follow values that no parameter was fitted for, in one direction.
+
+    Over people, a fixed liking for one cue has no direction. With one or two it could pass for
+    learning, so only the changes within each cue count then.
+    """
+
+    def __init__(self, readouts: Sequence[Readout], models: Sequence[str]) -> None:
+        self._few = len(readouts) < FEWEST_FOR_GROUP
+        self._readouts = [
+            Readout(one.experience, one.responses, one.autocorrelation, within_cues=True)
+            if self._few
+            else one
+            for one in readouts
+        ]
+        self._values = [
+            one.directions(_usual_values(one.experience, models))[:, 0] for one in self._readouts
+        ]
+
+    def of(
+        self, targets: Sequence[Array], counterbalancing: NDArray[np.intp] | None = None
+    ) -> Finding:
+        """`targets` has each person's answered trials, as in `Readout.target`."""
+        r = []
+        for readout, values, target in zip(self._readouts, self._values, targets, strict=True):
+            left = readout.without_others(target)
+            r.append(left @ values / max(float(np.linalg.norm(left)), _FLAT))
+        z = np.arctanh(np.clip(r, -CLOSEST, CLOSEST))
+        if self._few:
+            dfs = np.array([max(one.df - 2, 0) for one in self._readouts])
+            trials = sum(len(one.answered) for one in self._readouts)
+            found = Finding(LEARNING, "t test over trials", trials)
+            if df := int(dfs.sum()):
+                found = with_t(replace(found, estimate=float(z @ dfs / df)), df**-0.5, df)
+            return found.primary("one_person's_learning")
         if counterbalancing is None:
-            return one_sample(LEARNING, self.usual_z).primary("learning")
-        return over_groups(LEARNING, self.usual_z, counterbalancing).primary("learning")
+            return one_sample(LEARNING, z).primary("learning")
+        return over_groups(LEARNING, z, counterbalancing).primary("learning")
 
 
 def read_out(people: Sequence[Experience], responses: Sequence[Array]) -> Group:
@@ -110,8 +154,7 @@ def read_out(people: Sequence[Experience], responses: Sequence[Array]) -> Group:
     usual = [_usual_values(people[at], models) for at in usable]
     lag = _autocorrelation(list(usable.values()), usual)
     readouts = [Readout(people[at], responses[at], lag) for at in usable]
-    r = [one.target @ one.directions(own)[:, 0] for one, own in zip(readouts, usual, strict=True)]
-    return Group(list(usable), readouts, models, lag, np.arctanh(np.clip(r, -CLOSEST, CLOSEST)))
+    return Group(list(usable), readouts, models, lag)
 
 
 def _usual_values(experience: Experience, models: Sequence[str]) -> Array:

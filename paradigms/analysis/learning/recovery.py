@@ -9,6 +9,7 @@ import pandas as pd
 from paradigms.analysis.learning.experience import Array
 from paradigms.analysis.learning.fit import Fit, GridModel
 from paradigms.analysis.learning.models import MODELS, NONE
+from paradigms.analysis.learning.readout import ALPHA, LearningTest
 
 GROUPS = 40
 MOST_MISTAKES = 0.1
@@ -19,12 +20,15 @@ _PEOPLE_AT_ONCE = 250  # of simulated ones, which bounds the memory
 class Recovery:
     names: Sequence[str]
     totals: Array
-    """Simulated model × group × fitted model: the group's score, in the order of `names`."""
+    """Simulated model × group × fitted model: the group's score, in the order of `names`.
+
+    That of `none` is infinite where the test finds no learning, since it is then named the best.
+    """
     parameters: pd.DataFrame
     """For each model's parameters, how the fitted ones match the simulated ones."""
 
     def confusion(self) -> pd.DataFrame:
-        """For each simulated model, the share of groups in which each model scored best."""
+        """For each simulated model, the share of groups in which each model came first."""
         shares = (self.totals.argmax(axis=-1)[..., None] == np.arange(len(self.names))).mean(axis=1)
         return pd.DataFrame(shares, pd.Index(self.names, name="true_model"), list(self.names))
 
@@ -50,12 +54,15 @@ def recover(
 ) -> Recovery:
     """Each model's people come from its `populations`. `z` is how well each one follows value."""
     totals, rows = [], []
+    test = LearningTest(models[0].readouts, [model.name for model in models])
     for simulated in (None, *models):
         drawn = simulated.draw(populations[simulated.name], groups, rng) if simulated else None
         targets = _responses(models[0], simulated, drawn, z, groups, rng)
         fits = {model.name: _in_parts(model, targets, model is not simulated) for model in models}
         scores = [np.concatenate([part.scores for part in fit]) for fit in fits.values()]
-        totals.append(np.column_stack([np.zeros(groups), *(one.sum(axis=1) for one in scores)]))
+        learned = [test.of(group).p < ALPHA for group in zip(*targets, strict=True)]
+        of_none = np.where(learned, 0, np.inf)
+        totals.append(np.column_stack([of_none, *(one.sum(axis=1) for one in scores)]))
         if simulated and drawn is not None:
             for at, key in enumerate(simulated.points):
                 found = np.concatenate([part.people[key] for part in fits[simulated.name]])

@@ -28,7 +28,7 @@ PUPIL = "Pupil (%)"
 Parameters = Mapping[str, float]
 _RECOVERY_NOTE = (
     f"Confusion and recovery come from {GROUPS} simulated groups of each true_model, with these "
-    "trials and this noise: how often each model scored best, and how well parameters came back."
+    "trials and this noise: how often each model came first, and how well parameters came back."
 )
 
 
@@ -54,8 +54,6 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
         for one in people
         if one not in subjects
     ]
-    if len(subjects) < FEWEST_FOR_GROUP:
-        notes.append("With so few people, a fixed liking for one cue can pass for learning.")
     comparison = Comparison(group, group.learning_test(_counterbalancing(dataset, subjects)))
     each = [_parameters_of(comparison, trials, at) for at in range(len(subjects))]
     means = {
@@ -66,7 +64,7 @@ def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> R
     summary = {
         "best_model": comparison.best,
         "candidates": comparison.candidates(),
-        "conclusion": _conclusion(comparison),
+        "conclusion": _conclusion(comparison, len(subjects)),
         "response": name,
         "learning": asdict(task),
         "autocorrelation": group.autocorrelation,
@@ -203,26 +201,36 @@ def _model_table(comparison: Comparison, means: Mapping[str, Parameters]) -> pd.
     return pd.DataFrame(table, columns=["model", "verdict", "score", "behind", "se", "means"])
 
 
-def _conclusion(comparison: Comparison) -> str:
+def _conclusion(comparison: Comparison, people: int) -> str:
     first, *others = standing = comparison.candidates()
     if first == NONE:
         return "No learning was found. The best model is none."
     if not others:
         return f"The best model is {first}."
     names = f"{', '.join(standing[:-1])} and {standing[-1]}"
-    return f"People learned, but these data cannot tell {names} apart. No winner is named."
+    who = "People" if people > 1 else "This person"
+    return f"{who} learned, but these data cannot tell {names} apart. No winner is named."
 
 
 def _methods(group: Group, response: str) -> list[str]:
+    few = len(group.readouts) < FEWEST_FOR_GROUP
+    scoring = (
+        "People's parameters were pooled hierarchically on a grid, and each model was scored by "
+        "the log density with which it predicted each person from all the others."
+        if len(group.readouts) > 1
+        else "Each model was scored by its likelihood, averaged over a grid of its parameters."
+    )
     return [
         f"The models {', '.join(group.models)} and one without learning were fitted to each "
         f"trial's response ({response}), using the outcomes that each person really received.",
         "The response was a linear function of the cue's value, beside a level for each scan, "
         "drift, habituation to the scan and to the cue, and the last outcome, with first-order "
         f"autocorrelated noise ({group.autocorrelation:.2f}).",
-        "People's parameters were pooled hierarchically on a grid, and each model was scored by "
-        "the log density with which it predicted each person from all the others.",
+        "Learning was tested by each person's partial correlation of response and value"
+        f"{', within each cue' * few}, at usual parameters that were not fitted.",
+        scoring,
         f"Each model was simulated in {GROUPS} groups with these trials and noise, and refitted. "
         f"One was preferred to another only if neither was mistaken for the other in over "
-        f"{MOST_MISTAKES:.0%} of these, and its lead held over people (one-sided p < 0.05).",
+        f"{MOST_MISTAKES:.0%} of these"
+        + ("." if few else ", and its lead held over people (one-sided p < 0.05)."),
     ]

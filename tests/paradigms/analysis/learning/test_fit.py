@@ -27,6 +27,24 @@ def test_people_who_habituate_and_like_one_cue_get_none():
     assert compared(people, [noise(one, rng, liking=1) for one in people]).best == "none"
 
 
+def test_one_persons_liking_for_a_cue_is_no_learning():
+    orders, rng = trial_orders("threat", 1), np.random.default_rng(0)
+
+    def share_found(draw):
+        return np.mean([read_out(orders, draw()).learning_test().p < 0.05 for _ in range(100)])
+
+    assert share_found(lambda: [noise(orders[0], rng, 2)]) <= 0.12
+    assert share_found(lambda: responses("rescorla_wagner", orders, rng)[0]) >= 0.4
+
+
+def test_clear_learning_is_told_from_none_in_the_simulations_too():
+    orders = trial_orders("threat", 8)
+    group = read_out(orders, responses("rescorla_wagner", orders, np.random.default_rng(0))[0])
+    recovery = Comparison(group, group.learning_test()).recovery
+    assert recovery.confusion().loc["none", "none"] >= 0.9
+    assert not any("none" in pair for pair in recovery.inseparable())
+
+
 def test_weak_responses_show_learning_but_name_no_winner():
     people = trial_orders("threat", 25)
     made, _ = responses("rescorla_wagner", people, np.random.default_rng(3), r=0.25)
