@@ -49,6 +49,12 @@ def analyze(
     if missing := int(table[value].isna().sum()):
         notes.append(f"{missing} of {len(table)} rows have no {value}, and are left out.")
     notes += rows.absence_notes(dataset, table.dropna(subset=value))
+    counts = table.dropna(subset=value).groupby("subject").size()
+    notes += [
+        f"sub-{one} has only {count} rows, where most have {counts.median():.0f}, and counts as "
+        "much as anyone. To leave them out, use `pavctl exclude`."
+        for one, count in counts[counts < counts.median() / 2].items()
+    ]
     contrasts = Contrasts(value, design, notes, dataset.as_published, dataset.counterbalancing)
     return _results(table, contrasts)
 

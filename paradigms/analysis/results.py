@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import version
+from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +70,26 @@ def reported(results: Results, as_published: bool) -> Results:
     )
 
 
+def over_trials(results: Results, dataset: Dataset) -> bool:
+    """Whether the default tests have trials as their unit, for lack of a group."""
+    tests = [one for one in results.findings if one.role != "published" and not isnan(one.p)]
+    alone = len(dataset.subjects) == 1
+    return bool(tests) and all(alone or one.question.startswith("one_person's") for one in tests)
+
+
+def _with_sample(results: Results, dataset: Dataset) -> Results:
+    """The results, with what a reader must know of these data at the top of their methods."""
+    people = f"{len(dataset.subjects)} people" if len(dataset.subjects) != 1 else "one person"
+    left_out = f", without {len(dataset.excluded)} excluded" if dataset.excluded else ""
+    source = "were simulated for" if dataset.simulated else "came from"
+    sentences = [f"They {source} {people}{left_out}."]
+    if dataset.pooled:
+        sentences.append(f"Visits were pooled that differ in: {', '.join(dataset.pooled)}.")
+    if over_trials(results, dataset):
+        sentences.append("The tests ran over trials, and say nothing of other people.")
+    return replace(results, methods=[*sentences, *results.methods])
+
+
 def analysis_folder(dataset: Dataset, analysis: str) -> Path:
     folder = dataset.root / ANALYSES / f"{dataset.task}-{analysis}"
     if dataset.session is None:
@@ -98,7 +119,7 @@ def results_folder(dataset: Dataset, analysis: str, out: Path | None) -> Path:
 
 
 def index_of(results: Results, dataset: Dataset, analysis: str) -> dict[str, Any]:
-    results = reported(results, dataset.as_published)
+    results = reported(_with_sample(results, dataset), dataset.as_published)
     return {
         "format": FORMAT,
         "pavctl": version("pavctl"),
@@ -124,7 +145,8 @@ def save_results(
 ) -> dict[str, Any]:
     """Write everything, in place of this analysis's earlier results. Returns the index."""
     folder = results_folder(dataset, analysis, out)
-    files = _render(reported(results, dataset.as_published), dataset.simulated)
+    whole = reported(_with_sample(results, dataset), dataset.as_published)
+    files = _render(whole, dataset.simulated)
     index = index_of(results, dataset, analysis) | {"files": sorted(files)}
     if (folder / INDEX).exists():
         earlier = read_json(folder / INDEX)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from paradigms.plan.paradigm import Paradigm
 
 IMAGES, MODEL = "Images", "Model"
+_LARGE_IMAGES_BYTES, _MOST_USUAL_JOBS = 500_000_000, 8
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The BIDS dataset.")]
 Subjects = Annotated[
@@ -90,6 +91,10 @@ MotionAndDrift = Annotated[
     bool, Option(help="Regress out fMRIPrep's motion, and slow drift.", rich_help_panel=MODEL)
 ]
 Jobs = Annotated[int, Option(min=1, max=256, help="Processes to use.")]
+ImageJobs = Annotated[
+    int | None,
+    Option(min=1, max=256, help="Processes to use. Default: up to 8 cores, for large images."),
+]
 Cluster = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers: tcp://HOST:PORT."),
@@ -125,7 +130,10 @@ def opened_dataset(
     paradigm = paradigm or paradigm_of(dataset)
     declared = (paradigm.factors, paradigm.former_settings) if paradigm else ((), {})
     warnings = (*dataset.warnings, *dataset.protocols.pooled(pool, *declared))
-    return replace(dataset, progress=progress, as_published=as_published, warnings=warnings)
+    pooled = [one.setting for one in dataset.protocols.undeclared(*declared)]
+    return replace(
+        dataset, progress=progress, as_published=as_published, warnings=warnings, pooled=pooled
+    )
 
 
 def chosen_images(
@@ -149,6 +157,15 @@ def chosen_images(
         raise BadInput("--bold takes one person's images.", "Name that person with one --subject.")
     (subject,) = dataset.subjects
     return {subject: assign_bold(bold, subject, list(dataset.events(subject)), dataset)}
+
+
+def usual_jobs(images: dict[str, dict[int, Path]]) -> int:
+    """Several processes for large images, which are slow to unpack. Small ones get one."""
+    from joblib import cpu_count
+
+    paths = (path for runs in images.values() for path in runs.values() if path.is_file())
+    large = sum(path.stat().st_size for path in paths) > _LARGE_IMAGES_BYTES
+    return min(int(cpu_count()), _MOST_USUAL_JOBS) if large else 1
 
 
 def fixed_parameters(

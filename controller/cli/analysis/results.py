@@ -46,7 +46,7 @@ def progress(items: Sequence[T], doing: str) -> Iterable[T]:
 def publish(
     results: "Results", dataset: "Dataset", analysis: str, folder: Path | None, as_json: bool
 ) -> None:
-    from paradigms.analysis.results import save_results
+    from paradigms.analysis.results import over_trials, save_results
 
     index = save_results(results, dataset, analysis, folder)
     if as_json:
@@ -54,7 +54,7 @@ def publish(
         return
     if dataset.simulated:
         out.print("Simulated data\n", style="bold red")
-    show(results, dataset.as_published)
+    show(results, dataset.as_published, over_trials(results, dataset))
     for note in dataset.exclusion_notes():
         out.print(f"Note: {note}", style="yellow")
     for warning in dataset.warnings:
@@ -62,11 +62,13 @@ def publish(
     out.print(f"Tables, figures and methods: {index['folder']}")
 
 
-def show(results: "Results", as_published: bool = False) -> None:
+def show(results: "Results", as_published: bool = False, over_trials: bool = False) -> None:
     """The primary tests come first, since those are the lines that get pasted into a paper."""
     from paradigms.analysis.results import reported
 
     results = reported(results, as_published)
+    if over_trials:
+        out.print("These tests run over trials, and say nothing of other people.\n", style="bold")
     _show_findings(results, "primary")
     for name in results.shown:
         if name not in results.published:

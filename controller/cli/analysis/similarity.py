@@ -14,7 +14,7 @@ from controller.cli.analysis.options import (
     DropVolumes,
     Folder,
     Gamma,
-    Jobs,
+    ImageJobs,
     Masks,
     MotionAndDrift,
     Only,
@@ -30,6 +30,7 @@ from controller.cli.analysis.options import (
     chosen_images,
     fixed_parameters,
     opened_dataset,
+    usual_jobs,
 )
 from controller.cli.analysis.results import publish
 from controller.cli.output import JsonFlag
@@ -60,7 +61,7 @@ def similarity(
             help="Random transition points to test against, as published. Default: 5000.",
         ),
     ] = None,
-    jobs: Jobs = 1,
+    jobs: ImageJobs = None,
     cluster: Cluster = None,
     as_json: JsonFlag = False,
     task: Task = None,
@@ -81,6 +82,7 @@ def similarity(
 
     fixed = fixed_parameters(alpha, weight, gamma)
     images = chosen_images(dataset, bold, derivatives, space, only)
+    jobs = jobs or usual_jobs(images)
     model = ScanModel(tr, drop_volumes, tuple(confound or ()), motion_and_drift)
     placements = PLACEMENTS if placements is None else placements
     results = analyze(dataset, images, mask, model, fixed, placements, jobs, cluster)

@@ -56,7 +56,7 @@ def strategy(
     """Fit the models of rule and memory, and find where each cue changes strategy."""
     need_extra("scipy", "analysis")
     from paradigms.analysis.reading.dataset import Dataset
-    from paradigms.analysis.results import index_of, results_folder
+    from paradigms.analysis.results import index_of, over_trials, results_folder
     from paradigms.builtin.rulememory.analysis.trials import read_trials, run_tables
     from paradigms.builtin.rulememory.strategy.report import analyze
 
@@ -90,7 +90,7 @@ def strategy(
     elif as_json:
         print_json(index_of(results, dataset, "strategy"))
     else:
-        show(results, as_published)
+        show(results, as_published, over_trials(results, dataset))
 
 
 def _named(tables: list[Path]) -> dict[str, list[Path]]:

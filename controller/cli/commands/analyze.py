@@ -16,7 +16,7 @@ from controller.cli.analysis.options import (
     Derivatives,
     DropVolumes,
     Folder,
-    Jobs,
+    ImageJobs,
     Masks,
     MotionAndDrift,
     Only,
@@ -31,6 +31,7 @@ from controller.cli.analysis.options import (
     check_tr,
     chosen_images,
     opened_dataset,
+    usual_jobs,
 )
 from controller.cli.analysis.results import publish
 from controller.cli.analysis.similarity import similarity
@@ -106,7 +107,7 @@ def decode(
     permutations: Annotated[
         int, Option(min=20, max=1_000_000, help="For TFCE.", rich_help_panel=_SEARCHLIGHT)
     ] = 5000,
-    jobs: Jobs = 1,
+    jobs: ImageJobs = None,
     as_json: JsonFlag = False,
     cluster: Cluster = None,
     shuffles: Annotated[
@@ -159,6 +160,7 @@ def decode(
     from paradigms.builtin.sequential.analysis.patterns import Model
 
     images = chosen_images(dataset, bold, derivatives, space, only)
+    processes = jobs or usual_jobs(images)
     chosen = Model(tr, drop_volumes, tuple(confound or ()), motion_and_drift, model.value)
 
     def decoded(glm: Model) -> Results:
@@ -166,7 +168,9 @@ def decode(
             search = Search(radius, fwhm, correction.value, permutations, shuffles)
             kept = (out or analysis_folder(dataset, analysis)) / "maps"
             kept = kept if glm == chosen else kept / "published"
-            return as_searchlight(dataset, images, mask or [], glm, search, kept, jobs, cluster)
+            return as_searchlight(
+                dataset, images, mask or [], glm, search, kept, processes, cluster
+            )
         return in_regions(
             dataset,
             images,
@@ -176,7 +180,7 @@ def decode(
             tune=tune,
             shuffles=shuffles,
             compare=compare,
-            jobs=jobs,
+            jobs=processes,
             cluster=cluster,
         )
 

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 from nilearn.image import resample_img
 from numpy.typing import NDArray
+from zlib_ng import gzip_ng, zlib_ng
 
 from labfiles import bids
 from labfiles.errors import BadInput
@@ -20,7 +21,7 @@ from paradigms.analysis.reading.dataset import Dataset
 
 Mask = NDArray[np.bool_]
 MAX_REGIONS = 1000
-_BLOCK_VALUES = 20_000_000
+_BLOCK_VALUES = 5_000_000  # larger blocks are slower, since each needs fresh memory
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
 
@@ -47,7 +48,15 @@ def reading(path: Path) -> Iterator[None]:
     """Turn what a damaged image raises into advice."""
     try:
         yield
-    except (OSError, EOFError, ValueError, zlib.error, ImageFileError, HeaderDataError) as error:
+    except (
+        OSError,
+        EOFError,
+        ValueError,
+        zlib.error,
+        zlib_ng.error,
+        ImageFileError,
+        HeaderDataError,
+    ) as error:
         cause = str(error).splitlines()[0]
         raise BadInput(
             f"{path} cannot be read as a NIfTI image ({cause}).",
@@ -69,12 +78,16 @@ def open_image(path: Path, dimensions: int) -> Any:
 
 def blocks(path: Path, voxels: Mask) -> Iterator[tuple[slice, NDArray[np.float64]]]:
     """Some volumes at a time, as time × voxel, since a whole run can take 7 GB."""
-    with reading(path):
+    places = np.ravel_multi_index(np.nonzero(voxels), voxels.shape, order="F")  # as in the file
+    with reading(path), ExitStack() as files:
         image: Any = nibabel.load(path, keep_file_open=True)
+        if path.name.endswith(".nii.gz"):  # unpacking takes most of an analysis's time
+            image = type(image).from_stream(files.enter_context(gzip_ng.open(path)))
         step = max(1, _BLOCK_VALUES // voxels.size)
         for start in range(0, image.shape[3], step):
             volumes = slice(start, min(start + step, image.shape[3]))
-            yield volumes, np.asarray(image.dataobj[..., volumes])[voxels].T.astype(float)
+            values = np.asarray(image.dataobj[..., volumes]).T.reshape(-1, voxels.size)
+            yield volumes, values.take(places, axis=1).astype(float)
 
 
 def header_tr_s(image: Any) -> float | None:

@@ -38,7 +38,9 @@ class Recovery:
         return float((self.totals[own, :, rival] >= self.totals[own, :, own]).mean())
 
     def separates(self, one: str, other: str) -> bool:
-        return max(self.mistakes(one, other), self.mistakes(other, one)) <= MOST_MISTAKES
+        """The test of learning holds mistakes about `none` to 5 %, so those are not counted."""
+        pairs = [pair for pair in ((one, other), (other, one)) if pair[0] != NONE]
+        return max(self.mistakes(*pair) for pair in pairs) <= MOST_MISTAKES
 
     def inseparable(self) -> list[tuple[str, str]]:
         pairs = ((a, b) for at, a in enumerate(self.names) for b in self.names[at + 1 :])

@@ -39,6 +39,8 @@ class Dataset:
     as_published: bool = False
     """Whether the user asked for the paper's own tests as well."""
     protocols: Protocols = field(default_factory=Protocols)
+    pooled: Sequence[str] = ()
+    """The settings in which the visits differ, and that the user chose to pool over."""
     counterbalancing: Mapping[str, int] = field(default_factory=dict)
     """Each subject's counterbalancing group. Empty unless everyone has one, and none is empty."""
 

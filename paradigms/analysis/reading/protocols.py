@@ -48,23 +48,27 @@ class Protocols:
     unknown: Sequence[str] = ()
     """The visits that have a journal and no summary."""
 
-    def pooled(
-        self, pool: bool, factors: Collection[str] = (), former: Mapping[str, object] = {}
-    ) -> list[str]:
-        """Warnings for one analysis of them all. Refuses other protocols, unless `pool` is set.
-
-        A visit that lacks a setting had its `former` value.
-        """
+    def undeclared(
+        self, factors: Collection[str] = (), former: Mapping[str, object] = {}
+    ) -> list[Difference]:
+        """The differences in no factor. A visit that lacks a setting had its `former` value."""
         before = {key: json.dumps(value) for key, value in former.items()}
         found = differences({name: before | {**own} for name, own in self.settings.items()})
         allowed = {WORDING, *self.factors, *factors}
-        other = [one for one in found if one.setting.partition(".")[0] not in allowed]
+        return [one for one in found if one.setting.partition(".")[0] not in allowed]
+
+    def pooled(
+        self, pool: bool, factors: Collection[str] = (), former: Mapping[str, object] = {}
+    ) -> list[str]:
+        """Warnings for one analysis of them all. Refuses other protocols, unless `pool` is set."""
+        other = self.undeclared(factors, former)
         if other and not pool:
             raise BadInput(
                 f"The protocols differ: {'; '.join(map(str, other[:_MOST_NAMED]))}.",
                 "Choose people with --subject, or give --pool to analyse them together.",
             )
         warnings = [f"Different protocols are pooled: {one}." for one in other]
+        found = differences(self.settings)
         warnings += [f"The wording differs: {one}." for one in found if one.setting == WORDING]
         if self.unknown and len(self.unknown) + len(self.settings) > 1:
             names = _some(self.unknown)

@@ -173,7 +173,7 @@ class Contrasts:
 def methods_of(rows: pd.DataFrame, findings: Sequence[Finding]) -> list[str]:
     """Sentences on these tests, for the methods text."""
     if _alone(rows):
-        return ["One person's trials were compared, so the tests say nothing of other people."]
+        return []
     sentences = ["Values were averaged for each person and condition, and tested over people."]
     if any(one.question == "anova" for one in findings):
         sentences.append("Repeated-measures ANOVAs had Greenhouse and Geisser's correction.")

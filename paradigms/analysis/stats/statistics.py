@@ -100,7 +100,7 @@ def slope_difference(name: str, x: ArrayLike, first: ArrayLike, second: ArrayLik
     """
     pairs = np.array([x, np.subtract(first, second)], float)
     across, difference = pairs[:, np.isfinite(pairs).all(axis=0)]
-    found = Finding(name, "mixed model", len(across))
+    found = Finding(name, "regression of people's differences", len(across))
     if len(across) < 3 or np.ptp(across) < 1e-12:
         return found
     fit = stats.linregress(across, difference)

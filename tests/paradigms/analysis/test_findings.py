@@ -50,3 +50,15 @@ def test_the_papers_parts_come_only_when_asked_for_and_are_marked(tmp_path, aske
     assert "averaged.\n\nThe primary test was: New (t test)." in methods
     assert "People differ." in methods
     assert ("Old (mixed model)" in methods) == asked
+
+
+def test_the_methods_say_whose_data_they_are(tmp_path):
+    def methods(question, *subjects, **more):
+        results = Results(findings=[Finding("a", "t test", 9, p=0.01).primary(question)])
+        return save_results(results, Dataset(tmp_path, "x", subjects, **more), "a")["methods"]
+
+    group = methods("difference", "1", "2", excluded={"3": "slept"}, pooled=["runs"])
+    assert "2 people, without 1 excluded. Visits were pooled that differ in: runs." in group
+    assert "slept" not in group and "over trials" not in group
+    assert "over trials" in methods("difference", "1")
+    assert "over trials" in methods("one_person's_learning", "1", "2")

@@ -35,7 +35,7 @@ def analyze(dataset: Dataset) -> Results:
         summary={"participants": people.to_dict("records")},
         findings=tests(trials.reset_index(drop=True), dataset.as_published),
         methods=METHODS,
-        departures=DEPARTURES,
+        departures=DEPARTURES if len(people) > 1 else (),
         tables={"participants": people, "position_by_run": cells},
         shown=["participants"],
         notes=[*notes, "For the models of rule and memory, run `pavctl analyze strategy`."],

@@ -42,7 +42,6 @@ _DEPARTURES = (
     "Yang and Jiang (2025) compared the models by AIC and likelihood ratio, which favour M0 even "
     "in people who only count, since its transition points are fitted to the same trials.",
     "For the same reason, M0's weights and the slowing at its points are not tested.",
-    *behaviour.DEPARTURES,
 )
 
 
@@ -123,7 +122,7 @@ def analyze(
         figures=figures,
         notes=notes,
         methods=_METHODS,
-        departures=_DEPARTURES,
+        departures=_DEPARTURES + behaviour.DEPARTURES * (len(people) > 1),
         published=["published_models", "published_strategy"],
     )
 

@@ -61,7 +61,7 @@ def analyze(dataset: Dataset) -> Results:
         figures={"behaviour": _figure(changes, answered, appetite, scores)},
         notes=notes,
         methods=METHODS,
-        departures=DEPARTURES,
+        departures=DEPARTURES if len(dataset.subjects) > 1 else (),
     )
 
 

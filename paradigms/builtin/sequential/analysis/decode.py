@@ -215,7 +215,8 @@ def _tasks(
         (person, np.any(list(read_regions(masks, person.grid, notes).values()), axis=0))
         for person in people
     ]
-    for person, (patterns, voxels) in zip(people, fitted(dataset, wanted, workers), strict=True):
+    each = dataset.progress(people, "Decoding people")
+    for person, (patterns, voxels) in zip(each, fitted(dataset, wanted, workers), strict=True):
         orders = shuffled_orders(person.samples, shuffles, person.subject)
         named = list(read_regions(masks, person.grid, notes).items())
         for name, region in dataset.progress(named, f"Decoding sub-{person.subject}"):

@@ -38,7 +38,8 @@ def analyze(dataset: Dataset, method: PupilMethod | None = None) -> Results:
         findings += Contrasts(WINDOW_MEAN, design, notes, True).difference(PUPIL_EFFECT, table)[1:]
     findings += liquids.across_liquids("Pupil (%)", table, RESPONSE, "predicted", notes)
     methods = [*results.methods, *methods_of(table, findings)]
-    return replace(results, findings=findings, notes=notes, methods=methods, departures=DEPARTURES)
+    departures = DEPARTURES if table["subject"].nunique() > 1 else ()
+    return replace(results, findings=findings, notes=notes, methods=methods, departures=departures)
 
 
 def _trials(dataset: Dataset, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:

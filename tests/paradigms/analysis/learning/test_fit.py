@@ -85,5 +85,6 @@ def test_plan_says_what_a_study_could_tell(pavctl):
     large, weak = planned("25", "--readout", "0.95"), planned("3", "--readout", "0.2")
     assert large["inseparable"] == []
     assert ["rescorla_wagner", "pearce_hall"] in weak["inseparable"]
+    assert not any("none" in pair for pair in planned("10")["inseparable"])
     assert planned("1")["readout"] == 0.8
     assert pavctl("plan", "rulememory", "--learning", "3").code == 2
