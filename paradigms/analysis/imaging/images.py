@@ -22,6 +22,9 @@ from paradigms.analysis.reading.dataset import Dataset
 Mask = NDArray[np.bool_]
 MAX_REGIONS = 1000
 _BLOCK_VALUES = 5_000_000  # larger blocks are slower, since each needs fresh memory
+_DAMAGE: tuple[Any, ...] = (
+    OSError, EOFError, ValueError, zlib.error, zlib_ng.error, ImageFileError, HeaderDataError,
+)  # fmt: skip
 _SECONDS = {"sec": 1.0, "msec": 1e-3, "usec": 1e-6}
 
 
@@ -48,15 +51,7 @@ def reading(path: Path) -> Iterator[None]:
     """Turn what a damaged image raises into advice."""
     try:
         yield
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        zlib.error,
-        zlib_ng.error,
-        ImageFileError,
-        HeaderDataError,
-    ) as error:
+    except _DAMAGE as error:
         cause = str(error).splitlines()[0]
         raise BadInput(
             f"{path} cannot be read as a NIfTI image ({cause}).",
@@ -82,7 +77,8 @@ def blocks(path: Path, voxels: Mask) -> Iterator[tuple[slice, NDArray[np.float64
     with reading(path), ExitStack() as files:
         image: Any = nibabel.load(path, keep_file_open=True)
         if path.name.endswith(".nii.gz"):  # unpacking takes most of an analysis's time
-            image = type(image).from_stream(files.enter_context(gzip_ng.open(path)))
+            unpacked = gzip_ng.open(path)  # type: ignore[no-untyped-call]
+            image = type(image).from_stream(files.enter_context(unpacked))
         step = max(1, _BLOCK_VALUES // voxels.size)
         for start in range(0, image.shape[3], step):
             volumes = slice(start, min(start + step, image.shape[3]))
