@@ -12,11 +12,11 @@ from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
 from controller.export.old_results import clean_old_results
 from controller.export.ownership import Owner
-from controller.export.pictures import Stimuli, clean_exported_pictures
+from controller.export.pictures import ExportedMedia, clean_exported_pictures
 from controller.export.salvage import damage_problems, renaming_problems, safe_files
 from controller.export.source import Source
-from controller.export.subject import NONSENSE, Subject, explain_nonsense
 from controller.export.toplevel.writing import write_shared
+from controller.export.visit_export import NONSENSE, VisitExport, explain_nonsense
 from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
@@ -30,7 +30,7 @@ from labfiles.saving import write_remedy
 
 
 @dataclass
-class Outcome:
+class ExportResult:
     files: list[Path] = field(default_factory=list)  # written, or found up to date
     reports: list[Path] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
@@ -73,8 +73,8 @@ def rebuild(
     *,
     session: str | None = None,
     task: str | None = None,
-) -> Outcome:
-    outcome, wanted = Outcome(), select_visits(out, subject_id, session, task)
+) -> ExportResult:
+    outcome, wanted = ExportResult(), select_visits(out, subject_id, session, task)
     (out / BOOKKEEPING).mkdir(exist_ok=True)
     with dataset_lock(out):
         outcome.unwritten += clean_exported_pictures(out) + clean_old_results(out)
@@ -100,12 +100,12 @@ def rebuild(
     return outcome
 
 
-def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
+def _export_and_stamp(out: Path, visit: VisitFolder, outcome: ExportResult) -> None:
     check_nothing_lost(out, visit)
     stamp = Stamp.take(out, visit)
     unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
     files, source = len(outcome.files), Source.open(visit.path)
-    _export_subject(out, subject_of(out, source), outcome)
+    _export_subject(out, export_of(out, source), outcome)
     if len(outcome.unwritten) == unwritten:
         stamp.damage = outcome.unreadable[unreadable:]
         if source.attempts:
@@ -114,10 +114,12 @@ def _export_and_stamp(out: Path, visit: VisitFolder, outcome: Outcome) -> None:
         stamp.save(out, visit)
 
 
-def subject_of(out: Path, source: Source) -> Subject:
+def export_of(out: Path, source: Source) -> VisitExport:
     """The visit's files, still to be built."""
     altered = altered_files(out, source.visit)
-    return Subject(source, Stimuli(out, source.folder, list(visit_headers(out)), altered), altered)
+    return VisitExport(
+        source, ExportedMedia(out, source.folder, list(visit_headers(out)), altered), altered
+    )
 
 
 def dataset_lock(out: Path) -> FileLock:
@@ -139,7 +141,7 @@ def visit_headers(out: Path) -> dict[Path, Header]:
     return dict(sorted(headers.items(), key=lambda visit: visit[1].started))
 
 
-def _export_subject(out: Path, subject: Subject, outcome: Outcome) -> None:
+def _export_subject(out: Path, subject: VisitExport, outcome: ExportResult) -> None:
     source = subject.source
     if not (source.headers and source.header.task):
         outcome.unreadable += damage_problems(out, subject, Owner(out, source.visit.name).stale({}))
@@ -204,7 +206,7 @@ def _mixed_sessions(out: Path, people: set[str]) -> list[str]:
     return problems
 
 
-def export_shared(out: Path, outcome: Outcome) -> None:
+def export_shared(out: Path, outcome: ExportResult) -> None:
     """Write the files that describe the whole dataset. Hold `dataset_lock`."""
     if headers := {VisitFolder(path).name: header for path, header in visit_headers(out).items()}:
         try:

@@ -22,7 +22,7 @@ _PIXEL_CHUNKS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND")
 _ORIGIN_CHUNK = b"iTXt" + ORIGIN[0].encode()
 
 
-class Stimuli:
+class ExportedMedia:
     """A name belongs to the first visit that had it. Another picture goes in its visit's folder."""
 
     def __init__(

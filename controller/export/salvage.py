@@ -6,8 +6,8 @@ from pathlib import Path
 from controller.bus.messages.lifecycle import Closed
 from controller.export.names import Names
 from controller.export.source import Source
-from controller.export.subject import Subject
 from controller.export.tsv import Files
+from controller.export.visit_export import VisitExport
 from controller.journal.files import essentials_of, journals, read_journal
 from controller.journal.stamp import CHANGED, how_to_accept
 from labfiles.layout import DERIVATIVES, MEDIA
@@ -16,7 +16,7 @@ from labfiles.saving import save
 _KEPT = "No exported file was replaced or removed."
 
 
-def damage_problems(out: Path, subject: Subject, stale: list[str]) -> list[str]:
+def damage_problems(out: Path, subject: VisitExport, stale: list[str]) -> list[str]:
     """The damage that nobody has accepted. `stale` are exported files that would now go."""
     return [
         *_journal_problems(subject.source, stale),

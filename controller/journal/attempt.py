@@ -25,7 +25,7 @@ from devices.clock import NEVER
 from devices.scanner.pulses import PulseTrain, Timebase
 from paradigms.plan.events import ShownEvent
 
-Status = Literal["completed", "unfinished", "not_begun", "unusable"]
+AttemptStatus = Literal["completed", "unfinished", "not_begun", "unusable"]
 CRASHED = "The controller crashed, or lost power."
 _IN_FLIGHT_S = 0.1  # by which a pulse may have missed the end of its attempt
 _LONGEST_S = 6 * 3600  # so that a damaged time cannot ask for endless rows
@@ -96,7 +96,7 @@ class Attempt:
         return min(self.end.t if self.end and self.end.problem else t, self.start.t + _LONGEST_S)
 
     @property
-    def status(self) -> Status:
+    def status(self) -> AttemptStatus:
         if self.set_aside:
             return "unusable"
         if self.is_whole:

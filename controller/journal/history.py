@@ -51,7 +51,7 @@ from controller.outputs.record import AnyOutput, Kind
 from controller.outputs.stimulus import TrainRecord
 from paradigms.plan.steps import Answer
 
-Outcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
+PhaseOutcome = Literal["to_come", "done", "partly_done", "skipped", "left_out"]
 Answers = dict[tuple[int, int], list[Answer]]  # by phase and trial
 _NO_LAUNCH = Header(0, "1970-01-01T00:00:00", False, {}, {}, {})  # where the header is lost
 R = TypeVar("R", bound=AnyOutput)
@@ -61,7 +61,7 @@ R = TypeVar("R", bound=AnyOutput)
 class PhaseAccount:
     """What has come of one phase."""
 
-    outcome: Outcome
+    outcome: PhaseOutcome
     attempts: list[Attempt]  # those that count, in order: several if it went on after a break
     trials: frozenset[int]  # begun in them, the one that a break fell in included
     reason: str | None = None  # why it was left out, or is to be done again

@@ -9,7 +9,7 @@ from controller.bus.messages.stimuli import (
     LevelRated,
     LevelTried,
 )
-from controller.outputs.stimulus import Choice, TrainRecord
+from controller.outputs.stimulus import LevelChoice, TrainRecord
 
 LevelEvent = LevelTried | LevelRated | LevelChosen
 
@@ -23,7 +23,7 @@ def same_level(one: str, other: str) -> bool:
 class StimulusHistory:
     trains: dict[str, TrainRecord] = field(default_factory=dict)  # by id
     chosen: dict[str, str] = field(default_factory=dict)  # the level in force, by stimulator
-    choices: list[Choice] = field(default_factory=list)
+    choices: list[LevelChoice] = field(default_factory=list)
     unrecorded: Counter[str] = field(default_factory=Counter)  # trains whose events are lost
 
     @property
@@ -62,7 +62,7 @@ class StimulusHistory:
             case LevelChosen():
                 self.chosen[event.name] = event.level
                 tried = not event.reason and self.was_tried(event.name, event.level)
-                self.choices.append(Choice(event, tried))
+                self.choices.append(LevelChoice(event, tried))
 
     def note_level(self, new: TrainRecord) -> None:
         """Give a train that has just been asked for the level that is in force."""

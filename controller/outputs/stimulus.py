@@ -22,7 +22,7 @@ from paradigms.plan.steps import Stimulate
 
 
 @dataclass(frozen=True)
-class Choice:
+class LevelChoice:
     event: LevelChosen
     tried: bool  # before it was chosen
 
@@ -31,7 +31,7 @@ class Choice:
 class TrainRecord(OutputRecord[TrainQueued, TrainIntent, TrainSent, TrainDone]):
     train: Train
     level: str | None = None  # on the device then, by the operator's word
-    choice: Choice | None = None  # the stimulator's latest before it
+    choice: LevelChoice | None = None  # the stimulator's latest before it
     rating: str | None = None  # the participant's, in the work-up
 
     step, plural, worker, table = Stimulate, "stimuli", PUMPS, "stimulation"

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from controller.export.dataset import Outcome, dataset_lock, export_shared
+from controller.export.dataset import ExportResult, dataset_lock, export_shared
 from controller.export.toplevel.participants import unmark
 from controller.export.tsv import cell
 from controller.journal.selection import select_visits
@@ -50,7 +50,7 @@ def _decide(out: Path, typed: str, leave_out: bool, reason: str, withdrew: bool)
             f"{typed} is one visit, and an exclusion holds for all of a person's.",
             f"To exclude them all, give --subject {person}.",
         )
-    table, outcome = out / PARTICIPANTS, Outcome()
+    table, outcome = out / PARTICIPANTS, ExportResult()
     reason = reason.strip().encode(errors="replace").decode()  # a terminal may pass stray bytes
     with dataset_lock(out):
         record = Exclusions.read(out)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from controller.export.report.wording import count, listing, percent
 from controller.export.summary import Summary
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 
 
-def paragraph(status: Status) -> str:
+def paragraph(status: StudyStatus) -> str:
     """After the exclusions, it is of the people who are included."""
     visits = [v for v in status.included_visits if v.state != "damaged"]
     summaries = [visit.summary for visit in visits if visit.summary and visit.summary.took_place]
@@ -26,7 +26,7 @@ def paragraph(status: Status) -> str:
     return " ".join(parts)
 
 
-def _people(status: Status) -> Iterator[str]:
+def _people(status: StudyStatus) -> Iterator[str]:
     came = status.participants
     yield f"{count(len(came), 'person', 'people')} took part."
     if reasons := Counter(status.exclusions[one] for one in came if one in status.exclusions):

@@ -8,7 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from controller.export.report import wording
 from controller.export.report.deviations import LOW_COVERAGE
 from controller.study import methods
-from controller.study.status import Appointment, Status
+from controller.study.status import Appointment, StudyStatus
 from controller.study.visits import VisitEntry
 from devices.clock import wall_time
 from labfiles.layout import DERIVATIVES, GROUP_PREFIX
@@ -34,7 +34,7 @@ def look(visit: VisitEntry) -> str:
     return "idle" if visit.summary.did_task is False else visit.summary.level
 
 
-def write_page(status: Status) -> Path:
+def write_page(status: StudyStatus) -> Path:
     def link(visit: VisitEntry) -> str | None:
         report = status.report(visit)
         return quote(report.name) if report else None
@@ -65,7 +65,7 @@ def write_page(status: Status) -> Path:
     return path
 
 
-def _key_figures(status: Status) -> list[tuple[str, str]]:
+def _key_figures(status: StudyStatus) -> list[tuple[str, str]]:
     """After the first two, without the people who are excluded."""
     people = set(status.participants) - status.exclusions.keys()
     summaries = [visit.summary for visit in status.included_visits if visit.summary]

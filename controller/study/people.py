@@ -63,7 +63,7 @@ class Due:
 
 
 @dataclass(frozen=True)
-class Participant:
+class PersonVisits:
     subject: str
     visits: list[StoredVisit]  # oldest first
     excluded: bool
@@ -82,7 +82,7 @@ class Participant:
         return found
 
 
-def participants(out: Path) -> list[Participant]:
+def participants(out: Path) -> list[PersonVisits]:
     """The people of a dataset: first those for whom something is due, then the latest."""
     try:
         excluded = Exclusions.read(out).in_force
@@ -93,7 +93,7 @@ def participants(out: Path) -> list[Participant]:
         if visit := _read(where, sum(path.stat().st_size for path in journals(where.path))):
             visits.setdefault(where.subject, []).append(visit)
     people = [
-        Participant(subject, sorted(own, key=lambda visit: visit.started), subject in excluded)
+        PersonVisits(subject, sorted(own, key=lambda visit: visit.started), subject in excluded)
         for subject, own in visits.items()
     ]
     people.sort(key=lambda person: person.visits[-1].started, reverse=True)

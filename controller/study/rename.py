@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from controller.export.dataset import Outcome, dataset_lock, export_shared, rebuild
+from controller.export.dataset import ExportResult, dataset_lock, export_shared, rebuild
 from controller.export.removal import remove_exports
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
@@ -56,7 +56,7 @@ def remove_visit(out: Path, visit: VisitFolder) -> None:
     remove_exports(out, [visit])
     set_aside(out, visit)
     with dataset_lock(out):
-        export_shared(out, Outcome())
+        export_shared(out, ExportResult())
 
 
 def _visits_in(out: Path, labels: Labels) -> list[VisitFolder]:

@@ -98,7 +98,7 @@ def simulate(
     else on all cores. `settings` are as with `--set`, such as `{"runs": 2, "mock.noise": 0}`. `rig`
     is a rig file to emulate; no port is opened. A visit that is already complete is only loaded.
     """
-    from controller.study.status import Status
+    from controller.study.status import StudyStatus
     from controller.study.tables import Study
 
     rehearsal = Rehearsal(
@@ -115,7 +115,7 @@ def simulate(
             error.add_note(f"The subjects that are not complete: {failed}.")
         raise error
     visits = [one.visit for one in results]
-    status = Status.read(rehearsal.out, only=visits[0] if len(visits) == 1 else None)
+    status = StudyStatus.read(rehearsal.out, only=visits[0] if len(visits) == 1 else None)
     names = {visit.name for visit in visits if visit}
     return Study(replace(status, visits=[one for one in status.visits if one.name in names]))
 

@@ -61,7 +61,7 @@ def _in_order(appointment: Appointment) -> tuple[list[str | int], str]:
 
 
 @dataclass(frozen=True)
-class Status:
+class StudyStatus:
     out: Path
     visits: Sequence[VisitEntry]
     exclusions: Mapping[str, str]  # the reason, by subject
@@ -71,7 +71,7 @@ class Status:
     @classmethod
     def read(
         cls, out: Path, progress: Progress = iter, only: VisitFolder | None = None
-    ) -> "Status":
+    ) -> "StudyStatus":
         visits = survey(out, progress, only)
         visits.sort(key=lambda v: (_natural(v.subject), v.subject, _natural(v.session), v.name))
         reasons, decided = exclusions(out), Exclusions.read(out).in_force.keys()

@@ -13,7 +13,7 @@ import pandas as pd
 
 from controller.export.report.wording import count, some
 from controller.export.summary import Table
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 from controller.study.visits import VisitEntry
 from labfiles.errors import BadInput
 from labfiles.layout import parse_tsv
@@ -33,7 +33,7 @@ class Study:
     `subject`, `session`, `task`, `phase`, `run` and `attempt`; the exported tables' own follow.
     """
 
-    def __init__(self, status: Status) -> None:
+    def __init__(self, status: StudyStatus) -> None:
         self._status = status
         self.root: Path = status.out
         self.visits: pd.DataFrame = _labelled(pd.DataFrame(map(status.row, status.visits)))
@@ -146,7 +146,7 @@ def load(folder: str | os.PathLike[str]) -> Study:
 
     It warns of each visit that is running, damaged or not up to date in the export.
     """
-    status = Status.read(Path(folder).expanduser().absolute())
+    status = StudyStatus.read(Path(folder).expanduser().absolute())
     for words, names in status.problems_by_words.items():
         warnings.warn(f"{some(names)}: {words}", stacklevel=2)
     return Study(status)

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from controller.export.preview import preview
-from controller.export.subject import NONSENSE, explain_nonsense
 from controller.export.summary import Summary, decode_summary
 from controller.export.tsv import Files
+from controller.export.visit_export import NONSENSE, explain_nonsense
 from controller.journal.files import first_header
 from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.stamp import Stamp

@@ -1,7 +1,7 @@
 """Which of a stimulator's tries and chosen levels still hold. Skin and electrodes change."""
 
 from controller.bus.messages.stimuli import LevelTried
-from controller.outputs.stimulus import Choice, TrainRecord
+from controller.outputs.stimulus import LevelChoice, TrainRecord
 from controller.visit.state import VisitState
 
 
@@ -18,7 +18,7 @@ def tried_levels(opened: VisitState, name: str) -> list[str]:
     return list(dict.fromkeys(one.level for one in whole if one.level))
 
 
-def choice_in_force(opened: VisitState, name: str) -> Choice | None:
+def choice_in_force(opened: VisitState, name: str) -> LevelChoice | None:
     """The latest choice of a level, unless a try has voided it or it has gone stale."""
     stimuli = opened.history.stimuli
     if name not in stimuli.chosen:

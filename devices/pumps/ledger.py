@@ -20,7 +20,7 @@ from devices.staleness import STALE_AFTER_H, is_stale
 WATER = "water"
 SHED_ML = 0.5  # past the tubing's volume: takes up the plunger's slack, and sheds the first drops
 _ROUNDING_ML = 0.02
-Step = Literal["measure_tube", "new_tube", "flush", "load", "prime", "name_tip"]
+LineStep = Literal["measure_tube", "new_tube", "flush", "load", "prime", "name_tip"]
 
 
 class Loaded(Struct, frozen=True, tag="loaded"):
@@ -82,7 +82,7 @@ class WrongLiquid(Struct):
 
 
 class Unready(NamedTuple):
-    step: Step
+    step: LineStep
     cause: str
     remedy: str
 

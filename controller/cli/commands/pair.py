@@ -44,7 +44,7 @@ def pair(
 
     Exits with 1 while a run or an image is left in doubt.
     """
-    from controller.export.dataset import Outcome, rebuild
+    from controller.export.dataset import ExportResult, rebuild
     from controller.export.images.placement import place
     from controller.export.images.scans import scans_of
     from controller.export.images.search import candidates
@@ -60,7 +60,7 @@ def pair(
         decide(folder, source, pairs or (), other or (), undo=undo, any_length=any_length)
         outcome = rebuild(folder, visit.subject, session=visit.session, task=visit.task)
     placed = place(folder, source)
-    outcome = outcome or Outcome(unpaired=placed.problems)
+    outcome = outcome or ExportResult(unpaired=placed.problems)
     rows = [(scan.name, placed.stems.get(scan.key), placed.how.get(scan.key)) for scan in scans]
     spare = [one for one in candidates(folder, source) if one.stem not in placed.stems.values()]
     if as_json:

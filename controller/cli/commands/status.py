@@ -11,7 +11,7 @@ from labfiles.layout import GROUP_PREFIX
 from labfiles.saving import unwritable
 
 if TYPE_CHECKING:
-    from controller.study.status import Status
+    from controller.study.status import StudyStatus
 
 
 def register(app: typer.Typer) -> None:
@@ -28,9 +28,9 @@ def status(
     """
     from controller.study import methods
     from controller.study.page import write_page
-    from controller.study.status import Status
+    from controller.study.status import StudyStatus
 
-    found = Status.read(folder, lambda slow: progress(slow, "Reading journals"))
+    found = StudyStatus.read(folder, lambda slow: progress(slow, "Reading journals"))
     try:
         page = write_page(found)
     except OSError as error:
@@ -58,7 +58,7 @@ def status(
         raise typer.Exit(1)
 
 
-def _show(found: "Status") -> None:
+def _show(found: "StudyStatus") -> None:
     from controller.export.report.wording import some
     from controller.study.page import LOOKS, look
     from controller.study.status import Appointment

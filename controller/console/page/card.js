@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { capital, figure, mark, panel, reportLink, status, stopList } from "./parts.js";
 import { page } from "./state.js";
 
-/** @import { Finding, VisitView } from "./view.js" */
+/** @import { CheckRow, VisitView } from "./view.js" */
 
 /** @param {VisitView} visit */
 export function card(visit) {
@@ -34,6 +34,6 @@ export function card(visit) {
     blockers.length > 0 && h("ul.blockers", blockers.map((step) => stepRow(step, capital(step.device)))));
 }
 
-/** @param {Finding} step @param {string} [device] */
+/** @param {CheckRow} step @param {string} [device] */
 const stepRow = (step, device) => h("li", { class: step.level, "data-key": `${step.device} ${step.step}` },
   mark(step.level), device && h("strong", device), h("span", `${step.message} ${step.fix}`), remedies(step));

@@ -5,7 +5,7 @@ import { capital, mark } from "./parts.js";
 import { page, typingLocked, underWay } from "./state.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Decision, Field, Finding, Offer, OfferRow } from "./view.js" */
+/** @import { Decision, Field, CheckRow, Offer, OfferRow } from "./view.js" */
 
 /** @param {Offer} offer @param {string} name */
 export const draftKey = (offer, name) => `${JSON.stringify(offer.action)} ${name}`;
@@ -66,12 +66,12 @@ export const decisionForm = ({ effect, offers }) => [
 /** @param {OfferRow} row @param {Child} [more] */
 export const offerRow = ({ title, offers }, more) => h("li", h("strong", title), h("div.row.wrap", controls(offers), more));
 
-/** @param {Finding} finding */
+/** @param {CheckRow} finding */
 export const remedies = ({ offers, link }) => h("div.row.wrap", controls(offers),
   link && page.tab !== link.tab && set(link.label, { tab: link.tab }, { kind: link.usual && "primary" }));
 
 /** The readiness list.
- * @param {Finding[]} checks */
+ * @param {CheckRow[]} checks */
 export const checkList = (checks) => h("ul.checks", checks.map((check) => {
   const { device, step, level, message, fix, overruled } = check;
   return h("li", { class: level, "data-key": `${device} ${step}` }, mark(level), h("strong", capital(device)),

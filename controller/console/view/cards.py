@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from controller.bus.messages.findings import Check
 from controller.console import commands
-from controller.console.view.checks import Finding, finding_row, in_turn
+from controller.console.view.checks import CheckRow, finding_row, in_turn
 from controller.console.view.offers import of_kind
 from controller.journal.log import crash_words, in_doubt
 from controller.journal.summary import payment
@@ -41,8 +41,8 @@ class Way(Struct):
     before_arming: str
     first_trial: int
     hindrances: list[str]
-    blockers: list[Finding]
-    advised: list[Finding]
+    blockers: list[CheckRow]
+    advised: list[CheckRow]
 
 
 class NextPhase(Struct):
@@ -72,12 +72,12 @@ class Card(Struct):
     causes: list[str] = field(default_factory=list)  # with the chief one first
     warnings: list[str] = field(default_factory=list)
     offers: list[Offer] = field(default_factory=list)  # beside the title
-    steps: list[Finding] = field(default_factory=list)
+    steps: list[CheckRow] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
     options: list[Option] = field(default_factory=list)
-    blockers: list[Finding] = field(default_factory=list)
+    blockers: list[CheckRow] = field(default_factory=list)
     bonus: str | None = None
     report: str | None = None  # its key, once it is written
 
@@ -189,19 +189,19 @@ def _wrap_up(opened: OpenVisit, exported: bool) -> Card:
     )  # fmt: skip
 
 
-def _closing(steps: list[Check], message: str, fix: str, label: str) -> Finding:
+def _closing(steps: list[Check], message: str, fix: str, label: str) -> CheckRow:
     offer = Offer(label, commands.Close(), enabled=not any(s.bars for s in steps), usual=True)
     return _own_step(Check("rig", "warn", message, fix), offer)
 
 
-def _own_step(check: Check, offer: Offer) -> Finding:
+def _own_step(check: Check, offer: Offer) -> CheckRow:
     row = finding_row(check, lambda _: [offer])
     return row if check.status == "pass" else replace(row, level="todo")
 
 
-def _steps(opened: OpenVisit, checks: list[Check]) -> list[Finding]:
+def _steps(opened: OpenVisit, checks: list[Check]) -> list[CheckRow]:
     return [replace(row, level="todo") for row in _rows(opened, checks)]
 
 
-def _rows(opened: OpenVisit, checks: list[Check]) -> list[Finding]:
+def _rows(opened: OpenVisit, checks: list[Check]) -> list[CheckRow]:
     return [finding_row(check, functools.partial(mending, opened)) for check in checks]

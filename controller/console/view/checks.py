@@ -33,7 +33,7 @@ _LINKS: dict[Remedy | None, Link] = {
 }
 
 
-class Finding(Struct):
+class CheckRow(Struct):
     device: str
     status: str
     level: Level
@@ -48,12 +48,12 @@ class Finding(Struct):
     link: Link | None
 
 
-def finding_row(check: Check, mending: Mending = lambda _: []) -> Finding:
+def finding_row(check: Check, mending: Mending = lambda _: []) -> CheckRow:
     link = _LINKS.get(check.step)
     level: Level = "ok" if check.status == "pass" else "warning"
     if not check.overruled and (check.status == "fail" or check.bars):
         level = "failed" if check.status == "fail" else "todo"
-    return Finding(
+    return CheckRow(
         check.device, _STATUS[check.status], level, check.message, check.fix, check.step,
         check.line, check.bars, check.key, check.overruled, [] if link else mending(check), link,
     )  # fmt: skip
@@ -61,7 +61,7 @@ def finding_row(check: Check, mending: Mending = lambda _: []) -> Finding:
 
 def check_rows(
     checks: Iterable[Check], training: bool, mending: Mending = lambda _: []
-) -> list[Finding]:
+) -> list[CheckRow]:
     """The readiness list, with one row for a finding that several devices share.
 
     A training rig's mocks go unmentioned.
@@ -78,17 +78,17 @@ def check_rows(
     return sorted(rows, key=lambda row: (not row.bars, _WORST_FIRST.index(row.level)))
 
 
-def in_turn(steps: list[Finding]) -> list[Finding]:
+def in_turn(steps: list[CheckRow]) -> list[CheckRow]:
     """With a highlight only in the first step that calls for an answer."""
     first = next((step for step in steps if _calls_for_an_answer(step)), None)
     return [step if step is first else _plain(step) for step in steps]
 
 
-def _calls_for_an_answer(step: Finding) -> bool:
+def _calls_for_an_answer(step: CheckRow) -> bool:
     usual = any(offer.usual for offer in step.offers) or (step.link and step.link.usual)
     return bool(usual or (step.offers and step.bars))
 
 
-def _plain(row: Finding) -> Finding:
+def _plain(row: CheckRow) -> CheckRow:
     offers = [replace(offer, usual=False) for offer in row.offers]
     return replace(row, offers=offers, link=row.link and replace(row.link, usual=False))

@@ -6,10 +6,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from controller.console import commands
-from controller.console.view.checks import Finding
+from controller.console.view.checks import CheckRow
 from controller.console.view.offers import Decision
 from controller.console.view.visit import PumpStop
-from controller.study.people import Due, Participant, StoredVisit
+from controller.study.people import Due, PersonVisits, StoredVisit
 from controller.visit.actions.base import Field, Offer
 from controller.visit.actions.stimulators import Electrodes
 from labfiles.layout import report_path
@@ -56,7 +56,7 @@ class LobbyView(Struct):
     protocols: list[str]
     new_visit: Offer
     check_again: Offer
-    checks: list[Finding]
+    checks: list[CheckRow]
     stops: list[PumpStop]
     day: list[DayPart]  # the parts of a visit, for a newcomer
 
@@ -84,7 +84,7 @@ def day_in_brief(has_lines: bool, has_scanner: bool) -> list[DayPart]:
     return [DayPart(name, text) for name, text in parts.items() if text]
 
 
-def person_row(out: Path, person: Participant, protocols: Sequence[str]) -> PersonRow:
+def person_row(out: Path, person: PersonVisits, protocols: Sequence[str]) -> PersonRow:
     name = f"sub-{person.subject}"
     to = Field("to", f"The right ID of {name}", "the right ID", longest=36)
     rename = Decision(
@@ -101,7 +101,7 @@ def _labels(visit: StoredVisit) -> tuple[str, str | None, str | None]:
     return visit.where.subject, visit.where.session, visit.where.task
 
 
-def _due(due: Due, person: Participant) -> Offer:
+def _due(due: Due, person: PersonVisits) -> Offer:
     label = f"sub-{person.subject}: {due.words}"
     if due.kind == "set_session":
         return Offer(label, commands.SetSession(*_labels(due.visit), due.session or ""), usual=True)
@@ -110,7 +110,7 @@ def _due(due: Due, person: Participant) -> Offer:
 
 
 def _visit_row(
-    out: Path, visit: StoredVisit, person: Participant, protocols: Sequence[str]
+    out: Path, visit: StoredVisit, person: PersonVisits, protocols: Sequence[str]
 ) -> VisitRow:
     where, offers, decisions = visit.where, [], []
     if not visit.problem:

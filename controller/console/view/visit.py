@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from controller.console.view.cards import Card, NextPhase, card_for_now, leaving_card, next_phase
-from controller.console.view.checks import Finding, Level, Tab, check_rows
+from controller.console.view.checks import CheckRow, Level, Tab, check_rows
 from controller.console.view.course import (
     PhaseRow,
     RunRow,
@@ -71,7 +71,7 @@ class VisitView(Struct):
     next: NextPhase | None
     now: Card
     leaving: Card
-    checks: list[Finding]
+    checks: list[CheckRow]
     tabs: list[TabRow]
     usual_tab: Tab
     participant: list[OfferRow]
@@ -116,7 +116,7 @@ class _Outlook:
     next: NextPhase | None
     now: Card
     leaving: Card
-    checks: list[Finding]
+    checks: list[CheckRow]
 
 
 class VisitDescriber:

@@ -9,7 +9,7 @@ from controller.bus.messages.stimuli import LevelTried
 from controller.export.report.flaws import Flaw, Found
 from controller.export.report.wording import count, listing
 from controller.export.source import Source
-from controller.outputs.stimulus import Choice, TrainRecord
+from controller.outputs.stimulus import LevelChoice, TrainRecord
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def methods(source: Source) -> Iterator[str]:
         )
 
 
-def _level(source: Source, choice: Choice) -> str:
+def _level(source: Source, choice: LevelChoice) -> str:
     """With what the participant last said of it."""
     name, level = choice.event.name, choice.event.level
     if not choice.tried:
@@ -101,7 +101,7 @@ def _level(source: Source, choice: Choice) -> str:
     return f"{level} (rated {ratings[-1]})" if ratings else level
 
 
-def _choices_used(source: Source, name: str) -> list[Choice]:
+def _choices_used(source: Source, name: str) -> list[LevelChoice]:
     """The chosen levels under which a stimulus of the plan may have been given."""
     given = (one for one in _planned(source).get(name, ()) if one.outcome != "dropped")
     used = {id(one.choice) for one in given}

@@ -6,8 +6,8 @@ from typing import Any
 
 from controller.export.preview import preview
 from controller.export.source import Source
-from controller.export.subject import NONSENSE, explain_nonsense
 from controller.export.tsv import Files, to_json
+from controller.export.visit_export import NONSENSE, explain_nonsense
 from controller.journal.folders import VisitFolder
 from controller.rig.lock import visit_lock
 from controller.study.sharing.draft import Draft

@@ -9,7 +9,7 @@ from unittest import mock
 
 from controller.engine.responses import Responses
 from controller.engine.stage import Stage
-from controller.export.subject import Subject
+from controller.export.visit_export import VisitExport
 from controller.journal.attempt import Attempt
 from controller.visit.opening.setup import Visit
 from devices.display.scene import Picture, Scene
@@ -17,20 +17,20 @@ from devices.scanner.pulses import Timebase
 from devices.sound.player import Player, Samples
 from paradigms.plan.steps import Answer
 
-_build, _timebase, _flip = Subject.build, Attempt.timebase, Stage.flip
+_build, _timebase, _flip = VisitExport.build, Attempt.timebase, Stage.flip
 _first, _start, _store = Responses.first, Player.start, Visit.store_stimuli
 _FRAME_S = 1 / 60
 
 
 def _without_rows(pattern: bytes, *tables: str) -> AbstractContextManager[object]:
-    def build(self: Subject, *given: Any) -> None:
+    def build(self: VisitExport, *given: Any) -> None:
         _build(self, *given)
         for name, content in self.files.items():
             if name.endswith(tables):
                 rows = content.splitlines(keepends=True)
                 self.files[name] = b"".join(r for r in rows if not re.search(pattern, r))
 
-    return mock.patch.object(Subject, "build", build)
+    return mock.patch.object(VisitExport, "build", build)
 
 
 def _zero_later(self: Attempt) -> Timebase | None:

@@ -17,7 +17,7 @@ from controller.export.dataset import export
 from controller.study.exclude import exclude
 from controller.study.rename import rename_subject
 from controller.study.sharing.share import share
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 from controller.visit.actions import work_up
 from devices.clock import sleep
 from labfiles.errors import BadInput
@@ -239,7 +239,9 @@ def test_a_list_that_was_edited_between_people_is_another_protocol(tmp_path):
         simulate(
             "trials", subject, tmp_path / "data", settings=settings | {"rig.tracker.kind": "none"}
         )
-    assert [one.setting for one in Status.read(tmp_path / "data").differences] == ["trials.content"]
+    assert [one.setting for one in StudyStatus.read(tmp_path / "data").differences] == [
+        "trials.content"
+    ]
 
 
 def test_an_empty_folder_is_filled_and_not_replaced(root, tmp_path, monkeypatch):

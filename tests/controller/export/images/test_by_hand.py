@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from controller.export.dataset import export
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 
 nibabel = pytest.importorskip("nibabel")
 
@@ -61,7 +61,7 @@ def test_a_lost_image_is_settled_for_every_later_export(visit, scan, pair):
     day = stored["decisions"][0]["when"][:10].encode()
     assert stored["format"] == 1
     assert not [name for name in before if name.startswith("sub-") and day in before[name]]
-    found = Status.read(visit.root)
+    found = StudyStatus.read(visit.root)
     assert not found.unpaired_by_words and not found.visits[0].complete
     assert pair("run 2=-").code == 1 and runs(*tables) == [None, None]
 
@@ -90,7 +90,7 @@ def test_another_task_label_is_named_and_then_taken(visit, scan, pair, pavctl):
     assert 'task = "juice"' in pavctl("export", visit.root).out
     assert pair("run 1=run-1").code == 0 and runs(*tables) == [1, 2, 3]
     assert not list(visit.root.glob("sub-01/**/*task-sequential*"))
-    assert Status.read(visit.root).visits[0].task == "juice"
+    assert StudyStatus.read(visit.root).visits[0].task == "juice"
     assert "runs one of: " in pavctl("analyze", "own", visit.root).err  # the paradigm is known
 
 

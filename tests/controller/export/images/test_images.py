@@ -10,7 +10,7 @@ from controller.export.dataset import export
 from controller.export.images.bold import count_volumes
 from controller.study.page import write_page
 from controller.study.sharing.share import share
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 from paradigms.analysis.reading.dataset import open_dataset
 from pavctl import load
 
@@ -275,7 +275,7 @@ def test_load_gives_the_plans_runs_whatever_the_images_are_called(visit, volumes
 
 def test_status_names_the_runs_without_an_image_before_and_after_an_export(visit, volumes, pavctl):
     def rows():
-        found = Status.read(visit.root)
+        found = StudyStatus.read(visit.root)
         return [(row["state"], row["unpaired"]) for row in map(found.row, found.visits)]
 
     shutil.copytree(visit.journal().parent, visit.root / "sourcedata" / "sub-02")
@@ -287,7 +287,7 @@ def test_status_names_the_runs_without_an_image_before_and_after_an_export(visit
     convert(visit, [*volumes[:2], volumes[2] + 5])
     pavctl("series", visit.root, "--subject", "01", "run 1, attempt 2=20", "run 2=30")
     assert rows() == [("exported", ["run 2"]), ("exported", every)]
-    page = write_page(Status.read(visit.root)).read_text()
+    page = write_page(StudyStatus.read(visit.root)).read_text()
     assert "No image is paired with run 2." in page and "No image is named for" in page
     assert '2 <span class="quiet">of 3</span>' in page
     (visit.root / f"{stem_of('sub-01', 'run-02')}_bold.nii.gz").unlink()

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from controller.export.dataset import export
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 
 SHORT = ["--set", "runs=1", "--set", "trials_per_cue=2", "--set", "rig.tracker.kind=none"]
 ASLEEP = """
@@ -48,7 +48,7 @@ def test_someone_who_never_answers_gets_no_good_visit(empty, tmp_path):
     text = empty.simulate("--set", "rig.tracker.kind=none", protocol=path).report().text
     assert "the task was not done" in text and "3 of 3 trials got no answer" in text
     assert "Good visit" not in text
-    assert Status.read(empty.root).visits[0].summary.did_task is False
+    assert StudyStatus.read(empty.root).visits[0].summary.did_task is False
 
 
 def test_a_visit_whose_run_was_left_out_is_not_complete(smoke):
@@ -58,4 +58,4 @@ def test_a_visit_whose_run_was_left_out_is_not_complete(smoke):
     smoke.rewrite(lambda e: [e, left_out] if e["kind"] == "phase.end" else [e])
     export(smoke.root)
     assert "Incomplete visit" in smoke.report().text
-    assert set(Status.read(smoke.root).balance.values()) == {0}
+    assert set(StudyStatus.read(smoke.root).balance.values()) == {0}

@@ -16,7 +16,7 @@ from controller.export.dataset import export
 from controller.export.report import course, deviations, methods, stimulation
 from controller.export.source import Source
 from controller.journal.summary import summarise_runs
-from controller.study.status import Status
+from controller.study.status import StudyStatus
 from controller.visit.actions import work_up
 from devices.clock import sleep, wall_time
 from labfiles.errors import Refused
@@ -242,7 +242,7 @@ def test_someone_who_leaves_after_the_work_up_has_a_visit_and_a_report(room):
     export(room.out)
     page = report_path(room.out, "01").read_text("utf-8")
     assert "left before the first phase" in page and "with 2 in the work-up</dt><dd" in page
-    found = Status.read(room.out)
+    found = StudyStatus.read(room.out)
     assert (found.participants, found.complete_people) == (["01"], [])
     assert found.visits[0].summary.stimuli == 2
 

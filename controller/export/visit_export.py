@@ -9,7 +9,7 @@ from controller.export.eye.link_file import accepted_name, link_damage, samples_
 from controller.export.eye.physio import eye_files, pulse_files
 from controller.export.eye.samples import Trace, eye_traces
 from controller.export.names import Names
-from controller.export.pictures import Stimuli
+from controller.export.pictures import ExportedMedia
 from controller.export.recorder.files import Recorded, recorder_files
 from controller.export.report.page import render
 from controller.export.report.timelines import Timeline, pupil_of
@@ -39,9 +39,9 @@ def explain_nonsense(error: Exception) -> str:
 
 
 @dataclass
-class Subject:
+class VisitExport:
     source: Source
-    stimuli: Stimuli
+    stimuli: ExportedMedia
     altered: Collection[str] = ()  # the files of its folder that have changed since the last export
     files: Spool = field(default_factory=Spool)
     damage: list[str] = field(default_factory=list)  # to its eye files and pictures, with remedies
