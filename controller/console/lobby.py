@@ -88,6 +88,7 @@ class Lobby:
         self._checking = False
         self._people: list[PersonRow] = []
         self._crashes: list[str] = []
+        self._protocols = list(options.protocols)  # the page picks the first
         self._electrodes_on: list[str] = []
 
     @property
@@ -159,7 +160,7 @@ class Lobby:
             out=str(self._options.out.resolve()),
             notices=[*notices, self._notice] if self._notice else notices,
             people=people,
-            protocols=list(self._options.protocols),
+            protocols=self._protocols,
             new_visit=NEW_VISIT,
             check_again=Offer("Check again", commands.CheckRig()),
             checks=check_rows(self._checks, self._options.training),
@@ -200,8 +201,12 @@ class Lobby:
             self._checking = False
 
     def _list_people(self) -> None:
-        out, protocols = self._options.out, list(self._options.protocols)
+        out, protocols = self._options.out, self._protocols
         people = participants(out)
+        begun = [visit for person in people for visit in person.visits if visit.begun]
+        if begun and not any(Path(label).suffix for label in protocols):  # a lab's file leads
+            latest = max(begun, key=lambda visit: visit.started).protocol
+            protocols.sort(key=lambda label: label != latest)
         self._people = [person_row(out, person, protocols) for person in people]
         broken = (visit for person in people for visit in person.visits if not visit.complete)
         self._crashes = [f"{visit.where.title}: {visit.crash}" for visit in broken if visit.crash]

@@ -35,6 +35,7 @@ class StoredVisit:
     crash: str | None = None  # what to do at once, if its journal breaks off in a phase
     sessions: tuple[str, ...] = ()  # all of its paradigm's
     next_session: str | None = None
+    protocol: str | None = None  # its preset, or else its task
 
 
 @dataclass(frozen=True)
@@ -135,4 +136,5 @@ def _read(where: VisitFolder, journalled_bytes: int) -> StoredVisit | None:
     return StoredVisit(
         where, started, " · ".join(about), not left, None, begun, met, crash,
         tuple(protocol.paradigm.sessions), protocol.paradigm.session_after(where.session),
+        header.preset or header.task,
     )  # fmt: skip

@@ -122,13 +122,13 @@ def test_an_absent_screen_bars_a_phase_in_both_faces_unless_it_is_overruled(
         'screen = {index = 1, width_px = 1280, height_px = 720}\nscanner.source = "none"\n'
         'buttons = {mock = true}\ntracker.kind = "none"\n'
     )
-    plan.write_text(PLAN.replace("yield Deliver", "Deliver").replace("= 2", "= 1"))
+    plan.write_text(PLAN.replace("yield Deliver", "_ = Deliver").replace("= 2", "= 1"))
     with typist(()):
         ran = pavctl("run", plan, "--subject", "01", "--out", tmp_path / "data", "--rig", rig)
     assert (ran.code, "Screen 1 is absent" in ran.out) == (1, True)
 
     console = start_console(plan, "--rig", rig)
-    console.do("resume", subject="01")
+    console.do("open", subject="01")
     view = console.until(
         lambda view: any(c["key"] for c in view.get("visit", {}).get("checks", ()))
     )

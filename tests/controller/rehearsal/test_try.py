@@ -15,6 +15,7 @@ from controller.bus.messages.visit import Armed, PhaseStart, Recorded, TrialStar
 from controller.cli.commentary import Commentary
 from controller.rehearsal.tryout import Tryout, find_phase, prepare_tryout
 from controller.runtime.host import VirtualHost
+from devices.pumps.connection import records_folder
 from labfiles.errors import Refused
 from paradigms.loading.catalogue import BUILT_IN
 
@@ -132,7 +133,7 @@ def test_a_real_rig_file_lends_its_shape_and_no_device(go, own, tmp_path, capsys
     go(own, "run-1", **options)
     assert "0.5 ml juice\n  stimulator shock\n  sound beep" in capsys.readouterr().err
     assert not rig_file.with_suffix(".state").exists()
-    assert not Path(os.environ["PAVCTL_STATE_DIR"]).exists()
+    assert not records_folder().exists()
 
 
 def test_a_later_day_has_its_earlier_one_made_up(go, tmp_path):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from controller.console.lobby import Question
+from controller.console.lobby import Lobby, Question
+from controller.console.options import settle_options
 from controller.export.dataset import export
 from controller.journal.folders import list_visits
 from controller.study.exclude import exclude
@@ -150,3 +151,10 @@ def test_a_correction_that_fails_hides_no_visit(room, monkeypatch):
     assert names(room) == ["sub-10_ses-1"]
     lobby.carry_out(command("rename", subject="10", to="01"))
     assert names(room) == ["sub-01_ses-1"]
+
+
+def test_the_page_picks_the_built_in_protocol_that_the_study_last_ran(room, pavctl):
+    short = ("--set", "runs=1", "--set", "trials_per_cue=2", "--set", "rig.tracker.kind=none")
+    assert pavctl("simulate", "threat", "--subject", "01", "--out", room.out, *short).code == 0
+    (lobby := Lobby(settle_options([], room.rig_file, False, room.out, 0, ()))).enter()
+    assert room.first_page(lobby)["lobby"]["protocols"][0] == "threat"

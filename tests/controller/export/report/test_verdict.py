@@ -153,7 +153,7 @@ def test_the_pupil_analysis_uses_the_trials_before_a_break(troubled, pavctl, tmp
     assert pavctl("analyze", "pupil", data.root).code == 0
     trials = [row for row in data.rows("group/trials.tsv") if row["run"] == "1"]
     assert [int(float(row["trial"])) for row in trials] == [1, 2, 3, 4]
-    assert trials[0]["response_percent"] != "n/a"
+    assert trials[1]["response_percent"] != "n/a"  # the first has a blink in its baseline
 
 
 def test_a_cue_lasts_as_long_as_it_was_on_the_screen(smoke_original):
