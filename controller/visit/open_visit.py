@@ -37,6 +37,7 @@ from controller.bus.messages.visit import (
 )
 from controller.delivery.lines import GatedLine, usual_dose
 from controller.journal.attempt import Attempt
+from controller.journal.files import journals
 from controller.journal.history import History
 from controller.outputs.kinds import KIND_OF_EVENT
 from controller.outputs.record import Ended
@@ -123,6 +124,8 @@ class OpenVisit(VisitState):
         finally:
             with closing(self.stream):
                 super().close()
+            if self._spare_copies and journals(self.launch.folder):  # put back only as it closed
+                self._spare_copies.restore_missing()
 
     def crash(self) -> None:
         super().crash()

@@ -76,14 +76,16 @@ def test_a_folder_that_vanishes_stops_dosing_and_is_put_back(room, monkeypatch, 
 
 
 @posix
-def test_the_pictures_of_a_folder_that_vanishes_are_put_back(lab):
+@pytest.mark.parametrize("closed_at_once", [False, True])
+def test_the_pictures_of_a_folder_that_vanishes_are_put_back(lab, closed_at_once):
     pictures = {}
 
     def remove_folder(opened):
         pictures.update({p: p.read_bytes() for p in lab.launch.folder.glob("stimuli/*.png")})
         shutil.rmtree(lab.launch.folder)
-        opened.note("The journal looks for its file when it next writes.")
-        sleep(lab.clock, 1)
+        if not closed_at_once:
+            opened.note("The journal looks for its file when it next writes.")
+            sleep(lab.clock, 1)
 
     lab.play(remove_folder, ready=False)
     assert pictures and {path: path.read_bytes() for path in pictures} == pictures
