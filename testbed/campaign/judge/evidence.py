@@ -97,13 +97,15 @@ def journal_lines(lab: Lab) -> Iterator[JournalLine]:
 
 
 def _with_attempts(lines: list[JournalLine], kind: str) -> list[JournalLine]:
-    """The intents of that kind, each with the number of the `attempt` that was begun last."""
+    """The intents of that kind, each with the `attempt` that was begun last, and its `number`."""
     starts = [line for line in lines if line["kind"] == "phase.start"]
 
-    def attempt_at(t: float) -> int | None:
-        return max(((s["t"], s["ordinal"]) for s in starts if s["t"] <= t), default=(0, None))[1]
+    def attempt_at(t: float) -> JournalLine:
+        begun = [start for start in starts if start["t"] <= t]
+        start = max(begun, key=lambda one: (one["t"], one["ordinal"]), default={})
+        return {"attempt": start.get("ordinal"), "number": start.get("number")}
 
-    return [line | {"attempt": attempt_at(line["t"])} for line in lines if line["kind"] == kind]
+    return [line | attempt_at(line["t"]) for line in lines if line["kind"] == kind]
 
 
 def flows_of(lab: Lab, lines: list[JournalLine]) -> list[Flow]:

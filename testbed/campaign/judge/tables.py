@@ -6,7 +6,15 @@ from typing import TypeVar
 
 from testbed.campaign.judge.attempts import scanner_zero
 from testbed.campaign.judge.dataset import Row, attempt_of, is_damaged, read_table, visit_table
-from testbed.campaign.judge.evidence import BOX_S, DIGIT_ML, LATEST_S, WIRE_S, Flow, Stimulus
+from testbed.campaign.judge.evidence import (
+    BOX_S,
+    DIGIT_ML,
+    LATEST_S,
+    WIRE_S,
+    Flow,
+    JournalLine,
+    Stimulus,
+)
 from testbed.campaign.lab import Lab
 from testbed.campaign.setups import LINES
 
@@ -89,10 +97,17 @@ def _paired(
     return _paired(rows[1:], given, status, describes) if row[status] == "unknown" else None
 
 
+def _same_attempt(row: Row, intent: JournalLine) -> bool:
+    return (row["number"], row["attempt"]) == (
+        str(intent["number"] or "n/a"),
+        str(intent["attempt"]),
+    )
+
+
 def _describes_stimulus(row: Row, one: Stimulus) -> bool:
     if row["trial"] != str(one.trial or "n/a"):
         return False
-    if one.trial and one.intent and row["attempt"] != str(one.intent["attempt"]):
+    if one.trial and one.intent and not _same_attempt(row, one.intent):
         return False
     if row["stimulus_status"] == "unknown":
         return len(one.edges) <= int(row["pulses"])
@@ -105,7 +120,7 @@ def _describes_stimulus(row: Row, one: Stimulus) -> bool:
 def _describes(row: Row, flow: Flow) -> bool:
     if row["trial"] != str(flow.trial or "n/a") or (flow.mouth and row["purpose"] == "bench"):
         return False
-    if flow.trial and flow.intent and row["attempt"] != str(flow.intent["attempt"]):
+    if flow.trial and flow.intent and not _same_attempt(row, flow.intent):
         return False
     if row["dose_status"] == "unknown":
         return flow.stroke.travel_ml <= float(row["commanded_ml"]) + DIGIT_ML
