@@ -65,7 +65,7 @@ class CableEnd:
             queue = self.other._incoming
             start = max(self._clock.now(), queue[-1][0] if queue else 0)
             queue.append((start + len(data) * self.cable.byte_s, data))
-            self.other._arrived.notify()
+            self.other._arrived.notify(by=queue[0][0])
 
     def close(self) -> None:
         self._closed = True

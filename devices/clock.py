@@ -25,7 +25,9 @@ class Signal(Protocol):
     """Lets one task sleep until another has news. Waiters re-check their own condition."""
 
     def wait(self, deadline: float = NEVER) -> None: ...
-    def notify(self) -> None: ...
+
+    def notify(self, by: float = 0.0) -> None:
+        """Wake those who wait now: at once, or by that time if the news can wait till then."""
 
 
 class Clock(Protocol):
@@ -162,5 +164,5 @@ class _ThreadSignal:
         self._condition.wait(min(max(deadline - time.perf_counter(), 0), _LONGEST_WAIT_S))
         self._failures.raise_due()
 
-    def notify(self) -> None:
+    def notify(self, by: float = 0.0) -> None:
         self._condition.notify_all()

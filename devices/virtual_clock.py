@@ -52,10 +52,17 @@ class VirtualClock:
     def sleep_until(self, deadline: float, *, precise: bool = False) -> None:
         if self._ending:
             raise GreenletExit
-        task = self._current
+        task, due = self._current, self._due
         if deadline < NEVER:
             self._book(task, task.ticket, deadline)
-        self._hub.switch()
+        while due and due[0][3] != due[0][2].ticket:
+            heapq.heappop(due)
+        if self._frozen or self._pace or not (due and due[0][2].runner):
+            self._hub.switch()
+        else:  # a task that is under way needs nothing of the hub, which saves a switch
+            self._now, _, task, _ = heapq.heappop(due)
+            self._current, task.ticket = task, task.ticket + 1
+            task.runner.switch()
 
     def signal(self) -> Signal:
         return _VirtualSignal(self)
@@ -143,8 +150,9 @@ class _VirtualSignal:
             self._waiting[clock._current] = clock._current.ticket
         clock.sleep_until(deadline)
 
-    def notify(self) -> None:
+    def notify(self, by: float = 0.0) -> None:
         if waiting := self._waiting:
             for task, ticket in waiting.items():
-                self._clock._book(task, ticket, 0.0)
-            waiting.clear()
+                self._clock._book(task, ticket, by)
+            if not by:  # or later news may have to wake them sooner
+                waiting.clear()

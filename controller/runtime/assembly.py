@@ -38,7 +38,7 @@ from controller.workers.gate import Pumps
 from controller.workers.inputs import Inputs
 from controller.workers.signals import Sampling
 from controller.workers.sound import Sounds
-from controller.workers.tracker import DRAIN_S, UNWATCHED_DRAIN_S, Tracking, journalled_calibration
+from controller.workers.tracker import Tracking, journalled_calibration
 from devices.display.headless import HeadlessDisplay
 from devices.display.screen import Display
 from devices.display.window import WindowDisplay
@@ -124,8 +124,7 @@ def _tracker(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
         pylink = _stand_in(node, launch) if rig.tracker.mock else load_pylink()
         return EyeLink(node.clock, pylink, settings, rig.screen, key_help=english)
 
-    drain_s = DRAIN_S if backend.watched else UNWATCHED_DRAIN_S
-    return Tracking(node, settings, connect, launch.folder, rig.screen, drain_s, made)
+    return Tracking(node, settings, connect, launch.folder, rig.screen, backend.watched, made)
 
 
 def _stand_in(node: Node, launch: Launch) -> Any:

@@ -44,8 +44,8 @@ from devices.tracker.settings import Tracker
 from labfiles.saving import write_remedy
 from paradigms.plan.conditions import GAZE
 
-DRAIN_S = 0.1
-UNWATCHED_DRAIN_S = 1.0  # in a rehearsal that nobody watches, where a wake-up costs more than a lag
+_DRAIN_S = 0.1
+_UNWATCHED_DRAIN_S = 2.0  # the link holds 4 s
 _FOLLOW_S = 0.002  # between drains, while the engine waits for a look
 _READ_CLOCK_S = 1.0
 _PUPIL_LOST_S = 10.0
@@ -79,11 +79,12 @@ class Tracking(Worker):
         connect: Callable[[], EyeLink],
         folder: Path,
         screen: Screen,
-        drain_s: float,
+        watched: bool,
         calibration: Calibrated | None = None,
     ) -> None:
+        """A rehearsal that is not `watched` drains in larger blocks, and syncs at a run's end."""
         super().__init__(node)
-        self._drain_s = drain_s
+        self._drain_s = _DRAIN_S if watched else _UNWATCHED_DRAIN_S
         self._settings, self._connect, self._folder = settings, connect, folder
         self._tracker: EyeLink | None = None
         self._file: SampleFile | None = None
@@ -93,7 +94,7 @@ class Tracking(Worker):
         self._in_trial = False
         self._samples = self._with_pupil = 0
         self._drain_at = self._sync_at = self._pupil_at = self._drained_at = NEVER
-        self._store_at = 0.0
+        self._store_at = 0.0 if watched else NEVER
         self._feed, self._followed = GazeFeed(screen), False
         self._unkept: list[Samples] = []  # drained, and not yet in the file
         self._overflows = 0  # that have been told of

@@ -79,6 +79,7 @@ class PulseTrain:
         self._slots: list[int] = []
         self._opening: list[float] = []  # the first pulses heard, bounces aside
         self._edges: list[Edge] | None = None  # worked out at most once for each pulse
+        self._doubted: bool | None = None  # likewise
         self._on_tr = False  # one of the opening intervals was the TR
         self._last_heard: float | None = None
         self._paced = False  # two pulses that got a number were one TR apart
@@ -98,7 +99,7 @@ class PulseTrain:
             if len(self._opening) < _OPENING:
                 self._opening.append(t)
                 self._on_tr = self._on_tr or self._latest_interval_fits()
-        self._edges = None
+        self._edges = self._doubted = None
         slot = 0
         if self.times:
             # From the recent pulses, of which one may have been stamped late.
@@ -148,9 +149,11 @@ class PulseTrain:
         in_step = now <= self.times[-1] + SILENT_TRS * self.tr_s
         if not (in_step and self._paced and self._on_tr):
             return False
-        # A doubt about the first pulse must lapse once no further pulse can settle it.
-        stray = self._first_was_stray(SUSPECTED if len(self.times) < _FIRST_FEW else PROVEN)
-        return not (stray or self._other_interval_s(SUSPECTED))
+        if self._doubted is None:
+            # A doubt about the first pulse must lapse once no further pulse can settle it.
+            stray = self._first_was_stray(SUSPECTED if len(self.times) < _FIRST_FEW else PROVEN)
+            self._doubted = bool(stray or self._other_interval_s(SUSPECTED))
+        return not self._doubted
 
     def fault(self) -> str | None:
         """Why these pulses cannot keep a run's time, once that is plain."""

@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -24,6 +25,7 @@ from labfiles.errors import load_failure
 from labfiles.saving import write_remedy
 
 _LONGEST_MESSAGE = 120
+_UNPRINTABLE = re.compile("[^ -~]")
 _SETTLE_S = 0.1
 _FIRST_DATA_MS = 1000
 _SETUP_EDF = "PAV_CAL.EDF"  # open during set-up, and overwritten by the next
@@ -149,7 +151,7 @@ class EyeLink:
 
     def mark(self, text: str, t: float) -> None:
         """Put a message in the EDF. A leading number dates it back to `t`, in ms."""
-        plain = "".join(c if " " <= c <= "~" else "?" for c in text)[:_LONGEST_MESSAGE]
+        plain = _UNPRINTABLE.sub("?", text[:_LONGEST_MESSAGE])
         age_ms = max(round(1000 * (self._clock.now() - t)), 0)
         with _doing("take a message"):
             self._link.sendMessage(f"{age_ms} {plain}" if age_ms or plain < "A" else plain)

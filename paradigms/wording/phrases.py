@@ -51,7 +51,9 @@ class Phrase(str):
     only_with: tuple[str, ...] = ()
 
     def __call__(self, **values: object) -> str:
-        return _Filler().format(str(self), **values)
+        if any(isinstance(value, float) for value in values.values()):
+            return _Filler().format(str(self), **values)
+        return str(self).format(**values)  # several times as fast
 
     def __str__(self) -> str:
         return current_wording().texts.get(self.key, self.english)

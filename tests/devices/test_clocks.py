@@ -69,3 +69,22 @@ def test_a_real_clock_sees_a_suspend_and_takes_no_wait_or_bad_reading_for_one(mo
     monkeypatch.setattr("devices.clock.suspended_s", lambda: next(readings))
     watch = SuspendWatch(clock)
     assert [watch.slept_s, watch.slept_s] == [0, pytest.approx(9)]
+
+
+@pytest.mark.parametrize(("news_s", "woke_s"), [((3,), 3), ((3, 1), 1), ((1, 3), 1), ((9,), 5)])
+def test_news_that_can_wait_wakes_a_task_once_and_in_time(clock, news_s, woke_s):
+    start, woke = clock.now(), []
+    signal = clock.signal()
+
+    def wait():
+        signal.wait(start + 5)
+        woke.append(clock.now() - start)
+        clock.sleep_until(start + 20)
+        woke.append(clock.now() - start)
+
+    clock.spawn(wait, "waiter")
+    sleep(clock, 0.5)
+    for after_s in news_s:
+        signal.notify(by=start + after_s)
+    sleep(clock, 30)
+    assert woke == [woke_s, 20]

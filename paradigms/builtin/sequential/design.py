@@ -1,5 +1,6 @@
 """Who plays which role, and the order and timing of each run's trials."""
 
+import functools
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -78,7 +79,8 @@ def conditioned(
     return {role: meaning[role] for role in outcomes(settings, subject, runs) if role in meaning}
 
 
-def design_run(settings: Sequential, subject: Subject, run: int) -> list[Conditioning]:
+@functools.lru_cache  # a plan is replayed before each phase
+def design_run(settings: Sequential, subject: Subject, run: int) -> tuple[Conditioning, ...]:
     rng, meaning = subject.rng(f"run {run}"), outcomes(settings, subject, run)
     pairs = list(successors(run).items())
     order, oddballs = _order(settings, rng)
@@ -97,7 +99,7 @@ def design_run(settings: Sequential, subject: Subject, run: int) -> list[Conditi
                 index in oddballs, distal_s[index], proximal_s[index], iti_s[index],
             )
         )  # fmt: skip
-    return trials
+    return tuple(trials)
 
 
 def _order(settings: Sequential, rng: random.Random) -> tuple[list[int], set[int]]:

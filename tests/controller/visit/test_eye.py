@@ -1,6 +1,7 @@
 """The tracker in a visit: calibrated, lost, and slow to give up its files."""
 
 import json
+import os
 import re
 from contextlib import contextmanager
 
@@ -19,9 +20,11 @@ from controller.runtime.host import VirtualHost
 from controller.visit.actions import tracker as eye
 from controller.visit.actions.course import Begin
 from controller.visit.checks.readiness import readiness
+from controller.visit.conduct import conduct
 from controller.visit.open_visit import OpenVisit
 from devices.clock import sleep
 from devices.display.headless import HeadlessDisplay
+from devices.sample_file import SampleFile
 from devices.tracker.samples import read_samples
 from labfiles.errors import Refused
 
@@ -193,3 +196,17 @@ def test_while_the_tracker_is_down_arming_is_possible_but_not_highlighted(sessio
     faults.strike(session, "tracker-lost")
     assert session.supervisor.wait(lambda: not session.supervisor.working(TRACKER), 10)
     assert arming() == (True, False)
+
+
+def test_samples_are_put_on_the_disk_every_few_seconds(session, monkeypatch):
+    def start_sync(file):
+        real(file)
+        file._syncing.result()  # virtual time does not wait for the disk
+
+    real, synced = SampleFile.start_sync, []
+    monkeypatch.setattr(SampleFile, "start_sync", start_sync)
+    monkeypatch.setattr(os, "fsync", lambda handle: synced.append(os.fstat(handle)))
+    assert conduct(session, SimulatedOperator())
+    whole = min(session.launch.folder.glob("eye-*.samples")).stat()
+    sizes = [0, *(one.st_size for one in synced if os.path.samestat(one, whole))]
+    assert len(sizes) > 3 and sizes[-1] == whole.st_size and max(np.diff(sizes)) < 3 * 250 * 20

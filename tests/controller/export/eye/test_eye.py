@@ -1,14 +1,12 @@
 """Eye data on the scanner's time line, from the link and from the tracker's own file."""
 
 import json
-import os
 import zlib
 
 import numpy as np
 import pytest
 
 from controller.export.dataset import export
-from devices.sample_file import SampleFile
 from devices.tracker.eye import Eye
 from devices.tracker.samples import SIGNATURE, read_samples
 
@@ -120,19 +118,6 @@ def test_after_a_power_cut_only_the_last_seconds_may_be_missing(smoke, pavctl):
         (smoke.root / ".pavctl/sub-01.stamp").unlink(missing_ok=True)
         path.write_bytes(content[: -lost_s * 500 * 20])
         assert pavctl("export", smoke.root).code == code
-
-
-def test_samples_are_put_on_the_disk_every_few_seconds(empty, monkeypatch):
-    def start_sync(file):
-        real(file)
-        file._syncing.result()  # virtual time does not wait for the disk
-
-    real, synced = SampleFile.start_sync, []
-    monkeypatch.setattr(SampleFile, "start_sync", start_sync)
-    monkeypatch.setattr(os, "fsync", lambda handle: synced.append(os.fstat(handle)))
-    whole = empty.simulate().one("eye-*.samples").stat()
-    sizes = [0, *(one.st_size for one in synced if os.path.samestat(one, whole))]
-    assert sizes[-1] == whole.st_size and max(np.diff(sizes)) < 3 * 500 * 20
 
 
 def test_a_lost_tracker_leaves_rows_to_the_end_of_the_run(troubled):

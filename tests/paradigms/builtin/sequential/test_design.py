@@ -102,9 +102,8 @@ def test_the_knowledge_test_asks_twenty_balanced_questions(subject):
 
 
 def test_the_design_follows_from_the_id_and_the_seed():
-    designs = [
-        design_run(PAPER, Subject(*who), 1) for who in (("1", 0), ("1", 0), ("1", 1), ("01", 0))
-    ]
+    afresh = design_run.__wrapped__
+    designs = [afresh(PAPER, Subject(*who), 1) for who in (("1", 0), ("1", 0), ("1", 1), ("01", 0))]
     assert designs[0] == designs[1]
     assert designs[0] not in designs[2:]
 
