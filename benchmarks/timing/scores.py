@@ -14,8 +14,8 @@ from benchmarks.timing.monitor import FRAME_S
 TARGETS = {
     "pulse_stamp": (None, 1.5),
     "dose_command": (None, 1.5),
-    "press_to_dose": (5, 3),
-    "log_call": (2, None),
+    "press_to_dose": (8, None),
+    "log_call": (1, None),
     "drift": (50, None),
     "stop": (None, 3),
     "onset": (1, None),
@@ -38,7 +38,7 @@ def score(results: Mapping[str, Errors]) -> dict[str, dict[str, Any]]:
         )
         scores[measure] = row
     medians = scores["press_to_dose"]["median"]
-    scores["press_to_dose"]["met"] &= medians["peer"] >= 5 * medians["pavctl"]
+    scores["press_to_dose"]["met"] &= medians["peer"] >= 8 * medians["pavctl"]
     late = {
         name: int(np.sum(_errors_s("onset", name, results[name]) > FRAME_S))
         for name in ("pavctl", "peer")
