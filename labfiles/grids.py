@@ -7,7 +7,9 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from labfiles.errors import BadInput
 from labfiles.text import MEGABYTE, decoded, read_bytes
@@ -15,6 +17,7 @@ from labfiles.text import MEGABYTE, decoded, read_bytes
 MAX_ROWS = 1_000_000
 _MAX_COLUMNS = 1000
 _UNPACKED_FACTOR = 10  # how far a workbook may outgrow the size limit when unzipped
+_NOT_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')  # until a spreadsheet program saves it
 _SEPARATORS = "\t;,| "
 
 Line = tuple[int, list[str]]  # the row number that an editor or spreadsheet shows, and the cells
@@ -22,6 +25,10 @@ Line = tuple[int, list[str]]  # the row number that an editor or spreadsheet sho
 
 class Stored(str):
     """A workbook's number cell. Its decimal point is ours, so it is never in doubt."""
+
+
+class Uncomputed(str):
+    """A workbook's formula that was saved without its result, as scripts do."""
 
 
 @dataclass(frozen=True)
@@ -71,24 +78,27 @@ def _swallows_rows(cells: list[str], separator: str) -> bool:
 
 
 def _sheets(path: Path, data: bytes, limit_mb: float) -> list[Grid]:
-    import openpyxl
-
     too_large = BadInput(f"{path} is too large a workbook. Save the table alone, as CSV.")
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > _UNPACKED_FACTOR * limit_mb * MEGABYTE:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        if (
+            sum(part.file_size for part in archive.infolist())
+            > _UNPACKED_FACTOR * limit_mb * MEGABYTE
+        ):
             raise too_large
+        about = (archive.read(name) for name in archive.namelist() if name.endswith("workbook.xml"))
+        scripted = any(map(_NOT_CALCULATED.search, about))
         grids = []
         with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs store a wrong size
+            books = (_worksheets(data, results=True), _worksheets(data, results=False))
+            for sheet, formulas in zip(*books, strict=True):
                 lines = []
-                for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+                for number, row in enumerate(zip(sheet.rows, formulas.rows, strict=True), 1):
                     if number > 2 * MAX_ROWS:
                         raise too_large
-                    if values:
-                        lines.append((number, [_as_text(v) for v in values[:_MAX_COLUMNS]]))
+                    cells = islice(zip(*row, strict=True), _MAX_COLUMNS)
+                    if texts := [_as_text(cell, typed, scripted) for cell, typed in cells]:
+                        lines.append((number, texts))
                 grids.append(Grid(iter(lines), sheet=sheet.title))
         return grids
     except BadInput:
@@ -97,7 +107,22 @@ def _sheets(path: Path, data: bytes, limit_mb: float) -> list[Grid]:
         raise BadInput(f"{path} cannot be read as a workbook. Save it as .xlsx or CSV.") from None
 
 
-def _as_text(value: object) -> str:
+def _worksheets(data: bytes, *, results: bool) -> list[Any]:
+    """With each formula's stored result, or else with the formula itself."""
+    import openpyxl
+
+    sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs store a wrong size
+    return list(sheets)
+
+
+def _as_text(cell: Any, typed: Any, scripted: bool) -> str:
+    value = cell.value
+    # A result of "" is stored as a text. XlsxWriter stores 0 for a result that it does not know.
+    unknown = cell.data_type != "str" if value is None else scripted and value == 0
+    if typed.data_type == "f" and unknown:
+        return Uncomputed(typed.value if isinstance(typed.value, str) else "=")
     if isinstance(value, int | float) and not isinstance(value, bool):
         return Stored(f"{value:.15g}")
     return "" if value is None else str(value).strip()

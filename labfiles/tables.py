@@ -14,11 +14,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 from labfiles.errors import BadInput
-from labfiles.grids import MAX_ROWS, Grid, Stored, read_grids
+from labfiles.grids import MAX_ROWS, Grid, Stored, Uncomputed, read_grids
 from labfiles.numbers import decimal_marks, parse_number
 
 _HEADER_WITHIN_ROWS = 100
@@ -246,7 +246,10 @@ def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> l
     sheet = _Sheet(name, columns, required, grid.separator, headings)
     places = {column: columns.index(column) for column in columns if column}
     rows: list[Row] = []
+    _refuse_uncomputed(f"{name}, row of headings", map(str, count(1)), headings)
     for number, cells in grid.lines:
+        if grid.sheet:
+            _refuse_uncomputed(f"{name}, row {number}", columns, cells)
         remark = bool(cells) and cells[0].startswith("# ") and not grid.sheet
         if not any(cells) or cells == headings or remark:
             continue
@@ -264,6 +267,17 @@ def _rows(path: Path, grid: Grid, headings: list[str], required: list[str]) -> l
         sheet.cells.append(cells)
         rows.append(Row(number, {column: cells[at] for column, at in places.items()}, sheet))
     return rows
+
+
+def _refuse_uncomputed(row: str, columns: Iterable[str], cells: Sequence[str]) -> None:
+    """Read as empty or as 0, such a cell could silently cost a trial its shock or its dose."""
+    for column, cell in zip(columns, cells, strict=False):
+        if column and isinstance(cell, Uncomputed):
+            raise BadInput(
+                f"{row}, column {column}: its formula was saved without a result.",
+                "Have the script write values. Or open the file in a spreadsheet program, "
+                "recalculate all (Excel: Ctrl+Alt+F9, LibreOffice: Ctrl+Shift+F9), and save it.",
+            )
 
 
 def _repeats_units(cells: Sequence[str], columns: Sequence[str]) -> bool:

@@ -1,8 +1,11 @@
+import io
+import zipfile
+
 import openpyxl
 import pytest
 
 from labfiles.errors import BadInput
-from labfiles.tables import read_table
+from labfiles.tables import read_any_table, read_table
 
 CLEAN = "id,mass_g\n010,0.75\n011,1.125\n"
 RIGHT = [("010", 0.75), ("011", 1.125)]
@@ -97,3 +100,49 @@ def test_only_na_with_its_slash_is_missing(saved):
     rows = read_table(saved("id,us\n1,none\n2,NA\n3,-\n4,null\n5,n/a\n6,\n"), ["id"])
     assert [row.is_missing("us") for row in rows] == [False] * 4 + [True] * 2
     assert all(row.is_placeholder("us") for row in rows)
+
+
+def with_formula(path, stored, *, scripted):
+    """A workbook whose cell B3 is a formula, stored as that XML. No other formula is read."""
+    book, made = openpyxl.Workbook(), io.BytesIO()
+    for row in (["id", "shock"], ["a", 1, None, "=1+1"], ["b", "=B2-1"]):
+        book.active.append(row)
+    book.create_sheet("Notes").append(["=1+1"])
+    book.calculation.fullCalcOnLoad = scripted
+    book.save(made)
+    with zipfile.ZipFile(made) as old, zipfile.ZipFile(path, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if stored and name.endswith("sheet1.xml"):
+                start = content.index(b'<c r="B3"')
+                content = content[:start] + stored + content[content.index(b"</c>", start) :]
+            new.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("stored", "scripted"),
+    [
+        (None, True),  # as openpyxl saves it
+        (b'<c r="B3"><f>B2-1</f>', False),
+        (b'<c r="B3"><f>B2-1</f><v>0</v>', True),  # as XlsxWriter saves any formula
+    ],
+)
+def test_a_formula_without_its_result_is_refused(tmp_path, stored, scripted):
+    path = with_formula(tmp_path / "list.xlsx", stored, scripted=scripted)
+    for reader, argument in ((read_table, ["id"]), (read_any_table, path.read_bytes())):
+        with pytest.raises(BadInput, match=r"row 3, column shock: its formula .* write values"):
+            reader(path, argument)
+
+
+@pytest.mark.parametrize(
+    ("stored", "scripted", "text"),
+    [
+        (b'<c r="B3"><f>B2-1</f><v>0</v>', False, "0"),
+        (b'<c r="B3"><f>B2</f><v>1</v>', True, "1"),
+        (b'<c r="B3" t="str"><f>IF(B2,"",1)</f><v></v>', False, ""),
+    ],
+)
+def test_a_formula_gives_its_stored_result(tmp_path, stored, scripted, text):
+    path = with_formula(tmp_path / "list.xlsx", stored, scripted=scripted)
+    assert [row["shock"] for row in read_table(path, ["id"])] == ["1", text]
