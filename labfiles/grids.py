@@ -15,6 +15,7 @@ from labfiles.errors import BadInput
 from labfiles.text import MEGABYTE, decoded, read_bytes
 
 MAX_ROWS = 1_000_000
+WORKBOOK = b"PK\x03\x04"  # how an xlsx file begins
 _MAX_COLUMNS = 1000
 _UNPACKED_FACTOR = 10  # how far a workbook may outgrow the size limit when unzipped
 _NOT_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')  # until a spreadsheet program saves it
@@ -41,7 +42,7 @@ class Grid:
 def read_grids(path: Path, limit_mb: float, content: bytes | None = None) -> list[Grid]:
     """Each way to read the file: one per sheet, or one per separator that it may use."""
     data = read_bytes(path, limit_mb) if content is None else content
-    if data.startswith(b"PK\x03\x04"):
+    if data.startswith(WORKBOOK):
         return _sheets(path, data, limit_mb)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadInput(f"{path} is an old or locked Excel file. Save it as .xlsx or CSV.")

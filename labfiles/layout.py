@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 SOURCES = "sourcedata"
 SIMULATED_RIG = f"{SOURCES}/rig"  # a simulation's stand-in for a rig's state folder
 EXCLUSIONS = f"{SOURCES}/exclusions.json"
+ALIASES = f"{SOURCES}/aliases.tsv"  # the published names of pictures and sounds
 DERIVATIVES = "derivatives/pavctl"
 ANALYSES = "derivatives/pavctl-analysis"
 PAIRS = "pairs.json"  # in a visit's folder: what `pavctl pair` was told

@@ -50,6 +50,7 @@ class Rename(Command, tag="rename", frozen=True):
     doing = "Correcting the ID"
     subject: Typed
     to: Typed
+    leave_images: bool = False
 
 
 class SetSession(StoredVisitCommand, tag="set_session", frozen=True):

@@ -224,7 +224,9 @@ class Lobby:
     def _correct(self, command: commands.Rename | commands.SetSession | commands.Remove) -> str:
         out = self._options.out
         if isinstance(command, commands.Rename):
-            return rename_subject(out, command.subject, command.to)
+            return rename_subject(
+                out, command.subject, command.to, leave_images=command.leave_images
+            )
         where = self._find(command)
         if isinstance(command, commands.SetSession):
             return set_session(out, where.subject, where.session, command.to)

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from controller.bus.messages.lifecycle import Header
+from controller.export.aliases import Aliases
 from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
 from controller.export.old_results import clean_old_results
@@ -24,6 +25,7 @@ from controller.journal.selection import select_visits
 from controller.journal.stamp import Stamp, altered_files, check_nothing_lost
 from controller.visit.opening.person import mixed_sessions
 from controller.visit.opening.setup import check_labels
+from labfiles.aliases import save_aliases
 from labfiles.errors import BadInput, Refused
 from labfiles.layout import BOOKKEEPING, DERIVATIVES
 from labfiles.saving import write_remedy
@@ -105,7 +107,7 @@ def _export_and_stamp(out: Path, visit: VisitFolder, outcome: ExportResult) -> N
     stamp = Stamp.take(out, visit)
     unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
     files, source = len(outcome.files), Source.open(visit.path)
-    _export_subject(out, export_of(out, source), outcome)
+    _export_subject(out, export_of(out, source, _kept_aliases(out, source)), outcome)
     if len(outcome.unwritten) == unwritten:
         stamp.damage = outcome.unreadable[unreadable:]
         if source.attempts:
@@ -114,12 +116,18 @@ def _export_and_stamp(out: Path, visit: VisitFolder, outcome: ExportResult) -> N
         stamp.save(out, visit)
 
 
-def export_of(out: Path, source: Source) -> VisitExport:
+def _kept_aliases(out: Path, source: Source) -> Aliases:
+    if (aliases := Aliases(out, source)).has_new:
+        with dataset_lock(out):  # another export may have added some meanwhile
+            save_aliases(out, (aliases := Aliases(out, source)).key)
+    return aliases
+
+
+def export_of(out: Path, source: Source, aliases: Aliases) -> VisitExport:
     """The visit's files, still to be built."""
     altered = altered_files(out, source.visit)
-    return VisitExport(
-        source, ExportedMedia(out, source.folder, list(visit_headers(out)), altered), altered
-    )
+    media = ExportedMedia(out, source.folder, list(visit_headers(out)), aliases, altered)
+    return VisitExport(source, media, altered)
 
 
 def dataset_lock(out: Path) -> FileLock:
@@ -162,7 +170,7 @@ def _export_subject(out: Path, subject: VisitExport, outcome: ExportResult) -> N
             files = safe_files(out, source, files, accepted=not damage, names=names)
         if whole:  # first, since a file that is named after its image keeps that name
             outcome.unwritten += _remove_former_files(out, source)
-        owner.write(files, prune=whole)
+        owner.write(files, prune=whole, retired=subject.stimuli.retired)
         if not owner.problems:
             outcome.unwritten += clear_rivals(out, placement, subject.files)
     outcome.notes += [f"{path} was cut short, and is rebuilt." for path in owner.mended]

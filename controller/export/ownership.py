@@ -1,6 +1,7 @@
 """Writing into a dataset that others write in too: only what export wrote is ever replaced."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,8 +55,13 @@ class Owner:
         except OSError:
             return False  # `write` names it
 
-    def write(self, files: Mapping[str, bytes], *, prune: bool) -> None:
-        """With `prune`, files of an earlier export that are not among these are removed."""
+    def write(
+        self, files: Mapping[str, bytes], *, prune: bool, retired: Collection[str] = ()
+    ) -> None:
+        """With `prune`, files of an earlier export that are not among these are removed.
+
+        A picture stays, since another visit's tables may name it, unless its name is `retired`.
+        """
         before, lines = self._stored.files, dict(self._stored.lines)
         digests = {name: digest(content) for name, content in files.items()}
         # Announced first, so that a crash cannot leave a file of ours that we do not know.
@@ -81,8 +87,15 @@ class Owner:
                 self.written.append(path)
             except OSError as error:
                 self.problems.append(explain(path, error))
+        manifests = Manifest.all_in(self._out) if retired else []
+        listed = Counter(name for one in manifests for name in one.files)
         for name in sorted(known.keys() - files.keys()) if prune and not self.problems else ():
-            if self._remove(name, known[name]):
+            shared = name.startswith(f"{MEDIA}/") and name.count("/") == 1
+            if shared and name not in retired:
+                continue
+            if listed[name] > 1 or self._remove(
+                name, known[name]
+            ):  # the last to list it removes it
                 del known[name]
         self._store(known, lines)
 
@@ -102,9 +115,6 @@ class Owner:
 
     def _remove(self, name: str, ours: list[str]) -> bool:
         path = self._out / name
-        # Another participant's tables may name a picture.
-        if name.startswith(f"{MEDIA}/") and name.count("/") == 1:
-            return False
         try:
             if path.resolve().is_relative_to(self._out.resolve()) and self._found(path) in ours:
                 path.unlink()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from controller.export.aliases import Aliases
 from controller.export.dataset import export_of
 from controller.export.images.placement import place
 from controller.export.names import Names
@@ -24,7 +25,7 @@ class Preview:
 def preview(out: Path, folder: Path) -> Preview:
     check_nothing_lost(out, VisitFolder(folder))
     source = Source.open(folder)
-    subject = export_of(out, source)
+    subject = export_of(out, source, Aliases(out, source))
     if source.headers and source.header.task:
         subject.build(Names(source, place(out, source)))
     stale = Owner(out, source.visit.name).stale(subject.files)

@@ -86,7 +86,7 @@ class VisitExport:
         self.damage += damage
         traces = self._traces(attempt)
         for number, trace in enumerate(traces, 1):
-            self.files |= eye_files(source, f"{stem}_recording-eye{number}", trace, events)
+            self.files |= eye_files(source, f"{stem}_recording-eye{number}", trace, rows)
         pupil = pupil_of(traces[0], attempt, events) if traces else None
         recorded = self._recorded(attempt, stem, events)
         return Timeline(source.name_of(attempt), attempt, timebase, events, pupil, recorded)

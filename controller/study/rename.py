@@ -11,31 +11,32 @@ from controller.journal.folders import VisitFolder, list_visits
 from controller.journal.history import History
 from controller.journal.selection import select_visits
 from controller.rig.lock import visit_lock
+from controller.study.moving_images import has_images, move_lab_files
 from controller.visit.opening.former_holder import had_participant, set_aside
 from controller.visit.opening.person import mixed_sessions
 from controller.visit.opening.setup import check_labels
 from devices.clock import wall_time
-from labfiles import layout
 from labfiles.errors import BadInput, Refused
 from labfiles.exclusions import Exclusions
+from labfiles.manifest import Manifest
 
 Labels = tuple[str, str | None]  # an ID and a session
 
 
-def rename_subject(out: Path, subject: str, to: str) -> str:
-    """Give all of a person's visits another ID. Returns what was done, in words."""
+def rename_subject(out: Path, subject: str, to: str, *, leave_images: bool = False) -> str:
+    """Give all of a person's visits and images another ID. Returns what was done, in words."""
     visits, to = select_visits(out, subject), to.strip()
     subject = visits[0].subject
     theirs = [visit for visit in list_visits(out) if visit.subject == subject]
-    moves: dict[Labels, Labels] = {(subject, v.session): (to, v.session) for v in theirs}
-    _move_all(out, moves)
-    words = f"sub-{subject} is now sub-{to}."
-    if layout.images(out, subject):
-        words += (
-            f" Their images are still in sub-{subject}: convert them again under the new ID. "
-            "Then remove those, or they will be taken for the images of whoever gets the old ID."
-        )
-    return words
+    exported = {name for visit in theirs for name in Manifest.read(out, visit.name).files}
+    _move_all(out, {(subject, v.session): (to, v.session) for v in theirs})
+    words = [f"sub-{subject} is now sub-{to}."]
+    if not leave_images:
+        words += move_lab_files(out, subject, to, exported)
+    elif has_images(out / f"sub-{subject}"):
+        words.append(f"The images in sub-{subject} stay there.")
+    _export_moved(out, to)
+    return " ".join(words)
 
 
 def set_session(out: Path, subject: str, session: str | None, to: str) -> str:
@@ -45,6 +46,7 @@ def set_session(out: Path, subject: str, session: str | None, to: str) -> str:
     if not _visits_in(out, (subject, session)):
         raise BadInput(f"Each visit of sub-{subject} has a session.", "Say which one is meant.")
     _move_all(out, {(subject, session): (subject, to)})
+    _export_moved(out, subject)
     return f"That visit of sub-{subject} is now session {to}."
 
 
@@ -84,7 +86,10 @@ def _move_all(out: Path, moves: dict[Labels, Labels]) -> None:
     except OSError as error:
         remedy = "Close any program that has it open, and correct what is left again."
         raise Refused(f"{error.filename} cannot be moved: {error.strerror}.", remedy) from None
-    if problems := (outcome := rebuild(out, to)).unreadable + outcome.unwritten:
+
+
+def _export_moved(out: Path, subject: str) -> None:
+    if problems := (outcome := rebuild(out, subject)).unreadable + outcome.unwritten:
         raise Refused("The visit was moved, but its export is not whole.", " ".join(problems))
 
 

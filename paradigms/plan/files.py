@@ -17,7 +17,7 @@ from paradigms.media import pictures, sounds
 
 LARGEST_MB = 5  # of a trial list. Of any other file that is larger, only a digest is kept
 _MEDIA = (*pictures.SUFFIXES, *sounds.SUFFIXES)  # a visit stores these as it shows and plays them
-_LISTING = b"The folder held:\n"
+LISTING = b"The folder held:\n"
 _PACKAGES = ("labfiles", "devices", "paradigms", "calibration", "controller", "pavctl")
 _SOFTWARE = [
     *(Path(prefix) / "lib" for prefix in (sys.prefix, sys.base_prefix)),
@@ -68,7 +68,7 @@ class PlanFiles:
 
     def texts(self) -> list[str]:
         """Of the files, without the folders' listings."""
-        kept = (one for one in self.contents.values() if not one.startswith(_LISTING))
+        kept = (one for one in self.contents.values() if not one.startswith(LISTING))
         return [content.decode(errors="replace") for content in kept]
 
     def changed(self) -> list[str]:
@@ -127,7 +127,7 @@ def _content(path: Path) -> bytes | None:
         if path.is_dir():
             names = (one.name for one in path.iterdir() if not one.name.startswith("."))
             media = sorted(name for name in names if name.lower().endswith(_MEDIA))
-            return _LISTING + "\n".join(media).encode(errors="replace") if media else None
+            return LISTING + "\n".join(media).encode(errors="replace") if media else None
         if not path.is_file():
             return None
         if path.stat().st_size <= LARGEST_MB * MEGABYTE:

@@ -24,15 +24,18 @@ def rename(
     to_session: Annotated[
         str | None, typer.Option(metavar="LABEL", help="The right session.")
     ] = None,
+    leave_images: Annotated[
+        bool, typer.Option("--leave-images", help="The images under the old ID are another's.")
+    ] = False,
 ) -> None:
     """Correct a person's ID, or a visit's session, and export again.
 
-    The person keeps their group, their assignment and any exclusion.
+    The person keeps their group, their assignment, any exclusion and their images.
     """
     from controller.study.rename import rename_subject, set_session
 
     if to and not (session or to_session):
-        out.print(rename_subject(dataset, subject, to))
+        out.print(rename_subject(dataset, subject, to, leave_images=leave_images))
     elif to_session and not to:
         out.print(set_session(dataset, subject, session, to_session))
     else:

@@ -12,7 +12,7 @@ from controller.console.view.visit import PumpStop
 from controller.study.people import Due, PersonVisits, StoredVisit
 from controller.visit.actions.base import Field, Offer
 from controller.visit.actions.stimulators import Electrodes
-from labfiles.layout import report_path
+from labfiles.layout import images, report_path
 
 _ID = Field("subject", "Participant ID", longest=36)
 _SESSION = Field("session", "Session", "if any", required=False, longest=36)
@@ -87,10 +87,15 @@ def day_in_brief(has_lines: bool, has_scanner: bool) -> list[DayPart]:
 def person_row(out: Path, person: PersonVisits, protocols: Sequence[str]) -> PersonRow:
     name = f"sub-{person.subject}"
     to = Field("to", f"The right ID of {name}", "the right ID", longest=36)
+    offers = [Offer("Correct it", commands.Rename(person.subject, ""), fields=(to,))]
+    moving = "All their visits"
+    if images(out, person.subject):
+        moving += f", and the images in {name},"
+        alone = commands.Rename(person.subject, "", leave_images=True)
+        offers.append(Offer("Correct it, but those images are another's", alone, fields=(to,)))
     rename = Decision(
         f"rename {name}", f"Correct the ID of {name}…", f"Correct the ID of {name}",
-        "All their visits move to the right ID, and keep their group and assignment.",
-        [Offer("Correct it", commands.Rename(person.subject, ""), fields=(to,))],
+        f"{moving} move to the right ID. They keep their group and assignment.", offers,
     )  # fmt: skip
     due = [_due(one, person) for one in person.due if one.kind != "resume"]
     visits = [_visit_row(out, visit, person, protocols) for visit in person.visits]

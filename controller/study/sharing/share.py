@@ -92,7 +92,7 @@ def _fill(
         if source.headers and source.header.task:
             headers[visit.name] = source.headers[0]
     protocols.write()
-    # Images stay under a mistyped ID when it is corrected, and that person may have withdrawn.
+    # Images may have stayed under a mistyped ID, and that person may have withdrawn.
     people = {visit.subject for visit in visits}
     others = set(layout.people(root)).difference(people, withdrew)
     draft.left_out.update(f"sub-{one}, which has no visit" for one in others)
@@ -100,6 +100,8 @@ def _fill(
     toplevel.write_description(root, headers, draft)
     toplevel.write_participants(root, headers, keep, draft)
     ours = {layout.PARTICIPANTS, layout.PARTICIPANTS_SIDECAR, "dataset_description.json"}
+    if toplevel.has_our_readme(root):  # the copy has one of its own
+        ours.add(toplevel.README)
     names = {path.name for path in root.iterdir()}.difference(ours, _TOP_FOLDERS)
     draft.left_out.update(name for name in names if not name.startswith((".", "sub-")))
 

@@ -14,9 +14,11 @@ from controller.study.sharing.lab_files import public_fields
 from labfiles import bids
 from labfiles.errors import BadInput
 from labfiles.layout import DERIVATIVES, PARTICIPANTS, PARTICIPANTS_SIDECAR, people
+from labfiles.manifest import Manifest, digest
 from labfiles.tables import heading_key
 from paradigms.analysis.reading.participants import exclusions, read_participants
 
+README = "README.md"
 _DESCRIPTION = "dataset_description.json"
 _README = """\
 # {name}
@@ -51,7 +53,13 @@ def write_description(root: Path, headers: Mapping[str, Header], draft: Draft) -
     derived = {"Name": f"Visit summaries: {whole['Name']}", "DatasetType": "derivative"}
     draft.write(f"{DERIVATIVES}/{_DESCRIPTION}", to_json(ours | derived))
     readme = _README.format(name=whole["Name"], warning=exported.SIMULATED * simulated)
-    draft.write("README.md", readme.encode())
+    draft.write(README, readme.encode())
+
+
+def has_our_readme(root: Path) -> bool:
+    """Whether the dataset's README is as an export wrote it."""
+    written = Manifest.read(root, "dataset").files.get(README, ())
+    return (root / README).is_file() and digest((root / README).read_bytes()) in written
 
 
 def write_participants(

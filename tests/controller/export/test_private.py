@@ -12,7 +12,9 @@ import numpy as np
 import pytest
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
+from scipy.io import wavfile
 
+from controller.export import aliases
 from controller.export.dataset import export
 from controller.study.exclude import exclude
 from controller.study.rename import rename_subject
@@ -20,6 +22,7 @@ from controller.study.sharing.share import share
 from controller.study.status import StudyStatus
 from controller.visit.actions import work_up
 from devices.clock import sleep
+from labfiles.aliases import read_aliases
 from labfiles.errors import BadInput
 from paradigms.loading.catalogue import load_protocol
 from pavctl import load, simulate
@@ -65,6 +68,25 @@ full_study = pytest.importorskip("testbed.full_study")
 PLANTED = "".join(Path(one).read_text("utf-8") for one in (__file__, full_study.__file__))
 WORDS = sorted(set(re.findall(r"zq[a-z]{3,}", PLANTED)), reverse=True)  # a word before its start
 FUNC = "sub-01/func/sub-01_task-own_run-1"
+FOLDER_PLAN = """
+from pathlib import Path
+from paradigms.api import *
+
+HERE = Path(__file__).parent / "media"
+
+def plan(settings, subject):
+    yield Run("run", 1, tr_s=0.5)
+    for trial, name in enumerate(read_pictures(HERE), 1):
+        yield Trial(trial, {"item": name, "labelled": int(name == "zqlabel")})
+        yield Play(next(iter(read_sounds(HERE))))
+        yield Show(Picture(name), 1, event=f"cue_{name}")
+        yield Record(trial, {name: 1, "item": name})
+
+PARADIGM = Paradigm(
+    "own", Settings, plan, lambda _: read_pictures(HERE), sounds=lambda _: read_sounds(HERE)
+)
+"""
+PUBLISHED = ("*", "sub-*/**/*", "stimuli/**/*", "derivatives/pavctl-analysis/**/*")
 ANALYSIS = ("analyze", "behaviour", "--by", "role", "--pool", "--json")
 
 
@@ -134,6 +156,10 @@ def words_in(root, paths):
     return found
 
 
+def published_words(root):
+    return words_in(root, (path for one in PUBLISHED for path in root.glob(one)))
+
+
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     """03 is excluded, and 04 withdrew. 02's pictures came from another folder."""
@@ -162,8 +188,7 @@ def test_no_typed_word_gets_out_unlisted(root, pavctl, tmp_path, empty):
     assert stored >= {"zqnote", "zqredo", "zqleft", "zqrating", "zqwhy", "zqscan", "zqphoto"}
     results = json.loads(pavctl(*ANALYSIS, root).out)
     assert results["excluded"] == [{"subject": "03"}, {"subject": "04"}] and results["warnings"]
-    published = ("*", "sub-*/**/*", "stimuli/**/*", "derivatives/pavctl-analysis/**/*")
-    assert words_in(root, (path for one in published for path in root.glob(one))) == {"zqlevel"}
+    assert published_words(root) == {"zqlevel"}
 
     events = load(root).without_excluded().events
     add_the_labs_files(root)
@@ -197,7 +222,9 @@ def test_share_says_what_it_does_not_do_and_changes_nothing(root, pavctl, tmp_pa
         return {path: path.read_bytes() for path in root.rglob("*.*") if path.is_file()}
 
     before, result = files(), pavctl("share", root, tmp_path / "copy")
-    assert files() == before
+    assert files() == before and "README" not in result.out
+    (root / "README.md").write_text("Ours now")
+    assert "README.md" in share(root, tmp_path / "second").left_out
     for words in ("does not deface", "column level: '1 zqlevel'", "withdrew: sub-04"):
         assert words in result.out
     refused = {"in use": tmp_path / "copy", "inside the dataset": root / "copy"}
@@ -215,8 +242,7 @@ def test_lists_media_recordings_and_results_give_away_only_the_names_of_conditio
     design = ("--format", "bids", "--modulate", "plus:rescorla_wagner.value")
     assert pavctl("regressors", root, *design, "--out", out := tmp_path / "zqdesign").code == 0
     chosen = {"zqplus", "zqkind", "zqbeep", "zqquestion", "zqhead", "zqown", "zqchannel"}
-    published = ("*", "sub-*/**/*", "stimuli/**/*", "derivatives/pavctl-analysis/**/*")
-    assert words_in(root, (path for one in published for path in root.glob(one))) == chosen
+    assert published_words(root) == chosen
     assert words_in(out, out.rglob("*")) <= chosen
 
     said = json.loads(pavctl("share", root, copy := empty.root, "--json").out)
@@ -230,6 +256,65 @@ def test_lists_media_recordings_and_results_give_away_only_the_names_of_conditio
 
     simulate(copy / "code/trials/protocol.toml", "01", again := tmp_path / "again")
     assert shown(again) == shown(root)
+
+
+def test_names_that_come_from_a_folder_get_aliases_unless_the_plan_has_them(tmp_path, monkeypatch):
+    (media := tmp_path / "media").mkdir()
+    for name, colour in {"zqjohn_1": "red", "zqtwin": "red", "zqlabel": "blue"}.items():
+        Image.new("RGB", (8, 8), colour).save(media / f"{name}.png")
+    wavfile.write(media / "zqvoice.wav", 48_000, np.sin(np.arange(4800)) / 10)
+    (plan := tmp_path / "plan.py").write_text(FOLDER_PLAN)
+    with monkeypatch.context() as as_released:
+        as_released.setattr(aliases, "_READS_A_FOLDER", re.compile("(?!)"))
+        simulate(plan, ["01", "02"], root := tmp_path / "data", jobs=1)
+    assert published_words(root) == {"zqjohn", "zqtwin", "zqlabel", "zqvoice"}
+
+    said = share(root, copy := tmp_path / "copy")
+    assert words_in(copy, copy.rglob("*")) == {"zqlabel"}
+    assert "zqlabel.png" in said.free_text["column stim_file"]
+    export(root, "01")
+    assert (root / "stimuli/zqtwin.png").exists()  # which the tables of 02 still name
+    export(root)
+    assert published_words(root) == {"zqlabel"}
+    key, events = read_aliases(root), load(root).events
+    assert key.keys() == {"zqjohn_1", "zqtwin", "zqvoice"} and len(set(key.values())) == 3
+    assert all((root / "stimuli" / name).is_file() for name in events["stim_file"].dropna())
+    assert events.equals(load(copy).events)
+    assert set(events["item"].dropna()) == {key["zqjohn_1"], key["zqtwin"], "zqlabel"}
+    stored = root / "sourcedata/aliases.tsv"
+    stored.write_text(stored.read_text().replace(key["zqvoice"], key["zqtwin"]))
+    export(root)
+    assert read_aliases(root) == key
+
+
+def test_a_labs_faces_get_aliases_and_keep_their_scores(pavctl, tmp_path):
+    (faces := tmp_path / "zqfaces").mkdir()
+    people, rng = ["s1", *(f"zqface {n}" for n in range(11))], np.random.default_rng(0)
+    files = [f"{person}_{view}.png" for person in people for view in (0, 30, 330)]
+    for name in files:
+        grey = Image.fromarray(rng.integers(60, 200, (60, 35), np.uint8))
+        Image.merge("LA", (grey, grey.point(lambda level: 255 * (level > 70)))).save(faces / name)
+    settings = {"faces": faces, "identities": 12, "rig.tracker.kind": "none"}
+    settings |= {"pair_showings": 5, "repeats_per_block": 0, "reward_blocks": 1, "memory_blocks": 1}
+    simulate("preconditioning", "01", root := tmp_path / "data", settings=settings)
+    key = read_aliases(root)
+    assert len(set(key.values())) == 12 and "s1" in set(load(root).events["trial_type"])
+    assert not list(root.glob("stimuli/s1_*"))
+
+    def analysed(dataset, images):
+        rows = "".join(f"{name},{at * at % 7}\n" for at, name in enumerate(images))
+        (scores := tmp_path / "zqscores.csv").write_text("image,memorability\n" + rows)
+        found = json.loads(
+            pavctl("analyze", "behaviour", dataset, "--scores", scores, "--json").out
+        )
+        return [one for one in found["statistics"] if "memorability" in one["name"]]
+
+    found = analysed(root, files)
+    assert found and all(one["n"] >= 3 for one in found)
+    share(root, copy := tmp_path / "copy")
+    assert published_words(root) == words_in(copy, copy.rglob("*")) == set()
+    public = [f"{key[one.replace(' ', '-')]}_{view}" for one in people for view in (0, 30, 330)]
+    assert analysed(copy, public) == found
 
 
 def test_a_list_that_was_edited_between_people_is_another_protocol(tmp_path):
@@ -262,7 +347,7 @@ def test_a_withdrawal_holds_however_it_was_recorded(root, tmp_path):
 def test_images_that_stayed_under_a_corrected_id_are_not_shared(root, tmp_path):
     (root / "sub-03/anat").mkdir()
     nibabel.save(nibabel.Nifti1Image(np.ones((2, 2, 2)), None), root / "sub-03/anat/sub-03_T1w.nii")
-    rename_subject(root, "03", "07")
+    rename_subject(root, "03", "07", leave_images=True)
     exclude(root, "07", "", withdrew=True)
     shared = share(root, tmp_path / "copy")
     assert shared.subjects == ["01", "02"] and "sub-03, which has no visit" in shared.left_out

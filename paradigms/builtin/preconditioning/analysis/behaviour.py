@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from labfiles.aliases import read_aliases
 from labfiles.errors import BadInput
 from paradigms.analysis.figures import BLUE, GREEN, ORANGE, dots, panels
 from paradigms.analysis.reading.dataset import Dataset
@@ -45,7 +46,8 @@ def analyze(
     rows = contests(choices)
     people = _people(rows, tables)
     notes = [f"sub-{one} made no decisions." for one in dataset.subjects if one not in people.index]
-    own_scores = read_scores(scores, score_columns, rows, list(dataset.subjects), notes)
+    everyone, aliases = list(dataset.subjects), read_aliases(dataset.root)
+    own_scores = read_scores(scores, score_columns, rows, everyone, aliases, notes)
     learners, findings = rows[rows["learned"]], []
     for published, tested in ((False, rows), (True, learners))[: 1 + dataset.as_published]:
         if not tested.empty:

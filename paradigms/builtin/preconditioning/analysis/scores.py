@@ -1,7 +1,7 @@
 """A lab's own scores: per person, such as a face memory test, or per picture, such as MemNet's."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import nan
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from labfiles.tables import MissingHeadings, Row, column_key, heading_key, read_
 from paradigms.analysis.stats.statistics import correlation
 from paradigms.builtin.preconditioning.analysis.bias import KINDS
 from paradigms.builtin.preconditioning.analysis.effects import Tests
+from paradigms.builtin.preconditioning.analysis.tables import published_face
 from paradigms.builtin.preconditioning.faces import parse_face
 from paradigms.media.pictures import SUFFIXES, picture_name
 
@@ -48,6 +49,7 @@ def read_scores(
     chosen: Sequence[str],
     rows: pd.DataFrame,
     everyone: list[str],
+    aliases: Mapping[str, str],
     notes: list[str],
 ) -> list[Score]:
     """The `chosen` columns of these tables, or else all that hold numbers and no dates."""
@@ -58,7 +60,9 @@ def read_scores(
             raise BadInput(
                 f"No table of scores has a column {name!r}.", f"They have: {', '.join(keys):.300}."
             )
-    return [score for one in tables for score in _scores(*one, chosen, rows, everyone, notes)]
+    return [
+        score for one in tables for score in _scores(*one, chosen, rows, everyone, aliases, notes)
+    ]
 
 
 def _scores(
@@ -68,11 +72,14 @@ def _scores(
     chosen: Sequence[str],
     rows: pd.DataFrame,
     everyone: list[str],
+    aliases: Mapping[str, str],
     notes: list[str],
 ) -> list[Score]:
     per_person = key in _PERSON
     unit = "subject" if per_person else "plus_face"
-    names = [_person(row[key], everyone) if per_person else _face(row[key]) for row in table]
+    names = [
+        _person(row[key], everyone) if per_person else _face(row[key], aliases) for row in table
+    ]
     seen: set[str] = set()
     for index, name in enumerate(names):
         if not name:
@@ -141,7 +148,8 @@ def _person(typed: str, everyone: list[str]) -> str:
     return alike[0] if len(alike) == 1 else name
 
 
-def _face(typed: str) -> str:
+def _face(typed: str, aliases: Mapping[str, str]) -> str:
+    """Its name in the tables, whether the lab gives its file's name or the published one."""
     path = PureWindowsPath(typed)  # which takes either kind of slash
     face = parse_face(picture_name(path.stem if path.suffix.lower() in SUFFIXES else path.name))
-    return face.name if face else typed
+    return published_face(aliases, face.name) if face else typed

@@ -1,11 +1,13 @@
 """The behaviour tables of a dataset, with every value checked against what it can be."""
 
 from collections.abc import Mapping
+from functools import partial
 from math import inf
 from pathlib import Path
 
 import pandas as pd
 
+from labfiles.aliases import read_aliases
 from labfiles.errors import BadInput
 from labfiles.layout import read_tsv
 from paradigms.analysis.reading.dataset import Dataset
@@ -37,7 +39,17 @@ _REMEDY = "Move it away, and let `pavctl export` write it again."
 
 def read_tables(dataset: Dataset) -> dict[str, pd.DataFrame]:
     """Everyone's rows by phase, with `subject` and `run`."""
-    return {phase: _of_phase(dataset, phase) for phase in _COLUMNS}
+    tables = {phase: _of_phase(dataset, phase) for phase in _COLUMNS}
+    if aliases := read_aliases(dataset.root):  # some visits may have been exported without them
+        for phase, table in tables.items():
+            for column in (name for name, of in _COLUMNS[phase].items() if of is str):
+                table[column] = table[column].map(partial(published_face, aliases))
+    return tables
+
+
+def published_face(aliases: Mapping[str, str], name: str) -> str:
+    identity, _, view = name.rpartition("_")
+    return f"{aliases[identity]}_{view}" if identity in aliases else name
 
 
 def _of_phase(dataset: Dataset, phase: str) -> pd.DataFrame:

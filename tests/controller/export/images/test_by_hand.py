@@ -139,3 +139,47 @@ def test_a_run_goes_by_its_number_unless_that_is_in_doubt(visit, scan, pair):
     assert pair("run 1=lost").code == 0 and runs(*tables) == [2, 3]
     visit.rewrite(lambda e: [e | {"number": 1} if e["kind"] == "phase.start" else e])
     assert "several scans called" in pair("run 1=lost").err
+
+
+@pytest.fixture
+def converted(visit, scan, pair):
+    """With a field map, a converter's tables, and a run that was paired by hand."""
+    scan(1, "run-1"), scan(2, "run-2", 3), scan(3, "run-3")
+    assert pair("run 2=run-2").code == 0
+    image = "func/sub-01_task-sequential_run-1_bold.nii.gz"
+    (visit.root / "sub-01/fmap").mkdir()
+    (visit.root / "sub-01/fmap/sub-01_epi.json").write_text(json.dumps({"IntendedFor": [image]}))
+    (visit.root / "sub-01/sub-01_scans.tsv").write_text(f"filename\tnote\n{image}\tsub-011\n")
+    (visit.root / "participants.tsv").write_text("participant_id\tage\nsub-01\t23\n")
+    return {path.name: path.read_bytes() for path in visit.root.glob("sub-01/func/*_bold.*")}
+
+
+def images_of(visit, subject):
+    found = visit.root.glob(f"sub-{subject}/func/*_bold.*")
+    return {path.name.replace(f"sub-{subject}", "sub-01"): path.read_bytes() for path in found}
+
+
+def test_images_follow_a_corrected_id(visit, converted, pavctl):
+    assert pavctl("rename", visit.root, "--subject", "01", "--to", "07").code == 0
+    assert not (visit.root / "sub-01").exists() and images_of(visit, "07") == converted
+    assert runs(*sorted(visit.root.glob("sub-07/func/*_events.json"))) == [1, 2, 3]
+    image = "func/sub-07_task-sequential_run-1_bold.nii.gz"
+    assert visit.sidecar("sub-07_epi.json") == {"IntendedFor": [image]}
+    assert visit.rows("sub-07_scans.tsv") == [{"filename": image, "note": "sub-011"}]
+    assert visit.rows("participants.tsv") == [{"participant_id": "sub-07", "age": "23"}]
+    assert visit.sidecar("pairs.json")["decisions"][0]["image"].startswith("sub-07/func/sub-07_")
+
+
+@pytest.mark.parametrize("why", ["asked", "has its own", "cannot be moved"])
+def test_images_stay_whole_where_they_must_not_or_cannot_follow(visit, converted, pavctl, why):
+    (visit.root / "sub-07/anat").mkdir(parents=True)
+    if why != "asked":  # a file in the place of a folder stops the move half way
+        name = "anat/sub-07_T1w.nii" if why == "has its own" else "fmap"
+        (visit.root / "sub-07" / name).write_text("theirs")
+        (visit.root / "sub-01/anat").mkdir()
+        (visit.root / "sub-01/anat/sub-01_T2w.nii").write_text("ours")
+    flags = ["--leave-images"] * (why == "asked")
+    said = pavctl("rename", visit.root, "--subject", "01", "--to", "07", *flags)
+    assert said.code == 0 and (why if not flags else "stay there") in " ".join(said.out.split())
+    assert images_of(visit, "01") == converted and not images_of(visit, "07")
+    assert bool(flags) or (visit.root / "sub-01/anat/sub-01_T2w.nii").exists()
