@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from controller.bus.messages.base import Event
+from controller.bus.messages.eye import Sync
+from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Header
 from controller.bus.messages.visit import PhaseEnd, PhaseStart
 from controller.journal.attempt import Attempt
@@ -25,7 +27,8 @@ class Source(History):
 
     def __init__(self) -> None:
         super().__init__()
-        self.log: list[tuple[Event, Place]] = []
+        self.log: list[tuple[Event, Place]] = []  # without pulses and syncs, which attempts hold
+        self._last_heard: dict[int, float] = {}  # by the id of the launch's header
         self._logs: dict[int, list[tuple[Event, Place]]] = defaultdict(list)  # by the attempt's id
         self.task_name: str | None = None  # for the sidecars, if its images have another label
         self.lost_events = 0  # by the gaps in each source's sequence numbers
@@ -48,6 +51,9 @@ class Source(History):
         self._last_seq[event.source] = event.seq
         super().add(event)
         if not self.launches:
+            return
+        self._last_heard[id(self.launches[-1])] = event.t
+        if isinstance(event, Pulse | Sync):
             return
         place = self.place_now()
         self._index[id(event)] = len(self.log)
@@ -80,6 +86,9 @@ class Source(History):
 
     def launch_of(self, attempt: Attempt) -> Header:
         return self._launch_of.get(id(attempt.start), self.header)
+
+    def length_s(self, launch: Header) -> float:
+        return self._last_heard[id(launch)] - launch.t
 
     def screen_of(self, attempt: Attempt) -> Screen:
         return Screen.model_construct(**self.launch_of(attempt).rig["screen"])

@@ -49,7 +49,7 @@ def eye_files(source: Source, stem: str, trace: Trace, events: Sequence[Row]) ->
         "Columns": list(columns),
         **columns,
     }
-    whole = np.array_equal(trace.pupil, np.rint(trace.pupil), equal_nan=True)
+    whole = ((trace.pupil == np.rint(trace.pupil)) | np.isnan(trace.pupil)).all()
     samples = [(trace.times_s, 4), (trace.x, 1), (trace.y, 1), (trace.pupil, 0 if whole else 2)]
     return {
         f"{stem}_physio.tsv.gz": numbers_gz(samples),

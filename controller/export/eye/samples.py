@@ -112,6 +112,12 @@ def during(samples: Samples, attempt: Attempt, clock: TrackerClock) -> Samples:
     return samples if within.all() else samples[within]
 
 
+def _rows(steps: Array) -> NDArray[np.intp] | slice:
+    """The nearest rows. Without a gap they are a slice, which is filled much faster."""
+    rows = np.floor(steps + 0.499).astype(np.intp)
+    return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+
+
 def eye_traces(source: Source, attempt: Attempt, *, with_link: bool = True) -> list[Trace]:
     """The eye that the link carried comes first. Imported files fill what the link lacks."""
     recording, clock = attempt.recording, tracker_clock(source, attempt)
@@ -135,7 +141,7 @@ def eye_traces(source: Source, attempt: Attempt, *, with_link: bool = True) -> l
         sampled = np.zeros(signals.shape[1], bool)
         for layer in layers:
             for part in np.array_split(layer, len(layer) // _PART_ROWS + 1):
-                rows = np.floor((part["tracker_ms"] - start_ms) / step_ms + 0.499).astype(np.intp)
+                rows = _rows((part["tracker_ms"] - start_ms) / step_ms)
                 sampled[rows] = True
                 for signal, name in zip(signals, ("x", "y", "pupil"), strict=True):
                     signal[rows] = part[name]

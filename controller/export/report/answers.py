@@ -1,6 +1,7 @@
 """Ratings and scores of any paradigm, found by the names of their columns."""
 
 import base64
+import functools
 import io
 import math
 import statistics
@@ -142,9 +143,14 @@ def thumbnail(stimuli: Path, name: object) -> str:
     if not isinstance(name, str) or Path(name).name != name:
         return ""
     try:
-        with Image.open(stimuli / name) as picture:
-            picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
-            picture.convert("RGBA").save(png := io.BytesIO(), "PNG")
+        return _shrunk((stimuli / name).read_bytes())
     except (OSError, ValueError):
         return ""
+
+
+@functools.lru_cache(_MOST_ITEMS)  # a study's visits mostly have the same pictures
+def _shrunk(stored: bytes) -> str:
+    with Image.open(io.BytesIO(stored)) as picture:
+        picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+        picture.convert("RGBA").save(png := io.BytesIO(), "PNG")
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -62,8 +62,7 @@ def render(
     found, done = deviations.find(source, timelines, names.lost_images), performance(source)
     tables = [table for table in tables if not table.superseded]
     launches = source.working_launches or source.launches
-    last_at = {id(context.launch): event.t for event, context in source.log}
-    length_s = sum(last_at[id(launch)] - launch.t for launch in launches)
+    length_s = sum(map(source.length_s, launches))
     return _template().render(
         source=source,
         title=_title(source),

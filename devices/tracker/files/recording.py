@@ -61,7 +61,7 @@ def to_samples(flat: ArrayLike) -> Samples:
 
 def spread_repeats(samples: Samples) -> Samples:
     """At 2,000 Hz two samples share a whole millisecond. The second is half of one later."""
-    repeats = np.flatnonzero(np.diff(samples["tracker_ms"]) == 0) + 1
+    repeats = np.flatnonzero(samples["tracker_ms"][1:] == samples["tracker_ms"][:-1]) + 1
     if len(repeats):
         samples = samples.copy()
         samples["tracker_ms"][repeats] += 0.5
