@@ -11,6 +11,8 @@ class WatchedSubject(Subject):
     """Walk a plan with it, and then read `groups`."""
 
     _asked: set[int] = field(default_factory=set, compare=False, repr=False)
+    # It equals no other, or a plan that caches by subject would not ask it.
+    _identity: object = field(default_factory=object, repr=False)
 
     @classmethod
     def like(cls, subject: Subject) -> "WatchedSubject":
