@@ -5,7 +5,6 @@ from pathlib import Path
 
 from controller.bus.messages.findings import Check
 from controller.bus.messages.screen import ScreenMeasured
-from controller.runtime.assembly import measured
 from devices.clock import RealClock
 from devices.display.scene import Box, Cross, Disc, Scene, Text
 from devices.display.screen import Screen
@@ -21,6 +20,8 @@ _shown: list[WindowDisplay] = []  # a window closes when nothing refers to it
 
 def show_card(screen: Screen) -> ScreenMeasured:
     """Show the test card and measure the screen. It stays up until this process ends."""
+    from controller.runtime.assembly import measured  # slow, and export needs only `judge`
+
     _shown.append(display := WindowDisplay(RealClock(), screen, Path(), simulated=False))
     display.draw(card(screen))
     display.flip()
