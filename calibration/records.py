@@ -5,7 +5,7 @@
 
 import functools
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, TypeVar
@@ -190,7 +190,8 @@ class Concern(NamedTuple):
     fix: str
     key: str | None = None  # one that bars the line has a key, which changes with the finding
     fault: bool = False  # the calibration is known to be wrong, and not only in doubt
-    doubt: bool = False  # it bars nothing, but the report should say it
+    doubt: bool = False  # the report should say it
+    unmeasured: bool = False  # nothing speaks against the doses, but none like them was weighed
 
 
 def failure_key(line: str, number: int) -> str:
@@ -208,18 +209,22 @@ def concerns(
     pump: str,
     diameter_mm: float,
     liquid: str,
-    rate_ml_min: float | None,
+    rates_ml_min: Collection[float],
     now: datetime,
 ) -> Iterator[Concern]:
-    """What preflight should flag of a real line. No rate means any."""
+    """What preflight should flag of a real line that is to give doses at these rates."""
     again = f"Run: pavctl calibrate pump {line}"
     try:
         newest, passed = next(_eligible(folder, line, mock=False), None), current(folder, line)
     except BadInput as error:
-        yield Concern(f"A calibration record of line {line} cannot be read.", str(error))
+        yield Concern(
+            f"A calibration record of line {line} cannot be read.", str(error), fault=True
+        )
         return
     if newest is None:
-        yield Concern(f"Line {line} has no calibration.", again)
+        yield Concern(
+            f"Line {line} has no calibration.", again, f"calibration/{line}/none", unmeasured=True
+        )
     elif not newest.passed:
         problem = f"The last calibration of line {line} failed, on {newest.made:%Y-%m-%d}."
         yield Concern(problem, again, failure_key(line, newest.number), fault=True)
@@ -235,8 +240,18 @@ def concerns(
         return
     if is_out_of_date(passed.made, now):
         yield Concern(f"The calibration of line {line} is {age(passed.made, now)}.", again, key)
-    for change in compare(rate_ml_min=rate_ml_min):
-        yield Concern(f"Line {line} was calibrated for {change}.", again, doubt=True)
+    changes_at = {rate: compare(rate_ml_min=rate) for rate in sorted(rates_ml_min)}
+    others = [rate for rate, found in changes_at.items() if found]
+    if others and len(others) == len(changes_at):
+        problem = f"Line {line} was calibrated for {changes_at[others[0]][0]}."
+        fix = f"{again} --protocol PROTOCOL"
+        yield Concern(problem, fix, f"{key}/at {others[0]:.4g}", doubt=True, unmeasured=True)
+    elif others:  # a line has one calibration, so no other would do better
+        problem = (
+            f"Line {line} was calibrated at {passed.rate_ml_min:.4g} ml/min, and some of its "
+            "doses have another rate."
+        )
+        yield Concern(problem, "Weigh those doses too, or give all at one rate.", doubt=True)
 
 
 def age(made: datetime, now: datetime) -> str:

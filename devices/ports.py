@@ -18,6 +18,7 @@ from devices.clock import Clock
 from devices.errors import PortError
 
 USB_PREFIX = "usb:"
+_PTYS = ("/dev/pts/", "/dev/ttys")
 _READ_SLICE_S = 0.02  # fixed, since changing a timeout reconfigures the adapter
 _WRITE_TIMEOUT_S = 0.5
 
@@ -181,7 +182,7 @@ def port_identity(name: str) -> str | None:
     if "://" in name:
         return name.lower().partition("?")[0].replace("//localhost:", "//127.0.0.1:")
     device = name.upper().removeprefix("\\\\.\\") if os.name == "nt" else os.path.realpath(name)
-    if device.startswith(("/dev/pts/", "/dev/ttys")):
+    if device.startswith(_PTYS):
         with suppress(OSError):
             return f"{device}@{Path(device).stat().st_ctime_ns}"
         return None
@@ -189,6 +190,12 @@ def port_identity(name: str) -> str | None:
     if (number := numbers.get(device)) and list(numbers.values()).count(number) == 1:
         return USB_PREFIX + number.lower()
     return device
+
+
+def is_virtual(name: str) -> bool:
+    """Whether a port is a pseudo-terminal or a socket on this computer, as an emulator's is."""
+    local = name.lower().startswith(("socket://127.0.0.1:", "socket://localhost:"))
+    return local or os.path.realpath(name).startswith(_PTYS)
 
 
 def has_speed(name: str) -> bool:

@@ -101,6 +101,7 @@ def judge(screen: Screen, found: ScreenMeasured) -> list[Check]:
                 f"Flips do not keep to {screen.refresh_hz:g} Hz ({found.flips_hz:.0f} a second): "
                 "there is no vsync, so an onset may be a frame off.",
                 "Switch vsync on in the graphics driver, and use fullscreen = true.",
+                key="screen/no vsync", bench_waives=True,
             ))  # fmt: skip
     elif found.queued_swaps is None:
         checks.append(Check(

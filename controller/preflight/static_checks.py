@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from calibration import records
+from controller.bus.messages.base import INPUTS, SIGNALS
 from controller.bus.messages.findings import Check
 from controller.preflight.findings import finding, mocked
 from controller.rig import feasibility
@@ -21,7 +22,7 @@ _PROMPT_MS = 2
 
 def described(rig: Rig, folder: Path, phases: Sequence[Outline], now: datetime) -> Iterator[Check]:
     """What the rig file, the calibrations in `folder` and the adapters' settings show."""
-    rates = {dose.liquid: dose.rate_ml_min for phase in phases for _, dose in phase.doses}
+    doses = [dose for phase in phases for _, dose in phase.doses]
     for name, line in rig.lines.items():
         device = f"line {name}"
         if line.mock:
@@ -34,21 +35,20 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline], now: datetime) 
             )  # fmt: skip
         for concern in records.concerns(
             folder, name, pump=line.pump, diameter_mm=line.bore_mm, liquid=line.liquid,
-            rate_ml_min=rates.get(line.liquid), now=now,
+            rates_ml_min={one.rate_ml_min for one in doses if one.liquid == line.liquid}, now=now,
         ):  # fmt: skip
             yield Check(
                 device, "fail" if concern.fault else "warn", concern.problem, concern.fix,
                 step="calibrate", line=name, bars=bool(concern.key), key=concern.key,
-                affects_data=concern.doubt,
+                affects_data=concern.doubt, bench_waives=concern.unmeasured,
             )  # fmt: skip
-        yield from _latency(device, line.port)
     for device, source in (("scanner", rig.scanner), ("buttons", rig.buttons)):
         if not source.present:
             continue
         if source.mock:
             yield mocked(device)
         elif source.on_port:
-            yield from _latency(device, source.port)
+            yield from _latency(device, source.port, INPUTS)
         elif source.has_box and not source.device:
             yield Check(
                 device, "warn",
@@ -61,7 +61,7 @@ def described(rig: Rig, folder: Path, phases: Sequence[Outline], now: datetime) 
         if signal.mock:
             yield mocked(f"signal {name}")
         elif signal.port:
-            yield from _latency(f"signal {name}", signal.port)
+            yield from _latency(f"signal {name}", signal.port, SIGNALS)
     if rig.sound and rig.sound.mock:
         yield mocked("sound")
     if rig.screen.mock:
@@ -85,11 +85,13 @@ def _scan_kind(scanner: Scanner) -> Iterator[Check]:
         yield Check("scanner", "pass", f"Time is kept by {kind.time_zero}.")
 
 
-def _latency(device: str, port: str) -> Iterator[Check]:
+def _latency(device: str, port: str, worker: str) -> Iterator[Check]:
+    """An input is timed as it arrives. A dose is timed as it is sent, which no adapter holds up."""
     if (held_ms := latency_ms(port) or 0) > _PROMPT_MS:
         yield Check(
             device, "warn", f"The USB adapter on {port} holds bytes back for up to {held_ms} ms.",
-            "Set its latency timer to 1 ms: see docs/rig.md.", affects_data=True,
+            "Set its latency timer to 1 ms: see docs/rig.md.", worker, "set_latency", bars=True,
+            key=f"latency/{port}/{held_ms}", affects_data=True, bench_waives=True,
         )  # fmt: skip
 
 

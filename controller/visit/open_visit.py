@@ -179,6 +179,11 @@ class OpenVisit(VisitState):
             del self.history.overruled[key]
             raise Refused("The journal did not take the reason.", "Try again.")
 
+    def declare_bench_test(self) -> None:
+        """Note that nobody takes part. It holds for this launch alone."""
+        self.note("This is a bench test, with no participant.")
+        self.nobody_there = True
+
     def begin(self, choice: Choice = "continue") -> None:
         """Arm the next run, or start the next phase. `choice` is for one that was interrupted."""
         self.require_idle()

@@ -1,5 +1,6 @@
 """Where a visit on a running rig stands: what has happened, and what is still to come."""
 
+from collections import Counter
 from datetime import datetime
 from itertools import chain
 from typing import Literal
@@ -11,9 +12,10 @@ from controller.bus.messages.doses import Alarm, Connected, GateState, Stopped
 from controller.bus.messages.eye import Calibrated, Gaze
 from controller.bus.messages.findings import Check
 from controller.bus.messages.inputs import Pulse
-from controller.bus.messages.lifecycle import RigReread
+from controller.bus.messages.lifecycle import Ready, RigReread
 from controller.bus.messages.markers import TriggerPortState
 from controller.bus.messages.screen import ScreenMeasured
+from controller.bus.messages.signals import SignalState
 from controller.bus.messages.sound import LevelConfirmed, SoundQueued
 from controller.bus.messages.stimuli import LevelChosen, LevelTried
 from controller.bus.messages.visit import Flip
@@ -86,6 +88,8 @@ class VisitState(RunningRig):
         self.identity = f"{self.launch.person} {first.task} {first.started}"  # on any rig
         self.dial_moved = set_for_another(self.launch.state_folder, self.identity)
         self.mouthpiece_seen = False  # the operator has said where it is, in this launch
+        self.nobody_there = False  # the operator has said that this launch is a bench test
+        self.times_connected = Counter[str]()  # by worker or "signal NAME", in this launch
         self.interruptions = 0  # STOPs, alarms and moves of electrodes, in this launch
         self._noted_at: dict[int, datetime] = {}  # by the id of this launch's event about a level
         self._screens: dict[str, ScreenMeasured] = {}  # by the engine process that measured it
@@ -283,5 +287,10 @@ class VisitState(RunningRig):
                 self._noted_at[id(event)] = self.time_of_day()  # `t` may stand still in a sleep
             case Stopped() | Alarm() | GateState(action="electrodes_on" | "electrodes_off"):
                 self.interruptions += 1
+            case SignalState(cause=None):
+                self.times_connected[f"signal {event.name}"] += 1
+            case Ready():
+                self.times_connected[event.worker] += 1
+                self._static_checks = None  # opening a port may have lowered its latency
             case RigReread():
                 self._static_checks = None

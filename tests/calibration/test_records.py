@@ -9,8 +9,15 @@ from calibration.records import Calibration, WeighCheck
 from labfiles.errors import BadInput
 
 MADE = datetime(2026, 3, 1, 9, tzinfo=UTC)
-LINE = {"pump": "new-era", "diameter_mm": 26.59, "liquid": "juice", "rate_ml_min": 22.5}
-COMMON = {**LINE, "line": "juice", "dose_ml": 0.75, "density_g_ml": 1.05, "made": MADE}
+LINE = {"pump": "new-era", "diameter_mm": 26.59, "liquid": "juice"}
+COMMON = {
+    **LINE,
+    "rate_ml_min": 22.5,
+    "line": "juice",
+    "dose_ml": 0.75,
+    "density_g_ml": 1.05,
+    "made": MADE,
+}
 
 
 def calibrate(folder, **changes):
@@ -19,7 +26,8 @@ def calibrate(folder, **changes):
 
 
 def concerns(folder, days=0, **changes):
-    return list(records.concerns(folder, "juice", **LINE | changes, now=MADE + timedelta(days)))
+    line = LINE | {"rates_ml_min": [22.5]} | changes
+    return list(records.concerns(folder, "juice", **line, now=MADE + timedelta(days)))
 
 
 def problems(folder, days=0, **changes):
@@ -57,7 +65,7 @@ def test_a_calibration_of_an_emulator_never_counts_for_a_real_pump(tmp_path):
         ({"days": 32}, "32 days old"),
         ({"days": -1}, "dated in the future"),
         ({"diameter_mm": 29.1}, "another syringe"),
-        ({"rate_ml_min": 15}, "another rate"),
+        ({"rates_ml_min": [15, 18]}, "another rate"),
         ({"pump": "ultra"}, "another pump"),
         ({"liquid": "water"}, "another liquid"),
     ],
@@ -65,10 +73,17 @@ def test_a_calibration_of_an_emulator_never_counts_for_a_real_pump(tmp_path):
 def test_preflight_is_told_what_changed(tmp_path, change, words):
     assert problems(tmp_path) == ["Line juice has no calibration."]
     calibrate(tmp_path)
-    assert problems(tmp_path, days=30, diameter_mm=26.594, rate_ml_min=None) == []
+    assert problems(tmp_path, days=30, diameter_mm=26.594, rates_ml_min=[]) == []
     (found,) = concerns(tmp_path, **change)
     assert words in found.problem
-    assert bool(found.key) == ("rate" not in words)  # which bars the line
+    assert found.key  # which bars the line
+    assert found.unmeasured == ("rate" in words)
+
+
+def test_one_of_several_rates_is_all_that_a_calibration_can_have(tmp_path):
+    calibrate(tmp_path)
+    (found,) = concerns(tmp_path, rates_ml_min=[15, 22.5])
+    assert (found.key, found.doubt) == (None, True)
 
 
 def test_each_failed_calibration_needs_a_reason_of_its_own(tmp_path):

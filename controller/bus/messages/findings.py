@@ -10,8 +10,8 @@ Status = Literal["pass", "warn", "fail"]
 Remedy = Literal[
     "electrodes_off", "confirm_labels",
     "retry", "free_disk", "restore_journal", "mend_paradigm", "locate_mouthpiece",
-    "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "measure_tube", "calibrate",
-    "new_tube", "flush", "load", "prime", "name_tip", "weigh",
+    "mouthpiece_out", "reset", "fewer_doses", "mend_screen", "set_latency", "measure_tube",
+    "calibrate", "new_tube", "flush", "load", "prime", "name_tip", "weigh",
     "locate_electrodes", "electrodes_on", "work_up", "check_level", "mouthpiece_in", "wait",
     "calibrate_tracker", "fetch_edfs", "series",
 ]  # fmt: skip
@@ -33,6 +33,7 @@ class Check:
     overruled: str | None = None  # the operator's reason
     affects_data: bool = False  # a warning that the report lists as a deviation
     stimulator: str | None = None
+    bench_waives: bool = False  # it bars a participant's phase, but not a bench test's
 
     def __str__(self) -> str:
         """The message and the fix, after the device's name unless the message has it."""

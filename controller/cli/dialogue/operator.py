@@ -34,6 +34,7 @@ from paradigms.walking.walk import Outline
 
 _LONGEST_SCAN_S = 900.0  # of another sequence, whose pulses must end before arming
 _MOST_TRIES = 3
+_USUAL_WAYS: dict[str | None, str] = {"retry": "retry", "calibrate_tracker": "eye"}
 
 
 class TerminalOperator:
@@ -88,7 +89,7 @@ class TerminalDialogue:
         guides |= self._lines.guides() | self._stimulators.guides()
         self._offers = OfferPrompts(opened, self._prompter, guides)
         self._try = self._offers.tolerate
-        self._offered_calibration = False
+        self._offered_calibration = self._asked_who_is_there = False
 
     def greet(self) -> None:
         opened, say = self._opened, self._prompter.say
@@ -128,7 +129,7 @@ class TerminalDialogue:
             self._make_ready(phase)
             if opened.turn != turn:
                 return
-            if opened.blockers(phase):  # only the mouthpiece, so lines can still be worked on
+            if opened.blockers(phase):  # the mouthpiece is next, so lines can still be worked on
                 actions = self._actions() | {"done": lambda: opened.set_mouthpiece(True)}
                 answer = self._prompter.choose("Put the mouthpiece in.", (*actions, "quit"), "done")
                 if answer == "quit":
@@ -226,15 +227,25 @@ class TerminalDialogue:
         return {word: action for word, action in actions.items() if word in (only or actions)}
 
     def _make_ready(self, phase: Outline) -> None:
-        """Work down the readiness list, until nothing but the mouthpiece bars the phase."""
+        """Work down the readiness list, until the phase may begin or the mouthpiece is next."""
         opened, tried, turn = self._opened, Counter[Check](), self._opened.turn
-        while opened.turn == turn and (
-            blockers := [check for check in opened.blockers(phase) if check.step != "mouthpiece_in"]
-        ):
+        while opened.turn == turn and (blockers := _before_mouthpiece(opened.blockers(phase))):
+            if blockers[0].bench_waives and self._is_bench_test(blockers[0]):
+                continue
             tried[blockers[0]] += 1
             if tried[blockers[0]] > _MOST_TRIES and not self._prompter.on_terminal:
                 raise Paused("\n".join(map(str, blockers)))  # more piped answers would not help
             self._try(functools.partial(self._mend, blockers[0], phase))
+
+    def _is_bench_test(self, blocker: Check) -> bool:
+        """Ask once, and only a pipe. At a terminal a participant is taken to be there."""
+        if self._prompter.on_terminal or self._asked_who_is_there:
+            return False
+        self._asked_who_is_there = True
+        question = f"{blocker.message} Is this a bench test, with no participant?"
+        if self._prompter.choose(question, ("yes", "no"), "yes") == "yes":
+            self._opened.declare_bench_test()
+        return self._opened.nobody_there
 
     def _mend(self, blocker: Check, phase: Outline) -> None:
         opened, prompter = self._opened, self._prompter
@@ -256,7 +267,7 @@ class TerminalDialogue:
             ways["again"] = lambda: None
         if ways or blocker.step == "fewer_doses":
             ways |= self._actions("omit")
-        usual = "retry" if blocker.step == "retry" else "quit"
+        usual = _USUAL_WAYS.get(blocker.step, "quit")
         if not ways or (answer := prompter.choose("What now?", (*ways, "quit"), usual)) == "quit":
             raise Paused(f"The visit was paused. {blocker}")
         ways[answer]()
@@ -269,6 +280,8 @@ class TerminalDialogue:
     def _offer_calibration(self) -> None:
         opened, choose = self._opened, self._prompter.choose
         self._offered_calibration = True
+        if any(check.device == "tracker" and check.overruled for check in readiness(opened)):
+            return
         if not opened.supervisor.working(TRACKER):
             if (
                 choose("The eye tracker is not connected.", ("retry", "without"), "retry")
@@ -292,3 +305,10 @@ class TerminalDialogue:
         checks = [c for c in readiness(self._opened) if everything or c.status != "pass"]
         with self._opened.clock.blocking():
             show_checks(checks, err)
+
+
+def _before_mouthpiece(blockers: list[Check]) -> list[Check]:
+    """Putting the mouthpiece in moves the head, so the tracker is calibrated after it."""
+    if all(check.step != "mouthpiece_in" for check in blockers):
+        return blockers
+    return [check for check in blockers if check.step not in ("mouthpiece_in", "calibrate_tracker")]

@@ -10,7 +10,9 @@ from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
 from controller.preflight.screen import judge
 from controller.preflight.trigger_checks import marker_checks
+from controller.visit.checks.bench_test import waived_on_the_bench
 from controller.visit.checks.limits import liquid_limit
+from controller.visit.checks.recordings import required_for_a_run
 from controller.visit.checks.records import record_checks
 from controller.visit.checks.signals import followed, signal_checks, strict_about_gaze
 from controller.visit.checks.stimulators import stimulator_checks
@@ -29,6 +31,7 @@ def readiness(opened: VisitState, phase: Outline | None = None) -> list[Check]:
     launch, state, supplies = opened.launch, opened.gate.state, opened.supplies(phase)
     checks = [*_failed_workers(opened, phase), *_devices(opened), *signal_checks(opened, phase)]
     checks += strict_about_gaze(opened, phase, _tracker(opened))
+    checks = [required_for_a_run(opened, phase, check) for check in checks]
     idle = launch.rig.lines.keys() - {name for name, one in supplies.items() if one.next_ml}
     checks += [replace(c, bars=False) if c.line in idle else c for c in opened.static_checks()]
     checks += liquid_checks(launch, state, supplies, opened.time_of_day())
@@ -38,6 +41,7 @@ def readiness(opened: VisitState, phase: Outline | None = None) -> list[Check]:
     checks += stimulator_checks(opened, phase)
     checks += sound_checks(opened, phase)
     checks += _before(opened, phase) if phase else ()
+    checks = [waived_on_the_bench(opened, check) for check in checks]
     for index, check in enumerate(checks):
         if overruled := opened.history.overruled.get(check.key or ""):
             checks[index] = replace(check, bars=False, overruled=overruled.reason)
@@ -55,7 +59,7 @@ def advised(checks: Iterable[Check], phase: Outline) -> list[Check]:
         eye = check.step == "calibrate_tracker" or check.worker == TRACKER
         return check.step == "locate_mouthpiece" or (eye and is_run)
 
-    return [check for check in checks if wanted(check) and not check.bars]
+    return [check for check in checks if wanted(check) and not (check.bars or check.overruled)]
 
 
 def _boxes(opened: VisitState) -> list[str]:
@@ -104,7 +108,7 @@ def _devices(opened: VisitState) -> Iterator[Check]:
     if opened.screen is None:
         yield Check("screen", "warn", "It is being measured.", "Wait.", step="wait", bars=True)
     for check in judge(screen, opened.screen) if opened.screen else ():
-        if check.status == "fail":
+        if check.key:
             check = replace(check, step="mend_screen", bars=True)
         yield check if check.status == "pass" else replace(check, worker=ENGINE)
 
@@ -116,12 +120,15 @@ def _tracker(opened: VisitState) -> Iterator[Check]:
         else:
             message = made.words if made else "It has not been calibrated for this participant."
             fix = "Calibrate and validate it before a run."
-            yield Check("tracker", "warn", message, fix, step="calibrate_tracker")
+            usable = made and made.verdict in ("fair", "unknown")
+            key = None if usable else f"tracker/{message}"
+            yield Check("tracker", "warn", message, fix, step="calibrate_tracker", key=key)
         if (drift := _drift_since_calibration(opened)) and drift.good:
             yield Check("tracker", "pass", drift.words)
         elif drift:
             fix = "Calibrate and validate it again."
-            yield Check("tracker", "warn", drift.words, fix, step="calibrate_tracker")
+            key = None if drift.offset_deg is None else f"tracker/{drift.words}"
+            yield Check("tracker", "warn", drift.words, fix, step="calibrate_tracker", key=key)
     if edfs := outstanding_edfs(opened.history):
         message = f"Still on the tracker's disk: {', '.join(edfs)}."
         fix = "Fetch them between runs, or after the visit."

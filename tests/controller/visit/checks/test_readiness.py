@@ -88,7 +88,7 @@ def test_a_finished_visit_has_a_list_too_and_a_pumps_cautions_are_on_it(visit):
     ]
 
 
-def test_a_lost_tracker_only_warns(visit):
+def test_a_lost_tracker_does_not_bar_a_simulated_run(visit):
     visit.supervisor.health["tracker"].problem = "It died."
     assert bars(visit) == [] and about(visit, "tracker")[0] == ("warn", "retry", "tracker")
 
