@@ -56,7 +56,7 @@ def with_command(check: Check) -> Check:
 
 
 def tell(check: Check) -> None:
-    """As progress: a missing port is named at once, however long the screen takes."""
+    """Print a finding as it comes, so that a slow screen does not hide a missing port."""
     err.print(f"  {check.device}: {check.message if check.status == 'fail' else 'checked'}")
 
 
@@ -143,7 +143,7 @@ def try_pulse(
 
 
 def may_start_scan(prompter: Prompter) -> bool:
-    """Enter alone never starts one."""
+    """Ask whether a scan may be started. Enter alone says no."""
     question = "pavctl will start a scan. Is a phantom in, and the scanner waiting?"
     return prompter.choose(question, ("start", "no"), "no") == "start"
 
@@ -167,7 +167,7 @@ def try_buttons(
 
 
 def _next_press(ears: BoxListener, rig: Rig, button: int, deadline: float) -> Heard | None:
-    """Past the pulses of a scan that is still running, and a second press of the last button."""
+    """The next key that is neither a scan's pulse nor a second press of the last button."""
     while (heard := ears.next(deadline)) and heard.t < deadline:
         pulse = rig.scanner.has_box and heard.key == rig.scanner.key and not heard.button
         if not pulse and not 0 < heard.button == button - 1:

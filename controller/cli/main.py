@@ -16,7 +16,10 @@ from labfiles.saving import write_remedy
 
 
 def build_app(command: str | None = None) -> typer.Typer:
-    """If `command` has a module of its name, only that is loaded, which starts it sooner."""
+    """Build the command line.
+
+    If `command` has a module of its name, only that is loaded, which starts it sooner.
+    """
     app = typer.Typer(
         cls=StagedCommands,
         add_completion=False,

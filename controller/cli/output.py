@@ -21,7 +21,7 @@ backlogs: list[Callable[[], None]] = []
 
 
 def print_json(result: object) -> None:
-    """NaN becomes null; paths and NumPy values become plain ones."""
+    """Print the result as JSON. NaN becomes null, and paths and NumPy values plain ones."""
     encoded = msgspec.json.encode(
         result, enc_hook=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
     )

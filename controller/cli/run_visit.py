@@ -33,7 +33,10 @@ def carry_out(
     *,
     first: Callable[[OpenVisit], None] | None = None,
 ) -> None:
-    """Exits with 1 unless the visit is complete. `first` is called even if it is so already."""
+    """Conduct, export and sum up a visit.
+
+    Exits with 1 unless it is complete. `first` is called even if it is so already.
+    """
     problem, timing, removed = None, {}, False
     if first or not visit.complete:
         if visit.other_wording:

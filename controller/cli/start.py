@@ -17,7 +17,7 @@ def start() -> None:
 
 
 def _stop(rig_file: Path | None) -> None:
-    """Returns only after an error. The command then tries again, and explains it."""
+    """Stop the pumps and exit. After an error it returns, and the full command explains that."""
     from controller.cli.bench.pump_stop import first_stop, report_stop, stop_everything
     from controller.cli.streams import allow_any_character
     from labfiles.errors import ExplainedError

@@ -30,7 +30,7 @@ class Page(Protocol):
 
     @property
     def speed(self) -> float:
-        """Of its clock, against real time."""
+        """How many times faster than real time the page's clock runs."""
 
     @property
     def done(self) -> bool: ...
@@ -54,7 +54,7 @@ class CommandLoop:
         self._published_at = 0.0
 
     def serve(self, lobby: Lobby) -> Controls | None:
-        """Until `quit`. Returns the visit that was open then, closed by now."""
+        """Carry out commands until `quit`. Returns the visit that was open then, closed by now."""
         while True:
             self._attend(lobby, "Checking the rig", "Opening the visit")
             if self._quitting or not lobby.chosen:
@@ -66,7 +66,7 @@ class CommandLoop:
             lobby = Lobby(self._options, controls.parting, controls.to_export)
 
     def quit(self, reason: str) -> None:
-        """From a signal handler. It is STOP too, if anything is going on."""
+        """End the loop, with STOP if anything is going on. A signal handler may call this."""
         self._quitting = True
         if isinstance(page := self._page, Controls) and (self._job or page.opened.history.current):
             page.opened.panic(reason)

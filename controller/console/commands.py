@@ -71,7 +71,7 @@ class Seen(Command, tag="seen", frozen=True):
 
 
 class Training(Command, frozen=True):
-    """Only with `--simulate`."""
+    """A command that exists only with `--simulate`."""
 
 
 class StartScanner(Training, tag="scanner", frozen=True):

@@ -21,7 +21,7 @@ class Options:
     assignments: Sequence[str]
 
     def reread_rig(self) -> None:
-        """Between visits, so that a port can be corrected without a restart."""
+        """Read the rig file again between visits, so that correcting a port needs no restart."""
         if self.rig_file:
             self.rig = load_rig(self.rig_file)
 

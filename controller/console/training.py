@@ -23,7 +23,7 @@ class Trainer:
         self._scanned: Attempt | None = None
 
     def keep_pace(self) -> None:
-        """From now: time that was lost to slow work is not made up for in a rush."""
+        """Pace the clock from now on, so that time lost to slow work is not made up in a rush."""
         self._host.clock.pace(self.speed)
 
     def carry_out(self, command: commands.Training) -> None:

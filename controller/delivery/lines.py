@@ -87,11 +87,11 @@ class GatedLine:
         self._running.change_line(self.name, NewTube())
 
     def prime(self, volume_ml: float | None = None, say: priming.Say = str) -> None:
-        """By default, enough to carry the current load to where it is checked."""
+        """Pump liquid through, by default enough to carry the load to where it is checked."""
         priming.prime(self, priming.prime_ml(self) if volume_ml is None else volume_ml, say)
 
     def set_primed(self, primed: bool) -> None:
-        """For a tube through which the operator has pushed the current load by hand."""
+        """Note whether the operator has pushed the current load through the tube by hand."""
         self._running.set_primed(self.name, primed)
 
     def end_priming(self) -> None:

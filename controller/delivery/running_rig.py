@@ -177,7 +177,7 @@ class RunningRig:
             self._lock.leave()
 
     def crash(self) -> None:
-        """For practice: every worker dies unwarned, and this launch can only be closed."""
+        """Kill every worker unwarned, for practice. This launch can then only be closed."""
         self.crashed = True
         self.supervisor.abandon(_CRASHED)
 

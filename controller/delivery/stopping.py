@@ -59,7 +59,7 @@ class Stopper:
         self._finish(lambda: self._stop(reason))
 
     def stop_soon(self, reason: str) -> None:
-        """For the task that hears the bus, which must not wait."""
+        """Give STOP from another task, since the one that hears the bus must not wait."""
 
         def stop() -> None:
             self._stop(reason)

@@ -63,7 +63,7 @@ class Sliding:
         return self._scene + drawn, changes_at
 
     def answer(self) -> Answer:
-        """As of the latest `at`."""
+        """The slider's answer as it stood at the latest call of `at`."""
         moved_s, place = self.path[-1]
         if self._slider.confirms:
             return Answer() if self.confirmed_s is None else Answer(None, self.confirmed_s, place)

@@ -53,7 +53,7 @@ class Outputs:
                 self._coming[KIND_OF_STEP[type(output)].notice_s].append(one)
 
     def prepare_opening(self) -> None:
-        """Before the phase begins, ask for the prepared outputs that it opens with."""
+        """Ask for the prepared outputs that the phase opens with, before it begins."""
         for coming in self._coming.values():
             while coming and isinstance(coming[0].step, Ready) and coming[0].planned_s < OPENING_S:
                 self._hand_over(coming.popleft(), NEVER)
@@ -153,7 +153,10 @@ class Outputs:
             self._send(kind, kind.order(step, slot))
 
     def _require_device(self, step: Output, kind: Kind) -> None:
-        """Only rare answers lead to a missing device, so no preflight saw it."""
+        """End the phase if the rig lacks the step's device.
+
+        Only rare answers lead to that, so no preflight saw it.
+        """
         if isinstance(step, Deliver):
             if step.liquid not in self._lines:
                 raise Interrupted(

@@ -38,7 +38,7 @@ class _Scan:
 
     @property
     def begins_at(self) -> float:
-        """When the run may begin, once that is known."""
+        """The time at which the run may begin, once that is known."""
         raise NotImplementedError
 
     def start_scan(self, order: Perform) -> None:

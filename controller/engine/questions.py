@@ -55,7 +55,7 @@ class Questions:
         return self._ask(step, shown_at, since, end)
 
     def pass_over(self) -> None:
-        """Call it for any other step that takes time."""
+        """Forget what was heard, as any other step that takes time begins."""
         self._heard = None
 
     def reply(self, scene: Scene, end: float) -> None:

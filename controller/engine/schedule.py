@@ -58,7 +58,10 @@ class ScheduledStep:
 
 
 class Schedule:
-    """With `frame_s`, scenes last whole frames. In scanner time each takes its nearest frame."""
+    """The steps that have been read ahead, each with its time.
+
+    With `frame_s`, scenes last whole frames. In scanner time each takes its nearest frame.
+    """
 
     def __init__(self, steps: Plan, frame_s: float | None) -> None:
         self._steps, self._frame_s = steps, frame_s

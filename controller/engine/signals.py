@@ -22,7 +22,10 @@ _STEPS = 1000  # of a gauge's height; a smaller change is not worth a frame
 
 
 class Signals:
-    """With a `stand_in`, such as the mouse, the rig's own samples are not asked for."""
+    """The engine's view of the signals that a screen follows.
+
+    With a `stand_in`, such as the mouse, the rig's own samples are not asked for.
+    """
 
     def __init__(self, node: Node, heights_per_degree: float) -> None:
         self._node, self._heights_per_degree = node, heights_per_degree
@@ -35,7 +38,10 @@ class Signals:
         node.on(Sampled, self._hear)
 
     def follow(self, step: Step, coming: Iterable[Scene]) -> None:
-        """Call it as each screen appears. A `coming` gauge needs a value for its first frame."""
+        """Follow the signals of a screen as it appears.
+
+        A `coming` gauge needs a value for its first frame.
+        """
         ahead = (gauge.signal for scene in coming for gauge in scene.find(Gauge))
         names = sorted(signals_of(step).union(ahead))
         if (names or self._followed) and not self.stand_in:
@@ -44,7 +50,7 @@ class Signals:
         self._step, self._followed = step, names
 
     def conditions_of(self, step: Step) -> tuple[Condition, ...]:
-        """With their places in screen heights."""
+        """The step's conditions, with their places in screen heights."""
         return tuple(map(self._in_heights, step.each_condition)) if isinstance(step, Until) else ()
 
     @contextmanager

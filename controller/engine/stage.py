@@ -53,7 +53,7 @@ class Stage:
             self.rest(PLEASE_WAIT)
 
     def recheck(self) -> None:
-        """Before a phase, see whether the window's place or timing has changed."""
+        """See whether the window's place or timing has changed since the last phase."""
         before = self.display.findings
         self.display.recheck()
         if not (before and (now := self.display.findings)) or now == before:

@@ -32,7 +32,7 @@ class _Track:
 
 
 class Watch:
-    """Only samples from `since` to `until` count. `met` has the first condition that was met."""
+    """Tests conditions on the samples from `since` to `until`. `met` has the first one met."""
 
     def __init__(
         self, signals: Iterable[str], conditions: Sequence[Condition], since: float, until: float

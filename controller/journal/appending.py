@@ -37,7 +37,7 @@ class JournalFile:
         sync_folder(path.parent)
 
     def append(self, data: bytes) -> int:
-        """Returns how many bytes were taken, which on a filling disk may be fewer."""
+        """Write the data, and return how many bytes were taken. A filling disk may take fewer."""
         if self._reserve:
             self._require_space()
         return self._file.write(data)
@@ -47,7 +47,7 @@ class JournalFile:
             os.fsync(self._file.fileno())
 
     def append_essentials(self, data: bytes) -> int:
-        """As `append`. Only events that the journal has synced belong here."""
+        """Append to the second copy. Only events that the journal has synced belong there."""
         return self._essentials.write(data)
 
     def append_with_copy(self, data: bytes) -> None:
@@ -59,7 +59,7 @@ class JournalFile:
             self.sync()
 
     def in_place(self) -> bool:
-        """False once the file has been removed, moved or replaced, though writing still works."""
+        """Whether the file is still at its path. Writing works even if it was moved or removed."""
         try:
             return os.path.samestat(self.path.stat(), self._identity)
         except (FileNotFoundError, NotADirectoryError):

@@ -76,7 +76,7 @@ class Attempt:
 
     @property
     def ran_to_end(self) -> bool:
-        """Nothing cut it short. The operator may still have set it aside."""
+        """Whether nothing cut the attempt short. The operator may still have set it aside."""
         return self.end is not None and self.end.problem is None
 
     @property
@@ -138,11 +138,11 @@ class Attempt:
 
     @property
     def name(self) -> str:
-        """As the operator knows it, such as "run 3, attempt 2"."""
+        """The attempt's name for the operator, such as "run 3, attempt 2"."""
         return self.title + (f", attempt {self.start.attempt}" if self.start.attempt > 1 else "")
 
     def timebase(self) -> Timebase | None:
-        """From all of the pulses, or from the clock; None if the phase never began."""
+        """The attempt's scanner time, from all pulses or else the clock. None if it never began."""
         if self.train and self.train.volume > 0:
             return self.train.timebase(final=True)
         return Timebase(self.began.t) if self.began else None

@@ -49,7 +49,7 @@ class Damage:
 
     @property
     def key(self) -> str:
-        """Of its finding. Further damage needs a new decision."""
+        """The key of the damage's finding. Further damage needs a new decision."""
         return f"damage {self.path.name} {self.lost}"
 
     @property

@@ -33,7 +33,7 @@ def essentials_of(journal: Path) -> Path:
 
 
 def known_journals(folder: Path) -> list[Path]:
-    """As `journals`, with those that are gone and have left their essentials."""
+    """The folder's journals, including those that are gone and have left their essentials."""
     names = (path.name.replace("essentials", "journal") for path in folder.glob("*"))
     return sorted(
         {folder / n for n in names if re.fullmatch(r"journal-\d+\.jsonl", n)}, key=_number

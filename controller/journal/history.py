@@ -200,7 +200,10 @@ class History:
         )
 
     def place_of(self, what: Event | AnyOutput) -> Place:
-        """Of an output, or of one of `logged`: a note, an alert, a decision, or a phase's end."""
+        """Where in the visit an output or one of `logged` happened.
+
+        Those are notes, alerts, decisions, and the ends of phases.
+        """
         return self._places[id(what)]
 
     def place_now(self) -> Place:
@@ -370,7 +373,10 @@ class History:
             self.answers = {k: given for k, given in self.answers.items() if k[0] != phase} | old
 
     def _replace_answers(self, start: PhaseStart) -> None:
-        """Not before an attempt's first trial, so that a mistaken repeat costs nothing."""
+        """Drop the answers that this attempt gives anew.
+
+        That waits for its first trial, so a mistaken repeat costs nothing.
+        """
         for phase, trial in list(self.answers) if self._replacing else ():
             if phase == start.phase and not 0 < trial < start.first_trial:
                 del self.answers[phase, trial][start.answers_given * (trial == start.first_trial) :]

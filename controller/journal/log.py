@@ -44,7 +44,7 @@ class Logged:
 
 
 def read_log(history: History, start: int = 0) -> list[Logged]:
-    """From that index of `History.logged` on."""
+    """The operator's log, from that index of `History.logged` on."""
     found = []
     for event in history.logged[start:]:
         place = history.place_of(event)

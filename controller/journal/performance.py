@@ -80,12 +80,18 @@ class _Trial:
 
     @property
     def called_for_answer(self) -> bool:
-        """Not if holding still was `correct`, as in a no-go trial."""
+        """Whether an answer was due.
+
+        None is if holding still was `correct`, as in a no-go trial.
+        """
         return self.answered or (self.questions > 0 and self.columns.get("correct") != 1)
 
 
 def performance(history: History, phase: int | None = None) -> Performance:
-    """Of the attempts that count, the one under way included: in every phase, or in that one."""
+    """How the participant did in every phase, or in that one.
+
+    It covers the attempts that count, and the one under way.
+    """
     overview = _overview(history.headers[-1]) if history.headers else Overview()
     begun = {attempt.start.phase for attempt in history.attempts} if phase is None else {phase}
     counting = [one for index in sorted(begun) if (one := history.account(index).attempts)]
@@ -137,7 +143,7 @@ def _rows(attempt: Attempt) -> Iterator[Columns]:
 
 
 def _trials(attempts: list[Attempt]) -> dict[int, _Trial]:
-    """By number. A later attempt replaces the trials that it asked again."""
+    """The attempts' trials by number. A later attempt replaces those that it asked again."""
     trials: dict[int, _Trial] = {}
     for attempt in attempts:
         again = attempt.start.first_trial + attempt.start.mid_trial

@@ -5,7 +5,10 @@ from paradigms.plan.past import Progress, Tally
 
 
 def progress(history: History, first_trial: int | None = None) -> Progress:
-    """For a replay up to the next phase. Give `first_trial` if that goes on after a break."""
+    """What a replay up to the next phase needs.
+
+    Give `first_trial` if that goes on after a break.
+    """
     phase = history.finished
     attempts = [a for a in history.attempts if a.has_trials and not a.set_aside]
     at_start: dict[int, Tally] = {a.start.phase: a.start.done for a in attempts}

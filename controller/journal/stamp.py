@@ -89,7 +89,7 @@ class Stamp(msgspec.Struct):
         return stamp if trusted and stamp.format == FORMAT else None
 
     def note_begun(self, visit: VisitFolder) -> None:
-        """Until its first phase begins, a visit may be given other pictures and code."""
+        """Note the visit's pictures and code, which may change until its first phase begins."""
         self.whole = _marks(visit, STORED_ONCE_BEGUN) | self.whole
 
     def note_exported(self, out: Path, paths: Iterable[Path]) -> None:

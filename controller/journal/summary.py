@@ -99,7 +99,10 @@ def payment(history: History) -> str | None:
 
 
 def _counting_rows(history: History) -> Iterator[Columns]:
-    """In the plan's order, in which a running total grows, even if a run was redone later."""
+    """The rows that count, in the plan's order.
+
+    A running total grows in that order, even if a run was redone later.
+    """
     for phase in sorted({attempt.start.phase for attempt in history.attempts}):
         for attempt in history.account(phase).attempts:
             yield from attempt.records.values()

@@ -12,7 +12,10 @@ from paradigms.plan.participant import Participant, Reaction, sense
 
 
 class GuardedParticipant:
-    """At its first slip it tells `warn` the line, and `stand_in` answers from then on."""
+    """A lab's simulated participant, whose errors end no rehearsal.
+
+    At its first slip it tells `warn` the line, and `stand_in` answers from then on.
+    """
 
     def __init__(
         self,

@@ -62,7 +62,7 @@ class Room(Worker):
         node.on(Struck, lambda fault: injector.strike(fault.name))
 
     def remember(self, earlier: Iterable[Event]) -> None:
-        """After a restart, or on a later day, the participant knows what they saw and tasted."""
+        """Remind the participant of what they saw and tasted in earlier launches."""
         liquids = {name: line.liquid for name, line in self._lines.items()}
         for event in earlier if self._participant else ():
             if isinstance(event, Header):  # that day's lines may not be today's

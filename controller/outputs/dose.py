@@ -56,7 +56,7 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
 
     @classmethod
     def begun_by(cls, event: Event) -> Self:
-        """Even a lone `Done` may stand for liquid that was given."""
+        """Begin a record with any event, since even a lone `Done` may stand for liquid given."""
         return cls()
 
     @property
@@ -106,7 +106,7 @@ class DoseRecord(OutputRecord[DoseQueued, Intent, Sent, Done]):
         return share * self.queued.duration_s if self.queued else None
 
     def onset_s(self, timebase: Timebase) -> float | None:
-        """At the tip, which is the line's lag after the run command."""
+        """The dose's onset at the tip, which is the line's lag after the run command."""
         if not (self.sent and self.intent):
             return None
         return round(timebase.to_scanner(self.sent.t + self.intent.lag_s), 4)

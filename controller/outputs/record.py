@@ -125,7 +125,10 @@ class OutputRecord(Generic[Q, N, S, D]):
 
     @property
     def outcome(self) -> str:
-        """Without an intent on disk the gate sent nothing. With one and no more, it may have."""
+        """What came of the output.
+
+        Without an intent on disk the gate sent nothing. With one and no more, it may have.
+        """
         if self.done and not (self.sent and self.done.outcome == "dropped"):
             return self.done.outcome
         return "unknown" if self.intent or self.sent or not self.step.gated else "dropped"
@@ -136,7 +139,7 @@ class OutputRecord(Generic[Q, N, S, D]):
 
     @property
     def for_participant(self) -> bool:
-        """False for one that never was meant to reach them, such as a prime."""
+        """Whether the output was meant to reach the participant, which a prime is not."""
         return True
 
     @property
@@ -153,7 +156,7 @@ class OutputRecord(Generic[Q, N, S, D]):
 
     @property
     def due(self) -> float | None:
-        """When `sent` should have come, by the clock."""
+        """The time on the clock at which `sent` should have come."""
         return self.intent.due if self.intent else None
 
     @property
@@ -177,7 +180,7 @@ class OutputRecord(Generic[Q, N, S, D]):
         return f"The {self.name} {self.step.noun}" + f" of trial {self.trial}" * bool(self.trial)
 
     def onset_s(self, timebase: Timebase) -> float | None:
-        """In scanner time. None unless it was seen to be sent."""
+        """The output's onset in scanner time. None unless it was seen to be sent."""
         return round(timebase.to_scanner(self.sent.t), 4) if self.sent else None
 
     def columns(self) -> Columns:

@@ -92,7 +92,7 @@ class TrainRecord(OutputRecord[TrainQueued, TrainIntent, TrainSent, TrainDone]):
 
     @property
     def duration_s(self) -> float:
-        """From its first pulse to its last."""
+        """The time from the train's first pulse to its last."""
         pulses = self.done.pulses if self.done else self.train.pulses
         return max(pulses - 1, 0) * self.train.interval_s * self.may_have_happened
 

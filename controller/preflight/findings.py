@@ -14,7 +14,7 @@ _ORDER = (
 
 
 def finding(device: str, status: Status, problem: object, worker: str | None = None) -> Check:
-    """From an error or a `Problem`. Anything else is taken for a cause without a remedy."""
+    """Make a finding of an error or a `Problem`. Anything else is a cause without a remedy."""
     if not isinstance(problem, ExplainedError | Problem):
         problem = Problem(device, str(problem))
     return Check(

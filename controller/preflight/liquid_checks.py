@@ -17,7 +17,10 @@ _WITH_MOUTHPIECE_OUT = ("new_tube", "flush", "load", "prime")
 def liquid_checks(
     launch: Launch, state: RigState, supplies: Mapping[str, Supply | None], now: datetime
 ) -> list[Check]:
-    """For the lines in `supplies`. A line bars the next phase if that gives liquid from it."""
+    """The findings about STOP and the lines in `supplies`.
+
+    A line bars the next phase if that gives liquid from it.
+    """
     checks = list(_latches(state))
     for name, supply in supplies.items():
         ledger = state.lines.get(name) or Ledger()

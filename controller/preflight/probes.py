@@ -85,7 +85,7 @@ def box(clock: Clock, sources: Sequence[Source], open_port: PortOpener) -> Itera
 
 
 def start_port(start: Start, open_port: PortOpener) -> Iterator[Check]:
-    """Nothing is written, since that could start a scan."""
+    """Open the port that starts scans. Nothing is written, since that could start one."""
     open_port(start.port, start.framing).close()
     yield Check("scanner", "pass", f"Port {start.port} is open for the start command.")
 
@@ -110,7 +110,7 @@ def screen(clock: Clock, settings: Screen) -> Iterator[Check]:
 
 
 def sound(clock: Clock, settings: SoundOutput) -> Iterator[Check]:
-    """Only silence is played."""
+    """Open the sound device and read its latency. Only silence is played."""
     with IsolatedCall(clock, _sound_device, settings) as isolated:
         name, latency_s = isolated.result(LIBRARY_S, "The sound device hangs.", "Replug it.")
     yield Check("sound", "pass", f"{name} is open, with a latency of {1000 * latency_s:.0f} ms.")

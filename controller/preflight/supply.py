@@ -33,7 +33,10 @@ def plan_supply(
     try_outs: int,
     now: datetime,
 ) -> Supply | None:
-    """For `try_outs` usual doses and then these phases. None if they give nothing from the line."""
+    """What the line needs for `try_outs` usual doses and then these phases.
+
+    None if they give nothing from it.
+    """
     line, line_of = launch.rig.lines[name], launch.rig.line_of
     correction = corrections(launch.calibrations).get(name, Correction())
 

@@ -27,7 +27,7 @@ _LIMIT_S = 90.0
 
 
 def timing_checks(screen: Screen, folder: Path) -> list[Check]:
-    """Takes about ten seconds. The disk that is tried is the one that holds `folder`."""
+    """Measure the clock, wake-ups, frames and the disk of `folder`, in about ten seconds."""
     trials: list[tuple[str, Callable[[], Any], Callable[[Any], Check]]] = [
         ("clock", _clock_steps, judge_clock),
         ("wake-up", _wake_ups, lambda found: judge_wake_ups(*found)),

@@ -40,7 +40,7 @@ def electrodes_left_on(name: str) -> Check:
 
 
 def marker_checks(state: TriggerPortState | None) -> Iterator[Check]:
-    """From the latest word on the markers' port, if there has been any."""
+    """The findings about the markers' port. A port that has never reported hangs."""
     if state is None:
         problem = finding("markers", "fail", "Its port hangs.", PUMPS)
     elif state.problem:

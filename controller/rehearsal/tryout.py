@@ -78,7 +78,7 @@ def _in_a_window(screen: Screen) -> dict[str, Any]:
 
 
 def find_phase(phases: Sequence[Outline], typed: str) -> Outline:
-    """By its title, such as "run 2" or run-2, or else the first of that name."""
+    """The phase with this title, such as "run 2" or run-2, or else the first of that name."""
 
     def plain(name: str) -> str:
         return re.sub(r"[\s_-]+", "", name.casefold())
@@ -112,7 +112,7 @@ class Tryout(OpenVisit):
                 self.supervisor.node.send(name, Abort("Skipped."))
 
     def go_through(self, only: Outline | None = None) -> None:
-        """Return at the end, or once the person stops it. Raises `Refused` at a fault."""
+        """Perform the phases until the end, or the person stops. Raises `Refused` at a fault."""
         while (phases := self.upcoming()) and not self._left:
             if only and phases[0].title != only.title:
                 leave_out(self, [self.history.finished], "Another phase is tried.")

@@ -40,7 +40,7 @@ class Electrodes:
         return {name for path in self._paths() for name in self._read(path).on}
 
     def note(self, name: str, on: bool) -> None:
-        """Returns once a restart would remember it."""
+        """Store whether the electrodes are on. Returns once a restart would remember it."""
         names = self.maybe_on() | {name} if on else self.maybe_on() - {name}
         paths = self._paths()
         note = _Note(names, {path.name for path in paths[1:]})

@@ -18,7 +18,7 @@ def mock_rig_for(
     *,
     window: bool = False,
 ) -> Rig:
-    """With all that any answers can call for, or else a mock copy of `rig_file`."""
+    """A mock rig with all that any answers can call for, or else a mock copy of `rig_file`."""
     possible = [*phases, *(phase for branch in protocol.branches for phase in branch)]
     return mock_rig(
         liquids_of(possible),

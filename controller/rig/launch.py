@@ -67,7 +67,10 @@ class VisitSpec:
 
 @dataclass(frozen=True)
 class Launch:
-    """Without a `visit` it is bench work: only the pumps and the journal are started."""
+    """All that the workers need to start.
+
+    Without a `visit` it is bench work: only the pumps and the journal are started.
+    """
 
     rig: Rig
     folder: Path  # takes the journal, the eye files and the stimuli

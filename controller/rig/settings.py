@@ -95,7 +95,7 @@ class Rig(Settings):
 
     @property
     def gated_names(self) -> set[str]:
-        """Its liquids and stimulators."""
+        """The names of the rig's liquids and stimulators."""
         return {*self.line_of, *self.stimulators}
 
     @property

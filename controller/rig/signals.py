@@ -10,7 +10,10 @@ _OURS = re.compile(r"gaze|trigger|eye\d+")  # pavctl's own signal, and its own r
 
 
 def compare_signals(signals: Mapping[str, SignalInput], other_ports: Mapping[str, str]) -> None:
-    """Raises ValueError. `other_ports` are those of the rig's other devices, by their names."""
+    """Raise ValueError at a signal with a bad name, or one that clashes with another device.
+
+    `other_ports` are those of the rig's other devices, by their names.
+    """
     for name, signal in signals.items():
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,31}", name):
             raise ValueError(f"name the signal {name!r} with up to 32 plain letters and digits")

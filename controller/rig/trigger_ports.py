@@ -13,7 +13,7 @@ MOCK_PORT = "mock:"
 def outputs(
     markers: Markers | None, stimulators: Mapping[str, Stimulator]
 ) -> dict[str, TriggerOutput]:
-    """By the name that findings give them."""
+    """The markers and the stimulators, by the name that findings give them."""
     found: dict[str, TriggerOutput] = {"markers": markers} if markers else {}
     return found | {f"stimulator {name}": one for name, one in stimulators.items()}
 

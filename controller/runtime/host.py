@@ -46,7 +46,7 @@ class Host(Protocol):
         """End the worker at once. On return it holds no port."""
 
     def freeze(self, name: str) -> None:
-        """For practice: the worker hangs until it is killed."""
+        """Make the worker hang until it is killed, for practice."""
 
     def port_opener(self, node: Node) -> PortOpener: ...
 

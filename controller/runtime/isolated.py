@@ -43,7 +43,7 @@ class IsolatedCall(Generic[T]):
         self._pipe.close()
 
     def result(self, limit_s: float, if_silent: str, remedy: str = "") -> T:
-        """Raises `DeviceError` if the call failed, died or took too long."""
+        """Wait for the call's result. Raises `DeviceError` if it failed, died or took too long."""
         problem, value = (if_silent, remedy), None
         with self._clock.blocking(), suppress(EOFError, OSError):
             started = self._pipe.poll(START_S) and self._pipe.recv()

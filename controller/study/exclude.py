@@ -15,12 +15,12 @@ from paradigms.analysis.reading.participants import exclusions_in_table
 
 
 def speaks_of_withdrawal(reason: str) -> bool:
-    """For an exclusion that was made without `--withdrew`. It errs towards not sharing."""
+    """Whether a reason given without `--withdrew` suggests one. It errs towards not sharing."""
     return re.search(r"withdr[ae]w|consent", reason, re.IGNORECASE) is not None
 
 
 def exclude(out: Path, subject: str, reason: str, *, withdrew: bool = False) -> Decision:
-    """For somebody who is excluded already, the new reason replaces the old.
+    """Exclude a person. If they are excluded already, the new reason replaces the old.
 
     A withdrawal stands until the exclusion is taken back.
     """

@@ -10,7 +10,7 @@ from controller.study.status import StudyStatus
 
 
 def paragraph(status: StudyStatus) -> str:
-    """After the exclusions, it is of the people who are included."""
+    """The study's methods text. After the exclusions, it describes only those included."""
     visits = [v for v in status.included_visits if v.state != "damaged"]
     summaries = [visit.summary for visit in visits if visit.summary and visit.summary.took_place]
     simulated = any(visit.summary and visit.summary.simulated for visit in status.visits)

@@ -25,7 +25,10 @@ def has_images(folder: Path) -> bool:
 
 
 def move_lab_files(out: Path, subject: str, to: str, exported: Collection[str]) -> list[str]:
-    """Nothing is written over, and `exported` files that the lab edited stay. Returns sentences."""
+    """Move the lab's own files to the new ID, and return sentences on what was done.
+
+    Nothing is written over, and `exported` files that the lab edited stay.
+    """
     old, new = f"sub-{subject}", f"sub-{to}"
     with dataset_lock(out):
         files = sorted(path for path in (out / old).rglob("*") if not path.is_dir())

@@ -66,7 +66,7 @@ def write_page(status: StudyStatus) -> Path:
 
 
 def _key_figures(status: StudyStatus) -> list[tuple[str, str]]:
-    """After the first two, without the people who are excluded."""
+    """The page's headline figures. All but the first two leave out excluded people."""
     people = set(status.participants) - status.exclusions.keys()
     summaries = [visit.summary for visit in status.included_visits if visit.summary]
     found = [

@@ -86,7 +86,7 @@ def _check_length(scan: Scan, attempt: Attempt, image: Image) -> None:
 
 
 def _scan(source: Source, typed: str) -> Scan:
-    """By its name, or as "run 2" if no other has that number. A repeat needs its attempt."""
+    """The scan of that name, or "run 2" if no other has that number. A repeat needs its attempt."""
 
     def plain(text: str) -> str:
         return "".join(filter(str.isalnum, text.casefold()))
@@ -108,7 +108,7 @@ def _scan(source: Source, typed: str) -> Scan:
 
 
 def _image(images: list[Image], typed: str) -> Image:
-    """By any of its files, or by a part of its name that no other has, such as run-02."""
+    """The image named by any of its files, or by a part that no other has, such as run-02."""
     name = typed.strip().replace("\\", "/").rpartition("/")[2].partition(".")[0]
     parts = set(scan_name(Path(f"{name.removesuffix('_bold')}_bold")).split("_"))
     found = [image for image in images if parts <= set(image.name.split("_"))]

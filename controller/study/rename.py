@@ -117,7 +117,10 @@ def _require_closed(visits: list[VisitFolder]) -> None:
 
 
 def _move(source: Path, target: Path) -> None:
-    """In one step, so that a failure hides no visit, unless one folder lies inside the other."""
+    """Move a visit's folder.
+
+    That takes one step, so that a failure hides no visit, unless one folder lies inside the other.
+    """
     one, other = Path(str(source).lower()), Path(str(target).lower())  # as Windows sees them
     nested = one.is_relative_to(other) or other.is_relative_to(one) or any(source.glob("ses-*"))
     moving = source.rename(source.with_name(f"moving-{source.name}")) if nested else source

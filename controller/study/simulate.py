@@ -40,7 +40,7 @@ class Rehearsal:
     session: str | None
 
     def of_each(self, subjects: Sequence[str], jobs: int = ALL_CORES) -> Iterator[Rehearsed]:
-        """In the order of `subjects`. One person's error does not hold up the others."""
+        """Rehearse each of `subjects`, and yield in their order. One's error holds up no other."""
         from joblib import effective_n_jobs
 
         from paradigms.analysis.workers import open_workers

@@ -135,7 +135,7 @@ class StudyStatus:
 
     @property
     def unpaired_by_words(self) -> dict[str, list[str]]:
-        """As `problems_by_words`, without the people who are excluded."""
+        """The included people's runs that have no image, by the words that say why."""
         names: dict[str, list[str]] = {}
         for visit in self._included(self.visits):
             lost = visit.summary.lost if visit.summary else []
@@ -197,7 +197,7 @@ class StudyStatus:
 
     @cached_property
     def differences(self) -> list[Difference]:
-        """Among the people who are not excluded, within each kind of visit."""
+        """The settings that differ among included people, within each kind of visit."""
         found = []
         for appointment, visits in self.appointments.items():
             settings = {
@@ -213,7 +213,7 @@ class StudyStatus:
         return path if path and path.is_file() else None
 
     def row(self, visit: VisitEntry) -> dict[str, object]:
-        """As `status --json` and `load` give it."""
+        """The visit's row in `status --json` and `load`."""
         return {
             "subject": visit.subject,
             "session": visit.session,

@@ -170,7 +170,7 @@ def _address(part: _Part) -> Mapping[str, object]:
 
 
 def _choices(parts: Sequence[_Part]) -> list[str]:
-    """As arguments of `pupil`, with only those that tell them apart."""
+    """The arguments of `pupil` that pick each part, with only those that tell them apart."""
     addresses = [_address(part) for part in parts]
     keys = [
         key

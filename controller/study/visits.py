@@ -56,7 +56,7 @@ class VisitEntry:
 
     @property
     def took_place(self) -> bool:
-        """False only if it is known to have been set up and no more."""
+        """Whether the visit took place. It did, unless it is known to have been only set up."""
         return self.summary is None or self.summary.took_place
 
     @property
@@ -98,7 +98,7 @@ def _entry(visit: VisitFolder, state: State, summary: Summary | None = None) -> 
 
 
 def _task(out: Path, entry: VisitEntry) -> str | None:
-    """Of a visit that was not read: by its journal's header, or else by its last export."""
+    """The task of a visit that was not read, from its journal's header or its last export."""
     assert entry.folder
     with suppress(BadInput, OSError):
         if (header := first_header(entry.folder.path)) and header.task:
@@ -140,7 +140,7 @@ def _from_journals(out: Path, visit: VisitFolder) -> VisitEntry:
 
 
 def changed_exports(out: Path, name: str) -> list[Change]:
-    """Among a visit's tables, recordings and sidecars."""
+    """The visit's tables, recordings and sidecars that have changed since their export."""
 
     def is_data(path: str) -> bool:
         return path.endswith((".tsv", ".gz", ".json")) and not path.endswith(layout.SUMMARY)

@@ -26,7 +26,7 @@ class VisitOperator(Protocol):
 
 
 def conduct(opened: OpenVisit, operator: VisitOperator) -> bool:
-    """True if the visit is complete; False if a fault or STOP ended a phase."""
+    """Take the visit to its end. Returns False if a fault or STOP ended a phase."""
     while phases := opened.upcoming():
         choice: Choice = "continue"
         turn = opened.turn

@@ -71,7 +71,10 @@ _DISARMED = "Disarmed by the operator."
 
 
 class OpenVisit(VisitState):
-    """Nothing starts by itself: `begin` starts one phase, and `await_end` waits for it."""
+    """A visit that the operator acts on.
+
+    Nothing starts by itself: `begin` starts one phase, and `await_end` waits for it.
+    """
 
     def __init__(self, visit: Visit, host: Host) -> None:
         super().__init__(visit, host)
@@ -248,7 +251,7 @@ class OpenVisit(VisitState):
 
     @contextmanager
     def screen_lent(self) -> Iterator[None]:
-        """Between phases, free the participant's screen for the tracker's calibration."""
+        """Free the participant's screen between phases, for the tracker's calibration."""
         with self._occupying():
             try:
                 self._lend_screen(True)

@@ -48,7 +48,10 @@ def doubled_series(history: History) -> set[int]:
 def series_event(
     history: History, series: int | None, phase: int | None = None, attempt: int | None = None
 ) -> SeriesNoted:
-    """For that attempt, or else for the latest scan of that phase, or of the visit."""
+    """The event that gives a series number to that attempt.
+
+    Without one, it goes to the latest scan of that phase, or of the visit.
+    """
     _check(series)
     fitting = [
         found.start

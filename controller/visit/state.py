@@ -224,7 +224,7 @@ class VisitState(RunningRig):
         return list(self._upcoming[key])
 
     def ahead(self) -> list[Outline]:
-        """As `upcoming`, at its longest: with an interrupted run repeated in full."""
+        """What is left of the visit at its longest, with an interrupted run repeated in full."""
         phases = self.upcoming()
         repeatable = self.interrupted and phases and isinstance(phases[0].phase, Run)
         return self.upcoming("repeat") if repeatable else phases
@@ -246,7 +246,7 @@ class VisitState(RunningRig):
         return SILENT_TRS * phase.tr_s if phase.tr_s and self.launch.rig.scanner.present else 0
 
     def supplies(self, first: Outline | None = None) -> dict[str, Supply]:
-        """By line, for the rest of the visit. `first` stands in for the next phase."""
+        """What each line needs for the rest of the visit. `first` stands in for the next phase."""
         phases = [first, *self.ahead()[1:]] if first else self.ahead()
         given = [dose.intent.dose for dose in self.history.doses.values() if dose.intent]
         begun = any(dose.purpose == "trial" for dose in given)

@@ -115,7 +115,7 @@ class CalibrationBench:
             GatedLine(running, self.name).note_weighing(made.passed, made.bias_percent, number)
 
     def report(self, made: Record, certificate: Path | None = None) -> None:
-        """Exits with 1 if the doses failed."""
+        """Print the record's verdict, and exit with 1 if the doses failed."""
         path = records.path_of(self.bench.folder, made)
         if self._as_json:
             extra = {"levels": levels_of(made, "fit"), "file": path, "certificate": certificate}
@@ -143,7 +143,10 @@ class CalibrationBench:
 def bench_for(
     protocol: str, assignments: Sequence[str], rig: Path | None, simulate: bool, folder: Path | None
 ) -> tuple[BenchRig, list[Outline]]:
-    """As in `simulate`, an assignment changes the protocol, or after `rig.` or `mock.` the room."""
+    """The bench's rig and the protocol's phases.
+
+    An assignment changes the protocol, or after `rig.` or `mock.` the room, as in `simulate`.
+    """
     changes = parse_assignments(assignments)
     room = {key: changes.pop(key) for key in ("rig", "mock") if isinstance(changes.get(key), dict)}
     planned, subject = on_paper(load_protocol(protocol, changes), "1")

@@ -44,7 +44,7 @@ class _Host:
         self._news.notify()
 
     def serve(self, at_end: Callable[[], None] = lambda: None) -> None:
-        """Until Ctrl-C or SIGTERM."""
+        """Print what the emulator does until Ctrl-C or SIGTERM, then close its port."""
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: setattr(self, "_ending", True))
         while not self._ending:
@@ -230,7 +230,7 @@ def _has_terminal() -> bool:
 
 
 def _read_key() -> str:
-    """Empty at the end of input."""
+    """Wait for one typed character. It is empty at the end of input."""
     if sys.platform == "win32" and sys.stdin.isatty():
         import msvcrt
 

@@ -61,7 +61,7 @@ class BenchPrompter(Prompter):
                 return answer
 
     def interrupt(self, reason: str) -> None:
-        """For a signal handler."""
+        """Give STOP, and end the work under way. A signal handler may call this."""
         if not self.asking:
             self.interrupted = True
             if self.running:

@@ -17,7 +17,7 @@ def first_stop(rig_file: Path | None) -> bool:
 
 
 def stop_everything(rig_file: Path | None, out: Path | None) -> dict[str, str | None]:
-    """By line: None if it is confirmed stopped, or else the problem."""
+    """Stop every pump. Returns each line's problem, or None if it is confirmed stopped."""
     try:
         if out and not rig_file:
             return _stop_simulations(out)

@@ -24,7 +24,7 @@ class DecisionPrompts:
             opened.supervisor.listeners.append(self._hear)
 
     def recall(self) -> None:
-        """After a restart: the notes, the alerts that nobody has answered, and a crash."""
+        """Show what an earlier launch left: notes, alerts that nobody answered, and a crash."""
         history, say = self._opened.history, self._prompter.say
         for entry in read_log(history):
             if entry.level == "note" or not (entry.seen(history) or entry.prompt):
@@ -77,7 +77,7 @@ class DecisionPrompts:
 
 
 def _typed_so_far() -> str:
-    """Without waiting."""
+    """Read what has been typed, without waiting."""
     if sys.platform == "win32":
         import msvcrt
 

@@ -156,7 +156,7 @@ class LinePrompts:
             self._prompter.say(action.carry_out(self._opened))
 
     def _renew_tube(self, action: NewTube, finding: Check | None) -> None:
-        """Enter alone never says that a used tube is new."""
+        """Ask for a new tube or an approved flush. Enter alone never calls a used tube new."""
         self.mouthpiece_out()
         gated, prompter = self._opened.line(action.line), self._prompter
         words = ("new", "flush", "quit") if gated.flush_approved else ("new", "quit")

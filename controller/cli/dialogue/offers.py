@@ -79,7 +79,7 @@ class OfferPrompts:
         return typed
 
     def _pick(self, question: str, offers: Sequence[Offer]) -> Offer | None:
-        """From a numbered list. Enter picks nothing."""
+        """Have the operator pick an offer from a numbered list. Enter picks nothing."""
         numbered = {str(number): offer for number, offer in enumerate(offers, 1)}
         self._prompter.say("\n".join(f"{n:>3}  {offer.about}" for n, offer in numbered.items()))
         answers = {offer.about: offer for offer in offers} | numbered

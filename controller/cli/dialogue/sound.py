@@ -7,7 +7,7 @@ from labfiles.errors import Refused
 
 
 def check_level(opened: VisitState, prompter: Prompter) -> None:
-    """Enter alone plays nothing, since the amplifier may still be turned up."""
+    """Lead through the level check. Enter plays nothing: the amplifier may still be turned up."""
     if not (device := sound_device(opened)):
         raise Refused("The sound device is not open.", "Answer check to see why.")
     prompter.say("Turn the amplifier down, then raise it until the level is right.")

@@ -48,7 +48,7 @@ class StimulatorPrompts:
         return answer
 
     def _work_up(self, name: str) -> None:
-        """Returns once a level is chosen, or the readiness list has something that comes first."""
+        """Lead through the work-up until a level is chosen, or another finding comes first."""
         opened, say = self._opened, self._prompter.say
         say(f"Set each level of {name} by hand on the device, starting low.", "bold")
         while not latch_message(opened.gate.state):

@@ -175,7 +175,7 @@ def _listen_to_presses(interview: Interview, buttons: Buttons, trigger: str) -> 
 
 
 def _new_key(ears: BoxListener, known: list[str], deadline: float) -> str | None:
-    """Past a scan's pulses, and a second press of an earlier button."""
+    """The next key that is not `known`, as a scan's pulse or an earlier button is."""
     while (heard := ears.next(deadline)) and heard.t < deadline and heard.kind != "escape":
         if heard.key not in known:
             return heard.key

@@ -40,7 +40,7 @@ class Interview:
                 return
 
     def require_fit(self, tables: Table) -> None:
-        """Call this before a port is opened, since it may be one that another device has."""
+        """Check the answers as a rig before a port is opened, since another device may have it."""
         make_rig(_EMPTY_RIG | merge(self.tables, tables), "These answers")
 
     def text(self, question: str, default: str = "") -> str:
@@ -60,7 +60,7 @@ class Interview:
                 return int(value) if value.is_integer() else value
 
     def port(self, device: str, default: str = "") -> str:
-        """By its name, or by which adapter appears. No port is opened to find it."""
+        """Ask for a port's name, or see which adapter appears. No port is opened to find it."""
         question = f"The port of {device} (its name, or 'find')?"
         while (answer := self.text(question, default or "find")).lower() == "find":
             self.prompter.ask(f"Unplug the adapter of {device}, then press Enter.")

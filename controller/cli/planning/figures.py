@@ -30,7 +30,7 @@ class RigChoice:
     changes: dict[str, Any]
 
     def for_plan(self, protocol: Protocol, phases: Sequence[Outline]) -> Rig:
-        """As a rehearsal would have it."""
+        """The mock rig on which this plan would be rehearsed."""
         return mock_rig_for(protocol, phases, self.file, self.changes)
 
 

@@ -79,7 +79,7 @@ def check_rows(
 
 
 def in_turn(steps: list[CheckRow]) -> list[CheckRow]:
-    """With a highlight only in the first step that calls for an answer."""
+    """The steps, with a highlight only in the first that calls for an answer."""
     first = next((step for step in steps if _calls_for_an_answer(step)), None)
     return [step if step is first else _plain(step) for step in steps]
 

@@ -51,7 +51,7 @@ class LineRow(Struct):
 
 
 def line_rows(opened: OpenVisit, offers: list[Offer], ahead: list[Outline]) -> list[LineRow]:
-    """During a phase the plan is not walked, and `ahead` stands in."""
+    """A row for each line. During a phase the plan is not walked, and `ahead` stands in."""
     current = opened.history.current
     supplies = {} if current else opened.supplies()
     needed = {name: supply.needed_ml for name, supply in supplies.items()}

@@ -40,7 +40,7 @@ class TraceMark(Struct):
 
 
 class Place(Struct):
-    """In shares of the screen's width and height, from its top left."""
+    """A point, in shares of the screen's width and height from its top left."""
 
     x: float
     y: float

@@ -43,7 +43,7 @@ class Relay:
         return self.latest
 
     def stop(self) -> None:
-        """Both ways: the pumps stop even if the controller is stuck, and the reverse."""
+        """Send STOP to both the pumps and the controller, since either may be stuck."""
         if self._hotline:
             self._hotline(stop.without_secret(stop.Stop(WHY_STOP)))
         self._outgoing.put(Order(self._secret, 0, self._clock.now(), None))

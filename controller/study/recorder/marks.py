@@ -18,7 +18,7 @@ _LINES = 16
 
 @dataclass(frozen=True)
 class Marks:
-    """In order of time, by the recorder's clock."""
+    """The marks in a recording, in order of time by the recorder's clock."""
 
     times_s: Array
     codes: Integers
@@ -36,7 +36,7 @@ def read_pulses(track: Track) -> Marks:
 
 
 def read_markers(tracks: Sequence[Track], used_lines: int) -> Marks:
-    """From a channel of codes, or one channel for each line from bit 0 up, or one line alone.
+    """Read marks from a channel of codes, a channel for each line from bit 0 up, or one line.
 
     Only the bits of `used_lines` count, since a stimulator may have another of the same port.
     """
@@ -57,7 +57,7 @@ def read_markers(tracks: Sequence[Track], used_lines: int) -> Marks:
 
 
 def _as_codes(values: Values) -> NDArray[np.uint16] | None:
-    """None unless the values rest at 0, are whole, and take more than one other level."""
+    """The values as codes. None unless they rest at 0, are whole, and take several other levels."""
     codes = np.rint(values := np.nan_to_num(values))
     if not len(codes) or codes.min() != 0 or codes.max() >= 2**_LINES:
         return None

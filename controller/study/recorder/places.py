@@ -159,7 +159,7 @@ class Finder:
         return Place(fit, found, residuals_s, times_s[0], times_s[-1], strays, float(score))
 
     def _nearest(self, sent: Sent, fit: Timebase) -> tuple[Integers, Array]:
-        """For each sent mark, the nearest recorded one with its code, and how far off that is."""
+        """The nearest recorded mark with each sent mark's code, and how far off it is."""
         keys = fit.zero + fit.stretch * sent.times_s + _CODE_STEP_S * sent.codes
         after = np.searchsorted(self._keys, keys).clip(1, len(self._keys) - 1)
         at = after - (keys - self._keys[after - 1] < self._keys[after] - keys)

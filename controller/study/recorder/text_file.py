@@ -67,7 +67,7 @@ def read_delimited(path: Path, rate_hz: float, sync: Sequence[str]) -> Recording
 
 
 def _layout(path: Path, head: bytes, sync: Sequence[str]) -> _Layout:
-    """Of the ways to split the rows, the one that gives the most columns of numbers."""
+    """The way to split the rows that gives the most columns of numbers."""
     if head.startswith(b"PK\x03\x04"):
         raise BadInput(f"{path} is a workbook or an archive.", "Save the recording as text.")
     splits = []
@@ -171,7 +171,7 @@ def _read_columns(
 
 
 def _sample_rows(path: Path, chunk: pd.DataFrame, layout: _Layout) -> pd.DataFrame:
-    """Without the rows that are empty or only remarks, or that repeat the headings."""
+    """The chunk without rows that are empty, only remarks, or the headings again."""
     spare = pd.to_numeric(chunk.pop(str(len(layout.names))), errors="coerce")
     if not isinstance(chunk.index, pd.RangeIndex) or spare.notna().any():
         raise _too_wide(path)
@@ -190,7 +190,10 @@ def _too_wide(path: Path) -> BadInput:
 
 
 def _values(column: "pd.Series[float]", decimal: str, where: str, *, strict: bool) -> Values:
-    """Unless `strict`, words count as lost: a column that begins empty may be one of comments."""
+    """The column as numbers.
+
+    Unless `strict`, words count as lost: a column that begins empty may be one of comments.
+    """
     if not pd.api.types.is_numeric_dtype(column):
         text = column.fillna("").astype(str).str.strip()
         plain = text.str.replace("−", "-").str.replace(decimal, ".")

@@ -35,7 +35,10 @@ _CHUNK_BYTES = 2**20
 
 
 def copy_lab_files(root: Path, people: Collection[str], draft: Draft) -> None:
-    """Call it after these people's visits were copied, since a recording follows its run."""
+    """Copy the lab's own files of these people.
+
+    Their visits come first, since a recording follows its run.
+    """
     exported = {name for manifest in Manifest.all_in(root) for name in manifest.files}
     names = [name for name in _files_of(root, people) if name not in {*exported, *draft.names}]
     for name in filter(_IMAGE.fullmatch, names):
@@ -108,7 +111,7 @@ def _list_words(recording: Path, draft: Draft) -> None:
 
 
 def _copy_sidecar(root: Path, name: str, allowed: Collection[str], draft: Draft) -> None:
-    """With what it inherits, so that the copy needs no sidecar from a higher folder."""
+    """Copy a sidecar with what it inherits, so that it needs none from a higher folder."""
     sidecar = bids.sidecar(root / name, root)
     kept = public_fields(sidecar, allowed, "sidecar", draft, sidecar.get("Columns") or ())
     draft.write(f"{name.partition('.')[0]}.json", to_json(kept))

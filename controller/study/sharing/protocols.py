@@ -28,7 +28,10 @@ class Protocols:
         self._visits: dict[str, dict[_Texts, dict[str, None]]] = {}  # by task
 
     def add(self, source: Source) -> None:
-        """Call it after the visit was copied, since a trial list names the copy's pictures."""
+        """Add the protocols of a visit that has been copied.
+
+        A trial list names the copy's pictures.
+        """
         for header in source.working_launches:
             variants = self._visits.setdefault(bids_label(header.task or ""), {})
             variants.setdefault(tuple(self._files(source, header)), {})[source.visit.name] = None

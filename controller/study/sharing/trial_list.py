@@ -19,12 +19,15 @@ _SUFFIXES = {"picture": "png", "sound": "wav"}
 
 
 def has_list(header: Header) -> bool:
-    """Only of `trials` is it known that each column of its list is in the events tables anyway."""
+    """Whether the visit has a list that may be shared.
+
+    Only of `trials` is it known that each column of its list is in the events tables anyway.
+    """
     return header.paradigm == "trials" and bool((header.settings or {}).get("trials"))
 
 
 def clean_list(source: Source, header: Header, shared: Collection[str]) -> bytes:
-    """For a folder in `code/`. It names its pictures and sounds among the `shared` files."""
+    """The list for a folder in `code/`. It names its media among the `shared` files."""
 
     def cell(medium: Medium) -> str:
         if medium.kind not in _SUFFIXES:

@@ -90,7 +90,7 @@ def remaining_runs(opened: OpenVisit) -> list[int]:
     numbers = {marks[index].number for index in runs} - staying - {None}
 
     def beside_its_run(index: int) -> bool:
-        """Only phases of the same number lie between it and one of those runs."""
+        """Whether only phases of the same number lie between this one and one of `runs`."""
         spans = (marks[min(index, run) : max(index, run) + 1] for run in runs)
         return any(len({mark.number for mark in span}) == 1 for span in spans)
 

@@ -22,7 +22,7 @@ def open_crash(opened: VisitState) -> Attempt | None:
 
 
 def recovery_steps(opened: VisitState) -> list[Check]:
-    """After STOP, an alarm or a crash. Empty if there was none."""
+    """The steps after STOP, an alarm or a crash. Empty if there was none."""
     state, crashed = opened.gate.state, open_crash(opened)
     if not ((latched := latch_message(state)) or crashed):
         return []
@@ -65,7 +65,7 @@ def leaving_steps(opened: VisitState) -> list[Check]:
 
 
 def wrap_up_steps(opened: VisitState) -> list[Check]:
-    """After the last phase. The export comes after them."""
+    """The steps between the last phase and the export."""
     steps, history = leaving_steps(opened), opened.history
     if edfs := outstanding_edfs(history):
         message = f"Still on the tracker: {', '.join(edfs)}."

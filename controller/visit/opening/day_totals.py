@@ -39,7 +39,7 @@ class DatedHistory(History):
         self._last_t = event.t
 
     def given_today(self, now: datetime) -> Given:
-        """By the launches that reached into today, or into the last hours before midnight."""
+        """What was given in launches that reached into today or the hours before midnight."""
         if not self.headers:
             return self._given()
         midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)

@@ -13,7 +13,7 @@ from labfiles.layout import SOURCES
 
 
 def remove_if_empty(visit: Visit) -> bool:
-    """Once it is closed, delete a folder that this launch made, if nothing happened in it."""
+    """Delete a closed visit's folder, if this launch made it and nothing happened in it."""
     folder = visit.where.path
     if not visit.new_folder or any(map(_holds_something, _histories(visit))):
         return False
@@ -27,7 +27,7 @@ def remove_if_empty(visit: Visit) -> bool:
 
 
 def _histories(visit: Visit) -> Iterator[History]:
-    """As the controller heard it, and as it is on the disk. Either may have more."""
+    """The history that the controller heard, and the one on disk. Either may have more."""
     yield visit.history
     yield History.read(visit.where.path)
 

@@ -104,7 +104,7 @@ class Person:
         return self._protocol
 
     def subject(self) -> Subject:
-        """As the plan gets it. Raises if the visit does not fit the person's others.
+        """The subject that the plan gets. Raises if the visit does not fit the person's others.
 
         The usual seed of 0 gives way to that of their other visits. The ID stays the one that
         their first visit was run with, even if its folder was renamed, since it decides the design.
@@ -156,7 +156,7 @@ class Person:
         )
 
     def same_task(self) -> list[OtherVisit]:
-        """Their visits of this paradigm, whatever task label each one's protocol gave it."""
+        """The person's visits of this paradigm, whatever task label each one's protocol gave it."""
         name = self._protocol.usual_task or self._protocol.paradigm.name
         return [
             other

@@ -8,7 +8,7 @@ from labfiles.saving import save
 
 
 class SpareCopies:
-    """Of the files that are in the folder now. The journal saves its own files again."""
+    """Copies in memory of a visit's stored files. The journal saves its own files again."""
 
     def __init__(self, folder: Path, durable: bool) -> None:
         self._durable = durable

@@ -29,7 +29,7 @@ def stored_wording(history: History) -> Wording:
 
 
 def stored_protocol(folder: Path, history: History) -> Protocol:
-    """As the visit last ran it, whatever has become of the lab's file."""
+    """The protocol as the visit last ran it, whatever has become of the lab's file."""
     header, code = history.headers[-1], stored_code(folder, history)
     pictures = stored_pictures(folder) or None
     return restore_protocol(
@@ -49,7 +49,7 @@ def protocol_for_session(folder: Path, history: History, session: str) -> Protoc
 
 
 def phases_to_do(protocol: Protocol, history: History) -> list[Outline]:
-    """Empty if the visit is complete."""
+    """The phases that a stored visit has left. Empty if it is complete."""
     plan = protocol.plan(_subject(history))
     return outline(resume(plan, history.answers, history.finished, 1, progress(history)))
 
@@ -105,7 +105,7 @@ def _proofread(history: History, protocol: Protocol) -> Protocol:
 
 
 def _replay(history: History, protocol: Protocol, phase: int) -> list[Outline]:
-    """From that phase on, with every answer given so far."""
+    """The outline of the plan from that phase on, with every answer given so far."""
     last_trial = max((attempt.trial for attempt in history.attempts_at(phase)), default=0)
     plan = protocol.plan(_subject(history))
     return outline(

@@ -15,7 +15,7 @@ FOLDER = "inputs"
 
 
 def copy_name(path: str, content: bytes) -> str:
-    """From the visit's folder. It begins with a digest of the content, which shows damage."""
+    """The path of a file's copy in the visit's folder. A digest in it shows damage."""
     name = re.sub(r"[^\w.-]", "_", PurePosixPath(path).name)[-80:]
     return f"{FOLDER}/{hashlib.sha256(content).hexdigest()[:16]}-{name or 'folder'}"
 
@@ -25,7 +25,7 @@ def copies(contents: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def stored_inputs(folder: Path, history: History) -> dict[str, bytes]:
-    """By the path that the plan reads. Empty for a visit that has not begun."""
+    """The visit's copies of files, by the path that the plan reads. Empty until it has begun."""
     contents = {}
     for path, name in (history.headers[-1].inputs if history.attempts else {}).items():
         contents[path] = read_bytes(folder / name) if (folder / name).is_file() else b""
