@@ -25,7 +25,7 @@ _STYLE: dict[Any, Any] = {
 
 
 def write_certificate(folder: Path, made: Calibration) -> Path:
-    """Beside the record, unless it is there already."""
+    """Write the certificate beside the calibration's record, unless it is there already."""
     if (path := path_of(folder, made).with_suffix(".html")).exists():
         return path
     pages = Environment(

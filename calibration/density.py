@@ -1,4 +1,4 @@
-"""From what a balance shows to millilitres."""
+"""A liquid's density, which turns a balance's grams into millilitres."""
 
 from dataclasses import dataclass
 

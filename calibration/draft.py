@@ -81,7 +81,7 @@ class Draft:
         self._save()
 
     def finish(self) -> None:
-        """Call once the weighings are stored in a record."""
+        """Delete the draft, once its weighings are stored in a record."""
         self._path.unlink(missing_ok=True)
 
     def _save(self) -> None:

@@ -24,7 +24,7 @@ class Entry:
 
 
 def entries(folder: Path, line: str, *, mock: bool = False) -> list[Entry]:
-    """Oldest first."""
+    """The line's calibrations and weigh-checks, oldest first."""
     calibrations = list(records.history(folder, line, Calibration))[::-1]
     checks = list(records.history(folder, line, WeighCheck))[::-1]
     applied = records.current(folder, line, mock=mock)

@@ -61,7 +61,7 @@ def confirm(operator: Operator, question: str, *, default: bool) -> bool:
 
 
 def typed_number(text: str, unit: str, option: str = "") -> float:
-    """At the bench nothing runs into thousands, so either mark is a decimal mark."""
+    """Read a typed number. Nothing at the bench runs into thousands, so any mark is decimal."""
     try:
         return parse_number(text, unit, marks="," if "," in text else ".")
     except BadInput as error:

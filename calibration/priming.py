@@ -22,7 +22,7 @@ def prime_ml(line: Line) -> float:
 
 
 def _filling_ml(line: Line) -> float:
-    """For weighing, a tube that is full of the same liquid needs only a top-up."""
+    """The volume to pump before weighing. A tube full of that liquid needs only a top-up."""
     ledger = line.ledger()
     return SHED_ML if ledger.tube and ledger.tube == ledger.liquid else prime_ml(line)
 
@@ -45,7 +45,7 @@ def flush(line: Line, volume_ml: float, say: Say) -> None:
 
 
 def _require_enough(line: Line, volume_ml: float) -> None:
-    """With another liquid in the tube, nobody can see when it has been pushed out."""
+    """Refuse a prime that leaves another liquid in the tube, which nobody could see."""
     ledger = line.ledger()
     if ledger.tube not in (None, ledger.liquid) and 0 < volume_ml < line.tubing_ml:
         raise BadInput(

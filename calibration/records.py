@@ -141,7 +141,7 @@ def load(model: type[S], path: Path) -> S:
 
 
 def history(folder: Path, line: str, kind: type[R]) -> Iterator[R]:
-    """Newest first, read only as far as it is asked for."""
+    """The line's records of this kind, newest first. Each is read only when asked for."""
     for _, path in sorted(_files(line_folder(folder, line), kind.prefix).items(), reverse=True):
         yield load(kind, path)
 

@@ -30,13 +30,13 @@ class SampleFile:
         self.crc32 = zlib.crc32(data, self.crc32)
 
     def start_sync(self) -> None:
-        """Does nothing while the last one is under way, and raises if that failed."""
+        """Start a sync, unless the last one is under way. Raises if that one failed."""
         if self._syncing.done():
             self._syncing.result()
             self._syncing = self._disk.submit(os.fsync, self._file.fileno())
 
     def close(self) -> None:
-        """Returns when all is on the disk."""
+        """Close the file, once all is on the disk."""
         with self._file:
             self._disk.shutdown()
             os.fsync(self._file.fileno())

@@ -10,7 +10,7 @@ if sys.platform == "win32":
 
 
 def suspended_s() -> float:
-    """Since the computer started. A reading that is interrupted comes out too low, never high."""
+    """The time slept since the computer started. An interrupted reading errs low, never high."""
     if sys.platform == "win32":
         with_sleep_ms, awake_100ns = int(_KERNEL.GetTickCount64()), ctypes.c_uint64()
         _KERNEL.QueryUnbiasedInterruptTime(ctypes.byref(awake_100ns))

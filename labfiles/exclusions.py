@@ -64,7 +64,7 @@ class Exclusions:
 
     @property
     def in_force(self) -> dict[str, Decision]:
-        """By subject: the latest decision about each person, if it excludes them."""
+        """The latest decision about each person, by subject, if it excludes them."""
         latest = {decision.subject: decision for decision in self.decisions}
         return {subject: one for subject, one in latest.items() if one.excluded}
 

@@ -109,7 +109,7 @@ def _sheets(path: Path, data: bytes, limit_mb: float) -> list[Grid]:
 
 
 def _worksheets(data: bytes, *, results: bool) -> list[Any]:
-    """With each formula's stored result, or else with the formula itself."""
+    """A workbook's sheets, whose formulas give their stored `results` or else their text."""
     import openpyxl
 
     sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results).worksheets

@@ -105,7 +105,7 @@ class VisitPaths:
 
     @property
     def title(self) -> str:
-        """For people to read, beside the task: `sub-01` or `sub-01 ses-2`."""
+        """The visit's name for people, without its task: `sub-01` or `sub-01 ses-2`."""
         return self.data_folder.replace("/", " ")
 
     @property

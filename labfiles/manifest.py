@@ -43,7 +43,10 @@ class Manifest(msgspec.Struct):
 
     @classmethod
     def read(cls, root: Path, name: str) -> "Manifest":
-        """Empty if it is lost or damaged. An export then takes on the files that are right."""
+        """Read a manifest.
+
+        A lost or damaged one is empty, and an export then takes on the files that are right.
+        """
         path = root / BOOKKEEPING / f"{name}.json"
         try:
             manifest = msgspec.json.decode(path.read_bytes(), type=cls)
@@ -62,7 +65,10 @@ class Manifest(msgspec.Struct):
         save(root / BOOKKEEPING / f"{name}.json", content, durable=True)
 
     def changes(self, root: Path, wanted: Callable[[str], bool]) -> Iterator[Change]:
-        """Among the `wanted` files that are there."""
+        """The `wanted` files that have changed since they were written.
+
+        A missing one is left out.
+        """
         for name in filter(wanted, self.files):
             with suppress(OSError, ValueError):  # whatever needs that file names it
                 if digest(content := (root / name).read_bytes()) not in self.files[name]:

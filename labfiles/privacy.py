@@ -34,7 +34,7 @@ def with_public_images(results: Any, root: Path) -> Any:
 
 
 def _public_path(path: str, root: Path) -> str:
-    """From the dataset's top. Of a file outside it, only a name in the form of BIDS is kept."""
+    """A path from the dataset's top. A file outside it keeps only a name in the form of BIDS."""
     if (whole := Path(path).absolute()).is_relative_to(root.absolute()):
         return whole.relative_to(root.absolute()).as_posix()
     name = PureWindowsPath(path).name  # which takes either slash

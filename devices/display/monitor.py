@@ -19,7 +19,7 @@ class SimulatedMonitor:
 
     @property
     def shown_at(self) -> float:
-        """When the latest swap's picture really appears."""
+        """The time at which the latest swap's picture really appears."""
         return self._frames[-1] * self._frame_s
 
     def swap(self) -> None:

@@ -27,7 +27,7 @@ class Painter:
         self._sizes_px: dict[Item, tuple[int, int]] = {}
 
     def offset_px(self, item: Item) -> tuple[int, int]:
-        """From the screen's centre to the item's, with y upward."""
+        """The offset from the screen's centre to the item's, with y upward."""
         scale = self._screen.pixels_per_unit(item.degrees)
         return round(item.x * scale), round(item.y * scale)
 

@@ -68,7 +68,7 @@ class Scale(Item, frozen=True):
     colour: str = INK
 
     def place_of(self, x: float, y: float) -> float | None:
-        """From 0 to 1 along the bar; None for a point that is not on it, or nearly so."""
+        """A point's place along the bar, from 0 to 1. None unless it is on or near the bar."""
         if abs(y - self.y) > _REACH or abs(x - self.x) > self.width / 2 + _REACH:
             return None
         return round(min(max((x - self.x) / self.width + 0.5, 0), 1), 4)

@@ -59,7 +59,7 @@ class Display(Protocol):
 
     @property
     def lead_s(self) -> float:
-        """Call `flip` this long before the moment that the scene is due."""
+        """How long before a scene is due `flip` must be called."""
 
     def recheck(self) -> None:
         """Renew `findings`, which a change of focus or of cables can alter.
@@ -89,7 +89,7 @@ class Display(Protocol):
         """Where the shown pointer was clicked, as of the latest `stop_pressed`."""
 
     def drags(self) -> list[tuple[float, float, bool]]:
-        """The same for moves with a button down, each with whether the button was let go there."""
+        """The mouse's moves with a button down, each with whether the button was let go there."""
 
     def area(self, item: Item) -> Box:
         """The rectangle that an item covers, in screen heights."""

@@ -37,7 +37,7 @@ class Swaps:
 
     @property
     def lead_s(self) -> float:
-        """With vsync a flip is asked for half a frame early. Without, it only takes its time."""
+        """How early to ask for a flip: half a frame with vsync, or else the time that it takes."""
         return self._nominal_s / 2 if self.vsync else min(self.frame_s, self._nominal_s / 2)
 
     def flip(self) -> float:

@@ -167,7 +167,7 @@ class WindowDisplay:
         return (-x if self._screen.mirror else x, y), any(self._mouse.getPressed())
 
     def listen(self, typed: Callable[[str], None], closed: Callable[[], None]) -> None:
-        """From now on, `stop_pressed` reports each character, and a click on the close button."""
+        """Have `stop_pressed` report each typed character, and a click on the close button."""
         fresh = False  # a key that is held types again and again, and is pressed only once
 
         def pressed(*_: int) -> None:
@@ -231,7 +231,7 @@ class WindowDisplay:
             self._drags.append((*self._in_heights(x, y), ended))
 
     def _in_heights(self, x: int, y: int) -> tuple[float, float]:
-        """From the centre, as the participant sees it."""
+        """A pixel's place in screen heights from the centre, as the participant sees it."""
         width, height = self.window.winHandle.get_size()
         across = (x + 0.5 - width / 2) / height
         return -across if self._screen.mirror else across, (y + 0.5) / height - 0.5

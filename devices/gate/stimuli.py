@@ -73,7 +73,7 @@ class StimulusGate:
             )
 
     def release_next(self, train: Train, due: float, now: float) -> None:
-        """The same before each further pulse."""
+        """The last check before each pulse after a train's first."""
         if not self.stands(train):
             raise Refused("The rig was stopped or disarmed.")
         self._gate.require_on_time(due, now)

@@ -23,7 +23,7 @@ class PumpEmulator(Protocol):
         """Catch up to `now`, take `data` (any piece of the stream, or none), and reply."""
 
     def wake_at(self) -> float:
-        """When something next happens by itself."""
+        """The next time at which the pump does something by itself."""
 
     def power_cycle(self, now: float) -> None: ...
 

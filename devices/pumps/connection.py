@@ -34,7 +34,7 @@ def records_folder() -> Path:
 
 
 def pump_names(lines: Mapping[str, Connection]) -> dict[str, str]:
-    """By real line: `PORT/pump-ADDRESS`, which is also its record's path in `records_folder`."""
+    """Each real line's `PORT/pump-ADDRESS`, which is its record's path in `records_folder`."""
     names = {}
     for name, line in lines.items():
         if not line.mock and (port := port_identity(line.port)):

@@ -44,7 +44,7 @@ class Primed(Struct, frozen=True, tag="primed"):
 
 
 class Flushed(Struct, frozen=True, tag="flushed"):
-    """At least the tube's volume has gone through."""
+    """A flush of at least the tube's volume."""
 
     thorough: bool = True  # all that a flush should take
 

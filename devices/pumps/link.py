@@ -51,7 +51,9 @@ class Link:
         tries: int = TRIES,
         extra_s: float = 0.0,  # for a long reply
     ) -> Reply:
-        """Only a command that is harmless to repeat may have more than one try.
+        """Send a command and return its reply.
+
+        Only one that is harmless to repeat may have more than one try.
 
         A reply that says the pump `misheard` is returned only if the last try gets it too.
         """

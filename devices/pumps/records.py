@@ -56,7 +56,10 @@ class PumpRecords:
         return state
 
     def save(self, encoded_state: bytes) -> None:
-        """Call this before the folder's state is saved, so that a record is never the older."""
+        """Save the pumps' records.
+
+        Do so before the folder's state, so that they are never older.
+        """
         if not self._names:
             return
         state = msgspec.json.decode(encoded_state, type=RigState)

@@ -136,7 +136,7 @@ def _slack_s(period_s: float) -> float:
 
 
 def _to_successor(times: Times, period_s: float) -> Times:
-    """By how much the pulse nearest to one period after each pulse misses that moment."""
+    """How far each pulse's nearest successor is from coming one period after it."""
     due = times + period_s
     after = np.searchsorted(times, due).clip(1, len(times) - 1)
     early, late = times[after - 1] - due, times[after] - due

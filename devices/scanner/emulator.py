@@ -11,7 +11,7 @@ from devices.scanner.kinds import ScanKind
 
 
 class ScannerEmulator:
-    """With a positive drift, the scanner's seconds are longer than the computer's."""
+    """An emulated trigger box. With a positive drift, its seconds are longer than ours."""
 
     def __init__(
         self,

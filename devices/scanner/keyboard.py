@@ -87,7 +87,10 @@ class Keyboards:
                     yield Stroke(self._on_our_clock(event["Time"]), key, name, not event["Pressed"])
 
     def _on_our_clock(self, stamp: float) -> float:
-        """By its age, since on Linux the stamp is wall-clock time, which can jump."""
+        """A key's time on our clock, from its age.
+
+        On Linux the stamp is wall-clock time, which can jump.
+        """
         pairs = [(self._clock.now(), self._their_now(), self._clock.now()) for _ in range(3)]
         before, theirs, after = min(pairs, key=lambda pair: pair[2] - pair[0])
         age_s = float(theirs - stamp)

@@ -26,7 +26,7 @@ def audit_trigger(times: Sequence[float]) -> Audit:
 def audit_volumes(
     times: Sequence[float], tr_s: float, volumes: int | None, skip_pulses: int, per_volume: int
 ) -> Audit:
-    """As `audit`, of each volume's first pulse."""
+    """Audit the first pulse of each volume."""
     if per_volume == 1:
         return audit(times, tr_s, volumes, skip_pulses)
     train = SliceTrain(tr_s, per_volume, skip_pulses, times)

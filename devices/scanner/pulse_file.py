@@ -22,7 +22,10 @@ _COLUMNS = re.compile(r"[;\t|]|(?<=\d),(?= ?[^\d\s])")
 
 
 def read_times(path: Path, tr_s: float, key: str | None = None) -> list[float]:
-    """In seconds. `key` is the pulse's key in a PsychoPy log, or its code in Presentation's."""
+    """The times of a file's pulses, in seconds.
+
+    `key` is the pulse's key in a PsychoPy log, or its code in Presentation's.
+    """
     lines, title, unit_s = read_text(path).split("\n"), "", 1.0
     if logged := pulses_in_log(path, lines, key):
         cells, unit_s = logged

@@ -17,7 +17,7 @@ _USUAL_STALL_S = 0.1  # pulses that are further apart than this seldom come as a
 
 
 class SliceTrain(PulseTrain):
-    """Only each volume's first pulse gets a number. The pulses may be spaced unevenly.
+    """A train of several pulses a volume, perhaps uneven. Only each volume's first is numbered.
 
     That pulse is picked by its time, so that a lost or doubled one shifts nothing. Picking would
     hide a wrong TR, which is therefore judged by counting: the span from any pulse to the one

@@ -62,7 +62,7 @@ class XidEmulator:
         self._port.close()
 
     def _obey(self, command: bytes) -> bytes:
-        """Returns what may still become a command."""
+        """Carry out a command. Returns the bytes that may still become one."""
         if command == b"_c1":
             self._port.write(b"_xid%d" % self.mode)
         elif command in _QUERIES:

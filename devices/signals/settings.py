@@ -25,7 +25,7 @@ class SignalInput(Settings):
 
     @property
     def device(self) -> str:
-        """Such as "Port COM5". Signals with the same one are read together."""
+        """The signal's device, such as "Port COM5". Signals with the same one are read together."""
         return f"Port {self.port}" if self.source == "serial" else f"The stream '{self.stream}'"
 
     @property

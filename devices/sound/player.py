@@ -106,7 +106,10 @@ class Player:
         return int(self._call("GetStatus", self._mixer)["TimeFailed"])
 
     def earliest_start(self) -> float:
-        """When a sound that is asked for now can reach the ear. Raises if the card has stalled."""
+        """The soonest that a sound asked for now can reach the ear.
+
+        Raises if the card has stalled.
+        """
         filled_to = self._call("GetStatus", self._mixer)["CurrentStreamTime"] - self._offset_s()
         if filled_to < self._clock.now() - _STALLED_S:
             raise DeviceError(*_STALLED)

@@ -74,7 +74,10 @@ class Chemyx(Driver):
         return f"Chemyx, channel {self._prefix.strip()}" if self._prefix else "Chemyx"
 
     def _require_one_channel(self, *status_commands: str) -> None:
-        """At address 0, the pump must refuse a channel on every try. Silence proves nothing."""
+        """Refuse a dual pump at address 0.
+
+        A single one refuses a channel on every try, and silence proves nothing.
+        """
         for command in () if self._prefix else status_commands:
             with suppress(Refusal):
                 self._ask(f"1 {command}", r"\d")
@@ -177,7 +180,7 @@ class Chemyx(Driver):
         ensure(name, value, lambda: self._parameters()[name], lambda: self._set(name, value))
 
     def _set(self, name: str, value: float) -> None:
-        """To a value out of range, a dual pump answers with the echo alone."""
+        """Send a setting. A dual pump answers a value out of range with the echo alone."""
         self._ask(f"set {name} {value:g}", f"{name[:3]}.* = .*|")
 
     def _ask(self, command: str, expect: str, tries: int = TRIES) -> str:
@@ -185,7 +188,7 @@ class Chemyx(Driver):
         command = command if listing else self._prefix + command
 
         def text(reply: Reply) -> str:
-            """Without our echo. Another command's echo stays in, and spoils the match."""
+            """The reply without our echo. Another command's echo stays, and spoils the match."""
             first, _, rest = reply.data.partition("\n")
             return rest if first == command else reply.data
 

@@ -10,7 +10,7 @@ _LONGEST_REPLY = 64
 
 
 def rounded(value: float) -> float:
-    """As the pump keeps it: four significant digits if the first is 1, otherwise three."""
+    """The value that the pump keeps: four significant digits if the first is 1, else three."""
     return float(f"{value:.3e}" if f"{value:e}"[0] == "1" else f"{value:.2e}")
 
 

@@ -36,7 +36,10 @@ _ALARMS = {
 
 
 class NewEra(Driver):
-    """In safe mode every packet has a CRC, and the pump stops itself if the computer dies."""
+    """The driver of New Era pumps.
+
+    In safe mode every packet has a CRC, and the pump stops itself if the computer dies.
+    """
 
     def __init__(self, clock: Clock, port: Port, address: int = 0, safe_mode: bool = True) -> None:
         super().__init__()

@@ -67,7 +67,7 @@ class Program:
         self._enter(index, now)
 
     def resume(self, now: float) -> None:
-        """From a pause: the remainder, not a whole dose. From a wait: the next phase."""
+        """Go on with the rest of a paused dose, or with the phase that follows a wait."""
         if self.status == "U" or self.phases[self._active].function == "PAS":
             self._enter(self._active + (self.status == "U"), now)
         else:

@@ -22,7 +22,7 @@ def safe_frame(payload: bytes) -> bytes:
 
 
 def number(value: float) -> str:
-    """At most four digits, at most three of them decimals, and always a point."""
+    """A number for the pump: a point, and at most four digits, of which three may be decimals."""
     for decimals in (3, 2, 1):
         if len(text := f"{value:.{decimals}f}") <= 5:
             return text

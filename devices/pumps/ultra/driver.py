@@ -69,7 +69,7 @@ class Ultra(Driver):
         return version.data
 
     def _require_one_syringe(self) -> None:
-        """With a higher syringe count, the pump shares each volume and rate between them."""
+        """Refuse a pump that is set to share each volume and rate between several syringes."""
         with suppress(Refusal):  # a model that holds one syringe
             count = re.match(r"\d+", self._ask("gang", ".*").data)
             if count and int(count[0]) > 1:

@@ -88,7 +88,7 @@ class Settings:
         return ""
 
     def syrmanu(self, argument: str) -> str:
-        """Of the pump's table of syringes, only BD's plastic ones are here."""
+        """Tell or set the syringe's make. Only BD's plastic syringes are emulated."""
         maker, _, size = argument.partition(" ")
         if not maker:
             return f"{self.maker}, {shown(self.syringe_ml)}, {self.diameter_mm:g} mm"
