@@ -67,7 +67,7 @@ class Protocol:
             yield
 
     def reading(self, contents: Mapping[str, bytes]) -> "Protocol":
-        """With these contents for its files, and all others read afresh."""
+        """This protocol with these contents for its files, and all others read afresh."""
         files = PlanFiles(self.files.folder, dict(contents))
         if self.code is None:
             return replace(self, files=files)
@@ -88,7 +88,7 @@ class Protocol:
             return self.paradigm.methods(self.settings) if self.paradigm.methods else ""
 
     def labelled(self, task: str | None) -> "Protocol":
-        """With that BIDS task label as its paradigm's name. None leaves it as it is."""
+        """This protocol with that BIDS task label as its paradigm's name. None changes nothing."""
         if task is None or task == self.paradigm.name:
             return self
         usual = self.usual_task or self.paradigm.name
@@ -104,7 +104,10 @@ class Protocol:
         return Tolerant(plan) if self.paradigm.takes_empty_answers else plan
 
     def proofread(self, person: Callable[[str], Subject], where: str = "") -> "Protocol":
-        """With its `pictures`, `branches` and `writing`. `person` makes a subject from an ID."""
+        """Proofread the plan, and add the protocol's `pictures`, `branches` and `writing`.
+
+        `person` makes a subject from an ID.
+        """
         # The files behind its pictures and sounds are not among those that the plan reads.
         paradigm = replace(
             self.paradigm, stimuli=lambda _: self.stimuli(), sounds=lambda _: self.sounds()
@@ -118,7 +121,7 @@ class Protocol:
         return any(phase.plays for branch in (phases, *self.branches) for phase in branch)
 
     def proofread_for(self, subject: Subject) -> "Protocol":
-        """With that person's own earlier visits. Raises at a slip, or if one is lacking."""
+        """Proofread with that person's earlier visits. Raises at a slip, or if one is lacking."""
         if not isinstance(self.paradigm.plan, GuardedPlan):
             outline(self.plan(subject))
             return self
@@ -132,7 +135,7 @@ class Protocol:
         return changed.proofread(self.walked_for) if self.walked_for else changed
 
     def following(self, stored: Mapping[str, Any]) -> "Protocol":
-        """For a person who began under the `stored` settings: a newer default is not for them."""
+        """This protocol for a person who began under `stored` settings, without newer defaults."""
         former = self.paradigm.former_settings
         if not (unsaid := former.keys() - self.settings.model_fields_set):
             return self
@@ -144,7 +147,7 @@ class Protocol:
         return replace(self, settings=theirs)
 
     def for_buttons(self, buttons: int) -> "Protocol":
-        """As it runs on a box with so many buttons."""
+        """This protocol as it runs on a box with so many buttons."""
         return self.worded(replace(self.wording, two_buttons=buttons == 2))
 
 
@@ -166,7 +169,7 @@ def _is_file(source: str) -> bool:
 
 
 def find_paradigm(source: str, code: str | None = None) -> Paradigm[Any]:
-    """By a built-in name, the path of a Python file, or the name of an entry point.
+    """Find a paradigm by a built-in name, a Python file's path, or an entry point's name.
 
     `code` is a file's stored text, which is then run in place of what the file now holds.
     """

@@ -91,7 +91,10 @@ class GuardedPlan:
         sounds: Collection[str] | None = None,
         found: Findings | None = None,
     ) -> Plan:
-        """With `found`, a slip is noted there, and the walk goes on if it can."""
+        """Walk the plan and check each step.
+
+        With `found`, a slip is noted there, and the walk goes on if it can.
+        """
 
         def walk() -> Plan:
             watchdog, checker = Watchdog(STEP_LIMIT_S), StepChecker(pictures, sounds)

@@ -68,7 +68,7 @@ class StepChecker:
 
     @property
     def place(self) -> str:
-        """Such as `run 1, trial 3`. Empty before the first phase."""
+        """The place in the plan, such as `run 1, trial 3`. Empty before the first phase."""
         title = self._phase.title if self._phase else ""
         return f"{title}, trial {self._trial}" if self._trial else title
 

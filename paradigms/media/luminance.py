@@ -57,7 +57,7 @@ def equalise_mean(image: Image.Image, mean: float = MEAN) -> Image.Image:
         return float((pixels @ _WEIGHTS)[seen].mean(dtype=np.float64))
 
     def towards(start: Pixels, goal: Pixels) -> Pixels:
-        """As far along the way as the mean needs."""
+        """Blend `start` towards `goal`, as far as the wanted mean needs."""
         gap = level(goal) - level(start)
         share = min(max((mean - level(start)) / gap, 0), 1) if abs(gap) > 1e-9 else 0
         return start + share * (goal - start)

@@ -48,7 +48,7 @@ def picture_name(stem: str) -> str:
 
 
 def picture_paths(folder: Path) -> list[Path]:
-    """In order of name."""
+    """The folder's pictures, in order of name."""
     if not folder.is_dir():
         raise BadInput(f"The picture folder {folder} does not exist. Correct the protocol.")
     paths = sorted(folder.iterdir(), key=lambda path: (path.name.lower(), path.name))
@@ -93,7 +93,7 @@ def _in_rgba(picture: Image.Image) -> Image.Image:
 
 
 def _eight_bit(grey: Image.Image) -> Image.Image:
-    """From 16 bits or floats, which `convert` would clip to white or round to black."""
+    """Scale 16 bits or floats to 8. `convert` would clip them to white or round them to black."""
     levels = np.asarray(grey, np.float64)
     whites = {"F": (1, 255, 65535), "I": (255, 65535)}.get(grey.mode, (65535,))
     # Resampling leaves floats a little beyond black and white.

@@ -121,7 +121,7 @@ def read_sounds(folder: Path) -> dict[str, Sound]:
 
 
 def storable_names(sounds: Mapping[str, Sound], where: str) -> set[str]:
-    """Their names, once it is sure that each can be stored under its own."""
+    """The sounds' names, once it is sure that each can be stored under its own."""
     files: dict[str, str] = {}
     for name, sound in sounds.items():
         plain = isinstance(name, str) and re.fullmatch(r"[^\W_][\w-]{0,59}", name)
@@ -145,7 +145,7 @@ def to_wav(sound: Sound) -> bytes:
 
 
 def _check_duration(duration_s: float) -> int:
-    """Returns it in samples."""
+    """Refuse a sound that is too short or too long. Returns its duration in samples."""
     if not 0.001 <= duration_s <= _LONGEST_S:
         raise ValueError(f"it lasts {duration_s:g} s, and must last from 1 ms to {_LONGEST_S} s")
     return round(duration_s * RATE_HZ)

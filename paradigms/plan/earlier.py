@@ -17,7 +17,7 @@ class EarlierRecord(Record):
 
 @dataclass(frozen=True)
 class EarlierVisit:
-    """As it stood when the present visit began."""
+    """One of the person's earlier visits, as it stood when the present one began."""
 
     session: str | None
     task: str
@@ -37,7 +37,7 @@ class NoEarlierVisit(BadInput):
 
 
 def visit_words(session: str | None, task: str | None) -> str:
-    """Such as "session 1", or "task recall of session 1"."""
+    """A visit in words, such as "session 1", or "task recall of session 1"."""
     parts = [task and f"task {task}", session and f"session {session}"]
     return " of ".join(filter(None, parts)) or "a visit without a session"
 

@@ -15,7 +15,7 @@ class ShownEvent:
         self._scene, self._trial = Scene(), 0
 
     def runs_on(self, scene: Scene, trial: int, name: str | None, continues: bool) -> bool:
-        """Call it with every screen. True if that is a part of the event before it."""
+        """Whether this screen is a part of the event before it. Call it with every screen."""
         if self.name and not name:
             items = self._scene.items
             if continues or (

@@ -67,7 +67,7 @@ class PlanFiles:
         return self.contents[key]
 
     def texts(self) -> list[str]:
-        """Of the files, without the folders' listings."""
+        """The files' contents as text, without the folders' listings."""
         kept = (one for one in self.contents.values() if not one.startswith(LISTING))
         return [content.decode(errors="replace") for content in kept]
 
@@ -82,7 +82,7 @@ class PlanFiles:
         return same
 
     def note(self, path: Path) -> None:
-        """Called as the plan opens a file, or lists a folder."""
+        """Keep the content of a file that the plan opens, or of a folder that it lists."""
         if (content := _content(path)) is None:
             return
         if self.contents.setdefault(self._key(path), content) != content:
@@ -122,7 +122,7 @@ def _unwatched() -> Iterator[None]:
 
 
 def _content(path: Path) -> bytes | None:
-    """For a folder, the names of its pictures and sounds. None if there is nothing to read."""
+    """A file's bytes, or the names of a folder's media. None if there is nothing to read."""
     with _unwatched(), suppress(OSError, ValueError):
         if path.is_dir():
             names = (one.name for one in path.iterdir() if not one.name.startswith("."))

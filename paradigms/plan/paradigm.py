@@ -45,7 +45,7 @@ class Subject:
         return random.Random(f"{self.id}/{self.seed}/{purpose}")
 
     def group(self, groups: int) -> int:
-        """For counterbalancing: IDs that end in consecutive numbers take the groups in turn."""
+        """The person's counterbalancing group. IDs that end in consecutive numbers take turns."""
         digits = self.id[len(self.id.rstrip("0123456789")) :]
         return (int(digits) if digits else zlib.crc32(self.id.encode())) % groups
 

@@ -34,7 +34,7 @@ class PreparedOutputs(Generic[T]):
         return None
 
     def follow(self, step: Step | None) -> None:
-        """Call it with every step, and with None at the plan's end."""
+        """Keep track of the prepared outputs. Call it with every step, and with None at the end."""
         if self.held and (step is None or isinstance(step, Phase | Trial)):
             for device in list(self.held):
                 self._lapse(device)

@@ -17,7 +17,7 @@ Cell = str | int | float | None
 
 
 def phase_title(name: str, number: int | None) -> str:
-    """Such as "run 3", or "ratings"."""
+    """A phase's title, such as "run 3", or "ratings"."""
     return f"{name} {number or ''}".strip()
 
 
@@ -91,13 +91,15 @@ class _WithScene:
 
     @property
     def scenes(self) -> tuple[Scene, ...]:
-        """Between them, these hold all that the step can show."""
+        """Scenes that together hold all that the step can show."""
         return (self.first_scene,)
 
 
 @dataclass(frozen=True)
 class _Screen(_WithScene):
-    """With `continues`, a screen is part of the event before it, and has no row or marker.
+    """A step that shows a scene.
+
+    With `continues`, it is part of the event before it, and has no row or marker.
 
     With `hold_marker`, its code stays on the recorder's lines for as long as its event lasts.
     """
@@ -188,7 +190,7 @@ class Stimulate:
 
     @property
     def duration_s(self) -> float:
-        """From its first pulse to its last."""
+        """The time from the train's first pulse to its last."""
         return (self.pulses - 1) * self.interval_s
 
 
@@ -226,7 +228,7 @@ class Ready:
 
     @property
     def duration_s(self) -> float:
-        """Of the output, should it come to one."""
+        """How long the prepared output lasts, if it is given."""
         return self.output.duration_s
 
 
@@ -369,7 +371,7 @@ class Measure(_Screen):
 
 @dataclass(frozen=True)
 class Listen:
-    """From the next timed step on, notes the first of `keys` without holding anything up."""
+    """Notes the first of `keys` from the next timed step on, without holding anything up."""
 
     keys: tuple[int, ...]
     expected: int | None = None

@@ -111,7 +111,7 @@ def _typed(path: Path, content: bytes) -> list[dict[str, Cell]]:
 
 
 def _column(rows: Sequence[Row], key: str) -> list[Cell]:
-    """Among numbers, `NA`, `NaN` and `-` are missing values too.
+    """A column's values. Among numbers, `NA`, `NaN` and `-` are missing values too.
 
     Among words they count as false, and so does `n` in a column of `y` and `n`.
     """

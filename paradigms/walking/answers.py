@@ -101,7 +101,7 @@ class Questions:
         self._phase, self._listened_s, self._turn = -1, 0.0, 0
 
     def options(self, step: Step) -> Options | None:
-        """Call it with every step. None unless that is a question."""
+        """The answers that a question admits, or None for another step. Call it with every step."""
         turn, options = 0 if isinstance(step, Phase | Trial) else self._turn, self._admitted(step)
         self._turn = turn + (options is not None)
         return replace(options, turn=turn) if options and turn else options
@@ -151,7 +151,10 @@ def silent(options: Options) -> Answer:
 
 
 def nth_key(index: int, options: Options, hasty: bool = False) -> Answer:
-    """Even indices are the fastest and click at the left end; odd ones the slowest, and right."""
+    """The answer with that key.
+
+    Even indices are the fastest and click at the left end; odd ones the slowest, and right.
+    """
     key = options.keys[index % len(options.keys)] if options.keys else None
     rt_s = _slowest_s(options) if index % 2 and not hasty else FASTEST_S
     return options.answer(key, rt_s, float(index % 2))

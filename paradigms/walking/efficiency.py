@@ -14,7 +14,7 @@ _Span = tuple[float, float, str | None]  # onset, duration, event
 
 
 def correlations(walked: Iterable[tuple[float, float, Step]]) -> list[dict[str, float]]:
-    """Per scanner run, the correlation of each pair of events, keyed as `csd-csp`.
+    """The correlation of each pair of events in each scanner run, keyed as `csd-csp`.
 
     Each regressor is the event's boxcar, convolved with the canonical double-gamma response.
     A screen's event lasts as long as it does in the events table.

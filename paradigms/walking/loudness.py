@@ -10,7 +10,10 @@ from paradigms.walking.walk import Outline
 
 
 def clipped_mixes(phases: Iterable[Outline], sounds: Mapping[str, Sound]) -> Iterator[str]:
-    """For each phase, the first. Peaks are added, since an onset may move by some samples."""
+    """Describe the first mix of sounds in each phase that could clip.
+
+    Peaks are added, since an onset may move by some samples.
+    """
     for phase in phases:
         plays = [(onset_s, step.sound) for onset_s, step in phase.plays if step.sound in sounds]
         sounding: list[tuple[float, str]] = []

@@ -51,13 +51,13 @@ def with_possible_outputs(
 
 
 def amounts_in_words(unit: str, typical: Mapping[str, float], most: Mapping[str, float]) -> str:
-    """Such as "2 × shock", or "up to 8 ml juice" where other answers give more."""
+    """Amounts in words, such as "2 × shock", or "up to 8 ml juice" if other answers give more."""
     amounts = {**typical, **most}.items()
     return ", ".join(f"{'up to ' * (name in most)}{n:.6g} {unit} {name}" for name, n in amounts)
 
 
 def _other_walks(new_plan: Callable[[], Plan]) -> Iterator[list[Outline]]:
-    """With time-outs and with each key, and mixed ones if a trial has several questions."""
+    """Walks with time-outs and with each key, and mixed ones if a trial has several questions."""
     keys = turns = 0
 
     def walk(way: Way) -> list[Outline]:

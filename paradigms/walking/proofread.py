@@ -90,7 +90,7 @@ def proofread(
         return with_preparations(lambda: plan(settings, subject))
 
     def explore(number: int, how: str = "", way: Way = typical) -> list[Walked]:
-        """Empty if a slip ends the walk."""
+        """Walk one person's plan, and note its slips. Empty if one ends the walk."""
         subject, known, walked = person(f"{number:02}"), len(found), []
         try:
             if not (walked := _walk(new_plan, subject, where, way)):
@@ -113,7 +113,7 @@ def proofread(
             return explore(number, how, StubbornAnswers(way, patience))
 
         def supposing(number: int, way: Way) -> list[Walked]:
-            """Its answers need not be possible, so its slips are not reported."""
+            """Walk a plan with answers that need not be possible, so without reporting slips."""
             subject, stubborn = person(f"{number:02}"), StubbornAnswers(way, patience)
             try:
                 return list(dry_walk(paradigm.plan(settings, subject), stubborn))
@@ -185,7 +185,7 @@ def _ways(walked: list[Walked]) -> Iterator[tuple[str, Way]]:
 
 
 def _most_questions(walked: list[Walked]) -> int:
-    """In any one phase."""
+    """The most questions that any one phase asks."""
     phase, asked = 0, Counter[int]()
     for _, _, step in walked:
         phase += isinstance(step, Phase)
@@ -220,7 +220,7 @@ def _walk(
 
 
 def _pictures(pictures: Mapping[str, Image.Image], where: str) -> set[str]:
-    """Their names, once it is sure that each can be stored under its own."""
+    """The pictures' names, once it is sure that each can be stored under its own."""
     files: dict[str, str] = {}
     lazy = isinstance(pictures, Pictures)  # its files are read only if a visit can show them
     for key, picture in (pictures.data if isinstance(pictures, Pictures) else pictures).items():

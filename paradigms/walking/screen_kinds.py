@@ -24,7 +24,9 @@ class Example:
 
 
 def screen_kinds(new_plan: Callable[[], Plan]) -> list[Example]:
-    """By phase, over walks with typical answers, the first two keys and time-outs.
+    """An example of each kind of screen in each phase.
+
+    They come from walks with typical answers, the first two keys and time-outs.
 
     A phase's screens are of one kind if they differ only in pictures, places and numbers.
     """

@@ -38,7 +38,10 @@ def pictures_for(protocol: Protocol, subject: Subject, offered: Collection[str])
 
 
 def pictures_reached(plan: Plan, answers: Answers, way: Way = typical) -> tuple[set[str], bool]:
-    """With the `answers` that were given, and others in that `way`. Also whether it can branch."""
+    """The pictures that the plan shows, and whether it can branch.
+
+    It gets the `answers` that were given, and others in that `way`.
+    """
     shown, branches, stand_in = set[str](), False, StubbornAnswers(way)
     for step in (cursor := Cursor(plan)):
         branches |= isinstance(step, Question | LookBack)

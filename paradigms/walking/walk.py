@@ -99,7 +99,7 @@ class _BrokenTrial:
         self._just_answered = False  # no screen has followed the last answer before the break
 
     def had(self, step: Step) -> bool:
-        """True up to the trial's last answer or gated output before the break.
+        """Whether the step came up to the trial's last answer or gated output before the break.
 
         A trial that has had a gated output gets no further one. Nor does an output come that
         would have followed the last answer at once.
@@ -178,7 +178,7 @@ class Outline:
         return self.phase.title
 
     def place(self, onset_s: float) -> str:
-        """Such as "run 1, trial 3"."""
+        """The place of an onset in words, such as "run 1, trial 3"."""
         return self.titled(max((n for start_s, n in self.starts if start_s <= onset_s), default=0))
 
     def titled(self, trial: int) -> str:
@@ -219,7 +219,10 @@ class Outline:
 
     @property
     def volumes(self) -> int | None:
-        """To set on the scanner. Unless the length is `exact`, enough for the slowest answers."""
+        """The volumes to set on the scanner.
+
+        Unless the length is `exact`, they are enough for the slowest answers.
+        """
         if not (isinstance(self.phase, Run) and self.tr_s):
             return None
         longest_s = self.phase.longest_s or self.duration_s + self.spare_s
@@ -240,7 +243,7 @@ def liquids_of(phases: Iterable[Outline]) -> list[str]:
 
 
 def trains_of(phases: Iterable[Outline]) -> dict[str, list[Stimulate]]:
-    """By stimulator. One that is only made ready has none."""
+    """The phases' trains, by stimulator. One that is only made ready has none."""
     found: dict[str, list[Stimulate]] = {}
     for phase in phases:
         for _, step in phase.trains:

@@ -31,7 +31,7 @@ def find_backdrop(image: Image.Image) -> Mask | None:
 
 
 def _beyond_the_wall(pixels: NDArray[np.float32]) -> NDArray[np.float32]:
-    """By how many levels each pixel is too far from the wall's colour to be wall.
+    """The number of levels by which each pixel is too far from the wall's colour to be wall.
 
     The wall is a quadratic surface in each channel, fitted to the top and side edges.
     """

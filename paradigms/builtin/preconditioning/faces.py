@@ -48,7 +48,7 @@ def _stand_in(index: int) -> list[Image.Image]:
 
 
 def parse_face(name: str) -> Face | None:
-    """From a picture's name, such as anna_30, anna-030 or anna_-30 (which is 330)."""
+    """The face in a picture's name, such as anna_30, anna-030 or anna_-30 (which is 330)."""
     named = re.fullmatch(r"(.+?)[_-](-?\d{1,3})(?:deg)?", name)
     return Face(named[1], int(named[2]) % 360) if named and int(named[2]) % 360 in VIEWS else None
 

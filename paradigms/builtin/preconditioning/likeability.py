@@ -16,7 +16,7 @@ def in_order(settings: Preconditioning, faces: Sequence[Face], rng: random.Rando
 
 
 def rate(settings: Preconditioning, faces: Sequence[Face]) -> Plan:
-    """Returns each face's ratings, from -1 to 1."""
+    """Have the faces rated. Returns each face's ratings, from -1 to 1."""
     ratings: dict[Face, list[float]] = {face: [] for face in faces}
     height_deg = settings.likeability_height_deg
     scale = Scale(tuple(anchor() for anchor in wording.ANCHORS), colour=INK, y=-0.35)

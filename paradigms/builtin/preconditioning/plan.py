@@ -84,7 +84,7 @@ def visit(settings: Preconditioning, subject: Subject) -> Plan:
 
 
 def _of_done(right: Mapping[Any, bool], past: Sequence[Past] | None) -> list[bool]:
-    """Of scores by phase, number and trial, those of the trials that were really done."""
+    """The scores of the trials that were really done. `right` is by phase, number and trial."""
     done = {(phase.name, phase.number, trial) for phase in past or () for trial in phase.trials}
     return [score for place, score in right.items() if past is None or place in done]
 

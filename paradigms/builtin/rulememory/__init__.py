@@ -1,1 +1,1 @@
-"""From rule to memory with practice (Yang and Jiang 2025)."""
+"""An experiment on how practice turns a rule into memory (Yang and Jiang 2025)."""

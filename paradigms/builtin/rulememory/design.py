@@ -47,7 +47,7 @@ def run_cues(settings: RuleMemory, subject: Subject, run: int) -> list[str]:
 
 
 def cue_interval_s(settings: RuleMemory, rt_s: float | None) -> float:
-    """From one cue's onset to the next. Whole seconds keep the cues on the scanner's volumes."""
+    """The time between two cues' onsets. Whole seconds keep the cues on the scanner's volumes."""
     return settings.after_timeout_s if rt_s is None else math.ceil(rt_s) + settings.pause_s
 
 

@@ -59,7 +59,7 @@ def test(settings: RuleMemory, layout: Layout, run: int, number: int, cue: str) 
 
 
 def train(settings: RuleMemory, subject: Subject, layout: Layout) -> Plan:
-    """Returns what the operator should know before the first run."""
+    """The training phase. Returns what the operator should know before the first run."""
     rng, number = subject.rng("training"), 0
     yield Phase("training")
     if settings.instructions:

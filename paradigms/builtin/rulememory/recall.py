@@ -17,7 +17,7 @@ GUESS = 1 / POSITIONS
 
 
 def entropy(strength: Floats) -> Floats:
-    """Of a belief that puts `strength` on the right task and shares the rest among the others."""
+    """The entropy of a belief that puts `strength` on the right task, and shares out the rest."""
     doubt = 1 - strength
     spread = np.log(np.maximum(doubt, 1e-300) / (POSITIONS - 1))
     return -(strength * np.log(strength) + doubt * spread)
@@ -58,13 +58,13 @@ class Practice:
         return np.asarray(1 - (1 - first[:, :, None]) * unlearned[:, None])
 
     def on_trials(self, by_showings: Floats) -> Floats:
-        """From a table like `strengths`, position × trial × candidate in each trial's sequence."""
+        """Spread a table like `strengths` over the trials: position × trial × candidate."""
         return np.asarray(
             by_showings.transpose(1, 2, 0)[np.arange(POSITIONS)[:, None], self._before.T]
         )
 
     def rivals(self, parameters: Floats) -> Rivals:
-        """For each row of (α, λ, γ) and each trial, what each of the two strategies offers."""
+        """What each of the two strategies offers, for each row of (α, λ, γ) and each trial."""
         alpha, weight, gamma = parameters.T
         doubts = self.on_trials(entropy(self.strengths(alpha, gamma)))
         position = self.position[:, None]
@@ -80,8 +80,7 @@ class Practice:
         return Rivals((position - start).T, rule_doubt.T, memory_doubt.T, advantage.T)
 
     def recall(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """For each row of (α, λ, γ) and each trial: the steps counted, and the entropy at the
-        position where counting starts."""
+        """The steps counted, and the entropy at their start, by row of (α, λ, γ) and trial."""
         alpha, weight, gamma = parameters.T[:, :, None]
         unlearned = (1 - alpha) ** self._counts
         middle = entropy(1 - (1 - GUESS) * unlearned)

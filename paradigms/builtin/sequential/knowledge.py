@@ -87,7 +87,7 @@ def knowledge_test(settings: Sequential, subject: Subject, roles: Mapping[str, s
 
 
 def _amounts(bet: float, bonus: float, currency: str) -> dict[str, Cell]:
-    """Only dollars go into columns that are named for them."""
+    """The columns of a bet and its bonus. Only dollars go into those that are named for them."""
     if currency == "$":
         return {"bet_usd": bet, "bonus_usd": bonus}
     return {"bet": bet, "payout": bonus, "currency": currency}

@@ -63,7 +63,7 @@ class Learner:
         self._cues.clear()
 
     def _value(self, picture: str) -> float:
-        """From -1 for neutral liquid to +1 for juice."""
+        """The picture's learned value, from -1 for neutral liquid to +1 for juice."""
         return float(2 * self._model.value(picture) - 1)
 
     def _noise(self, sd: float) -> float:

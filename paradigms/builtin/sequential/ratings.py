@@ -48,7 +48,7 @@ def choose_juice(settings: Sequential, subject: Subject) -> Plan:
 
 
 def rate_pictures(settings: Sequential, subject: Subject, after_run: int) -> Plan:
-    """Returns each picture's rating, in the order shown."""
+    """Have the pictures rated. Returns each one's rating, in the order shown."""
     rng, ratings = subject.rng(f"pictures {after_run}"), {}
     if settings.instructions:
         if after_run == 0 and settings.tasting == "none":
@@ -72,7 +72,7 @@ def label_roles(
 
 
 def rate_appetite(settings: Sequential, subject: Subject, run: int, juice: str) -> Plan:
-    """Before that run. After the last one, only hunger and thirst are asked."""
+    """Ask for appetite and liking before that run. After the last, ask only hunger and thirst."""
     rng = subject.rng(f"appetite {run}")
     questions = (
         ("hunger", wording.HUNGER(), wording.AMOUNT),

@@ -24,7 +24,10 @@ REVALUATION, PROBE, ALONE = "revaluation", "probe", "csp_alone"
 def revalue_and_probe(
     settings: Sequential, subject: Subject, roles: Mapping[str, str], juice: str
 ) -> Plan:
-    """Neither phase is scanned, so the analyses of the runs are as they would be without them."""
+    """The revaluation and its probe.
+
+    Neither is scanned, so the analyses of the runs are as they would be without them.
+    """
     yield Phase(REVALUATION)
     if settings.instructions:
         yield from instruct(wording.REVALUATION())

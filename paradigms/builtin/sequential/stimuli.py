@@ -18,7 +18,7 @@ DROPS = {JUICE: "drop-juice", NEUTRAL: "drop-water"}
 
 
 def cue_names(settings: Sequential) -> list[str]:
-    """By number alone, so that a plan never has to look into a folder."""
+    """The cues' names. They are only numbered, so that a plan never has to look into a folder."""
     kind = "image" if settings.images else "fractal"
     return [f"{kind}-{number:02d}" for number in range(1, settings.fractals + 1)]
 

@@ -42,7 +42,7 @@ class Threat(Settings):
 
     @property
     def reinforced_trials(self) -> int:
-        """In each run of day 1."""
+        """The number of reinforced trials in each run of day 1."""
         return max(round(self.trials_per_cue * self.reinforced_fraction), 1)
 
     @model_validator(mode="after")

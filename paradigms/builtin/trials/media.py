@@ -64,7 +64,7 @@ def _files(settings: Trials, *kinds: str) -> list[tuple[Medium, Path | None]]:
 
 
 def _every_trial(settings: Trials) -> Iterator[tuple[Path, ListedTrial]]:
-    """Of everyone's lists, each with its list's folder. A faulty list bars only its own person."""
+    """The trials of all lists, each with its list's folder. A faulty list bars only its person."""
     written = str(settings.trials or EXAMPLE)
     if not _PLACEHOLDER.search(written):
         yield from ((Path(written).parent, one) for one in read_list(Path(written), settings))

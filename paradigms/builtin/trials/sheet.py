@@ -175,7 +175,10 @@ class _RowReader:
         return Medium("picture", name.strip("-_"), typed)
 
     def _says(self, column: str) -> bool:
-        """False for an empty cell, and for 0, no, none and the like."""
+        """Whether the cell says anything.
+
+        An empty one does not, nor do 0, no, none and the like.
+        """
         row = self._row
         if row.is_placeholder(column) or row[column].casefold() in _NO:
             return False

@@ -149,7 +149,7 @@ def _person(typed: str, everyone: list[str]) -> str:
 
 
 def _face(typed: str, aliases: Mapping[str, str]) -> str:
-    """Its name in the tables, whether the lab gives its file's name or the published one."""
+    """A face's name in the tables, whether the lab gives its file's name or the published one."""
     path = PureWindowsPath(typed)  # which takes either kind of slash
     face = parse_face(picture_name(path.stem if path.suffix.lower() in SUFFIXES else path.name))
     return published_face(aliases, face.name) if face else typed

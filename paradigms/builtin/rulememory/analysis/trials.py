@@ -35,7 +35,7 @@ def run_tables(dataset: Dataset) -> tuple[dict[str, list[Path]], list[str]]:
 
 
 def read_trials(paths: Sequence[Path]) -> pd.DataFrame:
-    """In the order of the visit. `trial` may count through the visit or restart in each run."""
+    """One person's trials, in order. `trial` may count through the visit or restart in each run."""
     rows = [row for path in paths for row in read_table(path, COLUMNS)]
     if not rows or len(rows) > MOST_TRIALS:
         raise BadInput(
@@ -62,7 +62,7 @@ def usable(trials: pd.DataFrame) -> NDArray[np.bool_]:
 
 
 def labelled(name: str, trials: pd.DataFrame) -> pd.DataFrame:
-    """With the columns that the group's tests and figures use."""
+    """The trials, with the columns that the group's tests and figures use."""
     more = trials.assign(
         correct=trials["correct"].astype(int),
         error=1 - trials["correct"],

@@ -39,7 +39,7 @@ _LOOSEST = dict.fromkeys(CONTENT, 0.25) | dict.fromkeys(BOUNDARY, 0.5) | {"separ
 
 
 def default_effects(trials: pd.DataFrame) -> Callable[[Array, Array], Array]:
-    """From the two `measures`, products and correlations, to EFFECTS × region.
+    """An estimator that takes the two `measures` and gives EFFECTS × region.
 
     Separation is a change in what all cues share, which the products leave out.
     """
@@ -52,7 +52,7 @@ def default_effects(trials: pd.DataFrame) -> Callable[[Array, Array], Array]:
 
 
 def content(trials: pd.DataFrame, further: Sequence[Array] = ()) -> Estimator:
-    """Of CONTENT, by one regression over the pairs from different runs, with `further` covariates.
+    """The estimator of CONTENT: a regression over pairs from different runs, with `further` terms.
 
     The predictors overlap (the same cue has the same position and tasks), so each is tested
     beyond the others. Every trial has an intercept, since some are noisier than others.
@@ -147,7 +147,7 @@ def _estimator(
     pairs: Sequence[NDArray[np.intp]],
     contrasts: Mapping[str, Sequence[int]],
 ) -> Estimator:
-    """Of the contrasts, from a design with a row for each of the pairs."""
+    """The estimator of the contrasts, from a design with a row for each of the pairs."""
     if not len(design):
         return lambda similarity: np.full((len(contrasts), similarity.shape[2]), np.nan)
     weights = _solver(design.T @ design, contrasts) @ design.T

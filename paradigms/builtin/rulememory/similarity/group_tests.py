@@ -22,7 +22,7 @@ _COLUMNS = ("role", "n", "estimate", "ci_low", "ci_high", "effect_size", "t", "p
 
 
 def default_tests(table: pd.DataFrame, regions: Sequence[str]) -> list[Finding]:
-    """By effect, and within that by region."""
+    """The group's tests, by effect and within that by region."""
     findings = []
     for effect in EFFECTS:
         for test in _t_tests(table, regions, effect):

@@ -1,4 +1,4 @@
-"""From one person's images to the similarity of every two trials, in each region."""
+"""The similarity of every two trials in each region, from one person's images."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -49,7 +49,7 @@ def model_variables(trials: pd.DataFrame, parameters: Array) -> pd.DataFrame:
 
 
 def distance(since: Array) -> Array:
-    """From a transition point, in showings: 1 for the trial on each side of it."""
+    """The distance from a transition point, in showings: 1 for the trial on each side of it."""
     return np.where(since >= 0, since + 1, -since)
 
 

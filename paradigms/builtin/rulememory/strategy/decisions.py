@@ -75,7 +75,7 @@ def _one_strategy(practice: Practice, cost: Floats, doubt: Floats) -> Floats:
 
 
 def _z(rows: Floats, among: Floats | None = None) -> Floats:
-    """By each row's mean and SD, or by those of the same row of `among`."""
+    """Z-score each row by its own mean and SD, or by those of the same row of `among`."""
     mean = (rows if among is None else among).mean(axis=1, keepdims=True)
     centred = rows - mean
     basis = centred if among is None else among - mean

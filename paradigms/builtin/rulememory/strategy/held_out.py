@@ -24,7 +24,7 @@ _RIDGE = 0.01  # keeps a term that few trials have from predicting wildly
 def mean_squared_errors(
     trials: pd.DataFrame, models: Sequence[Model], fixed: Mapping[str, float]
 ) -> dict[str, float]:
-    """Of the held-out trials, under each of the `models` and under M9."""
+    """The mean squared error on held-out trials, under each of the `models` and under M9."""
     practice, splits = Practice(list(trials["cue"])), _Splits(trials, [])
     predicted_s = {}
     for model in models:
@@ -36,7 +36,7 @@ def mean_squared_errors(
 
 
 def memory_r(trials: pd.DataFrame, fixed: Mapping[str, float]) -> float:
-    """On held-out trials, the correlation of M9's errors with what M0's terms add to M9.
+    """The correlation, on held-out trials, of M9's errors with what M0's terms add to M9.
 
     It is about 0 in someone who only counts. A difference of the two models' errors would then be
     below 0 by the price of M0's freedom, which hides most real use of memory.
@@ -86,7 +86,7 @@ class _Splits:
         return np.asarray(values - (along @ self._basis.mT)[:, 0])
 
     def predict(self, terms: Floats) -> Floats:
-        """From candidate × term × trial: what the terms predict of `errors_s`."""
+        """What the `terms`, as candidate × term × trial, predict of `errors_s`."""
         count, size, trials = terms.shape
         rows = terms.reshape(count * size, trials)
         against = np.dstack([self._left_s, self._basis]) * self._training[..., None]

@@ -169,7 +169,7 @@ def _label(name: str, trials: pd.DataFrame, person: Person, fit: Fit) -> pd.Data
 
 
 def _compare(errors: pd.DataFrame, models: Sequence[Model]) -> pd.DataFrame:
-    """From person × model: how far each held-out error is above M0's, in per cent (log scale)."""
+    """How far each model's held-out error is above M0's, in per cent on a log scale."""
     about = {one.name: one.about for one in models} | {held_out.SPEEDING: held_out.SPEEDING_ABOUT}
     logs = np.log(errors[list(about)].to_numpy().clip(1e-12))
     return pd.DataFrame(

@@ -93,7 +93,7 @@ def _parameters(
     scales: Mapping[str, Callable[[Floats], Floats]],
     fixed: Mapping[str, float],
 ) -> Floats:
-    """From points in a unit cube, which `scales` maps to the parameters that are not fixed."""
+    """The parameters at points in a unit cube. `scales` maps an axis to one that is not fixed."""
     columns = [
         np.full(len(axis), fixed[name])
         if name in fixed

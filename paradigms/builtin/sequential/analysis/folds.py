@@ -81,7 +81,10 @@ def fold_grams(patterns: Array, fold: Fold, components: Sequence[int]) -> list[A
 def fold_accuracy(
     gram: Array, fold: Fold, cost: float = 1.0, order: Indices | None = None
 ) -> float:
-    """Of a linear SVM whose C is `cost`. With `order`, sample k has the pattern `order[k]`."""
+    """The fold's accuracy under a linear SVM whose C is `cost`.
+
+    With `order`, sample k has the pattern `order[k]`.
+    """
     train, test = (
         (fold.train, fold.test) if order is None else (order[fold.train], order[fold.test])
     )
@@ -90,7 +93,7 @@ def fold_accuracy(
 
 
 def accuracies(patterns: Array, folds: list[Fold], components: int = 0) -> list[float]:
-    """Per fold, of a linear SVM with C = 1."""
+    """Each fold's accuracy under a linear SVM with C = 1."""
     unshuffled = np.arange(len(patterns))[None]
     return list(shuffled_accuracies(patterns, folds, unshuffled, components)[0].tolist())
 
@@ -113,5 +116,5 @@ def by_decoder(per_fold: Array) -> Array:
 
 
 def mean_accuracies(patterns: Array, folds: list[Fold]) -> list[float]:
-    """Per decoder, over its folds."""
+    """Each decoder's mean accuracy over its folds."""
     return list(by_decoder(np.array(accuracies(patterns, folds))))

@@ -1,4 +1,4 @@
-"""From one person's images and events to a z-scored pattern for every cue."""
+"""A z-scored pattern for every cue, from one person's images and events."""
 
 from dataclasses import dataclass
 from pathlib import Path

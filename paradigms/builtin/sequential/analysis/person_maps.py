@@ -121,7 +121,7 @@ def _in_brain(person: Person, voxels: Mask) -> Mask:
 
 
 def _fingerprint(person: Person, centres: Mask, voxels: Mask, radius_voxels: float) -> str:
-    """Of all that a map depends on. An image counts by its name, size and time of change."""
+    """A digest of all that a map depends on. An image counts by name, size and time of change."""
     digest = hashlib.sha256(f"{_METHOD} {radius_voxels:g}".encode())
     digest.update(centres.tobytes() + voxels.tobytes())
     for run in person.runs:

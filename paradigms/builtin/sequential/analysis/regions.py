@@ -1,4 +1,4 @@
-"""From each person's accuracies in each region to tables: plain, tuned, or against shuffles."""
+"""Tables of each person's accuracies in each region: plain, tuned, or against shuffles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -121,7 +121,7 @@ def permutation_tests(scored: Sequence[Scored]) -> tuple[pd.DataFrame, list[Find
 
 
 def _tests(regions: dict[str, Array]) -> list[tuple[str, str, float, float, float, float]]:
-    """From order × decoder per region. The corrected p is against each shuffle's best of all."""
+    """Test each region's order × decoder scores. Correction is by each shuffle's best of all."""
     best = np.max(list(regions.values()), axis=(0, 2))[1:, None]
     return [
         (region, decoder, float(true), float(shuffled), float(p), float(corrected))

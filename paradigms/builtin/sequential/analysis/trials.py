@@ -46,7 +46,7 @@ def read_events(path: Path) -> pd.DataFrame:
 
 
 def has_cue(path: Path) -> bool:
-    """False for a scan that broke off before its first CSd."""
+    """Whether the scan has a cue. One that broke off before its first CSd has none."""
     return "csd" in set(read_frame(path, {"trial_type": str})["trial_type"])
 
 
