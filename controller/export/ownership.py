@@ -1,7 +1,7 @@
 """Writing into a dataset that others write in too: only what export wrote is ever replaced."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -56,11 +56,12 @@ class Owner:
             return False  # `write` names it
 
     def write(
-        self, files: Mapping[str, bytes], *, prune: bool, retired: Collection[str] = ()
+        self, files: Mapping[str, bytes], *, prune: bool, retired: Mapping[str, str] = {}
     ) -> None:
         """With `prune`, files of an earlier export that are not among these are removed.
 
-        A picture stays, since another visit's tables may name it, unless its name is `retired`.
+        A picture stays, since another visit's tables may name it, unless it is `retired`. That
+        has a further digest by which each is known as ours.
         """
         before, lines = self._stored.files, dict(self._stored.lines)
         digests = {name: digest(content) for name, content in files.items()}
@@ -93,9 +94,8 @@ class Owner:
             shared = name.startswith(f"{MEDIA}/") and name.count("/") == 1
             if shared and name not in retired:
                 continue
-            if listed[name] > 1 or self._remove(
-                name, known[name]
-            ):  # the last to list it removes it
+            ours = [*known[name], retired[name]] if name in retired else known[name]
+            if listed[name] > 1 or self._remove(name, ours):  # the last to list it removes it
                 del known[name]
         self._store(known, lines)
 

@@ -52,9 +52,14 @@ class ExportedMedia:
         ]
 
     @property
-    def retired(self) -> set[str]:
-        """What an earlier release exported under a name that now has an alias."""
-        return {name for name in self._exported if Path(name).stem in self.aliases.names}
+    def retired(self) -> dict[str, str]:
+        """What was exported under a name that now has an alias, with its digest once cleaned."""
+        stored = {name: self._folder / MEDIA / Path(name).name for name in self._exported}
+        return {
+            name: digest(published(path) or b"")
+            for name, path in stored.items()
+            if path.stem in self.aliases.names and path.is_file()
+        }
 
     def origins(self) -> list[Columns]:
         """A row for each of the visit's pictures that was made from a file of the lab's."""

@@ -266,6 +266,10 @@ def test_names_that_come_from_a_folder_get_aliases_unless_the_plan_has_them(tmp_
     (plan := tmp_path / "plan.py").write_text(FOLDER_PLAN)
     with monkeypatch.context() as as_released:
         as_released.setattr(aliases, "_READS_A_FOLDER", re.compile("(?!)"))
+        as_released.setattr(
+            "controller.export.pictures.published", Path.read_bytes
+        )  # with their metadata
+        as_released.setattr("controller.export.dataset.clean_exported_pictures", lambda _: [])
         simulate(plan, ["01", "02"], root := tmp_path / "data", jobs=1)
     assert published_words(root) == {"zqjohn", "zqtwin", "zqlabel", "zqvoice"}
 
