@@ -229,13 +229,23 @@ class TerminalDialogue:
     def _make_ready(self, phase: Outline) -> None:
         """Work down the readiness list, until the phase may begin or the mouthpiece is next."""
         opened, tried, turn = self._opened, Counter[Check](), self._opened.turn
-        while opened.turn == turn and (blockers := _before_mouthpiece(opened.blockers(phase))):
+        while opened.turn == turn and (blockers := self._to_mend(phase)):
             if blockers[0].bench_waives and self._is_bench_test(blockers[0]):
                 continue
             tried[blockers[0]] += 1
             if tried[blockers[0]] > _MOST_TRIES and not self._prompter.on_terminal:
                 raise Paused("\n".join(map(str, blockers)))  # more piped answers would not help
             self._try(functools.partial(self._mend, blockers[0], phase))
+
+    def _to_mend(self, phase: Outline) -> list[Check]:
+        """What to put right before the mouthpiece goes in, or since it has.
+
+        Putting it in moves the head, so the tracker is calibrated after that.
+        """
+        blockers = self._opened.blockers(phase)
+        if all(check.step != "mouthpiece_in" for check in blockers):
+            return blockers
+        return [one for one in blockers if one.step not in ("mouthpiece_in", "calibrate_tracker")]
 
     def _is_bench_test(self, blocker: Check) -> bool:
         """Ask once, and only a pipe. At a terminal a participant is taken to be there."""
@@ -256,7 +266,7 @@ class TerminalDialogue:
         prompter.say(str(blocker), "yellow" if blocker.step == "wait" else "bold red")
         if blocker.step == "wait":
             give_up = opened.clock.now() + _LONGEST_SCAN_S
-            while opened.blockers(phase)[:1] == [blocker] and opened.clock.now() < give_up:
+            while self._to_mend(phase)[:1] == [blocker] and opened.clock.now() < give_up:
                 sleep(opened.clock, 0.1)
             return
         ways: dict[str, Callable[[], object]] = {
@@ -305,10 +315,3 @@ class TerminalDialogue:
         checks = [c for c in readiness(self._opened) if everything or c.status != "pass"]
         with self._opened.clock.blocking():
             show_checks(checks, err)
-
-
-def _before_mouthpiece(blockers: list[Check]) -> list[Check]:
-    """Putting the mouthpiece in moves the head, so the tracker is calibrated after it."""
-    if all(check.step != "mouthpiece_in" for check in blockers):
-        return blockers
-    return [check for check in blockers if check.step not in ("mouthpiece_in", "calibrate_tracker")]

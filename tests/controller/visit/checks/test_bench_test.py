@@ -190,3 +190,13 @@ def test_a_screen_without_vsync_bars_a_participants_phase(room, monkeypatch, sim
     assert bars(room) == [("screen", "mend_screen")] * (not simulated)
     overrule(room)
     assert bars(room) == []
+
+
+def test_enter_alone_waits_out_a_scan_that_runs_while_the_mouthpiece_is_still_out(room):
+    def scanning():
+        room.clock.spawn(lambda: room.hardware.scanner.scan(0.5, 60, 0), "scan")
+        return "\n"
+
+    ran = room.run(("Hold the tip of juice", scanning))
+    assert (ran.code, room.doses()) == (0, 4)
+    assert ran.said.count("still arriving") == 1
