@@ -9,6 +9,11 @@ MEGABYTE = 1_000_000
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
+def squeezed(name: str) -> str:
+    """The name's letters and digits in one case, to match it however it was typed."""
+    return "".join(filter(str.isalnum, name.casefold()))
+
+
 def read_bytes(path: Path, limit_mb: float = 20) -> bytes:
     """The file's content, with every failure turned into advice."""
     if path.is_dir():

@@ -15,6 +15,7 @@ from controller.journal.attempt import Attempt
 from devices.clock import wall_time
 from labfiles.errors import BadInput
 from labfiles.layout import BOOKKEEPING
+from labfiles.text import squeezed
 
 MOST_VOLUMES_OFF = 10  # scanners add or split off a few noise volumes
 
@@ -88,18 +89,15 @@ def _check_length(scan: Scan, attempt: Attempt, image: Image) -> None:
 def _scan(source: Source, typed: str) -> Scan:
     """The scan of that name, or "run 2" if no other has that number. A repeat needs its attempt."""
 
-    def plain(text: str) -> str:
-        return "".join(filter(str.isalnum, text.casefold()))
-
     def names(scan: Scan) -> set[str]:
         start = attempts[scan.key].start
         titles = (start.title, f"run {start.number or 1}")
         endings = ("", f" attempt {start.attempt}")
-        return {plain(title + ending) for title in titles for ending in endings}
+        return {squeezed(title + ending) for title in titles for ending in endings}
 
     scans, attempts = scans_of(source), scanned(source)
-    exact = [scan for scan in scans if plain(typed) == plain(scan.name)]
-    if len(found := exact or [scan for scan in scans if plain(typed) in names(scan)]) == 1:
+    exact = [scan for scan in scans if squeezed(typed) == squeezed(scan.name)]
+    if len(found := exact or [scan for scan in scans if squeezed(typed) in names(scan)]) == 1:
         return found[0]
     raise BadInput(
         f"This visit has {'several scans' if found else 'no scan'} called {typed!r:.80}.",

@@ -18,6 +18,7 @@ from devices.pumps.new_era.wire import TOP_SPEED_MM_MIN
 from devices.pumps.pump import Pump
 from devices.pumps.ultra.driver import Ultra
 from devices.pumps.ultra.emulator import UltraEmulator
+from labfiles.text import squeezed
 
 MakeEmulator = Callable[[int, Motor], PumpEmulator]
 
@@ -35,8 +36,8 @@ class Family:
 
     def find_model(self, name: str) -> str | None:
         """The key in `models`, whatever the name's case and spacing. `NE-4000` is `4000`."""
-        wanted = _squeezed(name).removeprefix("ne")
-        return next((model for model in self.models if _squeezed(model) == wanted), None)
+        wanted = squeezed(name).removeprefix("ne")
+        return next((model for model in self.models if squeezed(model) == wanted), None)
 
     def objection(self, addresses: Sequence[int]) -> str:
         """Why pumps at these addresses cannot be on one port. Empty if they can."""
@@ -52,10 +53,6 @@ class Family:
                     "channel. Give each its own port, or use addresses 1 and 2 of a dual pump."
                 )
         return ""
-
-
-def _squeezed(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _dual_chemyx(address: int, motor: Motor) -> PumpEmulator:

@@ -3,6 +3,8 @@
 The tables differ by up to 2 %, which is 4 % in volume, so these are starting values: weigh.
 """
 
+from labfiles.text import squeezed
+
 # name: (diameter in mm, capacity in ml)
 SYRINGES = {
     f"{make} {capacity_ml} ml": (diameter_mm, float(capacity_ml))
@@ -18,11 +20,7 @@ SYRINGES = {
 
 def find_syringe(name: str) -> tuple[float, float]:
     """Diameter and capacity by name, whatever its case and spacing."""
-
-    def squeezed(text: str) -> str:
-        return "".join(filter(str.isalnum, text.lower())).replace("plastipak", "")
-
     for known, size in SYRINGES.items():
-        if squeezed(known) == squeezed(name):
+        if squeezed(known) == squeezed(name).replace("plastipak", ""):
             return size
     raise ValueError(f"give diameter_mm instead, or one of: {', '.join(SYRINGES)}")

@@ -8,6 +8,7 @@ import typer
 from controller.cli.options import SessionLabel, TaskName
 from controller.cli.output import JsonFlag, out, print_json, table
 from labfiles.errors import BadInput
+from labfiles.text import squeezed
 
 if TYPE_CHECKING:
     from controller.bus.messages.visit import ScanNoted, SeriesNoted
@@ -76,17 +77,14 @@ def _split(text: str) -> tuple[str, int | None]:
 def _change(history: "History", name: str, number: int | None) -> "SeriesNoted | ScanNoted":
     from controller.visit.series import scan_event, scanned, series_event
 
-    def plain(text: str) -> str:
-        return "".join(filter(str.isalnum, text.casefold()))
-
     for attempt in scanned(history):
-        if plain(name) in (
-            plain(attempt.name),
-            plain(f"{attempt.title} attempt {attempt.start.attempt}"),
+        if squeezed(name) in (
+            squeezed(attempt.name),
+            squeezed(f"{attempt.title} attempt {attempt.start.attempt}"),
         ):
             return series_event(history, number, attempt.start.phase, attempt.start.attempt)
     for scan in reversed(history.scans.values()):
-        if plain(name) == plain(scan.name):
+        if squeezed(name) == squeezed(scan.name):
             return scan_event(history, scan.name, number, scan.scan)
     known = [*(a.name for a in scanned(history)), *(s.name for s in history.scans.values())]
     raise BadInput(
