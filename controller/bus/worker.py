@@ -32,7 +32,7 @@ class Worker:
         return NEVER
 
     def close(self) -> None:
-        """Called even if `open` failed part-way."""
+        """Release the worker's devices. It is called even if `open` failed part-way."""
 
     def finish(self) -> None:
         self.node.emit(Closed(self.node.name))

@@ -97,7 +97,10 @@ def _settings_given(settings: Mapping[str, object] | None) -> set[str]:
 
 
 def _words(text: str) -> set[str]:
-    """Without short numbers, so that `cs1` counts as typed in a plan that says `f"cs{n}"`."""
+    """The text's words.
+
+    Short numbers are left out, so that `cs1` counts as typed in a plan that says `f"cs{n}"`.
+    """
     return set(re.findall(r"[^\W\d_]+|\d{4,}", unicodedata.normalize("NFC", text).lower()))
 
 

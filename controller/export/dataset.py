@@ -139,7 +139,7 @@ def _lock(out: Path, name: str) -> FileLock:
 
 
 def visit_headers(out: Path) -> dict[Path, Header]:
-    """Of each visit that can be read, oldest first."""
+    """The header of each visit that can be read, oldest first."""
     headers = {}
     for visit in list_visits(out):
         with suppress(BadInput, OSError):
@@ -203,7 +203,7 @@ def _remove_former_files(out: Path, source: Source) -> list[str]:
 
 
 def _mixed_sessions(out: Path, people: set[str]) -> list[str]:
-    """Only a folder that was moved or copied can lead to this."""
+    """Name the visits without a session whose person has sessions, as after a folder was moved."""
     visits, problems = list_visits(out), []
     with_sessions = people & {visit.subject for visit in visits if visit.session}
     for visit in visits:

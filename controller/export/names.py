@@ -43,7 +43,7 @@ class Names:
         return f"{DERIVATIVES}/{stem}" if start.is_run and self.placement.has_images else stem
 
     def recordings(self, attempt: Attempt) -> str:
-        """Beside the events, unless BIDS would forbid that.
+        """The stem of the attempt's recordings: beside the events, unless BIDS forbids that.
 
         An `acq-attempt1_run-3` recording inherits `run-3_events.tsv` as well as its own table,
         and two in one folder are an error.

@@ -34,7 +34,7 @@ class Owner:
     def __init__(
         self, out: Path, name: str, *, keeps_links: bool = False, durable: bool = True
     ) -> None:
-        """With `durable`, a file is on the disk before it takes its name, to outlast a crash."""
+        """A `durable` file is on the disk before it takes its name, to outlast a crash."""
         self._out, self._name, self._stored = out, name, Manifest.read(out, name)
         self._keeps_links, self._durable = keeps_links, durable
         self.mended: list[Path] = []  # found cut short, and written again
@@ -58,7 +58,7 @@ class Owner:
     def write(
         self, files: Mapping[str, bytes], *, prune: bool, retired: Mapping[str, str] = {}
     ) -> None:
-        """With `prune`, files of an earlier export that are not among these are removed.
+        """Write the files. With `prune`, those of an earlier export that are not among them go.
 
         A picture stays, since another visit's tables may name it, unless it is `retired`. That
         has a further digest by which each is known as ours.

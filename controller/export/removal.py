@@ -27,6 +27,6 @@ def remove_exports(out: Path, visits: list[VisitFolder]) -> None:
 
 
 def remove_former_holders_exports(visit: Visit) -> None:
-    """Before an ID passes to another person, or the former's report would be taken for theirs."""
+    """Remove the exports of an ID that passes to another person, lest they be taken for theirs."""
     if visit.replaces:
         remove_exports(visit.out, [visit.where])

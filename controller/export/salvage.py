@@ -53,7 +53,7 @@ def _journal_problems(source: Source, stale: list[str]) -> list[str]:
 
 
 def renaming_problems(source: Source, stale: list[str]) -> list[str]:
-    """For a visit with images that cannot be wholly rebuilt, where a new name may be an old one."""
+    """Why a visit that cannot be wholly rebuilt is not paired: a new name may be an old one."""
     if not (runs := [name for name in stale if "/func/" in name]):
         return []
     return [

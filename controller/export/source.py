@@ -68,7 +68,7 @@ class Source(History):
 
     @property
     def subject(self) -> str:
-        """Such as `sub-01`."""
+        """The person's label with its prefix, such as `sub-01`."""
         return f"sub-{self.visit.subject}"
 
     @property
@@ -104,7 +104,7 @@ class Source(History):
         return any(attempt is one for one in self.account(attempt.start.phase).attempts)
 
     def name_of(self, attempt: Attempt) -> str:
-        """Such as "run 3", or "run 3, attempt 2" where there were several."""
+        """The attempt's name, such as "run 3", or "run 3, attempt 2" where there were several."""
         begun = sum(one.got_under_way for one in self.attempts_at(attempt.start.phase))
         return attempt.title + (
             f", attempt {attempt.start.attempt}" if attempt.got_under_way and begun > 1 else ""
@@ -142,18 +142,18 @@ class Source(History):
         return [one for one in self.launches if any(place.is_in(one) for place in begun)]
 
     def in_visit(self, place: Place) -> bool:
-        """False while setting up, and in a launch that only reopened the visit."""
+        """Whether a place is past the set-up, in a launch that did more than reopen the visit."""
         started = place.attempt or place.after
         return started is not None and any(map(place.is_in, self.working_launches))
 
     def time_of(self, place: Place, t: float) -> str:
-        """With the date, if that is not the one on which the visit was opened."""
+        """The time of day, with the date if that is not the one on which the visit was opened."""
         when = place.wall_time(t)
         same_day = when.date() == datetime.fromisoformat(self.launches[0].started).date()
         return f"{when:%H:%M:%S}" if same_day else f"{when:%Y-%m-%d %H:%M:%S}"
 
     def where(self, place: Place) -> str:
-        """Such as "run 3, trial 12", or "after run 3"."""
+        """A place in words, such as "run 3, trial 12", or "after run 3"."""
         if place.attempt:
             return self.name_of(place.attempt) + f", trial {place.trial}" * (place.trial > 0)
         return f"after {self.name_of(place.after)}" if place.after else "setting up"

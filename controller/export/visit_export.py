@@ -110,7 +110,10 @@ class VisitExport:
         return []
 
     def _needs_link(self, attempt: Attempt) -> bool:
-        """False if the link's file is damaged, and an import holds all that it did."""
+        """Whether the link's file is needed.
+
+        A damaged one is not, if an import holds all it did.
+        """
         recording, folder = attempt.recording, self.source.folder
         assert recording
         path = folder / recording.samples

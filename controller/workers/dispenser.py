@@ -95,7 +95,7 @@ class Dispenser:
         self.news.notify()
 
     def look_for_hang(self) -> None:
-        """Called by another task, twice a second. Closing the port may free this one."""
+        """See from another task whether the port hangs. Closing it may free this task."""
         if (port := self._port) and port.has_just_hung():
             for name in self.lines:
                 self._worker.alarm(

@@ -139,7 +139,7 @@ class Pumps(Worker):
         return lambda: self.node.stored_seq >= seq and self._saved >= change
 
     def heard_at(self, source: str) -> float:
-        """When that process last vouched for its orders. A sleep of the computer voids that."""
+        """The last time that process vouched for its orders. A sleep of the computer voids it."""
         t, since = self._heard[source]
         return -NEVER if since.slept_s else t
 

@@ -88,7 +88,7 @@ class Stimulation:
         return TrainDone(train.id, train.name, _outcome(train, pulses), len(pulses), reason)
 
     def _store_intent(self, request: TrainRequest) -> float:
-        """Returns when the first pulse is due."""
+        """Put the train's intent on disk. Returns the time at which its first pulse is due."""
         clock, train = self._clock, request.train
         due = clock.now() if request.due is None else request.due
         on_disk = self._worker.store(TrainIntent(train, due, request.phase, request.trial))
@@ -116,7 +116,7 @@ class Stimulation:
         return call
 
     def _pulse(self, request: TrainRequest, due: float, first: bool) -> Pulse:
-        """Raises `Refused` if it is certain that nothing was written."""
+        """Give one pulse. Raises `Refused` if it is certain that nothing was written."""
         clock, gate, train, one = self._clock, self._gate, request.train, self._stimulator
 
         suspend = SuspendWatch(clock)

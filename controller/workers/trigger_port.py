@@ -348,7 +348,7 @@ class TriggerPorts:
         self.await_open()
 
     def mark(self, code: Code | None, onset: float, holds: bool = False) -> None:
-        """Does nothing for an event without a code, or on a rig without markers."""
+        """Send an event's marker, if it has a code and the rig has markers."""
         if code and self.markers:
             self.markers.mark(Marker(code.value, code.event, onset, holds=holds))
 
@@ -357,7 +357,7 @@ class TriggerPorts:
             self.markers.unmark()
 
     def mark_at(self, code: Code, onset: float, holds: bool = False) -> None:
-        """As `mark`, but not before the onset. A held marker's screen is up already."""
+        """Send a marker, but not before the onset. A held marker's screen is up already."""
         clock = self._worker.clock
 
         def mark_then() -> None:

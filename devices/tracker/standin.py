@@ -39,7 +39,7 @@ class HostOperator:
 
 
 class Pylink:
-    """Takes the module's place. The tracker's clock has its own origin and rate."""
+    """A stand-in for the pylink module. The tracker's clock has its own origin and rate."""
 
     SAMPLE_TYPE = 200
     LOSTDATAEVENT = 0x3F

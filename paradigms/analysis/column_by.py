@@ -60,7 +60,7 @@ def analyze(
 
 
 def compare_table(table: pd.DataFrame, value: str, by: Sequence[str]) -> Results:
-    """As `analyze`, for a table that is already read."""
+    """Compare a column between conditions, in a table that is already read."""
     for name in ("subject", value, *by):
         if name not in table:
             present = rows.listed(map(str, table.columns))

@@ -24,7 +24,7 @@ def colours(count: int) -> list[str]:
 
 
 def legend(panel: Axes) -> None:
-    """Of the labelled lines. A label is the user's text, and never a formula."""
+    """Add a legend of the labelled lines. A label is the user's text, and never a formula."""
     count = len(panel.get_legend_handles_labels()[1])
     size = "medium" if count < 4 else "small" if count < 9 else "xx-small"
     for text in panel.legend(frameon=False, fontsize=size, ncols=1 + count // 9).get_texts():

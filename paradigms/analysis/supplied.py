@@ -38,7 +38,7 @@ def paradigm_of(dataset: Dataset) -> Paradigm[Any] | None:
 
 
 def named_paradigm(source: str) -> Paradigm[Any]:
-    """By a protocol's name, or from a Python file."""
+    """The paradigm with this protocol's name, or in this Python file."""
     source = catalogue.BUILT_IN.get(source.lower(), source)
     return catalogue.find_paradigm(str(Path(source).resolve()) if Path(source).suffix else source)
 

@@ -97,7 +97,10 @@ class Alarm(Event, tag="pump.alarm"):
 
 
 class Intent(Event, tag="dose.intent"):
-    """On disk before the run command. Without a `Done`, the dose is unknown and counts in full."""
+    """A dose that is about to be given.
+
+    It is on disk before the run command. Without a `Done`, the dose is unknown and counts in full.
+    """
 
     durable = True
     dose: Dose

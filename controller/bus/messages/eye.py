@@ -107,7 +107,7 @@ class DriftChecked(Event, tag="tracker.drift"):
 
 
 class TrackerFault(Message, tag="tracker_fault"):
-    """For the stand-in alone."""
+    """A fault for the tracker's stand-in to act out."""
 
     what: Literal[
         "link_drop", "transfer_hang", "transfer_cut", "eye_closed", "close_hang",

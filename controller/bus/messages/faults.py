@@ -4,7 +4,7 @@ from controller.bus.messages.base import ROOM, Event, Message
 
 
 class Struck(Event, tag="fault.struck"):
-    """On disk before the fault, so that the same command does not strike it again."""
+    """A practice fault. It is on disk first, so that the same command does not strike again."""
 
     to = (ROOM,)
     durable = True
@@ -13,7 +13,7 @@ class Struck(Event, tag="fault.struck"):
 
 
 class FillDisk(Message, tag="fill_disk"):
-    """Has a simulation's journal find its disk full, or free again."""
+    """An order for a simulation's journal to find its disk full, or free again."""
 
     full: bool
 

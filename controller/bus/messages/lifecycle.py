@@ -74,7 +74,7 @@ class Header(Event, tag="journal.header"):
 
     @property
     def launch(self) -> tuple[str, float | None]:
-        """The same in all the journals of one launch."""
+        """The launch's identity, which is the same in all of its journals."""
         return self.started, self.started_t
 
     def wall_time(self, t: float) -> datetime:
@@ -110,7 +110,7 @@ class Closed(Event, tag="worker.closed"):
 
 
 class Alert(Event, tag="alert"):
-    """For the operator: what is wrong, and what to do."""
+    """A message that tells the operator what is wrong, and what to do."""
 
     level: Literal["warning", "error"]
     text: str

@@ -60,7 +60,10 @@ class TrainPrepared(Event, tag="stimulus.ready"):
 
 
 class TrainIntent(Event, tag="stimulus.intent"):
-    """On disk before the first pulse. Without a `TrainDone`, the train is unknown and counts."""
+    """A train that is about to be given.
+
+    It is on disk before the first pulse. Without a `TrainDone`, the train is unknown and counts.
+    """
 
     durable = True
     train: Train

@@ -32,7 +32,7 @@ Read = tuple[float | None, float | None, bool]  # a Reading's peak, mean and `lo
 def answer_fields(
     answer: Answer,
 ) -> tuple[int | None, float | None, float | None, Pressed | None, Read | None]:
-    """As `Answered` and `Perform` carry an answer."""
+    """An answer in the form in which `Answered` and `Perform` carry it."""
     presses = [(one.key, one.rt_s) for one in answer] if isinstance(answer, Presses) else None
     read = (answer.peak, answer.mean, answer.lost) if isinstance(answer, Reading) else None
     return answer.key, answer.rt_s, answer.place, presses, read
@@ -76,7 +76,7 @@ class LendScreen(Message, tag="lend_screen"):
 
 
 class ShowScene(Message, tag="show_scene"):
-    """Between phases, the engine shows this, such as a test card. None is its usual screen."""
+    """A scene to show between phases, such as a test card. None is the usual screen."""
 
     scene: Scene | None = None
 
@@ -225,7 +225,7 @@ class Flip(Event, tag="display.flip"):
 
 
 class Click(Event, tag="mouse.click"):
-    """In screen heights from the centre, as the participant sees it."""
+    """A mouse click, in screen heights from the centre as the participant sees it."""
 
     to = (ENGINE,)
     x: float

@@ -101,7 +101,7 @@ def _compare(recording: Recording, source: Source, attempt: Attempt) -> tuple[in
 
 
 def _check(path: Path, recording: Recording, source: Source, attempt: Attempt, where: str) -> str:
-    """Returns the run's EDF name."""
+    """Refuse a recording that is not this run's. Returns the run's EDF name."""
     started, clock = attempt.recording, tracker_clock(source, attempt)
     if not (started and clock):
         raise BadInput(

@@ -74,7 +74,7 @@ def _time_of_day_s(sidecar: dict[str, Any]) -> float | None:
 
 
 def _first_bytes(path: Path, count: int) -> bytes:
-    """Empty if it cannot be read."""
+    """The file's first bytes, unpacked. Empty if it cannot be read."""
     opener = gzip.open if path.suffix == ".gz" else open
     with suppress(OSError, EOFError, zlib.error), opener(path, "rb") as file:
         return file.read(count)
@@ -82,13 +82,16 @@ def _first_bytes(path: Path, count: int) -> bytes:
 
 
 def _digest(path: Path) -> str | None:
-    """Of the first voxels. The header is left out, since tools rewrite it."""
+    """A digest of the image's first voxels. The header is left out, since tools rewrite it."""
     voxels = _first_bytes(path, _DIGEST_BYTES)[max(_NIFTI) :]
     return hashlib.sha256(voxels).hexdigest()[:16] if voxels else None
 
 
 def count_volumes(path: Path) -> int | None:
-    """By a NIfTI-1 or NIfTI-2 header. None without one, as when git-annex has the content."""
+    """The number of volumes in a NIfTI-1 or NIfTI-2 header.
+
+    None without one, as when git-annex has the content.
+    """
     header = _first_bytes(path, max(_NIFTI))
     with suppress(struct.error):
         for order in "<>":

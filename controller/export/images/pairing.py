@@ -67,7 +67,7 @@ class Image:
 
     @property
     def folder(self) -> str:
-        """Such as `sub-01/ses-2`."""
+        """The image's folder above `func`, such as `sub-01/ses-2`."""
         return self.stem.rpartition("/func/")[0]
 
     def can_join(self, other: "Image") -> bool:
@@ -236,7 +236,10 @@ def _disagreement(scan: Scan, image: Image) -> str | None:
 
 
 def _in_order(images: Sequence[Image]) -> list[Image] | None:
-    """By the first clue that tells them all apart. Series numbers can start again in a visit."""
+    """Sort the images by the first clue that tells them all apart.
+
+    Series numbers can start again in a visit.
+    """
     times_s = [image.time_of_day_s for image in images]
     if known := sorted(t for t in times_s if t is not None):
         # The visit began after the longest pause of the day, which need not be at midnight.
@@ -254,7 +257,7 @@ def _in_order(images: Sequence[Image]) -> list[Image] | None:
 def _by_series(
     scans: Sequence[Scan], images: Sequence[Image], result: Pairing
 ) -> tuple[list[Scan], list[Image]]:
-    """Returns those that no series number links."""
+    """Pair by series number. Returns the scans and images that no number links."""
     links = [(scan, image) for scan in scans for image in images if scan.series in image.series]
     for scan, image in links:
         if sum(s == scan or i == image for s, i in links) > 1:
@@ -291,7 +294,7 @@ def _by_order(
 def _by_length(
     scans: list[Scan], needed: list[Scan], images: list[Image], fitting: set[tuple[Scan, Image]]
 ) -> dict[Scan, Image]:
-    """Without an order: by elimination, if that gives each image and `needed` scan its own."""
+    """Pair by elimination, if that gives each image and `needed` scan its own partner."""
     pairs: dict[Scan, Image] = {}
     while left := [one for one in (*needed, *images) if one not in {*pairs, *pairs.values()}]:
         choices = ([link for link in fitting if one in link] for one in left)

@@ -129,7 +129,10 @@ def _pair(
 
 
 def _numbered(pairing: Pairing) -> bool:
-    """Only series numbers can tell one session's runs from another's."""
+    """Whether series numbers confirm every pair.
+
+    Only they tell one session's runs from another's.
+    """
     agree = (scan.series in image.series for scan, image in pairing.pairs.items())
     return bool(pairing.pairs) and not pairing.problems and all(agree)
 

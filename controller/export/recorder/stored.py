@@ -68,7 +68,7 @@ def _folders(visit: Path) -> list[Path]:
 
 
 def standing_imports(visit: Path) -> dict[Path, Import]:
-    """By their folders, each with only the runs that no later import has replaced."""
+    """The visit's imports by folder, each with only the runs that no later import has replaced."""
     standing: dict[Path, Import] = {}
     for folder in _folders(visit):
         new = _read_index(folder / _INDEX)

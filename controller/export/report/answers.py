@@ -101,7 +101,7 @@ class Criterion:
 
 
 def criteria(tables: Sequence[Answers]) -> list[Criterion]:
-    """Of the phases whose rows have a `round`, and say whether that was `passed`."""
+    """The criterion of each phase whose rows have a `round`, and say whether it was `passed`."""
     found = []
     for table in (table for table in tables if not table.superseded):
         judged = [row for row in table.rows if row.get("round") and row.get("passed") in (0, 1)]

@@ -47,7 +47,7 @@ class Deviation:
 
 
 def phase_titles(source: Source) -> dict[int, str]:
-    """By index in the plan, as far as the journals know."""
+    """The phases' titles by index in the plan, as far as the journals know them."""
     titles = {index: out.title for index, out in source.left_out.items()}
     titles |= {attempt.start.phase: attempt.title for attempt in source.attempts}
     if source.attempts:
@@ -118,7 +118,7 @@ def find(
 def _placed(
     source: Source, flaw: Flaw, attempt: Attempt | None
 ) -> tuple[tuple[int, float], Deviation]:
-    """With a key that orders by launch, and then by time."""
+    """The flaw as a deviation, with a key that orders by launch and then by time."""
     if not (event := flaw.event or (attempt and attempt.start)):
         return (-1, 0), Deviation(flaw.serious, "visit", flaw.text, "", flaw.quote, flaw.concern)
     context, t = source.log[source.index_of(event)][1], event.t if flaw.t is None else flaw.t

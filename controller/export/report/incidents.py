@@ -29,7 +29,7 @@ def cause_of_end(attempt: Attempt) -> Event | None:
 
 
 def incidents(source: Source, attempt: Attempt | None, explained: bool = False) -> Found:
-    """Of one attempt, or of the time between phases.
+    """The incidents of one attempt, or of the time between phases.
 
     An alert mostly repeats another event. It counts only if none is near it, and the attempt has
     no other deviation that has `explained` it. The report lists every alert in any case.
@@ -70,7 +70,7 @@ def _judge(source: Source, event: Event, place: Place) -> Iterator[Flaw]:
 
 
 def is_own_stop(source: Source, stop: Stopped) -> bool:
-    """Not part of a phase's end, or the copy of a STOP that took two ways to the pumps."""
+    """Whether a STOP is neither part of a phase's end, nor the copy of one that took two ways."""
     return not source.ended_near(stop) and not any(
         isinstance(other, Stopped) and other.reason == stop.reason and other.t < stop.t
         for other in source.near(stop, ECHO_S)
@@ -78,7 +78,10 @@ def is_own_stop(source: Source, stop: Stopped) -> bool:
 
 
 def _stop_matters(source: Source, stop: Stopped, place: Place) -> bool:
-    """Not one that is part of a phase's end or of a failure, or a test with the mouthpiece out."""
+    """Whether a STOP is a deviation.
+
+    One that is part of a phase's end or of a failure is not, nor is a test with the mouthpiece out.
+    """
     if not source.in_visit(place) or (place.attempt and place.attempt.began):
         return False
     failed = any(isinstance(e, Failed) for e in source.near(stop, ECHO_S))

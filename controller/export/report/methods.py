@@ -36,7 +36,7 @@ def paragraph(source: Source, timelines: Sequence[Timeline]) -> str:
 
 
 def _span(values: Sequence[str]) -> str:
-    """From values that are in order."""
+    """The range of sorted values in words, such as "2 to 5"."""
     return values[0] if values[0] == values[-1] else f"{values[0]} to {values[-1]}"
 
 
@@ -153,7 +153,7 @@ def _weigh_checks(source: Source) -> Iterator[str]:
 
 
 def _eye_calibration(source: Source) -> Iterator[str]:
-    """As it stood for each recorded run."""
+    """Sentences on the tracker's calibration, as it stood for each recorded run."""
     runs = [attempt for attempt in source.attempts if attempt.recording and attempt.began]
     made = [source.latest(Calibrated, attempt.start) for attempt in runs]
     if blind := [source.name_of(run) for run, one in zip(runs, made, strict=True) if not one]:
@@ -163,7 +163,7 @@ def _eye_calibration(source: Source) -> Iterator[str]:
 
 
 def pupil_coverage(timelines: Sequence[Timeline]) -> float | None:
-    """Over all runs, also those in which the tracker was down."""
+    """The share of all runs' time with a pupil, counting those in which the tracker was down."""
     runs = [line for line in timelines if line.attempt.start.is_run]
     seen_s = [line.pupil.coverage * line.end_s for line in runs if line.pupil]
     return sum(seen_s) / (sum(line.end_s for line in runs) or 1) if seen_s else None

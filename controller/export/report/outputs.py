@@ -11,7 +11,7 @@ from controller.outputs.record import LATE_S, AnyOutput
 
 
 def output_faults(source: Source, attempt: Attempt | None) -> Found:
-    """Of one attempt, or of the time between phases."""
+    """The faults of the outputs in one attempt, or in the time between phases."""
     for kind in KINDS:
         outputs = [one for one in source.of(kind).values() if _is_told(source, one, attempt)]
         dropped = defaultdict[str, list[AnyOutput]](list)

@@ -105,7 +105,7 @@ def _title(source: Source) -> str:
 
 
 def _css_text(text: str) -> str:
-    """For the inside of a CSS string, which HTML's escapes do not reach."""
+    """Escape text for the inside of a CSS string, which HTML's escapes do not reach."""
     return "".join(one if one.isalnum() else f"\\{ord(one):06x} " for one in text)
 
 

@@ -30,7 +30,7 @@ def rows(timelines: Sequence[Timeline]) -> list[tuple[str, ...]]:
 
 
 def figures(timelines: Sequence[Timeline]) -> dict[str, Figure]:
-    """By channel."""
+    """A figure of each channel's mean response to the events."""
     names = dict.fromkeys(n for line in timelines for one in line.recorded for n in one.epochs)
     return {
         name: event_means(

@@ -93,7 +93,7 @@ def methods(source: Source) -> Iterator[str]:
 
 
 def _level(source: Source, choice: LevelChoice) -> str:
-    """With what the participant last said of it."""
+    """The chosen level in words, with what the participant last said of it."""
     name, level = choice.event.name, choice.event.level
     if not choice.tried:
         return f"{level} (never tried)"

@@ -85,7 +85,7 @@ def pupil_of(trace: Trace, attempt: Attempt, events: Sequence[Columns]) -> Pupil
 
 
 def _epochs(trace: Trace, lost: NDArray[np.intp], onsets_s: Array) -> Array:
-    """Nothing is interpolated, and the lid's movement around a blink is left out."""
+    """The pupil around each onset, without interpolation or the lid's movement around a blink."""
     rows = np.rint((onsets_s[:, None] + EPOCH_S - trace.start_s) * trace.rate_hz).astype(np.intp)
     pad, last = round(_BLINK_PAD_S * trace.rate_hz), len(trace.pupil) - 1
     before, after = (lost.searchsorted(np.clip(rows + by, 0, last), "right") for by in (-pad, pad))

@@ -22,7 +22,7 @@ def listing(items: Iterable[str]) -> str:
 
 
 def numbered(noun: str, numbers: Iterable[int]) -> str:
-    """Such as "volumes 3, 7–9 and 12"."""
+    """A noun with its numbers, such as "volumes 3, 7–9 and 12"."""
     ordered = sorted(set(numbers))
     spans: list[list[int]] = []
     for number in ordered:
@@ -45,12 +45,12 @@ def minutes(seconds: float) -> str:
 
 
 def ml(volume_ml: float) -> str:
-    """As the console rounds it: 2.25 is 2.3, where Python's own format gives 2.2."""
+    """A volume, rounded as in the console: 2.25 is 2.3, where Python's own format gives 2.2."""
     return f"{Decimal(volume_ml).quantize(Decimal('0.1'), ROUND_HALF_UP)} ml"
 
 
 def percent(share: float) -> str:
-    """Rounded down, as on the console, so that 100% means all."""
+    """A share in per cent, rounded down as on the console, so that 100% means all."""
     return f"{math.floor(100 * share)}%"
 
 

@@ -20,7 +20,7 @@ class MarkerColumns:
         self._records = {id(record.asked): record for record in marker_records(attempt)}
 
     def of(self, asked: object) -> Columns:
-        """For the row of a flip, or of a queued dose, sound or train. None without a code."""
+        """The marker's columns for a flip or a queued output. Empty if it has no code."""
         if not (record := self._records.get(id(asked))):
             return {}
         t = record.sent_at

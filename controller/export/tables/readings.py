@@ -12,7 +12,7 @@ MEANINGS = {
 
 
 def reading_columns(attempt: Attempt, flip: Flip) -> Columns:
-    """Empty for any other screen, and for one that was cut short."""
+    """The columns of a screen that watched a signal. Empty for another, or if it was cut short."""
     if not flip.watches:
         return {}
     answer = next((one for one in attempt.answers if one.reading and one.t > flip.t), None)

@@ -35,7 +35,7 @@ def _count_of_built_in(paradigm: str, settings_json: str) -> int:
 
 
 def group_of(visits: Iterable[tuple[str, int]]) -> str | None:
-    """From each of one person's visits: the ID as it was typed then, and its `group_count`.
+    """A person's group, from each visit's ID as it was typed then and its `group_count`.
 
     None if none of them counterbalances, or if a mistyped ID put them in different groups.
     """

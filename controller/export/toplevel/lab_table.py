@@ -60,7 +60,7 @@ class LabTable:
         return list(self._rows)
 
     def get(self, participant: str, column: str) -> str:
-        """Empty for `n/a`, and where there is no such row or column."""
+        """A cell's text. Empty for `n/a`, and where there is no such row or column."""
         rows = self._rows.get(participant)
         return self._cell(rows[0], column) if rows and column in self.columns else ""
 
@@ -93,7 +93,7 @@ class LabTable:
                 line.cells.append(name if heading else "n/a")
 
     def save(self) -> None:
-        """Does nothing if nothing changed."""
+        """Write the table, if it has changed."""
         text = "".join("\t".join(line.cells) + line.ending for line in self._lines)
         errors = "replace" if self._encoding == "cp1252" else "surrogateescape"
         content = _BOM * self._before.startswith(_BOM) + text.encode(self._encoding, errors)

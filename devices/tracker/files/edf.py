@@ -26,7 +26,7 @@ _HALF_MS_LATER = 0x0002
 
 
 def read_edf(path: Path) -> Recording:
-    """In a process of its own: the library prints, and a damaged file can crash it."""
+    """Read an EDF in a process of its own: the library prints, and a damaged file can crash it."""
     if not importlib.util.find_spec("eyelinkio"):
         need_extra("eyelinkio", "eyelink")
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

@@ -50,7 +50,10 @@ class Recording:
 
 
 def to_samples(flat: ArrayLike) -> Samples:
-    """From time, x, y and pupil, repeated. As on the link, a lost pupil has no gaze."""
+    """Samples from a flat list of time, x, y and pupil.
+
+    As on the link, a lost pupil has no gaze.
+    """
     table = np.array(flat, dtype=np.float64).reshape(-1, 4)
     table[~(np.abs(table[:, 1:]) < _MISSING).all(axis=1) | ~(table[:, 3] > 0), 1:] = np.nan
     samples = np.empty(len(table), SAMPLE)
@@ -60,7 +63,7 @@ def to_samples(flat: ArrayLike) -> Samples:
 
 
 def spread_repeats(samples: Samples) -> Samples:
-    """At 2,000 Hz two samples share a whole millisecond. The second is half of one later."""
+    """Add 0.5 ms to the second of two samples that share a millisecond, as at 2,000 Hz."""
     repeats = np.flatnonzero(samples["tracker_ms"][1:] == samples["tracker_ms"][:-1]) + 1
     if len(repeats):
         samples = samples.copy()

@@ -1,1 +1,1 @@
-"""From BOLD images to patterns and maps."""
+"""Patterns and maps, made from BOLD images."""

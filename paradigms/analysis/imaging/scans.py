@@ -1,4 +1,4 @@
-"""When a run's volumes were taken, checked against the run's events."""
+"""The times of a run's volumes, checked against the run's events."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +29,10 @@ class ScanModel:
     motion_and_drift: bool = True
 
     def nuisance_sentence(self, lacking_motion: Sequence[str]) -> str:
-        """For the methods text. `lacking_motion` are the people who have a run without it."""
+        """The methods' sentence on nuisance terms.
+
+        `lacking_motion` are the people who have a run without motion estimates.
+        """
         parts = ["a quadratic trend"]
         if self.motion_and_drift:
             parts.append(f"cosines for drift (fMRIPrep's, or else to {HIGH_PASS_S:g} s)")

@@ -59,7 +59,7 @@ def scored_blocks(
     progress: Progress = iter,
     side: int = BLOCK_SIDE,
 ) -> Iterator[tuple[tuple[Indices, ...], Array]]:
-    """For each block, its centres as an index into the grid, and their scores, a row each.
+    """Yield each block's centres as an index into the grid, and their scores, a row each.
 
     A block is a cube of `side` voxels, since a cube's spheres share most of their voxels.
     """

@@ -33,7 +33,7 @@ class Comparison:
         return recover(self._models, populations, z, rng, self._simulated_groups)
 
     def lead(self, rival: str) -> tuple[float, float]:
-        """By how much the leader predicts people better, and the standard error over people."""
+        """The leader's lead over `rival` in predicting people, and its standard error over them."""
         leads = self.fits[self.leader].scores[0]
         leads = leads if rival == NONE else leads - self.fits[rival].scores[0]
         error = leads.std(ddof=1) * len(leads) ** 0.5 if len(leads) >= FEWEST_FOR_GROUP else np.nan

@@ -15,7 +15,7 @@ NONE: ModelName = "none"
 
 
 class Model:
-    """Never learns: every cue keeps the value `start`. The other models build on it."""
+    """The model that never learns: every cue keeps the value `start`. The others build on it."""
 
     typical: ClassVar[Mapping[str, float]] = {}
     """Each parameter but `start`, with a usual value. The first is the learning rate."""

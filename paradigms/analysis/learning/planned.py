@@ -27,7 +27,7 @@ RATINGS_R, PUPIL_R = 0.8, 0.2
 def planned_recovery(
     walks: Mapping[str, Iterable[Walked]], task: Learning, readout_r: float | None = None
 ) -> tuple[Recovery, float]:
-    """From each person's walk of the plan. Also returns the correlation of response and value.
+    """The models' recovery from each person's walk, and the correlation of response and value.
 
     By default that is one like ratings' if most trials have the task's column, else the pupil's.
     """
@@ -51,7 +51,7 @@ def planned_recovery(
 
 
 def planned_events(walks: Mapping[str, Iterable[Walked]]) -> pd.DataFrame:
-    """As `lived_events` would give them, had all gone as planned.
+    """The events that `lived_events` would give, had all gone as planned.
 
     A record's column may be empty only for want of a person, so `_has_NAME` says that it is there.
     """

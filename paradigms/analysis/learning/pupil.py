@@ -17,7 +17,7 @@ from paradigms.analysis.reading.rows import FILE
 def pupil_responses(
     dataset: Dataset, trials: Trials, wanted: "pd.Series[bool]", notes: list[str]
 ) -> "pd.Series[float]":
-    """In per cent, measured as `analyze pupil` does by default."""
+    """The pupil's response on each trial in per cent, as `analyze pupil` measures it by default."""
     chosen = trials.table[wanted & trials.table["onset"].notna()].reset_index()
     if chosen.empty:
         raise BadInput("The cues have no onsets to cut the pupil at.", "Give --column instead.")

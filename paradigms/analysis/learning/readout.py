@@ -166,7 +166,10 @@ def _usual_values(experience: Experience, models: Sequence[str]) -> Array:
 
 
 def _autocorrelation(readouts: Sequence[Readout], usual: Sequence[Array]) -> float:
-    """Of neighbouring residuals. Fitting k terms to n trials lowers it by about k / n."""
+    """The correlation of neighbouring residuals.
+
+    Fitting k terms to n trials lowers it by about k / n.
+    """
     products = count = 0.0
     for one, values in zip(readouts, usual, strict=True):
         direction = one.directions(values)[:, 0]

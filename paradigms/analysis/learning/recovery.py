@@ -28,7 +28,7 @@ class Recovery:
     """For each model's parameters, how the fitted ones match the simulated ones."""
 
     def confusion(self) -> pd.DataFrame:
-        """For each simulated model, the share of groups in which each model came first."""
+        """The share of groups in which each model came first, for each simulated model."""
         shares = (self.totals.argmax(axis=-1)[..., None] == np.arange(len(self.names))).mean(axis=1)
         return pd.DataFrame(shares, pd.Index(self.names, name="true_model"), list(self.names))
 
@@ -82,7 +82,7 @@ def _responses(
     groups: int,
     rng: np.random.Generator,
 ) -> list[Array]:
-    """For each person, group × answered trial, as they are once the readout has whitened them."""
+    """Each person's simulated responses as group × answered trial, whitened by the readout."""
     targets = []
     for at, readout in enumerate(any_model.readouts):
         responses = readout.without_others(rng.normal(size=(len(readout.answered), groups)))
@@ -101,7 +101,10 @@ def _in_parts(model: GridModel, targets: Sequence[Array], scores_only: bool) -> 
 
 
 def _agreement(true: Array, found: Array) -> tuple[float, float, float]:
-    """Of group × person: the correlation within groups, and the RMS errors of people and means."""
+    """The correlation within groups, and the RMS errors of people and of means.
+
+    Both arrays are group × person.
+    """
     a, b = (one - one.mean(axis=1, keepdims=True) for one in (true, found))
     spread = np.sqrt((a * a).sum() * (b * b).sum())
     errors = found - true

@@ -33,7 +33,10 @@ _RECOVERY_NOTE = (
 
 
 def analyze(dataset: Dataset, task: Learning, *, column_given: bool = True) -> Results:
-    """Unless the user gave the column, the pupil stands in where most trials lack it."""
+    """Fit and compare the learning models.
+
+    Unless the user gave the column, the pupil stands in where most trials lack it.
+    """
     notes: list[str] = []
     trials = read_trials(dataset, task, notes)
     name, found = _responses(dataset, trials, task.column, column_given, notes)
@@ -144,7 +147,7 @@ def _counterbalancing(dataset: Dataset, subjects: Sequence[str]) -> Any:
 
 
 def fit_checksum(summary: Mapping[str, object]) -> int:
-    """Of what `regressors` takes from a saved fit."""
+    """A checksum of what `regressors` takes from a saved fit."""
     taken = [summary.get(key) for key in ("response", "learning", "candidates", "group")]
     return zlib.crc32(msgspec.json.encode(taken))
 

@@ -1,4 +1,4 @@
-"""From the rows of any task's tables to its trials: each with its cues, and what really came."""
+"""Any task's trials, read from its tables: each with its cues, and what really came."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -148,7 +148,7 @@ def _are_unlike(shown: pd.DataFrame, task: Learning) -> bool:
 
 
 def _thens(events: pd.DataFrame, cues: "pd.Series[str]", task: Learning) -> "pd.Series[str]":
-    """By row. In the cue's own column, it is the trial's next value."""
+    """The second cues, by row. In the cue's own column, that is the trial's next value."""
     cells = Cells.parse(task.then or "")
     found = cells.texts(events)
     if cells.column == Cells.parse(task.cue).column:

@@ -1,1 +1,1 @@
-"""From eye recordings to the pupil's response on each trial."""
+"""The pupil's response on each trial, measured in eye recordings."""

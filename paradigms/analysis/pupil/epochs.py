@@ -40,7 +40,7 @@ def epochs(recording: Recording, onsets_s: ArrayLike, times_s: Array) -> Array:
 
 
 def mean_of_known(values: Array, axis: int) -> Array:
-    """NaN, without a warning, where nothing is known."""
+    """The mean along an axis. It is NaN, without a warning, where nothing is known."""
     known = np.isfinite(values)
     count = known.sum(axis=axis)
     return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)

@@ -42,7 +42,10 @@ class Earlier:
 
 
 def earlier_events(onsets_s: Array, other_onsets_s: Array, kinds: NDArray[np.intp]) -> Earlier:
-    """Both are on one time line. Events within 0.1 s of a trial's onset are part of that event."""
+    """The other events that come before each trial's onset, on one time line.
+
+    Those within 0.1 s of an onset are part of that event.
+    """
     lags_s = onsets_s[:, None] - other_onsets_s
     trial, other = np.nonzero((lags_s > 0.1) & (lags_s < _KNOTS_S[-1]))
     return Earlier(trial, kinds[other], lags_s[trial, other])
@@ -83,7 +86,7 @@ def amplitudes(
 
 
 def clearest_shape(people: Sequence[tuple[Array, NDArray[np.intp]]]) -> int:
-    """From each person's amplitudes and conditions: the shape in which conditions differ most.
+    """The shape in which conditions differ most, given each person's amplitudes and conditions.
 
     Only squares of each person's differences count, never their direction. With no effect,
     each person's direction is still a coin toss after this choice, so a test over people holds.

@@ -90,7 +90,7 @@ def measure(
 
 
 def _default_window_s(trials: pd.DataFrame) -> tuple[float, float]:
-    """From the start of a dilation to the end of a short trial: 0.5 to 4 s at the most."""
+    """The window from a dilation's start to a short trial's end: 0.5 to 4 s at the most."""
     lengths_s = trials["length_s"].clip(upper=1e6)  # an infinite one has no quantile
     end_s = max(min(_LONGEST_WINDOW_S, round(float(lengths_s.quantile(0.05)), 1)), 0.1)
     return min(_LATENCY_S, end_s / 2), end_s
@@ -147,7 +147,7 @@ def _curves(
 def _epochs(
     eyes: Iterable[EyeInRun], trials: Trials, times_s: Array, method: PupilMethod
 ) -> list[Array]:
-    """For each eye recorded, the epochs as measured and those of an unchanging pupil."""
+    """The epochs as measured and those of an unchanging pupil, for each eye recorded."""
     by_eye: dict[str, Array] = {}
     for table, eye, raw in eyes:
         own = trials.files == table

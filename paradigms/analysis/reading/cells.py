@@ -42,7 +42,10 @@ class Cells:
         return rows.labels(own[rows.key_of(own, self.column)])
 
     def numbers(self, table: pd.DataFrame) -> "pd.Series[float]":
-        """With a `value`, 1 where a cell has it and 0 where it has another."""
+        """The cells as numbers.
+
+        With a `value`, 1 where a cell has it and 0 where it has another.
+        """
         texts = self.texts(table)
         if self.value is not None:
             if not (has := texts == rows.labels(pd.Series([self.value]))[0]).any():

@@ -45,7 +45,7 @@ class Dataset:
     """Each subject's counterbalancing group. Empty unless everyone has one, and none is empty."""
 
     def exclusion_notes(self) -> list[str]:
-        """Without the reasons, since results get published."""
+        """A note on each excluded person. It gives no reason, since results get published."""
         return [f"sub-{one} is excluded, and left out." for one in self.excluded]
 
     def holds(self, path: Path) -> bool:

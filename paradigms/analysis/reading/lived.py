@@ -41,7 +41,7 @@ def lived_answers(dataset: Dataset) -> pd.DataFrame:
 
 
 def numbered(events: pd.DataFrame) -> pd.DataFrame:
-    """With `TRIAL`. A number that comes back later, as in a new block, is a new trial."""
+    """Add `TRIAL` to the events. A number that comes back, as in a new block, is a new trial."""
     if "trial" not in events:
         return events.assign(trial="", **{TRIAL: float("nan")})
     events = events.assign(trial=rows.labels(events["trial"]))
@@ -50,14 +50,14 @@ def numbered(events: pd.DataFrame) -> pd.DataFrame:
 
 
 def stacked(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    """With empty cells where one of them lacks a column."""
+    """One table below the other, with empty cells where either lacks a column."""
     columns = first.columns.union(second.columns, sort=False)
     parts = (one.reindex(columns=columns, fill_value="") for one in (first, second))
     return pd.concat(parts, ignore_index=True)
 
 
 def _described(dataset: Dataset, table: pd.DataFrame, places: Mapping[Path, str]) -> pd.DataFrame:
-    """With what the file says of each row's scan, which a paradigm's own columns cannot hide."""
+    """Add what the file says of each row's scan, which a paradigm's own columns cannot hide."""
     about = {}
     for name in table[FILE].unique() if FILE in table else ():
         path = Path(name)
@@ -123,7 +123,7 @@ def _place_in_visit(dataset: Dataset, path: Path) -> str | None:
 
 
 def _in_order(dataset: Dataset, subject: str, sessions: Sequence[str]) -> list[str] | None:
-    """By the person's table of sessions, by when pavctl began them, or by their numbers."""
+    """Sort sessions by the person's table of them, by when pavctl began them, or by number."""
     if len(sessions) < 2:
         return list(sessions)
     table = dataset.root / f"sub-{subject}" / f"sub-{subject}_sessions.tsv"

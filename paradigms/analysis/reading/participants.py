@@ -18,7 +18,7 @@ def read_participants(root: Path) -> dict[str, Row]:
 
 
 def _rows(root: Path, column: str) -> list[Row]:
-    """Empty unless the table has that column."""
+    """The rows of the participants' table. Empty unless it has that column."""
     path = root / PARTICIPANTS
     try:
         return read_table(path, [column]) if path.is_file() else []
@@ -77,7 +77,7 @@ def counterbalancing_groups(root: Path, subjects: Sequence[str], fewest: int) ->
 
 
 def meant_subject(typed: str, known: Collection[str]) -> str | None:
-    """For an ID that names nobody: whom it would with another case or other leading zeros."""
+    """The person whom an unknown ID would name with another case or other leading zeros."""
     bare = {subject.casefold().lstrip("0"): subject for subject in known}
     return None if typed in known else bare.get(typed.casefold().lstrip("0"))
 

@@ -77,7 +77,7 @@ class Protocols:
 
 
 def read_protocols(root: Path, task: str, visits: Iterable[tuple[str, str]]) -> Protocols:
-    """Of these visits, each a subject and a session, which may be empty."""
+    """Read the protocols of these visits, each a subject and a session, which may be empty."""
     settings, unknown, groups = {}, [], 1
     factors: set[str] = set()
     for subject, session in visits:

@@ -122,7 +122,7 @@ def numbers(rows: pd.DataFrame, name: str) -> "pd.Series[float]":
 
 
 def typed(rows: pd.DataFrame) -> pd.DataFrame:
-    """As a lab's own analysis gets them: numbers where a column holds only those, else text."""
+    """The rows for a lab's own analysis: numbers where a column holds only those, else text."""
     table = rows.drop(columns=[FILE, SOURCE], errors="ignore").replace("", nan)
     for name in table.columns.difference(["subject", "session"]):
         values = pd.to_numeric(table[name], errors="coerce")

@@ -45,7 +45,7 @@ def design_of(
     fit_folder: Path | None,
     notes: list[str],
 ) -> Design:
-    """By default it has every event. One that is modulated is always there unmodulated too."""
+    """The design, by default of every event. One that is modulated is there unmodulated too."""
     wanted = list(dict.fromkeys(map(_modulator, modulate)))
     table = lived_events(dataset)
     table = table[table.filter(STATUS_COLUMNS).ne(DROPPED).all(axis=1)]
@@ -153,7 +153,7 @@ def _cells(table: pd.DataFrame, own: pd.DataFrame, cells: Cells) -> "pd.Series[f
 def _centred(
     plain: pd.DataFrame, heights: "pd.Series[float]", name: str, notes: list[str]
 ) -> pd.DataFrame:
-    """In each scan. An event without a height gets the mean, and so adds nothing."""
+    """Centre the heights in each scan. An event without one gets the mean, and so adds nothing."""
     centred = heights - heights.groupby(plain[FILE]).transform("mean")
     if lacking := int(centred.isna().sum()):
         notes.append(f"{name} is missing for {lacking} of {len(plain)} events, which get its mean.")

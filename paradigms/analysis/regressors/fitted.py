@@ -69,7 +69,7 @@ def is_signal(name: str) -> bool:
 
 
 def saved_fit(dataset: Dataset, folder: Path | None, wanted: str) -> SavedFit:
-    """By default the group's, or else that of the people who were picked."""
+    """Find a saved fit: by default the group's, or else that of the people who were picked."""
     usual = [
         place
         for one in (dataset, replace(dataset, session=None))

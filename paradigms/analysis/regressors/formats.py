@@ -32,7 +32,7 @@ _MAT_TITLE = b"MATLAB 5.0 MAT-file".ljust(116)  # in place of SciPy's, which has
 
 
 def named(design: pd.DataFrame) -> pd.DataFrame:
-    """With each row's `regressor`: EVENT or EVENT_by-COLUMN, in letters that any disk takes."""
+    """Add each row's `regressor`: EVENT or EVENT_by-COLUMN, in letters that any disk takes."""
     events, columns = (
         design[key].map(_safe_names(design[key].unique())) for key in ("event", "by")
     )

@@ -16,7 +16,7 @@ CONDITION = "condition"
 
 @dataclass(frozen=True)
 class Design:
-    """By column, the levels that are compared, in order. The first is the one of interest."""
+    """The levels that are compared in each column, in order. The first is the one of interest."""
 
     levels: Mapping[str, Sequence[str]]
 
@@ -48,7 +48,7 @@ class Design:
         return f"{column} {level}" if re.fullmatch(r"-?[\d.]+", level) else level
 
     def name(self, cell: Sequence[str], columns: Sequence[str] | None = None) -> str:
-        """Of the condition that has these levels of the columns; by default, of all columns."""
+        """The name of the condition with these levels of the columns, by default of them all."""
         return ", ".join(map(self.label, columns or self.columns, cell)) or "all"
 
     def names(self) -> list[str]:

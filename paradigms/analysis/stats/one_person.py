@@ -61,7 +61,9 @@ def _stretches(values: "pd.Series[float]") -> statistics.Array:
 
 
 def _widening(ordered: statistics.Array) -> float:
-    """By how much the stretches' scatter understates their mean's error, since neighbours touch.
+    """The factor by which the stretches' scatter understates their mean's error.
+
+    Neighbouring stretches touch, so they are not independent.
 
     It takes the rows to be a first-order autoregression.
     """

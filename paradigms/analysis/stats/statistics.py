@@ -38,7 +38,7 @@ def over_groups(name: str, values: ArrayLike, groups: ArrayLike) -> Finding:
 
 
 def group_means(values: Array, groups: ArrayLike) -> tuple[Array, Array, float, int]:
-    """Along the first axis: the mean of the groups' means, and the residuals from those.
+    """The mean of the groups' means along the first axis, and the residuals from those means.
 
     Then follow the share of a residual's variance that this mean has, and their degrees of freedom.
     """
