@@ -37,11 +37,14 @@ _HEADROOM = 0.95  # below a limit, so that the pump's rounding cannot pass it
 
 def usual_dose(phases: Sequence[Outline], liquid: str) -> Load:
     """The protocol's commonest dose of this liquid, or else of any."""
-    doses = [dose for phase in phases for _, dose in phase.doses]
+    doses = [counted for phase in phases for counted in phase.dose_counts().items()]
     if not doses:
         raise BadInput("That protocol gives no liquid.", "Name one that does with --protocol.")
-    own = [dose for dose in doses if dose.liquid.casefold() == liquid.casefold()] or doses
-    return Counter(Load(dose.volume_ml, dose.rate_ml_min) for dose in own).most_common(1)[0][0]
+    own = [(dose, count) for dose, count in doses if dose.liquid.casefold() == liquid.casefold()]
+    loads: Counter[Load] = Counter()
+    for dose, count in own or doses:
+        loads[Load(dose.volume_ml, dose.rate_ml_min)] += count
+    return loads.most_common(1)[0][0]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,14 @@ from msgspec.structs import replace
 
 from controller.bus.messages.base import Event
 from controller.bus.messages.doses import Alarm
-from controller.bus.messages.eye import Fetched, RecordingEnd, RecordingStart, Sync
+from controller.bus.messages.eye import (
+    Calibrated,
+    DriftChecked,
+    Fetched,
+    RecordingEnd,
+    RecordingStart,
+    Sync,
+)
 from controller.bus.messages.findings import Overruled
 from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Alert, Header, RigReread
@@ -112,6 +119,7 @@ class History:
         self.damage: list[Damage] = []  # of the journals that have lost events
         self.unrecorded_ml = 0.0  # given in doses whose events are lost
         self.others: list[Event] = []  # all kinds that are not folded, such as alarms
+        self.eye_check: Calibrated | DriftChecked | None = None  # the latest
         self.current: Attempt | None = None  # under way
         self._begun: Attempt | None = None  # the latest that began
         self._unused: dict[tuple[Kind, str], AnyOutput] = {}  # prepared, and not called for so far
@@ -297,6 +305,8 @@ class History:
                     self._add_to_attempt(self.current, event)
             case _:
                 self.others.append(event)
+                if isinstance(event, Calibrated | DriftChecked):
+                    self.eye_check = event
                 if self.current:
                     self.current.others.append(event)
 

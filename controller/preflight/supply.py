@@ -44,7 +44,11 @@ def plan_supply(
         return _up(correction.command(volume_ml, 1).volume_ml, 3)
 
     by_phase = [
-        sum(drawn_ml(dose.volume_ml) for _, dose in phase.doses if line_of.get(dose.liquid) == name)
+        sum(
+            count * drawn_ml(dose.volume_ml)
+            for dose, count in phase.dose_counts().items()
+            if line_of.get(dose.liquid) == name
+        )
         for phase in phases
     ]
     if not any(by_phase):

@@ -1,6 +1,5 @@
 """Whether a rig can carry out a plan, judged on paper before anything is opened."""
 
-import dataclasses
 import itertools
 import math
 import re
@@ -115,14 +114,18 @@ def commands(
 
 
 def drawn_ml(
-    phases: Iterable[Outline], rig: Rig, corrections: Mapping[str, Correction]
+    phases: Iterable[Outline],
+    rig: Rig,
+    corrections: Mapping[str, Correction],
+    *,
+    given: bool = False,
 ) -> dict[str, float]:
-    """What these phases take from each line's syringe."""
+    """What these phases take from each line's syringe. `given` omits doses prepared in vain."""
     drawn: dict[str, float] = {}
-    for dose in _doses(phases):
+    for dose, count in (one for phase in phases for one in phase.dose_counts(given=given).items()):
         name = rig.line_of[dose.liquid]
         load = corrections.get(name, Correction()).command(dose.volume_ml, dose.rate_ml_min)
-        drawn[name] = drawn.get(name, 0) + load.volume_ml
+        drawn[name] = drawn.get(name, 0) + count * load.volume_ml
     return drawn
 
 
@@ -131,8 +134,7 @@ def counted_ml(phases: Sequence[Outline], rig: Rig, corrections: Mapping[str, Co
 
     A prepared dose counts until it lapses, so there must be room for one trial's unused ones.
     """
-    given = [dataclasses.replace(phase, doses=phase.given) for phase in phases]
-    asked, drawn = drawn_ml(given, rig, {}), drawn_ml(given, rig, corrections)
+    asked, drawn = (drawn_ml(phases, rig, applied, given=True) for applied in ({}, corrections))
     spare_ml = max((phase.spare_ml for phase in phases), default=0.0)
     return spare_ml + sum(max(asked[name], drawn[name]) for name in asked)
 

@@ -248,8 +248,9 @@ class VisitState(RunningRig):
     def supplies(self, first: Outline | None = None) -> dict[str, Supply]:
         """What each line needs for the rest of the visit. `first` stands in for the next phase."""
         phases = [first, *self.ahead()[1:]] if first else self.ahead()
-        given = [dose.intent.dose for dose in self.history.doses.values() if dose.intent]
-        begun = any(dose.purpose == "trial" for dose in given)
+        doses = self.history.doses.values()
+        begun = any(dose.intent and dose.intent.dose.purpose == "trial" for dose in doses)
+        given = [] if begun else [dose.intent.dose for dose in doses if dose.intent]
         found, now = {}, self.time_of_day()
         for name in self.launch.rig.lines:
             tried = sum(dose.line == name and dose.calibrated for dose in given)

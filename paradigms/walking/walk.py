@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from devices.display.scene import Picture, Scale, Text
 from labfiles.errors import BadInput
@@ -141,6 +141,12 @@ def dry_walk(plan: Plan, way: Way = typical) -> Iterator[Walked]:
         onset_s += duration_s
 
 
+class DoseSize(NamedTuple):
+    liquid: str
+    volume_ml: float
+    rate_ml_min: float
+
+
 @dataclass
 class Outline:
     """One phase in numbers. Where it waits for answers, its duration is an estimate."""
@@ -172,6 +178,9 @@ class Outline:
 
     starts: list[tuple[float, int]] = field(default_factory=list, repr=False)  # of each trial
     tightest: dict[str, int] = field(default_factory=dict)  # the trial of each least notice
+    _counted: dict[tuple[bool, int], Counter[DoseSize]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @property
     def title(self) -> str:
@@ -193,6 +202,14 @@ class Outline:
     @property
     def given(self) -> list[tuple[float, Deliver]]:
         return self.outputs.get(Deliver, [])
+
+    def dose_counts(self, *, given: bool = False) -> Counter[DoseSize]:
+        """Of `doses`, or of those `given`. Counted once, since the console asks again and again."""
+        doses = self.given if given else self.doses
+        if (key := (given, len(doses))) not in self._counted:
+            sizes = (DoseSize(one.liquid, one.volume_ml, one.rate_ml_min) for _, one in doses)
+            self._counted[key] = Counter(sizes)
+        return self._counted[key]
 
     @property
     def trains(self) -> list[tuple[float, Stimulate]]:

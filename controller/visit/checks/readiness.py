@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SIGNALS, SOUND, TRACKER
-from controller.bus.messages.eye import Calibrated, DriftChecked
+from controller.bus.messages.eye import DriftChecked
 from controller.bus.messages.findings import Check, Status
 from controller.preflight.findings import finding, in_order
 from controller.preflight.liquid_checks import liquid_checks, mouthpiece_checks
@@ -136,8 +136,7 @@ def _tracker(opened: VisitState) -> Iterator[Check]:
 
 
 def _drift_since_calibration(opened: VisitState) -> DriftChecked | None:
-    events = reversed(opened.history.others)
-    last = next((event for event in events if isinstance(event, Calibrated | DriftChecked)), None)
+    last = opened.history.eye_check
     return last if isinstance(last, DriftChecked) else None
 
 
