@@ -92,7 +92,7 @@ def person_row(out: Path, person: PersonVisits, protocols: Sequence[str]) -> Per
     if images(out, person.subject):
         moving += f", and the images in {name},"
         alone = commands.Rename(person.subject, "", leave_images=True)
-        offers.append(Offer("Correct it, but those images are another's", alone, fields=(to,)))
+        offers.append(Offer("Correct it, without the images", alone, fields=(to,)))
     rename = Decision(
         f"rename {name}", f"Correct the ID of {name}…", f"Correct the ID of {name}",
         f"{moving} move to the right ID. They keep their group and assignment.", offers,
