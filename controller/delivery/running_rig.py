@@ -331,7 +331,7 @@ class RunningRig:
     def _lost(self, name: str) -> None:
         problem = self.supervisor.health[name].problem
         if name == TRACKER:
-            self.alert("warning", f"{problem} The visit goes on without eye data.")
+            self.alert("warning", f"{problem} There is no eye data until it is retried.")
             return
         if self.can_spare(name):
             return self.alert("warning", str(problem))

@@ -79,7 +79,7 @@ def _failed_workers(opened: VisitState, phase: Outline | None) -> Iterator[Check
     for worker, health in opened.supervisor.health.items():
         if opened.supervisor.working(worker):
             continue
-        vital = worker != TRACKER or GAZE in signals  # other runs may go without eye data
+        vital = worker != TRACKER or GAZE in signals  # for other runs it can be overruled
         vital &= worker != SIGNALS or bool(signals - {GAZE})
         vital &= worker != SOUND or bool(phase and phase.plays)
         status: Status = "fail" if vital and health.problem else "warn"
