@@ -140,7 +140,7 @@ def test_a_lost_tracker_leaves_a_marked_gap_and_can_be_retried(session, how):
     assert [dose.outcome for dose in attempt.doses] == ["completed"] * 2
     assert (gap.since - attempt.armed.t, gap.until) == (pytest.approx(7.5, abs=0.6), None)
     assert summarise(attempt).pupil_coverage < 0.45
-    assert told(session, "goes on without eye data")
+    assert told(session, "no eye data until it is retried")
     assert eye.outstanding_edfs(session.history) == [attempt.start.edf]
     assert eye.fetch_edfs(session) == []
     assert summarise(perform(session)).pupil_coverage > 0.8
