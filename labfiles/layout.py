@@ -5,7 +5,6 @@ A path that is a `str` starts at the top of the dataset.
 
 import csv
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -151,21 +150,11 @@ def files_of(root: Path, subject: str, ending: str) -> tuple[list[Path], list[Pa
 
 def parse_tsv(content: bytes, **options: Any) -> "pd.DataFrame":
     """A table by the rules of BIDS: tabs, no quoting, and only `n/a` for a missing value."""
-    table: pd.DataFrame = _parse(BytesIO(content), options)
-    return table
-
-
-def tsv_blocks(path: Path, **options: Any) -> "Iterator[pd.DataFrame]":
-    """A long table, perhaps gzipped, by the rules of `parse_tsv` and a few megabytes at a time."""
-    with _parse(path, {"chunksize": 100_000} | options) as blocks:
-        yield from blocks
-
-
-def _parse(source: BytesIO | Path, options: dict[str, Any]) -> Any:
     import pandas as pd
 
-    options = {"quoting": csv.QUOTE_NONE, "keep_default_na": False} | options
-    return pd.read_csv(source, sep="\t", na_values=[MISSING], low_memory=False, **options)
+    options = {"quoting": csv.QUOTE_NONE, "keep_default_na": False, "low_memory": False} | options
+    table: pd.DataFrame = pd.read_csv(BytesIO(content), sep="\t", na_values=[MISSING], **options)
+    return table
 
 
 def read_tsv(path: Path, remedy: str) -> "pd.DataFrame":

@@ -42,7 +42,8 @@ def tested(study: Study, people: list[list[Run]], method: PupilMethod) -> list[F
             for name, cells in {**run.events, **more}.items():
                 columns.setdefault(name, []).extend(cells)
             seen = np.isfinite(run.samples[:, 0])
-            eyes.append(EyeInRun(file, "eye1", Recording(0, planted.RATE_HZ, run.samples, seen)))
+            recording = Recording(0, planted.RATE_HZ, run.samples.copy(), seen)
+            eyes.append(EyeInRun(file, "eye1", recording))
         recorded.append((str(subject), eyes))
     events = pd.DataFrame(columns)
     trials = events[events["trial_type"] != "us"].assign(length_s=planted.CUE_S)

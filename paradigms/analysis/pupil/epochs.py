@@ -32,11 +32,18 @@ def epoch_times_s(baseline_s: float, end_s: float) -> Array:
 def epochs(recording: Recording, onsets_s: ArrayLike, times_s: Array) -> Array:
     """Trial × time × (pupil, gaze x, gaze y, 1 if measured)."""
     wanted_s = np.asarray(onsets_s, float)[:, None] + times_s
-    sample_s = np.arange(len(recording.measured), dtype=float)
-    sample_s /= recording.rate_hz
-    sample_s += recording.start_s
-    signals = [np.interp(wanted_s, sample_s, one, np.nan, np.nan) for one in recording.signals.T]
-    return np.stack([*signals, np.interp(wanted_s, sample_s, recording.measured, 0, 0)], axis=-1)
+    # Only the samples around those times, which spares copies of the whole recording.
+    before = np.nan_to_num((wanted_s - recording.start_s) * recording.rate_hz)
+    used = np.zeros(len(recording.measured), bool)
+    used[0] = True
+    used[(before[..., None] + np.arange(-1, 3)).clip(0, len(used) - 1).astype(np.intp)] = True
+    near = np.flatnonzero(used)
+    sample_s = near / recording.rate_hz + recording.start_s
+    signals = [
+        np.interp(wanted_s, sample_s, one, np.nan, np.nan) for one in recording.signals[near].T
+    ]
+    measured = np.interp(wanted_s, sample_s, recording.measured[near], 0, 0)
+    return np.stack([*signals, measured], axis=-1)
 
 
 def mean_of_known(values: Array, axis: int) -> Array:

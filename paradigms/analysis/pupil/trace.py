@@ -1,19 +1,15 @@
 """Reading a BIDS eye-tracking recording, and cleaning its pupil trace."""
 
-import gzip
-import zlib
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from labfiles import bids
 from labfiles.errors import BadInput
-from labfiles.layout import tsv_blocks
+from paradigms.analysis.pupil.samples import read_samples, sample_numbers
 
 Array = NDArray[np.float64]
 _SIGNALS = ["pupil_size", "x_coordinate", "y_coordinate"]
@@ -21,6 +17,7 @@ _SMOOTHING_S = 0.05
 _SPEED_OVER_S, _SPEED_MADS = 0.05, 16
 _FASTEST_PER_S = 0.8  # of its size. A quiet recording's own spread would rule out real responses
 _LONGEST_S = 6 * 3600
+_PIECE = 2**15
 
 
 @dataclass(frozen=True)
@@ -47,8 +44,8 @@ def read_recording(path: Path, root: Path) -> Recording:
         )
     if "pupil_size" not in columns:
         raise BadInput(f"{path} has no pupil_size among its Columns.", "Check its sidecar.")
-    timestamps, values = _read_samples(path, columns)
-    places = _places(timestamps)
+    rows = read_samples(path, columns, ["timestamp", *_SIGNALS])
+    places, values = sample_numbers(rows[0]), rows[1:].T
     if len(places) and places[-1] > _LONGEST_S * rate_hz:
         raise BadInput(f"{path} spans over 6 hours.", "Check its timestamps and SamplingFrequency.")
     signals = values
@@ -57,50 +54,19 @@ def read_recording(path: Path, root: Path) -> Recording:
         signals[places] = values
     signals[np.isinf(signals)] = np.nan
     measured = signals[:, 0] > 0  # some software writes 0 for no pupil
-    np.copyto(signals, np.nan, where=~measured[:, None])
+    signals[np.flatnonzero(~measured)] = np.nan
     described = str(metadata.get("pupil_size")).lower()
     if "area" in described and "diameter" not in described:
         signals[:, 0] **= 0.5
     return Recording(start_s, rate_hz, signals, measured)
 
 
-def _read_samples(path: Path, columns: list[str]) -> tuple[Array, Array]:
-    """The timestamps, and sample × `_SIGNALS`. A column that the file lacks is NaN."""
-    wanted = ["timestamp", *_SIGNALS]
-    blocks = [np.empty((len(wanted), 0))]
-    try:
-        with suppress(pd.errors.EmptyDataError):
-            for table in tsv_blocks(path, header=None, keep_default_na=True):
-                if (found := table.shape[1]) != len(columns):
-                    raise ValueError(f"it has {found} columns and its sidecar {len(columns)}")
-                table.columns = pd.Index(columns)
-                blocks.append(table.filter(wanted).reindex(columns=wanted).to_numpy(float).T)
-    except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise BadInput(
-            f"{path} cannot be read: {str(error).strip()}.",
-            "It must be gzipped, with tabs between numbers and no header. Export it again.",
-        ) from None
-    return np.concatenate([one[0] for one in blocks]), np.hstack([one[1:] for one in blocks]).T
-
-
-def _places(timestamps: Array) -> NDArray[np.intp]:
-    """Each row's sample number, which jumps where the timestamps show that rows are lacking."""
-    steps = np.diff(timestamps)
-    if not (steps > 0).any() or steps.max() <= 1.5 * steps.min():
-        return np.arange(len(timestamps))
-    # Stamps may be rounded more coarsely than the samples are spaced, so the step is a mean.
-    gap = steps > 1.5 * np.quantile(steps[steps > 0], 0.9, method="lower")
-    usual = steps[~gap & (steps >= 0)].mean()
-    return np.concatenate([[0], np.cumsum(np.where(gap, np.rint(steps / usual), 1))]).astype(
-        np.intp
-    )
-
-
 def too_fast(recording: Recording) -> NDArray[np.bool_]:
     """The samples at which the size changes faster than a pupil's can, as under a half blink."""
     lag = max(1, round(_SPEED_OVER_S * recording.rate_hz))
     size = recording.signals[:, 0]
-    speeds = np.abs(size[lag:] - size[:-lag])
+    speeds = size[lag:] - size[:-lag]
+    np.abs(speeds, out=speeds)
     speeds /= np.fmax(size[lag:], size[:-lag])
     speeds *= recording.rate_hz / lag
     fast = np.zeros(len(size), bool)
@@ -115,21 +81,32 @@ def too_fast(recording: Recording) -> NDArray[np.bool_]:
 def clean(
     recording: Recording, blink_pad_s: float, longest_gap_s: float, speed_filter: bool = True
 ) -> Recording:
-    """Cut out blinks with a margin for the moving lid, bridge the short gaps, and smooth."""
+    """Cut out blinks with a margin for the moving lid, bridge the short gaps, and smooth.
+
+    This overwrites the recording's signals, since a long run's take over 100 MB.
+    """
     rate_hz = recording.rate_hz
     faulty = ~recording.measured | (too_fast(recording) if speed_filter else False)
     lost = ndimage.maximum_filter1d(faulty, 2 * round(blink_pad_s * rate_hz) + 1)
-    gaps, _ = ndimage.label(lost)
-    too_long = np.bincount(gaps) > longest_gap_s * rate_hz
-    too_long[gaps[[0, -1]]] = True  # nothing to bridge to
-    signals = np.array(recording.signals, float, order="F")
-    for values in signals.T:
-        if (unknown := lost | ~np.isfinite(values)).all():
-            values[:] = np.nan
+    starts, ends = np.flatnonzero(np.diff(lost, prepend=False, append=False)).reshape(-1, 2).T
+    # At either end of the recording there is nothing to bridge to.
+    too_long = (ends - starts > longest_gap_s * rate_hz) | (starts == 0) | (ends == len(lost))
+    signals, reach = recording.signals, round(_SMOOTHING_S * rate_hz / 2)
+    for column in signals.T:
+        if (unknown := lost | ~np.isfinite(column)).all():
+            column[:] = np.nan
             continue
         if len(edges := np.flatnonzero(np.diff(unknown))):
             beside = np.unique(edges + unknown[edges])  # the known samples next to a gap
-            values[unknown] = np.interp(np.flatnonzero(unknown), beside, values[beside])
-        ndimage.uniform_filter1d(values, 2 * round(_SMOOTHING_S * rate_hz / 2) + 1, output=values)
-    signals[lost & too_long[gaps]] = np.nan
+            column[unknown] = np.interp(np.flatnonzero(unknown), beside, column[beside])
+        _smooth(column, reach)
+    signals[np.flatnonzero(lost)[too_long.repeat(ends - starts)]] = np.nan
     return Recording(recording.start_s, rate_hz, signals, ~lost)
+
+
+def _smooth(values: Array, reach: int) -> None:
+    """A running mean, in place. Pieces that stay in the processor's cache are quicker."""
+    padded = np.pad(values, reach, "symmetric")
+    for start in range(0, len(values), _PIECE):
+        piece = ndimage.uniform_filter1d(padded[start : start + _PIECE + 2 * reach], 2 * reach + 1)
+        values[start : start + _PIECE] = piece[reach : len(piece) - reach]

@@ -7,8 +7,9 @@ from math import nan
 
 import numpy as np
 import pandas as pd
+import scipy  # which loads its slow `stats` only when a test needs it
 from numpy.typing import ArrayLike, NDArray
-from scipy import special, stats
+from scipy import special
 
 from paradigms.analysis.findings import Finding
 from paradigms.analysis.stats.effect_sizes import sized, with_g
@@ -73,7 +74,7 @@ def two_samples(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
 
 def binomial(name: str, hits: int, n: int) -> Finding:
     """A count of two-choice answers against guessing."""
-    test = stats.binomtest(hits, n)
+    test = scipy.stats.binomtest(hits, n)
     low, high = (float(n * share) for share in test.proportion_ci())
     found = Finding(name, "binomial test", n, hits, n / 2, low, high, p=float(test.pvalue))
     return sized(found, "share", hits / n, low / n, high / n)
@@ -84,7 +85,7 @@ def correlation(name: str, first: ArrayLike, second: ArrayLike) -> Finding:
     x, y = pairs[:, np.isfinite(pairs).all(axis=0)]
     if len(x) < 3 or min(np.ptp(x), np.ptp(y)) < 1e-12:
         return Finding(name, "Pearson's r", len(x))
-    test = stats.pearsonr(x, y)
+    test = scipy.stats.pearsonr(x, y)
     r, df = float(test.statistic), len(x) - 2
     low, high = map(float, test.confidence_interval())
     t = r * (df / (1 - r * r)) ** 0.5 if abs(r) < 1 else nan
@@ -103,7 +104,7 @@ def slope_difference(name: str, x: ArrayLike, first: ArrayLike, second: ArrayLik
     found = Finding(name, "regression of people's differences", len(across))
     if len(across) < 3 or np.ptp(across) < 1e-12:
         return found
-    fit = stats.linregress(across, difference)
+    fit = scipy.stats.linregress(across, difference)
     return with_t(replace(found, estimate=float(fit.slope)), fit.stderr, len(across) - 2)
 
 
@@ -158,7 +159,7 @@ def bonferroni(findings: Sequence[Finding]) -> list[Finding]:
 def false_discovery(findings: Sequence[Finding]) -> list[Finding]:
     """Benjamini and Hochberg's correction, over those that have a p."""
     p = np.array([one.p for one in findings])
-    p[np.isfinite(p)] = stats.false_discovery_control(p[np.isfinite(p)])
+    p[np.isfinite(p)] = scipy.stats.false_discovery_control(p[np.isfinite(p)])
     return [replace(one, p_corrected=float(q)) for one, q in zip(findings, p, strict=True)]
 
 

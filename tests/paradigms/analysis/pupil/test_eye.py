@@ -3,9 +3,10 @@ import json
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from labfiles.errors import BadInput
-from paradigms.analysis.pupil import epochs, gaze
+from paradigms.analysis.pupil import epochs, gaze, samples
 from paradigms.analysis.pupil.trace import Recording, clean, read_recording
 
 
@@ -25,6 +26,24 @@ def test_a_step_keeps_its_time_after_rows_that_are_lacking(tmp_path, rate_hz, st
     recording = read_recording(write(tmp_path, rows, SamplingFrequency=rate_hz), tmp_path)
     step_s = recording.start_s + np.nanargmax(recording.signals[:, 0]) / rate_hz
     assert step_s == pytest.approx(1, abs=0.0011)  # some stamps are whole milliseconds
+
+
+def test_a_recording_of_many_blocks_keeps_every_row_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(samples, "_BLOCK_BYTES", 1000)
+    sizes = 1 + np.arange(9000) % 7
+    path = write(tmp_path, (("n/a", size) for size in sizes))
+    np.testing.assert_equal(read_recording(path, tmp_path).signals[:, 0], sizes)
+
+
+def test_a_long_recording_is_smoothed_and_cut_as_a_whole():
+    signals = np.random.default_rng(0).normal(4000, 1, (70_000, 3))
+    smooth = ndimage.uniform_filter1d(signals, 25, axis=0)
+    cleaned = clean(Recording(-2, 500, signals, np.ones(70_000, bool)), 0.1, 1)
+    np.testing.assert_allclose(cleaned.signals, smooth, rtol=1e-12)
+    onsets_s, times_s = np.array([-9, -2, 63.5371, 137.5, np.nan]), epochs.epoch_times_s(0.5, 1)
+    sample_s = np.arange(70_000) / 500 - 2
+    whole = np.interp(onsets_s[:, None] + times_s, sample_s, smooth[:, 0], np.nan, np.nan)
+    np.testing.assert_allclose(epochs.epochs(cleaned, onsets_s, times_s)[..., 0], whole, rtol=1e-12)
 
 
 def test_zero_is_missing_and_area_becomes_diameter(tmp_path):

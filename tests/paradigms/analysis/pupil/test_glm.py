@@ -51,11 +51,13 @@ def test_a_half_blink_is_bridged_and_a_brisk_constriction_is_kept(rate_hz):
     times_s = np.arange(20 * rate_hz) / rate_hz
     true = 1000 - 200 * bump(1, 5)(np.maximum(times_s - 5, 0))
     size = true * (1 - 0.25 * np.exp(-(((times_s - 12) / 0.06) ** 2)))
-    recording = Recording(0, rate_hz, np.c_[size, size, size], size > 0)
-    cleaned = clean(recording, 0.15, 1)
+    cleaned, unfiltered = (
+        clean(Recording(0, rate_hz, np.c_[size, size, size], size > 0), 0.15, 1, speed_filter)
+        for speed_filter in (True, False)
+    )
     assert cleaned.signals[:, 0] == pytest.approx(true, rel=0.005)
     assert cleaned.measured[times_s < 11].all()
-    assert clean(recording, 0.15, 1, speed_filter=False).signals[times_s > 11, 0].min() < 800
+    assert unfiltered.signals[times_s > 11, 0].min() < 800
 
 
 def test_a_baseline_is_an_outlier_only_within_its_run():
