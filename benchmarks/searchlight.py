@@ -4,9 +4,12 @@ python -m benchmarks.searchlight [SPHERES]
 
 Both get the same patterns, spheres and 12 folds, with the paper's 48 training trials. The patterns
 come from synthetic BOLD through the GLM, once as they are and once smoothed in space, since
-correlated voxels make an SVM slower to fit.
+correlated voxels make an SVM slower to fit. Then each runs as a whole process, from the images to
+the maps, with a mask of one voxel and with a large one. The difference gives the time of a sphere.
 """
 
+import os
+import subprocess
 import sys
 import time
 import tracemalloc
@@ -15,6 +18,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import nibabel
 import numpy as np
 import pandas as pd
 from nilearn.decoding import SearchLight
@@ -23,7 +27,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from paradigms.analysis.imaging.fmriprep import find_bold
-from paradigms.analysis.imaging.images import Grid, Mask
+from paradigms.analysis.imaging.images import Grid, Mask, open_image
 from paradigms.analysis.imaging.searchlight import scored_blocks, searchlight
 from paradigms.analysis.imaging.svm import Array
 from paradigms.analysis.reading.dataset import open_dataset
@@ -34,21 +38,32 @@ from paradigms.builtin.sequential.analysis.patterns import Model
 from testbed import planted_study as study
 
 RADIUS = 3
-SHAPE = (14, 12, 12)
+SHAPE, LARGE_SHAPE = (14, 12, 12), (14, 48, 48)
 USUAL_SPHERES = 288
 
 
-def planted() -> tuple[Array, list[Fold]]:
-    """x × y × z × sample, with weak identity and value signals at the two ends, and the folds."""
-    with TemporaryDirectory() as folder:
-        root, visit = Path(folder), study.walk_visit("1", ratings=False, knowledge_test=False)
-        study.write_visit(root, "1", visit)
-        brain, rng = study.Brain(0.1, 0.1), np.random.default_rng(0)
-        study.write_bold(root, "1", study.bold_runs(visit.events, brain, rng, SHAPE))
-        dataset = open_dataset(root)
-        (person,) = prepare(dataset, find_bold(dataset, None, None), Model(), [])
-        patterns, _ = person.patterns(dataset, np.ones(SHAPE, bool))
-    return patterns.T.reshape(*SHAPE, -1), person.folds
+def write_person(root: Path, shape: tuple[int, ...]) -> None:
+    """With weak identity and value signals at the two ends of the image."""
+    visit = study.walk_visit("1", ratings=False, knowledge_test=False)
+    study.write_visit(root, "1", visit)
+    brain, rng = study.Brain(0.1, 0.1), np.random.default_rng(0)
+    study.write_bold(root, "1", study.bold_runs(visit.events, brain, rng, shape))
+
+
+def estimated(root: Path) -> tuple[Array, list[Fold]]:
+    """x × y × z × sample under the default model, and the folds."""
+    dataset = open_dataset(root)
+    (person,) = prepare(dataset, find_bold(dataset, None, None), Model(), [])
+    patterns, _ = person.patterns(dataset, np.ones(person.grid.shape, bool))
+    return patterns.T.reshape(*person.grid.shape, -1), person.folds
+
+
+def whole_spheres(shape: tuple[int, ...], most: int | None = None) -> Mask:
+    """The centres that have all 123 voxels around them, or a random choice of those."""
+    centres = np.zeros(shape, bool)
+    whole = np.argwhere(ndimage.binary_erosion(~centres, iterations=RADIUS))
+    centres[tuple(np.random.default_rng(0).permutation(whole)[:most].T)] = True
+    return centres
 
 
 def nilearns(data: Array, centres: Mask, folds: list[Fold]) -> Array:
@@ -87,6 +102,49 @@ def contest(data: Array, centres: Mask, folds: list[Fold]) -> dict[str, float]:
     }
 
 
+def nilearns_command(root: str, mask: str) -> None:
+    data, folds = estimated(Path(root))
+    nilearns(data, open_image(Path(mask), 3).get_fdata() > 0, folds)
+
+
+def sphere_ms(root: Path, command: list[str], centres: Mask) -> float:
+    """From the difference between two runs of a command that ends with a mask."""
+    took_s, mask = [], root / "mask.nii"
+    env = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    for chosen in (whole_spheres(centres.shape, 1), centres):
+        nibabel.Nifti1Image(chosen.astype(np.uint8), study.AFFINE).to_filename(mask)
+        began_s = _children_cpu_s()
+        subprocess.run([sys.executable, *command, mask], check=True, capture_output=True, env=env)
+        took_s.append(_children_cpu_s() - began_s)
+    return 1000 * (took_s[1] - took_s[0]) / (int(centres.sum()) - 1)
+
+
+def _children_cpu_s() -> float:
+    return os.times().children_user + os.times().children_system
+
+
+def whole_commands(root: Path, spheres: int) -> str:
+    """nilearn gets only a sample of the spheres, since all would take it ten minutes."""
+    write_person(root, LARGE_SHAPE)
+    ours = [
+        "-m",
+        "controller",
+        "analyze",
+        "decode",
+        str(root),
+        "--searchlight",
+        "--jobs=1",
+        "--mask",
+    ]
+    script = "import sys, benchmarks.searchlight as own; own.nilearns_command(*sys.argv[1:])"
+    ours_ms = sphere_ms(root, ours, whole_spheres(LARGE_SHAPE))
+    theirs_ms = sphere_ms(root, ["-c", script, str(root)], whole_spheres(LARGE_SHAPE, 2 * spheres))
+    return (
+        f"Whole commands, ms a sphere: nilearn {theirs_ms:.1f}, pavctl {ours_ms:.2f}, "
+        f"{theirs_ms / ours_ms:.0f} times faster"
+    )
+
+
 def working_memory_mb(side: int) -> float:
     """The peak beyond the patterns themselves, in a cubic mask. The score costs nothing here."""
     voxels = np.ones((side,) * 3, bool)
@@ -100,10 +158,10 @@ def working_memory_mb(side: int) -> float:
 
 
 def main(spheres: int) -> None:
-    data, folds = planted()
-    centres = np.zeros(SHAPE, bool)
-    whole = np.argwhere(ndimage.binary_erosion(~centres, iterations=RADIUS))  # all 123 voxels
-    centres[tuple(whole[:spheres].T)] = True
+    with TemporaryDirectory() as folder:
+        write_person(Path(folder), SHAPE)
+        data, folds = estimated(Path(folder))
+    centres = whole_spheres(SHAPE, spheres)
     began_s = time.process_time()
     mean_accuracies(data[0, 0].T, folds)
     print(f"Compiling, once a process: {time.process_time() - began_s:.1f} s")
@@ -111,6 +169,8 @@ def main(spheres: int) -> None:
     kinds = {"unsmoothed": data, "FWHM 2 voxels": smoothed}
     table = pd.DataFrame({name: contest(one, centres, folds) for name, one in kinds.items()})
     print(f"{centres.sum()} spheres", table.round(2).to_string(), sep="\n")
+    with TemporaryDirectory() as folder:
+        print(whole_commands(Path(folder), spheres))
     for side in (30, 42, 54):
         print(f"Working memory for {side**3:,} voxels: {working_memory_mb(side):.0f} MB")
 

@@ -75,5 +75,6 @@ def estimates(bold: Path, voxels: Mask, weights: Array) -> Array:
     low, high = np.full(total.shape[1], np.inf), np.full(total.shape[1], -np.inf)
     for volumes, values in blocks(bold, voxels):
         low, high = np.minimum(low, values.min(axis=0)), np.maximum(high, values.max(axis=0))
-        total += weights[:, volumes] @ np.nan_to_num(values, posinf=0, neginf=0)
+        with np.errstate(invalid="ignore"):  # a NaN stays in its own voxel
+            total += weights[:, volumes] @ values
     return np.where(np.isfinite(low) & np.isfinite(high) & (high > low), total, np.nan)

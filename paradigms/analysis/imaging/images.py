@@ -2,15 +2,18 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from os import SEEK_END
 from pathlib import Path
 from typing import Any
 
 import nibabel
 import numpy as np
 from nibabel.filebasedimages import ImageFileError
+from nibabel.openers import ImageOpener
 from nibabel.spatialimages import HeaderDataError
+from nibabel.volumeutils import apply_read_scaling
 from nilearn.image import resample_img
 from numpy.typing import NDArray
 from zlib_ng import gzip_ng, zlib_ng
@@ -21,7 +24,7 @@ from paradigms.analysis.reading.dataset import Dataset
 
 Mask = NDArray[np.bool_]
 MAX_REGIONS = 1000
-_BLOCK_VALUES = 5_000_000  # larger blocks are slower, since each needs fresh memory
+_BLOCK_VALUES = 16_000_000
 _DAMAGE: tuple[Any, ...] = (
     OSError, EOFError, ValueError, zlib.error, zlib_ng.error, ImageFileError, HeaderDataError,
 )  # fmt: skip
@@ -72,18 +75,34 @@ def open_image(path: Path, dimensions: int) -> Any:
 
 
 def blocks(path: Path, voxels: Mask) -> Iterator[tuple[slice, NDArray[np.float64]]]:
-    """Some volumes at a time, as time × voxel, since a whole run can take 7 GB."""
+    """Some volumes at a time, as time × voxel, since a whole run can take 7 GB.
+
+    Unpacking takes most of an analysis's time. So one buffer serves every volume, and only the
+    stretch of it that holds the voxels is read.
+    """
     places = np.ravel_multi_index(np.nonzero(voxels), voxels.shape, order="F")  # as in the file
-    with reading(path), ExitStack() as files:
-        image: Any = nibabel.load(path, keep_file_open=True)
-        if path.name.endswith(".nii.gz"):  # unpacking takes most of an analysis's time
-            unpacked = gzip_ng.open(path)  # type: ignore[no-untyped-call]
-            image = type(image).from_stream(files.enter_context(unpacked))
-        step = max(1, _BLOCK_VALUES // voxels.size)
-        for start in range(0, image.shape[3], step):
-            volumes = slice(start, min(start + step, image.shape[3]))
-            values = np.asarray(image.dataobj[..., volumes]).T.reshape(-1, voxels.size)
-            yield volumes, values.take(places, axis=1).astype(float)
+    first = int(places.min(initial=voxels.size))
+    places -= first
+    with reading(path):
+        image: Any = nibabel.load(path)
+        stored, volumes = image.dataobj, image.shape[3]
+        stretch = np.zeros(places.max(initial=-1) + 1, stored.dtype)
+        step = max(1, _BLOCK_VALUES // max(len(places), 1))
+        opener: Any = gzip_ng.open if stored.file_like.endswith(".gz") else ImageOpener
+        with opener(stored.file_like) as file:
+            for start in range(0, volumes, step):
+                values = np.empty((min(step, volumes - start), len(places)))
+                for volume, row in enumerate(values, start):
+                    file.seek(stored.offset + (volume * voxels.size + first) * stretch.itemsize)
+                    file.readinto(stretch.view(np.uint8))
+                    row[:] = stretch.take(places)
+                yield (
+                    slice(start, start + len(values)),
+                    apply_read_scaling(values, stored.slope, stored.inter),
+                )
+            # Going to the end also has a packed file's checksum checked.
+            if file.seek(0, SEEK_END) < stored.offset + volumes * voxels.size * stretch.itemsize:
+                raise EOFError("it is cut short")
 
 
 def header_tr_s(image: Any) -> float | None:
@@ -122,11 +141,12 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
             raise BadInput(
                 f"{path} has no voxel inside the images.", "Is it empty, or in another space?"
             )
+        values = np.ascontiguousarray(values, np.float32)  # as resampling leaves the labels
         for label in labels:
             name = f"{stem}-{label:.0f}" if len(labels) > 1 else stem
             if name in regions:
                 raise BadInput(f"Two masks are called {name}.", "Give each once, or rename one.")
-            regions[name] = np.isclose(values, label)
+            regions[name] = values == np.float32(label)
     return regions
 
 

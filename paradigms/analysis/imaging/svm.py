@@ -30,13 +30,42 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
+def accuracy(
+    gram: Array,
+    order: Indices,
+    train: Indices,
+    test: Indices,
+    labels: Indices,
+    weights: Array,
+    cost: float,
+) -> float:
+    """The summed `weights` of the test samples that get their own label.
+
+    Sample k has `labels[k]`, and the pattern `order[k]`. The rest is as for `decisions`.
+    """
+    values = decisions(gram, _at(order, train), _at(labels, train), _at(order, test), cost)
+    total = 0.0
+    for i in range(len(test)):
+        total += weights[i] * ((values[i] > 0) == labels[test[i]])
+    return total
+
+
+@_compiled
+def _at(values: Indices, places: Indices) -> Indices:
+    # Plain loops, here and below: array expressions take several times as long to compile.
+    chosen = np.empty(len(places), np.intp)
+    for i in range(len(places)):
+        chosen[i] = values[places[i]]
+    return chosen
+
+
+@_compiled
 def decisions(gram: Array, train: Indices, labels: Indices, test: Indices, cost: float) -> Array:
     """Train on some samples, and give the decision values of others: above 0 for label 1.
 
     `gram` holds the dot products of all samples. `labels` are the training samples', 0 or 1, and
     both must occur. `cost` is the SVM's C.
     """
-    # Plain loops, here and below: array expressions take several times as long to compile.
     size = len(train)
     if size > _PLACE:
         raise ValueError("This solver is for small training sets.")

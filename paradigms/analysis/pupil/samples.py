@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from gzip import BadGzipFile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from labfiles.layout import parse_tsv
 from paradigms.analysis.workers import Workers
 
 Array = NDArray[np.float64]
+_DAMAGE: tuple[Any, ...] = (ValueError, EOFError, zlib_ng.error, BadGzipFile)
 _BLOCK_BYTES = 2**21
 _THREADS = 2  # pandas parses without holding Python's lock
 
@@ -33,7 +35,7 @@ def read_samples(path: Path, columns: list[str], wanted: list[str]) -> Array:
                     full, values = values[:, :count], np.empty((len(wanted), 2 * end))
                     values[:, :count] = full
                 values[:, count:end], count = rows.T, end
-    except (ValueError, EOFError, zlib_ng.error, BadGzipFile) as error:
+    except _DAMAGE as error:
         raise BadInput(
             f"{path} cannot be read: {str(error).strip()}.",
             "It must be gzipped, with tabs between numbers and no header. Export it again.",

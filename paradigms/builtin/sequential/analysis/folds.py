@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paradigms.analysis.imaging.svm import Indices, decisions
+from paradigms.analysis.imaging.svm import Indices, accuracy
 
 Array = NDArray[np.float64]
 CHANCE = 0.5
@@ -85,11 +85,8 @@ def fold_accuracy(
 
     With `order`, sample k has the pattern `order[k]`.
     """
-    train, test = (
-        (fold.train, fold.test) if order is None else (order[fold.train], order[fold.test])
-    )
-    predicted = decisions(gram, train, fold.labels[fold.train], test, cost) > 0
-    return round(float(fold.weights @ (predicted == fold.labels[fold.test])), 12)
+    order = np.arange(len(gram)) if order is None else order
+    return round(accuracy(gram, order, fold.train, fold.test, fold.labels, fold.weights, cost), 12)
 
 
 def accuracies(patterns: Array, folds: list[Fold], components: int = 0) -> list[float]:
@@ -107,7 +104,7 @@ def shuffled_accuracies(
     else:
         grams = [np.asarray(patterns @ patterns.T, np.float64)] * len(folds)
     pairs = list(zip(grams, folds, strict=True))
-    return np.array([[fold_accuracy(*pair, order=order) for pair in pairs] for order in orders])
+    return np.array([[fold_accuracy(*pair, 1.0, order) for pair in pairs] for order in orders])
 
 
 def by_decoder(per_fold: Array) -> Array:

@@ -6,13 +6,19 @@ from labfiles.errors import BadInput
 from paradigms.analysis.imaging import images
 
 
-@pytest.mark.parametrize("name", ["bold.nii", "bold.nii.gz"])
+@pytest.mark.parametrize("name", ["bold.nii", "bold.nii.gz", "bold.nii.bz2"])
 @pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
-def test_blocks_hold_the_masks_voxels_as_nibabel_reads_them(tmp_path, monkeypatch, name, kind):
-    monkeypatch.setattr(images, "_BLOCK_VALUES", 200)
+@pytest.mark.parametrize("stored", ["<i2", ">i2", "<f4", ">f8"])
+@pytest.mark.parametrize("share", [0, 0.1, 1])
+def test_blocks_hold_the_masks_voxels_as_nibabel_reads_them(
+    tmp_path, monkeypatch, name, kind, stored, share
+):
+    monkeypatch.setattr(images, "_BLOCK_VALUES", 20)
     rng = np.random.default_rng(0)
-    kind(rng.normal(size=(3, 4, 5, 7)), np.eye(4), dtype=np.int16).to_filename(tmp_path / name)
-    voxels = rng.random((3, 4, 5)) < 0.5
+    header = kind.header_class(endianness=stored[0])
+    image = kind(rng.normal(size=(3, 4, 5, 7)), np.eye(4), header, dtype=stored[1:])
+    image.to_filename(tmp_path / name)
+    voxels = rng.random((3, 4, 5)) < share
     read = np.vstack([values for _, values in images.blocks(tmp_path / name, voxels)])
     np.testing.assert_allclose(read, nibabel.load(tmp_path / name).get_fdata()[voxels].T)
 
@@ -23,3 +29,19 @@ def test_an_image_that_is_damaged_after_its_header_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:100_000] + b"\xff" * 1000)
     with pytest.raises(BadInput, match="cannot be read"):
         list(images.blocks(path, np.ones((30, 30, 30), bool)))
+
+
+def one_bit_flipped(content):
+    return content[:-500] + bytes([content[-500] ^ 1]) + content[-499:]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [("bold.nii", lambda content: content[:-1]), ("bold.nii.gz", one_bit_flipped)],
+)
+def test_damage_is_found_even_beyond_the_masks_last_voxel(tmp_path, name, damage):
+    values = np.random.default_rng(0).integers(256, size=(30, 30, 30, 20), dtype=np.uint8)
+    nibabel.Nifti1Image(values, np.eye(4)).to_filename(path := tmp_path / name)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(BadInput, match="cannot be read"):
+        list(images.blocks(path, np.indices((30, 30, 30)).sum(axis=0) < 3))
