@@ -74,11 +74,12 @@ def read_json(path: Path) -> dict[str, Any]:
 def sidecar(path: Path, root: Path) -> dict[str, Any]:
     """The file's metadata by BIDS inheritance: what is nearer and more specific wins."""
     folders = [folder for folder in reversed(path.parents) if folder.is_relative_to(root)]
-    own = entities(path).items()
+    own, kind = entities(path).items(), suffix(path)
     merged: dict[str, Any] = {}
     for folder in folders or [path.parent]:
-        for found in sorted(folder.glob("*.json"), key=lambda name: len(entities(name))):
-            if suffix(found) == suffix(path) and entities(found).items() <= own:
+        alike = [found for found in folder.glob("*.json") if suffix(found) == kind]
+        for found in sorted(alike, key=lambda name: len(entities(name))):
+            if entities(found).items() <= own:
                 merged |= read_json(found)
     return merged
 

@@ -14,6 +14,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count, islice
 from pathlib import Path
 
@@ -117,6 +118,7 @@ class Row:
         return BadInput(f"{self._sheet.name}, row {self.row_number}, column {column}: {problem}")
 
 
+@lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
     """A heading without its case, spacing and brackets. Signs stay, as in `cs+` and `cs-`."""
     plain = _DASHES.sub("-", unicodedata.normalize("NFKC", heading).casefold())

@@ -1,14 +1,16 @@
 """Rebuilds a BIDS dataset from its journals."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
 from controller.bus.messages.lifecycle import Header
 from controller.export.aliases import Aliases
+from controller.export.by_person import for_each_visit
 from controller.export.images.placement import clear_rivals, place
 from controller.export.names import Names
 from controller.export.old_results import clean_old_results
@@ -40,6 +42,10 @@ class ExportResult:
     unpaired: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     paired: int = 0  # runs that have their image's name
+
+    def add(self, other: "ExportResult") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
 
     @property
     def problems(self) -> list[str]:
@@ -80,21 +86,9 @@ def rebuild(
     (out / BOOKKEEPING).mkdir(exist_ok=True)
     with dataset_lock(out):
         outcome.unwritten += clean_exported_pictures(out) + clean_old_results(out)
-    for visit in map(VisitFolder, progress([visit.path for visit in wanted])):
-        try:
-            check_labels(visit.subject, visit.session)
-            # Of two exports of one visit, the later must also read the journals later.
-            with _lock(out, visit.name):
-                _export_and_stamp(out, visit, outcome)
-        except BadInput as error:
-            outcome.unreadable.append(f"{visit.name} was not exported. {error}")
-        except OSError as error:
-            outcome.unwritten.append(
-                f"{visit.name} was not exported. {error.filename}: {error.strerror}. "
-                f"{write_remedy(error)} Then run `pavctl export` again."
-            )
-        except NONSENSE as error:
-            outcome.unreadable.append(f"{visit.name} was not exported. {explain_nonsense(error)}")
+    with closing(for_each_visit(partial(_export_one, out), wanted)) as results:
+        for _, result in zip(progress([visit.path for visit in wanted]), results, strict=True):
+            outcome.add(result)
     outcome.unreadable += _mixed_sessions(out, {visit.subject for visit in wanted})
     with dataset_lock(out):
         export_shared(out, outcome)
@@ -102,17 +96,35 @@ def rebuild(
     return outcome
 
 
+def _export_one(out: Path, visit: VisitFolder) -> ExportResult:
+    outcome = ExportResult()
+    try:
+        check_labels(visit.subject, visit.session)
+        # Of two exports of one visit, the later must also read the journals later.
+        with _lock(out, visit.name):
+            _export_and_stamp(out, visit, outcome)
+    except BadInput as error:
+        outcome.unreadable.append(f"{visit.name} was not exported. {error}")
+    except OSError as error:
+        outcome.unwritten.append(
+            f"{visit.name} was not exported. {error.filename}: {error.strerror}. "
+            f"{write_remedy(error)} Then run `pavctl export` again."
+        )
+    except NONSENSE as error:
+        outcome.unreadable.append(f"{visit.name} was not exported. {explain_nonsense(error)}")
+    return outcome
+
+
 def _export_and_stamp(out: Path, visit: VisitFolder, outcome: ExportResult) -> None:
     check_nothing_lost(out, visit)
     stamp = Stamp.take(out, visit)
-    unreadable, unwritten = len(outcome.unreadable), len(outcome.unwritten)
-    files, source = len(outcome.files), Source.open(visit.path)
+    source = Source.open(visit.path)
     _export_subject(out, export_of(out, source, _kept_aliases(out, source)), outcome)
-    if len(outcome.unwritten) == unwritten:
-        stamp.damage = outcome.unreadable[unreadable:]
+    if not outcome.unwritten:
+        stamp.damage = outcome.unreadable
         if source.attempts:
             stamp.note_begun(visit)
-        stamp.note_exported(out, outcome.files[files:])
+        stamp.note_exported(out, outcome.files)
         stamp.save(out, visit)
 
 

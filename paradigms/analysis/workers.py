@@ -65,7 +65,7 @@ def open_workers(jobs: int = 1, cluster: str | None = None) -> Iterator[Workers]
         except BrokenExecutor:
             raise Refused(
                 "One of the processes died, perhaps for lack of memory.",
-                "Run the command again with fewer --jobs.",
+                "Run the command again with more memory free, or with fewer --jobs if it has them.",
             ) from None
         finally:
             pool.shutdown(kill_workers=True)

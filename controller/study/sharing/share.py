@@ -3,9 +3,12 @@
 import os
 import shutil
 from collections.abc import Collection, Mapping
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from controller.export.by_person import for_each_visit
 from controller.export.dataset import visit_headers
 from controller.journal.folders import VisitFolder, list_visits
 from controller.study.exclude import speaks_of_withdrawal
@@ -13,7 +16,7 @@ from controller.study.sharing import toplevel
 from controller.study.sharing.draft import Draft
 from controller.study.sharing.lab_files import copy_lab_files
 from controller.study.sharing.protocols import Protocols
-from controller.study.sharing.visits import copy_visit
+from controller.study.sharing.visits import build_visit, copy_visit
 from controller.study.visits import Progress
 from labfiles import layout
 from labfiles.errors import BadInput
@@ -85,12 +88,13 @@ def _fill(
     progress: Progress,
 ) -> None:
     protocols, paths, headers = Protocols(draft), dict[str, str](), {}
-    for visit in progress(visits):
-        source = copy_visit(root, visit, draft, paths)
-        protocols.add(source)
-        draft.free_text.add("sessions", visit.session)
-        if source.headers and source.header.task:
-            headers[visit.name] = source.headers[0]
+    with closing(for_each_visit(partial(build_visit, root), visits)) as results:
+        for visit, built in zip(progress(visits), results, strict=True):
+            copy_visit(visit, built, draft, paths)
+            for protocol in built.protocols:
+                protocols.add(visit.name, protocol)
+            if built.header:
+                headers[visit.name] = built.header
     protocols.write()
     # Images may have stayed under a mistyped ID, and that person may have withdrawn.
     people = {visit.subject for visit in visits}

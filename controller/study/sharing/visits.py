@@ -1,9 +1,11 @@
 """The files of one visit that a shared copy takes, built afresh from its journals."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from controller.bus.messages.lifecycle import Header
 from controller.export.preview import preview
 from controller.export.source import Source
 from controller.export.tsv import Files, to_json
@@ -11,6 +13,7 @@ from controller.export.visit_export import NONSENSE, explain_nonsense
 from controller.journal.folders import VisitFolder
 from controller.rig.lock import visit_lock
 from controller.study.sharing.draft import Draft
+from controller.study.sharing.protocols import Protocol, protocol_of
 from controller.study.visits import changed_exports
 from labfiles.errors import BadInput, Refused
 from labfiles.layout import MEDIA
@@ -31,20 +34,41 @@ _EMPTIED: dict[str, object] = {"started": "", "serious": [], "payment": None, "s
 _WORDED = ("TaskName", "TaskDescription", "Instructions", "Phase", "StimulusPresentation")
 
 
-def copy_visit(root: Path, visit: VisitFolder, draft: Draft, paths: dict[str, str]) -> Source:
+@dataclass(frozen=True)
+class BuiltVisit:
+    files: Files  # those that the copy takes as they are
+    summary: bytes | None  # the lab's own
+    protocols: list[Protocol]
+    header: Header | None  # the first, if the visit has a task
+
+
+def build_visit(root: Path, visit: VisitFolder) -> BuiltVisit:
+    source, built = _undamaged(root, visit)
+    files = {
+        name: content
+        for name, content in built.items()
+        if _is_measured(name) or name.startswith(f"{MEDIA}/")
+    }
+    return BuiltVisit(
+        files,
+        built.get(visit.summary),
+        [protocol_of(source, header, files) for header in source.working_launches],
+        source.headers[0] if source.headers and source.header.task else None,
+    )
+
+
+def copy_visit(visit: VisitFolder, built: BuiltVisit, draft: Draft, paths: dict[str, str]) -> None:
     """`paths` has the stand-in for each local path in the protocols so far."""
-    source, files = _undamaged(root, visit)
-    for name, content in files.items():
-        if _is_measured(name) or name.startswith(f"{MEDIA}/"):
-            draft.write(name, content)
-            if name.endswith(".tsv"):
-                draft.free_text.add_table(content)
-            elif name.endswith(".json"):
-                _list_sidecar(json.loads(content), draft)
-    if visit.summary in files:
-        summary = _public_summary(json.loads(files[visit.summary]), draft, paths)
+    draft.free_text.add("sessions", visit.session)
+    for name, content in built.files.items():
+        draft.write(name, content)
+        if name.endswith(".tsv"):
+            draft.free_text.add_table(content)
+        elif name.endswith(".json"):
+            _list_sidecar(json.loads(content), draft)
+    if built.summary:
+        summary = _public_summary(json.loads(built.summary), draft, paths)
         draft.write(visit.summary, to_json(summary))
-    return source
 
 
 def _undamaged(root: Path, visit: VisitFolder) -> tuple[Source, Files]:
