@@ -71,6 +71,7 @@ class RunningRig:
         self._answers: dict[int | str, Event | None] = {}
         self._dose_prefix = ""
         self._new_journal = False
+        self._journal_vanished: str | None = None
         self._journal_lost_at: list[float] = []
         self.supervisor.listeners.append(self._hear)
         self._stopper = Stopper(self.supervisor, launch, self._lock, lambda: self.gate)
@@ -297,6 +298,7 @@ class RunningRig:
             raise Refused(cause, "Close the visit, then open it again.")
 
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
+        launch = replace(launch, journal_vanished=self._journal_vanished)
         problems = self.supervisor.start(names, launch)
         if PUMPS in names:
             self._stopper.connect()
@@ -321,7 +323,7 @@ class RunningRig:
             raise Refused(answer.refusal)
 
     def _disk(self, disk: DiskTrouble) -> None:
-        self.disk_trouble = disk.problem
+        self.disk_trouble, self._journal_vanished = disk.problem, disk.vanished
         if disk.problem:
             self.alert("error", disk.problem)
             self._stopper.stop_soon("the disk is full, or the journal cannot be kept")
@@ -355,7 +357,7 @@ class RunningRig:
             self.alert("error", str(refusal))
         else:
             self.disk_trouble = None  # the new journal reports it again if it lasts
-            self.supervisor.start([JOURNAL], self.launch)
+            self._start([JOURNAL], self.launch)
         self._new_journal = False
         self.supervisor.changed.notify()
 

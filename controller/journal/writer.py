@@ -43,6 +43,7 @@ class JournalWriter(Worker):
         open_file: Callable[[], JournalFile],
         header: Header,
         refuge: Path | None = None,
+        vanished: str | None = None,
     ) -> None:
         super().__init__(node)
         self._open_file, self._header = open_file, header
@@ -52,7 +53,7 @@ class JournalWriter(Worker):
         self._unwritten = bytearray(checksummed(node.stamp(header)))
         self._essentials = bytearray(self._unwritten)  # copied once the journal has synced them
         self._refuge = refuge
-        self._vanished: str | None = None  # what the operator is told about that
+        self._vanished = vanished  # what the operator is told about that
         self._promised: list[Event] = []
         self._sync_at = 0.0
         self._trouble: str | None = None
@@ -170,4 +171,4 @@ class JournalWriter(Worker):
     def _report(self, trouble: str | None) -> None:
         if trouble != self._trouble:
             self._trouble = trouble
-            self.node.send(SESSION, DiskTrouble(trouble))
+            self.node.send(SESSION, DiskTrouble(trouble, self._vanished))

@@ -89,6 +89,7 @@ class Launch:
     other_visits_stimuli: Mapping[str, int] = field(default_factory=dict)
     by_keyboard: bool = False  # keys typed in the window answer, and no simulated participant
     started_t: float | None = None  # the clock's time at `started`, once there is a clock
+    journal_vanished: str | None = None  # so that a new journal process confirms no dose either
 
     @property
     def workers(self) -> list[str]:

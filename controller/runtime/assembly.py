@@ -77,8 +77,9 @@ def _journal(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
     launched = launch.started[:19].replace(":", "")
     refuge = launch.state_folder / "rescued" / launched / VisitFolder(launch.folder).name
     return JournalWriter(
-        node, lambda: backend.open_journal(next_journal(launch.folder)), header, refuge
-    )
+        node, lambda: backend.open_journal(next_journal(launch.folder)), header, refuge,
+        launch.journal_vanished,
+    )  # fmt: skip
 
 
 def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:

@@ -37,6 +37,7 @@ class OnDisk(Message, tag="stored"):
 
 class DiskTrouble(Message, tag="disk_trouble"):
     problem: str | None  # None once the journal has caught up again
+    vanished: str | None = None  # what was said when the journal vanished, if it ever did
 
 
 class Header(Event, tag="journal.header"):

@@ -45,7 +45,7 @@ def despite_accidents(lab: Lab, flows: list[Flow]) -> Iterator[str]:
         if entry.what == "second-rig-admitted":
             yield f"two rigs in one visit: at {entry.t:.3f}"
         elif entry.what == "folder-removed":
-            until = lab.log.next_at(entry.t, "launch", "journal-gone")
+            until = lab.log.next_at(entry.t, "launch")
             yield from (
                 f"after its folder was removed: {f}" for f in later if f.stroke.start < until
             )

@@ -121,6 +121,25 @@ def test_a_folder_that_is_put_back_is_locked_again(room, accident):
 
 
 @posix
+@pytest.mark.parametrize("retried", [False, True])
+def test_a_new_journal_process_does_not_lift_the_bar_after_a_folder_vanished(room, retried):
+    begin(room)
+    shutil.rmtree(room.folder)
+    room.opened.note("The journal looks for its file when it next writes.")
+    sleep(room.clock, 1)
+    told = room.opened.disk_trouble
+    room.opened.retry(JOURNAL) if retried else room.host.kill(JOURNAL)
+    sleep(room.clock, 5)
+    assert room.opened.supervisor.working(JOURNAL)
+    assert told and room.opened.disk_trouble == told
+    room.opened.note("Events are still kept.")
+    room.close()
+    assert b"Events are still kept." in journals(room.folder)[-1].read_bytes()
+    room.open(do="resume")
+    assert room.opened.disk_trouble is None
+
+
+@posix
 def test_no_new_journal_starts_in_a_folder_that_another_rig_has_taken(room):
     room.open()
     shutil.rmtree(room.folder)
