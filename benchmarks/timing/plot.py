@@ -25,7 +25,7 @@ def plot(results: Mapping[str, Errors], path: Path) -> None:
             drift.plot(minutes, errors_ms, ".", color=colour, markersize=1.5)
             drift.annotate(f" {name}", (minutes[-1], errors_ms[-20:].mean()), color=colour)
     spreads[0].set_ylabel("Share with a smaller error")
-    spreads[0].legend(frameon=False, loc="center")
+    spreads[0].legend(frameon=False, loc="upper left")
     drift.set(
         title="Onsets, scanner off by 100 ppm", xlabel="Minutes", ylabel="Against the volumes (ms)"
     )
