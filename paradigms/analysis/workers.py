@@ -1,15 +1,20 @@
 """Where an analysis's tasks run: in this process, in several, or on a Dask cluster."""
 
 import logging
+import os
 import re
+import signal
+import threading
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from queue import Empty
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
@@ -30,6 +35,8 @@ class Workers:
     """Runs the tasks. Without one, each is run in this process."""
     slots: Callable[[], int] = lambda: 1
     """How many tasks can run at once. A cluster may grow or shrink meanwhile."""
+    cancels: bool = True
+    """Whether tasks are withdrawn once nobody waits for their results."""
 
     def results(self, tasks: Iterable[Callable[[], T]], most_ahead: int = 1000) -> Iterator[T]:
         """Each task's result, in order. Only a few tasks exist at a time, to bound the memory."""
@@ -45,7 +52,7 @@ class Workers:
             while pending:
                 yield pending.popleft().result()
         finally:
-            for future in pending:
+            for future in pending if self.cancels else ():
                 future.cancel()
 
 
@@ -59,16 +66,53 @@ def open_workers(jobs: int = 1, cluster: str | None = None) -> Iterator[Workers]
         yield Workers()
     else:
         # Unlike the standard library's pool, this one does not run the caller's script again.
-        pool = ProcessPoolExecutor(count := effective_n_jobs(jobs), env=_ONE_THREAD)
+        pool = ProcessPoolExecutor(
+            count := effective_n_jobs(jobs),
+            env=_ONE_THREAD,
+            initializer=_follow,
+            initargs=(os.getpid(),),
+        )
         try:
-            yield Workers(pool, lambda: count)
+            with _deaf_to_ctrl_c():  # which the processes inherit, so it holds while they start
+                pool.submit(int)
+            # With a cancelled task, this pool fails to kill its processes, and waits for ever.
+            yield Workers(pool, lambda: count, cancels=False)
         except BrokenExecutor:
             raise Refused(
                 "One of the processes died, perhaps for lack of memory.",
                 "Run the command again with more memory free, or with fewer --jobs if it has them.",
             ) from None
         finally:
+            with suppress(Empty):  # or it would look up tasks that it has just dropped
+                while True:
+                    pool._work_ids.get_nowait()
             pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    usual = signal.getsignal(signal.SIGINT)
+    if usual is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # on Windows an orphan keeps its parent's number
+        threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager
