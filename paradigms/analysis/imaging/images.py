@@ -127,6 +127,8 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
             raise BadInput(
                 f"{path} holds fractions or intensities.", "Threshold it to make a mask."
             )
+        # Each label's place stands in for it, since resampling rounds labels of eight digits.
+        values = np.where(values != 0, labels.searchsorted(values) + 1.0, 0)
         if not grid.matches(Grid.of(image)):
             notes.append(f"{stem} was resampled to the images' grid; both must be in one space.")
             values = resample_img(
@@ -141,12 +143,12 @@ def read_regions(paths: Sequence[Path], grid: Grid, notes: list[str]) -> dict[st
             raise BadInput(
                 f"{path} has no voxel inside the images.", "Is it empty, or in another space?"
             )
-        values = np.ascontiguousarray(values, np.float32)  # as resampling leaves the labels
-        for label in labels:
+        values = np.ascontiguousarray(values, np.float32)
+        for place, label in enumerate(labels, 1):
             name = f"{stem}-{label:.0f}" if len(labels) > 1 else stem
             if name in regions:
                 raise BadInput(f"Two masks are called {name}.", "Give each once, or rename one.")
-            regions[name] = values == np.float32(label)
+            regions[name] = values == place
     return regions
 
 

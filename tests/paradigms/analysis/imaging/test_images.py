@@ -45,3 +45,16 @@ def test_damage_is_found_even_beyond_the_masks_last_voxel(tmp_path, name, damage
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(BadInput, match="cannot be read"):
         list(images.blocks(path, np.indices((30, 30, 30)).sum(axis=0) < 3))
+
+
+@pytest.mark.parametrize("shift_mm", [0, 0.2])
+def test_an_atlas_keeps_apart_long_labels_that_are_neighbours(tmp_path, shift_mm):
+    labels = [-3, 5, 266441657, 266441658]
+    values = np.random.default_rng(0).choice([0, *labels], (6, 6, 6)).astype(np.int32)
+    values, affine = np.pad(values, 1), np.eye(4)
+    grid = images.Grid.of(nibabel.Nifti1Image(values, np.eye(4)))
+    affine[:3, 3] = shift_mm
+    nibabel.Nifti1Image(values, affine).to_filename(path := tmp_path / "atlas.nii")
+    regions = images.read_regions([path], grid, notes := [])
+    np.testing.assert_equal(regions, {f"atlas-{label}": values == label for label in labels})
+    assert len(notes) == bool(shift_mm)
