@@ -223,7 +223,8 @@ class History:
         return [attempt for attempt in self.attempts if attempt.start.phase == phase]
 
     def next_attempt(self, phase: int) -> int:
-        return 1 + sum(attempt.got_under_way for attempt in self.attempts_at(phase))
+        earlier = self.attempts_at(phase)
+        return max((one.start.attempt + one.got_under_way for one in earlier), default=1)
 
     def lived(self, phase: int) -> set[int]:
         """The trials that the participant went through, also in attempts that were set aside."""
@@ -325,7 +326,8 @@ class History:
             self._place(header)
 
     def _start(self, start: PhaseStart) -> None:
-        start.attempt = self.next_attempt(start.phase)
+        # Older journals store no number. A stored one holds even if earlier attempts are lost.
+        start.attempt = max(start.attempt, self.next_attempt(start.phase))
         self.current, self._replacing = Attempt(start), True
         self.attempts.append(self.current)
         self.settled.update(range(start.phase))  # in case a line of the journal is damaged

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from controller.bus.messages.doses import Intent
-from controller.bus.messages.visit import PhaseStart
+from controller.bus.messages.visit import Began, PhaseStart
 from controller.journal.checksums import checksummed
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
@@ -136,3 +137,16 @@ def test_a_late_intent_leaves_its_dose_in_the_attempt_that_queued_it(sample):
     for event in [*events[: events.index(intent)], start, start, intent]:
         history.add(event)
     assert [len(attempt.doses) for attempt in history.attempts[-3:]] == [1, 0, 0]
+
+
+@pytest.mark.parametrize(("stored", "numbers"), [([2, 3], [2, 3]), ([1, 1], [1, 2])])
+def test_attempts_keep_their_numbers_if_an_earlier_one_is_lost(sample, stored, numbers):
+    _, events, _ = sample
+    start = next(event for event in events if isinstance(event, PhaseStart))
+    history = History()
+    history.add(events[0])
+    for number in stored:  # an older journal gives each the default, 1
+        history.add(replace(start, attempt=number))
+        history.add(Began())
+    assert [attempt.start.attempt for attempt in history.attempts] == numbers
+    assert history.next_attempt(start.phase) == numbers[-1] + 1
