@@ -135,7 +135,8 @@ def _check_journal(room: Room, case: Case, killed_at: float) -> Iterator[str]:
 
 def _check_resume(room: Room, case: Case) -> Iterator[str]:
     before = {path: path.read_bytes() for path in journals(room.folder)}
-    export(room.out)
+    if before:  # a visit in which nothing happened is deleted
+        export(room.out)
     began = any(event["kind"] == "phase.began" for event in room.events())
     if began and not any(room.out.glob("sub-01/func/*_events.tsv")):
         yield "the export has no events table"
