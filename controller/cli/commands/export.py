@@ -47,7 +47,7 @@ def export(
             }
         )
     elif outcome.files:
-        out.print(f"Exported {len(outcome.files)} files to {folder}.")
+        out.print(f"Exported {len(outcome.files)} files to {folder.absolute()}.")
         if outcome.paired:
             out.print(f"Runs paired with their images: {outcome.paired}.")
         for note in outcome.notes:
