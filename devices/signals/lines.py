@@ -14,6 +14,7 @@ _LONGEST_LINE = 16_384
 _FULL_READ = 4095  # a read this long may have left more behind
 _PACE_LINES = 64  # the usual pace is judged over so many, and from a quarter of them
 _OVERDUE_S = 0.1
+_STEADY_LINES = 16  # in a row make another count of numbers the usual one
 
 
 def parse_line(line: bytes) -> list[float]:
@@ -35,6 +36,7 @@ class NumberLines:
         self._clock, self._port = clock, port
         self._rest, self._joined = b"", False  # the port may have been opened in mid-line
         self._channels = 0
+        self._counts: deque[int] = deque(maxlen=_STEADY_LINES)  # of numbers in the latest lines
         self._stamps: deque[float] = deque(maxlen=_PACE_LINES)
         self._period_s = 0.0  # until it is known
         self._catching_up = False
@@ -64,10 +66,17 @@ class NumberLines:
         return [line for line in lines if line]
 
     def _values(self, line: bytes) -> list[float]:
-        """A line with another count of numbers than the last has lost or gained a separator."""
-        values = parse_line(line)
-        expected, self._channels = self._channels, len(values) or self._channels
-        return values if expected in (0, len(values)) else []
+        """A line with another count of numbers than usual has lost or gained a separator.
+
+        The line after it is lost too, since it may be the rest of the same one.
+        """
+        if not (values := parse_line(line)):
+            return []
+        before = self._counts[-1] if self._counts else len(values)
+        self._counts.append(count := len(values))
+        if count != self._channels and set(self._counts) == {count}:
+            self._channels = count
+        return values if before == count == self._channels else []
 
     def _stamp(self, count: int) -> list[float]:
         now, earlier, period_s = self._clock.now(), self._stamps, self._period_s

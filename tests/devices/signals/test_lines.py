@@ -45,6 +45,11 @@ def test_a_line_that_lost_a_separator_is_lost(wire):
     assert [row for _, row in rows] == [[5, 6], [], [], [], [5, 6]]
 
 
+def test_another_count_of_numbers_is_trusted_only_once_it_is_steady(wire):
+    rows = wire(b"\n5,6\n" + b"56\n" * 16)
+    assert [row for _, row in rows] == [[5, 6], *[[]] * 15, [56]]
+
+
 def test_lines_that_were_held_up_are_as_old_as_they_are(clock, wire):
     for _ in range(100):
         sleep(clock, 0.01)
