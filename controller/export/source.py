@@ -44,12 +44,12 @@ class Source(History):
         source.folder = folder
         return source
 
-    def add(self, event: Event) -> None:
+    def _add(self, event: Event) -> None:
         if isinstance(event, Header) and not (event.continues and self.launches):
             self._last_seq.clear()
         self.lost_events += max(event.seq - self._last_seq.get(event.source, 0) - 1, 0)
         self._last_seq[event.source] = event.seq
-        super().add(event)
+        super()._add(event)
         if not self.launches:
             return
         self._last_heard[id(self.launches[-1])] = event.t

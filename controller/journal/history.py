@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeVar
 
 from msgspec.structs import replace
 
-from controller.bus.messages.base import Event
+from controller.bus.messages.base import SESSION, Event
 from controller.bus.messages.doses import Alarm
 from controller.bus.messages.eye import (
     Calibrated,
@@ -240,6 +240,24 @@ class History:
         return self.attempts_at(event.phase)[event.arming - 1 : event.arming]
 
     def add(self, event: Event) -> None:
+        if self.current or not self._belongs_to_ended_attempt(event):
+            return self._add(event)
+        self.current = self.attempts[-1]
+        self._add(event)
+        self.current = None
+
+    def _belongs_to_ended_attempt(self, event: Event) -> bool:
+        """Whether it waited for a new journal, and meanwhile the controller ended its attempt."""
+        end = self.attempts[-1].end if self.attempts else None
+        if not end or end.source != SESSION or event.source == SESSION:
+            return False
+        return (
+            self.attempts[-1].start.t <= event.t < end.t
+            and self.place_of(end).launches == len(self.launches)
+            and not isinstance(event, Header | PhaseEnd)
+        )
+
+    def _add(self, event: Event) -> None:
         if isinstance(event, PhaseEnd | RunOver | Alarm | Overruled | LevelConfirmed):
             self._place(event)
         match event:

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from controller.bus.messages.base import SESSION
 from controller.bus.messages.doses import Intent
-from controller.bus.messages.visit import Began, PhaseStart
+from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
 from controller.journal.checksums import checksummed
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
@@ -150,3 +151,23 @@ def test_attempts_keep_their_numbers_if_an_earlier_one_is_lost(sample, stored, n
         history.add(Began())
     assert [attempt.start.attempt for attempt in history.attempts] == numbers
     assert history.next_attempt(start.phase) == numbers[-1] + 1
+
+
+def test_events_that_waited_for_a_new_journal_stay_in_their_attempt(sample):
+    _, events, _ = sample
+    start = next(event for event in events if isinstance(event, PhaseStart) and event.is_run)
+    after = events[events.index(start) :]
+    end = next(event for event in after if isinstance(event, PhaseEnd))
+    own, ended = after[: after.index(end)], PhaseEnd(start.phase, "No journal.")
+    ended.t, ended.source = end.t + 3, SESSION
+
+    def attempt_with_end_after(count):
+        history = History()
+        for event in [events[0], *own[:count], ended, *own[count:]]:
+            history.add(event)
+        assert history.current is None
+        return history.attempts[-1]
+
+    early, usual = attempt_with_end_after(len(own) // 2), attempt_with_end_after(len(own))
+    assert usual.flips and (early.flips, early.pulses) == (usual.flips, usual.pulses)
+    assert (early.trial, early.end) == (usual.trial, ended)
