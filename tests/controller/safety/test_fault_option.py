@@ -24,7 +24,7 @@ EFFECTS = {
     "pulse-missed": (0, "completed", "No pulse came for volume 13"),
     "pulse-doubled": (0, "completed", "done"),
     "scanner-stops": (1, "dropped", "pulses stopped"),
-    "tracker-lost": (0, "completed", "without eye data"),
+    "tracker-lost": (0, "completed", "no eye data until it is retried"),
     "engine-freeze": (1, None, "hung"),
     "disk-full": (1, None, "disk space"),
     "crash": (1, None, "crashed"),

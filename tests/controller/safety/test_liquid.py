@@ -92,7 +92,7 @@ def test_the_run_goes_on_without_the_tracker(make_lab, hangs):
 
     lab.play(script)
     assert lab.outcomes() == ["completed"] * 4
-    assert "without eye data" in lab.alerts()
+    assert "no eye data until it is retried" in lab.alerts()
 
 
 @every_family

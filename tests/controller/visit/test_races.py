@@ -106,6 +106,8 @@ def test_retry_tries_the_port_that_the_rig_file_names_now(room, monkeypatch, fac
         room.do("retry", worker=PUMPS)
         room.make_ready()
         room.do("mouthpiece", inserted=True)
+        (uncalibrated,) = room.opened.blockers()
+        room.do("overrule", finding=uncalibrated.key, reason="It is an emulator")
         assert room.perform() is room.perform() is None
         room.close()
     else:
