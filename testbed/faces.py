@@ -9,6 +9,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Self
 from unittest import mock
@@ -28,7 +29,7 @@ from controller.rig.settings import load_rig
 from controller.runtime.host import VirtualHost, VirtualRoom
 from controller.visit.actions.base import Command
 from controller.visit.open_visit import OpenVisit
-from devices.clock import sleep
+from devices.clock import sleep, wall_time
 from labfiles.errors import ExplainedError
 
 RIG = """
@@ -80,10 +81,12 @@ class Room:
         self.host: VirtualHost | None = None  # of the latest launch
         self._controls: Controls | None = None
         self._exits = ExitStack()
+        self._started = datetime.min.replace(tzinfo=UTC)
 
     def __enter__(self) -> Self:
         for module in ("runtime.processes", "console.controls", "delivery.bench_rig"):
             self._exits.enter_context(mock.patch(f"controller.{module}.ProcessHost", self._launch))
+        self._exits.enter_context(mock.patch("controller.rig.launch.wall_time", self._next_start))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -94,6 +97,11 @@ class Room:
     def _launch(self) -> VirtualHost:
         self.host = VirtualHost(self.virtual, watched=True)
         return self.host
+
+    def _next_start(self) -> datetime:
+        """A visit is known by the second in which it began, and here several fit in one."""
+        self._started = max(wall_time(), self._started + timedelta(seconds=1))
+        return self._started
 
     def pumped(self, line: str) -> list[float]:
         """Each stroke in ml, by the emulated motor's own record."""
