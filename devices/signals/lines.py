@@ -36,6 +36,7 @@ class NumberLines:
         self._clock, self._port = clock, port
         self._rest, self._joined = b"", False  # the port may have been opened in mid-line
         self._channels = 0
+        self._last_count: int | None = None  # 0 after an unreadable line
         self._counts: deque[int] = deque(maxlen=_STEADY_LINES)  # of numbers in the latest lines
         self._stamps: deque[float] = deque(maxlen=_PACE_LINES)
         self._period_s = 0.0  # until it is known
@@ -68,15 +69,16 @@ class NumberLines:
     def _values(self, line: bytes) -> list[float]:
         """A line with another count of numbers than usual has lost or gained a separator.
 
-        The line after it is lost too, since it may be the rest of the same one.
+        The line after that, or after an unreadable one, is lost too: it may be its rest.
         """
-        if not (values := parse_line(line)):
+        values = parse_line(line)
+        before, self._last_count = self._last_count, (count := len(values))
+        if not values:
             return []
-        before = self._counts[-1] if self._counts else len(values)
-        self._counts.append(count := len(values))
+        self._counts.append(count)
         if count != self._channels and set(self._counts) == {count}:
             self._channels = count
-        return values if before == count == self._channels else []
+        return values if count == self._channels and before in (None, count) else []
 
     def _stamp(self, count: int) -> list[float]:
         now, earlier, period_s = self._clock.now(), self._stamps, self._period_s

@@ -45,6 +45,12 @@ def test_a_line_that_lost_a_separator_is_lost(wire):
     assert [row for _, row in rows] == [[5, 6], [], [], [], [5, 6]]
 
 
+@pytest.mark.parametrize("broken", [b"-\n12", b"grip:\n12", b"5\xfe\n2"])
+def test_the_rest_of_a_line_whose_start_is_unreadable_is_lost(wire, broken):
+    rows = wire(b"\nready\n512\n512\n" + broken + b"\n513\n")
+    assert [row for _, row in rows] == [[], [], [512], [], [], [513]]
+
+
 def test_another_count_of_numbers_is_trusted_only_once_it_is_steady(wire):
     rows = wire(b"\n5,6\n" + b"56\n" * 16)
     assert [row for _, row in rows] == [[5, 6], *[[]] * 15, [56]]
