@@ -106,9 +106,9 @@ class Source(History):
     def name_of(self, attempt: Attempt) -> str:
         """The attempt's name, such as "run 3", or "run 3, attempt 2" where there were several."""
         begun = sum(one.got_under_way for one in self.attempts_at(attempt.start.phase))
-        return attempt.title + (
-            f", attempt {attempt.start.attempt}" if attempt.got_under_way and begun > 1 else ""
-        )
+        number = attempt.start.attempt
+        several = attempt.got_under_way and max(begun, number) > 1
+        return attempt.title + f", attempt {number}" * several
 
     def index_of(self, event: Event) -> int:
         """An event's place in `log`."""

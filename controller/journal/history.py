@@ -1,6 +1,7 @@
 """A visit so far, folded from its events: live for the operator, and from the journals for
 resuming and for export."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
@@ -226,6 +227,14 @@ class History:
         earlier = self.attempts_at(phase)
         return max((one.start.attempt + one.got_under_way for one in earlier), default=1)
 
+    def next_arming(self, phase: int) -> int:
+        """It names the attempt's outputs and files, so none is reused even if its start is lost."""
+        ids = [id_ for records in self._outputs.values() for id_ in records]
+        ids += [id_ for _, id_ in self._unused]
+        named = (re.fullmatch(rf"{phase}\.(\d+)\.\d+", id_) for id_ in ids)
+        used = [int(match[1]) for match in named if match]
+        return 1 + max([0, *used, *(one.start.arming for one in self.attempts_at(phase))])
+
     def lived(self, phase: int) -> set[int]:
         """The trials that the participant went through, also in attempts that were set aside."""
         return {trial for attempt in self.attempts_at(phase) for trial in attempt.trials_lived}
@@ -237,7 +246,8 @@ class History:
 
     def _armed(self, event: SeriesNoted | PhaseKept | RecordingStart) -> list[Attempt]:
         """The attempt that the event names; none if the journal has lost it."""
-        return self.attempts_at(event.phase)[event.arming - 1 : event.arming]
+        named = [one for one in self.attempts_at(event.phase) if one.start.arming == event.arming]
+        return named[-1:]
 
     def add(self, event: Event) -> None:
         if self.current or not self._belongs_to_ended_attempt(event):

@@ -304,7 +304,7 @@ class OpenVisit(VisitState):
     def _phase_start(self, phases: list[Outline], first_trial: int) -> PhaseStart:
         scanner, phase, mark = self.launch.rig.scanner, phases[0], phases[0].phase
         index, is_run = self.history.finished, isinstance(mark, Run)
-        number = len(self.history.attempts_at(index)) + 1
+        number = self.history.next_arming(index)
         start = PhaseStart(index, mark.name, mark.number, number, first_trial, is_run)
         start.attempt = self.history.next_attempt(index)
         start.later = [later.title for later in phases[1:]]

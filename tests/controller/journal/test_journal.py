@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from controller.bus.messages.base import SESSION
 from controller.bus.messages.doses import Intent
-from controller.bus.messages.visit import Began, PhaseEnd, PhaseStart
+from controller.bus.messages.visit import Began, PhaseEnd, PhaseKept, PhaseStart, SeriesNoted
 from controller.journal.checksums import checksummed
 from controller.journal.files import journals, next_journal, read_journal
 from controller.journal.history import History
@@ -151,6 +151,17 @@ def test_attempts_keep_their_numbers_if_an_earlier_one_is_lost(sample, stored, n
         history.add(Began())
     assert [attempt.start.attempt for attempt in history.attempts] == numbers
     assert history.next_attempt(start.phase) == numbers[-1] + 1
+
+
+def test_an_attempt_is_known_by_its_arming_if_an_earlier_one_is_lost(sample):
+    _, events, _ = sample
+    start = next(event for event in events if isinstance(event, PhaseStart))
+    history = History()
+    for event in (events[0], replace(start, arming=2), replace(start, arming=3)):
+        history.add(event)
+    history.add(SeriesNoted(start.phase, 2, 7))
+    history.add(PhaseKept(start.phase, 3))
+    assert [(one.series, one.kept) for one in history.attempts] == [(7, False), (None, True)]
 
 
 def test_events_that_waited_for_a_new_journal_stay_in_their_attempt(sample):

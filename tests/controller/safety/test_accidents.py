@@ -277,6 +277,27 @@ def test_doses_that_both_copies_have_lost_still_count(room, copy):
     assert "Doses may be among them" in history.damage[0].cause
 
 
+@pytest.mark.parametrize("lost", [0, 1])
+def test_doses_get_new_names_after_both_copies_have_lost_an_attempts_start(room, lost):
+    begin(room)
+    for choice in ("continue", "repeat"):
+        after_first_dose(room.opened, lambda: room.opened.panic("A test"))
+        room.perform(choice)
+        room.do("reset")
+    room.close()
+    for path in room.folder.glob("*.jsonl"):
+        lines = path.read_bytes().splitlines(True)
+        start = [line for line in lines if b'"kind":"phase.start"' in line][lost]
+        path.write_bytes(b"".join(b"\0\n" if line == start else line for line in lines))
+    (room.out / ".pavctl" / "sub-01.stamp").unlink(missing_ok=True)
+    room.open(do="resume")
+    room.do("mouthpiece", inserted=True)
+    room.do("overrule", finding=room.opened.blockers()[0].key, reason="No copy exists.")
+    assert room.perform("repeat") is None
+    room.close()
+    assert (room.doses(), room.history().total_ml) == (4, pytest.approx(2 * 0.6 + RUN_ML))
+
+
 @pytest.mark.parametrize("how", ["cut", "emptied", "deleted"])
 def test_damage_to_both_copies_is_told_by_the_last_export(room, how):
     room.run(("Run 2", "quit"))
