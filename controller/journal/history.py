@@ -257,9 +257,9 @@ class History:
         self.current = None
 
     def _belongs_to_ended_attempt(self, event: Event) -> bool:
-        """Whether it waited for a new journal, and meanwhile the controller ended its attempt."""
+        """Whether another process's end of its attempt overtook it, as after a lost journal."""
         end = self.attempts[-1].end if self.attempts else None
-        if not end or end.source != SESSION or event.source == SESSION:
+        if not end or event.source in (SESSION, end.source):
             return False
         return (
             self.attempts[-1].start.t <= event.t < end.t

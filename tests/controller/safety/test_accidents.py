@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from controller.bus.messages.base import JOURNAL
+from controller.bus.messages.base import INPUTS, JOURNAL
 from controller.bus.messages.doses import Done
+from controller.bus.messages.inputs import Pulse
 from controller.bus.messages.lifecycle import Ready
 from controller.bus.messages.visit import Recorded
 from controller.console.lobby import Question
@@ -137,6 +138,21 @@ def test_a_new_journal_process_does_not_lift_the_bar_after_a_folder_vanished(roo
     assert b"Events are still kept." in journals(room.folder)[-1].read_bytes()
     room.open(do="resume")
     assert room.opened.disk_trouble is None
+
+
+def test_pulses_that_waited_for_a_new_journal_stay_in_their_run(room):
+    begin(room)
+    heard, health = [], room.opened.supervisor.health
+    health[INPUTS] = health.pop(INPUTS)  # it finds the new journal after the engine does
+    room.opened.supervisor.listeners.append(heard.append)
+    after_first_dose(room.opened, lambda: room.host.freeze(JOURNAL))
+    room.perform()
+    sleep(room.clock, 5)
+    live = room.opened.history
+    room.close()
+    for (attempt,) in (live.attempts, room.history().attempts):
+        pulses = [one.t for one in heard if isinstance(one, Pulse) and one.t < attempt.end.t]
+        assert attempt.pulses == pulses
 
 
 @posix
