@@ -17,7 +17,7 @@ from controller.bus.messages.doses import (
     PumpStopped,
     Request,
 )
-from controller.bus.messages.lifecycle import Alert, DiskTrouble, RigReread
+from controller.bus.messages.lifecycle import Alert, DiskTrouble, Ready, RigReread
 from controller.bus.messages.stimuli import TrainDone, TrainRequest
 from controller.delivery.emergency import latch_stop
 from controller.delivery.stopping import LONGEST_STOP_S, Stopper
@@ -70,7 +70,7 @@ class RunningRig:
         self._orders, self._doses = itertools.count(1), itertools.count(1)
         self._answers: dict[int | str, Event | None] = {}
         self._dose_prefix = ""
-        self._new_journal = False
+        self._new_journal = self._journal_begun = False
         self._journal_vanished: str | None = None
         self._journal_lost_at: list[float] = []
         self.supervisor.listeners.append(self._hear)
@@ -298,11 +298,25 @@ class RunningRig:
             raise Refused(cause, "Close the visit, then open it again.")
 
     def _start(self, names: list[str], launch: Launch) -> dict[str, str]:
+        if JOURNAL in names:
+            self._journal_vanished = self._journal_vanished or self._vanished_unseen()
+            self.disk_trouble = self._journal_vanished  # any other is reported again if it lasts
         launch = replace(launch, journal_vanished=self._journal_vanished)
         problems = self.supervisor.start(names, launch)
         if PUMPS in names:
             self._stopper.connect()
         return problems
+
+    def _vanished_unseen(self) -> str | None:
+        """What to say if the journal went, and its process ended before it could notice."""
+        launch = self.launch
+        if not self._journal_begun or (launch.started, launch.started_t) in launches(launch.folder):
+            return None
+        return (
+            f"The journal in {launch.folder} was removed, moved or replaced, so dosing has "
+            "stopped. It could not be saved again, so earlier doses may be missing from the "
+            "record. Close the visit, and look for its journals before you open it again."
+        )
 
     def _require(self, worker: str) -> None:
         if not self.supervisor.working(worker):
@@ -323,7 +337,8 @@ class RunningRig:
             raise Refused(answer.refusal)
 
     def _disk(self, disk: DiskTrouble) -> None:
-        self.disk_trouble, self._journal_vanished = disk.problem, disk.vanished
+        self._journal_vanished = disk.vanished or self._journal_vanished
+        self.disk_trouble = disk.problem or self._journal_vanished
         if disk.problem:
             self.alert("error", disk.problem)
             self._stopper.stop_soon("the disk is full, or the journal cannot be kept")
@@ -356,7 +371,6 @@ class RunningRig:
         except Refused as refusal:
             self.alert("error", str(refusal))
         else:
-            self.disk_trouble = None  # the new journal reports it again if it lasts
             self._start([JOURNAL], self.launch)
         self._new_journal = False
         self.supervisor.changed.notify()
@@ -367,5 +381,7 @@ class RunningRig:
             self.gate, key = event, event.order
         elif isinstance(event, Done | TrainDone):
             key = event.id
+        elif isinstance(event, Ready) and event.worker == JOURNAL:
+            self._journal_begun = True
         if key is not None and key in self._answers:
             self._answers[key] = event

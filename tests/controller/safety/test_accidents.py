@@ -140,6 +140,22 @@ def test_a_new_journal_process_does_not_lift_the_bar_after_a_folder_vanished(roo
     assert room.opened.disk_trouble is None
 
 
+@posix
+@pytest.mark.parametrize("retried", [False, True])
+def test_a_folder_that_vanishes_unseen_by_the_journal_bars_doses_too(room, retried):
+    begin(room)
+    room.perform()
+    room.open(do="resume")
+    room.do("mouthpiece", inserted=True)
+    sleep(room.clock, 1)
+    shutil.rmtree(room.folder)
+    room.opened.retry(JOURNAL) if retried else room.host.kill(JOURNAL)
+    sleep(room.clock, 5)
+    room.ask("reset")
+    assert "removed, moved or replaced" in str(room.perform())
+    assert room.doses() == 2
+
+
 def test_pulses_that_waited_for_a_new_journal_stay_in_their_run(room):
     begin(room)
     heard, health = [], room.opened.supervisor.health
