@@ -6,16 +6,16 @@ from itertools import groupby
 from typing import TypeVar
 
 from controller.journal.folders import VisitFolder
+from labfiles.cores import MOST_PROCESSES
 
 T = TypeVar("T")
 _PEOPLE_PER_PROCESS = 4  # for fewer, a process takes longer to start than it saves
-_MOST_PROCESSES = 8
 
 
 def for_each_visit(work: Callable[[VisitFolder], T], visits: Sequence[VisitFolder]) -> Generator[T]:
     """Each visit's result, in order. One person's visits take turns, since they share folders."""
     people = [list(own) for _, own in groupby(visits, lambda visit: visit.subject)]
-    if (jobs := min(len(people) // _PEOPLE_PER_PROCESS, _MOST_PROCESSES)) < 2:
+    if (jobs := min(len(people) // _PEOPLE_PER_PROCESS, MOST_PROCESSES)) < 2:
         yield from map(work, visits)
         return
     from joblib import cpu_count

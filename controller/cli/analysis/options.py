@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from controller.cli.analysis.results import progress
+from labfiles.cores import MOST_PROCESSES
 from labfiles.errors import BadInput, need_extra
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from paradigms.plan.paradigm import Paradigm
 
 IMAGES, MODEL = "Images", "Model"
-_LARGE_IMAGES_BYTES, _MOST_USUAL_JOBS = 500_000_000, 8
+_LARGE_IMAGES_BYTES = 500_000_000
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The BIDS dataset.")]
 Subjects = Annotated[
@@ -93,7 +94,11 @@ MotionAndDrift = Annotated[
 Jobs = Annotated[int, Option(min=1, max=256, help="Processes to use.")]
 ImageJobs = Annotated[
     int | None,
-    Option(min=1, max=256, help="Processes to use. Default: up to 8 cores, for large images."),
+    Option(
+        min=1,
+        max=256,
+        help=f"Processes to use. Default: up to {MOST_PROCESSES} cores, for large images.",
+    ),
 ]
 Cluster = Annotated[
     str | None,
@@ -165,7 +170,7 @@ def usual_jobs(images: dict[str, dict[int, Path]]) -> int:
 
     paths = (path for runs in images.values() for path in runs.values() if path.is_file())
     large = sum(path.stat().st_size for path in paths) > _LARGE_IMAGES_BYTES
-    return min(int(cpu_count()), _MOST_USUAL_JOBS) if large else 1
+    return min(int(cpu_count()), MOST_PROCESSES) if large else 1
 
 
 def fixed_parameters(
