@@ -6,6 +6,7 @@ Its emulated pumps and its rig file outlast every launch, as real ones do.
 import functools
 import io
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -84,6 +85,7 @@ class Room:
         self._started = datetime.min.replace(tzinfo=UTC)
 
     def __enter__(self) -> Self:
+        _let_midnight_pass()
         for module in ("runtime.processes", "console.controls", "delivery.bench_rig"):
             self._exits.enter_context(mock.patch(f"controller.{module}.ProcessHost", self._launch))
         self._exits.enter_context(mock.patch("controller.rig.launch.wall_time", self._next_start))
@@ -204,6 +206,12 @@ class Room:
             except SystemExit as stop:
                 code = int(stop.code or 0)
         return Ran(code, shown.getvalue(), questions)
+
+
+def _let_midnight_pass() -> None:
+    """Tubes and sessions go by the date, so a test must not begin in a day's last minute."""
+    while time.strftime("%H:%M") == "23:59":
+        time.sleep(1)
 
 
 def command(do: str, **fields: object) -> Command:
