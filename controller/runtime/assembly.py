@@ -63,6 +63,10 @@ class DeviceBackend(Protocol):
     def watched(self) -> bool:
         """Whether a person can follow the visit as it goes."""
 
+    @property
+    def durable(self) -> bool:
+        """Whether what is written must outlast a power cut."""
+
     def port_opener(self, node: Node) -> PortOpener: ...
     def emulate(self, launch: Launch) -> Hardware: ...
     def open_journal(self, path: Path) -> JournalFile: ...
@@ -101,6 +105,7 @@ def _pumps(node: Node, launch: Launch, backend: DeviceBackend) -> Worker:
         node, gate, rig.lines, launch.trials, backend.port_opener(node), launch.state_folder,
         rig.trigger_ports if launch.visit else (),
         StimulusGate(gate, stimulators, launch.stimuli, now, launch.other_visits_stimuli),
+        durable=backend.durable,
     )  # fmt: skip
     for port in pumps.triggers.ports.values():
         port.require_safe_to_open = Electrodes(rig, launch.state_folder).require_off

@@ -1,5 +1,6 @@
 """Where workers run: the interface, and the host of a rehearsal in virtual time."""
 
+import gc
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -14,6 +15,8 @@ from devices.cable import Cable
 from devices.clock import Clock
 from devices.ports import Framing, Port, PortOpener
 from devices.virtual_clock import VirtualClock
+
+_COLLECT_AFTER = 50_000  # new objects. With Python's 700, collecting takes a twentieth of the time
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ class VirtualHost:
     """Every worker is a group of tasks in this process."""
 
     may_sleep = False
+    durable = False  # a rehearsal can be run again
 
     def __init__(self, room: VirtualRoom | None = None, *, watched: bool = False) -> None:
         self.watched = watched
@@ -94,6 +98,8 @@ class VirtualHost:
         self.wiring = InprocWiring(self.clock)
         self.groups: dict[str, str] = {}  # of the living workers
         self._started: list[str] = []
+        self._usual_thresholds = gc.get_threshold()
+        gc.set_threshold(_COLLECT_AFTER)
 
     def start(self, identity: WorkerIdentity, launch: Launch) -> None:
         node = Node(identity.name, identity.source, self.clock, self.wiring, identity.secret)
@@ -128,7 +134,7 @@ class VirtualHost:
         return self.room.emulate(launch)
 
     def open_journal(self, path: Path) -> JournalFile:
-        return JournalFile(path, durable=False)  # a rehearsal can be run again
+        return JournalFile(path, self.durable)
 
     def close(self) -> None:
         for pump in self.room.hardware.pumps.values() if self.room.hardware else ():
@@ -138,4 +144,5 @@ class VirtualHost:
         if self._owns_room:
             self.clock.end()
         self.groups.clear()
+        gc.set_threshold(*self._usual_thresholds)
         self.wiring.close()

@@ -34,7 +34,7 @@ _PR_SET_NAME = 15
 
 
 class RealBackend:
-    watched = True
+    watched = durable = True
 
     def __init__(self) -> None:
         self.clock = RealClock()

@@ -71,6 +71,7 @@ class Pumps(Worker):
         state_folder: Path,
         trigger_ports: Iterable[PortPlan] = (),
         stimuli: StimulusGate | None = None,
+        durable: bool = True,
     ) -> None:
         super().__init__(node)
         self.gate, self._trials, self._state_folder = gate, trials, state_folder
@@ -82,7 +83,7 @@ class Pumps(Worker):
         self.stimuli = stimuli or StimulusGate(gate, {}, {}, self.clock.now())
         self._stimulations = {name: Stimulation(self, name) for name in self.stimuli.stimulators}
         self._dispenser_of = {name: one for one in self._dispensers for name in one.lines}
-        self._records = PumpRecords(lines)
+        self._records, self._durable = PumpRecords(lines), durable
         self._heard: dict[str, tuple[float, SuspendWatch]] = {}  # by source
         self._changes = self._saved = 0
         self._halted_at = -NEVER  # by the latest STOP or alarm
@@ -316,7 +317,7 @@ class Pumps(Worker):
                 if encoded != written:
                     with self.clock.blocking():
                         self._records.save(encoded)
-                        save_state(self._state_folder, encoded)
+                        save_state(self._state_folder, encoded, durable=self._durable)
             except OSError as error:
                 if not complained:
                     self._stop(Stop(f"{error.filename} cannot be written: {error.strerror}"))

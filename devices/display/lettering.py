@@ -6,6 +6,7 @@ every system. Pillow's need a library that Windows lacks. ICU says where a line 
 
 import functools
 import importlib.util
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -18,6 +19,7 @@ from labfiles.errors import BadInput
 LINE_COLUMNS = 52  # a Latin letter takes one, and a Chinese or Japanese one two
 LINE_PITCH = 1.4  # as a multiple of the size
 _DIRECTION_MARKS = {"L": "\u200e", "R": "\u200f", "AL": "\u200f"}
+_COMMON = re.compile("[ -~\xa0-\u024f\u2010-\u2027\u20ac\u2212]")  # the default font has these
 _MIDDLE = 0.346  # of the default font's line, above the baseline, as a share of its size
 
 
@@ -74,7 +76,7 @@ def letter(line: str, size_px: float, font: Path | None) -> Lettering:
 def missing_letters(texts: Iterable[str], font: Path | None) -> list[str]:
     """The letters that would be drawn as empty boxes. Raises if the font cannot be read."""
     letters = {one for text in texts for line in text.expandtabs().splitlines() for one in line}
-    unusual = {one for one in letters if not (" " <= one <= "~" or _unseen(one))}
+    unusual = {one for one in letters if not (_COMMON.match(one) or _unseen(one))}
     if font is None and not unusual:  # spares the import of matplotlib
         return []
     known = [_letters_in(path) for path in _fonts(font)]

@@ -62,5 +62,5 @@ def encode_state(state: RigState) -> bytes:
     return msgspec.json.format(msgspec.json.encode(state)) + b"\n"
 
 
-def save_state(folder: Path, encoded: bytes) -> None:
-    save(folder / FILE_NAME, encoded, durable=True)
+def save_state(folder: Path, encoded: bytes, *, durable: bool = True) -> None:
+    save(folder / FILE_NAME, encoded, durable=durable)

@@ -77,6 +77,7 @@ class PulseTrain:
         self.tr_s, self._skip = tr_s, skip
         self.times: list[float] = []  # of the pulses that got a number, skipped ones included
         self._slots: list[int] = []
+        self._offsets: list[float] = []  # each pulse's time, less its number of TRs
         self._opening: list[float] = []  # the first pulses heard, bounces aside
         self._edges: list[Edge] | None = None  # worked out at most once for each pulse
         self._doubted: bool | None = None  # likewise
@@ -103,19 +104,21 @@ class PulseTrain:
         slot = 0
         if self.times:
             # From the recent pulses, of which one may have been stamped late.
-            zero = statistics.median_low(self._offsets(slice(-5, None)))
+            zero = statistics.median_low(self._offsets[-5:])
             place = (t - zero) / self.tr_s
             slot = round(place)
             if slot <= self._slots[-1] or abs(place - slot) > OFF_GRID:
                 self.extra += 1
-                early_s = zero - self._offsets(slice(-1, None))[0]
+                early_s = zero - self._offsets[-1]
                 if early_s > USB_SLACK_S and abs(t - zero - self._slots[-1] * self.tr_s) < early_s:
                     self.times[-1], self._fitted = t, 0  # the one before this was the stray
+                    self._offsets[-1] = t - self._slots[-1] * self.tr_s
                 return None
             self.missed += range(max(self.volume, 0) + 1, slot - self._skip + 1)
             self._paced = self._paced or self._fits(t - self.times[-1])
         self._slots.append(slot)
         self.times.append(t)
+        self._offsets.append(t - slot * self.tr_s)
         return self.volume
 
     @property
@@ -192,7 +195,7 @@ class PulseTrain:
         """The interval of the stamps' early edge, if the evidence against the TR meets the bar."""
         if self._edges is None:
             slots, times = self._slots[-_JUDGED:], self.times[-_JUDGED:]
-            offsets_s = [t - slot * self.tr_s for slot, t in zip(slots, times, strict=True)]
+            offsets_s = self._offsets[-_JUDGED:]
             # Stamps that keep this close to the TR cannot speak against it, and fitting is slow.
             steady = not times or max(offsets_s) - min(offsets_s) < USB_SLACK_S / 4
             self._edges = [] if steady else [fit_edge(slots, times, self.tr_s)]
@@ -218,7 +221,7 @@ class PulseTrain:
         """The next few agree with each other, and a late stamp cannot explain the first."""
         if len(self.times) < 3:
             return False
-        first, *later = self._offsets(slice(_FIRST_FEW))
+        first, *later = self._offsets[:_FIRST_FEW]
         if first > min(later) and self._slots[1] == 1:  # a late stamp, and nothing else amiss
             return False
         return apart_from_edge(first, later, USB_SLACK_S + 0.01 * self.tr_s).meets(bar)
@@ -229,7 +232,3 @@ class PulseTrain:
 
     def _fits(self, interval_s: float) -> bool:
         return abs(interval_s - self.tr_s) < USB_SLACK_S + 0.01 * self.tr_s
-
-    def _offsets(self, part: slice) -> list[float]:
-        pairs = zip(self.times[part], self._slots[part], strict=True)
-        return [t - slot * self.tr_s for t, slot in pairs]

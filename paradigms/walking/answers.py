@@ -15,6 +15,7 @@ from paradigms.plan.steps import (
     Phase,
     Point,
     Presses,
+    Question,
     Reading,
     Show,
     Slide,
@@ -29,6 +30,7 @@ SLOWEST_S = 10.0  # where a question has no time-out
 _TYPICAL_LISTEN_S = 0.5
 _TYPICAL_PRESS_S = 0.5  # between the presses of a Count
 _TYPICAL_PEAK = 100.0  # of a signal, whose units a plan cannot know
+_ADMITTING = Question | Listen | Phase  # the steps that admit answers, or bear on them
 _TURN = 60  # answers in a row
 
 
@@ -102,13 +104,16 @@ class Questions:
 
     def options(self, step: Step) -> Options | None:
         """The answers that a question admits, or None for another step. Call it with every step."""
+        if isinstance(step, Show):  # most are, and every walk comes through here
+            self._listened_s += step.duration_s or 0
+            return None
         turn, options = 0 if isinstance(step, Phase | Trial) else self._turn, self._admitted(step)
         self._turn = turn + (options is not None)
         return replace(options, turn=turn) if options and turn else options
 
     def _admitted(self, step: Step) -> Options | None:
         self._listened_s += lasts_s(step) or 0
-        if isinstance(step, Show):  # most are, so it comes first
+        if not isinstance(step, _ADMITTING):
             return None
         if isinstance(step, Count):
             return Options(self._phase, step.keys, step.duration_s, _TYPICAL_PRESS_S, counting=True)

@@ -23,10 +23,10 @@ class Disk:
         self.journals.append(journal := Journal(self, path))
         return journal
 
-    def save_state(self, folder: Path, encoded: bytes) -> None:
+    def save_state(self, folder: Path, encoded: bytes, *, durable: bool) -> None:
         self.spin()
         self.require_space(folder)
-        save_state(folder, encoded)
+        save_state(folder, encoded, durable=durable)
 
     def spin(self) -> None:
         sleep(self.clock, max(_SYNC_S, self.slow_until - self.clock.now()))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -106,8 +107,10 @@ class Visit:
     def store_stimuli(self) -> None:
         """A visit keeps its own copy, so that it ends with the pictures that it began with."""
         folder, durable = self.launch.folder, not self.launch.rig.simulated
-        for name, image in self.stimuli.items():
-            save(folder / MEDIA / f"{name}.png", to_png(image), durable=durable)
+        with ThreadPoolExecutor(2) as pool:  # Pillow lets go of the GIL
+            copied = (image.copy() for image in self.stimuli.values())  # two names may share one
+            for name, png in zip(self.stimuli, pool.map(to_png, copied), strict=True):
+                save(folder / MEDIA / f"{name}.png", png, durable=durable)
         for name, sound in self.sounds.items():
             save(folder / MEDIA / f"{name}.wav", to_wav(sound), durable=durable)
         if (spec := self.launch.visit) and spec.code is not None and spec.code_file:

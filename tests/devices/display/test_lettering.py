@@ -3,7 +3,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from devices.display.lettering import letter, lines_of, missing_letters
+from devices.display.lettering import (
+    _COMMON,
+    _default_font,
+    _letters_in,
+    letter,
+    lines_of,
+    missing_letters,
+)
 from devices.display.painter import Painter
 from devices.display.scene import Scale, Text
 from devices.display.screen import Screen
@@ -54,6 +61,12 @@ def test_thai_breaks_between_words_without_spaces():
 def test_latin_text_keeps_its_spaces_and_blank_lines_and_a_long_word_is_cut():
     lines = [line.strip(LRM) for line in lines_of(f"1: a   2: b\n\n{'word ' * 11}\n{'x' * 60}\n")]
     assert lines == ["1: a   2: b", "", ("word " * 10).strip(), "word", "x" * 52, "x" * 8, ""]
+
+
+def test_the_default_font_has_every_letter_that_is_not_looked_up():
+    letters = [chr(code) for code in range(0x2300)]
+    passed_over = [one for one in letters if _COMMON.match(one)]
+    assert len(passed_over) > 500 and {*map(ord, passed_over)} <= _letters_in(_default_font())
 
 
 def test_missing_letters_are_those_without_a_glyph():
