@@ -1,6 +1,6 @@
 """How long the everyday commands take, as whole processes, and how many events the bus carries.
 
-python -m benchmarks.commands [rehearsal] [people] [long] [stop] [bus] [hop]
+python -m benchmarks.commands [rehearsal] [people] [long] [stop] [bus]
 
 Without a name it measures all of them. It needs Linux, and `pavctl` on the path.
 """
@@ -17,7 +17,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.timing import capacity
-from benchmarks.timing.hop import hop_times
 from benchmarks.timing.stopping import command_times
 from devices.pumps.connection import FOLDER_VARIABLE
 
@@ -53,7 +52,6 @@ MEASURES: dict[str, Callable[[Path], object]] = {
     "long": long_visit,
     "stop": stop_command,
     "bus": lambda folder: capacity.bus_throughput(folder, 300_000),
-    "hop": lambda _: hop_times(400),
 }
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.timing import capacity
-from benchmarks.timing.contest import CONTESTANTS, contest
+from benchmarks.timing.contest import contest
 from benchmarks.timing.pressing import press_times
-from benchmarks.timing.scores import TARGETS, score
+from benchmarks.timing.scores import COLUMNS, TARGETS, score
 from benchmarks.timing.stopping import command_times, stop_times
 from controller.cli.output import err, out, print_json, table
 from devices.pumps.connection import FOLDER_VARIABLE
@@ -55,7 +55,7 @@ def show(figures: dict[str, Any]) -> None:
     def cell(value: float | None) -> str:
         return "-" if value is None else f"{value:.3g}"
 
-    columns = (*CONTESTANTS, "times_better_than_peer", "times_limit")
+    columns = (*COLUMNS, "times_better_than_peer", "times_limit")
     rows = [
         (
             name,
@@ -64,7 +64,7 @@ def show(figures: dict[str, Any]) -> None:
         )
         for name in TARGETS
     ]
-    out.print(table(("ms, p99", *CONTESTANTS, "peer/pavctl", "pavctl/limit", "Target"), rows))
+    out.print(table(("ms, p99", *COLUMNS, "peer/pavctl", "pavctl/limit", "Target"), rows))
     out.print(f"late frames: {figures['onset']['late_frames']}")
     for name in [name for name in figures if name not in TARGETS]:
         out.print(f"{name}: {figures[name]}")

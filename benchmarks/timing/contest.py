@@ -9,14 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import marker, monitor, trials
+from benchmarks.timing import bare_bus, marker, monitor, trials
 from benchmarks.timing.children import above_all, child, cpu_s, first_line
 from benchmarks.timing.wires import Wires, serve
 from controller.journal.history import History
 from paradigms.plan.steps import Deliver, Show
 
 CONTESTANTS = ("pavctl", "peer", "limit")
+BARE_BUS = "bus"  # a further one, in the measures that cross the bus
 STRETCH = 1 + trials.DRIFT_PPM / 1e6
+_APART_S = 0.04  # between the log calls of the limit and of the bare bus
 
 
 @dataclass
@@ -74,7 +76,7 @@ def contest(folder: Path, duration_s: float) -> dict[str, Errors]:
             errors.onsets_s = onsets_s
             errors.marker_of_screen = recorder.errors_s(name, shown.tolist())
             errors.marker_of_dose = recorder.errors_s(name, wire.runs)
-    return results
+    return results | {BARE_BUS: Errors(log_call=json.loads((folder / "bus.log").read_text()))}
 
 
 def _scan(
@@ -94,6 +96,7 @@ def _scan(
     trials.write_protocol(protocol := folder / "protocol.toml", duration_s)
     with ExitStack() as stack:
         start = stack.enter_context
+        bus = bare_bus.start_route(stack, "log", path=folder / "bus.log")
         console = start(
             child(
                 "ours", "console", protocol, "--rig", rig, "--out", folder / "data", "--no-browser",
@@ -115,6 +118,8 @@ def _scan(
         for job, times_s in (("stamp", [0.0] * volumes), ("dose", doses_s), ("log", onsets_s)):
             times = [zeros["limit"] + STRETCH * planned_s for planned_s in times_s]
             print(json.dumps(times), file=jobs[job].stdin, flush=True)
+        times = [zeros["limit"] + _APART_S + STRETCH * planned_s for planned_s in onsets_s]
+        print(json.dumps(times), file=bus.stdin, flush=True)
         before = {"pavctl": cpu_s(console), "peer": cpu_s(peer)}
         with above_all():
             for volume in range(volumes):
@@ -123,7 +128,7 @@ def _scan(
                     wire.pulse()
         used = {"pavctl": cpu_s(console), "peer": cpu_s(peer)}
         elapsed_s = time.perf_counter() - began
-        waiting = (viewer, peer, *jobs.values())
+        waiting = (viewer, peer, bus, *jobs.values())
         serve(
             everyone, time.perf_counter() + 30, lambda: all(p.poll() is not None for p in waiting)
         )

@@ -7,6 +7,8 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from controller.bus.messages.base import ENGINE, INPUTS, PUMPS
@@ -50,13 +52,20 @@ def press(button_port: str, pump_port: str) -> None:
 def log(times: list[float]) -> list[float]:
     """The least that gets an event out of a process: one write of ready bytes to a socket."""
     ours, theirs = socket.socketpair()
+    return call_times(times, partial(ours.send, b"x" * 200), partial(theirs.recv, 200))
+
+
+def call_times(
+    times: list[float], call: Callable[[], object], then: Callable[[], object] = lambda: None
+) -> list[float]:
+    """How long the call takes at each of these times."""
     costs = []
     for due in times:
         time.sleep(max(due - time.perf_counter(), 0))
         before = time.perf_counter()
-        ours.send(b"x" * 200)
+        call()
         costs.append(time.perf_counter() - before)
-        theirs.recv(200)
+        then()
     return costs
 
 

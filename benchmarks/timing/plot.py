@@ -15,8 +15,8 @@ _TITLES = {"pulse_stamp": "Pulse stamp", "dose_command": "Run command at the pum
 def plot(results: Mapping[str, Errors], path: Path) -> None:
     figure = Figure(figsize=(11, 3.2), layout="constrained")
     *spreads, drift = figure.subplots(1, 3)
-    for name, errors in results.items():
-        colour, dashes = _STYLES[name]
+    for name, (colour, dashes) in _STYLES.items():
+        errors = results[name]
         for axes, (measure, title) in zip(spreads, _TITLES.items(), strict=True):
             axes.ecdf(1000 * np.abs(getattr(errors, measure)), color=colour, ls=dashes, label=name)
             axes.set(title=title, xscale="log", xlabel="Error (ms)", xlim=(0.01, 30))

@@ -1,4 +1,4 @@
-"""From a button's byte to the run command at the pump. The three contestants take turns."""
+"""From a button's byte to the run command at the pump. The contestants take turns."""
 
 import gc
 import random
@@ -7,8 +7,9 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.timing import monitor, ours, press_plan, trials
+from benchmarks.timing import bare_bus, monitor, ours, press_plan, trials
 from benchmarks.timing.children import above_all, child, first_line
+from benchmarks.timing.contest import BARE_BUS
 from benchmarks.timing.one_phase import perform
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
@@ -22,12 +23,12 @@ from paradigms.loading.catalogue import load_protocol
 
 __all__ = ["ours", "press_times"]  # importing `ours` gives the engine its monitor
 _MISSED_S = 0.2  # what a press without a dose counts as
-_TURN_S = (press_plan.REST_S + 0.3) / 3  # so each press comes 0.3 s or more into its question
+_TURN_S = (press_plan.REST_S + 0.3) / 4  # so each press comes 0.3 s or more into its question
 
 
 def press_times(folder: Path, count: int) -> dict[str, list[float]]:
     folder.mkdir()
-    wires = {name: Wires() for name in ("pavctl", "peer", "limit")}
+    wires = {name: Wires() for name in ("pavctl", "peer", "limit", BARE_BUS)}
     everyone, rng = list(wires.values()), random.Random(0)
     ports = {name: (wire.scanner_port, wire.pump_port) for name, wire in wires.items()}
     trials.write_rig(rig := folder / "rig.toml", *ports["pavctl"], buttons=True)
@@ -38,6 +39,7 @@ def press_times(folder: Path, count: int) -> dict[str, list[float]]:
         def screen() -> dict[str, str]:
             return {"DISPLAY": start(monitor.xvfb()), "BENCHMARK_FOLDER": str(folder)}
 
+        bare_bus.start_route(stack, "press", *reversed(ports[BARE_BUS]))
         for process in (
             start(child("pressing", "pavctl", rig, count, **screen())),
             start(child("pressing", "peer", folder, *ports["peer"], **screen())),

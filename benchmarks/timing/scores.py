@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import trials
-from benchmarks.timing.contest import CONTESTANTS, Errors
+from benchmarks.timing.contest import BARE_BUS, CONTESTANTS, Errors
 from benchmarks.timing.marker import MARKING
 from benchmarks.timing.monitor import FRAME_S
 
+COLUMNS = (*CONTESTANTS, BARE_BUS)
 # measure: (at least this many times better than the peer, at most this many times the limit)
 TARGETS = {
     "pulse_stamp": (None, 1.5),
@@ -26,10 +27,10 @@ TARGETS = {
 def score(results: Mapping[str, Errors]) -> dict[str, dict[str, Any]]:
     scores = {}
     for measure, (better, within) in TARGETS.items():
-        errors = {name: _errors_s(measure, name, results[name]) for name in CONTESTANTS}
-        row: dict[str, Any] = {name: _percentile_ms(errors[name], 99) for name in CONTESTANTS}
+        errors = {name: _errors_s(measure, name, results[name]) for name in COLUMNS}
+        row: dict[str, Any] = {name: _percentile_ms(errors[name], 99) for name in COLUMNS}
         if measure != "drift":
-            row["median"] = {name: _percentile_ms(errors[name], 50) for name in CONTESTANTS}
+            row["median"] = {name: _percentile_ms(errors[name], 50) for name in COLUMNS}
             row["n"] = len(errors["pavctl"])
         row["times_better_than_peer"] = _ratio(row["peer"], row["pavctl"])
         row["times_limit"] = _ratio(row["pavctl"], row["limit"])

@@ -11,10 +11,12 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks.timing import trials
+from benchmarks.timing import bare_bus, trials
 from benchmarks.timing.children import above_all, child, first_line
+from benchmarks.timing.contest import BARE_BUS
 from benchmarks.timing.wires import Wires, serve
 from controller.bus.messages.base import ENGINE
 from controller.cli.interrupts import stop_signals
@@ -26,9 +28,9 @@ from controller.visit.opening.setup import prepare_visit
 
 
 def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
-    ours, bare = wires = [Wires(), Wires()]
+    ours, bare, by_bus = wires = [Wires(), Wires(), Wires()]
     trials.write_rig(rig := folder / "stop.toml", ours.scanner_port, ours.pump_port, window=False)
-    times: dict[str, list[float]] = {"pavctl": [], "limit": []}
+    times: dict[str, list[float]] = {"pavctl": [], "limit": [], BARE_BUS: []}
     rng = random.Random(0)
 
     def press(pid: int, wire: Wires) -> float:
@@ -39,7 +41,10 @@ def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
             raise RuntimeError("No stop command came.")
         return wire.stops[known] - pressed
 
-    with child("stopping", rig) as controller, child("limit", "stop", bare.pump_port, "-") as limit:
+    with ExitStack() as stack:
+        bus = bare_bus.start_route(stack, "stop", by_bus.pump_port)
+        limit = stack.enter_context(child("limit", "stop", bare.pump_port, "-"))
+        controller = stack.enter_context(child("stopping", rig))
         engine = int(first_line(controller, wires))
         first_line(limit, wires)
         with above_all():
@@ -47,6 +52,7 @@ def stop_times(folder: Path, count: int) -> dict[str, list[float]]:
                 serve(wires, time.perf_counter() + 30, lambda: len(ours.runs) > number)  # noqa: B023
                 os.kill(engine, signal.SIGSTOP)
                 times["limit"].append(press(limit.pid, bare))
+                times[BARE_BUS].append(press(bus.pid, by_bus))
                 times["pavctl"].append(press(controller.pid, ours))
                 os.kill(engine, signal.SIGCONT)
     return times

@@ -18,6 +18,7 @@ def test_scores_are_in_milliseconds_and_drift_is_counted_once():
             "pavctl": errors(2e-4, onset=[1e-3] * 100, onsets_s=times_s, stop=[4e-4]),
             "peer": errors(1e-2, onset=list(-1e-4 * times_s - 2e-3), onsets_s=times_s),
             "limit": errors(1e-4, stop=[2e-4]),
+            "bus": Errors(stop=[3e-4]),
         }
     )
     three = {
@@ -25,7 +26,7 @@ def test_scores_are_in_milliseconds_and_drift_is_counted_once():
     }
     assert three["dose_command"] == pytest.approx([0.2, 10, 0.1])
     assert (three["drift"], three["onset"]) == ([1, 98, None], [1, 2, None])
-    assert three["stop"] == [0.4, None, 0.2]
+    assert three["stop"] == [0.4, None, 0.2] and scores["stop"]["bus"] == 0.3
     assert three["marker"][:2] == [0.2, 10] and scores["marker"]["of_dose"]["peer"]["p99"] == 5
     assert three["press_to_dose"] == [0.2, 10, 0.1]
     missed = {key for key, row in scores.items() if not row["met"]}
