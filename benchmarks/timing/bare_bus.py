@@ -37,7 +37,7 @@ def start_route(stack: ExitStack, job: str, pump_port: str = "-", path: object =
 def main(job: str, worker: str, target: str, path: str) -> None:
     gc.disable()
     with bus_priority(worker):
-        inbox = zmq.Context.instance().socket(zmq.PULL)
+        inbox: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PULL)
     raise_priority(worker)
     send = _sender(job, target)
     signal.signal(signal.SIGINT, lambda *_: send())
@@ -54,7 +54,7 @@ def main(job: str, worker: str, target: str, path: str) -> None:
 
 def _sender(job: str, target: str) -> Callable[[], object]:
     if is_local(target):
-        outbox = zmq.Context.instance().socket(zmq.PUSH)
+        outbox: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.PUSH)
         outbox.connect(target)
         return partial(zmq.backend.Socket.send, outbox, _MESSAGE)
     if job == "log":

@@ -1,4 +1,4 @@
-"""How messages travel: ZMQ on loopback TCP between processes, and plain queues in virtual time.
+"""How messages travel: ZMQ between processes, and plain queues in virtual time.
 
 Every worker pulls from one inbox, and anyone pushes to it. Queues have no limit, so a send
 never blocks or drops, even before its receiver is up.
@@ -6,6 +6,9 @@ never blocks or drops, even before its receiver is up.
 
 import functools
 import math
+import re
+import secrets
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -16,7 +19,9 @@ import zmq
 
 from devices.clock import Clock
 
-LOOPBACK = "tcp://127.0.0.1:"
+LOOPBACK, _UNIX = "tcp://127.0.0.1:", "ipc://@pavctl-"
+_LOCAL = re.compile(rf"({re.escape(LOOPBACK)}|{_UNIX})[0-9]+")
+_AT_ONCE = int(zmq.NOBLOCK)
 _LINGER_MS = 500
 _LARGEST_MESSAGE = 64_000_000
 
@@ -39,7 +44,23 @@ class Wiring(Protocol):
     def close(self) -> None: ...
 
 
-class TcpWiring:
+def is_local(address: str) -> bool:
+    """Whether it can be the address of a process's inbox on this computer."""
+    return bool(_LOCAL.fullmatch(address))
+
+
+def bind_locally(socket: zmq.Socket[bytes]) -> str:
+    """Give a socket a new address. Only Linux has Unix sockets that leave no file behind.
+
+    They pass a message on faster than loopback TCP does.
+    """
+    if sys.platform != "linux":
+        return f"{LOOPBACK}{socket.bind_to_random_port(LOOPBACK.removesuffix(':'))}"
+    socket.bind(address := f"{_UNIX}{secrets.randbits(64)}")
+    return address
+
+
+class ZmqWiring:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
         self._context = zmq.Context()
@@ -50,8 +71,7 @@ class TcpWiring:
         self._left = clock.signal()
 
     def inbox(self, name: str) -> Inbox:
-        socket = self._socket(zmq.PULL)
-        port = socket.bind_to_random_port(LOOPBACK.removesuffix(":"))
+        address = bind_locally(socket := self._socket(zmq.PULL))
         # Below pyzmq's Python layer, which would run between a message's arrival and its use.
         watched = [(socket, zmq.POLLIN)]
 
@@ -61,21 +81,23 @@ class TcpWiring:
                 while not self._closing:
                     left_s = min(max(deadline - self._clock.now(), 0), 0.1)
                     with self._clock.blocking():
-                        if zmq.backend.zmq_poll(watched, math.ceil(1000 * left_s)):
-                            return socket.recv()
+                        if not left_s or zmq.backend.zmq_poll(watched, math.ceil(1000 * left_s)):
+                            return socket.recv(_AT_ONCE)
                     if self._clock.now() >= deadline:
                         break
+                return None
+            except zmq.Again:
                 return None
             finally:
                 self._readers -= 1
                 if self._closing:
                     self._left.notify()
 
-        return Inbox(f"{LOOPBACK}{port}", get)
+        return Inbox(address, get)
 
     def outbox(self, address: str) -> Outbox:
-        if not (address.startswith(LOOPBACK) and address.removeprefix(LOOPBACK).isdigit()):
-            raise ValueError(f"{address} is not a port on this computer")
+        if not is_local(address):
+            raise ValueError(f"{address} is not an inbox on this computer")
         try:
             socket = self._socket(zmq.PUSH)
             socket.connect(address)

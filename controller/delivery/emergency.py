@@ -137,11 +137,11 @@ def _ask(
     from controller.bus.codec import decode
     from controller.bus.messages.doses import PumpStopped, Stopped
     from controller.bus.messages.stop import SECRET_BYTES, Stop, without_secret
-    from controller.bus.wiring import LOOPBACK, TcpWiring
+    from controller.bus.wiring import ZmqWiring, is_local
 
-    if not holder.pumps.startswith(LOOPBACK):
+    if not is_local(holder.pumps):
         raise Refused("That rehearsal runs in virtual time.", "Press Ctrl-C there.")
-    wiring = TcpWiring(clock)
+    wiring = ZmqWiring(clock)
     try:
         inbox = wiring.inbox("stop")
         wiring.outbox(holder.pumps)(without_secret(Stop(reason, inbox.address)))

@@ -12,9 +12,9 @@ def tell_controller(folder: Path, reason: str) -> bool:
     # A crash leaves its note behind, and that port may be another rig's by now.
     if (holder := noted_holder(folder)) and FolderLock(folder, RIG_LOCK, "").taken:
         from controller.bus.messages.stop import Stop, without_secret
-        from controller.bus.wiring import TcpWiring
+        from controller.bus.wiring import ZmqWiring
 
-        with suppress(ValueError), closing(TcpWiring(RealClock())) as wiring:
+        with suppress(ValueError), closing(ZmqWiring(RealClock())) as wiring:
             wiring.outbox(holder.pumps)(without_secret(Stop(reason)))
             return True
     return False

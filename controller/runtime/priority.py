@@ -6,11 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SIGNALS
+from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SIGNALS
 
 # A stamp cannot wait and takes microseconds, so it goes before a dose's 2 ms of spinning.
 _REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10, SIGNALS: 5}
-_BUS = 30  # its threads pass a message on in microseconds, and all of the above wait for them
+# The bus's threads pass a message on in microseconds, so that a killed worker takes none with it.
+# Only those of the inputs and the pumps may take the core from the engine.
+_BUS = {INPUTS: 30, PUMPS: 30}
 _HIGH_PRIORITY_CLASS = 0x80
 _POWER_THROTTLING = 4  # a class of SetProcessInformation
 _SLOW_CORES, _COARSE_TIMER = 1, 4  # what Windows may throttle; the second from Windows 11 on
@@ -46,14 +48,17 @@ def raise_priority(worker: str) -> str:
 
 
 @contextmanager
-def bus_priority() -> Iterator[None]:
-    """Threads that start in this block get real-time priority, where that is allowed."""
+def bus_priority(worker: str) -> Iterator[None]:
+    """Threads that start in this block get the priority of that worker's bus, where allowed."""
     if sys.platform != "linux":  # on Windows the whole process is raised
         yield
         return
     before = os.sched_getscheduler(0), os.sched_getparam(0)
+    policy, level = os.SCHED_FIFO, _BUS.get(worker, _REAL_TIME[ENGINE])
+    if worker == JOURNAL:  # it reads faster in batches, and the system holds what was sent to it
+        policy, level = os.SCHED_BATCH, 0
     with suppress(OSError):
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(_BUS))
+        os.sched_setscheduler(0, policy, os.sched_param(level))
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""The host in real time: every worker is a spawned process, on loopback TCP."""
+"""The host in real time: every worker is a spawned process, on the ZMQ bus."""
 
 import ctypes
 import gc
@@ -12,10 +12,10 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from controller.bus.codec import encode
-from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, SOUND, TRACKER
+from controller.bus.messages.base import ENGINE, JOURNAL, ROOM, SESSION, SOUND, TRACKER
 from controller.bus.messages.lifecycle import Quit
 from controller.bus.node import Node
-from controller.bus.wiring import TcpWiring
+from controller.bus.wiring import ZmqWiring
 from controller.journal.appending import JournalFile
 from controller.mocks.hardware import Hardware
 from controller.rig.launch import Launch
@@ -36,10 +36,10 @@ _PR_SET_NAME = 15
 class RealBackend:
     watched = durable = True
 
-    def __init__(self) -> None:
+    def __init__(self, worker: str) -> None:
         self.clock = RealClock()
-        with bus_priority():
-            self.wiring = TcpWiring(self.clock)
+        with bus_priority(worker):
+            self.wiring = ZmqWiring(self.clock)
 
     def port_opener(self, node: Node) -> PortOpener:
         return lambda name, framing: SerialPort(self.clock, node.ports.get(name, name), framing)
@@ -62,7 +62,7 @@ class RealBackend:
 
 class ProcessHost(RealBackend):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(SESSION)
         self._processes: dict[str, BaseProcess] = {}
         # Linux takes the *thread* that starts a process for its parent, so that one must last.
         self._parent = ThreadPoolExecutor(1, "parent")
@@ -126,7 +126,7 @@ def _live(identity: WorkerIdentity, launch: Launch) -> None:
     sys.setswitchinterval(0.0005)
     if identity.name != ENGINE:  # before any thread starts; the engine first has much to load
         raise_priority(identity.name)
-    backend = RealBackend()
+    backend = RealBackend(identity.name)
     node = Node(identity.name, identity.source, backend.clock, backend.wiring, identity.secret)
     _die_with_controller(node, identity.secret)
     build_worker(node, launch, backend).serve(

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 import msgspec
 
 from controller.bus.messages import stop
-from controller.bus.wiring import Outbox, TcpWiring
+from controller.bus.wiring import Outbox, ZmqWiring
 from controller.console.frames import WHY_STOP, Order, Reply, Shown, Update
 from devices.clock import RealClock
 
@@ -32,7 +32,7 @@ class Relay:
         self._open: dict[int, asyncio.Future[Reply]] = {}
         self._recent: deque[float] = deque(maxlen=_MOST_A_SECOND)
         self._outgoing: queue.SimpleQueue[Order] = queue.SimpleQueue()
-        self._wiring: TcpWiring | None = None
+        self._wiring: ZmqWiring | None = None
         self._hotline: Outbox | None = None
         for work in (self._read, self._write):
             threading.Thread(target=work, daemon=True).start()
@@ -80,7 +80,7 @@ class Relay:
             self._loop.run_in_executor(None, self._wiring.close)
         self._wiring = self._hotline = None
         if address:
-            self._wiring = TcpWiring(self._clock)
+            self._wiring = ZmqWiring(self._clock)
             self._hotline = self._wiring.outbox(address)
 
     def _read(self) -> None:

@@ -48,13 +48,14 @@ def test_priority_falls_back_where_it_is_not_allowed(monkeypatch):
 
     monkeypatch.setattr(os, "sched_setscheduler", refuse)
     monkeypatch.setattr(os, "setpriority", refuse)
-    with bus_priority():
+    with bus_priority("pumps"):
         assert raise_priority("pumps") == "normal"
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setscheduler"), reason="Linux only")
-def test_the_thread_that_starts_the_bus_gets_its_own_priority_back():
+@pytest.mark.parametrize("worker", ["pumps", "engine", "journal"])
+def test_the_thread_that_starts_the_bus_gets_its_own_priority_back(worker):
     before = os.sched_getscheduler(0)
-    with bus_priority():
+    with bus_priority(worker):
         pass
     assert os.sched_getscheduler(0) == before

@@ -8,7 +8,7 @@ import pytest
 
 from controller.bus.codec import decode
 from controller.bus.messages.stop import SECRET_BYTES, Stop
-from controller.bus.wiring import TcpWiring
+from controller.bus.wiring import ZmqWiring
 from controller.cli.bench.pump_stop import stop_everything
 from controller.delivery.first_stop import tell_controller
 from controller.rig.folder_lock import NOTE, LockHolder, state_folder
@@ -20,7 +20,7 @@ from labfiles.errors import BadInput
 def test_a_rig_file_with_a_typo_does_not_keep_stop_from_the_controller(tmp_path):
     (rig := tmp_path / "rig.toml").write_text("[lines")
     clock, lock = RealClock(), RigLock(folder := state_folder(rig))
-    with closing(TcpWiring(clock)) as wiring:
+    with closing(ZmqWiring(clock)) as wiring:
         inbox = wiring.inbox("pumps")
         lock.take()
         lock.advertise(LockHolder(inbox.address, inbox.address, None))
@@ -49,7 +49,7 @@ def test_stop_is_sent_before_any_heavy_library_is_loaded(tmp_path, words, sent):
         "from controller.cli.start import start; start()"
     )
     clock, lock = RealClock(), RigLock(state_folder(tmp_path / "rig.toml"))
-    with closing(TcpWiring(clock)) as wiring:
+    with closing(ZmqWiring(clock)) as wiring:
         inbox = wiring.inbox("pumps")
         lock.take()
         lock.advertise(LockHolder(inbox.address, inbox.address, None))
