@@ -72,10 +72,11 @@ def decisions(gram: Array, train: Indices, labels: Indices, test: Indices, cost:
     kernel, ease = np.empty((size, size)), np.empty((size, size))
     lengths = np.empty(size)
     for i in range(size):
-        lengths[i] = gram[train[i], train[i]]
+        row = gram[train[i]]
+        lengths[i] = row[train[i]]
         for j in range(size):
             # Rounded as scikit-learn rounds it, which breaks ties between samples the same way.
-            kernel[i, j] = np.float32(gram[train[i], train[j]])
+            kernel[i, j] = np.float32(row[np.uintp(train[j])])
     for i in range(size):
         for j in range(size):
             distance = lengths[i] + lengths[j] - 2.0 * kernel[i, j]
@@ -84,10 +85,12 @@ def decisions(gram: Array, train: Indices, labels: Indices, test: Indices, cost:
     offset = _solve(kernel, ease, labels, cost, weights)
     values = np.empty(len(test))
     for i in range(len(test)):
-        total = offset
-        for j in range(size):
-            total += weights[j] * gram[test[i], train[j]]
-        values[i] = -total
+        values[i] = -offset
+    for j in range(size):
+        if weights[j]:
+            row = gram[train[j]]
+            for i in range(len(test)):
+                values[i] -= weights[j] * row[np.uintp(test[i])]
     return values
 
 
@@ -118,15 +121,18 @@ def _solve(kernel: Array, ease: Array, labels: Indices, cost: float, weights: Ar
             residual[k] -= step * (kernel[rising, k] - kernel[falling, k])
             best = max(best, _rank(residual[k] - at_high[k], k))
         rising = best & _PLACE
-        largest, best, farthest = residual[rising], 0, _rank(-_FAR, 0)
+        largest, best = residual[rising], 0
         for k in range(size):
             gap = max(largest - residual[k] - at_low[k], 0.0)
-            best = max(best, _rank(gap * gap * ease[rising, k], k))
-            farthest = max(farthest, _rank(largest - residual[k] - at_low[k], k))
+            best = max(best, _bits(gap * gap * ease[rising, k]) & ~_PLACE | k)  # never negative
         falling = best & _PLACE
-        widest = largest - residual[farthest & _PLACE]
-        if not widest >= _TOLERANCE:
-            break
+        if not largest - residual[falling] - at_low[falling] >= _TOLERANCE:  # it may be the end
+            farthest = _rank(-_FAR, 0)
+            for k in range(size):
+                farthest = max(farthest, _rank(largest - residual[k] - at_low[k], k))
+            widest = largest - residual[farthest & _PLACE]
+            if not widest >= _TOLERANCE:
+                break
         room_above, room_below = high[rising] - weights[rising], weights[falling] - low[falling]
         step = (largest - residual[falling]) * ease[rising, falling]
         step = min(step, room_above, room_below)
@@ -150,6 +156,11 @@ def _rank(value: float, place: int) -> int:
 
     The compiler can take the maximum of several integers at once, but not of several floats.
     """
-    bits = np.float64(value).view(np.int64)
+    bits = _bits(value)
     ordered = bits ^ ((bits >> 63) & (2**63 - 1))  # negative floats sort the other way round
     return int(ordered & ~_PLACE | place)
+
+
+@_compiled
+def _bits(value: float) -> int:
+    return int(np.float64(value).view(np.int64))
