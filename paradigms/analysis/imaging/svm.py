@@ -16,6 +16,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+UNUSED = -1  # the label of a place that holds no sample
 _TOLERANCE = 1e-3  # scikit-learn's default
 _MOST_STEPS = 10_000_000  # so that no input can keep it going for ever
 _PLACE = 2**14 - 1  # the bits of a rank that hold a sample's place
@@ -30,124 +31,122 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
-def accuracy(
-    gram: Array,
-    order: Indices,
-    train: Indices,
-    test: Indices,
-    labels: Indices,
-    weights: Array,
-    cost: float,
-) -> float:
-    """The summed `weights` of the test samples that get their own label.
+def decisions(
+    gram: Array, order: Indices, train: Indices, labels: Indices, test: Indices, cost: float
+) -> Array:
+    """Train several machines, and give each one's decision values: above 0 for label 1.
 
-    Sample k has `labels[k]`, and the pattern `order[k]`. The rest is as for `decisions`.
+    `gram` holds the dot products of all patterns, and sample k has the pattern `order[k]`. `train`
+    and `test` have a row of samples for each machine. `labels` are those of `train`: both 0 and 1
+    must occur in each row, and `UNUSED` fills up a shorter one. `cost` is the SVM's C.
     """
-    values = decisions(gram, _at(order, train), _at(labels, train), _at(order, test), cost)
-    total = 0.0
-    for i in range(len(test)):
-        total += weights[i] * ((values[i] > 0) == labels[test[i]])
-    return total
-
-
-@_compiled
-def _at(values: Indices, places: Indices) -> Indices:
     # Plain loops, here and below: array expressions take several times as long to compile.
-    chosen = np.empty(len(places), np.intp)
-    for i in range(len(places)):
-        chosen[i] = values[places[i]]
-    return chosen
-
-
-@_compiled
-def decisions(gram: Array, train: Indices, labels: Indices, test: Indices, cost: float) -> Array:
-    """Train on some samples, and give the decision values of others: above 0 for label 1.
-
-    `gram` holds the dot products of all samples. `labels` are the training samples', 0 or 1, and
-    both must occur. `cost` is the SVM's C.
-    """
-    size = len(train)
+    machines, size = train.shape
     if size > _PLACE:
         raise ValueError("This solver is for small training sets.")
-    kernel, ease = np.empty((size, size)), np.empty((size, size))
-    lengths = np.empty(size)
-    for i in range(size):
-        row = gram[train[i]]
-        lengths[i] = row[train[i]]
+    kernel, ease = np.empty((machines, size, size)), np.empty((machines, size, size))
+    trained, lengths = np.empty((machines, size), np.uintp), np.empty(size)
+    for m in range(machines):
+        for i in range(size):
+            trained[m, i] = order[train[m, i]]
+            lengths[i] = gram[trained[m, i], trained[m, i]]
+        for i in range(size):
+            for j in range(size):
+                # Rounded as scikit-learn rounds it, which breaks ties between samples the same way.
+                kernel[m, i, j] = np.float32(gram[trained[m, i], trained[m, j]])
+            for j in range(size):
+                distance = lengths[i] + lengths[j] - 2.0 * kernel[m, i, j]
+                ease[m, i, j] = 1.0 / (distance if distance > 0.0 else 1e-12)
+    weights, offsets = _solve(kernel, ease, labels, cost)
+    values, tested = np.empty(test.shape), np.empty(test.shape[1], np.uintp)
+    for m in range(machines):
+        for i in range(len(tested)):
+            values[m, i], tested[i] = -offsets[m], order[test[m, i]]
         for j in range(size):
-            # Rounded as scikit-learn rounds it, which breaks ties between samples the same way.
-            kernel[i, j] = np.float32(row[np.uintp(train[j])])
-    for i in range(size):
-        for j in range(size):
-            distance = lengths[i] + lengths[j] - 2.0 * kernel[i, j]
-            ease[i, j] = 1.0 / (distance if distance > 0.0 else 1e-12)
-    weights = np.empty(size)
-    offset = _solve(kernel, ease, labels, cost, weights)
-    values = np.empty(len(test))
-    for i in range(len(test)):
-        values[i] = -offset
-    for j in range(size):
-        if weights[j]:
-            row = gram[train[j]]
-            for i in range(len(test)):
-                values[i] -= weights[j] * row[np.uintp(test[i])]
+            weight = weights[m, j]
+            if weight:
+                for i in range(len(tested)):
+                    values[m, i] -= weight * gram[trained[m, j], tested[i]]
     return values
 
 
 @_compiled
-def _solve(kernel: Array, ease: Array, labels: Indices, cost: float, weights: Array) -> float:
-    """Fill in each sample's signed dual weight, and return the intercept.
+def _solve(kernel: Array, ease: Array, labels: Indices, cost: float) -> tuple[Array, Array]:
+    """Each sample's signed dual weight, and each machine's intercept.
 
     `ease` is 1 over the squared distance of two samples. Label 0 is the positive side, as inside
     scikit-learn, so that both take the same steps. The loops over samples have no branches, which
-    lets the processor take several samples at once.
+    lets the processor take several samples at once. The machines take each part of a step in
+    turn, so that it need not wait for one's result before it starts on the next.
     """
-    size = len(labels)
-    low, high = np.empty(size), np.empty(size)
-    at_low, at_high = np.empty(size), np.empty(size)  # _FAR for a weight at that bound, or 0
-    residual = np.empty(size)  # a sample's target, 1 or -1, less its present decision value
-    for k in range(size):
-        weights[k] = 0.0
-        residual[k] = 1.0 - 2.0 * labels[k]
-        low[k], high[k] = -cost * labels[k], cost * (1 - labels[k])
-        at_low[k], at_high[k] = _FAR * (1 - labels[k]), _FAR * labels[k]
+    machines, size = labels.shape
+    weights, low, high = np.empty(labels.shape), np.empty(labels.shape), np.empty(labels.shape)
+    at_low, at_high = np.empty(labels.shape), np.empty(labels.shape)  # _FAR at that bound, or 0
+    residual = np.empty(labels.shape)  # a sample's target, 1 or -1, less its present decision value
+    rising, falling = np.empty(machines, np.intp), np.empty(machines, np.intp)
+    step, offsets = np.empty(machines), np.empty(machines)
+    unsolved, left = np.empty(machines, np.intp), machines
+    for m in range(machines):
+        unsolved[m], rising[m], falling[m], step[m], offsets[m] = m, 0, 0, 0.0, 0.0
+        for k in range(size):
+            first, second = labels[m, k] == 0, labels[m, k] == 1
+            weights[m, k], residual[m, k] = 0.0, 1.0 - 2.0 * second
+            low[m, k], high[m, k] = -cost * second, cost * first
+            at_low[m, k], at_high[m, k] = _FAR * (not second), _FAR * (not first)
 
-    rising = falling = 0
-    largest = widest = step = 0.0
-    for _ in range(_MOST_STEPS):
+    for steps_left in range(_MOST_STEPS, -1, -1):
         # Move weight to the sample with the largest residual, from the one where that gains most.
-        best = _rank(-_FAR, 0)
-        for k in range(size):
-            residual[k] -= step * (kernel[rising, k] - kernel[falling, k])
-            best = max(best, _rank(residual[k] - at_high[k], k))
-        rising = best & _PLACE
-        largest, best = residual[rising], 0
-        for k in range(size):
-            gap = max(largest - residual[k] - at_low[k], 0.0)
-            best = max(best, _bits(gap * gap * ease[rising, k]) & ~_PLACE | k)  # never negative
-        falling = best & _PLACE
-        if not largest - residual[falling] - at_low[falling] >= _TOLERANCE:  # it may be the end
-            farthest = _rank(-_FAR, 0)
+        for turn in range(left):
+            m, best = unsolved[turn], _rank(-_FAR, 0)
+            up, down, moved = rising[m], falling[m], step[m]
             for k in range(size):
-                farthest = max(farthest, _rank(largest - residual[k] - at_low[k], k))
-            widest = largest - residual[farthest & _PLACE]
-            if not widest >= _TOLERANCE:
-                break
-        room_above, room_below = high[rising] - weights[rising], weights[falling] - low[falling]
-        step = (largest - residual[falling]) * ease[rising, falling]
-        step = min(step, room_above, room_below)
-        # A weight that reaches its bound is set to it, so that rounding cannot leave it free.
-        weights[rising] = high[rising] if step == room_above else weights[rising] + step
-        weights[falling] = low[falling] if step == room_below else weights[falling] - step
-        at_high[rising], at_low[rising] = _FAR * (step == room_above), 0.0
-        at_low[falling], at_high[falling] = _FAR * (step == room_below), 0.0
+                residual[m, k] -= moved * (kernel[m, up, k] - kernel[m, down, k])
+                best = max(best, _rank(residual[m, k] - at_high[m, k], k))
+            rising[m] = best & _PLACE
+        for turn in range(left):
+            m, best = unsolved[turn], 0
+            up = rising[m]
+            largest = residual[m, up]
+            for k in range(size):
+                gap = max(largest - residual[m, k] - at_low[m, k], 0.0)
+                best = max(best, _bits(gap * gap * ease[m, up, k]) & ~_PLACE | k)  # never negative
+            falling[m] = best & _PLACE
+        for turn in range(left - 1, -1, -1):
+            m = unsolved[turn]
+            up, down = rising[m], falling[m]
+            largest = residual[m, up]
+            if not (steps_left and largest - residual[m, down] - at_low[m, down] >= _TOLERANCE):
+                farthest = _rank(-_FAR, 0)
+                for k in range(size):
+                    farthest = max(farthest, _rank(largest - residual[m, k] - at_low[m, k], k))
+                widest = largest - residual[m, farthest & _PLACE]
+                if not (steps_left and widest >= _TOLERANCE):
+                    left -= 1
+                    unsolved[turn], offsets[m] = unsolved[left], largest - widest / 2
+                    continue
+            above, below = high[m, up] - weights[m, up], weights[m, down] - low[m, down]
+            step[m] = moved = min((largest - residual[m, down]) * ease[m, up, down], above, below)
+            # A weight that reaches its bound is set to it, so that rounding cannot leave it free.
+            weights[m, up] += moved
+            weights[m, down] -= moved
+            if moved == above:
+                weights[m, up] = high[m, up]
+            if moved == below:
+                weights[m, down] = low[m, down]
+            at_high[m, up], at_low[m, up] = _FAR * (moved == above), 0.0
+            at_low[m, down], at_high[m, down] = _FAR * (moved == below), 0.0
+        if not left:
+            break
 
-    total, on_margin = 0.0, 0
-    for k in range(size):
-        if low[k] < weights[k] < high[k]:
-            total += residual[k]
-            on_margin += 1
-    return total / on_margin if on_margin else largest - widest / 2
+    for m in range(machines):
+        total, on_margin = 0.0, 0
+        for k in range(size):
+            if low[m, k] < weights[m, k] < high[m, k]:
+                total += residual[m, k]
+                on_margin += 1
+        if on_margin:
+            offsets[m] = total / on_margin
+    return weights, offsets
 
 
 @_compiled

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from paradigms.analysis.imaging.svm import Indices, accuracy
+from paradigms.analysis.imaging.svm import UNUSED, Indices, decisions
 
 Array = NDArray[np.float64]
 CHANCE = 0.5
@@ -27,7 +29,7 @@ TITLES = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fold:
     decoder: str
     train_runs: tuple[int, ...]
@@ -78,15 +80,34 @@ def fold_grams(patterns: Array, fold: Fold, components: Sequence[int]) -> list[A
     return [one @ one.T for one in reduced]
 
 
-def fold_accuracy(
-    gram: Array, fold: Fold, cost: float = 1.0, order: Indices | None = None
-) -> float:
-    """The fold's accuracy under a linear SVM whose C is `cost`.
+def fold_accuracies(
+    gram: Array, folds: Sequence[Fold], cost: float = 1.0, order: Indices | None = None
+) -> Array:
+    """Each fold's accuracy under a linear SVM whose C is `cost`.
 
     With `order`, sample k has the pattern `order[k]`.
     """
     order = np.arange(len(gram)) if order is None else order
-    return round(accuracy(gram, order, fold.train, fold.test, fold.labels, fold.weights, cost), 12)
+    train, labels, test, right, weights = _as_rows(tuple(folds))
+    correct = (decisions(gram, order, train, labels, test, cost) > 0) == right
+    return np.asarray((weights * correct).sum(axis=1).round(12))
+
+
+@lru_cache(64)  # a searchlight asks for every sphere
+def _as_rows(folds: tuple[Fold, ...]) -> tuple[Indices, Indices, Indices, Indices, Array]:
+    """The training samples, their labels, the test samples, their labels and their weights."""
+
+    def filled(rows: list[NDArray[Any]], filler: int = 0) -> NDArray[Any]:
+        size = max(map(len, rows))
+        return np.array([np.pad(row, (0, size - len(row)), constant_values=filler) for row in rows])
+
+    return (
+        filled([fold.train for fold in folds]),
+        filled([fold.labels[fold.train] for fold in folds], UNUSED),
+        filled([fold.test for fold in folds]),
+        filled([fold.labels[fold.test] for fold in folds]),
+        filled([fold.weights for fold in folds]),
+    )
 
 
 def accuracies(patterns: Array, folds: list[Fold], components: int = 0) -> list[float]:
@@ -99,12 +120,15 @@ def shuffled_accuracies(
     patterns: Array, folds: list[Fold], orders: Indices, components: int = 0
 ) -> Array:
     """Order × fold. An order must keep each sample within its run and its kind of cue."""
+
+    def scored(gram: Array, sharing: list[Fold]) -> Array:
+        return np.array([fold_accuracies(gram, sharing, 1.0, order) for order in orders])
+
     if components:
-        grams = [fold_grams(patterns, fold, [components])[0] for fold in folds]
-    else:
-        grams = [np.asarray(patterns @ patterns.T, np.float64)] * len(folds)
-    pairs = list(zip(grams, folds, strict=True))
-    return np.array([[fold_accuracy(*pair, 1.0, order) for pair in pairs] for order in orders])
+        return np.hstack(
+            [scored(fold_grams(patterns, one, [components])[0], [one]) for one in folds]
+        )
+    return scored(np.asarray(patterns @ patterns.T, np.float64), folds)
 
 
 def by_decoder(per_fold: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 
 from paradigms.analysis.imaging.svm import Array
 from paradigms.analysis.stats.statistics import permutation_p
-from paradigms.builtin.sequential.analysis.folds import CHANCE, Fold, fold_accuracy, fold_grams
+from paradigms.builtin.sequential.analysis.folds import CHANCE, Fold, fold_accuracies, fold_grams
 
 COMPONENTS = (2, 4, 8, 16, 32)
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0)
@@ -22,7 +22,7 @@ FEWEST_PEOPLE = 5
 def grid_accuracies(patterns: Array, folds: Sequence[Fold]) -> Array:
     """SETTINGS × fold."""
     by_fold = [
-        [fold_accuracy(gram, fold, cost) for gram in grams for cost in COSTS]
+        [fold_accuracies(gram, [fold], cost)[0] for gram in grams for cost in COSTS]
         for fold in folds
         for grams in [fold_grams(patterns, fold, COMPONENTS)]
     ]
