@@ -1,6 +1,6 @@
 """How long the everyday commands take, as whole processes, and how many events the bus carries.
 
-python -m benchmarks.commands [rehearsal] [people] [long] [stop] [bus]
+python -m benchmarks.commands [rehearsal] [limit] [people] [long] [stop] [bus]
 
 Without a name it measures all of them. It needs Linux, and `pavctl` on the path.
 """
@@ -48,6 +48,7 @@ def stop_command(folder: Path) -> dict[str, float]:
 
 MEASURES: dict[str, Callable[[Path], object]] = {
     "rehearsal": capacity.rehearsal,
+    "limit": capacity.rehearsal_beside_limit,
     "people": lambda folder: cost("simulate", "--subjects", "1-25", "--out", folder),
     "long": long_visit,
     "stop": stop_command,

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from benchmarks.timing import trials
+from benchmarks.timing import rehearsal_limit, trials
 from controller.bus.messages.base import JOURNAL
 from controller.bus.messages.inputs import Press
 from controller.journal.files import journals, read_journal
@@ -52,6 +52,19 @@ def rehearsal(folder: Path, *assignments: str) -> dict[str, Any]:
     took_s, figures = time.perf_counter() - began, json.loads(done.stdout)
     figures |= {"took_s": took_s, "times_real_time": figures["visit_s"] / took_s}
     return {name: round(value, 1) for name, value in figures.items()}
+
+
+def rehearsal_beside_limit(folder: Path, turns: int = 5) -> dict[str, list[int]]:
+    """Times real time, in turns, since a machine's speed varies."""
+    figures: dict[str, list[int]] = {"pavctl": [], "limit": []}
+    for turn in range(turns):
+        (bare := folder / f"limit-{turn}").mkdir(parents=True)
+        began = time.perf_counter()
+        command = [sys.executable, "-m", rehearsal_limit.__name__, str(bare)]
+        subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
+        figures["limit"].append(round(rehearsal_limit.VISIT_S / (time.perf_counter() - began)))
+        figures["pavctl"].append(round(rehearsal(folder / str(turn))["times_real_time"]))
+    return figures
 
 
 def _rehearse(out: Path, assignments: list[str]) -> None:
