@@ -14,7 +14,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count, islice
 from pathlib import Path
 
@@ -53,6 +53,10 @@ class _Sheet:
             self._keys[name] = column_key(name, self.columns, self.name)
         return self._keys[name]
 
+    @cached_property
+    def unambiguous_keys(self) -> list[str]:
+        return [self.key(column) for column in dict.fromkeys(self.columns) if column]
+
     def marks(self, column: str) -> set[str]:
         """The decimal marks in this column, or failing that in the required ones."""
         others = self.required or filter(None, self.columns)
@@ -85,6 +89,11 @@ class Row:
     def is_missing(self, column: str) -> bool:
         """Whether the cell is empty or `n/a`. Any other text may name something, as `none` does."""
         return self[column].casefold() in _MISSING
+
+    def texts(self) -> list[str]:
+        """Each cell in the order of `headings`, and empty if it is missing."""
+        cells = (self.cells[key] for key in self._sheet.unambiguous_keys)
+        return ["" if text.casefold() in _MISSING else text for text in cells]
 
     def is_placeholder(self, column: str) -> bool:
         """Where a number or a set word belongs: whether it is missing, `NaN`, `-` or the like."""
@@ -155,6 +164,8 @@ def read_table(
         headings = _best_header(grid, required)
         if headings and not _lacking(headings, required):
             found.append((grid, headings))
+            if not grid.sheet:  # the others are the same text, split at less likely separators
+                break
         # Headings often hold spaces, so any other separator that parts them is the likelier.
         parted = len(headings) > 1 and grid.separator != " "
         nearest.append(((-len(_lacking(headings, required)), parted, len(headings)), headings))

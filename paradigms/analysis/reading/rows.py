@@ -67,10 +67,11 @@ def joined(
         }
         about = {key: text for key, text in about.items() if text}
         headings = table[0].headings if table else {}
-        names = {key: text if key in alike else key for key, text in headings.items()}
+        names = [text if key in alike else key for key, text in headings.items()]
+        origin = {"subject": subject, FILE: str(path)}
         for row in table:
-            cells = {name: "" if row.is_missing(key) else row[key] for key, name in names.items()}
-            records.append(about | cells | {"subject": subject, FILE: str(path), SOURCE: row})
+            cells = dict(zip(names, row.texts(), strict=True))
+            records.append({**about, **cells, **origin, SOURCE: row})
     rows = pd.DataFrame(records) if records else pd.DataFrame(columns=["subject", *required])
     return rows.fillna("")
 
