@@ -17,10 +17,12 @@ from typing import Protocol
 
 import zmq
 
+from controller.bus.messages.base import JOURNAL, SESSION
 from devices.clock import Clock
 
 LOOPBACK, _UNIX = "tcp://127.0.0.1:", "ipc://@pavctl-"
 _LOCAL = re.compile(rf"({re.escape(LOOPBACK)}|{_UNIX})[0-9]+")
+_KEEPERS = (JOURNAL, SESSION)  # they must hear all that a worker sent before it was killed
 _AT_ONCE = int(zmq.NOBLOCK)
 _LINGER_MS = 500
 _LARGEST_MESSAGE = 64_000_000
@@ -49,12 +51,13 @@ def is_local(address: str) -> bool:
     return bool(_LOCAL.fullmatch(address))
 
 
-def bind_locally(socket: zmq.Socket[bytes]) -> str:
+def bind_locally(socket: zmq.Socket[bytes], name: str = "") -> str:
     """Give a socket a new address. Only Linux has Unix sockets that leave no file behind.
 
-    They pass a message on faster than loopback TCP does.
+    They pass a message on faster than loopback TCP does, but hold only about 170 for a stalled
+    receiver, where TCP holds thousands. The rest would die with their sender.
     """
-    if sys.platform != "linux":
+    if sys.platform != "linux" or name in _KEEPERS:
         return f"{LOOPBACK}{socket.bind_to_random_port(LOOPBACK.removesuffix(':'))}"
     socket.bind(address := f"{_UNIX}{secrets.randbits(64)}")
     return address
@@ -71,7 +74,7 @@ class ZmqWiring:
         self._left = clock.signal()
 
     def inbox(self, name: str) -> Inbox:
-        address = bind_locally(socket := self._socket(zmq.PULL))
+        address = bind_locally(socket := self._socket(zmq.PULL), name)
         # Below pyzmq's Python layer, which would run between a message's arrival and its use.
         watched = [(socket, zmq.POLLIN)]
 
