@@ -11,8 +11,8 @@ from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SIGNALS
 # A stamp cannot wait and takes microseconds, so it goes before a dose's 2 ms of spinning.
 _REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10, SIGNALS: 5}
 # The bus's threads pass a message on in microseconds, so that a killed worker takes none with it.
-# Only those of the inputs and the pumps may take the core from the engine.
-_BUS = {INPUTS: 30, PUMPS: 30}
+# Only those of the inputs and the pumps may take the core from the engine, if there is another.
+_BUS = 30
 _HIGH_PRIORITY_CLASS = 0x80
 _POWER_THROTTLING = 4  # a class of SetProcessInformation
 _SLOW_CORES, _COARSE_TIMER = 1, 4  # what Windows may throttle; the second from Windows 11 on
@@ -54,9 +54,11 @@ def bus_priority(worker: str) -> Iterator[None]:
         yield
         return
     before = os.sched_getscheduler(0), os.sched_getparam(0)
-    policy, level = os.SCHED_FIFO, _BUS.get(worker, _REAL_TIME[ENGINE])
+    policy, level = os.SCHED_FIFO, _BUS
     if worker == JOURNAL:  # it reads faster in batches, and the system holds what was sent to it
         policy, level = os.SCHED_BATCH, 0
+    elif worker not in (INPUTS, PUMPS) and len(os.sched_getaffinity(0)) > 1:
+        level = _REAL_TIME[ENGINE]  # on one core, an engine that spins would hold up STOP
     with suppress(OSError):
         os.sched_setscheduler(0, policy, os.sched_param(level))
     try:

@@ -59,3 +59,14 @@ def test_the_thread_that_starts_the_bus_gets_its_own_priority_back(worker):
     with bus_priority(worker):
         pass
     assert os.sched_getscheduler(0) == before
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setscheduler"), reason="Linux only")
+@pytest.mark.parametrize("worker", ["session", "engine"])
+def test_on_one_core_the_bus_goes_before_an_engine_that_spins(monkeypatch, worker):
+    asked = []
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0})
+    monkeypatch.setattr(os, "sched_setscheduler", lambda *args: asked.append(args[2]))
+    with bus_priority(worker):
+        raise_priority("engine")
+    assert asked[0].sched_priority > asked[1].sched_priority
