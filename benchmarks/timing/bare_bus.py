@@ -41,7 +41,7 @@ def main(job: str, worker: str, target: str, path: str) -> None:
     raise_priority(worker)
     send = _sender(job, target)
     signal.signal(signal.SIGINT, lambda *_: send())
-    print(bind_locally(inbox), flush=True)
+    print(bind_locally(inbox, worker), flush=True)
     if (job, worker) == ("log", ENGINE):
         Path(path).write_text(json.dumps(call_times(json.loads(input()), send)))
         return

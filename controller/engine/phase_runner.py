@@ -51,6 +51,7 @@ from paradigms.plan.steps import (
 # The bus is left this long before a flip, since its waits are only as fine as the system's timer.
 _LAST_WAIT_S = 0.02 if sys.platform == "win32" else 0.004
 _STALLED_S = 2.0
+_PROMPT_S = 0.1  # to hear of a pulse or a press, and to draw what follows it
 _WATCH_S = 0.5
 _PRELOAD_SLACK_S = 0.1
 _OPENING_WAIT_S = 3.0  # for the pumps to load the doses that a phase opens with
@@ -88,6 +89,7 @@ class PhaseRunner:
         self._trial = 0  # of the step under way
         self._open_ended = isinstance(phase, Run) and bool(phase.longest_s)
         self._prompt = True  # the next flip answers a pulse or a press, so it cannot be on time
+        self._prompted_at = NEVER  # when that came
 
     def run(self) -> None:
         schedule = self._schedule
@@ -101,6 +103,7 @@ class PhaseRunner:
             self._load(schedule.unloaded.popleft())
             self._node.attend(0)
         self._begin()
+        self._prompted_at = self.pace.timebase.zero
         self.outputs.hurry(self.pace.timebase.zero)
         while schedule.queue:
             self._perform(schedule.queue.popleft())
@@ -194,7 +197,8 @@ class PhaseRunner:
             # Count frames from the last flip: on the clock alone, a monitor's 59.94 Hz would now
             # and then take one from a brief picture.
             self._schedule.delay(shown_at - due)
-        late, self._prompt = not self._prompt and shown_at > due + self._stage.frame_s, False
+        expected = max(due, self._prompted_at + _PROMPT_S) if self._prompt else due
+        late, self._prompt = shown_at > expected + self._stage.frame_s, False
         self._announce(scheduled.marks, shown_at)
         flip = Flip(
             scene,
@@ -265,7 +269,7 @@ class PhaseRunner:
         else:
             end = self.pace.timebase.to_clock(scheduled.end_s)
             early, given_at = now < end, min(end, now)
-        self._prompt = not early
+        self._prompt, self._prompted_at = not early, given_at
         self._answered(scheduled, answer, given_at, early)
         if early:  # what is due at its end may be only a moment away
             self.outputs.attend(self.pace.timebase, self.pace.check(now))

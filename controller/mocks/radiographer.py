@@ -30,8 +30,10 @@ class Radiographer:
     def _armed(self, armed: Armed) -> None:
         self._waiting = armed
         if self._scanner and self._scanner.kind.computer_starts:
-            if self._fired_at is not None:  # the command overtook this news
+            if self._fired_at is not None and self._fired_at >= armed.t:  # it overtook this news
                 self._start()
+            else:
+                self._fired_at = None  # or it was an earlier attempt's
         elif not self._mock.start_button:
             self._start()
 

@@ -183,7 +183,7 @@ def _check_onset(lab: Lab, event: Row, given: Flow | Stimulus, status: str) -> I
     true_s = t + (lab.setup.lag_s if is_dose and lab.setup.gain else 0) - first_at
     prompt = is_dose and lab.setup.prompt  # timed from its press, which the line's lag follows
     on_time = -_ONSET_S <= true_s - float(event["planned_onset"]) <= LATEST_S + _ONSET_S
-    if not (on_time or prompt):
+    if not (on_time or prompt or lab.setup.squeezing):  # a squeeze's is judged by its grip
         yield f"late by the scanner: {given}, {true_s:.3f} s for {event['planned_onset']}"
     # An unknown one may stand at its planned time.
     slack_s = _ONSET_S + (LATEST_S + prompt * lab.setup.lag_s) * (status == "unknown")

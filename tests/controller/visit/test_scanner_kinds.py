@@ -158,6 +158,34 @@ def test_a_scan_that_was_started_and_then_disarmed_has_a_name_of_its_own(tmp_pat
         assert [a.name for a in scanned(session.history)] == ["run 1", "run 1, attempt 2"]
 
 
+def test_a_command_that_arrives_after_its_attempt_starts_no_later_emulated_scan(tmp_path):
+    with visit(tmp_path, SILENT) as (session, hardware):
+        hardware.start_input.on_fire()
+        sleep(session.clock, 20)
+        scan, zeros = hardware.scanner.scan, []
+
+        def noted(tr_s, volumes, dummy_s):
+            zeros.append(session.clock.now() + dummy_s)
+            scan(tr_s, volumes, dummy_s)
+
+        hardware.scanner.scan = noted
+        began = perform(session).began
+        assert zeros == [approx(began.t, abs=0.01)]
+
+
+@pytest.mark.parametrize(("frozen_s", "late"), [(0, False), (1.5, True)])
+def test_a_first_screen_that_was_held_up_counts_as_late(tmp_path, frozen_s, late):
+    with visit(tmp_path, STARTED) as (session, _):
+        session.begin()
+        session.supervisor.wait(lambda: session.history.current.got_under_way)
+        sleep(session.clock, 3.5)  # the scan's first volume is due half a second later
+        session.clock.freeze(session.host.groups[ENGINE], session.clock.now() + frozen_s)
+        session.await_end()
+        attempt = session.history.attempts[-1]
+    first = next(flip for flip in attempt.flips if flip.t >= attempt.began.t)
+    assert (attempt.completed, first.late) == (True, late)
+
+
 def test_a_command_that_would_be_late_is_not_sent_and_the_next_arming_works(tmp_path):
     with visit(tmp_path, SILENT) as (session, hardware):
         session.clock.freeze(session.host.groups[INPUTS], session.clock.now() + 1.5)
