@@ -321,7 +321,8 @@ class RunningRig:
     def _require(self, worker: str) -> None:
         if not self.supervisor.working(worker):
             problem = self.supervisor.health[worker].problem
-            raise Refused(f"{problem} Start the {worker} again.")
+            remedy = "Reconnect the pumps." if worker == PUMPS else f"Start the {worker} again."
+            raise Refused(f"{problem} {remedy}")
 
     def _order(self, order: GateOrder, limit_s: float = _ORDER_S, t: float | None = None) -> None:
         self._require(PUMPS)

@@ -167,6 +167,7 @@ def save_results(
 
 def _render(results: Results, simulated: bool) -> dict[str, bytes]:
     import pandas as pd
+    from matplotlib import rc_context
 
     files = dict(results.files)
     tables = dict(results.tables)
@@ -183,7 +184,10 @@ def _render(results: Results, simulated: bool) -> dict[str, bytes]:
         if marks:
             figure.supxlabel(". ".join(marks), x=0.995, ha="right", color="firebrick", size=9)
         for kind in ("png", "svg"):
-            figure.savefig(picture := io.BytesIO(), format=kind, dpi=150, metadata={"Date": None})
+            with rc_context({"svg.hashsalt": name}):  # the same results give the same file
+                figure.savefig(
+                    picture := io.BytesIO(), format=kind, dpi=150, metadata={"Date": None}
+                )
             files[f"{name}.{kind}"] = picture.getvalue()
     return files
 

@@ -91,7 +91,7 @@ def _on_the_screen(opened: OpenVisit, order: Calibrate | CheckDrift, name: str) 
         supervisor.node.send(INPUTS, HeedEscape(True))
     if made := result():
         return made.words
-    raise Refused(f"{supervisor.health[TRACKER].problem} Start the tracker again.")
+    raise Refused(f"{supervisor.health[TRACKER].problem} Reconnect the tracker.")
 
 
 def fetch_edfs(opened: OpenVisit) -> list[str]:
