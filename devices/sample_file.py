@@ -35,11 +35,12 @@ class SampleFile:
             self._syncing.result()
             self._syncing = self._disk.submit(os.fsync, self._file.fileno())
 
-    def close(self) -> None:
-        """Close the file, once all is on the disk."""
+    def close(self, *, durable: bool = True) -> None:
+        """Close the file. With `durable`, return only when all is on the disk."""
         with self._file:
             self._disk.shutdown()
-            os.fsync(self._file.fileno())
+            if durable:
+                os.fsync(self._file.fileno())
 
     def _write(self, data: bytes) -> None:
         while data:  # a filling disk takes a part, and refuses the rest

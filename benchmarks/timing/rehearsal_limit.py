@@ -69,7 +69,7 @@ def main(folder: Path) -> None:
             sleep(clock, _DRAIN_S)
             file.append(tracker.drain())
         file.append(tracker.stop())
-        file.close()
+        file.close(durable=False)
     clock.sleep_until(end)
 
 

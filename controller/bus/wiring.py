@@ -76,16 +76,18 @@ class ZmqWiring:
     def inbox(self, name: str) -> Inbox:
         address = bind_locally(socket := self._socket(zmq.PULL), name)
         # Below pyzmq's Python layer, which would run between a message's arrival and its use.
-        watched = [(socket, zmq.POLLIN)]
+        watched, receive = [(socket, zmq.POLLIN)], socket.recv
 
         def get(deadline: float) -> bytes | None:
             self._readers += 1
             try:
+                if not (deadline or self._closing):  # as the journal drains a burst
+                    return receive(_AT_ONCE)
                 while not self._closing:
                     left_s = min(max(deadline - self._clock.now(), 0), 0.1)
                     with self._clock.blocking():
-                        if not left_s or zmq.backend.zmq_poll(watched, math.ceil(1000 * left_s)):
-                            return socket.recv(_AT_ONCE)
+                        if zmq.backend.zmq_poll(watched, math.ceil(1000 * left_s)):
+                            return receive()
                     if self._clock.now() >= deadline:
                         break
                 return None

@@ -82,7 +82,7 @@ class Tracking(Worker):
         watched: bool,
         calibration: Calibrated | None = None,
     ) -> None:
-        """A rehearsal that is not `watched` drains in larger blocks, and syncs at a run's end."""
+        """A rehearsal that is not `watched` drains in larger blocks, and waits for no disk."""
         super().__init__(node)
         self._drain_s = _DRAIN_S if watched else _UNWATCHED_DRAIN_S
         self._settings, self._connect, self._folder = settings, connect, folder
@@ -94,7 +94,7 @@ class Tracking(Worker):
         self._in_trial = False
         self._samples = self._with_pupil = 0
         self._drain_at = self._sync_at = self._pupil_at = self._drained_at = NEVER
-        self._store_at = 0.0 if watched else NEVER
+        self._store_at, self._durable = 0.0 if watched else NEVER, watched
         self._feed, self._followed = GazeFeed(screen), False
         self._unkept: list[Samples] = []  # drained, and not yet in the file
         self._overflows = 0  # that have been told of
@@ -203,7 +203,7 @@ class Tracking(Worker):
             file, self._file = self._file, None
             self.node.beat(grace_s=_OPEN_FILE_S)
             with _writing(self._folder):
-                file.close()
+                file.close(durable=self._durable)
             self.node.emit(RecordingEnd(self._samples, self._with_pupil, file.crc32))
         self._fetch(self._edf)
 
