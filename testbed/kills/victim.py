@@ -9,6 +9,7 @@ import typer
 
 from controller.rig.settings import Rig, make_rig
 from controller.runtime.host import Host
+from labfiles.errors import ExplainedError
 
 
 def visit_once(
@@ -26,6 +27,9 @@ def visit_once(
         carry_out(visit, new_host, SimulatedOperator(), as_json=True)
     except typer.Exit as stop:
         return stop.exit_code
+    except ExplainedError as error:  # as when a worker is killed before all have started
+        print(error, file=sys.stderr)
+        return 1
     return 0
 
 
