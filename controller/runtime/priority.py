@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from controller.bus.messages.base import ENGINE, INPUTS, JOURNAL, PUMPS, SIGNALS
+from controller.bus.messages.base import ENGINE, INPUTS, PUMPS, SIGNALS
 
 # A stamp cannot wait and takes microseconds, so it goes before a dose's 2 ms of spinning.
 _REAL_TIME = {INPUTS: 30, PUMPS: 20, ENGINE: 10, SIGNALS: 5}
@@ -54,13 +54,12 @@ def bus_priority(worker: str) -> Iterator[None]:
         yield
         return
     before = os.sched_getscheduler(0), os.sched_getparam(0)
-    policy, level = os.SCHED_FIFO, _BUS
-    if worker == JOURNAL:  # it reads faster in batches, and the system holds what was sent to it
-        policy, level = os.SCHED_BATCH, 0
-    elif worker not in (INPUTS, PUMPS) and len(os.sched_getaffinity(0)) > 1:
-        level = _REAL_TIME[ENGINE]  # on one core, an engine that spins would hold up STOP
+    # On one core, an engine that spins would otherwise hold up STOP.
+    urgent = worker in (INPUTS, PUMPS) or len(os.sched_getaffinity(0)) == 1
     with suppress(OSError):
-        os.sched_setscheduler(0, policy, os.sched_param(level))
+        os.sched_setscheduler(
+            0, os.SCHED_FIFO, os.sched_param(_BUS if urgent else _REAL_TIME[ENGINE])
+        )
     try:
         yield
     finally:
